@@ -1,0 +1,9 @@
+//! Sennight's rules, with no window system in them. [`api`] is the one door.
+
+pub mod api;
+pub mod config;
+pub mod environment;
+mod error;
+pub mod model;
+
+pub use error::{Code, Context, Error, Result};

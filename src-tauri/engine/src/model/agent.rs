@@ -1,0 +1,59 @@
+use std::path::PathBuf;
+
+use super::{Choice, Receipt, data};
+
+data! {
+    pub struct AgentInfo {
+        pub name: String,
+        /// Such as "Claude Code".
+        pub title: String,
+        pub command: Vec<String>,
+        pub built_in: bool,
+        /// It has a recipe, so it may run in incognito.
+        pub private: bool,
+        pub state: AgentState,
+        /// What is wrong and how to mend it, or an installation's progress.
+        pub detail: Option<String>,
+        pub sign_in_methods: Vec<Choice>,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum AgentState {
+        /// Its program exists; no handshake has been made yet.
+        Found,
+        Checking,
+        /// A real handshake succeeded.
+        Ready,
+        NeedsSignIn,
+        /// `agent_install` mends this.
+        NeedsAdapter,
+        Installing,
+        NodeTooOld,
+        Missing,
+        Failed,
+    }
+
+    pub struct Settings {
+        /// Where config.toml is, whether or not it exists.
+        pub path: PathBuf,
+        pub default_agent: String,
+        /// Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
+        pub quick_shortcut: String,
+        pub incognito_shortcut: String,
+        /// What is wrong with the file. The values here are the last good ones.
+        pub problem: Option<String>,
+    }
+
+    pub struct EngineStatus {
+        pub version: String,
+        pub pid: u32,
+        /// Why saved chats are unavailable, if they are.
+        pub store_problem: Option<String>,
+        /// Purges that failed. `workspace_purge` on a receipt's space tries again.
+        pub unfinished: Vec<Receipt>,
+        pub incognito_spaces: usize,
+        /// Chats, incognito ones too, that wait for an answer.
+        pub waiting: usize,
+    }
+}

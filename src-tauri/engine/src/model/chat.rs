@@ -1,0 +1,102 @@
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use super::{ChatId, Entry, Session, data};
+
+data! {
+    #[derive(Copy, Eq, Default)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Kind {
+        #[default]
+        Quick,
+        Kept,
+        Settings,
+        Automation,
+    }
+
+    pub struct Chat {
+        pub id: ChatId,
+        pub name: String,
+        pub kind: Kind,
+        pub archived: bool,
+        pub agent: String,
+        /// The working directory.
+        pub folder: PathBuf,
+        /// A turn is running now.
+        pub running: bool,
+        #[ts(type = "string")]
+        pub last_activity: Timestamp,
+        /// Null for a chat that never expires, and for an incognito one.
+        #[ts(type = "string | null")]
+        pub expires_at: Option<Timestamp>,
+        /// Set once a sweep has found the chat overdue: the end of its last hour.
+        #[ts(type = "string | null")]
+        pub deletes_at: Option<Timestamp>,
+        /// `folder` is the space's own, and goes with it.
+        pub scratch: bool,
+        /// Nothing has been sent yet.
+        pub empty: bool,
+        /// The agent is waiting for the user's answer.
+        pub waiting: bool,
+        /// A turn ended that no window has shown.
+        pub unseen: bool,
+    }
+
+    /// What a window needs to show a chat. `entries` are the last ones, from index `start`.
+    pub struct ChatView {
+        pub chat: Chat,
+        pub session: Session,
+        pub draft: String,
+        /// Events with this `rev` or a lower one are already reflected here.
+        pub rev: u64,
+        pub start: usize,
+        pub entries: Vec<Entry>,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Role {
+        User,
+        Agent,
+        Tool,
+    }
+
+    pub struct Message {
+        pub role: Role,
+        pub text: String,
+    }
+
+    /// A saved chat that a search found.
+    pub struct ChatHit {
+        pub chat: Chat,
+        pub snippet: String,
+    }
+
+    #[serde(tag = "type", rename_all = "snake_case")]
+    pub enum Attachment {
+        /// A file that stays where it is.
+        Path { path: PathBuf },
+        /// Pasted bytes, in base64. They are kept in the chat's space.
+        Data { name: String, mime: String, data: String },
+    }
+
+    /// How far a caller has read a turn.
+    #[derive(Copy, Default)]
+    pub struct Cursor {
+        pub entry: usize,
+        pub byte: usize,
+        pub request: u64,
+    }
+
+    /// What a turn has produced since a cursor.
+    pub struct Progress {
+        pub text: String,
+        /// Tool titles and notices.
+        pub notes: Vec<String>,
+        pub requests: Vec<super::AgentRequest>,
+        pub cursor: Cursor,
+        /// Set when the turn is over.
+        pub stop_reason: Option<String>,
+    }
+}

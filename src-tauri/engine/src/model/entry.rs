@@ -1,0 +1,80 @@
+use super::{Message, Role, data};
+
+data! {
+    /// One row of a conversation. It keeps its index for life.
+    #[serde(tag = "type", rename_all = "snake_case")]
+    pub enum Entry {
+        /// `attachments` are file names.
+        User { text: String, attachments: Vec<String> },
+        /// Markdown.
+        Agent { text: String },
+        Thought { text: String },
+        Tool(Tool),
+        Plan { steps: Vec<PlanStep> },
+        /// A plain remark from Sennight or the agent.
+        Notice { text: String },
+        /// Why a turn failed.
+        Error { text: String },
+    }
+
+    #[derive(Default)]
+    pub struct Tool {
+        pub id: String,
+        pub title: String,
+        /// read, edit, delete, move, search, execute, think, fetch, switch_mode or other.
+        pub kind: String,
+        pub status: Status,
+        /// The exact command, or else the tool's arguments as JSON.
+        pub input: Option<String>,
+        pub paths: Vec<String>,
+        pub content: Vec<ToolContent>,
+    }
+
+    #[derive(Copy, Eq, Default)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Status {
+        #[default]
+        Pending,
+        InProgress,
+        Completed,
+        Failed,
+    }
+
+    #[serde(tag = "type", rename_all = "snake_case")]
+    pub enum ToolContent {
+        Text { text: String },
+        Diff { path: String, old_text: Option<String>, new_text: String },
+    }
+
+    pub struct PlanStep {
+        pub text: String,
+        pub status: Status,
+    }
+}
+
+impl Entry {
+    /// The entry as plain text, if it is part of what was said or done.
+    pub fn message(&self) -> Option<Message> {
+        let (role, text) = match self {
+            Self::User { text, .. } => (Role::User, text.clone()),
+            Self::Agent { text } => (Role::Agent, text.clone()),
+            Self::Tool(tool) => (Role::Tool, tool.text()),
+            _ => return None,
+        };
+        Some(Message { role, text })
+    }
+}
+
+impl Tool {
+    fn text(&self) -> String {
+        let mut lines = vec![self.title.as_str()];
+        lines.extend(self.input.as_deref().filter(|input| *input != self.title));
+        for content in &self.content {
+            match content {
+                ToolContent::Text { text } => lines.push(text),
+                ToolContent::Diff { path, new_text, .. } => lines.extend([path.as_str(), new_text]),
+            }
+        }
+        lines.join("\n")
+    }
+}

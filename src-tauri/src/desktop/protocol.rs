@@ -1,0 +1,74 @@
+//! What a page can ask of the desktop, and what the desktop tells a page.
+
+use std::path::PathBuf;
+
+use sennight_engine::model::{ChatId, SpaceId};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// The argument of the `desktop` command.
+#[derive(Debug, Deserialize, TS)]
+#[serde(tag = "method", content = "params", rename_all = "snake_case")]
+#[ts(export)]
+pub enum DesktopRequest {
+    /// Returns a `DesktopInfo`.
+    Info {},
+    /// Waits, then returns a `WindowCommand[]`. Commands are held until a page asks.
+    Commands {},
+    /// Closes this window without asking, which purges an incognito one.
+    CloseWindow {},
+    /// Opens an http, https or mailto link in the system's program for it.
+    OpenLink {
+        url: String,
+    },
+    /// Opens the chat's folder in the file manager.
+    OpenFolder {
+        chat: ChatId,
+    },
+    /// Returns a path, or null.
+    PickFolder {},
+    /// Returns paths.
+    PickFiles {},
+    /// Asks where to save a chat or an Earlier one as Markdown. Returns the path, or null.
+    Export {
+        id: String,
+    },
+    SetAutostart {
+        enabled: bool,
+    },
+}
+
+#[derive(Debug, Serialize, TS)]
+#[ts(export)]
+pub struct DesktopInfo {
+    /// Set in an incognito window.
+    pub space: Option<SpaceId>,
+    /// Without a tray host, the main window lists what expires and offers Quit.
+    pub tray: bool,
+    pub autostart: bool,
+    /// Why the global shortcuts don't work, and which commands to bind instead.
+    pub shortcut_problem: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[ts(export)]
+pub enum WindowCommand {
+    FocusComposer,
+    NewChat,
+    ShowChat {
+        chat: ChatId,
+    },
+    /// Show the list of chats that expire soon.
+    ShowExpiring,
+    ConfirmDelete {
+        chat: ChatId,
+    },
+    /// The close button was pressed while a turn or a command runs.
+    ConfirmClose,
+    FilesDropped {
+        paths: Vec<PathBuf>,
+    },
+    /// What `info` returns has changed.
+    InfoChanged,
+}
