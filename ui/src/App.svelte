@@ -1,0 +1,5 @@
+<script lang="ts">
+  const label = "Message";
+</script>
+
+<textarea aria-label={label}></textarea>
