@@ -1,0 +1,37 @@
+import pytest
+
+from harness import BINARY, Desktop, Sandbox, isolate, new_canary
+
+# Before any thread starts, and before any test can reach a network.
+ISOLATED = isolate()
+
+
+def pytest_report_header():
+    return [f"binary: {BINARY}", f"network: {'loopback only' if ISOLATED else 'NOT isolated'}"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Shows what the engine printed beside a failure."""
+    report = yield
+    for value in getattr(item, "funcargs", {}).values() if report.failed else ():
+        if isinstance(value, Sandbox) and value.log.exists():
+            report.sections.append(("sennight", value.log.read_text(errors="replace")[-4000:]))
+    return report
+
+
+@pytest.fixture
+def box():
+    with Sandbox() as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def desktop(box):
+    with Desktop(box) as started:
+        yield started
+
+
+@pytest.fixture
+def canary():
+    return new_canary()

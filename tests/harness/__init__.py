@@ -1,0 +1,37 @@
+"""Runs the real binary and the real agents in a throwaway home. Start at `Sandbox`.
+
+A script outside pytest puts tests/ on its path, calls `isolate()` before it starts a thread, and
+then uses `with Sandbox() as box`.
+"""
+
+from .agent_home import ACP_COMMANDS
+from .canary import new_canary
+from .desktop import INCOGNITO_TITLE, MAIN_TITLE, Desktop
+from .isolation import is_isolated, isolate, small_disk
+from .paths import AGENTS_DIR, BINARY, REPO
+from .processes import Process
+from .rpc import Rpc, RpcError
+from .sandbox import AGENTS, Sandbox
+from .waiting import wait_for
+from .webdriver import WebDriver
+
+__all__ = [
+    "ACP_COMMANDS",
+    "AGENTS",
+    "AGENTS_DIR",
+    "BINARY",
+    "INCOGNITO_TITLE",
+    "MAIN_TITLE",
+    "REPO",
+    "Desktop",
+    "Process",
+    "Rpc",
+    "RpcError",
+    "Sandbox",
+    "WebDriver",
+    "is_isolated",
+    "isolate",
+    "new_canary",
+    "small_disk",
+    "wait_for",
+]

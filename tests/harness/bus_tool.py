@@ -1,0 +1,147 @@
+"""The desktop's side of the session bus. `Desktop` runs it with the distribution's Python.
+
+bus_tool.py watch                   be the tray's host
+bus_tool.py notifications           be the notification server, printing each one as JSON
+bus_tool.py menu                    print the tray menu as JSON
+bus_tool.py item                    print the tray icon's properties as JSON
+bus_tool.py click LABEL [LABEL...]  click an item by the starts of its path of labels
+bus_tool.py click-id ID             click an item by an id read earlier
+"""
+
+import hashlib
+import json
+import re
+import sys
+import time
+
+import dbus
+import dbus.service
+from dbus.mainloop.glib import DBusGMainLoop
+from gi.repository import GLib
+
+WATCHER = "org.kde.StatusNotifierWatcher"
+WATCHER_PATH = "/StatusNotifierWatcher"
+ITEM = "org.kde.StatusNotifierItem"
+NOTIFICATIONS = "org.freedesktop.Notifications"
+PROPS = "org.freedesktop.DBus.Properties"
+
+
+class Watcher(dbus.service.Object):
+    def __init__(self, bus):
+        super().__init__(bus, WATCHER_PATH)
+        self.bus, self.items = bus, []
+
+    @dbus.service.method(WATCHER, "s", sender_keyword="sender")
+    def RegisterStatusNotifierItem(self, service, sender=None):
+        # libappindicator sends an object path, ksni a bus name.
+        path = service if service.startswith("/") else "/StatusNotifierItem"
+        if sender + path not in self.items:
+            self.items.append(sender + path)
+
+    @dbus.service.method(PROPS, "s", "a{sv}")
+    def GetAll(self, _interface):
+        live = [i for i in self.items if self.bus.name_has_owner(i.split("/")[0])]
+        return {
+            "RegisteredStatusNotifierItems": dbus.Array(live, "s"),
+            "IsStatusNotifierHostRegistered": True,
+            "ProtocolVersion": dbus.Int32(0),
+        }
+
+    @dbus.service.method(PROPS, "ss", "v")
+    def Get(self, interface, name):
+        return self.GetAll(interface)[name]
+
+
+class Notifications(dbus.service.Object):
+    def __init__(self, bus):
+        super().__init__(bus, "/org/freedesktop/Notifications")
+        self.count = 0
+
+    @dbus.service.method(NOTIFICATIONS, "susssasa{sv}i", "u")
+    def Notify(self, app, _replaces, _icon, summary, body, _actions, _hints, _timeout):
+        print(json.dumps({"app": app, "summary": summary, "body": body}), flush=True)
+        self.count += 1
+        return self.count
+
+    @dbus.service.method(NOTIFICATIONS, "", "as")
+    def GetCapabilities(self):
+        return ["body"]
+
+    @dbus.service.method(NOTIFICATIONS, "", "ssss")
+    def GetServerInformation(self):
+        return "recorder", "tests", "1", "1.2"
+
+
+def serve(service, name):
+    bus = dbus.SessionBus(mainloop=DBusGMainLoop())
+    _keep = service(bus), dbus.service.BusName(name, bus, do_not_queue=True)
+    print("ready", flush=True)
+    GLib.MainLoop().run()
+
+
+def properties(name, path, interface):
+    bus = dbus.SessionBus()
+    return bus.call_blocking(name, path, PROPS, "GetAll", "s", (interface,), byte_arrays=True)
+
+
+def newest_item(timeout=60):
+    """The bus name and properties of the most recently registered item."""
+    deadline = time.monotonic() + timeout
+    key = "RegisteredStatusNotifierItems"
+    while not (items := properties(WATCHER, WATCHER_PATH, WATCHER)[key]):
+        if time.monotonic() > deadline:
+            sys.exit("no tray item registered")
+        time.sleep(0.05)
+    name, _, path = items[-1].partition("/")
+    return name, properties(name, "/" + (path or "StatusNotifierItem"), ITEM)
+
+
+def connect():
+    name, item = newest_item()
+    menu = dbus.SessionBus().get_object(name, item["Menu"], introspect=False)
+    return dbus.Interface(menu, "com.canonical.dbusmenu")
+
+
+def read(menu):
+    def node(layout):
+        id_, props, children = layout
+        return {
+            "id": int(id_),
+            # In dbusmenu, "_" marks a mnemonic, "__" is an underscore.
+            "label": re.sub("_(.)", r"\1", str(props.get("label", ""))),
+            "enabled": bool(props.get("enabled", True)),
+            "children": [node(c) for c in children if c[1].get("type") != "separator"],
+        }
+
+    return node(menu.GetLayout(0, -1, [], signature="iias")[1])["children"]
+
+
+def click(menu, labels):
+    level = read(menu)
+    for label in labels:
+        item = next((i for i in level if i["label"].startswith(label)), None)
+        if item is None:
+            sys.exit(f"no item {label!r} among {[i['label'] for i in level]}")
+        level = item["children"]
+    if not item["enabled"]:
+        sys.exit(f"{label!r} is disabled")
+    menu.Event(item["id"], "clicked", 0, 0, signature="isvu")
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["watch"]:
+            serve(Watcher, WATCHER)
+        case ["notifications"]:
+            serve(Notifications, NOTIFICATIONS)
+        case ["item"]:
+            # A digest stands for an icon's pixels.
+            print(json.dumps(newest_item()[1], default=lambda b: hashlib.sha256(b).hexdigest()))
+        case ["click-id", number]:
+            connect().Event(int(number), "clicked", 0, 0, signature="isvu")
+        case ["menu"]:
+            print(json.dumps(read(connect()), ensure_ascii=False))
+        case ["click", *labels] if labels:
+            click(connect(), labels)
+        case _:
+            sys.exit(__doc__)

@@ -1,0 +1,95 @@
+"""Starts processes, and finds their descendants however those hide.
+
+Each carries a random RLIMIT_RSS, which Linux ignores and every child inherits, whatever it does
+to its session or environment. Only processes with that value are ever signalled.
+"""
+
+import contextlib
+import os
+import re
+import resource
+import secrets
+import signal
+import subprocess
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .waiting import wait_for
+
+_starting = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    parent: int
+    started: int
+    state: str
+    argv: tuple[str, ...]
+
+    @staticmethod
+    def read(pid: int) -> "Process | None":
+        """None for a process that has ended, reaped or not."""
+        try:
+            fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()
+            argv = os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")[:-1]
+        except OSError:
+            return None
+        if not fields or fields[0] in (b"Z", b"X"):
+            return None
+        return Process(pid, int(fields[1]), int(fields[19]), fields[0].decode(), tuple(argv))
+
+    @property
+    def command(self) -> str:
+        return " ".join(self.argv)
+
+    def alive(self) -> bool:
+        now = Process.read(self.pid)
+        return now is not None and now.started == self.started
+
+    def kill(self, number: int = signal.SIGKILL) -> None:
+        if self.alive():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+
+class Family:
+    """The processes started through `start`, and all that descend from them."""
+
+    def __init__(self) -> None:
+        self._mark = (1 << 60) + secrets.randbits(56)
+        self._children: list[subprocess.Popen[Any]] = []
+
+    def start(self, command: Sequence[object], **options: Any) -> subprocess.Popen[Any]:
+        with _starting:
+            own = resource.getrlimit(resource.RLIMIT_RSS)
+            resource.setrlimit(resource.RLIMIT_RSS, (self._mark, own[1]))
+            try:
+                child = subprocess.Popen([str(word) for word in command], **options)
+            finally:
+                resource.setrlimit(resource.RLIMIT_RSS, own)
+            self._children = [c for c in self._children if c.returncode is None] + [child]
+        return child
+
+    def members(self) -> list[Process]:
+        marked = re.compile(rf"Max resident set +{self._mark} ")
+        found = []
+        for folder in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if marked.search((folder / "limits").read_text()):
+                    found.append(Process.read(int(folder.name)))
+        return [process for process in found if process and process.pid != os.getpid()]
+
+    def end(self) -> None:
+        def kill_round() -> bool:
+            members = self.members()
+            for process in members:
+                process.kill()
+            return not members
+
+        wait_for(kill_round, "the test's processes to end")
+        for child in self._children:
+            child.wait()

@@ -1,0 +1,260 @@
+"""A throwaway user: a home, four signed-in agents, a mock model and nothing inherited."""
+
+import json
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Self
+
+from . import agent_home, canary
+from .acp import AcpClient
+from .mock_model import MockModel
+from .paths import AGENTS_DIR, BINARY, HARNESS, SYSTEM_PYTHON
+from .processes import Family, Process
+from .rpc import Rpc
+from .waiting import wait_for
+
+AGENTS = tuple(agent_home.ACP_COMMANDS)
+COMMAND_TIMEOUT = 180.0
+
+
+class Sandbox:
+    """Every process that a test starts goes through `spawn`, and is ended by `close`.
+
+    `unprivileged` runs them as `nobody` when the tests run as root, for whom no folder is
+    read-only.
+    """
+
+    def __init__(self, binary: Path = BINARY, *, unprivileged: bool = False) -> None:
+        self.user = pwd.getpwnam("nobody") if unprivileged and os.getuid() == 0 else None
+        self.family = Family()
+        self.model = MockModel()
+        # Short, since a socket's path is limited; /var/tmp, since /tmp can be in RAM.
+        self.root = Path(tempfile.mkdtemp(prefix="sn", dir="/var/tmp"))
+        self.runtime = Path(tempfile.mkdtemp(prefix="sn", dir="/dev/shm"))
+        self.home, self.tmp = self.root / "home", self.root / "tmp"
+        self.project, self.bin = self.root / "project", self.root / "bin"
+        self.log = self.root / "stderr.log"
+        """What `serve` and the app print."""
+        self.data = self.home / ".local/share/sennight"
+        self.chats = self.data / "chats"
+        self.config = self.home / ".config/sennight/config.toml"
+        self.spaces = self.runtime / "sennight/spaces"
+        self.socket = self.runtime / "sennight/engine.sock"
+        self.binary = self.bin / "sennight"
+        self._clients: list[Rpc] = []
+
+        for folder in (self.home, self.tmp, self.project, self.bin):
+            folder.mkdir()
+        # A link keeps the binary as it is through a rebuild, and within another user's reach.
+        if binary.exists():
+            try:
+                self.binary.hardlink_to(binary)
+            except OSError:
+                shutil.copy(binary, self.binary)
+        shutil.copy(HARNESS / "scripted_agent.py", self.bin)
+        agent_home.write_home(self.home, self.model.server_port, self.project, list(AGENTS))
+        self.env = agent_home.agent_env(self.home, AGENTS_DIR, self.model.server_port)
+        self.env.update(
+            PATH=f"{self.bin}:{self.env['PATH']}",
+            TMPDIR=str(self.tmp),
+            XDG_RUNTIME_DIR=str(self.runtime),
+        )
+        self.hand_over(self.root, self.runtime)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.family.end()
+        for client in self._clients:
+            client.close()
+        self.model.close()
+        for root in (self.root, self.runtime):
+            subprocess.run(["chmod", "-fR", "u+rwX", root], check=False)
+            shutil.rmtree(root)
+
+    # Files
+
+    def hand_over(self, *paths: Path) -> None:
+        """Make what the test wrote the sandbox user's own."""
+        for path in paths if self.user else ():
+            for entry in (path, *path.rglob("*")):
+                if entry != self.binary:
+                    os.lchown(entry, self.user.pw_uid, self.user.pw_gid)
+
+    def write(self, path: Path | str, text: str, mode: int = 0o644) -> Path:
+        """Write a file, by default under the home folder, making its parents."""
+        path = self.home / path
+        made = [folder for folder in path.parents if not folder.exists()]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        path.chmod(mode)
+        self.hand_over(made[-1] if made else path)
+        return path
+
+    def find(self, *markers: str, under: Sequence[Path] | None = None) -> list[Path]:
+        """The files that hold a marker in any encoding, on disk or in RAM."""
+        if under is None:
+            return self.on_disk(*markers) + self.in_ram(*markers)
+        report = canary.scan(under, markers)
+        assert not report.errors, report.errors
+        return sorted({hit.path for hit in report.hits})
+
+    def on_disk(self, *markers: str) -> list[Path]:
+        return self.find(*markers, under=[p for p in self.root.iterdir() if p != self.bin])
+
+    def in_ram(self, *markers: str) -> list[Path]:
+        return self.find(*markers, under=[self.runtime])
+
+    def space_folders(self) -> list[Path]:
+        return sorted(path for path in self.spaces.glob("*") if path.is_dir())
+
+    # Settings
+
+    def add_agent(self, name: str, command: Sequence[object], **profile: Any) -> None:
+        """Append a profile to config.toml."""
+        lines = [f"[agents.{name}]", f"command = {json.dumps([str(word) for word in command])}"]
+        lines += [f"env.{k} = {json.dumps(v)}" for k, v in profile.pop("env", {}).items()]
+        lines += [f"{k} = {json.dumps(v)}" for k, v in profile.items() if v is not None]
+        self.write(self.config, self._config_text() + "\n" + "\n".join(lines) + "\n")
+
+    def scripted_command(self, *flags: str) -> list[str]:
+        return [SYSTEM_PYTHON, "-IS", str(self.bin / "scripted_agent.py"), *flags]
+
+    def add_scripted(self, name: str = "scripted", *flags: str, **profile: Any) -> None:
+        """Add the scripted agent. The first one added becomes the default agent."""
+        if "default_agent" not in (text := self._config_text()):
+            self.write(self.config, f'default_agent = "{name}"\n{text}')
+        profile.setdefault("home_env", "SCRIPTED_HOME")
+        self.add_agent(name, self.scripted_command(*flags), **profile)
+
+    def _config_text(self) -> str:
+        return self.config.read_text() if self.config.exists() else ""
+
+    def set_clock(self, **offset: float) -> None:
+        """Move the wall clock from the real one, as in `set_clock(days=8)`. File times stay real.
+
+        The first call reaches processes started after it; later calls move those at once. A
+        timer that is already set does not notice.
+        """
+        (library,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
+        seconds = round(timedelta(**offset).total_seconds())
+        self.write(self.root / "clock.new", f"{seconds:+d}\n").replace(self.root / "clock")
+        self.env.update(
+            LD_PRELOAD=str(library),
+            FAKETIME_TIMESTAMP_FILE=str(self.root / "clock"),
+            FAKETIME_NO_CACHE="1",
+            FAKETIME_DONT_FAKE_MONOTONIC="1",
+            NO_FAKE_STAT="1",
+        )
+
+    # Processes
+
+    def spawn(
+        self,
+        command: Sequence[object],
+        env: Mapping[str, str | None] | None = None,
+        **options: Any,
+    ) -> subprocess.Popen[Any]:
+        """`Popen`, inside the sandbox. `env` is laid over `self.env`; None unsets a variable."""
+        merged = {k: v for k, v in {**self.env, **(env or {})}.items() if v is not None}
+        defaults = {"cwd": self.project, "stdin": subprocess.DEVNULL, "start_new_session": True}
+        if self.user:
+            defaults.update(user=self.user.pw_uid, group=self.user.pw_gid, extra_groups=[])
+        return self.family.start(command, env=merged, **defaults | options)
+
+    def spawn_logged(self, command: Sequence[object], **options: Any) -> subprocess.Popen[Any]:
+        with self.log.open("ab") as log:
+            return self.spawn(command, **{"stdout": log, "stderr": log} | options)
+
+    def run(
+        self,
+        command: Sequence[object],
+        *,
+        input: str | bytes | None = None,
+        check: bool = True,
+        timeout: float = COMMAND_TIMEOUT,
+        **options: Any,
+    ) -> subprocess.CompletedProcess[Any]:
+        """Run any program to its end. Output is text, unless `text=False`."""
+        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        if input is not None:
+            defaults["stdin"] = subprocess.PIPE
+        child = self.spawn(command, **defaults | options)
+        out, err = child.communicate(input, timeout)
+        done = subprocess.CompletedProcess(child.args, child.returncode, out, err)
+        assert not (check and done.returncode), repr(done)[:4000]
+        return done
+
+    def processes(self, holding: str = "") -> list[Process]:
+        """The sandbox's live processes whose command line holds the text."""
+        return [process for process in self.family.members() if holding in process.command]
+
+    def wait_no_processes(self, holding: str = "") -> None:
+        try:
+            wait_for(lambda: not self.processes(holding), "every process to end")
+        except AssertionError as error:
+            raise AssertionError(f"still running: {self.processes(holding)}") from error
+
+    def acp(self, command: Sequence[object], **options: Any) -> AcpClient:
+        """A bare client on an agent, without Sennight unless the command names it."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        return AcpClient(self.spawn(command, **pipes | options), self.project)
+
+    # Sennight
+
+    def sennight(self, *args: object, **options: Any) -> subprocess.CompletedProcess[Any]:
+        """Run a command, which must succeed unless `check=False`."""
+        return self.run([self.binary, *args], **options)
+
+    def json(self, *args: object, **options: Any) -> Any:
+        return json.loads(self.sennight(*args, "--json", **options).stdout)
+
+    def ask(self, prompt: str, *args: object, **options: Any) -> Any:
+        """Returns `{chat, reply, stop_reason}`. The prompt goes by stdin, not in arguments."""
+        return self.json("ask", *args, "-", input=prompt, **options)
+
+    def serve(self, **options: Any) -> subprocess.Popen[Any]:
+        """Start the headless engine and wait until it is ready."""
+        engine = self.spawn_logged([self.binary, "serve"], stdout=subprocess.PIPE, **options)
+        assert engine.stdout.readline() == b"ready\n", self.log.read_text()
+        return engine
+
+    def launch(self, *args: object, **options: Any) -> subprocess.Popen[Any]:
+        """Start the app, which needs a `Desktop`, and wait until its socket answers."""
+        app = self.spawn_logged([self.binary, *args], **options)
+        self.rpc().close()
+        return app
+
+    def rpc(self) -> Rpc:
+        """A new connection to the engine, once there is one."""
+
+        def connect() -> Rpc | None:
+            try:
+                return Rpc(self.socket)
+            except (FileNotFoundError, ConnectionRefusedError):
+                return None
+
+        self._clients.append(wait_for(connect, "the engine's socket"))
+        return self._clients[-1]
+
+    def engine(self) -> Process:
+        with self.rpc() as rpc:
+            pid = rpc.status()["pid"]
+        (engine,) = (process for process in self.processes() if process.pid == pid)
+        return engine
+
+    def quit(self) -> None:
+        """Quit, and wait until the engine has gone."""
+        engine = self.engine()
+        self.sennight("quit")
+        wait_for(lambda: not engine.alive(), "the engine to exit")
