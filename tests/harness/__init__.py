@@ -8,7 +8,7 @@ from .agent_home import ACP_COMMANDS
 from .canary import new_canary
 from .desktop import INCOGNITO_TITLE, MAIN_TITLE, Desktop
 from .isolation import is_isolated, isolate, small_disk
-from .paths import AGENTS_DIR, BINARY, REPO
+from .paths import AGENTS_DIR, BINARY, NODE_DIR, REPO
 from .processes import Process
 from .rpc import Rpc, RpcError
 from .sandbox import AGENTS, Sandbox
@@ -22,6 +22,7 @@ __all__ = [
     "BINARY",
     "INCOGNITO_TITLE",
     "MAIN_TITLE",
+    "NODE_DIR",
     "REPO",
     "Desktop",
     "Process",

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 from pathlib import Path
+
+from .paths import AGENTS_DIR, NODE_DIR
 
 DUMMY_KEY = "dummy-key-for-the-mock"
 YEAR_2100_MS = 4_102_444_800_000
@@ -117,12 +118,9 @@ def write_home(home: Path, port: int, project: Path, agents: list[str]) -> None:
         path.write_text(text, encoding="utf-8")
 
 
-def agent_env(home: Path, install: Path, port: int) -> dict[str, str]:
+def agent_env(home: Path, port: int) -> dict[str, str]:
     """Return the whole environment for an agent. It holds no credentials."""
-    node = shutil.which("node", path=install / "node/bin") or shutil.which("node")
-    if node is None:
-        raise FileNotFoundError("no node found; run scripts/test")
-    path = [install / "node_modules/.bin", Path(node).parent, Path("/usr/bin"), Path("/bin")]
+    path = [AGENTS_DIR / "node_modules/.bin", NODE_DIR, Path("/usr/bin"), Path("/bin")]
     return {
         "HOME": str(home),
         "PATH": os.pathsep.join(map(str, path)),

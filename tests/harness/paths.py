@@ -1,11 +1,15 @@
 """Where the binary under test and the pinned tools are."""
 
 import os
+import shutil
 from pathlib import Path
 
 HARNESS = Path(__file__).resolve().parent
 REPO = HARNESS.parent.parent
 AGENTS_DIR = (REPO / ".tools/agents").resolve()
+# scripts/test installs Node there only if the machine's own is too old.
+_node = shutil.which("node", path=REPO / ".tools/node/bin") or shutil.which("node")
+NODE_DIR = Path(_node or "/usr/bin/node").parent.resolve()
 BINARY = Path(os.environ.get("SENNIGHT_BIN") or REPO / "target/debug/sennight").resolve()
 # The distribution's own Python has the D-Bus bindings, and every user can run it.
 SYSTEM_PYTHON = "/usr/bin/python3"

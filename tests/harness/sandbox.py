@@ -14,7 +14,7 @@ from typing import Any, Self
 from . import agent_home, canary
 from .acp import AcpClient
 from .mock_model import MockModel
-from .paths import AGENTS_DIR, BINARY, HARNESS, SYSTEM_PYTHON
+from .paths import BINARY, HARNESS, SYSTEM_PYTHON
 from .processes import Family, Process
 from .rpc import Rpc
 from .waiting import wait_for
@@ -59,7 +59,7 @@ class Sandbox:
                 shutil.copy(binary, self.binary)
         shutil.copy(HARNESS / "scripted_agent.py", self.bin)
         agent_home.write_home(self.home, self.model.server_port, self.project, list(AGENTS))
-        self.env = agent_home.agent_env(self.home, AGENTS_DIR, self.model.server_port)
+        self.env = agent_home.agent_env(self.home, self.model.server_port)
         self.env.update(
             PATH=f"{self.bin}:{self.env['PATH']}",
             TMPDIR=str(self.tmp),

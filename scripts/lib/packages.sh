@@ -1,0 +1,14 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian and Ubuntu packages that each script needs.
+
+build_packages=(build-essential ca-certificates curl libwebkit2gtk-4.1-dev pkg-config xz-utils)
+
+test_packages=(
+  # The harness
+  faketime git procps python3 python3-venv ripgrep strace zstd
+  # A desktop
+  dbus fonts-dejavu-core imagemagick openbox python3-dbus python3-gi webkit2gtk-driver wmctrl
+  xdotool xvfb
+  # What people use inside a space
+  fish gnome-keyring less sqlite3 vim zsh
+)

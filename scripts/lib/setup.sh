@@ -1,0 +1,136 @@
+# shellcheck shell=bash
+# Installs what is missing, saying what first. Sourced from the repository's root.
+# Everything but the system's packages goes into .tools/.
+
+source scripts/lib/packages.sh
+
+tools=$PWD/.tools
+rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+node_version=22.22.3
+oldest_node=22.13
+
+say() { printf '\n==> %s\n' "$*" >&2; }
+
+fail() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# at_least FOUND NEEDED
+at_least() { [[ -n $1 ]] && printf '%s\n' "$2" "$1" | sort --check=quiet --version-sort; }
+
+need_packages() {
+  if ! has apt-get; then
+    say "This is not Debian or Ubuntu. Make sure that you have the equivalents of: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID)); then
+    has sudo || fail "there is no sudo here. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+  # One broken third-party source fails the update, but not the installation.
+  "${as_root[@]}" apt-get update -q >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qy --no-install-recommends "${missing[@]}" >&2
+}
+
+rust_is_new_enough() { at_least "$(cargo -V 2>/dev/null | cut -d' ' -f2)" "$rust_version"; }
+
+need_rust() {
+  PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+  rust_is_new_enough && return
+  export RUSTUP_HOME=$tools/rustup RUSTUP_TOOLCHAIN=$rust_version
+  PATH=$tools/cargo/bin:$PATH
+  [[ -x $tools/cargo/bin/cargo ]] && rust_is_new_enough && return
+  say "Installing Rust $rust_version from rustup.rs into $tools"
+  curl --proto '=https' -fsSL https://sh.rustup.rs |
+    CARGO_HOME=$tools/cargo RUSTUP_INIT_SKIP_PATH_CHECK=yes sh -s -- -y --no-modify-path \
+      --profile minimal --default-toolchain "$rust_version" --component clippy,rustfmt >&2
+}
+
+need_rust_linters() {
+  cargo clippy -V &>/dev/null && cargo fmt --version &>/dev/null && return
+  has rustup || fail "install clippy and rustfmt for your Rust toolchain"
+  say "Installing clippy and rustfmt with rustup"
+  rustup component add clippy rustfmt
+}
+
+download_node() {
+  local machine name
+  machine=$(uname -m)
+  machine=${machine/x86_64/x64}
+  name=node-v$node_version-linux-${machine/aarch64/arm64}
+  (
+    cd "$tools" || exit
+    curl --proto '=https' -fSLO "https://nodejs.org/dist/v$node_version/$name.tar.xz"
+    curl --proto '=https' -fsSL "https://nodejs.org/dist/v$node_version/SHASUMS256.txt" |
+      sha256sum --check --ignore-missing >&2
+    tar -xf "$name.tar.xz"
+    rm "$name.tar.xz"
+    mv "$name" node
+  )
+}
+
+need_node() {
+  PATH=$tools/node/bin:$PATH
+  has npm && at_least "$(node -p process.versions.node 2>/dev/null)" "$oldest_node" && return
+  mkdir -p "$tools"
+  rm -rf "$tools/node"
+  if has micromamba; then
+    say "Installing Node 22 from conda-forge into $tools/node"
+    micromamba create --yes --quiet --prefix "$tools/node" --channel conda-forge nodejs=22 >&2
+  else
+    say "Installing Node $node_version from nodejs.org into $tools/node"
+    download_node
+  fi
+  hash -r
+}
+
+need_build_tools() {
+  need_packages "${build_packages[@]}" "$@"
+  need_rust
+  need_node
+}
+
+# A copy of the pins, made last, marks an installation as whole and current.
+need_python_tools() {
+  local venv=$tools/venv
+  cmp -s tests/requirements.txt "$venv/installed" && return
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+    fail "the tests need Python 3.11 or newer, as in Debian 12 and Ubuntu 24.04"
+  say "Installing into $venv: $(xargs <tests/requirements.txt)"
+  python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r tests/requirements.txt >&2
+  cp tests/requirements.txt "$venv/installed"
+}
+
+need_agents() {
+  local agents=$tools/agents scratch
+  cmp -s tests/tools/package-lock.json "$agents/installed" && return
+  say "Installing the agents pinned in tests/tools/package.json into $agents (about 2 GB)"
+  mkdir -p "$agents"
+  cp tests/tools/package{,-lock}.json "$agents"
+  npm ci --prefix "$agents" --ignore-scripts --no-audit --no-fund >&2
+  # These two put their native program in place with an install script. OpenCode's also starts
+  # the program, which writes under HOME.
+  scratch=$(mktemp -d)
+  env -i PATH="$PATH" HOME="$scratch" TMPDIR="$scratch" \
+    npm rebuild --prefix "$agents" --no-update-notifier @anthropic-ai/claude-code opencode-ai >&2
+  rm -rf "$scratch"
+  cp tests/tools/package-lock.json "$agents/installed"
+}
+
+need_test_tools() {
+  need_build_tools "${test_packages[@]}"
+  need_python_tools
+  need_agents
+}

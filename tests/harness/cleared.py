@@ -1,0 +1,17 @@
+"""Cargo's runner for Rust tests: a cleared environment, a throwaway HOME and no network."""
+
+import os
+import subprocess
+import sys
+import tempfile
+
+from .isolation import isolate
+
+if __name__ == "__main__":
+    isolate()
+    passed_on = ("TS_RS_", "CARGO_MANIFEST_DIR", "RUST_", "PROPTEST_")
+    env = {name: value for name, value in os.environ.items() if name.startswith(passed_on)}
+    with tempfile.TemporaryDirectory(prefix="sn") as home:
+        env.update(HOME=home, PATH="/usr/bin:/bin", LANG="C.UTF-8")
+        status = subprocess.run(sys.argv[1:], env=env, check=False).returncode
+    sys.exit(status)
