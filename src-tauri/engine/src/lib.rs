@@ -4,6 +4,7 @@ pub mod api;
 pub mod config;
 pub mod environment;
 mod error;
+pub mod home;
 pub mod model;
 
 pub use error::{Code, Context, Error, Result};

@@ -1,0 +1,145 @@
+//! Credentials files are linked, never copied, because a refresh token works only once.
+//! When an agent replaces the link with a file, its content goes to the user's real file.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::files;
+
+/// A file that isn't JSON gives no sign of being whole, except that it stops changing.
+pub const QUIET: Duration = Duration::from_millis(100);
+/// Fields that grow with each refresh.
+const STAMPS: [&str; 6] =
+    ["expiresAt", "expires_at", "expires", "expiry", "expiry_date", "last_refresh"];
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Credential {
+    pub private: PathBuf,
+    pub real: PathBuf,
+    /// The real file's time when it was linked.
+    pub linked: Option<SystemTime>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Settled,
+    /// The agent may still be writing the file.
+    Unfinished,
+}
+
+impl Credential {
+    /// Links the file in. A link to a file that is yet to be made is useful too: it shows a
+    /// sign-in made elsewhere, and carries one out.
+    pub fn link(&self, home: &Path) -> io::Result<()> {
+        let private = home.join(&self.private);
+        files::create_folder(files::parent(&private))?;
+        files::unlink(&private)?;
+        if files::parent(&self.real).is_dir() { files::link(&self.real, &private) } else { Ok(()) }
+    }
+
+    /// `running` says that the agent may still be at work.
+    pub fn hand_back(&self, home: &Path, running: bool) -> io::Result<Outcome> {
+        let private = home.join(&self.private);
+        let held = private.with_added_extension("held");
+        self.deliver(&held, false)?;
+        if !private.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+            return Ok(Outcome::Settled);
+        }
+        if self.deliver(&private, running)? == Outcome::Unfinished {
+            return Ok(Outcome::Unfinished);
+        }
+        if !self.real.exists() || is_hard_link(&private, &self.real) {
+            return Ok(Outcome::Settled);
+        }
+        // The agent may have written again since we read, so look at what the link displaces.
+        files::unlink(&held)?;
+        swap_for_link(&self.real, &private, &held)?;
+        self.deliver(&held, false)?;
+        files::unlink(&held)?;
+        Ok(Outcome::Settled)
+    }
+
+    fn deliver(&self, file: &Path, running: bool) -> io::Result<Outcome> {
+        let Some(metadata) = file.symlink_metadata().ok().filter(std::fs::Metadata::is_file) else {
+            return Ok(Outcome::Settled);
+        };
+        let written = metadata.modified()?;
+        let new = fs_err::read(file)?;
+        let new_json = parse(&new);
+        if running && new_json.is_none() && written.elapsed().is_ok_and(|age| age < QUIET) {
+            return Ok(Outcome::Unfinished);
+        }
+        if new.trim_ascii().is_empty() {
+            return Ok(if running { Outcome::Unfinished } else { Outcome::Settled });
+        }
+
+        files::create_folder(files::parent(&self.real))?;
+        let _turn = files::lock_folder(files::parent(&self.real));
+        let old = match fs_err::read(&self.real) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            old => old?,
+        };
+        let old_json = parse(&old);
+        let looks_like_json = |bytes: &[u8]| bytes.trim_ascii().starts_with(b"{");
+        if new_json.is_none() && looks_like_json(&new) && (old_json.is_some() || old.is_empty()) {
+            // Cut short by a crash or a full disk, or not written to its end yet.
+            return Ok(if running { Outcome::Unfinished } else { Outcome::Settled });
+        }
+        let real_is_newer = files::modified(&self.real).is_some_and(|changed| {
+            let by_content = old_json.zip(new_json).and_then(|(old, new)| is_later(&old, &new));
+            Some(changed) != self.linked && by_content.unwrap_or(changed > written)
+        });
+        if new != old && !real_is_newer {
+            files::write_users(&self.real, &new, written)?;
+        }
+        Ok(Outcome::Settled)
+    }
+}
+
+fn parse(bytes: &[u8]) -> Option<Value> {
+    serde_json::from_slice(bytes).ok().filter(Value::is_object)
+}
+
+/// Whether `a` was issued after `b`, if their own stamps tell. A file's time alone would let an
+/// agent that saves a spent token again win over the token that replaced it.
+pub fn is_later(a: &Value, b: &Value) -> Option<bool> {
+    let mut verdicts = a.as_object()?.iter().filter_map(|(key, a)| {
+        let b = b.get(key)?;
+        if !STAMPS.contains(&key.as_str()) {
+            return is_later(a, b);
+        }
+        let (a, b) = (stamp(a)?, stamp(b)?);
+        (a != b).then_some(a > b)
+    });
+    let first = verdicts.next()?;
+    verdicts.all(|verdict| verdict == first).then_some(first)
+}
+
+fn stamp(value: &Value) -> Option<i128> {
+    let time = || value.as_str()?.parse::<jiff::Timestamp>().ok();
+    value.as_i64().map(i128::from).or_else(|| Some(time()?.as_nanosecond()))
+}
+
+/// Only Windows is given hard links.
+fn is_hard_link(private: &Path, real: &Path) -> bool {
+    cfg!(windows) && same_file::is_same_file(private, real).unwrap_or(false)
+}
+
+/// Puts a link at `private`, and what was there at `held`.
+fn swap_for_link(real: &Path, private: &Path, held: &Path) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        files::link(real, held)?;
+        // In one step, so that the agent never finds the file missing. Not every file system can.
+        if renameat_with(CWD, held, CWD, private, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+    }
+    fs_err::rename(private, held)?;
+    files::link(real, private)
+}

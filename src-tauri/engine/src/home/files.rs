@@ -1,0 +1,83 @@
+//! The few file operations that homes are built from, on each platform.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::time::SystemTime;
+
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    let created = builder.recursive(true).create(path);
+    created.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
+}
+
+pub fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+/// The entries' names. A folder that is missing or closed to us has none.
+pub fn names(folder: &Path) -> Vec<std::ffi::OsString> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.file_name()).collect()
+}
+
+/// Replaces a file in a private home. A link there is replaced, never written through.
+pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
+    create_folder(parent(path))?;
+    let mut file = tempfile::NamedTempFile::new_in(parent(path))?;
+    file.write_all(content)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Replaces one of the user's files whole and durably, behind any link that leads to it.
+pub fn write_users(path: &Path, content: &[u8], modified: SystemTime) -> io::Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    create_folder(parent(&path))?;
+    let mut file = tempfile::NamedTempFile::new_in(parent(&path))?;
+    file.write_all(content)?;
+    if let Ok(old) = path.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().set_modified(modified)?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    Ok(())
+}
+
+/// Removes a file or a link from a private home, if it is there.
+pub fn unlink(path: &Path) -> io::Result<()> {
+    // Windows takes a link to a folder for a folder.
+    let is_folder_link = cfg!(windows) && path.is_symlink() && path.is_dir();
+    let removed = if is_folder_link { fs_err::remove_dir(path) } else { fs_err::remove_file(path) };
+    match removed {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(unix)]
+pub fn link(real: &Path, private: &Path) -> io::Result<()> {
+    fs_err::os::unix::fs::symlink(real, private)
+}
+
+/// Symbolic links need a privilege on Windows. Junctions and hard links need none.
+#[cfg(windows)]
+pub fn link(real: &Path, private: &Path) -> io::Result<()> {
+    if real.is_dir() {
+        return junction::create(real, private);
+    }
+    std::os::windows::fs::symlink_file(real, private)
+        .or_else(|_| if real.exists() { fs_err::hard_link(real, private) } else { Ok(()) })
+}
+
+/// Makes hand-backs into `folder` take turns, across processes, until the result is dropped.
+/// Locking the folder itself leaves no file of ours in it. Windows can't, and goes without.
+pub fn lock_folder(folder: &Path) -> Option<std::fs::File> {
+    std::fs::File::open(folder).ok().filter(|folder| folder.lock().is_ok())
+}

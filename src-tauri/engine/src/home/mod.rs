@@ -1,0 +1,160 @@
+//! Private homes: each agent and shell keeps its records in a folder of its space, and still
+//! finds the user's sign-in, settings and skills there.
+
+mod builder;
+mod common;
+mod credentials;
+mod files;
+pub(crate) mod manifest;
+mod recipes;
+mod settings;
+mod watcher;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use builder::Builder;
+use manifest::Manifest;
+pub use manifest::record_session;
+use recipes::{RECIPES, Recipe};
+
+use crate::config::Profile;
+use crate::environment::Environment;
+use crate::model::Receipt;
+use crate::{Context, Error, Result};
+
+const PREPARING: &str = "Could not prepare the private home";
+
+pub struct Plan<'a> {
+    pub user: &'a Environment,
+    /// An existing folder for one chat, terminal or command. It may have been prepared before.
+    pub home: &'a Path,
+    pub work: &'a Path,
+    /// `work` is our own folder.
+    pub scratch: bool,
+    pub incognito: bool,
+}
+
+/// Keep it for as long as the child runs: it hands refreshed credentials back.
+pub struct PrivateHome {
+    /// The child's whole environment.
+    pub env: Environment,
+    _watcher: watcher::Watcher,
+}
+
+pub fn has_recipe(profile: &Profile) -> bool {
+    built_in(profile).is_some() || profile.home_env.is_some()
+}
+
+/// The variables that say where the user's agent folders are. Start-up files often set them.
+pub fn location_variables() -> impl Iterator<Item = &'static str> {
+    RECIPES.iter().map(|recipe| recipe.variable)
+}
+
+pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
+    if plan.incognito && !has_recipe(profile) {
+        return Err(no_recipe(&profile.name));
+    }
+    let prepare = || {
+        let mut builder = Builder::new(plan, &profile.env)?;
+        let own = built_in(profile);
+        // One agent often runs another, as a tool or an MCP server.
+        for recipe in RECIPES {
+            let is_own = own.is_some_and(|own| own.name == recipe.name);
+            if is_own || (has_recipe(profile) && real_folder(&builder.user, recipe).is_dir()) {
+                builder.apply(recipe)?;
+            }
+        }
+        builder.apply_profile(profile, own)?;
+        builder.finish()
+    };
+    prepare().context(PREPARING)
+}
+
+/// Prepares for any command, and returns the arguments to run in its place.
+pub fn for_command(
+    plan: &Plan,
+    profiles: &[Profile],
+    command: &[OsString],
+) -> Result<(PrivateHome, Vec<OsString>)> {
+    let prepare = || {
+        let mut builder = Builder::new(plan, &BTreeMap::new())?;
+        RECIPES.iter().try_for_each(|recipe| builder.apply(recipe))?;
+        for profile in profiles.iter().filter(|profile| applies_to(profile, command)) {
+            builder.apply_profile(profile, built_in(profile))?;
+        }
+        builder.finish()
+    };
+    Ok((prepare().context(PREPARING)?, command.to_vec()))
+}
+
+/// Prepares for a terminal tab, and returns the arguments that start the user's shell.
+pub fn for_shell(plan: &Plan, profiles: &[Profile]) -> Result<(PrivateHome, Vec<OsString>)> {
+    let shell = plan.user.get("SHELL").unwrap_or("/bin/sh".as_ref());
+    for_command(plan, profiles, &[shell.to_owned()])
+}
+
+/// Gives the user what is theirs, once the home's processes have ended. It can be repeated.
+pub fn hand_back(home: &Path, receipt: &mut Receipt) {
+    let manifest = match Manifest::read(home) {
+        Ok(manifest) => manifest,
+        // No retry could mend it, and the chat's text must not stay for that.
+        Err(error) => return tracing::warn!(%error, "a private home's manifest is unreadable"),
+    };
+    for credential in &manifest.credentials {
+        if let Err(error) = credential.hand_back(home, false) {
+            receipt.fail(&credential.real, format!("Could not save the renewed sign-in: {error}"));
+        }
+    }
+    if let Some((real, private)) = &manifest.data_folder {
+        common::adopt_new_entries(real, &home.join(common::DATA.twin), private, receipt);
+    }
+}
+
+/// The private twin of a built-in agent's folder, such as `~/.claude`.
+pub fn agent_folder(home: &Path, agent: &str) -> PathBuf {
+    match RECIPES.iter().find(|recipe| recipe.name == agent) {
+        Some(recipe) => inside(home.join(recipe.twin), recipe),
+        None => home.to_owned(),
+    }
+}
+
+fn real_folder(user: &Environment, recipe: &Recipe) -> PathBuf {
+    let folder = user.folder(recipe.variable, recipe.default);
+    inside(std::path::absolute(&folder).unwrap_or(folder), recipe)
+}
+
+fn inside(folder: PathBuf, recipe: &Recipe) -> PathBuf {
+    if recipe.inner.is_empty() { folder } else { folder.join(recipe.inner) }
+}
+
+/// A profile of another name gets a built-in recipe by naming that agent's own variable.
+fn built_in(profile: &Profile) -> Option<&'static Recipe> {
+    let variable = profile.home_env.as_deref().filter(|name| !is_general(name));
+    let named = RECIPES.into_iter().find(|recipe| recipe.name == profile.name);
+    named.or_else(|| RECIPES.into_iter().find(|recipe| Some(recipe.variable) == variable))
+}
+
+/// Whether other programs than one agent go by this variable.
+fn is_general(variable: &str) -> bool {
+    ["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"].contains(&variable)
+        || variable.starts_with("XDG_")
+}
+
+/// A recipe that moves a folder which all programs use is for its own agent alone.
+fn applies_to(profile: &Profile, command: &[OsString]) -> bool {
+    let program = command.first().and_then(|path| Path::new(path).file_name());
+    let is_own = program == profile.command.first().and_then(|path| Path::new(path).file_name());
+    is_own || (built_in(profile).is_none() && !profile.home_env.as_deref().is_some_and(is_general))
+}
+
+fn no_recipe(name: &str) -> Error {
+    Error::invalid(format!(
+        "\"{name}\" has no recipe, so its records would outlive an incognito chat. \
+         Give it one in config.toml:\n\n\
+         [agents.{name}]\n\
+         home_env = \"MY_AGENT_HOME\"         # the variable that moves the agent's folder\n\
+         share = [\"~/.my-agent/auth.json\"]  # what to link into the private one"
+    ))
+}
