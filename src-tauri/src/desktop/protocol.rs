@@ -33,6 +33,10 @@ pub enum DesktopRequest {
     Export {
         id: String,
     },
+    /// From 0.25 to 5. It lasts as long as the window.
+    SetZoom {
+        factor: f64,
+    },
     SetAutostart {
         enabled: bool,
     },
@@ -50,7 +54,7 @@ pub struct DesktopInfo {
     pub shortcut_problem: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, TS)]
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[ts(export)]
 pub enum WindowCommand {
