@@ -10,13 +10,18 @@ def pytest_report_header():
     return [f"binary: {BINARY}", f"network: {'loopback only' if ISOLATED else 'NOT isolated'}"]
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_mounts") and not ISOLATED:
+        pytest.skip("this machine allows no mount namespace")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     """Shows what the engine printed beside a failure."""
     report = yield
     for value in getattr(item, "funcargs", {}).values() if report.failed else ():
-        if isinstance(value, Sandbox) and value.log.exists():
-            report.sections.append(("sennight", value.log.read_text(errors="replace")[-4000:]))
+        if isinstance(value, Sandbox):
+            report.sections.append(("sennight", value.logs()[-4000:]))
     return report
 
 

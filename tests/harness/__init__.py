@@ -12,6 +12,7 @@ from .paths import AGENTS_DIR, BINARY, NODE_DIR, REPO
 from .processes import Process
 from .rpc import Rpc, RpcError
 from .sandbox import AGENTS, Sandbox
+from .terminal import Terminal
 from .waiting import wait_for
 from .webdriver import WebDriver
 
@@ -29,6 +30,7 @@ __all__ = [
     "Rpc",
     "RpcError",
     "Sandbox",
+    "Terminal",
     "WebDriver",
     "is_isolated",
     "isolate",

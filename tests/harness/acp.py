@@ -31,6 +31,8 @@ class AcpClient:
         self.timeout = timeout
         self.updates: list[Json] = []
         self.permission_requests: list[Json] = []
+        self.first_text_at: float | None = None
+        """When the latest turn's first text came, by `time.perf_counter`."""
         self._last_id = 0
         self._lines: queue.Queue[bytes] = queue.Queue()
         threading.Thread(target=self._read, daemon=True).start()
@@ -60,6 +62,8 @@ class AcpClient:
         params = message.get("params", {})
         if message["method"] == "session/update":
             self.updates.append(params["update"])
+            if params["update"]["sessionUpdate"] == "agent_message_chunk":
+                self.first_text_at = self.first_text_at or time.perf_counter()
         elif message["method"] == "session/request_permission":
             self.permission_requests.append(params)
             wanted = "allow_once" if self.allow else "reject_once"
@@ -106,7 +110,7 @@ class AcpClient:
 
     def prompt(self, session: str, text: str) -> str:
         """Run one turn and return the agent's text."""
-        start = len(self.updates)
+        start, self.first_text_at = len(self.updates), None
         content = [{"type": "text", "text": text}]
         self.request("session/prompt", {"sessionId": session, "prompt": content})
         return "".join(

@@ -64,6 +64,7 @@ def is_isolated() -> bool:
 def small_disk(path: Path, kib: int) -> Iterator[None]:
     """Covers a folder with an empty file system that fills up. Needs `is_isolated()`."""
     assert _isolated
+    path.mkdir(exist_ok=True)
     owner = path.stat()
     _mount_tmpfs(path, f"size={kib}k,mode=0700,uid={owner.st_uid},gid={owner.st_gid}")
     try:

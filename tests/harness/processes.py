@@ -27,7 +27,6 @@ class Process:
     pid: int
     parent: int
     started: int
-    state: str
     argv: tuple[str, ...]
 
     @staticmethod
@@ -40,7 +39,7 @@ class Process:
             return None
         if not fields or fields[0] in (b"Z", b"X"):
             return None
-        return Process(pid, int(fields[1]), int(fields[19]), fields[0].decode(), tuple(argv))
+        return Process(pid, int(fields[1]), int(fields[19]), tuple(argv))
 
     @property
     def command(self) -> str:
@@ -49,6 +48,10 @@ class Process:
     def alive(self) -> bool:
         now = Process.read(self.pid)
         return now is not None and now.started == self.started
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
     def kill(self, number: int = signal.SIGKILL) -> None:
         if self.alive():

@@ -4,6 +4,7 @@ import json
 import os
 import pwd
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -43,6 +44,7 @@ class Sandbox:
         """What `serve` and the app print."""
         self.data = self.home / ".local/share/sennight"
         self.chats = self.data / "chats"
+        self.database = self.data / "sennight.db"
         self.config = self.home / ".config/sennight/config.toml"
         self.spaces = self.runtime / "sennight/spaces"
         self.socket = self.runtime / "sennight/engine.sock"
@@ -118,6 +120,11 @@ class Sandbox:
     def space_folders(self) -> list[Path]:
         return sorted(path for path in self.spaces.glob("*") if path.is_dir())
 
+    def logs(self) -> str:
+        """What the engine has printed or logged."""
+        paths = (self.log, self.data / "sennight.log")
+        return "".join(path.read_text(errors="replace") for path in paths if path.exists())
+
     # Settings
 
     def add_agent(self, name: str, command: Sequence[object], **profile: Any) -> None:
@@ -135,16 +142,17 @@ class Sandbox:
         if "default_agent" not in (text := self._config_text()):
             self.write(self.config, f'default_agent = "{name}"\n{text}')
         profile.setdefault("home_env", "SCRIPTED_HOME")
+        profile["env"] = {"LD_PRELOAD": "", **profile.get("env", {})}  # It keeps the real clock.
         self.add_agent(name, self.scripted_command(*flags), **profile)
 
     def _config_text(self) -> str:
         return self.config.read_text() if self.config.exists() else ""
 
-    def set_clock(self, **offset: float) -> None:
+    def set_clock(self, *, timers: bool = False, **offset: float) -> None:
         """Move the wall clock from the real one, as in `set_clock(days=8)`. File times stay real.
 
-        The first call reaches processes started after it; later calls move those at once. A
-        timer that is already set does not notice.
+        The first call reaches processes started after it; later calls move those at once. With
+        `timers` the monotonic clock moves too, and a process notices when it next wakes.
         """
         (library,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
         seconds = round(timedelta(**offset).total_seconds())
@@ -153,7 +161,7 @@ class Sandbox:
             LD_PRELOAD=str(library),
             FAKETIME_TIMESTAMP_FILE=str(self.root / "clock"),
             FAKETIME_NO_CACHE="1",
-            FAKETIME_DONT_FAKE_MONOTONIC="1",
+            FAKETIME_DONT_FAKE_MONOTONIC="0" if timers else "1",
             NO_FAKE_STAT="1",
         )
 
@@ -252,6 +260,18 @@ class Sandbox:
             pid = rpc.status()["pid"]
         (engine,) = (process for process in self.processes() if process.pid == pid)
         return engine
+
+    def own_processes(self) -> list[Process]:
+        """The processes that run the binary itself: engines, commands and guardians."""
+        names = ("sennight", str(self.binary))
+        return [p for p in self.processes() if p.argv and p.argv[0] in names]
+
+    def kill_sennight(self) -> None:
+        """Kill them all, stopping them first so that no guardian has a moment to act."""
+        while doomed := self.own_processes():
+            for number in (signal.SIGSTOP, signal.SIGKILL):
+                for process in doomed:
+                    process.kill(number)
 
     def quit(self) -> None:
         """Quit, and wait until the engine has gone."""

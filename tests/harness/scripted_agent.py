@@ -94,6 +94,7 @@ def transcript(session):
 
 def hang():
     deaf.set()
+    append("hanging", "")
     threading.Event().wait()
 
 
