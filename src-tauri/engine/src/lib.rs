@@ -2,8 +2,10 @@
 
 pub mod api;
 pub mod config;
+pub mod earlier;
 pub mod environment;
 mod error;
+pub mod forget;
 pub mod home;
 pub mod model;
 

@@ -1,0 +1,61 @@
+//! Asks the agent to delete the chat itself. It knows of things that we cannot reach, such as a
+//! page that the chat was shared on.
+//!
+//! Claude Code's command removes every chat of a project, and Gemini CLI's goes by eight
+//! characters of the id, so neither is used.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use super::residue::Residue;
+use super::target::Target;
+use crate::earlier::folders::Agent;
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Whether the agent's command would delete this chat, and touch nothing that we would not.
+pub fn is_exact(target: &Target, residue: &Residue) -> bool {
+    matches!(target.folder.agent, Agent::Codex | Agent::OpenCode)
+        && residue.understood
+        && target.ids.distinctive().any(|id| id == target.chat.id)
+        && residue.databases.iter().any(|database| database.holds(&target.ids))
+}
+
+/// Returns whether the agent ran. Whatever it leaves is erased next, so its outcome is no matter.
+pub fn run(target: &Target) -> bool {
+    let (agent, folder) = (target.folder.agent, &target.folder.path);
+    let Ok(program) = which::which_in(agent.name(), target.user.get("PATH"), folder) else {
+        return false;
+    };
+    // Without plugins, which would be fetched from the network.
+    let arguments: &[&str] = match agent {
+        Agent::Codex => &["delete", "--disable", "plugins", "--force"],
+        _ => &["session", "delete", "--pure"],
+    };
+    let mut command = Command::new(program);
+    command.args(arguments).arg(&target.chat.id).current_dir(folder);
+    command.env_clear().envs(target.user.iter());
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    {
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+    }
+    let Ok(mut child) = command.spawn() else { return false };
+    let started = Instant::now();
+    while matches!(child.try_wait(), Ok(None)) {
+        if started.elapsed() > PATIENCE {
+            // The program on PATH is often a launcher for the real one.
+            #[cfg(unix)]
+            let _ = rustix::process::kill_process_group(
+                rustix::process::Pid::from_child(&child),
+                rustix::process::Signal::KILL,
+            );
+            let _ = child.kill();
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    true
+}

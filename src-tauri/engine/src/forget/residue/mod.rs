@@ -1,0 +1,132 @@
+//! Where each agent leaves a chat. A path is listed only when something proves it is the chat's:
+//! its id, or text that no other chat has.
+
+mod claude;
+mod codex;
+mod gemini;
+mod opencode;
+
+use std::path::{Path, PathBuf};
+
+use super::database::{Database, Schema};
+use super::files::{Edit, children, name_of};
+use super::scan;
+use super::target::Target;
+use crate::earlier::folders::{Agent, Kind};
+use crate::earlier::json::Object;
+use crate::model::PathNote;
+
+pub struct Residue<'a> {
+    target: &'a Target,
+    pub transcripts: Vec<PathNote>,
+    /// Files and folders that go whole.
+    pub side_files: Vec<PathNote>,
+    pub edits: Vec<Edit<'a>>,
+    /// The agent's databases, whether or not they hold the chat.
+    pub databases: Vec<Database>,
+    /// Those that hold the chat in a way that we do not know.
+    pub unknown_databases: Vec<PathNote>,
+    /// Whether every one of its databases is known.
+    pub understood: bool,
+    pub kept: Vec<PathNote>,
+}
+
+impl<'a> Residue<'a> {
+    pub fn of(target: &'a Target) -> Self {
+        let mut residue = Self {
+            target,
+            transcripts: Vec::new(),
+            side_files: Vec::new(),
+            edits: Vec::new(),
+            databases: Vec::new(),
+            unknown_databases: Vec::new(),
+            understood: true,
+            kept: Vec::new(),
+        };
+        for source in target.sources.iter().filter(|source| source.kind != Kind::Database) {
+            residue.transcript(&source.path, source.summary.parent.is_some());
+        }
+        match target.folder.agent {
+            Agent::Claude => claude::add(target, &mut residue),
+            Agent::Codex => codex::add(target, &mut residue),
+            Agent::Gemini => gemini::add(target, &mut residue),
+            Agent::OpenCode => opencode::add(target, &mut residue),
+        }
+        residue
+    }
+
+    fn transcript(&mut self, path: &Path, of_sub_agent: bool) {
+        let what = if of_sub_agent { "a sub-agent's transcript" } else { "its transcript" };
+        self.transcripts.push(PathNote::new(path, what));
+        if let (true, Ok(linked)) = (path.is_symlink(), path.canonicalize()) {
+            self.keep(linked, "the transcript was a link to this file, and links are not followed");
+        }
+        #[cfg(unix)]
+        if path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::nlink(&file) > 1) {
+            self.keep(path, "the transcript has another name (a hard link), which keeps its text");
+        }
+    }
+
+    fn keep(&mut self, path: impl Into<PathBuf>, reason: &str) {
+        self.kept.push(PathNote::new(path, reason));
+    }
+
+    fn side_file(&mut self, path: PathBuf, what: &str) {
+        if path.symlink_metadata().is_ok() && self.side_files.iter().all(|file| file.path != path) {
+            self.side_files.push(PathNote::new(path, what));
+        }
+    }
+
+    /// Adds what is in `folder` and is named like `pattern`, where `{}` stands for one of the
+    /// chat's ids and a last `*` for any ending.
+    fn named(&mut self, folder: &Path, pattern: &str, what: &str) {
+        let listed = if pattern.ends_with('*') { children(folder) } else { Vec::new() };
+        for id in self.target.ids.distinctive() {
+            let name = pattern.replace("{}", id);
+            let Some(start) = name.strip_suffix('*') else {
+                self.side_file(folder.join(name), what);
+                continue;
+            };
+            for path in listed.iter().filter(|path| name_of(path).starts_with(start)) {
+                self.side_file(path.clone(), what);
+            }
+        }
+    }
+
+    /// Adds the lines of a JSON Lines file whose `field` is one of the chat's ids.
+    fn keyed_lines(&mut self, path: PathBuf, field: &'static str, what: &'static str) {
+        let ids = &self.target.ids;
+        let is_ours = move |line: &str| match Object::parse(line) {
+            Some(record) => ids.contains(&record.text(field)),
+            // A half-written line.
+            None => ids.distinctive().any(|id| line.contains(&format!("\"{field}\":\"{id}\""))),
+        };
+        self.edits.push(Edit::lines(path, what, is_ours));
+    }
+
+    /// `schema` is `None` for a database whose name we do not know.
+    fn database(&mut self, path: PathBuf, schema: Option<Schema>) {
+        let known =
+            schema.ok_or_else(|| "it is of another version".to_owned()).and_then(|schema| {
+                Database::known(path.clone(), schema, &self.target.ids)
+                    .map_err(|error| error.message)
+            });
+        match known {
+            Ok(database) => self.databases.push(database),
+            Err(why) => {
+                self.understood = false;
+                let listed = self.target.sources.iter().any(|source| *source.path == *path);
+                if listed || scan::database_mentions(self.target, &path) {
+                    let reason = format!("left untouched, as its schema is unknown: {why}");
+                    self.unknown_databases.push(PathNote::new(path, reason));
+                }
+            }
+        }
+    }
+
+    /// The folder that the agent uses for temporary files.
+    fn temporary(&self) -> PathBuf {
+        let named = ["TMPDIR", "TMP", "TEMP"].iter().find_map(|name| self.target.user.get(name));
+        named.map_or_else(|| "/tmp".into(), PathBuf::from)
+    }
+}

@@ -1,0 +1,159 @@
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::Residue;
+use crate::earlier::folders::Kind;
+use crate::earlier::formats::opencode::{self, Message, is_plain};
+use crate::earlier::index::Source;
+use crate::earlier::json::{Object, decode};
+use crate::earlier::sqlite;
+use crate::forget::database::Schema;
+use crate::forget::files::{Edit, children, name_of, text_of};
+use crate::forget::target::Target;
+
+const BY_SESSION: &str = "session_id = ?1";
+
+const SCHEMA: Schema = &[
+    ("event", "aggregate_id = ?1"),
+    ("event_sequence", "aggregate_id = ?1"),
+    ("part", BY_SESSION),
+    ("message", BY_SESSION),
+    ("session_context_epoch", BY_SESSION),
+    ("session_input", BY_SESSION),
+    ("session_message", BY_SESSION),
+    ("session_share", BY_SESSION),
+    ("todo", BY_SESSION),
+    ("session", "id = ?1 OR parent_id = ?1"),
+];
+
+pub fn add<'a>(target: &'a Target, residue: &mut Residue<'a>) {
+    let root = &target.folder.path;
+    let storage = root.join("storage");
+    for folder in ["session_diff", "session_share", "share", "todo"] {
+        residue.named(&storage.join(folder), "{}.json", "its edits, tasks or sharing");
+    }
+    for source in &target.sources {
+        let messages = messages(source);
+        add_tool_output(target, residue, &messages);
+        if source.kind == Kind::Document {
+            add_message_files(residue, source, &messages);
+        }
+    }
+    add_snapshots(target, residue);
+    for log in children(&root.join("log")) {
+        residue.edits.push(Edit::lines(log, "its lines in the log", own_log_lines(target)));
+    }
+    let state = target.user.folder("XDG_STATE_HOME", ".local/state").join("opencode");
+    let is_ours = |line: &str| Object::parse(line).is_some_and(|r| is_own_input(target, &r));
+    let what = "its lines in the prompt history";
+    residue.edits.push(Edit::lines(state.join("prompt-history.jsonl"), what, is_ours));
+
+    let found = children(root).into_iter().chain(target.folder.database.clone());
+    let is_database = |path: &PathBuf| target.folder.kind_of(path) == Some(Kind::Database);
+    for path in found.filter(|path| is_database(path) && path.is_file()).collect::<BTreeSet<_>>() {
+        residue.database(path, Some(SCHEMA));
+    }
+}
+
+fn messages(source: &Source) -> Vec<Message> {
+    let id = &source.summary.id;
+    if source.kind == Kind::Document {
+        return opencode::messages_in_files(&source.path, id);
+    }
+    let database = sqlite::open_to_read(&source.path);
+    database.and_then(|d| opencode::messages_in_database(&d, id, u32::MAX)).unwrap_or_default()
+}
+
+/// The parts go first, because they are found through the messages.
+fn add_message_files(residue: &mut Residue, source: &Source, messages: &[Message]) {
+    let storage = opencode::storage_of(&source.path);
+    let ids: HashSet<_> = messages.iter().map(|message| &message.id).collect();
+    for id in ids.iter().filter(|id| is_plain(id)) {
+        residue.side_file(storage.join("part").join(id), "a message's text");
+    }
+    for (path, message, _) in opencode::loose_parts_of(storage) {
+        if ids.contains(&message) {
+            residue.side_file(path, "a message's text");
+        }
+    }
+    if is_plain(&source.summary.id) {
+        residue.side_file(storage.join("message").join(&source.summary.id), "its messages");
+    }
+}
+
+/// The names of the files that hold long tool output. A path that a tool merely printed is not one.
+fn saved_outputs(messages: &[Message]) -> Vec<String> {
+    let saved = |part: &Vec<u8>| {
+        let part = decode(part);
+        let state = Object::parse(&part)?.object("state");
+        let path = state.object("metadata").get("outputPath").non_empty()?;
+        Some(name_of(Path::new(&path)).to_owned()).filter(|name| is_plain(name))
+    };
+    messages.iter().flat_map(|message| &message.parts).filter_map(saved).collect()
+}
+
+fn add_tool_output(target: &Target, residue: &mut Residue, own: &[Message]) {
+    let folder = target.folder.path.join("tool-output");
+    let mut names = saved_outputs(own);
+    names.retain(|name| folder.join(name).is_file());
+    if names.is_empty() {
+        return;
+    }
+    // A fork copies the parts and shares their files.
+    let shared: HashSet<_> =
+        target.others.iter().flat_map(|o| saved_outputs(&messages(o))).collect();
+    for name in names {
+        if shared.contains(&name) {
+            residue.keep(folder.join(name), "another chat refers to this tool output");
+        } else {
+            residue.side_file(folder.join(name), "its tool output");
+        }
+    }
+}
+
+/// For undo, OpenCode keeps one git repository of each project's files, for all its chats.
+fn add_snapshots(target: &Target, residue: &mut Residue) {
+    let projects = children(&target.folder.path.join("snapshot"));
+    for repository in projects.iter().flat_map(|project| children(project)) {
+        let config = text_of(&repository.join("config"));
+        let worktree = config.lines().find_map(|line| line.trim().strip_prefix("worktree = "));
+        let Some(worktree) = worktree else { continue };
+        let inside = |folder: &PathBuf| folder.starts_with(worktree);
+        if !target.chat.folder.as_ref().is_some_and(inside) {
+            continue;
+        }
+        if target.others.iter().any(|other| other.summary.folder.as_ref().is_none_or(inside)) {
+            residue.keep(repository, "other chats share these snapshots of the project's files");
+        } else {
+            residue.side_file(repository, "snapshots of the files it edited");
+        }
+    }
+}
+
+/// A line about a permission quotes the command and names no session, so it is taken to be about
+/// the session that its process last named.
+fn own_log_lines(target: &Target) -> impl FnMut(&str) -> bool + Clone {
+    let mut busy_with_ours: HashMap<String, bool> = HashMap::new();
+    move |line| {
+        let run = line.split(' ').find(|word| word.starts_with("run=")).unwrap_or_default();
+        if line.contains("ses_") {
+            let ours = target.ids.occur_in(line);
+            busy_with_ours.insert(run.to_owned(), ours);
+            return ours;
+        }
+        line.contains(" permission=") && busy_with_ours.get(run) == Some(&true)
+    }
+}
+
+/// The history shows a long paste as a placeholder, and keeps its text in `parts`.
+fn is_own_input(target: &Target, record: &Object) -> bool {
+    let mut input = record.text("input").into_owned();
+    for part in record.get("parts").items() {
+        let part = part.object();
+        let placeholder = part.object("source").object("text").get("value").non_empty();
+        if let (Some(placeholder), Some(text)) = (placeholder, part.get("text").non_empty()) {
+            input = input.replacen(&placeholder, &text, 1);
+        }
+    }
+    target.is_own_prompt(&input)
+}
