@@ -1,1 +1,247 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
 
+use serde_json::json;
+
+use super::{plan, run};
+use crate::earlier::tests::{Home, OPENCODE_DB, append, claude, codex, gemini, lines, ses, uuid};
+
+const SECRET: &str = "the password is swordfish";
+
+fn files(home: &Home) -> BTreeMap<PathBuf, Vec<u8>> {
+    let walk = walkdir::WalkDir::new(home.path("")).into_iter().flatten();
+    let files = walk.filter(|entry| entry.file_type().is_file());
+    files.map(|file| (file.path().to_owned(), fs::read(file.path()).unwrap())).collect()
+}
+
+fn holding(home: &Home, text: &str) -> Vec<PathBuf> {
+    let holds = |bytes: &[u8]| memchr::memmem::find(bytes, text.as_bytes()).is_some();
+    files(home).into_iter().filter(|(_, bytes)| holds(bytes)).map(|(path, _)| path).collect()
+}
+
+/// Writes a chat of each agent that keeps only files, with every kind of side file.
+fn write_chats(home: &Home, n: u32, text: &str) {
+    let add = |path: &str, record| {
+        let old = fs::read_to_string(home.path(path)).unwrap_or_default();
+        home.write(path, old + &lines([record]));
+    };
+    let id = uuid(n);
+    home.claude(&id, &[text, "ok", &format!("{text} again")]);
+    home.write(format!(".claude/projects/-work/agent-{n}.jsonl"), claude(&id, &[text]));
+    home.write(format!(".claude/projects/-moved/{id}.jsonl"), claude(&id, &[text]));
+    for side in ["projects/-work/{}/tool-results/a", "file-history/{}/a", "todos/{}-agent-1.json"] {
+        home.write(format!(".claude/{}", side.replace("{}", &id)), text);
+    }
+    home.write(format!(".claude/paste-cache/hash{n}.txt"), text);
+    let pasted = json!({"1": {"contentHash": format!("hash{n}")}});
+    add(
+        ".claude/history.jsonl",
+        json!({"display": text, "sessionId": id, "pastedContents": pasted}),
+    );
+    add(".claude/history.jsonl", json!({"display": format!("{text} again"), "project": "/work"}));
+
+    let id = uuid(n + 1);
+    home.codex(&id, json!({}), &[text]);
+    home.codex(&uuid(n + 5), json!({"parent_thread_id": id}), &[text]);
+    add(".codex/history.jsonl", json!({"session_id": id, "text": text}));
+    add(".codex/session_index.jsonl", json!({"id": id, "thread_name": text}));
+
+    let id = uuid(n + 2);
+    home.gemini(&id, &[text]);
+    home.write(format!(".gemini/tmp/work/chats/{id}/sub.jsonl"), gemini(&uuid(n + 6), &[text]));
+    home.write(format!(".gemini/tmp/work/tool-outputs/session-{}/a", uuid(n + 6)), text);
+    let report = json!({"context": [{"role": "user", "parts": [{"text": text}]}]});
+    home.write(format!("tmp/gemini-client-error-{n}.json"), report.to_string());
+
+    let (id, storage) = (ses(n), ".local/share/opencode/storage");
+    home.write(format!("{storage}/session/p/{id}.json"), json!({"id": id}).to_string());
+    let message = json!({"id": format!("msg{n}"), "role": "user"});
+    home.write(format!("{storage}/message/{id}/m.json"), message.to_string());
+    home.write(
+        format!("{storage}/part/msg{n}/p.json"),
+        json!({"type": "text", "text": text}).to_string(),
+    );
+    add(".local/state/opencode/prompt-history.jsonl", json!({"input": text}));
+}
+
+#[test]
+fn forgetting_leaves_the_files_as_if_the_chat_had_never_been() {
+    let home = Home::new();
+    write_chats(&home, 10, "an innocent question");
+    let before = files(&home);
+    write_chats(&home, 20, SECRET);
+
+    for id in [uuid(20), uuid(21), uuid(22), ses(20)] {
+        let untouched = files(&home);
+        let planned = plan(&home.earlier, &id).unwrap().erases;
+        assert_eq!(files(&home), untouched);
+
+        let receipt = run(&home.earlier, &id).unwrap();
+
+        assert_eq!((receipt.chats, receipt.failed, receipt.kept), (1, vec![], vec![]));
+        let now = files(&home);
+        for (path, _) in untouched.iter().filter(|(path, old)| now.get(*path) != Some(old)) {
+            assert!(planned.iter().any(|note| path.starts_with(&note.path)), "{path:?}");
+        }
+    }
+    assert_eq!(files(&home), before);
+    assert_eq!(run(&home.earlier, &uuid(20)).unwrap_err().code, crate::Code::NotFound);
+}
+
+#[test]
+fn a_transcript_with_an_odd_id_takes_nothing_else_with_it() {
+    let home = Home::new();
+    home.write(".claude/projects/-work/memory/notes.md", "mine");
+    home.gemini(&uuid(1), &["mine"]);
+    let before = files(&home);
+    home.claude("memory", &[SECRET]);
+    home.write(".gemini/tmp/work/chats/a.jsonl", gemini("chats", &[SECRET]));
+    home.write(".gemini/tmp/work/chats/b.jsonl", gemini("../..", &[SECRET]));
+    home.write(".local/share/opencode/storage/session/p/c.json", json!({"id": ".."}).to_string());
+
+    for id in ["memory", "chats", "../..", ".."] {
+        assert_eq!(run(&home.earlier, id).unwrap().chats, 1);
+    }
+
+    assert_eq!(files(&home), before);
+}
+
+#[test]
+fn what_is_not_provably_the_chats_is_kept_and_named() {
+    let home = Home::new();
+    home.claude(&uuid(1), &[SECRET]);
+    let fork = home.claude(&uuid(2), &[SECRET, "ok"]);
+    let history = home
+        .write(".claude/history.jsonl", lines([json!({"display": SECRET, "project": "/work"})]));
+    let backup = home.write(format!(".claude/my-backup-of-{}", uuid(1)), "");
+    let note = home.write(".claude/projects/-work/memory/notes.md", format!("see {}", uuid(1)));
+
+    let receipt = run(&home.earlier, &uuid(1)).unwrap();
+
+    let mut kept: Vec<_> = receipt.kept.into_iter().map(|note| note.path).collect();
+    kept.sort();
+    assert_eq!(kept, [history, backup, fork, note]);
+    assert_eq!(files(&home).into_keys().collect::<Vec<_>>(), kept);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_not_followed_and_a_linked_history_stays_linked_and_private() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let home = Home::new();
+    let mine = home.write("mine/file", "mine");
+    let moved = home.write("mine/chat", claude(&uuid(1), &[SECRET]));
+    let history = home.write("mine/history", lines([json!({"sessionId": uuid(1)}), json!({})]));
+    fs::set_permissions(&history, fs::Permissions::from_mode(0o640)).unwrap();
+    let side = home.write(format!(".claude/projects/-work/{}/a", uuid(1)), "");
+    symlink(home.path("mine"), side.with_file_name("link")).unwrap();
+    fs::create_dir(home.path(".claude/file-history")).unwrap();
+    symlink(home.path("mine"), home.path(".claude/file-history").join(uuid(1))).unwrap();
+    symlink(&moved, home.path(format!(".claude/projects/-work/{}.jsonl", uuid(1)))).unwrap();
+    symlink(&history, home.path(".claude/history.jsonl")).unwrap();
+
+    let receipt = run(&home.earlier, &uuid(1)).unwrap();
+
+    assert_eq!((receipt.chats, &receipt.kept[0].path), (1, &moved.canonicalize().unwrap()));
+    assert_eq!(files(&home).into_keys().collect::<Vec<_>>(), [moved, mine, history.clone()]);
+    assert_eq!(fs::read_to_string(home.path(".claude/history.jsonl")).unwrap(), "{}\n");
+    assert_eq!(history.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn the_text_leaves_a_databases_freed_pages_too() {
+    let home = Home::new();
+    home.opencode(&ses(1), None, &["keep me"]);
+    let database = home.opencode(&ses(2), None, &[&SECRET.repeat(2000), "ok"]);
+    database.execute("UPDATE part SET data = '{}' WHERE session_id = ?", [ses(2)]).unwrap();
+    drop(database);
+    home.opencode(&ses(3), Some(&ses(2)), &[SECRET]);
+    assert_eq!(holding(&home, SECRET), [home.path(OPENCODE_DB)]);
+
+    let receipt = run(&home.earlier, &ses(2)).unwrap();
+
+    assert_eq!((receipt.chats, receipt.failed, receipt.kept), (1, vec![], vec![]));
+    assert_eq!([SECRET, &ses(2), &ses(3)].map(|text| holding(&home, text).len()), [0; 3]);
+    assert_eq!(home.said(&ses(1)), ["keep me"]);
+}
+
+#[test]
+fn a_database_that_is_open_elsewhere_is_refused() {
+    let home = Home::new();
+    let owner = home.opencode(&ses(1), None, &[SECRET]);
+
+    let refusal = run(&home.earlier, &ses(1)).unwrap_err();
+
+    assert!(refusal.message.contains("is busy"), "{refusal}");
+    assert_eq!(home.said(&ses(1)), [SECRET]);
+    drop(owner);
+    assert_eq!(run(&home.earlier, &ses(1)).unwrap().chats, 1);
+}
+
+#[test]
+fn an_unknown_schema_is_left_untouched_and_named() {
+    let future = format!("CREATE TABLE recap AS SELECT '{}' AS of", ses(1));
+    for change in [&future, "CREATE TABLE todo (owner)", "PRAGMA user_version = 2"] {
+        let home = Home::new();
+        home.opencode(&ses(1), None, &[SECRET]).execute_batch(change).unwrap();
+        let before = files(&home);
+
+        let receipt = run(&home.earlier, &ses(1)).unwrap();
+
+        assert_eq!((receipt.chats, &receipt.failed[0].path), (0, &home.path(OPENCODE_DB)));
+        assert!(files(&home) == before, "{change}");
+    }
+    let home = Home::new();
+    home.opencode(&ses(1), None, &[SECRET]).execute_batch("CREATE TABLE themes (name)").unwrap();
+    assert_eq!(run(&home.earlier, &ses(1)).unwrap().chats, 1);
+}
+
+#[test]
+fn a_chat_that_a_fork_reads_from_is_refused_and_its_own_rewinds_go_with_it() {
+    let home = Home::new();
+    let base = |id: String| json!({"history_base": {"thread_id": id, "end_byte_offset": 9999}});
+    let first = home.codex(&uuid(1), json!({}), &[SECRET]);
+    let rewound =
+        first.with_file_name(format!("rollout-2026-01-02T04-00-00-{}_{}.jsonl", uuid(1), uuid(5)));
+    home.write(rewound, codex(&uuid(1), base(uuid(1)), &["again", "ok"]));
+    home.codex(&uuid(2), base(uuid(5)), &["fork"]);
+    let before = files(&home);
+
+    assert!(run(&home.earlier, &uuid(1)).unwrap_err().message.contains(&uuid(2)));
+    assert_eq!(files(&home), before);
+
+    run(&home.earlier, &uuid(2)).unwrap();
+    assert_eq!(home.said(&uuid(1)), [SECRET, "again", "ok"]);
+    run(&home.earlier, &uuid(1)).unwrap();
+    assert!(files(&home).is_empty());
+}
+
+#[test]
+fn a_chat_stays_listed_until_a_failed_step_has_been_made_good() {
+    let home = Home::new();
+    home.gemini(&uuid(1), &[SECRET]);
+    let half = format!(r#"[{{"sessionId": "{}", "message": "{SECRET}"}}"#, uuid(1));
+    let log = home.write(".gemini/tmp/work/logs.json", half);
+
+    let receipt = run(&home.earlier, &uuid(1)).unwrap();
+
+    assert_eq!((receipt.chats, &receipt.failed[0].path), (0, &log));
+    assert_eq!(home.list(None).chats[0].title, "Partly forgotten chat");
+    append(&log, "]");
+    assert_eq!(run(&home.earlier, &uuid(1)).unwrap().chats, 1);
+    assert_eq!([SECRET, &uuid(1)].map(|text| holding(&home, text).len()), [0; 2]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_transcript_that_is_being_written_is_refused_and_one_being_read_is_not() {
+    let home = Home::new();
+    let path = home.codex(&uuid(1), json!({}), &[SECRET]);
+    let writer = fs::File::options().append(true).open(&path).unwrap();
+    assert!(run(&home.earlier, &uuid(1)).unwrap_err().message.contains("Codex is running"));
+
+    drop(writer);
+    let _reader = fs::File::open(&path).unwrap();
+    assert_eq!(run(&home.earlier, &uuid(1)).unwrap().chats, 1);
+}

@@ -1,0 +1,98 @@
+use super::*;
+
+#[test]
+fn search_finds_what_was_said_and_not_the_json_around_it() {
+    let home = Home::new();
+    let turns = ["Where is the Needle?", "In the haystack."];
+    let path = home.claude(&uuid(1), &turns);
+    let call = json!({"type": "tool_use", "name": "Read", "input": {"file_path": "/etc/motd"}});
+    append(
+        &path,
+        lines([
+            json!({"type": "assistant", "message": {"content": [call]}}),
+            json!({"type": "attachment", "attachment": {"text": "boilerplate"}}),
+        ]),
+    );
+    home.codex(&uuid(2), json!({"base_instructions": "boilerplate"}), &turns);
+    home.gemini(&uuid(3), &turns);
+    home.opencode(&ses(4), None, &turns);
+
+    let found = home.list(Some(" HAYSTACK ")).chats;
+
+    assert_eq!(found.len(), 4);
+    assert!(found.iter().all(|chat| chat.snippet.as_deref() == Some("In the haystack.")));
+    assert_eq!(home.ids(Some("/etc/motd")), [uuid(1)]);
+    for noise in ["type", "text", "assistant", "file_path", "boilerplate", "/work", ".*", "\":\""] {
+        assert_eq!(home.ids(Some(noise)), [""; 0], "{noise}");
+    }
+}
+
+/// Spells `text` as some JSON writer might.
+fn spell(text: &str, random: &mut fastrand::Rng) -> String {
+    let letter = |letter: char| {
+        let always_plain = letter.is_ascii_alphanumeric() || " -_.,:".contains(letter);
+        let escaped = |units: &[u16], upper: bool| -> String {
+            let one = |u: &u16| if upper { format!("\\u{u:04X}") } else { format!("\\u{u:04x}") };
+            units.iter().map(one).collect()
+        };
+        match random.u8(..3) {
+            0 if !always_plain => escaped(letter.encode_utf16(&mut [0; 2]), random.bool()),
+            1 if letter == '/' => "\\/".to_owned(),
+            _ => {
+                let quoted = json!(letter).to_string();
+                quoted[1..quoted.len() - 1].to_owned()
+            }
+        }
+    };
+    text.chars().map(letter).collect()
+}
+
+#[test]
+fn any_text_is_found_however_the_file_escapes_it_and_in_any_case() {
+    let letters: Vec<_> = "abnu0 \"\\/\n\t<>&'.*([{$éÉжЖσΣ日本😀\u{2028}\u{1b}".chars().collect();
+    let mut random = fastrand::Rng::with_seed(6);
+    let home = Home::new();
+    let said: Vec<Vec<char>> = (0..30)
+        .map(|_| (0..20).map(|_| letters[random.usize(..letters.len())]).collect())
+        .collect();
+    for (n, text) in said.iter().enumerate() {
+        let spelled = spell(&String::from_iter(text), &mut random);
+        let record = claude("", &["#", "@"]).replace('@', &spelled);
+        home.write(format!(".claude/projects/-work/{}.jsonl", uuid(n as u32)), record);
+    }
+    for _ in 0..120 {
+        let start = random.usize(..16);
+        let part = &said[random.usize(..said.len())][start..start + random.usize(1..5)];
+        let query = String::from_iter(part).to_uppercase();
+        if query.trim().is_empty() {
+            continue;
+        }
+        let holds = |text: &[char]| String::from_iter(text).to_uppercase().contains(query.trim());
+        let expected = (0..said.len()).filter(|n| holds(&said[*n])).map(|n| uuid(n as u32));
+        assert_eq!(home.ids(Some(&query)), expected.collect::<Vec<_>>(), "{query:?}");
+    }
+}
+
+#[test]
+fn a_command_is_found_inside_json_inside_json() {
+    let home = Home::new();
+    let command = r#"grep "a\b" é"#;
+    let arguments = json!({"command": ["sh", "-c", command]}).to_string();
+    let call = json!({"type": "function_call", "name": "shell", "arguments": arguments});
+    append(&home.codex(&uuid(1), json!({}), &["go"]), lines([call]));
+
+    assert_eq!(home.ids(Some(command)), [uuid(1)]);
+}
+
+#[test]
+fn an_endless_or_superseded_search_is_refused() {
+    let home = Home::new();
+    home.claude(&uuid(1), &["text"]);
+    let search = |text: &str, wanted| {
+        home.earlier.list_while(Some(text), None, &HashSet::new(), &move || wanted)
+    };
+
+    assert_eq!(search(&"é\"".repeat(1000), true).unwrap().total, 0);
+    assert!(search(&"x".repeat(1 << 20), true).unwrap_err().message.contains("2000 characters"));
+    assert!(search("text", false).is_err());
+}
