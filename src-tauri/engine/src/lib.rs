@@ -10,3 +10,4 @@ pub mod home;
 pub mod model;
 
 pub use error::{Code, Context, Error, Result};
+pub mod purge { pub mod backstop; }

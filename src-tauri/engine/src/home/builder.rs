@@ -6,11 +6,15 @@ use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
+use super::approvals::{self, Projects};
 use super::common::{self, CACHE, Common, DATA, STATE};
 use super::credentials::Credential;
+use super::keyring::Twins;
 use super::manifest::Manifest;
 use super::recipes::{CLAUDE, GEMINI, OPENCODE, OPENCODE_PREFERENCES, RECIPES, Recipe, Share};
+use super::recipes::{CODEX, CODEX_SECRETS};
 use super::settings::{self, Format, Setting};
+use super::sign_in::SignInSettings;
 use super::watcher::Watcher;
 use super::{Plan, PrivateHome, files, real_folder};
 use crate::config::Profile;
@@ -47,8 +51,11 @@ impl<'a> Builder<'a> {
             return Err(Error::failed(format!("{}: {}", failure.path.display(), failure.reason)));
         }
 
+        Projects::forget(plan.home)?;
+
         let mut user = plan.user.clone();
         RECIPES.iter().flat_map(|recipe| recipe.markers).for_each(|name| user.remove(name));
+        super::shell::leave_outer_space(&mut user);
         overrides.iter().for_each(|(name, value)| user.set(name, value));
         let agent_folders =
             RECIPES.iter().map(|recipe| (recipe.name.into(), real_folder(&user, recipe))).collect();
@@ -73,6 +80,13 @@ impl<'a> Builder<'a> {
         let value = value.into();
         self.env.redirect(name, &value);
         self.pinned.insert(name.to_owned(), value);
+    }
+
+    /// Puts a start-up file of ours in place of the user's, which ours then reads.
+    pub fn chain(&mut self, name: &str, ours: PathBuf) {
+        let own = self.user.get(name).unwrap_or_default().to_owned();
+        self.env.redirect(&format!("SENNIGHT_{name}"), own);
+        self.redirect(name, ours);
     }
 
     /// Redirects a common folder, so that this one entry of it is private.
@@ -112,6 +126,23 @@ impl<'a> Builder<'a> {
             }
             let name = ".claude.json";
             self.copy_settings(&state.join(name), &twin.join(name), Format::ClaudeState)?;
+            files::create_folder(&Projects::sessions_folder(self.plan.home))?;
+            if !self.plan.scratch {
+                Projects::of(self.plan.home).note(self.plan.work)?;
+                for root in approvals::roots(self.plan.work) {
+                    let slug =
+                        root.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+                    let memory = Path::new("projects").join(slug).join("memory");
+                    self.copy(&real.join(&memory), &twin.join(&memory), 2)?;
+                }
+            }
+        } else if recipe.name == CODEX.name {
+            self.manifest.keyring = Twins::for_codex(&self.user, real, twin);
+            if self.manifest.keyring.is_some() {
+                for name in CODEX_SECRETS {
+                    self.share(&real.join(name), &twin.join(name), Share::Credentials)?;
+                }
+            }
         } else if recipe.name == GEMINI.name {
             let name = "trustedFolders.json";
             let moved = self.user.get(GEMINI_TRUST).map(PathBuf::from);
@@ -197,7 +228,7 @@ impl<'a> Builder<'a> {
         private.strip_prefix(self.plan.home).unwrap_or(private).to_owned()
     }
 
-    fn link(&mut self, real: &Path, private: &Path) -> Result<()> {
+    pub fn link(&mut self, real: &Path, private: &Path) -> Result<()> {
         let made_by_agent = private.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
         if real.exists() && !made_by_agent {
             files::create_folder(files::parent(private))?;
@@ -278,11 +309,14 @@ impl<'a> Builder<'a> {
             pinned: &pinned,
         };
         // A broken file goes in as it is, for its own agent to complain about.
-        let copy = settings::private_copy(format, &text, &setting).unwrap_or(text);
+        let copy = settings::private_copy(format, &text, &setting).unwrap_or_else(|_| text.clone());
         if !copy.is_empty() {
             files::write_private(private, copy.as_bytes())?;
             self.manifest.shared.insert(self.relative(private));
         }
+        let sign_in =
+            SignInSettings::of(format, &text, real, self.plan.home, self.relative(private));
+        self.manifest.sign_in_settings.extend(sign_in);
         Ok(())
     }
 
@@ -298,6 +332,15 @@ impl<'a> Builder<'a> {
             common::mirror(&real, &twin, &private)?;
             self.redirect(common.variable, twin);
             if *common == DATA {
+                for (name, folder) in common::INSTALLERS {
+                    // pipx has other places that it prefers.
+                    let elsewhere = name == "PIPX_HOME"
+                        && (!cfg!(target_os = "linux")
+                            || self.user.home().join(".local/pipx").exists());
+                    if cfg!(unix) && self.user.get(name).is_none() && !elsewhere {
+                        self.env.redirect(name, real.join(folder));
+                    }
+                }
                 self.manifest.data_folder = Some((real, private));
             }
         }
@@ -314,6 +357,10 @@ impl<'a> Builder<'a> {
             }
         }
         self.manifest.write(home)?;
+        // Codex will say for itself that it isn't signed in, and no other program minds.
+        if let Some(Err(error)) = self.manifest.keyring.as_ref().map(Twins::create) {
+            tracing::warn!(%error, "could not reach the keyring");
+        }
         let watcher = Watcher::start(home, self.manifest).context("Could not watch the sign-in")?;
         Ok(PrivateHome { env: self.env, _watcher: watcher })
     }

@@ -20,6 +20,14 @@ pub const STATE: Common =
     Common { variable: "XDG_STATE_HOME", default: ".local/state", twin: "state" };
 pub const CACHE: Common = Common { variable: "XDG_CACHE_HOME", default: ".cache", twin: "cache" };
 
+/// Installers write their own path into links and scripts, so they are told the real one.
+pub const INSTALLERS: [(&str, &str); 4] = [
+    ("MISE_DATA_DIR", "mise"),
+    ("PIPX_HOME", "pipx"),
+    ("UV_PYTHON_INSTALL_DIR", "uv/python"),
+    ("UV_TOOL_DIR", "uv/tools"),
+];
+
 pub fn mirror(real: &Path, twin: &Path, private: &BTreeSet<String>) -> io::Result<()> {
     files::create_folder(twin)?;
     for name in files::names(twin) {
@@ -27,6 +35,10 @@ pub fn mirror(real: &Path, twin: &Path, private: &BTreeSet<String>) -> io::Resul
         let is_private = name.to_str().is_some_and(|name| private.contains(name));
         if entry.is_symlink() && (is_private || !entry.exists()) {
             files::unlink(&entry)?;
+        } else if !is_private && !entry.is_symlink() && entry.is_dir() && real.join(&name).exists()
+        {
+            // Made here by an earlier agent's tool, and since handed back.
+            fs_err::remove_dir_all(&entry)?;
         }
     }
     for name in files::names(real) {
@@ -63,11 +75,12 @@ pub fn adopt_new_entries(
     }
 }
 
-/// Copies each file that `to` lacks or has in an older version, and counts them.
+/// Copies each file that `to` lacks or has in an older version. Counts all the files.
 fn adopt(from: &Path, to: &Path) -> io::Result<usize> {
-    let mut adopted = 0;
+    let mut count = 0;
     for entry in walkdir::WalkDir::new(from) {
         let entry = entry?;
+        count += usize::from(!entry.file_type().is_dir());
         let target = match entry.path().strip_prefix(from) {
             Ok(rest) if entry.depth() > 0 => to.join(rest),
             _ => to.to_owned(),
@@ -77,7 +90,6 @@ fn adopt(from: &Path, to: &Path) -> io::Result<usize> {
             let moved = points_at.strip_prefix(from).map(|rest| to.join(rest));
             files::create_folder(files::parent(&target))?;
             files::link(&moved.unwrap_or(points_at), &target)?;
-            adopted += 1;
         } else if entry.file_type().is_file()
             && files::modified(&target) < files::modified(entry.path())
         {
@@ -87,8 +99,7 @@ fn adopt(from: &Path, to: &Path) -> io::Result<usize> {
             fs_err::copy(entry.path(), copy.path())?;
             copy.as_file().set_modified(entry.metadata()?.modified()?)?;
             copy.persist(&target)?;
-            adopted += 1;
         }
     }
-    Ok(adopted)
+    Ok(count)
 }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::credentials::Credential;
 use super::files;
+use super::keyring::Twins;
+use super::sign_in::SignInSettings;
 use crate::Result;
 
 const MANIFEST: &str = "manifest.json";
@@ -23,6 +25,8 @@ pub struct Manifest {
     /// The user's normal agent folders, by agent.
     pub agent_folders: BTreeMap<String, PathBuf>,
     pub credentials: Vec<Credential>,
+    pub sign_in_settings: Vec<SignInSettings>,
+    pub keyring: Option<Twins>,
     /// The user's data folder, and the entries of its twin that hold our records.
     pub data_folder: Option<(PathBuf, BTreeSet<String>)>,
     /// What was copied or linked in, to be taken out again when the original has gone.

@@ -1,23 +1,31 @@
 //! Private homes: each agent and shell keeps its records in a folder of its space, and still
 //! finds the user's sign-in, settings and skills there.
 
+mod approvals;
 mod builder;
 mod common;
 mod credentials;
 mod files;
+mod keyring;
 pub(crate) mod manifest;
 mod recipes;
 mod settings;
+mod shell;
+mod sign_in;
+#[cfg(all(test, unix))]
+mod tests;
 mod watcher;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use approvals::Projects;
 use builder::Builder;
 use manifest::Manifest;
 pub use manifest::record_session;
 use recipes::{RECIPES, Recipe};
+use sha2::{Digest, Sha256};
 
 use crate::config::Profile;
 use crate::environment::Environment;
@@ -49,7 +57,10 @@ pub fn has_recipe(profile: &Profile) -> bool {
 
 /// The variables that say where the user's agent folders are. Start-up files often set them.
 pub fn location_variables() -> impl Iterator<Item = &'static str> {
-    RECIPES.iter().map(|recipe| recipe.variable)
+    RECIPES
+        .iter()
+        .map(|recipe| recipe.variable)
+        .chain([common::STATE.variable, common::CACHE.variable])
 }
 
 pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
@@ -79,20 +90,37 @@ pub fn for_command(
     command: &[OsString],
 ) -> Result<(PrivateHome, Vec<OsString>)> {
     let prepare = || {
-        let mut builder = Builder::new(plan, &BTreeMap::new())?;
-        RECIPES.iter().try_for_each(|recipe| builder.apply(recipe))?;
-        for profile in profiles.iter().filter(|profile| applies_to(profile, command)) {
-            builder.apply_profile(profile, built_in(profile))?;
-        }
-        builder.finish()
+        let mut builder = with_every_recipe(plan, profiles, command)?;
+        let command = shell::prepare(&mut builder, command)?;
+        Result::<_>::Ok((builder.finish()?, command))
     };
-    Ok((prepare().context(PREPARING)?, command.to_vec()))
+    prepare().context(PREPARING)
 }
 
 /// Prepares for a terminal tab, and returns the arguments that start the user's shell.
 pub fn for_shell(plan: &Plan, profiles: &[Profile]) -> Result<(PrivateHome, Vec<OsString>)> {
-    let shell = plan.user.get("SHELL").unwrap_or("/bin/sh".as_ref());
-    for_command(plan, profiles, &[shell.to_owned()])
+    let prepare = || {
+        let mut builder = with_every_recipe(plan, profiles, &[])?;
+        shell::enclose_terminal(&mut builder);
+        let command = shell::users_shell(&builder.user);
+        let command = shell::prepare(&mut builder, &command)?;
+        shell::stand_in_for_shell(&mut builder);
+        Result::<_>::Ok((builder.finish()?, command))
+    };
+    prepare().context(PREPARING)
+}
+
+fn with_every_recipe<'a>(
+    plan: &'a Plan,
+    profiles: &[Profile],
+    command: &[OsString],
+) -> Result<Builder<'a>> {
+    let mut builder = Builder::new(plan, &BTreeMap::new())?;
+    RECIPES.iter().try_for_each(|recipe| builder.apply(recipe))?;
+    for profile in profiles.iter().filter(|profile| applies_to(profile, command)) {
+        builder.apply_profile(profile, built_in(profile))?;
+    }
+    Ok(builder)
 }
 
 /// Gives the user what is theirs, once the home's processes have ended. It can be repeated.
@@ -105,6 +133,23 @@ pub fn hand_back(home: &Path, receipt: &mut Receipt) {
     for credential in &manifest.credentials {
         if let Err(error) = credential.hand_back(home, false) {
             receipt.fail(&credential.real, format!("Could not save the renewed sign-in: {error}"));
+        }
+    }
+    for settings in &manifest.sign_in_settings {
+        if let Err(error) = settings.hand_back(home) {
+            receipt.fail(&settings.real, format!("Could not save the new sign-in: {error}"));
+        }
+    }
+    // No failure, since keeping the home wouldn't help: the secret is not in it.
+    if let Some(twins) = &manifest.keyring
+        && let Err(error) = twins.connect().and_then(|store| twins.hand_back(&store))
+    {
+        tracing::warn!(%error, "could not reach the keyring");
+    }
+    let projects = Projects::of(home);
+    for file in projects.settings_files() {
+        if let Err(error) = projects.take_back(file) {
+            receipt.fail(file, format!("Could not take out this chat's approvals: {error}"));
         }
     }
     if let Some((real, private)) = &manifest.data_folder {
@@ -157,4 +202,8 @@ fn no_recipe(name: &str) -> Error {
          home_env = \"MY_AGENT_HOME\"         # the variable that moves the agent's folder\n\
          share = [\"~/.my-agent/auth.json\"]  # what to link into the private one"
     ))
+}
+
+fn digest(text: impl AsRef<str>) -> String {
+    format!("{:x}", Sha256::digest(text.as_ref()))
 }

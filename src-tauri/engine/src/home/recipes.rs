@@ -61,6 +61,7 @@ pub const CLAUDE: Recipe = Recipe {
         ("rules", TREE),
         ("commands", TREE),
         ("agents", TREE),
+        ("agent-memory", TREE),
         ("output-styles", TREE),
         ("workflows", TREE),
         ("themes", TREE),
@@ -176,6 +177,14 @@ pub const OPENCODE: Recipe = Recipe {
 };
 
 pub const RECIPES: [&Recipe; 4] = [&CLAUDE, &CODEX, &GEMINI, &OPENCODE];
+
+/// Encrypted sign-ins, whose passphrase is in the keyring.
+pub const CODEX_SECRETS: [&str; 4] = [
+    "secrets/codex_auth.age",
+    "secrets/gateway_oauth.age",
+    "secrets/local.age",
+    "secrets/mcp_oauth.age",
+];
 
 /// What OpenCode keeps beside its prompt history: the chosen model and the theme.
 pub const OPENCODE_PREFERENCES: [&str; 2] = ["opencode/model.json", "opencode/kv.json"];

@@ -41,6 +41,8 @@ pub fn private_copy(format: Format, text: &str, setting: &Setting) -> Result<Str
                 *file = json!(setting.twin.join("telemetry.log").to_string_lossy());
             }
             remove(settings, "/general/plan", &["directory"]);
+            // A lasting approval is saved in the project, and quotes the command.
+            remove(settings, "/security", &["enablePermanentToolApproval"]);
         }),
         (Format::ClaudeState, Some(scratch)) => edit_json(text, |state| {
             set(state, &["projects", &scratch, "hasTrustDialogAccepted"], json!(true));

@@ -1,20 +1,27 @@
-//! Hands credentials back the moment that an agent changes them.
+//! While an agent runs: hands a changed sign-in back at once, and takes approvals out of projects.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use notify::{RecursiveMode, Watcher as _};
+use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
+use parking_lot::Mutex;
 
+use super::approvals::Projects;
 use super::credentials::{Outcome, QUIET};
 use super::files;
+use super::keyring::Store;
 use super::manifest::Manifest;
 use crate::Result;
+use crate::model::Receipt;
 
-/// How often to look when the system has no watch to spare, or after a failure.
-const RETRY: Duration = Duration::from_millis(500);
+/// How often to look when the system has no watch to spare.
+const POLL: Duration = Duration::from_millis(500);
+/// How often to look again at something unfinished, before waiting for its next change.
+const RETRIES: u32 = 7;
 
 enum Signal {
     Changed,
@@ -30,26 +37,11 @@ pub struct Watcher {
 impl Watcher {
     pub fn start(home: &Path, manifest: Manifest) -> Result<Self> {
         let (signals, inbox) = mpsc::channel();
-        let home = home.to_owned();
+        // macOS reports events under resolved paths.
+        let home = home.canonicalize()?;
         let changes = signals.clone();
-        let thread = std::thread::Builder::new().name("credentials".into()).spawn(move || {
-            let watch = watch(watched_files(&home, &manifest), changes);
-            loop {
-                let wait = match settle(&home, &manifest) {
-                    Ok(Outcome::Unfinished) => QUIET,
-                    Ok(Outcome::Settled) if watch.is_ok() => Duration::MAX,
-                    // The purge tries once more, and reports what fails.
-                    _ => RETRY,
-                };
-                match inbox.recv_timeout(wait) {
-                    Ok(Signal::Changed) | Err(RecvTimeoutError::Timeout) => {}
-                    Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected) => break,
-                }
-            }
-            // A saved chat's agent stops long before its purge.
-            if let Err(error) = settle(&home, &manifest) {
-                tracing::warn!(%error, "could not hand back a sign-in");
-            }
+        let thread = std::thread::Builder::new().name("home".into()).spawn(move || {
+            Duties::new(home, manifest, changes).run(&inbox);
         })?;
         Ok(Self { signals, thread: Some(thread) })
     }
@@ -64,37 +56,99 @@ impl Drop for Watcher {
     }
 }
 
-fn watched_files(home: &Path, manifest: &Manifest) -> BTreeSet<PathBuf> {
-    // macOS reports events under resolved paths.
-    let home = home.canonicalize().unwrap_or_else(|_| home.to_owned());
-    manifest.credentials.iter().map(|credential| home.join(&credential.private)).collect()
+struct Duties {
+    home: PathBuf,
+    manifest: Manifest,
+    projects: Projects,
+    keyring: Option<Store>,
+    watch: Option<RecommendedWatcher>,
+    /// The paths whose events matter.
+    wanted: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
-fn watch(paths: BTreeSet<PathBuf>, changes: Sender<Signal>) -> Result<impl notify::Watcher> {
-    let folders: BTreeSet<_> = paths.iter().map(|path| files::parent(path).to_owned()).collect();
-    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        let matters = event.map_or(true, |event| {
-            let ours = event.paths.iter().any(|path| paths.contains(path));
-            event.need_rescan() || (ours && !event.kind.is_access())
+impl Duties {
+    fn new(home: PathBuf, manifest: Manifest, changes: Sender<Signal>) -> Self {
+        let changed = move || drop(changes.send(Signal::Changed));
+        let keyring = manifest.keyring.as_ref().and_then(|twins| twins.connect().ok());
+        let keyring = keyring.filter(|store| store.watch(changed.clone()).is_ok());
+
+        let wanted = Arc::<Mutex<BTreeSet<PathBuf>>>::default();
+        let (paths, sessions) = (wanted.clone(), Projects::sessions_folder(&home));
+        let watch = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+            let matters = event.map_or(true, |event| {
+                let paths = paths.lock();
+                let wanted = |path: &PathBuf| paths.contains(path) || path.starts_with(&sessions);
+                event.need_rescan() || (!event.kind.is_access() && event.paths.iter().any(wanted))
+            });
+            if matters {
+                changed();
+            }
         });
-        if matters {
-            let _ = changes.send(Signal::Changed);
-        }
-    })?;
-    for folder in &folders {
-        watcher.watch(folder, RecursiveMode::NonRecursive)?;
+        Self { projects: Projects::of(&home), home, manifest, keyring, watch: watch.ok(), wanted }
     }
-    Ok(watcher)
-}
 
-/// One file's failure doesn't hold up the others.
-fn settle(home: &Path, manifest: &Manifest) -> Result<Outcome> {
-    let mut result = Ok(Outcome::Settled);
-    for credential in &manifest.credentials {
-        match credential.hand_back(home, true) {
-            Ok(Outcome::Settled) => {}
-            other => result = other.map_err(Into::into),
+    fn run(mut self, inbox: &Receiver<Signal>) {
+        let mut retries = 0;
+        loop {
+            // A failure is met again by the purge, which reports it.
+            let _ = self.projects.note_running_sessions();
+            let watching = self.watch_folders();
+            let mut wait = if watching { Duration::MAX } else { POLL };
+            if self.keyring.is_some() {
+                wait = wait.min(Store::POLL.unwrap_or(wait));
+            }
+            if !self.settle() && retries < RETRIES {
+                wait = wait.min(QUIET * (1 << retries));
+                retries += 1;
+            }
+            match inbox.recv_timeout(wait) {
+                Ok(Signal::Changed) => retries = 0,
+                Err(RecvTimeoutError::Timeout) => {}
+                Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected) => break,
+            }
+            if inbox.try_iter().any(|signal| matches!(signal, Signal::Stop)) {
+                break;
+            }
         }
+        // A saved chat's agent stops long before its purge.
+        super::hand_back(&self.home, &mut Receipt::default());
     }
-    result
+
+    /// Watching again is harmless, and catches a folder that was made or replaced meanwhile.
+    fn watch_folders(&mut self) -> bool {
+        let Some(watch) = &mut self.watch else { return false };
+        let credentials = self.manifest.credentials.iter().map(|credential| &credential.private);
+        let settings = self.manifest.sign_in_settings.iter().map(|settings| &settings.private);
+        let mut wanted: BTreeSet<_> =
+            credentials.chain(settings).map(|private| self.home.join(private)).collect();
+        for file in self.projects.settings_files() {
+            wanted.extend([file.clone(), files::parent(file).to_owned()]);
+        }
+        let mut folders: BTreeSet<_> =
+            wanted.iter().map(|path| files::parent(path).to_owned()).collect();
+        folders.insert(Projects::sessions_folder(&self.home));
+        *self.wanted.lock() = wanted;
+        let failures = (folders.iter().filter(|folder| folder.is_dir()))
+            .filter(|folder| watch.watch(folder, RecursiveMode::NonRecursive).is_err());
+        failures.count() == 0
+    }
+
+    /// Whether nothing is left to do. One failure doesn't hold up the rest.
+    fn settle(&self) -> bool {
+        let Self { home, manifest, projects, .. } = self;
+        let mut settled = true;
+        for credential in &manifest.credentials {
+            settled &= matches!(credential.hand_back(home, true), Ok(Outcome::Settled));
+        }
+        if let (Some(twins), Some(store)) = (&manifest.keyring, &self.keyring) {
+            settled &= twins.sync(store).is_ok();
+        }
+        for settings in &manifest.sign_in_settings {
+            settled &= settings.hand_back(home).is_ok();
+        }
+        for file in projects.settings_files() {
+            settled &= projects.take_back(file) == Ok(Outcome::Settled);
+        }
+        settled
+    }
 }

@@ -77,6 +77,16 @@ fn remove(path: &Path, session: &Session, watched: &HashSet<String>, receipt: &m
     }
 }
 
+/// Removes a project's settings file that was made for nothing but a chat's approvals, and with
+/// `folder_too` the folder that was made for it, if that is now empty.
+pub(crate) fn remove_emptied_settings(file: &Path, folder_too: bool) -> io::Result<()> {
+    fs_err::remove_file(file)?;
+    if let Some(folder) = file.parent().filter(|_| folder_too) {
+        let _ = fs_err::remove_dir(folder);
+    }
+    Ok(())
+}
+
 fn reason_to_keep(
     born: Option<SystemTime>,
     session: &Session,
@@ -87,5 +97,17 @@ fn reason_to_keep(
         None => Some("its age is unknown, so it may not be this chat's"),
         Some(born) if born + CLOCK_TICK < session.started => Some("it is older than this chat"),
         Some(_) => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_whose_birth_time_is_unknown_is_kept() {
+        let session = Session { id: "any".into(), started: SystemTime::UNIX_EPOCH };
+        assert!(reason_to_keep(None, &session, &HashSet::new()).is_some());
+        assert!(reason_to_keep(Some(SystemTime::now()), &session, &HashSet::new()).is_none());
     }
 }

@@ -1,0 +1,132 @@
+use super::*;
+
+#[test]
+fn what_an_agent_writes_into_instructions_skills_and_rules_stays_in_its_home() {
+    let user = User::new();
+    let shared = ["CLAUDE.md", "notes/style.md", "skills/one/SKILL.md", "rules/a/b.md"];
+    for name in shared {
+        user.write(&format!(".claude/{name}"), "mine @notes/style.md");
+    }
+    user.write(".claude/skills/one/scripts/run.sh", "echo");
+    let home = user.home("a");
+    let _running = user.start(&home, "claude");
+
+    for name in shared {
+        assert_eq!(read(home.join("claude").join(name)), "mine @notes/style.md");
+        write(&home.join("claude").join(name), "secret");
+        assert_eq!(read(user.path(".claude").join(name)), "mine @notes/style.md");
+    }
+    assert_eq!(read(home.join("claude/skills/one/scripts/run.sh")), "echo");
+    write(&home.join("claude/skills/two/SKILL.md"), "secret");
+    assert!(!user.path(".claude/skills/two").exists());
+}
+
+#[test]
+fn a_saved_chat_follows_the_users_changes_and_keeps_its_own_records() {
+    let user = User::new();
+    user.write(".claude/CLAUDE.md", "old");
+    let command = user.write(".claude/commands/gone.md", "x");
+    let home = user.crashed("a", "claude");
+    write(&home.join("claude/projects/p/chat.jsonl"), "history");
+    user.write(".claude/CLAUDE.md", "new");
+    fs::remove_file(command).unwrap();
+
+    let _running = user.start(&home, "claude");
+
+    assert_eq!(read(home.join("claude/CLAUDE.md")), "new");
+    assert!(!home.join("claude/commands/gone.md").exists());
+    assert_eq!(read(home.join("claude/projects/p/chat.jsonl")), "history");
+}
+
+#[test]
+fn a_moved_agent_folder_is_followed() {
+    let mut user = User::new();
+    user.write("work/.claude.json", r#"{"mcpServers":{"moved":{}}}"#);
+    user.write("cx/auth.json", "{}");
+    user.env.set("CLAUDE_CONFIG_DIR", user.path("work"));
+    user.env.set("CODEX_HOME", user.path("cx"));
+    user.env.set("CLAUDECODE", "1");
+    let home = user.home("a");
+
+    let env = user.start(&home, "claude").env;
+
+    assert_eq!(env.get("CLAUDE_SECURESTORAGE_CONFIG_DIR").unwrap(), user.path("work"));
+    assert!(read(home.join("claude/.claude.json")).contains("moved"));
+    assert_eq!(fs::read_link(home.join("codex/auth.json")).unwrap(), user.path("cx/auth.json"));
+    assert_eq!(env.get("CLAUDECODE"), None);
+    assert_eq!(env.outer_values()["CODEX_HOME"].as_deref(), user.path("cx").to_str());
+}
+
+#[test]
+fn settings_that_defeat_the_redirect_are_dropped_however_the_file_was_saved() {
+    let user = User::new();
+    user.write(".codex/mine.txt", "");
+    user.write(
+        ".codex/config.toml",
+        "\u{feff}sqlite_home = '/disk'\r\nmodel_instructions_file = 'mine.txt'\r\n\
+         features = { a = true }\r\n[profiles.p]\r\n\"log_dir\" = '/disk'\r\n",
+    );
+    user.write(
+        ".claude/settings.json",
+        "\u{feff}{\"autoMemoryDirectory\":\"/disk\",\"env\":{\"TMPDIR\":\"/disk\",\"A\":\"kept\"}}",
+    );
+    user.write(
+        ".gemini/settings.json",
+        "// mine\n{\"url\":\"http://kept\", /* x */ \"telemetry\":{\"outfile\":\"/disk\"}}",
+    );
+    let home = user.crashed("a", "codex");
+
+    let codex = read(home.join("codex/config.toml"));
+    assert!(!codex.contains("/disk") && codex.contains("daemon_auto_start = false"), "{codex}");
+    assert!(codex.contains(user.path(".codex/mine.txt").to_str().unwrap()));
+    for name in ["claude/settings.json", "gemini/.gemini/settings.json"] {
+        let copy = read(home.join(name));
+        assert!(copy.contains("kept") && !copy.contains("/disk"), "{copy}");
+    }
+}
+
+#[test]
+fn an_agent_with_no_recipe_is_refused_in_incognito_and_shown_how() {
+    let user = User::new();
+    let refusal = user.prepare(&user.home("a"), &profile("mine")).err().unwrap().message;
+    assert!(refusal.contains("[agents.mine]") && refusal.contains("home_env"), "{refusal}");
+}
+
+#[test]
+fn a_profiles_own_recipe_links_its_shares_and_refuses_two_of_one_name() {
+    let user = User::new();
+    user.write(".mine/auth.json", "token");
+    user.write(".mine/skills/a", "skill");
+    let mut mine = profile("mine");
+    mine.home_env = Some("MINE_HOME".into());
+    mine.share = vec!["~/.mine/auth.json".into(), "~/.mine/skills/".into()];
+    let home = user.home("a");
+
+    let env = user.prepare(&home, &mine).unwrap().env;
+
+    let twin = Path::new(env.get("MINE_HOME").unwrap());
+    assert!(twin.starts_with(&home) && twin.join("auth.json").is_symlink());
+    assert_eq!(read(twin.join("skills/a")), "skill");
+    mine.share.push("~/.other/auth.json".into());
+    assert!(user.prepare(&home, &mine).is_err());
+}
+
+#[test]
+fn other_programs_find_their_data_and_keep_what_they_install() {
+    let user = User::new();
+    user.write(".local/share/tool/old", "old");
+    user.write(".local/share/opencode/opencode.db", "earlier chats");
+    let home = user.crashed("a", "opencode");
+    assert_eq!(read(home.join("data/tool/old")), "old");
+    assert!(!home.join("data/opencode/opencode.db").exists());
+    write(&home.join("data/opencode/opencode.db"), "secret");
+    write(&home.join("data/fonts/new.ttf"), "font");
+
+    let receipt = handed_back(&home);
+
+    assert_eq!(read(user.path(".local/share/fonts/new.ttf")), "font");
+    assert_eq!(read(user.path(".local/share/opencode/opencode.db")), "earlier chats");
+    assert_eq!(receipt.kept[0].path, user.path(".local/share/fonts"));
+    let _again = user.start(&home, "opencode");
+    assert!(home.join("data/fonts").is_symlink());
+}
