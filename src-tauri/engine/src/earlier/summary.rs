@@ -9,6 +9,7 @@ use super::folders::{Agent, Folder, Kind, MARKER_PREFIX};
 use super::formats::{self, Summary, claude, codex, gemini, opencode, title};
 use super::json::{Object, decode};
 use super::lines::{Lines, backwards, read_document, read_span};
+use crate::model::Entry;
 use crate::{Error, Result};
 
 /// No line that starts past this is read in search of the first prompt.
@@ -50,6 +51,8 @@ fn of_lines(
     let file = File::open(path)?;
     let mut lines = Lines::new(&file, 0..length)?;
     let (mut records, mut rubbish, mut spoken) = (0, false, false);
+    // It stands in for the first prompt in a chat that has only slash commands.
+    let mut command = None;
     while let Some(line) = lines.read()? {
         let text = decode(line.bytes);
         if let Some(record) = Object::parse(&text) {
@@ -61,7 +64,12 @@ fn of_lines(
             records += 1;
             for item in formats::items(agent, &record) {
                 spoken = true;
-                summary.note_opening(&item.into_entry());
+                match item.into_entry() {
+                    Entry::Notice { text } if text.starts_with('/') => {
+                        command = command.or_else(|| title(&text));
+                    }
+                    entry => summary.note_opening(&entry),
+                }
             }
         } else {
             let half_written = (!line.ended || line.is_cut()) && text.starts_with('{');
@@ -79,6 +87,7 @@ fn of_lines(
     if !(spoken || agent == Agent::Codex && records > 0) {
         return Ok(None);
     }
+    summary.opening = summary.opening.or(command);
     for size in TAILS {
         let tail = read_span(&file, length.saturating_sub(size)..length)?;
         summary.name = name_in(agent, &tail).or(summary.name);

@@ -66,6 +66,10 @@ impl Database {
         Ok(())
     }
 
+    pub fn is_log(&self) -> bool {
+        matches!(self.schema, [("logs", _)])
+    }
+
     /// Whether any row is the chat's.
     pub fn holds(&self, ids: &Ids) -> bool {
         let holds = || -> Result<bool> {
@@ -85,8 +89,11 @@ impl Database {
     pub fn refuse_if_busy(&self, agent: Agent) -> Result<()> {
         match self.lock() {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
+                // Codex's terminal interface starts a server that outlives it.
+                let server = " and run `codex app-server daemon stop`";
+                let also = if agent == Agent::Codex { server } else { "" };
                 Err(Error::failed(format!(
-                    "{} is busy: another program has it open. Close {}, then try again. \
+                    "{} is busy: another program has it open. Close {}{also}, then try again. \
                      Nothing was erased.",
                     self.path.display(),
                     agent.title()

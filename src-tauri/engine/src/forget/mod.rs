@@ -67,37 +67,43 @@ pub fn run(earlier: &Earlier, id: &str) -> Result<Receipt> {
 }
 
 fn erase(target: &Target, residue: &Residue, receipt: &mut Receipt) {
-    // A database with none of its rows can still have its text, if the agent has deleted them.
-    let holds = |database: &&Database| {
+    // A database can hold the chat's text in freed pages, with none of its rows.
+    let holds = |database: &Database| {
         database.holds(&target.ids) || scan::database_mentions(target, &database.path)
     };
-    let databases = residue.databases.iter().filter(|d| target.resumed || holds(d));
-    let databases: Vec<_> = databases.collect();
-    for side_file in &residue.side_files {
-        files::remove(&side_file.path, receipt);
-    }
-    for edit in &residue.edits {
-        edit.apply(receipt);
-    }
+    let held: Vec<_> = residue.databases.iter().map(|one| target.resumed || holds(one)).collect();
     let transcripts = residue.transcripts.iter().map(|transcript| &transcript.path);
-    let present: Vec<_> = transcripts.clone().filter(|path| path.is_file()).collect();
-    if own_delete::is_exact(target, residue) && own_delete::run(target) {
+    erase_files(residue, receipt);
+
+    if own_delete::is_exact(target, residue) {
+        // Some of a log's rows are found through others, which the agent is about to delete.
+        for log in residue.databases.iter().filter(|one| one.is_log() && holds(one)) {
+            if let Err(error) = log.erase(&target.ids) {
+                return receipt.fail(&log.path, error);
+            }
+        }
+        let present: Vec<_> = transcripts.clone().filter(|path| path.is_file()).collect();
+        own_delete::run(target);
         receipt.files += present.iter().filter(|path| !path.exists()).count();
         // The agent logs what it has just deleted.
         let mut again = Receipt::default();
-        let logged = Residue::of(target);
-        logged.side_files.iter().for_each(|side_file| files::remove(&side_file.path, &mut again));
-        logged.edits.iter().for_each(|edit| edit.apply(&mut again));
+        erase_files(&Residue::of(target), &mut again);
         again.failed.retain(|note| !receipt.failed.contains(note));
         receipt.failed.extend(again.failed);
     }
-    // The agent's own delete can have added the chat to another database.
-    let marked = |database: &&Database| databases.iter().any(|d| d.path == database.path);
-    for database in residue.databases.iter().filter(|d| marked(d) || holds(d)) {
-        match database.erase(&target.ids) {
-            Ok(()) => receipt.files += 1,
-            Err(error) => receipt.fail(&database.path, error),
+
+    for (database, held) in residue.databases.iter().zip(held) {
+        if held || holds(database) {
+            match database.erase(&target.ids) {
+                Ok(()) => receipt.files += 1,
+                Err(error) => receipt.fail(&database.path, error),
+            }
         }
     }
     transcripts.for_each(|path| files::remove(path, receipt));
+}
+
+fn erase_files(residue: &Residue, receipt: &mut Receipt) {
+    residue.side_files.iter().for_each(|side_file| files::remove(&side_file.path, receipt));
+    residue.edits.iter().for_each(|edit| edit.apply(receipt));
 }

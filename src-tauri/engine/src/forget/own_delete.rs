@@ -21,11 +21,11 @@ pub fn is_exact(target: &Target, residue: &Residue) -> bool {
         && residue.databases.iter().any(|database| database.holds(&target.ids))
 }
 
-/// Returns whether the agent ran. Whatever it leaves is erased next, so its outcome is no matter.
-pub fn run(target: &Target) -> bool {
+/// Whatever the agent leaves is erased next, so it need not succeed, or even be installed.
+pub fn run(target: &Target) {
     let (agent, folder) = (target.folder.agent, &target.folder.path);
     let Ok(program) = which::which_in(agent.name(), target.user.get("PATH"), folder) else {
-        return false;
+        return;
     };
     // Without plugins, which would be fetched from the network.
     let arguments: &[&str] = match agent {
@@ -43,7 +43,7 @@ pub fn run(target: &Target) -> bool {
         const CREATE_NO_WINDOW: u32 = 0x0800_0000;
         std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
     }
-    let Ok(mut child) = command.spawn() else { return false };
+    let Ok(mut child) = command.spawn() else { return };
     let started = Instant::now();
     while matches!(child.try_wait(), Ok(None)) {
         if started.elapsed() > PATIENCE {
@@ -57,5 +57,4 @@ pub fn run(target: &Target) -> bool {
         }
         std::thread::sleep(Duration::from_millis(20));
     }
-    true
 }

@@ -27,6 +27,8 @@ pub struct Target {
     pub sources: Vec<Arc<Source>>,
     /// The agent's other sessions.
     pub others: Vec<Arc<Source>>,
+    /// False if a file of this agent could not be read, so that `others` may lack some.
+    pub others_complete: bool,
     /// What the user typed, trimmed.
     pub prompts: HashSet<String>,
     /// An earlier run was cut short.
@@ -75,6 +77,9 @@ impl Target {
             in_family.contains(&Arc::as_ptr(source)) || resumed && own_id
         });
         let (chat, agent) = (index.describe(shown), shown.agent);
+        let user = earlier.user().clone();
+        let folder = Folder::of(agent, &user);
+        let others_complete = !index.unreadable().iter().any(|n| n.path.starts_with(&folder.path));
         drop(index);
 
         let forked = |other: &&Arc<Source>| {
@@ -87,11 +92,20 @@ impl Target {
                  this one's transcript. Forget the fork first. Nothing was erased."
             )));
         }
-        let user = earlier.user().clone();
-        let folder = Folder::of(agent, &user);
         let prompts = sources.iter().flat_map(|source| prompts_in(source)).collect();
         let own_prompts = OnceLock::new();
-        Ok(Self { chat, user, folder, ids, sources, others, prompts, resumed, own_prompts })
+        Ok(Self {
+            chat,
+            user,
+            folder,
+            ids,
+            sources,
+            others,
+            others_complete,
+            prompts,
+            resumed,
+            own_prompts,
+        })
     }
 
     /// Whether `text` is a prompt of this chat and of no other. That is how a record with no

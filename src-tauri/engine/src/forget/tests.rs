@@ -33,6 +33,9 @@ fn write_chats(home: &Home, n: u32, text: &str) {
     for side in ["projects/-work/{}/tool-results/a", "file-history/{}/a", "todos/{}-agent-1.json"] {
         home.write(format!(".claude/{}", side.replace("{}", &id)), text);
     }
+    let plan = format!("plan-{n}");
+    add(&format!(".claude/projects/-work/{id}.jsonl"), json!({"type": "system", "slug": plan}));
+    home.write(format!(".claude/plans/{plan}.md"), text);
     home.write(format!(".claude/paste-cache/hash{n}.txt"), text);
     let pasted = json!({"1": {"contentHash": format!("hash{n}")}});
     add(
@@ -164,6 +167,30 @@ fn the_text_leaves_a_databases_freed_pages_too() {
     assert_eq!((receipt.chats, receipt.failed, receipt.kept), (1, vec![], vec![]));
     assert_eq!([SECRET, &ses(2), &ses(3)].map(|text| holding(&home, text).len()), [0; 3]);
     assert_eq!(home.said(&ses(1)), ["keep me"]);
+}
+
+#[test]
+fn what_codex_logged_with_no_thread_while_the_chat_ran_goes_too() {
+    let home = Home::new();
+    home.codex(&uuid(1), json!({}), &["go"]);
+    let open = || rusqlite::Connection::open(home.path(".codex/logs_2.sqlite")).unwrap();
+    let rows = format!(
+        "CREATE TABLE logs (id INTEGER PRIMARY KEY, ts, target, thread_id, process_uuid,
+                            feedback_log_body);
+         INSERT INTO logs VALUES (1, 5, 'codex_tui', NULL, 'p', 'before'),
+            (2, 10, 'core', '{0}', 'p', ''), (3, 15, 'codex_tui', NULL, 'q', '{SECRET}'),
+            (4, 15, 'core', '{1}', 'p', 'another chat'), (5, 20, 'core', '{0}', 'p', ''),
+            (6, 60, 'codex_tui', NULL, 'p', 'after')",
+        uuid(1),
+        uuid(2)
+    );
+    open().execute_batch(&rows).unwrap();
+
+    run(&home.earlier, &uuid(1)).unwrap();
+
+    let left: String =
+        open().query_row("SELECT group_concat(id) FROM logs", [], |r| r.get(0)).unwrap();
+    assert_eq!((left.as_str(), holding(&home, SECRET)), ("1,4,6", vec![]));
 }
 
 #[test]

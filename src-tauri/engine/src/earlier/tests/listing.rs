@@ -68,6 +68,19 @@ fn a_chosen_name_beats_the_first_prompt() {
 }
 
 #[test]
+fn a_slash_command_is_the_title_only_if_nothing_else_was_typed() {
+    let home = Home::new();
+    let command = "<command-message>review</command-message>\n<command-name>/review</command-name>\n\
+                   <command-args>my branch</command-args>";
+    home.claude(&uuid(1), &[command, "ok", "<system-reminder>x</system-reminder>", "ok", "typed"]);
+    home.claude(&uuid(2), &[command, "ok"]);
+
+    let titles: Vec<_> = home.list(None).chats.into_iter().map(|chat| chat.title).collect();
+
+    assert_eq!(titles, ["typed", "/review my branch"]);
+}
+
+#[test]
 fn sub_agents_belong_to_their_parent() {
     let home = Home::new();
     home.claude(&uuid(1), &["parent"]);

@@ -1,11 +1,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::Residue;
 use crate::earlier::formats::opencode::is_plain;
-use crate::earlier::json::Object;
+use crate::earlier::index::Source;
+use crate::earlier::json::{Object, decode};
+use crate::earlier::lines::{backwards, read_span};
 use crate::forget::files::{Edit, children, name_of, text_of};
 use crate::forget::target::{Ids, Target};
 
@@ -49,6 +52,7 @@ pub fn add<'a>(target: &'a Target, residue: &mut Residue<'a>) {
             }
         }));
     }
+    add_plans(target, residue);
     add_history(target, residue);
     add_state(target, residue);
     add_outside(target, residue);
@@ -65,6 +69,24 @@ fn json<'a>(
     change: fn(&mut Value, &Ids),
 ) -> Edit<'a> {
     Edit::json(path, what, |text| ids.occur_in(text), move |value| change(value, ids))
+}
+
+/// A plan is named after the chat's slug, which a fork inherits.
+fn add_plans(target: &Target, residue: &mut Residue) {
+    let slug = |source: &Arc<Source>| {
+        let file = std::fs::File::open(&source.path).ok()?;
+        let length = file.metadata().ok()?.len();
+        let tail = read_span(&file, length.saturating_sub(256 << 10)..length).ok()?;
+        backwards(&tail).find_map(|line| Object::parse(&decode(line))?.get("slug").non_empty())
+    };
+    let slugs: BTreeSet<_> = target.sources.iter().filter_map(slug).collect();
+    for name in slugs.into_iter().filter(|name| is_plain(name)) {
+        let plan = target.folder.path.join("plans").join(format!("{name}.md"));
+        if plan.is_file() {
+            let shared = target.others.iter().any(|other| slug(other).as_ref() == Some(&name));
+            residue.unless_shared(plan, "its plan", shared);
+        }
+    }
 }
 
 /// The prompt history, and the long pastes that it keeps beside it.

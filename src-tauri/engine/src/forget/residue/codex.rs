@@ -14,6 +14,17 @@ const SIDE_FILES: &[(&str, &str, &str)] = &[
 
 const BY_THREAD: &str = "thread_id = ?1";
 
+/// The terminal interface logs the reply as it streams, with no thread. Those rows are taken to be
+/// the chat's if they were written while one of its processes was at work on it.
+const LOGGED: &str = "thread_id = ?1 OR thread_id IS NULL AND (
+    length(?1) = 36 AND instr(feedback_log_body, ?1)
+    OR id IN (
+        SELECT streamed.id
+        FROM (SELECT min(ts) AS began, max(ts) AS ended FROM logs WHERE thread_id = ?1
+              GROUP BY process_uuid)
+        JOIN logs AS streamed ON streamed.ts BETWEEN began AND ended + 2
+        WHERE streamed.target GLOB 'codex_tui*'))";
+
 const STATE: Schema = &[
     ("guardian_review_feedback", BY_THREAD),
     ("logs", BY_THREAD),
@@ -36,13 +47,7 @@ const DATABASES: &[(&str, Schema)] = &[
         &[("thread_goal_continuation_deferrals", BY_THREAD), ("thread_goals", BY_THREAD)],
     ),
     ("logs_1.sqlite", &[("logs", BY_THREAD)]),
-    (
-        "logs_2.sqlite",
-        &[(
-            "logs",
-            "thread_id = ?1 OR thread_id IS NULL AND length(?1) = 36 AND instr(feedback_log_body, ?1)",
-        )],
-    ),
+    ("logs_2.sqlite", &[("logs", LOGGED)]),
     ("memories_1.sqlite", &[("jobs", "job_key = ?1"), ("stage1_outputs", BY_THREAD)]),
     // A trigger on the first table writes to the second.
     ("queue_1.sqlite", &[("queued_items", BY_THREAD), ("queued_thread_revisions", BY_THREAD)]),

@@ -77,6 +77,15 @@ impl<'a> Residue<'a> {
         }
     }
 
+    /// Adds a file that another chat could be using too, unless one `is_shared`.
+    fn unless_shared(&mut self, path: PathBuf, what: &str, is_shared: bool) {
+        if is_shared || !self.target.others_complete {
+            self.keep(path, &format!("{what}, which another chat may be using too"));
+        } else {
+            self.side_file(path, what);
+        }
+    }
+
     /// Adds what is in `folder` and is named like `pattern`, where `{}` stands for one of the
     /// chat's ids and a last `*` for any ending.
     fn named(&mut self, folder: &Path, pattern: &str, what: &str) {

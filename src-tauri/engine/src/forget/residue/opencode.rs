@@ -103,11 +103,7 @@ fn add_tool_output(target: &Target, residue: &mut Residue, own: &[Message]) {
     let shared: HashSet<_> =
         target.others.iter().flat_map(|o| saved_outputs(&messages(o))).collect();
     for name in names {
-        if shared.contains(&name) {
-            residue.keep(folder.join(name), "another chat refers to this tool output");
-        } else {
-            residue.side_file(folder.join(name), "its tool output");
-        }
+        residue.unless_shared(folder.join(&name), "its tool output", shared.contains(&name));
     }
 }
 
@@ -122,11 +118,8 @@ fn add_snapshots(target: &Target, residue: &mut Residue) {
         if !target.chat.folder.as_ref().is_some_and(inside) {
             continue;
         }
-        if target.others.iter().any(|other| other.summary.folder.as_ref().is_none_or(inside)) {
-            residue.keep(repository, "other chats share these snapshots of the project's files");
-        } else {
-            residue.side_file(repository, "snapshots of the files it edited");
-        }
+        let shared = target.others.iter().any(|o| o.summary.folder.as_ref().is_none_or(inside));
+        residue.unless_shared(repository, "snapshots of the project's files", shared);
     }
 }
 
