@@ -4,7 +4,7 @@ import { defineConfig } from "vite";
 export default defineConfig({
   plugins: [svelte()],
   build: {
-    target: "safari16",
+    target: "safari16.4",
     emptyOutDir: true,
     // The content policy allows no data: URLs.
     assetsInlineLimit: 0,

@@ -1,5 +1,103 @@
 <script lang="ts">
-  const label = "Message";
+  import { terminalEnded } from "./actions/chats";
+  import { shortcuts } from "./actions/commands";
+  import { stop } from "./actions/compose";
+  import ChatPane from "./chat/ChatPane.svelte";
+  import { isComposing, mac, matches } from "./lib/keys";
+  import Banners from "./shell/Banners.svelte";
+  import Header from "./shell/Header.svelte";
+  import Overlays from "./shell/Overlays.svelte";
+  import { overlays } from "./state/overlays.svelte";
+  import { system } from "./state/system.svelte";
+  import { workspace } from "./state/workspace.svelte";
+
+  const CLOCK_MS = 30_000;
+
+  const view = $derived(workspace.view);
+  let visible = $state<DocumentVisibilityState>("visible");
+
+  $effect(() => {
+    if (visible !== "visible") return;
+    system.now = Date.now();
+    const clock = setInterval(() => (system.now = Date.now()), CLOCK_MS);
+    return () => clearInterval(clock);
+  });
+
+  /** Ctrl+W, Ctrl+K and their like edit a shell's command line. */
+  function belongsToTerminal(event: KeyboardEvent): boolean {
+    const inTerminal = event.target instanceof Element && event.target.closest(".xterm");
+    return Boolean(inTerminal) && !mac && !event.shiftKey && /^[a-z]$/i.test(event.key);
+  }
+
+  function onShortcut(event: KeyboardEvent) {
+    if (!(event.ctrlKey || event.metaKey || event.key === "F2")) return;
+    if (overlays.modal || belongsToTerminal(event)) return;
+    if (event.target instanceof Element && event.target.matches("[data-recording]")) return;
+    const command = shortcuts().find(({ shortcut }) => shortcut && matches(event, shortcut));
+    if (!command) return;
+    event.preventDefault();
+    event.stopPropagation();
+    // A held Ctrl+W would close tab after tab, and then the window.
+    if (event.repeat && event.key !== "Tab") return;
+    overlays.menu = undefined;
+    command.run();
+  }
+
+  function onEscape(event: KeyboardEvent) {
+    if (event.key !== "Escape" || event.defaultPrevented || isComposing(event)) return;
+    if (overlays.modal) return;
+    if (overlays.menu) overlays.menu = undefined;
+    else if (workspace.conversation && workspace.chat?.running) void stop(workspace.conversation);
+    else if (view.type === "watch") workspace.show({ type: "earlier" });
+    else if (!["chat", "new", "terminal"].includes(view.type)) workspace.showTabs();
+  }
 </script>
 
-<textarea aria-label={label}></textarea>
+<svelte:document bind:visibilityState={visible} />
+<svelte:window
+  onkeydowncapture={onShortcut}
+  onkeydown={onEscape}
+  onfocus={() => (system.focused = true)}
+  onblur={() => {
+    system.focused = false;
+    workspace.draft.save();
+  }}
+  onbeforeunload={() => workspace.draft.save()}
+/>
+
+<Header />
+<main>
+  <Banners />
+  {#if view.type === "chat" || view.type === "new"}
+    <ChatPane />
+  {:else if view.type === "terminal"}
+    <h1 class="offscreen">Terminal</h1>
+  {:else if view.type === "watch"}
+    {#await import("./pages/Watch.svelte") then { default: Watch }}
+      {#key view.id}<Watch id={view.id} />{/key}
+    {/await}
+  {:else if view.type === "earlier"}
+    {#await import("./pages/Earlier.svelte") then { default: Earlier }}<Earlier />{/await}
+  {:else if view.type === "settings"}
+    {#await import("./pages/Settings.svelte") then { default: Settings }}<Settings />{/await}
+  {:else}
+    {#await import("./pages/Expiring.svelte") then { default: Expiring }}<Expiring />{/await}
+  {/if}
+  <!-- Hidden terminals stay alive, since their programs may ask the screen things. -->
+  {#each workspace.terminals as id (id)}
+    {#await import("./pages/TerminalView.svelte") then { default: TerminalView }}
+      <TerminalView {id} hidden={view.id !== id} onexit={() => terminalEnded(id)} />
+    {/await}
+  {/each}
+  <Overlays />
+</main>
+
+<style>
+  main {
+    position: relative;
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-height: 0;
+  }
+</style>

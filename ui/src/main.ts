@@ -1,4 +1,19 @@
 import { mount } from "svelte";
+import "./styles/theme.css";
+import "./styles/base.css";
 import App from "./App.svelte";
+import { incognito } from "./lib/ipc";
+import { connect } from "./state/connection";
+import { report } from "./state/overlays.svelte";
 
+document.documentElement.classList.toggle("incognito", incognito);
+
+// Actions let their errors rise to here, so that none fails in silence.
+window.addEventListener("unhandledrejection", (event) => {
+  // The console may be a log, and an error can quote a chat.
+  event.preventDefault();
+  report(event.reason);
+});
+
+void connect();
 mount(App, { target: document.body });

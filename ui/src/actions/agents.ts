@@ -1,0 +1,39 @@
+import { count } from "../lib/format";
+import { engine } from "../lib/ipc";
+import type { AgentInfo } from "../lib/types";
+import { confirm, overlays } from "../state/overlays.svelte";
+import { system } from "../state/system.svelte";
+
+export async function checkAgent({ name }: AgentInfo): Promise<void> {
+  system.putAgent(await engine("agent_check", { name }));
+}
+
+export async function installAdapter({ name }: AgentInfo): Promise<void> {
+  system.putAgent(await engine("agent_install", { name }));
+}
+
+export async function signIn(agent: AgentInfo, method: string): Promise<void> {
+  const terminal = await engine("agent_sign_in", { name: agent.name, method });
+  if (terminal) {
+    await new Promise<void>((done) => {
+      overlays.signIn = { title: `Sign in to ${agent.title}`, terminal: terminal.id, done };
+    });
+    overlays.signIn = undefined;
+    // It may have ended by itself.
+    await engine("terminal_close", { terminal: terminal.id }).catch(() => {});
+  }
+  await checkAgent(agent);
+}
+
+export async function removeAgent({ name, title }: AgentInfo): Promise<void> {
+  const chats = await engine("agent_chat_count", { name });
+  const question = {
+    title: `Remove ${title}?`,
+    body: `${chats ? `This deletes its ${count(chats, "quick chat")}` : "It has no quick chats"}. Kept chats stay.`,
+    confirm: "Remove",
+    danger: true,
+  };
+  if (!(await confirm(question))) return;
+  await engine("agent_remove", { name });
+  await system.loadAgents();
+}

@@ -1,0 +1,184 @@
+// The commands behind the window's menu, the palette and the shortcuts.
+
+import {
+  Archive,
+  ArchiveRestore,
+  CalendarPlus,
+  Download,
+  FolderOpen,
+  GitFork,
+  HatGlasses,
+  History,
+  Hourglass,
+  LogOut,
+  Pencil,
+  Pin,
+  PinOff,
+  Plus,
+  Save,
+  Search,
+  Settings,
+  SquareTerminal,
+  Trash2,
+  X,
+  ZoomIn,
+  ZoomOut,
+} from "lucide";
+import { desktop, engine, incognito } from "../lib/ipc";
+import type { Chat } from "../lib/types";
+import { type Action, type MenuSection, overlays } from "../state/overlays.svelte";
+import { isTab, workspace } from "../state/workspace.svelte";
+import {
+  archiveChat,
+  closeCurrent,
+  closeTab,
+  closeWindow,
+  createChat,
+  deleteChat,
+  exportChat,
+  newChat,
+  newTerminal,
+  quit,
+  renameChat,
+  saveAsQuickChat,
+} from "./chats";
+
+function present(actions: (Action | false)[]): Action[] {
+  return actions.filter((action) => action !== false);
+}
+
+/** What decides how long a saved chat stays. */
+export function lifetimeActions(chat: Chat): Action[] {
+  const { id, archived } = chat;
+  const kept = chat.kind === "kept";
+  const tab = isTab(chat);
+  return present([
+    tab && {
+      label: kept ? "Stop keeping" : "Keep",
+      icon: kept ? PinOff : Pin,
+      run: () => engine("chat_keep", { chat: id, keep: !kept }),
+    },
+    chat.expires_at !== null && {
+      label: "Another week",
+      icon: CalendarPlus,
+      run: () => engine("chat_extend", { chat: id }),
+    },
+    (tab || archived) && {
+      label: archived ? "Unarchive" : "Archive",
+      icon: archived ? ArchiveRestore : Archive,
+      run: () => archiveChat(chat, !archived),
+    },
+  ]);
+}
+
+export function chatActions(chat: Chat): Action[] {
+  const { id } = chat;
+  const tab = isTab(chat);
+  return present([
+    { label: "Rename…", icon: Pencil, shortcut: "F2", run: () => renameChat(chat) },
+    ...(incognito ? [] : lifetimeActions(chat)),
+    !chat.empty && { label: "Fork", icon: GitFork, run: () => createChat({ from: id }) },
+    !chat.empty &&
+      !incognito && {
+        label: "Continue in incognito",
+        icon: HatGlasses,
+        run: () => engine("window_incognito", { from: id }),
+      },
+    !chat.empty &&
+      incognito && { label: "Save as quick chat…", icon: Save, run: () => saveAsQuickChat(chat) },
+    !chat.empty && { label: "Export…", icon: Download, run: () => exportChat(id) },
+    { label: "Open folder", icon: FolderOpen, run: () => desktop("open_folder", { chat: id }) },
+    {
+      label: "Delete chat…",
+      icon: Trash2,
+      shortcut: tab ? "Mod+W" : undefined,
+      danger: true,
+      run: () => (tab ? closeTab({ type: "chat", id }) : deleteChat(chat)),
+    },
+  ]);
+}
+
+export function windowMenu(): MenuSection[] {
+  const { chat, view } = workspace;
+  const create = present([
+    { label: "New chat", icon: Plus, shortcut: "Mod+N", run: newChat },
+    incognito && {
+      label: "New terminal",
+      icon: SquareTerminal,
+      shortcut: "Mod+Shift+T",
+      run: newTerminal,
+    },
+    {
+      label: "New incognito window",
+      icon: HatGlasses,
+      shortcut: "Mod+Shift+N",
+      run: () => engine("window_incognito", {}),
+    },
+  ]);
+  const current = present([
+    ...(chat ? chatActions(chat) : []),
+    view.type === "terminal" && {
+      label: "Close terminal",
+      icon: X,
+      shortcut: "Mod+Shift+W",
+      run: closeCurrent,
+    },
+  ]);
+  const app = present([
+    {
+      label: "Earlier",
+      icon: History,
+      shortcut: "Mod+Shift+H",
+      run: () => workspace.show({ type: "earlier" }),
+    },
+    workspace.expiring.length > 0 && {
+      label: "Expiring soon",
+      icon: Hourglass,
+      run: () => workspace.show({ type: "expiring" }),
+    },
+    {
+      label: "Settings",
+      icon: Settings,
+      shortcut: "Mod+,",
+      run: () => workspace.show({ type: "settings" }),
+    },
+    incognito
+      ? { label: "Delete Space", icon: Trash2, danger: true, run: () => closeWindow() }
+      : { label: "Quit", icon: LogOut, shortcut: "Mod+Q", run: quit },
+  ]);
+  return [create, current, app].map((actions) => ({ actions }));
+}
+
+const ZOOM_STEPS = [0.8, 0.9, 1, 1.1, 1.25, 1.5, 1.75, 2];
+let zoom = 1;
+
+function setZoom(factor = zoom): Promise<unknown> {
+  zoom = factor;
+  return desktop("set_zoom", { factor });
+}
+
+const zoomIn = () => setZoom(ZOOM_STEPS.find((step) => step > zoom));
+const zoomOut = () => setZoom(ZOOM_STEPS.findLast((step) => step < zoom));
+
+export function paletteCommands(): Action[] {
+  return [
+    ...windowMenu().flatMap(({ actions }) => actions),
+    { label: "Zoom in", icon: ZoomIn, shortcut: "Mod+=", run: zoomIn },
+    { label: "Zoom out", icon: ZoomOut, shortcut: "Mod+-", run: zoomOut },
+    { label: "Actual size", icon: Search, shortcut: "Mod+0", run: () => setZoom(1) },
+  ];
+}
+
+export function openPalette(): void {
+  overlays.palette = true;
+}
+
+export function shortcuts(): Pick<Action, "shortcut" | "run">[] {
+  return [
+    { shortcut: "Mod+K", run: openPalette },
+    { shortcut: "Mod+W", run: closeCurrent },
+    { shortcut: "Ctrl+Tab", run: () => workspace.showNeighbour(1) },
+    { shortcut: "Ctrl+Shift+Tab", run: () => workspace.showNeighbour(-1) },
+    ...paletteCommands(),
+  ];
+}

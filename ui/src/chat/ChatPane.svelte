@@ -1,0 +1,61 @@
+<script lang="ts">
+  import { archiveChat } from "../actions/chats";
+  import { chatName } from "../lib/format";
+  import { engine } from "../lib/ipc";
+  import { system } from "../state/system.svelte";
+  import { isTab, workspace } from "../state/workspace.svelte";
+  import PageBar from "../widgets/PageBar.svelte";
+  import Composer from "./Composer.svelte";
+  import Footer from "./Footer.svelte";
+  import Queue from "./Queue.svelte";
+  import Welcome from "./Welcome.svelte";
+
+  const chat = $derived(workspace.chat);
+  const conversation = $derived(workspace.conversation);
+  const blank = $derived(!conversation?.entries.total && (chat?.empty ?? true));
+
+  // Fetched once there is something to show or to send, which is well before the first reply.
+  let Live = $state.raw<typeof import("./Live.svelte").default>();
+  $effect(() => {
+    if (Live || (blank && workspace.draft.blank)) return;
+    void import("./Live.svelte").then((loaded) => (Live = loaded.default));
+  });
+
+  $effect(() => {
+    if (chat?.unseen && system.focused) engine("chat_seen", { chat: chat.id }).catch(() => {});
+  });
+</script>
+
+{#if chat && !isTab(chat)}
+  {@const settings = chat.kind === "settings" && !chat.archived}
+  <PageBar title={chatName(chat)} detail={chat.archived ? "Archived" : settings ? "Settings chat" : "Automation"} back={settings ? "settings" : "earlier"}>
+    {#if chat.archived}
+      <button class="button" onclick={() => archiveChat(chat, false)}>Unarchive</button>
+    {/if}
+  </PageBar>
+{:else}
+  <h1 class="offscreen">{chat ? chatName(chat) : "New chat"}</h1>
+{/if}
+
+{#if conversation?.problem}
+  <div class="scroll">
+    <p class="callout failed verbatim" role="alert">{conversation.problem}</p>
+    <button class="link" onclick={() => conversation.load()}>Retry</button>
+  </div>
+{:else if blank && workspace.loaded}
+  <Welcome />
+{:else if Live && conversation?.session}
+  {#key conversation}<Live {conversation} />{/key}
+{:else}
+  <div class="scroll"></div>
+{/if}
+
+<div class="bottom">
+  {#if conversation}<Queue {conversation} />{/if}
+  <Composer />
+  <Footer />
+</div>
+
+<style>
+  .bottom { flex: none; padding: 0 var(--gutter) 4px; }
+</style>

@@ -1,0 +1,161 @@
+<script lang="ts">
+  import { ArrowUp, Paperclip, Square } from "lucide";
+  import { tick } from "svelte";
+  import { attachFiles, attachPaste, attachPaths, edited, send, stop } from "../actions/compose";
+  import { desktop } from "../lib/ipc";
+  import { arrowTarget, isComposing } from "../lib/keys";
+  import { INLINE_LIMIT_CHARS, triggerAt } from "../lib/prompt";
+  import { system } from "../state/system.svelte";
+  import { workspace } from "../state/workspace.svelte";
+  import Icon from "../widgets/Icon.svelte";
+  import IconButton from "../widgets/IconButton.svelte";
+  import Chips from "./Chips.svelte";
+  import CompletionList from "./CompletionList.svelte";
+  import { type Completion, Completions } from "./completions.svelte";
+  import Options from "./Options.svelte";
+
+  let field = $state<HTMLTextAreaElement>();
+  const completions = new Completions();
+
+  const draft = $derived(workspace.draft);
+  const conversation = $derived(workspace.conversation);
+  const running = $derived(workspace.chat?.running ?? false);
+  const agent = $derived(workspace.chat?.agent ?? system.settings?.default_agent);
+  const placeholder = $derived.by(() => {
+    if (running) return "Queue a message";
+    return agent ? `Message ${system.agentTitle(agent)}` : "Message";
+  });
+
+  $effect(() => {
+    void workspace.focusRequests;
+    field?.focus();
+  });
+
+  $effect(() => {
+    void draft;
+    completions.trigger = undefined;
+  });
+
+  function findTrigger() {
+    completions.trigger = field && triggerAt(field.value, field.selectionStart);
+    completions.selected = 0;
+  }
+
+  async function complete(item: Completion) {
+    if (!completions.trigger) return;
+    const { start, query } = completions.trigger;
+    const head = `${draft.typed.slice(0, start)}${item.text} `;
+    draft.typed = head + draft.typed.slice(start + 1 + query.length);
+    completions.trigger = undefined;
+    item.picked?.();
+    edited();
+    await tick();
+    field?.setSelectionRange(head.length, head.length);
+  }
+
+  function submit() {
+    completions.trigger = undefined;
+    workspace.focus();
+    void send();
+  }
+
+  function onkeydown(event: KeyboardEvent) {
+    if (isComposing(event)) return;
+    const { active, items, selected } = completions;
+    const enter = event.key === "Enter" && !event.shiftKey;
+    const target = arrowTarget(event, selected, items.length);
+    if (target !== undefined) {
+      completions.selected = target;
+    } else if (active && event.key === "Escape") {
+      completions.trigger = undefined;
+    } else if (active && active.text !== draft.typed && (enter || event.code === "Tab")) {
+      void complete(active);
+    } else if (enter) {
+      submit();
+    } else {
+      return;
+    }
+    event.preventDefault();
+  }
+
+  function onpaste(event: ClipboardEvent) {
+    const files = [...(event.clipboardData?.files ?? [])];
+    const text = event.clipboardData?.getData("text/plain") ?? "";
+    if (text.length > INLINE_LIMIT_CHARS) {
+      event.preventDefault();
+      void attachPaste(text);
+    } else if (files.length) {
+      event.preventDefault();
+      void attachFiles(files);
+    }
+  }
+</script>
+
+<div class="composer">
+  {#if completions.active}<CompletionList {completions} onpick={complete} />{/if}
+  <Chips {draft} />
+  <!-- A hidden copy of the text gives the field its height, with no measuring in script. -->
+  <div class="sizer" data-text={draft.typed.slice(0, 2000)}>
+    <textarea
+      id="composer"
+      bind:this={field}
+      bind:value={draft.typed}
+      rows="1"
+      dir="auto"
+      autocomplete="off"
+      spellcheck="false"
+      aria-label="Message"
+      aria-autocomplete="list"
+      aria-controls={completions.active && "completions"}
+      aria-activedescendant={completions.active && `completion-${completions.items.indexOf(completions.active)}`}
+      {placeholder}
+      oninput={() => {
+        findTrigger();
+        edited();
+      }}
+      onclick={() => (completions.trigger = undefined)}
+      onblur={() => {
+        completions.trigger = undefined;
+        draft.save();
+      }}
+      {onkeydown}
+      {onpaste}
+    ></textarea>
+  </div>
+  <div class="tools">
+    <IconButton icon={Paperclip} label="Attach files" onclick={async () => attachPaths(await desktop("pick_files", {}))} />
+    {#if conversation}<Options {conversation} />{/if}
+    <span class="grow"></span>
+    {#if running && conversation}
+      <button class="round stop" aria-label="Stop" title="Stop (Esc)" onclick={() => stop(conversation)}><Icon icon={Square} size={11} /></button>
+    {/if}
+    {#if !running || !draft.blank}
+      {@const label = running ? "Queue" : "Send"}
+      <button class="round" aria-label={label} title="{label} (Enter)" disabled={draft.blank} onclick={submit}><Icon icon={ArrowUp} /></button>
+    {/if}
+  </div>
+</div>
+
+<style>
+  .composer { position: relative; border: 1px solid var(--line-strong); border-radius: 12px; background: var(--raised); }
+
+  .composer:has(textarea:focus) { border-color: var(--accent); }
+
+  .sizer { position: relative; max-height: 32vh; overflow: hidden; }
+
+  .sizer::after, textarea { padding: 10px 12px 4px; overflow-wrap: anywhere; white-space: pre-wrap; }
+
+  .sizer::after { display: block; visibility: hidden; content: attr(data-text) " "; }
+
+  textarea { position: absolute; inset: 0; width: 100%; height: 100%; margin: 0; border: 0; outline: none; background: none; resize: none; }
+
+  .tools { display: flex; align-items: center; padding: 2px 6px 6px; }
+
+  .round { display: grid; flex: none; place-items: center; width: 28px; height: 28px; margin-inline-start: 4px; border: 1px solid transparent; border-radius: 50%; outline-offset: 1px; background: var(--accent); color: var(--on-accent); }
+
+  .round:disabled { background: var(--hover); color: var(--muted); opacity: 1; }
+
+  .stop { background: var(--text); color: var(--page); }
+
+  .stop :global(svg) { fill: currentColor; }
+</style>

@@ -1,0 +1,31 @@
+<script lang="ts">
+  import { SlidersHorizontal } from "lucide";
+  import { engine } from "../lib/ipc";
+  import type { SessionOption } from "../lib/types";
+  import type { Conversation } from "../state/conversation.svelte";
+  import type { MenuSection } from "../state/overlays.svelte";
+  import MenuButton from "../widgets/MenuButton.svelte";
+
+  let { conversation }: { conversation: Conversation } = $props();
+
+  const options = $derived(conversation.session?.options ?? []);
+  const main = $derived(["model", "mode"].flatMap((kind) => options.find(({ category }) => category === kind) ?? []));
+  const others = $derived(options.filter((option) => !main.includes(option)));
+
+  function section(option: SessionOption): MenuSection {
+    const actions = option.choices.map(({ name, description, value }) => ({
+      label: name,
+      description,
+      checked: value === option.value,
+      run: () => engine("chat_set_option", { chat: conversation.id, option: option.id, value }),
+    }));
+    return { title: option.name, actions };
+  }
+</script>
+
+{#each main as option (option.category)}
+  <MenuButton label={option.name} text={option.choices.find(({ value }) => value === option.value)?.name ?? option.value} sections={() => [section(option)]} />
+{/each}
+{#if others.length}
+  <MenuButton icon={SlidersHorizontal} label="More options" sections={() => others.map(section)} />
+{/if}

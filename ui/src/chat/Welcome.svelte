@@ -1,0 +1,56 @@
+<script lang="ts">
+  import { HatGlasses, MessageSquare, Settings } from "lucide";
+  import { isUsable } from "../lib/agents";
+  import { incognito } from "../lib/ipc";
+  import { system } from "../state/system.svelte";
+  import { workspace } from "../state/workspace.svelte";
+  import Icon from "../widgets/Icon.svelte";
+
+  const conversation = $derived(workspace.conversation);
+  const settings = $derived(workspace.chat?.kind === "settings");
+  const agent = $derived(system.agent(workspace.chat?.agent ?? system.settings?.default_agent));
+  const needsSetup = $derived(agent !== undefined && !isUsable(agent));
+  const firstUse = $derived([...workspace.chats.values()].every(({ empty }) => empty));
+</script>
+
+<!-- svelte-ignore a11y_no_noninteractive_tabindex -->
+<div class="scroll welcome" tabindex={incognito ? 0 : undefined}>
+  <div class="intro">
+    <span class="badge"><Icon icon={incognito ? HatGlasses : settings ? Settings : MessageSquare} size={22} /></span>
+    {#if incognito}
+      <h2>You're incognito</h2>
+      <p>Closing this window deletes this chat from this computer. Project edits stay, and the agent's provider may keep its own copy.</p>
+    {:else if settings}
+      <h2>Change a setting</h2>
+      <p>Say what you want. The agent edits config.toml, and the change applies at once.</p>
+    {:else if needsSetup && !system.agents.some(isUsable)}
+      <h2>Set up an agent</h2>
+      <p>Sennight chats through the coding agents on this computer.</p>
+    {:else}
+      <h2>Ask anything</h2>
+      <p>A quick chat is deleted after seven idle days, unless you keep it.</p>
+    {/if}
+  </div>
+
+  {#if conversation?.session?.problem}
+    {#await import("./Problem.svelte") then { default: Problem }}<Problem {conversation} />{/await}
+  {:else if !incognito && !settings}
+    {#await import("./Suggestions.svelte") then { default: Suggestions }}
+      <Suggestions {needsSetup} {firstUse} />
+    {/await}
+  {/if}
+</div>
+
+<style>
+  .welcome { display: flex; flex-direction: column; gap: 16px; }
+
+  .intro { display: grid; justify-items: center; gap: 4px; margin: auto; text-align: center; }
+
+  .badge { display: grid; place-items: center; width: 48px; height: 48px; margin-bottom: 8px; border-radius: 14px; background: color-mix(in srgb, var(--accent) 12%, transparent); color: var(--accent); }
+
+  h2 { font-size: 18px; font-weight: 600; }
+
+  p { max-width: 340px; color: var(--muted); font-size: 13px; text-wrap: balance; }
+
+  @media (max-height: 480px) { .badge { display: none; } }
+</style>

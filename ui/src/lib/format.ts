@@ -1,0 +1,84 @@
+import type { Chat, Receipt } from "./types";
+
+const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+const DAY_MS = 24 * HOUR_MS;
+
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;
+}
+
+function span(ms: number): [amount: number, unit: string] {
+  if (ms >= 2 * DAY_MS) return [Math.round(ms / DAY_MS), "day"];
+  if (ms >= HOUR_MS) return [Math.round(ms / HOUR_MS), "hour"];
+  return [Math.max(1, Math.floor(ms / MINUTE_MS)), "minute"];
+}
+
+export interface TimeLeft {
+  ms: number;
+  /** For a tab, such as "3h". */
+  short: string;
+  /** Such as "Expires in 3 hours". */
+  long: string;
+  soon: boolean;
+}
+
+export function timeLeft(
+  chat: Pick<Chat, "expires_at" | "deletes_at">,
+  now: number,
+): TimeLeft | undefined {
+  if (!chat.expires_at) return undefined;
+  const ms = Date.parse(chat.deletes_at ?? chat.expires_at) - now;
+  if (ms <= 0) return { ms, short: "due", long: "About to be deleted", soon: true };
+  const [amount, unit] = span(ms);
+  const verb = chat.deletes_at ? "Will be deleted" : "Expires";
+  return {
+    ms,
+    short: `${amount}${unit.charAt(0)}`,
+    long: `${verb} in ${count(amount, unit)}`,
+    soon: ms < 2 * DAY_MS,
+  };
+}
+
+export function ago(time: string, now: number): string {
+  const ms = now - Date.parse(time);
+  if (ms < MINUTE_MS) return "just now";
+  if (ms > 30 * DAY_MS) return new Date(time).toLocaleDateString("en", { dateStyle: "medium" });
+  return `${count(...span(ms))} ago`;
+}
+
+export function size(bytes: number): string {
+  if (bytes < 1024) return count(bytes, "byte");
+  if (bytes < 2 ** 20) return `${Math.round(bytes / 1024)} KB`;
+  return `${(bytes / 2 ** 20).toFixed(1)} MB`;
+}
+
+export function baseName(path: string): string {
+  return path.split(/[/\\]/).findLast(Boolean) ?? path;
+}
+
+/** Drops `folder` from the paths in `text`: a scratch folder's own path says nothing. */
+export function relativeTo(folder: string | null | undefined, text: string): string {
+  if (!folder || folder.length < 2) return text;
+  return text.replaceAll(`${folder}/`, "").replaceAll(`${folder}\\`, "");
+}
+
+export function chatName(chat: Chat): string {
+  return chat.name || "New chat";
+}
+
+export function receiptSummary({ chats, files, processes }: Receipt): string {
+  const removed = chats
+    ? `${count(chats, "chat")} and ${count(files, "file")}`
+    : count(files, "file");
+  const ended = processes ? `, and ended ${count(processes, "process", "processes")}` : "";
+  return `Removed ${removed}${ended}.`;
+}
+
+/** Agents wrap a tool's output in a Markdown fence. */
+export function unfenced(text: string): string {
+  const [opening, fence] = /^(`{3,})[\w-]*\n/.exec(text) ?? [];
+  const body = text.trimEnd();
+  if (!opening || !fence || !body.endsWith(fence)) return body;
+  return body.slice(opening.length, -fence.length).trimEnd();
+}

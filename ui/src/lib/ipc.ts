@@ -1,0 +1,44 @@
+import { invoke } from "@tauri-apps/api/core";
+import type { DesktopInfo, DesktopRequest, Reply, Request, WindowCommand } from "./types";
+
+declare global {
+  interface Window {
+    __SENNIGHT__?: { incognito: boolean };
+  }
+}
+
+export const incognito = window.__SENNIGHT__?.incognito ?? false;
+
+export type Params<M extends Request["method"]> = Extract<Request, { method: M }>["params"];
+
+/** Calls the engine. Rejects with an `EngineError`. */
+export function engine<M extends Request["method"]>(
+  method: M,
+  params: Params<M>,
+): Promise<Extract<Reply, { method: M }>["result"]> {
+  return invoke("engine", { request: { method, params } });
+}
+
+interface DesktopResults {
+  info: DesktopInfo;
+  commands: WindowCommand[];
+  pick_folder: string | null;
+  pick_files: string[];
+  export: string | null;
+}
+
+/** Calls the native shell. Rejects with an `EngineError`. */
+export function desktop<M extends DesktopRequest["method"]>(
+  method: M,
+  params: Extract<DesktopRequest, { method: M }>["params"],
+): Promise<M extends keyof DesktopResults ? DesktopResults[M] : null> {
+  return invoke("desktop", { request: { method, params } });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Object && "message" in error ? String(error.message) : String(error);
+}
+
+export function isNotFound(error: unknown): boolean {
+  return error instanceof Object && "code" in error && error.code === "not_found";
+}

@@ -1,0 +1,41 @@
+<script lang="ts">
+  import { installAdapter, signIn } from "../actions/agents";
+  import type { AgentInfo } from "../lib/types";
+  import { overlays } from "../state/overlays.svelte";
+  import { system } from "../state/system.svelte";
+  import Spinner from "../widgets/Spinner.svelte";
+
+  interface Props {
+    agent: AgentInfo;
+    /** A chat has found that the agent is signed out, whatever its last check said. */
+    signedOut?: boolean;
+    onready?: () => void;
+  }
+
+  let { agent, signedOut = false, onready }: Props = $props();
+  let signingIn = $state(false);
+
+  async function mend(remedy: Promise<void>) {
+    const [name, done] = [agent.name, onready];
+    await remedy;
+    if (system.agent(name)?.state === "ready") done?.();
+  }
+
+  async function signInWith(method: string) {
+    signingIn = true;
+    await mend(signIn(agent, method)).finally(() => (signingIn = false));
+  }
+
+  function chooseMethod({ currentTarget: anchor }: { currentTarget: HTMLElement }) {
+    const actions = agent.sign_in_methods.map(({ name, description, value }) => ({ label: name, description, run: () => signInWith(value) }));
+    overlays.menu = { label: "Sign in", anchor, sections: [{ actions }] };
+  }
+</script>
+
+{#if agent.state === "needs_adapter"}
+  <button class="button primary" onclick={() => mend(installAdapter(agent))}>Install adapter</button>
+{:else if agent.state === "installing"}
+  <Spinner label="Installing" />
+{:else if (signedOut || agent.state === "needs_sign_in") && agent.sign_in_methods.length}
+  <button class="button primary" aria-haspopup="menu" onclick={chooseMethod}>{signingIn ? "Signing in…" : "Sign in…"}</button>
+{/if}

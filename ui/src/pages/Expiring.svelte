@@ -1,0 +1,52 @@
+<script lang="ts">
+  import { deleteChat, quit } from "../actions/chats";
+  import { chatName } from "../lib/format";
+  import { engine } from "../lib/ipc";
+  import { system } from "../state/system.svelte";
+  import { workspace } from "../state/workspace.svelte";
+  import PageBar from "../widgets/PageBar.svelte";
+
+  const BATCH = 100;
+  let drawn = $state(BATCH);
+</script>
+
+<PageBar title="Expiring soon">
+  {#if system.info?.tray === false}<button class="button" onclick={quit}>Quit</button>{/if}
+</PageBar>
+
+<div class="scroll">
+  <ul class="expiring">
+    {#each workspace.expiring.slice(0, drawn) as { chat, left } (chat.id)}
+      <li>
+        <button class="open" onclick={() => workspace.show({ type: "chat", id: chat.id })}>
+          <span class="name clip"><bdi>{chatName(chat)}</bdi></span>
+          <span class="left">{left.long}</span>
+        </button>
+        <div class="buttons">
+          <button class="button" onclick={() => engine("chat_keep", { chat: chat.id, keep: true })}>Keep</button>
+          <button class="button" onclick={() => engine("chat_extend", { chat: chat.id })}>Another week</button>
+          <button class="quiet" onclick={() => deleteChat(chat, { alwaysAsk: true })}>Delete…</button>
+        </div>
+      </li>
+    {/each}
+  </ul>
+  {#if workspace.expiring.length > drawn}
+    <button class="link" onclick={() => (drawn += BATCH)}>{workspace.expiring.length - drawn} more…</button>
+  {:else if !workspace.expiring.length}
+    <p class="hint">No chat expires in the next two days.</p>
+  {/if}
+</div>
+
+<style>
+  .scroll { padding-top: 0; }
+
+  li { display: flex; flex-wrap: wrap; align-items: center; gap: 8px; padding-block: 10px; border-bottom: 1px solid var(--line); }
+
+  .open { display: grid; flex: 1 1 160px; min-width: 0; outline-offset: 2px; }
+
+  .open:hover .name { text-decoration: underline; }
+
+  .left { color: var(--warning); font-size: 12px; }
+
+  p { padding: 48px 0; font-size: 13px; text-align: center; }
+</style>

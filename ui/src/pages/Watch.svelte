@@ -1,0 +1,88 @@
+<script lang="ts">
+  import { Download, Ellipsis, Eraser, HatGlasses } from "lucide";
+  import { onMount } from "svelte";
+  import { createChat, exportChat } from "../actions/chats";
+  import { forget } from "../actions/earlier";
+  import { engine, incognito, isNotFound, messageOf } from "../lib/ipc";
+  import { coalesced } from "../lib/tasks";
+  import type { EarlierChat } from "../lib/types";
+  import { onEarlierChanged } from "../state/earlier";
+  import { Entries } from "../state/entries.svelte";
+  import { listEarlier } from "../state/listed";
+  import Transcript from "../transcript/Transcript.svelte";
+  import Failure from "../widgets/Failure.svelte";
+  import Icon from "../widgets/Icon.svelte";
+  import MenuButton from "../widgets/MenuButton.svelte";
+  import PageBar from "../widgets/PageBar.svelte";
+  import Spinner from "../widgets/Spinner.svelte";
+
+  const FOLLOW_PAUSE_MS = 200;
+
+  let { id }: { id: string } = $props();
+  let chat = $state.raw<EarlierChat>();
+  let problem = $state<string>();
+  let continuing = $state(false);
+
+  const listed = $derived(chat && listEarlier(chat));
+  const entries = new Entries(async (start, end) => (await engine("earlier_read", { id, start, end })).entries);
+
+  onMount(() => {
+    const watched = id;
+    const read = coalesced(async () => {
+      try {
+        const view = await engine("earlier_read", { id: watched });
+        entries.setTail(view.start, view.entries);
+        chat = view.chat;
+        problem = undefined;
+      } catch (error) {
+        entries.setTail(0, []);
+        chat = undefined;
+        problem = isNotFound(error) ? "This chat is no longer on this device." : messageOf(error);
+      }
+    }, FOLLOW_PAUSE_MS);
+    read();
+    return onEarlierChanged((ids) => (!ids || ids.includes(watched)) && read());
+  });
+
+  async function proceed(copying: Promise<unknown>) {
+    continuing = true;
+    await copying.finally(() => (continuing = false));
+  }
+
+  function menu() {
+    const actions = [
+      { label: "Export…", icon: Download, run: () => exportChat(id) },
+      { label: "Forget…", icon: Eraser, danger: true, run: () => forget(id) },
+    ];
+    return [{ actions }];
+  }
+</script>
+
+<PageBar title={listed?.label ?? "Earlier chat"} detail={listed && `${listed.detail} · Watching, read-only`} back="earlier">
+  {#if chat}<MenuButton icon={Ellipsis} label="Chat menu" sections={menu} />{/if}
+</PageBar>
+
+{#if chat}
+  <Transcript {entries} folder={chat.folder} />
+  <div class="continue buttons">
+    <button class="button primary" disabled={continuing} onclick={() => proceed(createChat({ from: id }))}>
+      {incognito ? "Continue in this window" : "Continue as quick chat"}
+    </button>
+    {#if !incognito}
+      <button class="button" disabled={continuing} onclick={() => proceed(engine("window_incognito", { from: id }))}>
+        <Icon icon={HatGlasses} size={14} />Continue in incognito
+      </button>
+    {/if}
+    <p class="hint">You continue in a copy. The original is never changed.</p>
+  </div>
+{:else}
+  <div class="scroll">
+    {#if problem}<div role="alert"><Failure text={problem} /></div>{:else}<Spinner label="Loading" />{/if}
+  </div>
+{/if}
+
+<style>
+  .continue { justify-content: center; padding: 12px var(--gutter) 8px; border-top: 1px solid var(--line); }
+
+  p { flex-basis: 100%; text-align: center; }
+</style>

@@ -1,0 +1,78 @@
+<script lang="ts">
+  import { Hourglass, TriangleAlert } from "lucide";
+  import { showReceipt } from "../actions/receipts";
+  import { count } from "../lib/format";
+  import { engine, incognito } from "../lib/ipc";
+  import { report } from "../state/overlays.svelte";
+  import { system } from "../state/system.svelte";
+  import { workspace } from "../state/workspace.svelte";
+  import Icon from "../widgets/Icon.svelte";
+  import PathList from "../widgets/PathList.svelte";
+
+  const storeProblem = $derived(incognito ? undefined : system.status?.store_problem);
+  const problem = $derived(storeProblem ?? workspace.listProblem);
+  const overdue = $derived(workspace.expiring.filter(({ chat, left }) => chat.deletes_at || left.ms <= 0));
+  const untold = $derived(system.info?.tray === false ? workspace.expiring : []);
+  const view = $derived(workspace.view.type);
+
+  async function retry(workspaceId: string) {
+    const receipt = await engine("workspace_purge", { workspaceId });
+    await system.loadStatus();
+    if (receipt.failed.length) report("Some of it still could not be removed.");
+    else showReceipt("Cleanup finished.", receipt);
+  }
+</script>
+
+<div class="banners">
+  {#if problem}
+    <div class="banner failed" role="alert">
+      <Icon icon={TriangleAlert} />
+      <p class="grow verbatim">{problem}</p>
+      {#if !storeProblem}<button class="link" onclick={() => workspace.load()}>Retry</button>{/if}
+    </div>
+  {/if}
+  {#each system.status?.unfinished ?? [] as receipt (receipt.space)}
+    <div class="banner failed" role="alert">
+      <Icon icon={TriangleAlert} />
+      <div class="grow">
+        Cleanup is not finished. This could not be removed:
+        <PathList paths={receipt.failed} />
+      </div>
+      <button class="link" onclick={() => retry(receipt.space)}>Retry</button>
+    </div>
+  {/each}
+  {#if system.settings?.problem && view !== "settings" && !incognito}
+    <div class="banner">
+      <Icon icon={TriangleAlert} />
+      <p class="grow">The settings file has a mistake.</p>
+      <button class="link" onclick={() => workspace.show({ type: "settings" })}>Show</button>
+    </div>
+  {/if}
+  {#if (overdue.length || untold.length) && view !== "expiring"}
+    <div class="banner">
+      <Icon icon={Hourglass} />
+      <p class="grow">
+        {#if overdue.length}
+          {count(overdue.length, "chat is", "chats are")} about to be deleted.
+        {:else}
+          {count(untold.length, "chat expires", "chats expire")} soon.
+        {/if}
+      </p>
+      <button class="link" onclick={() => workspace.show({ type: "expiring" })}>Review</button>
+    </div>
+  {/if}
+</div>
+
+<style>
+  .banners { flex: none; max-height: 45vh; overflow-y: auto; }
+
+  .banner { display: flex; align-items: start; gap: 8px; padding: 8px var(--gutter); border-bottom: 1px solid var(--line); background: var(--warning-soft); font-size: 13px; line-height: 20px; }
+
+  .banner > :global(svg) { margin-top: 2px; color: var(--warning); }
+
+  .failed { background: var(--danger-soft); }
+
+  .failed > :global(svg) { color: var(--danger); }
+
+  .link { margin-block: -2px; color: var(--text); }
+</style>

@@ -1,0 +1,40 @@
+<script lang="ts">
+  import { Ellipsis, HatGlasses, Plus, Search, SquareTerminal } from "lucide";
+  import { newChat, newTerminal } from "../actions/chats";
+  import { openPalette, windowMenu } from "../actions/commands";
+  import { incognito } from "../lib/ipc";
+  import Icon from "../widgets/Icon.svelte";
+  import IconButton from "../widgets/IconButton.svelte";
+  import MenuButton from "../widgets/MenuButton.svelte";
+  import Tabs from "./Tabs.svelte";
+</script>
+
+<header>
+  {#if incognito}
+    <div class="band">
+      <Icon icon={HatGlasses} />
+      <strong>Incognito</strong>
+      <span class="clip">Deleted when this window closes</span>
+    </div>
+  {/if}
+  <div class="row">
+    <Tabs />
+    <IconButton icon={Plus} label="New chat" shortcut="Mod+N" onclick={newChat} />
+    {#if incognito}
+      <IconButton icon={SquareTerminal} label="New terminal" shortcut="Mod+Shift+T" onclick={newTerminal} />
+    {/if}
+    <span class="grow"></span>
+    <IconButton icon={Search} label="Search" shortcut="Mod+K" onclick={openPalette} />
+    <MenuButton icon={Ellipsis} label="Menu" sections={windowMenu} />
+  </div>
+</header>
+
+<style>
+  header { flex: none; border-bottom: 1px solid var(--line); background: var(--header); }
+
+  .band { display: flex; align-items: center; gap: 8px; height: 32px; padding: 0 16px; background: var(--band); color: #fff; font-size: 13px; -webkit-user-select: none; user-select: none; }
+
+  .band span { margin-inline-start: auto; color: #e6dcff; font-size: 12px; }
+
+  .row { display: flex; align-items: center; gap: 2px; height: 44px; padding: 0 8px; }
+</style>

@@ -1,0 +1,87 @@
+<script lang="ts">
+  import { CircleAlert, Pin, SquareTerminal, X } from "lucide";
+  import { closeTab, renameChat } from "../actions/chats";
+  import { chatActions } from "../actions/commands";
+  import { chatName, timeLeft } from "../lib/format";
+  import { overlays } from "../state/overlays.svelte";
+  import { system } from "../state/system.svelte";
+  import { type Tab, workspace } from "../state/workspace.svelte";
+  import Icon from "../widgets/Icon.svelte";
+  import IconButton from "../widgets/IconButton.svelte";
+  import Spinner from "../widgets/Spinner.svelte";
+
+  interface Props {
+    /** Absent for the new-tab page, whose chat does not exist yet. */
+    tab?: Tab;
+    current: boolean;
+    /** The Tab key stops at one tab; arrows reach the others. */
+    reachable?: boolean;
+  }
+
+  let { tab, current, reachable = false }: Props = $props();
+
+  const chat = $derived(tab && workspace.chats.get(tab.id));
+  const left = $derived(chat && timeLeft(chat, system.now));
+  const name = $derived.by(() => {
+    if (tab?.type !== "terminal") return chat ? chatName(chat) : "New chat";
+    const number = workspace.terminals.indexOf(tab.id) + 1;
+    return number > 1 ? `Terminal ${number}` : "Terminal";
+  });
+
+  function oncontextmenu(event: MouseEvent & { currentTarget: HTMLElement }) {
+    event.preventDefault();
+    if (!chat) return;
+    const actions = chatActions(chat).map((action) => ({ ...action, shortcut: undefined }));
+    overlays.menu = { label: "Chat", anchor: event.currentTarget, sections: [{ actions }] };
+  }
+</script>
+
+<li class={{ tab, current }}>
+  <button
+    class="open"
+    aria-current={current ? "page" : undefined}
+    tabindex={reachable ? 0 : -1}
+    title={left ? `${name}\n${left.long}` : name}
+    onclick={() => (tab ? workspace.show(tab) : workspace.focus())}
+    ondblclick={() => chat && renameChat(chat)}
+    onauxclick={(event) => event.button === 1 && tab && closeTab(tab)}
+    {oncontextmenu}
+  >
+    {#if tab?.type === "terminal"}
+      <Icon icon={SquareTerminal} size={14} />
+    {:else if chat?.waiting}
+      <span class="waiting"><Icon icon={CircleAlert} size={14} label="Needs your answer" /></span>
+    {:else if chat?.running}
+      <Spinner label="Working" />
+    {:else if chat?.unseen && !current}
+      <span class="unseen" role="img" aria-label="New reply"></span>
+    {/if}
+    <span class="name clip" dir="auto">{name}</span>
+    {#if chat?.kind === "kept"}
+      <Icon icon={Pin} size={12} label="Kept" />
+    {:else if left}
+      <span class="left" class:soon={left.soon} role="img" aria-label={left.long}>{left.short}</span>
+    {/if}
+  </button>
+  {#if tab && current}
+    <IconButton small icon={X} label="Close tab" shortcut={chat ? "Mod+W" : "Mod+Shift+W"} onclick={() => closeTab(tab)} />
+  {/if}
+</li>
+
+<style>
+  li { display: flex; flex: 0 1 auto; align-items: center; min-width: 104px; max-width: 168px; height: 30px; border: 1px solid transparent; border-radius: 7px; color: var(--muted); font-size: 13px; }
+
+  li:hover { background: var(--hover); }
+
+  li.current { flex: none; min-width: 0; max-width: min(196px, 46vw); padding-inline-end: 2px; border-color: var(--line); background: var(--raised); color: var(--text); }
+
+  .open { display: flex; flex: 1; align-items: center; gap: 6px; min-width: 0; height: 100%; padding: 0 8px; border-radius: 6px; }
+
+  .current.tab .open { padding-inline-end: 2px; }
+
+  .left { flex: none; color: var(--muted); font-size: 11px; }
+
+  .soon, .waiting { display: flex; color: var(--warning); font-weight: 600; }
+
+  .unseen { flex: none; border: 4px solid var(--accent); border-radius: 50%; }
+</style>

@@ -1,0 +1,45 @@
+// What is known of the app around the chats: agents, settings, status and the time.
+
+import { desktop, engine } from "../lib/ipc";
+import type { AgentInfo, DesktopInfo, EngineStatus, Settings } from "../lib/types";
+
+class System {
+  agents = $state.raw<AgentInfo[]>([]);
+  settings = $state.raw<Settings>();
+  status = $state.raw<EngineStatus>();
+  info = $state.raw<DesktopInfo>();
+  now = $state(Date.now());
+  /** The window is in front, so what it shows counts as seen. */
+  focused = $state(document.hasFocus());
+
+  agent(name: string | undefined): AgentInfo | undefined {
+    return this.agents.find((agent) => agent.name === name);
+  }
+
+  agentTitle(name: string): string {
+    return this.agent(name)?.title ?? name;
+  }
+
+  putAgent(changed: AgentInfo): void {
+    this.agents = this.agents.map((agent) => (agent.name === changed.name ? changed : agent));
+  }
+
+  async loadAgents(): Promise<void> {
+    this.agents = await engine("agent_list", {});
+  }
+
+  async loadStatus(): Promise<void> {
+    this.status = await engine("status", {});
+  }
+
+  async loadInfo(): Promise<void> {
+    this.info = await desktop("info", {});
+  }
+
+  async load(): Promise<void> {
+    const settings = engine("settings_get", {}).then((loaded) => (this.settings = loaded));
+    await Promise.all([settings, this.loadAgents(), this.loadStatus(), this.loadInfo()]);
+  }
+}
+
+export const system = new System();

@@ -1,0 +1,173 @@
+// This window's chats and terminals, and which of them it shows.
+
+import { SvelteMap } from "svelte/reactivity";
+import { timeLeft } from "../lib/format";
+import { engine, incognito, messageOf } from "../lib/ipc";
+import type { Chat } from "../lib/types";
+import { Conversation } from "./conversation.svelte";
+import { Draft } from "./draft.svelte";
+import { system } from "./system.svelte";
+
+export type Tab = { type: "chat" | "terminal"; id: string };
+export type View =
+  | Tab
+  | { type: "watch"; id: string }
+  | { type: "new" | "earlier" | "settings" | "expiring"; id?: undefined };
+
+export function isTab(chat: Chat): boolean {
+  return !chat.archived && (chat.kind === "quick" || chat.kind === "kept");
+}
+
+let markLoaded: () => void;
+/** Resolves when the chats have first been listed. */
+export const whenLoaded = new Promise<void>((resolve) => (markLoaded = resolve));
+
+class Workspace {
+  readonly chats = new SvelteMap<string, Chat>();
+  terminals = $state.raw<string[]>([]);
+  /** The terminals that existed before this page did. */
+  firstTerminals: string[] = [];
+  view = $state.raw<View>({ type: "new" });
+  conversation = $state.raw<Conversation>();
+  /** What is typed while no chat is shown. */
+  looseDraft = $state.raw(new Draft());
+  loaded = $state(false);
+  listProblem = $state<string>();
+  /** Counts requests to put the caret in the composer or the terminal. */
+  focusRequests = $state(0);
+
+  /** Most recently active first when loaded. After that, tabs stay where they are. */
+  #order = $state.raw<string[]>([]);
+  readonly #drafts = new SvelteMap<string, Draft>();
+  #lastTab: Tab | undefined;
+
+  readonly tabs = $derived<Tab[]>([
+    ...this.#order.map((id): Tab => ({ type: "chat", id })),
+    ...this.terminals.map((id): Tab => ({ type: "terminal", id })),
+  ]);
+
+  /** Soonest first. */
+  readonly expiring = $derived(
+    [...this.chats.values()]
+      .flatMap((chat) => {
+        const left = timeLeft(chat, system.now);
+        return left?.soon ? [{ chat, left }] : [];
+      })
+      .sort((a, b) => a.left.ms - b.left.ms),
+  );
+
+  get chat(): Chat | undefined {
+    return this.view.type === "chat" ? this.chats.get(this.view.id) : undefined;
+  }
+
+  get draft(): Draft {
+    return this.conversation?.draft ?? this.looseDraft;
+  }
+
+  draftOf(chat: string): Draft | undefined {
+    return this.#drafts.get(chat);
+  }
+
+  ownerOf(draft: Draft): string | undefined {
+    return [...this.#drafts].findLast(([, owned]) => owned === draft)?.[0];
+  }
+
+  /** Shows a view. A chat takes `draft` as its own, if given. */
+  show(view: View, draft?: Draft): void {
+    this.draft.save();
+    if (view.type === "chat" && this.conversation?.id !== view.id) {
+      const own = draft ?? this.#drafts.get(view.id) ?? new Draft();
+      if (own === this.looseDraft) this.looseDraft = new Draft();
+      this.#drafts.set(view.id, own);
+      this.conversation = new Conversation(view.id, own);
+      void this.conversation.load();
+    } else if (view.type !== "chat") {
+      this.conversation = undefined;
+    }
+    this.view = view;
+    this.#lastTab = this.tabs.find(({ id }) => id === view.id) ?? this.#lastTab;
+    this.focus();
+  }
+
+  /** Leaves a page for the tab that was shown before it. */
+  showTabs(draft?: Draft): void {
+    const tab = this.tabs.find(({ id }) => id === this.#lastTab?.id) ?? this.tabs[0];
+    this.show(tab ?? { type: "new" }, draft);
+  }
+
+  showNeighbour(step: number): void {
+    const index = this.tabs.findIndex(({ id }) => id === this.view.id);
+    const tab = this.tabs.at((index + step) % this.tabs.length);
+    if (tab) this.show(tab);
+  }
+
+  /** Gives a draft to a chat that was just made for it. */
+  adopt(chat: string, draft: Draft): void {
+    if (draft === this.looseDraft) this.looseDraft = new Draft();
+    this.#drafts.set(chat, draft);
+    draft.bind(chat, "");
+  }
+
+  focus(): void {
+    this.focusRequests += 1;
+  }
+
+  put(chat: Chat): void {
+    const known = this.chats.get(chat.id);
+    this.chats.set(chat.id, chat);
+    if (isTab(chat) === Boolean(known && isTab(known))) return;
+    if (isTab(chat)) this.#order = [chat.id, ...this.#order];
+    else this.#closeTab(chat.id);
+  }
+
+  /** Adds a chat that a call returned. An event that came first is at least as new. */
+  add(chat: Chat): void {
+    if (!this.chats.has(chat.id)) this.put(chat);
+  }
+
+  remove(id: string): void {
+    this.#closeTab(id);
+    this.chats.delete(id);
+    this.#drafts.delete(id);
+  }
+
+  #closeTab(id: string): void {
+    const index = this.tabs.findIndex((tab) => tab.id === id);
+    this.#order = this.#order.filter((other) => other !== id);
+    this.terminals = this.terminals.filter((other) => other !== id);
+    if (this.view.id !== id) return;
+    this.show(this.tabs[index] ?? this.tabs[index - 1] ?? this.tabs[0] ?? { type: "new" });
+  }
+
+  async load(): Promise<void> {
+    try {
+      const [chats, terminals] = await Promise.all([
+        engine("chat_list", {}),
+        incognito ? engine("terminal_list", {}) : [],
+      ]);
+      for (const id of this.#order) this.chats.delete(id);
+      for (const chat of chats) this.chats.set(chat.id, chat);
+      this.#order = chats.map(({ id }) => id);
+      this.terminals = terminals.map(({ id }) => id);
+      if (!this.loaded) this.firstTerminals = this.terminals;
+      this.listProblem = undefined;
+    } catch (error) {
+      this.listProblem = messageOf(error);
+    }
+    if (!this.loaded && this.view.type === "new") this.showTabs(this.looseDraft);
+    else if (this.view.type === "chat" && !this.chat) this.showTabs();
+    else void this.conversation?.load();
+    this.loaded = true;
+    markLoaded();
+  }
+
+  /** Adds the saved chats that have no tab: archived, settings and automation ones. */
+  async loadOthers(): Promise<void> {
+    if (incognito || system.status?.store_problem) return;
+    for (const chat of await engine("chat_list", { all: true })) {
+      if (!isTab(chat)) this.add(chat);
+    }
+  }
+}
+
+export const workspace = new Workspace();

@@ -1,0 +1,32 @@
+<script lang="ts">
+  import type { MarkedToken, Token } from "marked";
+  import { renderBlock } from "../lib/html";
+  import Blocks from "./Blocks.svelte";
+  import CodeBlock from "./CodeBlock.svelte";
+
+  let { blocks }: { blocks: Token[] } = $props();
+
+  // No extension is in use, so every token is one of marked's own.
+  const shown = $derived((blocks as MarkedToken[]).filter(({ type }) => type !== "space" && type !== "def"));
+
+  /** Only a list or quote that holds code needs components inside it. */
+  function holdsCode(block: MarkedToken): boolean {
+    return block.raw.includes("```") || block.raw.includes("~~~");
+  }
+</script>
+
+{#each shown as block, index (index)}
+  {#if block.type === "code"}
+    <CodeBlock code={block.text} language={block.lang?.split(/\s/)[0] ?? ""} />
+  {:else if block.type === "blockquote" && holdsCode(block)}
+    <blockquote dir="auto"><Blocks blocks={block.tokens} /></blockquote>
+  {:else if block.type === "list" && holdsCode(block)}
+    <svelte:element this={block.ordered ? "ol" : "ul"} start={block.start || undefined} dir="auto">
+      {#each block.items as item, position (position)}
+        <li><Blocks blocks={item.tokens} /></li>
+      {/each}
+    </svelte:element>
+  {:else}
+    <div dir="auto" {@attach (element) => element.replaceChildren(renderBlock(block))}></div>
+  {/if}
+{/each}

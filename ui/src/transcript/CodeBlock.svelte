@@ -1,0 +1,42 @@
+<script lang="ts">
+  import CopyButton from "../widgets/CopyButton.svelte";
+
+  const HIGHLIGHT_LIMIT_CHARS = 30_000;
+  const HIGHLIGHT_DELAY_MS = 120;
+
+  let { code, language }: { code: string; language: string } = $props();
+  let drawn = "";
+
+  // While code streams, new text is added plain and coloured in each pause.
+  function draw(element: HTMLElement) {
+    const text = code;
+    if (drawn && text.startsWith(drawn)) element.append(text.slice(drawn.length));
+    else element.textContent = text;
+    const delay = drawn ? HIGHLIGHT_DELAY_MS : 0;
+    drawn = text;
+    if (!language || text.length > HIGHLIGHT_LIMIT_CHARS) return;
+    const timer = setTimeout(async () => {
+      const { highlight } = await import("../lib/highlight");
+      const fragment = text === drawn && highlight(text, language);
+      if (fragment) element.replaceChildren(fragment);
+    }, delay);
+    return () => clearTimeout(timer);
+  }
+</script>
+
+<div class="code">
+  <div class="head">
+    <span class="hint clip">{language || "text"}</span>
+    <CopyButton text={code} label="Copy code" />
+  </div>
+  <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
+  <pre dir="ltr" tabindex="0"><code {@attach draw}></code></pre>
+</div>
+
+<style>
+  .code { border: 1px solid var(--line); border-radius: var(--radius); background: var(--sunken); }
+
+  .head { display: flex; align-items: center; justify-content: space-between; padding: 3px 4px 0 12px; }
+
+  pre { padding: 0 12px 10px; overflow-x: auto; }
+</style>

@@ -1,0 +1,15 @@
+<script lang="ts">
+  import { Check, Copy } from "lucide";
+  import IconButton from "./IconButton.svelte";
+
+  let { text, label }: { text: string; label: string } = $props();
+  let copied = $state(false);
+
+  async function copy() {
+    await navigator.clipboard.writeText(text);
+    copied = true;
+    setTimeout(() => (copied = false), 1500);
+  }
+</script>
+
+<IconButton small icon={copied ? Check : Copy} label={copied ? "Copied" : label} onclick={copy} />

@@ -1,0 +1,59 @@
+<script lang="ts">
+  import { untrack } from "svelte";
+  import { isComposing } from "../lib/keys";
+  import type { Question } from "../state/overlays.svelte";
+  import Modal from "./Modal.svelte";
+  import PathList from "./PathList.svelte";
+
+  let { dialog }: { dialog: Question & { settle: (answer: string | undefined) => void } } = $props();
+  let value = $state(untrack(() => dialog.field?.value ?? ""));
+
+  function onsubmit(event: SubmitEvent) {
+    event.preventDefault();
+    dialog.settle(value);
+  }
+</script>
+
+<Modal label={dialog.title} ondismiss={() => dialog.settle(undefined)}>
+  <form {onsubmit}>
+    <h2>{dialog.title}</h2>
+    {#if dialog.body}<p>{dialog.body}</p>{/if}
+    {#each dialog.notes?.filter(({ paths }) => paths.length) ?? [] as { title, paths } (title)}
+      <div class="callout">
+        <h3 class="section-title">{title}</h3>
+        <PathList {paths} />
+      </div>
+    {/each}
+    {#if dialog.field}
+      <input
+        class="field"
+        dir="auto"
+        autocomplete="off"
+        aria-label={dialog.field.label}
+        bind:value
+        onfocus={(event) => event.currentTarget.select()}
+        onkeydown={(event) => event.key === "Enter" && isComposing(event) && event.preventDefault()}
+      />
+    {/if}
+    <div class="buttons">
+      <!-- A stray Enter must cancel. -->
+      <!-- svelte-ignore a11y_autofocus -->
+      <button type="button" class="button" autofocus={!dialog.field} onclick={() => dialog.settle(undefined)}>
+        {dialog.confirm ? "Cancel" : "Close"}
+      </button>
+      {#if dialog.confirm}
+        <button class={["button", dialog.danger ? "destructive" : "primary"]} data-confirm>{dialog.confirm}</button>
+      {/if}
+    </div>
+  </form>
+</Modal>
+
+<style>
+  form { display: grid; gap: 8px; padding: 20px; overflow-wrap: anywhere; }
+
+  h2 { font-size: 15px; font-weight: 600; }
+
+  p { color: var(--muted); font-size: 13px; }
+
+  .buttons { justify-content: end; margin-top: 8px; }
+</style>

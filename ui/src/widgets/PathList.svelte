@@ -1,0 +1,20 @@
+<script lang="ts">
+  import type { PathNote } from "../lib/types";
+
+  let { paths }: { paths: PathNote[] } = $props();
+</script>
+
+<!-- svelte-ignore a11y_no_noninteractive_tabindex -->
+<ul tabindex="0">
+  {#each paths as { path, reason }, index (index)}
+    <li><code>{path}</code><span class="hint">{reason}</span></li>
+  {/each}
+</ul>
+
+<style>
+  ul { display: grid; gap: 8px; max-height: 30vh; margin-top: 4px; overflow-y: auto; }
+
+  li { display: grid; overflow-wrap: anywhere; }
+
+  code { font-size: 11.5px; }
+</style>
