@@ -15,6 +15,7 @@ export default ts.config(
     rules: {
       // TypeScript knows the globals.
       "no-undef": "off",
+      "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
       // The engine is the only store, so that a purge reaches everything.
       "no-restricted-globals": ["error", "localStorage", "sessionStorage", "indexedDB", "caches"],
     },

@@ -27,8 +27,12 @@
 </script>
 
 {#if chat && !isTab(chat)}
-  {@const settings = chat.kind === "settings" && !chat.archived}
-  <PageBar title={chatName(chat)} detail={chat.archived ? "Archived" : settings ? "Settings chat" : "Automation"} back={settings ? "settings" : "earlier"}>
+  {const settings = $derived(chat.kind === "settings" && !chat.archived)}
+  <PageBar
+    title={chatName(chat)}
+    detail={chat.archived ? "Archived" : settings ? "Settings chat" : "Automation"}
+    back={settings ? "settings" : "earlier"}
+  >
     {#if chat.archived}
       <button class="button" onclick={() => archiveChat(chat, false)}>Unarchive</button>
     {/if}
@@ -57,5 +61,8 @@
 </div>
 
 <style>
-  .bottom { flex: none; padding: 0 var(--gutter) 4px; }
+  .bottom {
+    flex: none;
+    padding: 0 var(--gutter) 4px;
+  }
 </style>

@@ -107,7 +107,8 @@
       aria-label="Message"
       aria-autocomplete="list"
       aria-controls={completions.active && "completions"}
-      aria-activedescendant={completions.active && `completion-${completions.items.indexOf(completions.active)}`}
+      aria-activedescendant={completions.active &&
+        `completion-${completions.items.indexOf(completions.active)}`}
       {placeholder}
       oninput={() => {
         findTrigger();
@@ -119,43 +120,116 @@
         draft.save();
       }}
       {onkeydown}
-      {onpaste}
-    ></textarea>
+      {onpaste}></textarea>
   </div>
   <div class="tools">
-    <IconButton icon={Paperclip} label="Attach files" onclick={async () => attachPaths(await desktop("pick_files", {}))} />
+    <IconButton
+      icon={Paperclip}
+      label="Attach files"
+      onclick={async () => attachPaths(await desktop("pick_files", {}))}
+    />
     {#if conversation}<Options {conversation} />{/if}
     <span class="grow"></span>
     {#if running && conversation}
-      <button class="round stop" aria-label="Stop" title="Stop (Esc)" onclick={() => stop(conversation)}><Icon icon={Square} size={11} /></button>
+      <button
+        class="round stop"
+        aria-label="Stop"
+        title="Stop (Esc)"
+        onclick={() => stop(conversation)}
+      >
+        <Icon icon={Square} size={11} />
+      </button>
     {/if}
     {#if !running || !draft.blank}
-      {@const label = running ? "Queue" : "Send"}
-      <button class="round" aria-label={label} title="{label} (Enter)" disabled={draft.blank} onclick={submit}><Icon icon={ArrowUp} /></button>
+      {const label = $derived(running ? "Queue" : "Send")}
+      <button
+        class="round"
+        aria-label={label}
+        title="{label} (Enter)"
+        disabled={draft.blank}
+        onclick={submit}
+      >
+        <Icon icon={ArrowUp} />
+      </button>
     {/if}
   </div>
 </div>
 
 <style>
-  .composer { position: relative; border: 1px solid var(--line-strong); border-radius: 12px; background: var(--raised); }
+  .composer {
+    position: relative;
+    border: 1px solid var(--line-strong);
+    border-radius: 12px;
+    background: var(--raised);
+  }
 
-  .composer:has(textarea:focus) { border-color: var(--accent); }
+  .composer:has(textarea:focus) {
+    border-color: var(--accent);
+  }
 
-  .sizer { position: relative; max-height: 32vh; overflow: hidden; }
+  .sizer {
+    position: relative;
+    max-height: 32vh;
+    overflow: hidden;
+  }
 
-  .sizer::after, textarea { padding: 10px 12px 4px; overflow-wrap: anywhere; white-space: pre-wrap; }
+  .sizer::after,
+  textarea {
+    padding: 10px 12px 4px;
+    overflow-wrap: anywhere;
+    white-space: pre-wrap;
+  }
 
-  .sizer::after { display: block; visibility: hidden; content: attr(data-text) " "; }
+  .sizer::after {
+    display: block;
+    visibility: hidden;
+    content: attr(data-text) " ";
+  }
 
-  textarea { position: absolute; inset: 0; width: 100%; height: 100%; margin: 0; border: 0; outline: none; background: none; resize: none; }
+  textarea {
+    position: absolute;
+    inset: 0;
+    width: 100%;
+    height: 100%;
+    margin: 0;
+    border: 0;
+    outline: none;
+    background: none;
+    resize: none;
+  }
 
-  .tools { display: flex; align-items: center; padding: 2px 6px 6px; }
+  .tools {
+    display: flex;
+    align-items: center;
+    padding: 2px 6px 6px;
+  }
 
-  .round { display: grid; flex: none; place-items: center; width: 28px; height: 28px; margin-inline-start: 4px; border: 1px solid transparent; border-radius: 50%; outline-offset: 1px; background: var(--accent); color: var(--on-accent); }
+  .round {
+    display: grid;
+    flex: none;
+    place-items: center;
+    width: 28px;
+    height: 28px;
+    margin-inline-start: 4px;
+    border: 1px solid transparent;
+    border-radius: 50%;
+    outline-offset: 1px;
+    background: var(--accent);
+    color: var(--on-accent);
+  }
 
-  .round:disabled { background: var(--hover); color: var(--muted); opacity: 1; }
+  .round:disabled {
+    background: var(--hover);
+    color: var(--muted);
+    opacity: 1;
+  }
 
-  .stop { background: var(--text); color: var(--page); }
+  .stop {
+    background: var(--text);
+    color: var(--page);
+  }
 
-  .stop :global(svg) { fill: currentColor; }
+  .stop :global(svg) {
+    fill: currentColor;
+  }
 </style>

@@ -29,7 +29,11 @@
         run: () => info.name !== agent && choose({ agent: info.name }),
       };
     });
-    const manage = { label: "Manage agents", icon: Settings, run: () => workspace.show({ type: "settings" }) };
+    const manage = {
+      label: "Manage agents",
+      icon: Settings,
+      run: () => workspace.show({ type: "settings" }),
+    };
     const title = workspace.conversation?.entries.answered ? "Start a new chat with" : "Agent";
     return [{ title, actions }, { actions: [manage] }];
   }
@@ -41,10 +45,28 @@
 
   function folderMenu(): MenuSection[] {
     const actions: Action[] = [
-      { label: "Scratch folder", description: "Deleted with the chat", checked: scratch, run: () => scratch || choose({ scratch: true }) },
-      { label: "Project folder…", description: scratch ? "Yours, and never deleted" : chat?.folder, checked: !scratch, run: pickFolder },
+      {
+        label: "Scratch folder",
+        description: "Deleted with the chat",
+        checked: scratch,
+        run: () => scratch || choose({ scratch: true }),
+      },
+      {
+        label: "Project folder…",
+        description: scratch ? "Yours, and never deleted" : chat?.folder,
+        checked: !scratch,
+        run: pickFolder,
+      },
     ];
-    const open: Action[] = chat ? [{ label: "Open in file manager", icon: FolderOpen, run: () => desktop("open_folder", { chat: chat.id }) }] : [];
+    const open: Action[] = chat
+      ? [
+          {
+            label: "Open in file manager",
+            icon: FolderOpen,
+            run: () => desktop("open_folder", { chat: chat.id }),
+          },
+        ]
+      : [];
     const title = workspace.conversation?.entries.answered ? "Start a new chat in" : "Work in";
     return [{ title, actions }, { actions: open }];
   }
@@ -53,7 +75,13 @@
 <div class="footer">
   {#if agent}
     <MenuButton icon={Bot} label="Agent" text={system.agentTitle(agent)} sections={agentMenu} />
-    <MenuButton icon={Folder} label="Folder" text={chat && !scratch ? baseName(chat.folder) : "Scratch"} title={chat?.folder} sections={folderMenu} />
+    <MenuButton
+      icon={Folder}
+      label="Folder"
+      text={chat && !scratch ? baseName(chat.folder) : "Scratch"}
+      title={chat?.folder}
+      sections={folderMenu}
+    />
   {/if}
   <span class="grow"></span>
   {#if session?.phase === "starting" && !chat?.running}
@@ -62,8 +90,13 @@
     <Usage usage={session.usage} />
   {/if}
   {#if chat && left}
-    <span class="expiry" class:soon={left.soon}>
-      <MenuButton icon={left.soon ? Hourglass : undefined} label="Expiry" text={left.long} sections={() => [{ actions: lifetimeActions(chat) }]} />
+    <span class={["expiry", { soon: left.soon }]}>
+      <MenuButton
+        icon={left.soon ? Hourglass : undefined}
+        label="Expiry"
+        text={left.long}
+        sections={() => [{ actions: lifetimeActions(chat) }]}
+      />
     </span>
   {:else if chat?.kind === "kept"}
     <span class="note"><Icon icon={Pin} size={12} />Kept</span>
@@ -71,11 +104,27 @@
 </div>
 
 <style>
-  .footer { display: flex; align-items: center; height: 32px; }
+  .footer {
+    display: flex;
+    align-items: center;
+    height: 32px;
+  }
 
-  .note { display: flex; align-items: center; gap: 5px; min-width: 0; padding: 0 6px; color: var(--muted); font-size: 12px; }
+  .note {
+    display: flex;
+    align-items: center;
+    gap: 5px;
+    min-width: 0;
+    padding: 0 6px;
+    color: var(--muted);
+    font-size: 12px;
+  }
 
-  .expiry { display: contents; }
+  .expiry {
+    display: contents;
+  }
 
-  .soon { --muted: var(--warning); }
+  .soon {
+    --muted: var(--warning);
+  }
 </style>

@@ -43,5 +43,10 @@
 </Transcript>
 
 <style>
-  .activity { display: flex; align-items: center; gap: 9px; padding-inline-start: 1px; }
+  .activity {
+    display: flex;
+    align-items: center;
+    gap: 9px;
+    padding-inline-start: 1px;
+  }
 </style>

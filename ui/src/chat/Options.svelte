@@ -9,7 +9,9 @@
   let { conversation }: { conversation: Conversation } = $props();
 
   const options = $derived(conversation.session?.options ?? []);
-  const main = $derived(["model", "mode"].flatMap((kind) => options.find(({ category }) => category === kind) ?? []));
+  const main = $derived(
+    ["model", "mode"].flatMap((kind) => options.find(({ category }) => category === kind) ?? []),
+  );
   const others = $derived(options.filter((option) => !main.includes(option)));
 
   function section(option: SessionOption): MenuSection {
@@ -24,7 +26,11 @@
 </script>
 
 {#each main as option (option.category)}
-  <MenuButton label={option.name} text={option.choices.find(({ value }) => value === option.value)?.name ?? option.value} sections={() => [section(option)]} />
+  <MenuButton
+    label={option.name}
+    text={option.choices.find(({ value }) => value === option.value)?.name ?? option.value}
+    sections={() => [section(option)]}
+  />
 {/each}
 {#if others.length}
   <MenuButton icon={SlidersHorizontal} label="More options" sections={() => others.map(section)} />

@@ -26,8 +26,12 @@
   let { request, chat, agent, onanswer }: Props = $props();
 
   const tool = $derived(request.tool);
-  const options = $derived(request.options.toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind)));
-  const selfEvident = $derived(tool.input === tool.title || tool.content.some(({ type }) => type === "diff"));
+  const options = $derived(
+    request.options.toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind)),
+  );
+  const selfEvident = $derived(
+    tool.input === tool.title || tool.content.some(({ type }) => type === "diff"),
+  );
 
   function pick(event: MouseEvent, option: string) {
     // The second half of a double click would approve the next request, which takes this place.
@@ -38,15 +42,25 @@
 <RequestCard icon={ShieldQuestionMark} title="{agent} asks {WISHES[tool.kind] ?? 'for permission'}">
   {#if !selfEvident}<p class="verbatim">{relativeTo(chat.folder, tool.title)}</p>{/if}
   <ToolDetail {tool} folder={chat.folder} />
-  <p class="hint verbatim" title={chat.folder}>In {chat.scratch ? "this chat's scratch folder" : chat.folder}</p>
+  <p class="hint verbatim" title={chat.folder}>
+    In {chat.scratch ? "this chat's scratch folder" : chat.folder}
+  </p>
   <div class="buttons">
     {#each options as option, index (index)}
-      <button class="button" class:primary={index === 0 && option.kind === "allow_once"} data-kind={option.kind} onclick={(event) => pick(event, option.id)}>{option.name}</button>
+      <button
+        class={["button", { primary: index === 0 && option.kind === "allow_once" }]}
+        data-kind={option.kind}
+        onclick={(event) => pick(event, option.id)}
+      >
+        {option.name}
+      </button>
     {:else}
       <button class="button" onclick={() => onanswer({ type: "decline" })}>Decline</button>
     {/each}
   </div>
   {#if options.some(({ kind }) => kind.endsWith("always"))}
-    <p class="hint">A choice to stop asking ends {incognito ? "when this window closes" : "with this chat"}.</p>
+    <p class="hint">
+      A choice to stop asking ends {incognito ? "when this window closes" : "with this chat"}.
+    </p>
   {/if}
 </RequestCard>

@@ -13,7 +13,9 @@
   const problem = $derived(conversation.session?.problem);
   const agent = $derived(system.agent(workspace.chat?.agent));
   const last = $derived(conversation.entries.last);
-  const alreadyShown = $derived(last?.type === "error" && (!problem || last.text === problem.message));
+  const alreadyShown = $derived(
+    last?.type === "error" && (!problem || last.text === problem.message),
+  );
 
   async function retry() {
     workspace.focus();
@@ -37,5 +39,9 @@
 {/if}
 
 <style>
-  .problem { display: grid; grid-template-columns: minmax(0, 1fr); gap: 8px; }
+  .problem {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 8px;
+  }
 </style>

@@ -30,7 +30,9 @@
 </script>
 
 {#snippet caption(title: string, description: string | null)}
-  <span class="verbatim">{title}{#if description}<span class="hint">{description}</span>{/if}</span>
+  <span class="verbatim">
+    {title}{#if description}<span class="hint">{description}</span>{/if}
+  </span>
 {/snippet}
 
 <RequestCard icon={MessageCircleQuestionMark} title="{agent} has a question">
@@ -38,43 +40,81 @@
   <form {onsubmit} autocomplete="off">
     <!-- Names are positions: one that the agent chose could shadow a property of the form. -->
     {#each request.fields as { kind, title, description, required, choices }, index (index)}
-      {@const name = `field-${index}`}
+      {const name = $derived(`field-${index}`)}
       {#if kind === "one" || kind === "many"}
         <fieldset>
           <legend>{@render caption(title, description)}</legend>
           {#each choices as choice, position (position)}
             <label class="choice">
-              <input type={kind === "one" ? "radio" : "checkbox"} {name} value={choice.value} required={required && kind === "one"} />
+              <input
+                type={kind === "one" ? "radio" : "checkbox"}
+                {name}
+                value={choice.value}
+                required={required && kind === "one"}
+              />
               {@render caption(choice.name, choice.description)}
             </label>
           {/each}
         </fieldset>
       {:else if kind === "boolean"}
-        <label class="choice"><input type="checkbox" {name} />{@render caption(title, description)}</label>
+        <label class="choice">
+          <input type="checkbox" {name} />{@render caption(title, description)}
+        </label>
       {:else}
         <label>
           {@render caption(title, description)}
-          <input class="field" type={kind} step={kind === "number" ? "any" : undefined} dir="auto" {name} {required} />
+          <input
+            class="field"
+            type={kind}
+            step={kind === "number" ? "any" : undefined}
+            dir="auto"
+            {name}
+            {required}
+          />
         </label>
       {/if}
     {/each}
     <div class="buttons">
       <button class="button primary">Answer</button>
-      <button type="button" class="button" onclick={() => onanswer({ type: "decline" })}>Skip</button>
+      <button type="button" class="button" onclick={() => onanswer({ type: "decline" })}>
+        Skip
+      </button>
     </div>
   </form>
 </RequestCard>
 
 <style>
-  form { display: grid; gap: 12px; font-size: 13px; }
+  form {
+    display: grid;
+    gap: 12px;
+    font-size: 13px;
+  }
 
-  fieldset, legend { min-width: 0; margin: 0; padding: 0; border: 0; }
+  fieldset,
+  legend {
+    min-width: 0;
+    margin: 0;
+    padding: 0;
+    border: 0;
+  }
 
-  .choice { display: flex; align-items: start; gap: 8px; padding-block: 4px; }
+  .choice {
+    display: flex;
+    align-items: start;
+    gap: 8px;
+    padding-block: 4px;
+  }
 
-  .choice input { flex: none; margin: 4px 0 0; }
+  .choice input {
+    flex: none;
+    margin: 4px 0 0;
+  }
 
-  .field { margin-top: 4px; }
+  .field {
+    margin-top: 4px;
+  }
 
-  .hint { display: block; }
+  .hint {
+    display: block;
+  }
 </style>

@@ -15,16 +15,38 @@
         <Icon icon={Clock} size={13} />
         <span>Queued</span>
         <span class="preview grow clip"><bdi>{preview}</bdi></span>
-        <IconButton small icon={Pencil} label="Take back to edit" onclick={() => unqueue(conversation, turn)} />
+        <IconButton
+          small
+          icon={Pencil}
+          label="Take back to edit"
+          onclick={() => unqueue(conversation, turn)}
+        />
       </li>
     {/each}
   </ul>
 {/if}
 
 <style>
-  ul { max-height: 20vh; margin: 0 10px; padding: 2px 4px 2px 10px; overflow-y: auto; border: 1px solid var(--line); border-bottom: 0; border-radius: var(--radius) var(--radius) 0 0; background: var(--sunken); }
+  ul {
+    max-height: 20vh;
+    margin: 0 10px;
+    padding: 2px 4px 2px 10px;
+    overflow-y: auto;
+    border: 1px solid var(--line);
+    border-bottom: 0;
+    border-radius: var(--radius) var(--radius) 0 0;
+    background: var(--sunken);
+  }
 
-  li { display: flex; align-items: center; gap: 6px; color: var(--muted); font-size: 12px; }
+  li {
+    display: flex;
+    align-items: center;
+    gap: 6px;
+    color: var(--muted);
+    font-size: 12px;
+  }
 
-  .preview { color: var(--text); }
+  .preview {
+    color: var(--text);
+  }
 </style>

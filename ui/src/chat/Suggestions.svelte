@@ -17,7 +17,10 @@
 {#if needsSetup || firstUse}
   <section aria-labelledby="agents-title">
     <h3 id="agents-title" class="section-title">Agents</h3>
-    <AgentList compact={!needsSetup} checkAfterMs={workspace.view.type === "new" ? CHECK_DELAY_MS : undefined} />
+    <AgentList
+      compact={!needsSetup}
+      checkAfterMs={workspace.view.type === "new" ? CHECK_DELAY_MS : undefined}
+    />
   </section>
 {/if}
 
@@ -32,9 +35,18 @@
 {/if}
 
 <style>
-  .heading { display: flex; align-items: center; justify-content: space-between; }
+  .heading {
+    display: flex;
+    align-items: center;
+    justify-content: space-between;
+  }
 
-  #agents-title { margin-bottom: 6px; }
+  #agents-title {
+    margin-bottom: 6px;
+  }
 
-  .link { margin-inline-end: -4px; font-size: 12px; }
+  .link {
+    margin-inline-end: -4px;
+    font-size: 12px;
+  }
 </style>

@@ -3,7 +3,9 @@
 
   let { usage }: { usage: NonNullable<Session["usage"]> } = $props();
 
-  const percent = $derived(usage.size ? Math.min(100, Math.ceil((usage.used / usage.size) * 100)) : 0);
+  const percent = $derived(
+    usage.size ? Math.min(100, Math.ceil((usage.used / usage.size) * 100)) : 0,
+  );
   const detail = $derived.by(() => {
     const tokens = `${usage.used.toLocaleString("en")} of ${usage.size.toLocaleString("en")} tokens`;
     const cost = usage.cost ? `, ${usage.cost.toFixed(2)} ${usage.currency ?? ""}` : "";
@@ -20,9 +22,22 @@
 </span>
 
 <style>
-  span { display: flex; flex: none; align-items: center; gap: 4px; padding: 0 6px; }
+  span {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 4px;
+    padding: 0 6px;
+  }
 
-  svg { rotate: -90deg; fill: none; stroke: var(--line-strong); stroke-width: 2.5; }
+  svg {
+    rotate: -90deg;
+    fill: none;
+    stroke: var(--line-strong);
+    stroke-width: 2.5;
+  }
 
-  .used { stroke: var(--accent); }
+  .used {
+    stroke: var(--accent);
+  }
 </style>

@@ -16,10 +16,15 @@
 <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
 <div class="scroll welcome" tabindex={incognito ? 0 : undefined}>
   <div class="intro">
-    <span class="badge"><Icon icon={incognito ? HatGlasses : settings ? Settings : MessageSquare} size={22} /></span>
+    <span class="badge">
+      <Icon icon={incognito ? HatGlasses : settings ? Settings : MessageSquare} size={22} />
+    </span>
     {#if incognito}
       <h2>You're incognito</h2>
-      <p>Closing this window deletes this chat from this computer. Project edits stay, and the agent's provider may keep its own copy.</p>
+      <p>
+        Closing this window deletes this chat from this computer. Project edits stay, and the
+        agent's provider may keep its own copy.
+      </p>
     {:else if settings}
       <h2>Change a setting</h2>
       <p>Say what you want. The agent edits config.toml, and the change applies at once.</p>
@@ -42,15 +47,46 @@
 </div>
 
 <style>
-  .welcome { display: flex; flex-direction: column; gap: 16px; }
+  .welcome {
+    display: flex;
+    flex-direction: column;
+    gap: 16px;
+  }
 
-  .intro { display: grid; justify-items: center; gap: 4px; margin: auto; text-align: center; }
+  .intro {
+    display: grid;
+    justify-items: center;
+    gap: 4px;
+    margin: auto;
+    text-align: center;
+  }
 
-  .badge { display: grid; place-items: center; width: 48px; height: 48px; margin-bottom: 8px; border-radius: 14px; background: color-mix(in srgb, var(--accent) 12%, transparent); color: var(--accent); }
+  .badge {
+    display: grid;
+    place-items: center;
+    width: 48px;
+    height: 48px;
+    margin-bottom: 8px;
+    border-radius: 14px;
+    background: color-mix(in srgb, var(--accent) 12%, transparent);
+    color: var(--accent);
+  }
 
-  h2 { font-size: 18px; font-weight: 600; }
+  h2 {
+    font-size: 18px;
+    font-weight: 600;
+  }
 
-  p { max-width: 340px; color: var(--muted); font-size: 13px; text-wrap: balance; }
+  p {
+    max-width: 340px;
+    color: var(--muted);
+    font-size: 13px;
+    text-wrap: balance;
+  }
 
-  @media (max-height: 480px) { .badge { display: none; } }
+  @media (max-height: 480px) {
+    .badge {
+      display: none;
+    }
+  }
 </style>

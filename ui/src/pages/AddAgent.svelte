@@ -32,8 +32,18 @@
 <Modal label="Add an agent" ondismiss={onclose}>
   <form {onsubmit} autocomplete="off" spellcheck="false">
     <h2>Add an ACP agent</h2>
-    <label>Name <input class="field" name="agent" required placeholder="mine" bind:value={name} /></label>
-    <label>Command <input class="field" name="command" required placeholder="my-agent --acp" bind:value={command} /></label>
+    <label>
+      Name <input class="field" name="agent" required placeholder="mine" bind:value={name} />
+    </label>
+    <label>
+      Command <input
+        class="field"
+        name="command"
+        required
+        placeholder="my-agent --acp"
+        bind:value={command}
+      />
+    </label>
     <label>
       Home variable
       <input class="field" name="home" placeholder="MY_AGENT_HOME" bind:value={homeEnv} />
@@ -53,11 +63,24 @@
 </Modal>
 
 <style>
-  form { display: grid; gap: 12px; padding: 20px; font-size: 13px; }
+  form {
+    display: grid;
+    gap: 12px;
+    padding: 20px;
+    font-size: 13px;
+  }
 
-  h2 { font-size: 15px; font-weight: 600; }
+  h2 {
+    font-size: 15px;
+    font-weight: 600;
+  }
 
-  label { display: grid; gap: 4px; }
+  label {
+    display: grid;
+    gap: 4px;
+  }
 
-  .buttons { justify-content: end; }
+  .buttons {
+    justify-content: end;
+  }
 </style>

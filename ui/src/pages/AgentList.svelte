@@ -21,7 +21,9 @@
 
   // One at a time: each agent takes hundreds of megabytes to start.
   const unchecked = $derived(
-    system.agents.some(({ state }) => state === "checking") ? undefined : system.agents.find(({ state }) => state === "found"),
+    system.agents.some(({ state }) => state === "checking")
+      ? undefined
+      : system.agents.find(({ state }) => state === "found"),
   );
   let started = false;
 
@@ -47,16 +49,29 @@
   {#each system.agents as agent (agent.name)}
     <li data-agent={agent.name}>
       {#if compact}
-        <button class="line" onclick={() => workspace.show({ type: "settings" })}>{@render name(agent)}</button>
+        <button class="line" onclick={() => workspace.show({ type: "settings" })}>
+          {@render name(agent)}
+        </button>
       {:else}
         <div class="line">
           {@render name(agent)}
           <span class="grow"></span>
           <AgentRemedy {agent} />
           {#if !agent.built_in && !incognito}
-            <IconButton icon={Trash2} small label="Remove {agent.title}" onclick={() => removeAgent(agent)} />
+            <IconButton
+              icon={Trash2}
+              small
+              label="Remove {agent.title}"
+              onclick={() => removeAgent(agent)}
+            />
           {/if}
-          <IconButton icon={RotateCw} small label="Check {agent.title} again" disabled={agent.state === "checking" || agent.state === "installing"} onclick={() => checkAgent(agent)} />
+          <IconButton
+            icon={RotateCw}
+            small
+            label="Check {agent.title} again"
+            disabled={agent.state === "checking" || agent.state === "installing"}
+            onclick={() => checkAgent(agent)}
+          />
         </div>
         {#if agent.detail && !isUsable(agent)}
           <div class="detail hint"><LongText text={agent.detail} limit={600} /></div>
@@ -69,33 +84,78 @@
 </ul>
 
 <style>
-  .full { border: 1px solid var(--line); border-radius: 10px; background: var(--raised); }
+  .full {
+    border: 1px solid var(--line);
+    border-radius: 10px;
+    background: var(--raised);
+  }
 
-  .full li { padding: 5px 8px 5px 12px; }
+  .full li {
+    padding: 5px 8px 5px 12px;
+  }
 
-  .full li + li { border-top: 1px solid var(--line); }
+  .full li + li {
+    border-top: 1px solid var(--line);
+  }
 
-  .line { display: flex; align-items: center; gap: 8px; min-height: 30px; font-size: 13px; }
+  .line {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    min-height: 30px;
+    font-size: 13px;
+  }
 
-  .full .line { flex-wrap: wrap; }
+  .full .line {
+    flex-wrap: wrap;
+  }
 
-  .compact { display: grid; grid-template-columns: repeat(auto-fill, minmax(180px, 1fr)); gap: 6px; }
+  .compact {
+    display: grid;
+    grid-template-columns: repeat(auto-fill, minmax(180px, 1fr));
+    gap: 6px;
+  }
 
-  .compact .line { width: 100%; padding: 0 10px; border: 1px solid var(--line); border-radius: var(--radius); }
+  .compact .line {
+    width: 100%;
+    padding: 0 10px;
+    border: 1px solid var(--line);
+    border-radius: var(--radius);
+  }
 
-  .compact .line:hover { background: var(--hover); }
+  .compact .line:hover {
+    background: var(--hover);
+  }
 
-  .state { flex: none; }
+  .state {
+    flex: none;
+  }
 
-  .compact .state { margin-inline-start: auto; }
+  .compact .state {
+    margin-inline-start: auto;
+  }
 
-  .detail { padding: 0 0 4px 16px; }
+  .detail {
+    padding: 0 0 4px 16px;
+  }
 
-  .dot { flex: none; border: 4px solid var(--line-strong); border-radius: 50%; }
+  .dot {
+    flex: none;
+    border: 4px solid var(--line-strong);
+    border-radius: 50%;
+  }
 
-  .ready { border-color: var(--added); }
+  .ready {
+    border-color: var(--added);
+  }
 
-  .needs_sign_in, .needs_adapter, .node_too_old { border-color: var(--warning); }
+  .needs_sign_in,
+  .needs_adapter,
+  .node_too_old {
+    border-color: var(--warning);
+  }
 
-  .failed { border-color: var(--danger); }
+  .failed {
+    border-color: var(--danger);
+  }
 </style>

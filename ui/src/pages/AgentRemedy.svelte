@@ -27,15 +27,23 @@
   }
 
   function chooseMethod({ currentTarget: anchor }: { currentTarget: HTMLElement }) {
-    const actions = agent.sign_in_methods.map(({ name, description, value }) => ({ label: name, description, run: () => signInWith(value) }));
+    const actions = agent.sign_in_methods.map(({ name, description, value }) => ({
+      label: name,
+      description,
+      run: () => signInWith(value),
+    }));
     overlays.menu = { label: "Sign in", anchor, sections: [{ actions }] };
   }
 </script>
 
 {#if agent.state === "needs_adapter"}
-  <button class="button primary" onclick={() => mend(installAdapter(agent))}>Install adapter</button>
+  <button class="button primary" onclick={() => mend(installAdapter(agent))}>
+    Install adapter
+  </button>
 {:else if agent.state === "installing"}
   <Spinner label="Installing" />
 {:else if (signedOut || agent.state === "needs_sign_in") && agent.sign_in_methods.length}
-  <button class="button primary" aria-haspopup="menu" onclick={chooseMethod}>{signingIn ? "Signing in…" : "Sign in…"}</button>
+  <button class="button primary" aria-haspopup="menu" onclick={chooseMethod}>
+    {signingIn ? "Signing in…" : "Sign in…"}
+  </button>
 {/if}

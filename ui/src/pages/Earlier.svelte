@@ -20,10 +20,14 @@
 
   const saved = $derived(
     search.answered
-      ? search.saved.filter(({ chat }) => belongs(chat)).map(({ chat, snippet }) => listSaved(chat, snippet))
+      ? search.saved
+          .filter(({ chat }) => belongs(chat))
+          .map(({ chat, snippet }) => listSaved(chat, snippet))
       : [...workspace.chats.values()].filter(belongs).map((chat) => listSaved(chat)),
   );
-  const chats = $derived([...saved, ...search.earlier.chats.map(listEarlier)].sort(newestFirst).slice(0, search.limit));
+  const chats = $derived(
+    [...saved, ...search.earlier.chats.map(listEarlier)].sort(newestFirst).slice(0, search.limit),
+  );
   const total = $derived(saved.length + search.earlier.total);
   const unreadable = $derived(search.earlier.unreadable);
 
@@ -32,11 +36,22 @@
 
 <PageBar title="Earlier">
   {#if search.busy}<Spinner label="Searching" />{/if}
-  <span class="hint total" role="status">{search.answered === undefined ? "" : count(total, "chat")}</span>
+  <span class="hint total" role="status">
+    {search.answered === undefined ? "" : count(total, "chat")}
+  </span>
 </PageBar>
 
 <div class="query">
-  <input class="field" aria-label="Search earlier chats" placeholder="Search what was said" autocomplete="off" spellcheck="false" dir="auto" bind:value={search.text} {@attach (input) => input.focus()} />
+  <input
+    class="field"
+    aria-label="Search earlier chats"
+    placeholder="Search what was said"
+    autocomplete="off"
+    spellcheck="false"
+    dir="auto"
+    bind:value={search.text}
+    {@attach (input) => input.focus()}
+  />
 </div>
 
 <div class="scroll">
@@ -52,21 +67,38 @@
     <button class="link" onclick={() => (search.limit += 2 * BATCH)}>Show more</button>
   {:else if !total && !search.busy}
     <p class="empty hint">
-      {search.query ? "Nothing matches. Try fewer words." : "Chats that you have with Claude Code, Codex, Gemini CLI or OpenCode elsewhere on this device will appear here."}
+      {search.query
+        ? "Nothing matches. Try fewer words."
+        : "Chats that you have with Claude Code, Codex, Gemini CLI or OpenCode elsewhere on this device will appear here."}
     </p>
   {/if}
 </div>
 
 <style>
-  .total { padding-inline-end: 8px; }
+  .total {
+    padding-inline-end: 8px;
+  }
 
-  .query { padding: 12px var(--gutter) 8px; }
+  .query {
+    padding: 12px var(--gutter) 8px;
+  }
 
-  .scroll { padding-top: 0; }
+  .scroll {
+    padding-top: 0;
+  }
 
-  .callout { margin-bottom: 8px; }
+  .callout {
+    margin-bottom: 8px;
+  }
 
-  summary { line-height: 24px; }
+  summary {
+    line-height: 24px;
+  }
 
-  .empty { max-width: 320px; margin: 48px auto; font-size: 13px; text-align: center; }
+  .empty {
+    max-width: 320px;
+    margin: 48px auto;
+    font-size: 13px;
+    text-align: center;
+  }
 </style>

@@ -23,30 +23,61 @@
           <span class="left">{left.long}</span>
         </button>
         <div class="buttons">
-          <button class="button" onclick={() => engine("chat_keep", { chat: chat.id, keep: true })}>Keep</button>
-          <button class="button" onclick={() => engine("chat_extend", { chat: chat.id })}>Another week</button>
-          <button class="quiet" onclick={() => deleteChat(chat, { alwaysAsk: true })}>Delete…</button>
+          <button class="button" onclick={() => engine("chat_keep", { chat: chat.id, keep: true })}>
+            Keep
+          </button>
+          <button class="button" onclick={() => engine("chat_extend", { chat: chat.id })}>
+            Another week
+          </button>
+          <button class="quiet" onclick={() => deleteChat(chat, { alwaysAsk: true })}>
+            Delete…
+          </button>
         </div>
       </li>
     {/each}
   </ul>
   {#if workspace.expiring.length > drawn}
-    <button class="link" onclick={() => (drawn += BATCH)}>{workspace.expiring.length - drawn} more…</button>
+    <button class="link" onclick={() => (drawn += BATCH)}>
+      {workspace.expiring.length - drawn} more…
+    </button>
   {:else if !workspace.expiring.length}
     <p class="hint">No chat expires in the next two days.</p>
   {/if}
 </div>
 
 <style>
-  .scroll { padding-top: 0; }
+  .scroll {
+    padding-top: 0;
+  }
 
-  li { display: flex; flex-wrap: wrap; align-items: center; gap: 8px; padding-block: 10px; border-bottom: 1px solid var(--line); }
+  li {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: center;
+    gap: 8px;
+    padding-block: 10px;
+    border-bottom: 1px solid var(--line);
+  }
 
-  .open { display: grid; flex: 1 1 160px; min-width: 0; outline-offset: 2px; }
+  .open {
+    display: grid;
+    flex: 1 1 160px;
+    min-width: 0;
+    outline-offset: 2px;
+  }
 
-  .open:hover .name { text-decoration: underline; }
+  .open:hover .name {
+    text-decoration: underline;
+  }
 
-  .left { color: var(--warning); font-size: 12px; }
+  .left {
+    color: var(--warning);
+    font-size: 12px;
+  }
 
-  p { padding: 48px 0; font-size: 13px; text-align: center; }
+  p {
+    padding: 48px 0;
+    font-size: 13px;
+    text-align: center;
+  }
 </style>

@@ -18,7 +18,9 @@
   let adding = $state(false);
 
   const settings = $derived(system.settings);
-  const chats = $derived([...workspace.chats.values()].filter(({ kind, archived }) => kind === "settings" && !archived));
+  const chats = $derived(
+    [...workspace.chats.values()].filter(({ kind, archived }) => kind === "settings" && !archived),
+  );
 
   onMount(() => void Promise.all([workspace.loadOthers(), system.loadAgents()]));
 
@@ -68,7 +70,9 @@
     <div class="heading">
       <h2 id="agents" class="section-title">Agents</h2>
       {#if !incognito}
-        <button class="quiet" onclick={() => (adding = true)}><Icon icon={Plus} size={13} />Add agent</button>
+        <button class="quiet" onclick={() => (adding = true)}>
+          <Icon icon={Plus} size={13} />Add agent
+        </button>
       {/if}
     </div>
     <AgentList checkAfterMs={incognito ? undefined : 300} />
@@ -80,13 +84,25 @@
       <fieldset disabled={incognito}>
         <div class="setting">
           <span class="grow">Default agent</span>
-          <MenuButton label="Default agent" text={system.agentTitle(settings.default_agent)} sections={defaultAgentMenu} />
+          <MenuButton
+            label="Default agent"
+            text={system.agentTitle(settings.default_agent)}
+            sections={defaultAgentMenu}
+          />
         </div>
         <div class="setting">
-          <ShortcutField label="Quick chat shortcut" value={settings.quick_shortcut} onchange={(quick_shortcut) => change({ quick_shortcut })} />
+          <ShortcutField
+            label="Quick chat shortcut"
+            value={settings.quick_shortcut}
+            onchange={(quick_shortcut) => change({ quick_shortcut })}
+          />
         </div>
         <div class="setting">
-          <ShortcutField label="Incognito shortcut" value={settings.incognito_shortcut} onchange={(incognito_shortcut) => change({ incognito_shortcut })} />
+          <ShortcutField
+            label="Incognito shortcut"
+            value={settings.incognito_shortcut}
+            onchange={(incognito_shortcut) => change({ incognito_shortcut })}
+          />
         </div>
         <label class="setting">
           <span class="grow">Start at login</span>
@@ -102,7 +118,11 @@
       <section aria-labelledby="file">
         <div class="heading"><h2 id="file" class="section-title">Settings file</h2></div>
         <code class="verbatim">{settings.path}</code>
-        <div><button class="button" onclick={askAgent}><Icon icon={Sparkles} size={14} />Ask an agent to change settings</button></div>
+        <div>
+          <button class="button" onclick={askAgent}>
+            <Icon icon={Sparkles} size={14} />Ask an agent to change settings
+          </button>
+        </div>
         <ChatList chats={chats.map((chat) => listSaved(chat)).sort(newestFirst)} />
       </section>
     {/if}
@@ -110,7 +130,10 @@
 
   <section aria-labelledby="limits">
     <div class="heading"><h2 id="limits" class="section-title">What deleting cannot reach</h2></div>
-    <p class="hint">The model provider's copy, edits in your own folders, what other programs write elsewhere, swap, and freed disk blocks.</p>
+    <p class="hint">
+      The model provider's copy, edits in your own folders, what other programs write elsewhere,
+      swap, and freed disk blocks.
+    </p>
     <p class="hint">Sennight {system.status?.version}</p>
   </section>
 </div>
@@ -118,27 +141,69 @@
 {#if adding}<AddAgent onclose={() => (adding = false)} />{/if}
 
 <style>
-  .scroll, section { display: grid; grid-template-columns: minmax(0, 1fr); align-content: start; gap: 16px; }
+  .scroll,
+  section {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    align-content: start;
+    gap: 16px;
+  }
 
-  section { gap: 6px; }
+  section {
+    gap: 6px;
+  }
 
-  .heading { display: flex; align-items: center; justify-content: space-between; }
+  .heading {
+    display: flex;
+    align-items: center;
+    justify-content: space-between;
+  }
 
-  fieldset { min-width: 0; margin: 0; padding: 0; border: 1px solid var(--line); border-radius: 10px; background: var(--raised); }
+  fieldset {
+    min-width: 0;
+    margin: 0;
+    padding: 0;
+    border: 1px solid var(--line);
+    border-radius: 10px;
+    background: var(--raised);
+  }
 
-  .setting { display: flex; align-items: center; gap: 8px; min-height: 42px; padding: 5px 8px 5px 12px; font-size: 13px; }
+  .setting {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    min-height: 42px;
+    padding: 5px 8px 5px 12px;
+    font-size: 13px;
+  }
 
-  .setting + .setting { border-top: 1px solid var(--line); }
+  .setting + .setting {
+    border-top: 1px solid var(--line);
+  }
 
-  .setting > :global([aria-haspopup]) { color: var(--text); font-size: 13px; }
+  .setting > :global([aria-haspopup]) {
+    color: var(--text);
+    font-size: 13px;
+  }
 
-  input { width: 16px; height: 16px; margin: 4px; }
+  input {
+    width: 16px;
+    height: 16px;
+    margin: 4px;
+  }
 
-  code { color: var(--muted); font-size: 12px; }
+  code {
+    color: var(--muted);
+    font-size: 12px;
+  }
 
   @media (max-width: 360px) {
-    .setting { flex-wrap: wrap; }
+    .setting {
+      flex-wrap: wrap;
+    }
 
-    .setting > :global(.grow) { flex-basis: 50%; }
+    .setting > :global(.grow) {
+      flex-basis: 50%;
+    }
   }
 </style>

@@ -3,14 +3,23 @@
   import { mac } from "../lib/keys";
   import IconButton from "../widgets/IconButton.svelte";
 
-  let { label, value, onchange }: { label: string; value: string; onchange: (value: string) => void } = $props();
+  let {
+    label,
+    value,
+    onchange,
+  }: { label: string; value: string; onchange: (value: string) => void } = $props();
   let recording = $state(false);
 
   function onkeydown(event: KeyboardEvent) {
     if (!recording || event.code === "Tab") return;
     event.preventDefault();
     if (event.key === "Escape") recording = false;
-    const held = { Ctrl: event.ctrlKey, Alt: event.altKey, Shift: event.shiftKey, [mac ? "Cmd" : "Super"]: event.metaKey };
+    const held = {
+      Ctrl: event.ctrlKey,
+      Alt: event.altKey,
+      Shift: event.shiftKey,
+      [mac ? "Cmd" : "Super"]: event.metaKey,
+    };
     const modifiers = Object.keys(held).filter((name) => held[name]);
     // Without such a modifier, the shortcut would take a key from all typing.
     const distinct = modifiers.some((name) => name !== "Shift") || /^F\d+$/.test(event.code);
@@ -30,9 +39,20 @@
     recording = true;
   }}
   onblur={() => (recording = false)}
-  {onkeydown}>{recording ? "Press the keys…" : value || "Off"}</button>
-<IconButton small icon={X} label="Turn off: {label}" disabled={!value} onclick={() => onchange("")} />
+  {onkeydown}
+>
+  {recording ? "Press the keys…" : value || "Off"}
+</button>
+<IconButton
+  small
+  icon={X}
+  label="Turn off: {label}"
+  disabled={!value}
+  onclick={() => onchange("")}
+/>
 
 <style>
-  .button { min-width: 120px; }
+  .button {
+    min-width: 120px;
+  }
 </style>

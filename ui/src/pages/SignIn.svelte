@@ -10,15 +10,28 @@
 <Modal wide label={title} ondismiss={() => ended && done()}>
   <div class="head">
     <h2 class="grow">{title}</h2>
-    <button class="button" class:primary={ended} onclick={() => done()}>{ended ? "Done" : "Close"}</button>
+    <button class={["button", { primary: ended }]} onclick={() => done()}>
+      {ended ? "Done" : "Close"}
+    </button>
   </div>
   <div class="body"><TerminalView id={terminal} onexit={() => (ended = true)} /></div>
 </Modal>
 
 <style>
-  .head { display: flex; align-items: center; padding: 8px 8px 8px 16px; border-bottom: 1px solid var(--line); }
+  .head {
+    display: flex;
+    align-items: center;
+    padding: 8px 8px 8px 16px;
+    border-bottom: 1px solid var(--line);
+  }
 
-  h2 { font-size: 14px; font-weight: 600; }
+  h2 {
+    font-size: 14px;
+    font-weight: 600;
+  }
 
-  .body { display: flex; height: min(420px, 86vh - 52px); }
+  .body {
+    display: flex;
+    height: min(420px, 86vh - 52px);
+  }
 </style>

@@ -24,7 +24,9 @@
   let continuing = $state(false);
 
   const listed = $derived(chat && listEarlier(chat));
-  const entries = new Entries(async (start, end) => (await engine("earlier_read", { id, start, end })).entries);
+  const entries = new Entries(
+    async (start, end) => (await engine("earlier_read", { id, start, end })).entries,
+  );
 
   onMount(() => {
     const watched = id;
@@ -58,18 +60,30 @@
   }
 </script>
 
-<PageBar title={listed?.label ?? "Earlier chat"} detail={listed && `${listed.detail} · Watching, read-only`} back="earlier">
+<PageBar
+  title={listed?.label ?? "Earlier chat"}
+  detail={listed && `${listed.detail} · Watching, read-only`}
+  back="earlier"
+>
   {#if chat}<MenuButton icon={Ellipsis} label="Chat menu" sections={menu} />{/if}
 </PageBar>
 
 {#if chat}
   <Transcript {entries} folder={chat.folder} />
   <div class="continue buttons">
-    <button class="button primary" disabled={continuing} onclick={() => proceed(createChat({ from: id }))}>
+    <button
+      class="button primary"
+      disabled={continuing}
+      onclick={() => proceed(createChat({ from: id }))}
+    >
       {incognito ? "Continue in this window" : "Continue as quick chat"}
     </button>
     {#if !incognito}
-      <button class="button" disabled={continuing} onclick={() => proceed(engine("window_incognito", { from: id }))}>
+      <button
+        class="button"
+        disabled={continuing}
+        onclick={() => proceed(engine("window_incognito", { from: id }))}
+      >
         <Icon icon={HatGlasses} size={14} />Continue in incognito
       </button>
     {/if}
@@ -77,12 +91,21 @@
   </div>
 {:else}
   <div class="scroll">
-    {#if problem}<div role="alert"><Failure text={problem} /></div>{:else}<Spinner label="Loading" />{/if}
+    {#if problem}<div role="alert"><Failure text={problem} /></div>{:else}<Spinner
+        label="Loading"
+      />{/if}
   </div>
 {/if}
 
 <style>
-  .continue { justify-content: center; padding: 12px var(--gutter) 8px; border-top: 1px solid var(--line); }
+  .continue {
+    justify-content: center;
+    padding: 12px var(--gutter) 8px;
+    border-top: 1px solid var(--line);
+  }
 
-  p { flex-basis: 100%; text-align: center; }
+  p {
+    flex-basis: 100%;
+    text-align: center;
+  }
 </style>

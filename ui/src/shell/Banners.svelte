@@ -11,7 +11,9 @@
 
   const storeProblem = $derived(incognito ? undefined : system.status?.store_problem);
   const problem = $derived(storeProblem ?? workspace.listProblem);
-  const overdue = $derived(workspace.expiring.filter(({ chat, left }) => chat.deletes_at || left.ms <= 0));
+  const overdue = $derived(
+    workspace.expiring.filter(({ chat, left }) => chat.deletes_at || left.ms <= 0),
+  );
   const untold = $derived(system.info?.tray === false ? workspace.expiring : []);
   const view = $derived(workspace.view.type);
 
@@ -64,15 +66,38 @@
 </div>
 
 <style>
-  .banners { flex: none; max-height: 45vh; overflow-y: auto; }
+  .banners {
+    flex: none;
+    max-height: 45vh;
+    overflow-y: auto;
+  }
 
-  .banner { display: flex; align-items: start; gap: 8px; padding: 8px var(--gutter); border-bottom: 1px solid var(--line); background: var(--warning-soft); font-size: 13px; line-height: 20px; }
+  .banner {
+    display: flex;
+    align-items: start;
+    gap: 8px;
+    padding: 8px var(--gutter);
+    border-bottom: 1px solid var(--line);
+    background: var(--warning-soft);
+    font-size: 13px;
+    line-height: 20px;
+  }
 
-  .banner > :global(svg) { margin-top: 2px; color: var(--warning); }
+  .banner > :global(svg) {
+    margin-top: 2px;
+    color: var(--warning);
+  }
 
-  .failed { background: var(--danger-soft); }
+  .failed {
+    background: var(--danger-soft);
+  }
 
-  .failed > :global(svg) { color: var(--danger); }
+  .failed > :global(svg) {
+    color: var(--danger);
+  }
 
-  .link { margin-block: -2px; color: var(--text); }
+  .link {
+    margin-block: -2px;
+    color: var(--text);
+  }
 </style>

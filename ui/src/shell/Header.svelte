@@ -21,7 +21,12 @@
     <Tabs />
     <IconButton icon={Plus} label="New chat" shortcut="Mod+N" onclick={newChat} />
     {#if incognito}
-      <IconButton icon={SquareTerminal} label="New terminal" shortcut="Mod+Shift+T" onclick={newTerminal} />
+      <IconButton
+        icon={SquareTerminal}
+        label="New terminal"
+        shortcut="Mod+Shift+T"
+        onclick={newTerminal}
+      />
     {/if}
     <span class="grow"></span>
     <IconButton icon={Search} label="Search" shortcut="Mod+K" onclick={openPalette} />
@@ -30,11 +35,36 @@
 </header>
 
 <style>
-  header { flex: none; border-bottom: 1px solid var(--line); background: var(--header); }
+  header {
+    flex: none;
+    border-bottom: 1px solid var(--line);
+    background: var(--header);
+  }
 
-  .band { display: flex; align-items: center; gap: 8px; height: 32px; padding: 0 16px; background: var(--band); color: #fff; font-size: 13px; -webkit-user-select: none; user-select: none; }
+  .band {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    height: 32px;
+    padding: 0 16px;
+    background: var(--band);
+    color: #fff;
+    font-size: 13px;
+    -webkit-user-select: none;
+    user-select: none;
+  }
 
-  .band span { margin-inline-start: auto; color: #e6dcff; font-size: 12px; }
+  .band span {
+    margin-inline-start: auto;
+    color: #e6dcff;
+    font-size: 12px;
+  }
 
-  .row { display: flex; align-items: center; gap: 2px; height: 44px; padding: 0 8px; }
+  .row {
+    display: flex;
+    align-items: center;
+    gap: 2px;
+    height: 44px;
+    padding: 0 8px;
+  }
 </style>

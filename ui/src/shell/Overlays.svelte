@@ -11,7 +11,7 @@
 
 <div class="toasts" role="status">
   {#each overlays.toasts as toast (toast)}
-    <div class="toast" class:failed={toast.failed}>
+    <div class={["toast", { failed: toast.failed }]}>
       <Icon icon={toast.failed ? CircleAlert : CircleCheck} />
       <p class="grow verbatim">{toast.text.slice(0, 600)}</p>
       {#if toast.action}
@@ -20,7 +20,10 @@
           onclick={() => {
             toast.action?.run();
             dismiss(toast);
-          }}>{toast.action.label}</button>
+          }}
+        >
+          {toast.action.label}
+        </button>
       {/if}
       <IconButton small icon={X} label="Dismiss" onclick={() => dismiss(toast)} />
     </div>
@@ -46,13 +49,36 @@
 {/key}
 
 <style>
-  .toasts { position: absolute; z-index: 10; inset: 8px var(--gutter) auto; display: grid; gap: 8px; }
+  .toasts {
+    position: absolute;
+    z-index: 10;
+    inset: 8px var(--gutter) auto;
+    display: grid;
+    gap: 8px;
+  }
 
-  .toast { display: flex; align-items: start; gap: 8px; padding: 8px 8px 8px 12px; border: 1px solid var(--line); border-radius: 10px; background: var(--raised); box-shadow: var(--shadow); font-size: 13px; }
+  .toast {
+    display: flex;
+    align-items: start;
+    gap: 8px;
+    padding: 8px 8px 8px 12px;
+    border: 1px solid var(--line);
+    border-radius: 10px;
+    background: var(--raised);
+    box-shadow: var(--shadow);
+    font-size: 13px;
+  }
 
-  p { padding-block: 2px; }
+  p {
+    padding-block: 2px;
+  }
 
-  .toast > :global(svg) { margin-top: 4px; color: var(--accent); }
+  .toast > :global(svg) {
+    margin-top: 4px;
+    color: var(--accent);
+  }
 
-  .failed > :global(svg) { color: var(--danger); }
+  .failed > :global(svg) {
+    color: var(--danger);
+  }
 </style>

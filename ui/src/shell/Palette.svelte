@@ -84,8 +84,15 @@
       <div role="group" aria-label={group.title}>
         <div class="section-title" aria-hidden="true">{group.title}</div>
         {#each group.items as item, position (position)}
-          {@const index = items.indexOf(item)}
-          <button id="result-{index}" role="option" aria-selected={item === active} tabindex="-1" onclick={() => pick(item)} onpointermove={() => (selected = index)}>
+          {const index = $derived(items.indexOf(item))}
+          <button
+            id="result-{index}"
+            role="option"
+            aria-selected={item === active}
+            tabindex="-1"
+            onclick={() => pick(item)}
+            onpointermove={() => (selected = index)}
+          >
             {#if item.icon}<Icon icon={item.icon} size={15} />{/if}
             {#if "time" in item}
               <ChatSummary chat={item} query={search.answered} />
@@ -99,28 +106,69 @@
     {/each}
   </div>
   {#if search.problem || !items.length}
-    <p class="hint" role="status">{search.problem ?? (search.busy ? "Searching…" : "Nothing matches. Try fewer words.")}</p>
+    <p class="hint" role="status">
+      {search.problem ?? (search.busy ? "Searching…" : "Nothing matches. Try fewer words.")}
+    </p>
   {/if}
 </Modal>
 
 <style>
-  .query { display: flex; align-items: center; gap: 10px; padding: 0 16px; border-bottom: 1px solid var(--line); color: var(--muted); }
+  .query {
+    display: flex;
+    align-items: center;
+    gap: 10px;
+    padding: 0 16px;
+    border-bottom: 1px solid var(--line);
+    color: var(--muted);
+  }
 
-  input { flex: 1; min-width: 0; height: 46px; padding: 0; border: 0; outline: none; background: none; color: var(--text); }
+  input {
+    flex: 1;
+    min-width: 0;
+    height: 46px;
+    padding: 0;
+    border: 0;
+    outline: none;
+    background: none;
+    color: var(--text);
+  }
 
-  #results { max-height: min(420px, 86vh - 50px); padding: 0 8px 8px; overflow-y: auto; scroll-padding-block: 32px 8px; }
+  #results {
+    max-height: min(420px, 86vh - 50px);
+    padding: 0 8px 8px;
+    overflow-y: auto;
+    scroll-padding-block: 32px 8px;
+  }
 
-  .section-title { padding: 10px 8px 4px; }
+  .section-title {
+    padding: 10px 8px 4px;
+  }
 
-  button { display: flex; align-items: start; gap: 10px; width: 100%; padding: 6px 8px; border-radius: 7px; }
+  button {
+    display: flex;
+    align-items: start;
+    gap: 10px;
+    width: 100%;
+    padding: 6px 8px;
+    border-radius: 7px;
+  }
 
-  button > :global(svg) { margin-top: 3px; color: var(--muted); }
+  button > :global(svg) {
+    margin-top: 3px;
+    color: var(--muted);
+  }
 
-  kbd { align-self: center; }
+  kbd {
+    align-self: center;
+  }
 
   [aria-selected="true"] {
     /* Shows only where the system replaces colours. */
-    outline: 2px solid transparent; background: var(--hover); }
+    outline: 2px solid transparent;
+    background: var(--hover);
+  }
 
-  p { padding: 16px; }
+  p {
+    padding: 16px;
+  }
 </style>

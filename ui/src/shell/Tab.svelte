@@ -60,28 +60,81 @@
     {#if chat?.kind === "kept"}
       <Icon icon={Pin} size={12} label="Kept" />
     {:else if left}
-      <span class="left" class:soon={left.soon} role="img" aria-label={left.long}>{left.short}</span>
+      <span class={["left", { soon: left.soon }]} role="img" aria-label={left.long}>
+        {left.short}
+      </span>
     {/if}
   </button>
   {#if tab && current}
-    <IconButton small icon={X} label="Close tab" shortcut={chat ? "Mod+W" : "Mod+Shift+W"} onclick={() => closeTab(tab)} />
+    <IconButton
+      small
+      icon={X}
+      label="Close tab"
+      shortcut={chat ? "Mod+W" : "Mod+Shift+W"}
+      onclick={() => closeTab(tab)}
+    />
   {/if}
 </li>
 
 <style>
-  li { display: flex; flex: 0 1 auto; align-items: center; min-width: 104px; max-width: 168px; height: 30px; border: 1px solid transparent; border-radius: 7px; color: var(--muted); font-size: 13px; }
+  li {
+    display: flex;
+    flex: 0 1 auto;
+    align-items: center;
+    min-width: 104px;
+    max-width: 168px;
+    height: 30px;
+    border: 1px solid transparent;
+    border-radius: 7px;
+    color: var(--muted);
+    font-size: 13px;
+  }
 
-  li:hover { background: var(--hover); }
+  li:hover {
+    background: var(--hover);
+  }
 
-  li.current { flex: none; min-width: 0; max-width: min(196px, 46vw); padding-inline-end: 2px; border-color: var(--line); background: var(--raised); color: var(--text); }
+  li.current {
+    flex: none;
+    min-width: 0;
+    max-width: min(196px, 46vw);
+    padding-inline-end: 2px;
+    border-color: var(--line);
+    background: var(--raised);
+    color: var(--text);
+  }
 
-  .open { display: flex; flex: 1; align-items: center; gap: 6px; min-width: 0; height: 100%; padding: 0 8px; border-radius: 6px; }
+  .open {
+    display: flex;
+    flex: 1;
+    align-items: center;
+    gap: 6px;
+    min-width: 0;
+    height: 100%;
+    padding: 0 8px;
+    border-radius: 6px;
+  }
 
-  .current.tab .open { padding-inline-end: 2px; }
+  .current.tab .open {
+    padding-inline-end: 2px;
+  }
 
-  .left { flex: none; color: var(--muted); font-size: 11px; }
+  .left {
+    flex: none;
+    color: var(--muted);
+    font-size: 11px;
+  }
 
-  .soon, .waiting { display: flex; color: var(--warning); font-weight: 600; }
+  .soon,
+  .waiting {
+    display: flex;
+    color: var(--warning);
+    font-weight: 600;
+  }
 
-  .unseen { flex: none; border: 4px solid var(--accent); border-radius: 50%; }
+  .unseen {
+    flex: none;
+    border: 4px solid var(--accent);
+    border-radius: 50%;
+  }
 </style>

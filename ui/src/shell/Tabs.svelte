@@ -32,7 +32,8 @@
     if (event.key !== "ArrowLeft" && event.key !== "ArrowRight") return;
     event.preventDefault();
     const item = event.target instanceof Element ? event.target.closest("li") : null;
-    const next = event.key === "ArrowLeft" ? item?.previousElementSibling : item?.nextElementSibling;
+    const next =
+      event.key === "ArrowLeft" ? item?.previousElementSibling : item?.nextElementSibling;
     next?.querySelector("button")?.focus();
   }
 </script>
@@ -40,7 +41,14 @@
 <svelte:window onresize={measure} />
 
 <!-- svelte-ignore a11y_no_noninteractive_element_interactions -->
-<nav bind:this={strip} aria-label="Tabs" class={more} onscroll={measure} onwheel={(event) => strip?.scrollBy(event.deltaY, 0)} {onkeydown}>
+<nav
+  bind:this={strip}
+  aria-label="Tabs"
+  class={more}
+  onscroll={measure}
+  onwheel={(event) => strip?.scrollBy(event.deltaY, 0)}
+  {onkeydown}
+>
   <ul>
     {#if workspace.view.type === "new"}<Tab current />{/if}
     {#each shown as tab, index (tab.id)}
@@ -50,14 +58,34 @@
 </nav>
 
 <style>
-  nav { min-width: 0; overflow: auto hidden; scroll-padding-inline: 24px; scrollbar-width: none;
-    mask-image: linear-gradient(to right, transparent, #000 var(--before, 0px), #000 calc(100% - var(--after, 0px)), transparent); }
+  nav {
+    min-width: 0;
+    overflow: auto hidden;
+    scroll-padding-inline: 24px;
+    scrollbar-width: none;
+    mask-image: linear-gradient(
+      to right,
+      transparent,
+      #000 var(--before, 0px),
+      #000 calc(100% - var(--after, 0px)),
+      transparent
+    );
+  }
 
-  nav::-webkit-scrollbar { display: none; }
+  nav::-webkit-scrollbar {
+    display: none;
+  }
 
-  .before { --before: 24px; }
+  .before {
+    --before: 24px;
+  }
 
-  .after { --after: 24px; }
+  .after {
+    --after: 24px;
+  }
 
-  ul { display: flex; gap: 2px; }
+  ul {
+    display: flex;
+    gap: 2px;
+  }
 </style>

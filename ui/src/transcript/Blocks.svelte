@@ -7,7 +7,9 @@
   let { blocks }: { blocks: Token[] } = $props();
 
   // No extension is in use, so every token is one of marked's own.
-  const shown = $derived((blocks as MarkedToken[]).filter(({ type }) => type !== "space" && type !== "def"));
+  const shown = $derived(
+    (blocks as MarkedToken[]).filter(({ type }) => type !== "space" && type !== "def"),
+  );
 
   /** Only a list or quote that holds code needs components inside it. */
   function holdsCode(block: MarkedToken): boolean {

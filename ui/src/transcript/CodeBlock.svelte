@@ -34,9 +34,21 @@
 </div>
 
 <style>
-  .code { border: 1px solid var(--line); border-radius: var(--radius); background: var(--sunken); }
+  .code {
+    border: 1px solid var(--line);
+    border-radius: var(--radius);
+    background: var(--sunken);
+  }
 
-  .head { display: flex; align-items: center; justify-content: space-between; padding: 3px 4px 0 12px; }
+  .head {
+    display: flex;
+    align-items: center;
+    justify-content: space-between;
+    padding: 3px 4px 0 12px;
+  }
 
-  pre { padding: 0 12px 10px; overflow-x: auto; }
+  pre {
+    padding: 0 12px 10px;
+    overflow-x: auto;
+  }
 </style>

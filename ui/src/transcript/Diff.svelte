@@ -23,30 +23,70 @@
   <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
   <div class="lines" tabindex="0">
     {#each lines.slice(0, drawn) as { kind, text }, index (index)}
-      <div class="line {kind}"><span class="sign">{SIGNS[kind]}</span><div class="grow"><LongText {text} /></div></div>
+      <div class="line {kind}">
+        <span class="sign">{SIGNS[kind]}</span>
+        <div class="grow"><LongText {text} /></div>
+      </div>
     {/each}
     {#if lines.length > drawn}
-      <button class="link" onclick={() => (drawn += 5 * BATCH)}>Show more ({count(lines.length - drawn, "line")} left)</button>
+      <button class="link" onclick={() => (drawn += 5 * BATCH)}>
+        Show more ({count(lines.length - drawn, "line")} left)
+      </button>
     {/if}
   </div>
 </div>
 
 <style>
-  .diff { overflow: hidden; border: 1px solid var(--line); border-radius: var(--radius); font: 12px/1.6 var(--mono); }
+  .diff {
+    overflow: hidden;
+    border: 1px solid var(--line);
+    border-radius: var(--radius);
+    font: 12px/1.6 var(--mono);
+  }
 
-  .head { display: flex; gap: 8px; padding: 5px 10px; border-bottom: 1px solid var(--line); background: var(--sunken); }
+  .head {
+    display: flex;
+    gap: 8px;
+    padding: 5px 10px;
+    border-bottom: 1px solid var(--line);
+    background: var(--sunken);
+  }
 
-  .lines { max-height: 240px; overflow-y: auto; }
+  .lines {
+    max-height: 240px;
+    overflow-y: auto;
+  }
 
-  .line { display: flex; min-height: 1.6em; padding-inline-end: 8px; }
+  .line {
+    display: flex;
+    min-height: 1.6em;
+    padding-inline-end: 8px;
+  }
 
-  .sign { flex: none; width: 26px; color: var(--muted); text-align: center; -webkit-user-select: none; user-select: none; }
+  .sign {
+    flex: none;
+    width: 26px;
+    color: var(--muted);
+    text-align: center;
+    -webkit-user-select: none;
+    user-select: none;
+  }
 
-  .added { background: var(--added-soft); }
+  .added {
+    background: var(--added-soft);
+  }
 
-  .removed { background: var(--danger-soft); }
+  .removed {
+    background: var(--danger-soft);
+  }
 
-  .plus, .added .sign { color: var(--added); }
+  .plus,
+  .added .sign {
+    color: var(--added);
+  }
 
-  .minus, .removed .sign { color: var(--danger); }
+  .minus,
+  .removed .sign {
+    color: var(--danger);
+  }
 </style>

@@ -25,9 +25,27 @@
 {#if open}<div class="body">{@render children()}</div>{/if}
 
 <style>
-  button { display: flex; align-items: center; gap: 8px; width: calc(100% + 12px); height: 28px; margin-inline: -6px; padding: 0 6px; border-radius: 6px; color: var(--muted); font-size: 13px; }
+  button {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    width: calc(100% + 12px);
+    height: 28px;
+    margin-inline: -6px;
+    padding: 0 6px;
+    border-radius: 6px;
+    color: var(--muted);
+    font-size: 13px;
+  }
 
-  button:hover { background: var(--hover); }
+  button:hover {
+    background: var(--hover);
+  }
 
-  .body { display: grid; grid-template-columns: minmax(0, 1fr); gap: 6px; padding: 2px 0 8px; }
+  .body {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 6px;
+    padding: 2px 0 8px;
+  }
 </style>

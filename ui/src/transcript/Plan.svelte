@@ -18,17 +18,34 @@
   <p class="section-title">Plan · {done} of {steps.length} done</p>
   <ul>
     {#each steps as { status, text }, index (index)}
-      <li class={status}><Icon {...MARKS[status]} size={14} /><span class="verbatim">{text}</span></li>
+      <li class={status}>
+        <Icon {...MARKS[status]} size={14} /><span class="verbatim">{text}</span>
+      </li>
     {/each}
   </ul>
 </div>
 
 <style>
-  .plan { padding: 8px 12px; border: 1px solid var(--line); border-radius: var(--radius); font-size: 13px; }
+  .plan {
+    padding: 8px 12px;
+    border: 1px solid var(--line);
+    border-radius: var(--radius);
+    font-size: 13px;
+  }
 
-  li { display: flex; gap: 8px; margin-top: 4px; }
+  li {
+    display: flex;
+    gap: 8px;
+    margin-top: 4px;
+  }
 
-  li > :global(svg) { margin-top: 3px; color: var(--accent); }
+  li > :global(svg) {
+    margin-top: 3px;
+    color: var(--accent);
+  }
 
-  .pending > :global(svg), .completed { color: var(--muted); }
+  .pending > :global(svg),
+  .completed {
+    color: var(--muted);
+  }
 </style>

@@ -46,7 +46,9 @@
     <div class="bubble" role="group" aria-label="You">
       <LongText text={entry.text} limit={1500} />
       {#each entry.attachments as name, position (position)}
-        <div class="attachment hint"><Icon icon={Paperclip} size={12} /><span class="clip">{name}</span></div>
+        <div class="attachment hint">
+          <Icon icon={Paperclip} size={12} /><span class="clip">{name}</span>
+        </div>
       {/each}
     </div>
   {:else if entry.type === "agent"}
@@ -69,21 +71,53 @@
 </div>
 
 <style>
-  .row { padding-block: 4px;
+  .row {
+    padding-block: 4px;
     /* The list turns the pointer off while it scrolls, which is always while a reply streams. */
-    pointer-events: auto; }
+    pointer-events: auto;
+  }
 
-  [data-entry="tool"], [data-entry="thought"] { padding-block: 0; }
+  [data-entry="tool"],
+  [data-entry="thought"] {
+    padding-block: 0;
+  }
 
-  .placeholder { height: 72px; border-radius: var(--radius); background: var(--sunken); }
+  .placeholder {
+    height: 72px;
+    border-radius: var(--radius);
+    background: var(--sunken);
+  }
 
-  .bubble { width: fit-content; max-width: 88%; margin: 0 0 6px auto; padding: 7px 12px; border: 1px solid transparent; border-radius: 12px; background: color-mix(in srgb, var(--accent) 10%, var(--page)); }
+  .bubble {
+    width: fit-content;
+    max-width: 88%;
+    margin: 0 0 6px auto;
+    padding: 7px 12px;
+    border: 1px solid transparent;
+    border-radius: 12px;
+    background: color-mix(in srgb, var(--accent) 10%, var(--page));
+  }
 
-  .attachment { display: flex; align-items: center; gap: 4px; }
+  .attachment {
+    display: flex;
+    align-items: center;
+    gap: 4px;
+  }
 
-  .copy { display: flex; margin: 2px 0 0 -5px; }
+  .copy {
+    display: flex;
+    margin: 2px 0 0 -5px;
+  }
 
-  .thought { padding-inline-start: 15px; margin-inline-start: 6px; border-inline-start: 1px solid var(--line); color: var(--muted); font-size: 13px; }
+  .thought {
+    padding-inline-start: 15px;
+    margin-inline-start: 6px;
+    border-inline-start: 1px solid var(--line);
+    color: var(--muted);
+    font-size: 13px;
+  }
 
-  .notice { text-align: center; }
+  .notice {
+    text-align: center;
+  }
 </style>

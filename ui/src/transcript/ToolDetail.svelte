@@ -29,13 +29,26 @@
 {/each}
 
 <style>
-  .block { max-height: 240px; padding: 8px 10px; overflow-y: auto; border: 1px solid var(--line); border-radius: var(--radius); font: 12px/1.55 var(--mono); }
+  .block {
+    max-height: 240px;
+    padding: 8px 10px;
+    overflow-y: auto;
+    border: 1px solid var(--line);
+    border-radius: var(--radius);
+    font: 12px/1.55 var(--mono);
+  }
 
-  .input { background: var(--sunken); }
+  .input {
+    background: var(--sunken);
+  }
 
   .input :global(.verbatim) {
     /* A command must read in the order in which it runs. */
-    direction: ltr; unicode-bidi: normal; }
+    direction: ltr;
+    unicode-bidi: normal;
+  }
 
-  .output { color: var(--muted); }
+  .output {
+    color: var(--muted);
+  }
 </style>

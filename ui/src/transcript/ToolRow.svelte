@@ -1,5 +1,18 @@
 <script lang="ts">
-  import { Brain, Check, FileText, FolderInput, Globe, type IconNode, Pencil, Repeat, Search, SquareTerminal, Trash2, Wrench } from "lucide";
+  import {
+    Brain,
+    Check,
+    FileText,
+    FolderInput,
+    Globe,
+    type IconNode,
+    Pencil,
+    Repeat,
+    Search,
+    SquareTerminal,
+    Trash2,
+    Wrench,
+  } from "lucide";
   import { relativeTo, unfenced } from "../lib/format";
   import type { Tool } from "../lib/types";
   import Icon from "../widgets/Icon.svelte";
@@ -16,14 +29,25 @@
   }
 
   const ICONS: Record<string, IconNode> = {
-    read: FileText, edit: Pencil, delete: Trash2, move: FolderInput, search: Search, execute: SquareTerminal, think: Brain, fetch: Globe, switch_mode: Repeat };
+    read: FileText,
+    edit: Pencil,
+    delete: Trash2,
+    move: FolderInput,
+    search: Search,
+    execute: SquareTerminal,
+    think: Brain,
+    fetch: Globe,
+    switch_mode: Repeat,
+  };
 
   let { tool, folder, running, open, ontoggle }: Props = $props();
 
   const title = $derived(relativeTo(folder, tool.title.slice(0, 500)));
   const command = $derived(tool.kind === "execute" && tool.title === tool.input);
   const reason = $derived.by(() => {
-    const texts = tool.content.flatMap((part) => (part.type === "text" ? [unfenced(part.text)] : []));
+    const texts = tool.content.flatMap((part) =>
+      part.type === "text" ? [unfenced(part.text)] : [],
+    );
     // A command says last what went wrong.
     return texts.at(-1)?.trim().slice(-300).split("\n").slice(-3).join("\n");
   });
@@ -31,7 +55,9 @@
 
 <Fold icon={ICONS[tool.kind] ?? Wrench} {open} {ontoggle}>
   {#snippet summary()}
-    <span class="clip">{#if command}Run <code>{title}</code>{:else}{title || "Tool"}{/if}</span>
+    <span class="clip">
+      {#if command}Run <code>{title}</code>{:else}{title || "Tool"}{/if}
+    </span>
   {/snippet}
   {#snippet status()}
     {#if tool.status === "failed"}
@@ -49,11 +75,20 @@
 {/if}
 
 <style>
-  code { font-size: 12px; }
+  code {
+    font-size: 12px;
+  }
 
-  .status { flex: none; }
+  .status {
+    flex: none;
+  }
 
-  .failed { color: var(--danger); font-size: 12px; }
+  .failed {
+    color: var(--danger);
+    font-size: 12px;
+  }
 
-  .reason { padding: 0 0 4px 22px; }
+  .reason {
+    padding: 0 0 4px 22px;
+  }
 </style>

@@ -78,7 +78,13 @@
   >
     <div class="content" {@attach follow}>
       {#if scroller}
-        <Virtualizer data={rows} scrollRef={scroller} startMargin={12} itemSize={80} bufferSize={400}>
+        <Virtualizer
+          data={rows}
+          scrollRef={scroller}
+          startMargin={12}
+          itemSize={80}
+          bufferSize={400}
+        >
           {#snippet children(_, index)}
             <Row {entries} {index} {folder} {running} />
           {/snippet}
@@ -88,18 +94,45 @@
     </div>
   </section>
   {#if !following}
-    <div class="jump"><IconButton icon={ArrowDown} label="Jump to the latest" onclick={toBottom} /></div>
+    <div class="jump">
+      <IconButton icon={ArrowDown} label="Jump to the latest" onclick={toBottom} />
+    </div>
   {/if}
 </div>
 
 <style>
-  .frame { position: relative; flex: 1; min-height: 0; }
+  .frame {
+    position: relative;
+    flex: 1;
+    min-height: 0;
+  }
 
-  section { height: 100%; overflow: hidden auto; overflow-anchor: none; }
+  section {
+    height: 100%;
+    overflow: hidden auto;
+    overflow-anchor: none;
+  }
 
-  .content { padding: 12px var(--gutter) 16px; }
+  .content {
+    padding: 12px var(--gutter) 16px;
+  }
 
-  .after { display: grid; grid-template-columns: minmax(0, 1fr); gap: 8px; padding-top: 4px; }
+  .after {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 8px;
+    padding-top: 4px;
+  }
 
-  .jump { position: absolute; bottom: 12px; left: calc(50% - 15px); display: flex; overflow: hidden; border: 1px solid var(--line); border-radius: 50%; background: var(--raised); box-shadow: var(--shadow); }
+  .jump {
+    position: absolute;
+    bottom: 12px;
+    left: calc(50% - 15px);
+    display: flex;
+    overflow: hidden;
+    border: 1px solid var(--line);
+    border-radius: 50%;
+    background: var(--raised);
+    box-shadow: var(--shadow);
+  }
 </style>

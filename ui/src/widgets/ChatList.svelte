@@ -12,9 +12,18 @@
 </ul>
 
 <style>
-  ul { margin-inline: -8px; }
+  ul {
+    margin-inline: -8px;
+  }
 
-  button { display: flex; width: 100%; padding: 6px 8px; border-radius: var(--radius); }
+  button {
+    display: flex;
+    width: 100%;
+    padding: 6px 8px;
+    border-radius: var(--radius);
+  }
 
-  button:hover { background: var(--hover); }
+  button:hover {
+    background: var(--hover);
+  }
 </style>

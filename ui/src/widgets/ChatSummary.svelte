@@ -17,9 +17,20 @@
 </span>
 
 <style>
-  .summary { display: grid; grid-template-columns: minmax(0, 1fr) auto; align-items: baseline; column-gap: 12px; }
+  .summary {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr) auto;
+    align-items: baseline;
+    column-gap: 12px;
+  }
 
-  .snippet, .detail { grid-column: 1 / -1; }
+  .snippet,
+  .detail {
+    grid-column: 1 / -1;
+  }
 
-  .snippet { color: var(--muted); font-size: 13px; }
+  .snippet {
+    color: var(--muted);
+    font-size: 13px;
+  }
 </style>

@@ -5,7 +5,8 @@
   import Modal from "./Modal.svelte";
   import PathList from "./PathList.svelte";
 
-  let { dialog }: { dialog: Question & { settle: (answer: string | undefined) => void } } = $props();
+  let { dialog }: { dialog: Question & { settle: (answer: string | undefined) => void } } =
+    $props();
   let value = $state(untrack(() => dialog.field?.value ?? ""));
 
   function onsubmit(event: SubmitEvent) {
@@ -38,22 +39,43 @@
     <div class="buttons">
       <!-- A stray Enter must cancel. -->
       <!-- svelte-ignore a11y_autofocus -->
-      <button type="button" class="button" autofocus={!dialog.field} onclick={() => dialog.settle(undefined)}>
+      <button
+        type="button"
+        class="button"
+        autofocus={!dialog.field}
+        onclick={() => dialog.settle(undefined)}
+      >
         {dialog.confirm ? "Cancel" : "Close"}
       </button>
       {#if dialog.confirm}
-        <button class={["button", dialog.danger ? "destructive" : "primary"]} data-confirm>{dialog.confirm}</button>
+        <button class={["button", dialog.danger ? "destructive" : "primary"]} data-confirm>
+          {dialog.confirm}
+        </button>
       {/if}
     </div>
   </form>
 </Modal>
 
 <style>
-  form { display: grid; gap: 8px; padding: 20px; overflow-wrap: anywhere; }
+  form {
+    display: grid;
+    gap: 8px;
+    padding: 20px;
+    overflow-wrap: anywhere;
+  }
 
-  h2 { font-size: 15px; font-weight: 600; }
+  h2 {
+    font-size: 15px;
+    font-weight: 600;
+  }
 
-  p { color: var(--muted); font-size: 13px; }
+  p {
+    color: var(--muted);
+    font-size: 13px;
+  }
 
-  .buttons { justify-content: end; margin-top: 8px; }
+  .buttons {
+    justify-content: end;
+    margin-top: 8px;
+  }
 </style>

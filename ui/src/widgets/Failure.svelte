@@ -12,7 +12,13 @@
 </div>
 
 <style>
-  .callout { display: flex; gap: 8px; }
+  .callout {
+    display: flex;
+    gap: 8px;
+  }
 
-  .callout > :global(svg) { margin-top: 2px; color: var(--danger); }
+  .callout > :global(svg) {
+    margin-top: 2px;
+    color: var(--danger);
+  }
 </style>

@@ -14,12 +14,27 @@
   let { icon, label, shortcut, small = false, ...rest }: Props = $props();
 </script>
 
-<button type="button" class="quiet" class:small aria-label={label} title={shortcut ? `${label} (${shortcutLabel(shortcut)})` : label} {...rest}>
+<button
+  type="button"
+  class={["quiet", { small }]}
+  aria-label={label}
+  title={shortcut ? `${label} (${shortcutLabel(shortcut)})` : label}
+  {...rest}
+>
   <Icon {icon} size={small ? 14 : 16} />
 </button>
 
 <style>
-  button { flex: none; justify-content: center; width: 28px; height: 28px; padding: 0; }
+  button {
+    flex: none;
+    justify-content: center;
+    width: 28px;
+    height: 28px;
+    padding: 0;
+  }
 
-  .small { width: 24px; height: 24px; }
+  .small {
+    width: 24px;
+    height: 24px;
+  }
 </style>

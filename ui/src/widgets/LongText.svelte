@@ -9,9 +9,14 @@
 
 <div class="verbatim">{text.slice(0, limit + extra)}{hidden > 0 ? "…" : ""}</div>
 {#if hidden > 0}
-  <button class="link" onclick={() => (extra += 50_000)}>Show more ({count(hidden, "character")} left)</button>
+  <button class="link" onclick={() => (extra += 50_000)}>
+    Show more ({count(hidden, "character")} left)
+  </button>
 {/if}
 
 <style>
-  button { padding: 0; font-family: system-ui, sans-serif; }
+  button {
+    padding: 0;
+    font-family: system-ui, sans-serif;
+  }
 </style>

@@ -35,7 +35,8 @@
   function onkeydown(event: KeyboardEvent) {
     const all = [...(element?.querySelectorAll("button") ?? [])];
     const index = all.findIndex((item) => item === document.activeElement);
-    const target = { Home: 0, End: all.length - 1 }[event.key] ?? arrowTarget(event, index, all.length);
+    const target =
+      { Home: 0, End: all.length - 1 }[event.key] ?? arrowTarget(event, index, all.length);
     if (target !== undefined) {
       all[target]?.focus();
     } else if (event.key === "Escape" || event.code === "Tab") {
@@ -48,7 +49,8 @@
   }
 
   function onpointerdown({ target }: PointerEvent) {
-    if (target instanceof Node && !element?.contains(target) && !menu.anchor.contains(target)) close();
+    if (target instanceof Node && !element?.contains(target) && !menu.anchor.contains(target))
+      close();
   }
 </script>
 
@@ -59,16 +61,18 @@
     <div role="group" aria-label={section.title}>
       {#if section.title}<div class="section-title" aria-hidden="true">{section.title}</div>{/if}
       {#each section.actions as action, index (index)}
-        {@const icon = action.checked ? Check : action.icon}
+        {const icon = $derived(action.checked ? Check : action.icon)}
         <button
           role={action.checked === undefined ? "menuitem" : "menuitemradio"}
           aria-checked={action.checked}
           tabindex="-1"
-          class:danger={action.danger}
+          class={{ danger: action.danger }}
           onclick={() => pick(action)}
           onpointermove={(event) => event.currentTarget.focus({ preventScroll: true })}
         >
-          <span class="icon">{#if icon}<Icon {icon} size={15} />{/if}</span>
+          <span class="icon">
+            {#if icon}<Icon {icon} size={15} />{/if}
+          </span>
           <span class="grow">
             {action.label}
             {#if action.description}<span class="hint">{action.description}</span>{/if}
@@ -81,25 +85,71 @@
 </div>
 
 <style>
-  .menu { position: fixed; z-index: 20; width: max-content; min-width: 200px; max-width: min(320px, 100vw - 16px); overflow-y: auto; border: 1px solid var(--line); border-radius: 10px; outline: none; background: var(--raised); box-shadow: var(--shadow); font-size: 13px; }
+  .menu {
+    position: fixed;
+    z-index: 20;
+    width: max-content;
+    min-width: 200px;
+    max-width: min(320px, 100vw - 16px);
+    overflow-y: auto;
+    border: 1px solid var(--line);
+    border-radius: 10px;
+    outline: none;
+    background: var(--raised);
+    box-shadow: var(--shadow);
+    font-size: 13px;
+  }
 
-  [role="group"] { padding: 4px; }
+  [role="group"] {
+    padding: 4px;
+  }
 
-  [role="group"] + [role="group"] { border-top: 1px solid var(--line); }
+  [role="group"] + [role="group"] {
+    border-top: 1px solid var(--line);
+  }
 
-  .section-title { padding: 4px 8px; }
+  .section-title {
+    padding: 4px 8px;
+  }
 
-  button { display: flex; gap: 8px; width: 100%; padding: 4px 8px; border-radius: 6px; line-height: 20px; overflow-wrap: anywhere; }
+  button {
+    display: flex;
+    gap: 8px;
+    width: 100%;
+    padding: 4px 8px;
+    border-radius: 6px;
+    line-height: 20px;
+    overflow-wrap: anywhere;
+  }
 
-  button:focus { background: var(--hover); }
+  button:focus {
+    background: var(--hover);
+  }
 
-  .icon { display: flex; flex: none; align-items: center; width: 16px; height: 20px; color: var(--muted); }
+  .icon {
+    display: flex;
+    flex: none;
+    align-items: center;
+    width: 16px;
+    height: 20px;
+    color: var(--muted);
+  }
 
-  [aria-checked="true"] .icon { color: var(--accent); }
+  [aria-checked="true"] .icon {
+    color: var(--accent);
+  }
 
-  .danger, .danger .icon { color: var(--danger); }
+  .danger,
+  .danger .icon {
+    color: var(--danger);
+  }
 
-  .hint { display: block; line-height: 16px; }
+  .hint {
+    display: block;
+    line-height: 16px;
+  }
 
-  kbd { margin-inline-start: 16px; }
+  kbd {
+    margin-inline-start: 16px;
+  }
 </style>

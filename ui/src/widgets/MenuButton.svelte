@@ -27,7 +27,15 @@
 {#if text === undefined && icon}
   <IconButton {icon} {label} aria-haspopup="menu" aria-expanded={expanded} onclick={toggle} />
 {:else}
-  <button type="button" class="quiet" aria-label="{label}: {text}" aria-haspopup="menu" aria-expanded={expanded} title={title ?? label} onclick={toggle}>
+  <button
+    type="button"
+    class="quiet"
+    aria-label="{label}: {text}"
+    aria-haspopup="menu"
+    aria-expanded={expanded}
+    title={title ?? label}
+    onclick={toggle}
+  >
     {#if icon}<Icon {icon} size={13} />{/if}
     <span class="clip">{text}</span>
     <Icon icon={ChevronDown} size={12} />

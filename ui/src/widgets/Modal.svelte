@@ -26,7 +26,7 @@
 
 <dialog
   {@attach open}
-  class:wide
+  class={{ wide }}
   aria-label={label}
   oncancel={(event) => {
     event.preventDefault();
@@ -38,9 +38,25 @@
 </dialog>
 
 <style>
-  dialog { width: 380px; max-width: calc(100vw - 32px); max-height: calc(100vh - 32px); padding: 0; border: 1px solid var(--line); border-radius: 12px; background: var(--raised); color: inherit; box-shadow: var(--shadow); }
+  dialog {
+    width: 380px;
+    max-width: calc(100vw - 32px);
+    max-height: calc(100vh - 32px);
+    padding: 0;
+    border: 1px solid var(--line);
+    border-radius: 12px;
+    background: var(--raised);
+    color: inherit;
+    box-shadow: var(--shadow);
+  }
 
-  .wide { width: 600px; margin-top: 8vh; max-height: 86vh; }
+  .wide {
+    width: 600px;
+    margin-top: 8vh;
+    max-height: 86vh;
+  }
 
-  dialog::backdrop { background: rgb(0 0 0 / 32%); }
+  dialog::backdrop {
+    background: rgb(0 0 0 / 32%);
+  }
 </style>

@@ -16,7 +16,11 @@
 </script>
 
 <div class="bar">
-  <IconButton icon={ArrowLeft} label="Back" onclick={() => (back ? workspace.show({ type: back }) : workspace.showTabs())} />
+  <IconButton
+    icon={ArrowLeft}
+    label="Back"
+    onclick={() => (back ? workspace.show({ type: back }) : workspace.showTabs())}
+  />
   <div class="grow">
     <h1 class="clip"><bdi>{title}</bdi></h1>
     {#if detail}<p class="hint clip">{detail}</p>{/if}
@@ -25,7 +29,19 @@
 </div>
 
 <style>
-  .bar { display: flex; flex: none; align-items: center; gap: 8px; min-height: 48px; padding: 4px calc(var(--gutter) - 8px); border-bottom: 1px solid var(--line); line-height: 1.35; }
+  .bar {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 8px;
+    min-height: 48px;
+    padding: 4px calc(var(--gutter) - 8px);
+    border-bottom: 1px solid var(--line);
+    line-height: 1.35;
+  }
 
-  h1 { font-size: 14px; font-weight: 600; }
+  h1 {
+    font-size: 14px;
+    font-weight: 600;
+  }
 </style>

@@ -12,9 +12,20 @@
 </ul>
 
 <style>
-  ul { display: grid; gap: 8px; max-height: 30vh; margin-top: 4px; overflow-y: auto; }
+  ul {
+    display: grid;
+    gap: 8px;
+    max-height: 30vh;
+    margin-top: 4px;
+    overflow-y: auto;
+  }
 
-  li { display: grid; overflow-wrap: anywhere; }
+  li {
+    display: grid;
+    overflow-wrap: anywhere;
+  }
 
-  code { font-size: 11.5px; }
+  code {
+    font-size: 11.5px;
+  }
 </style>
