@@ -10,4 +10,6 @@ pub mod home;
 pub mod model;
 
 pub use error::{Code, Context, Error, Result};
-pub mod purge { pub mod backstop; }
+pub mod purge {
+    pub mod backstop;
+}

@@ -3,7 +3,7 @@
 //! Ripgrep's searcher finds the lines that hold the text in any JSON spelling. Only those are
 //! parsed, to check that somebody said it and that it is not a key, an id or a system prompt.
 
-use std::fmt::Write;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
@@ -102,8 +102,18 @@ impl Query {
         entries.iter().find_map(|entry| self.snippet_in(entry))
     }
 
+    /// Whether `json` has a match outside its keys. A word like "type" is a key on every line,
+    /// and this costs far less than parsing them all.
     fn may_be_in(&self, json: &[u8]) -> bool {
-        self.in_json.is_match(json).unwrap_or(true)
+        let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+        let mut outside = false;
+        let searched = self.in_json.find_iter(json, |found| {
+            let rest = &json[found.start()..];
+            let word = rest.iter().take_while(|byte| in_word(byte)).count();
+            outside = word < found.len() || !rest[word..].starts_with(b"\":");
+            !outside
+        });
+        outside || searched.is_err()
     }
 }
 
@@ -134,6 +144,9 @@ impl Search {
     fn in_lines(&mut self, source: &Source) -> Result<Option<String>> {
         let mut snippet = None;
         let sink = UntilTrue(|line: &[u8]| {
+            if !self.query.may_be_in(line) {
+                return false;
+            }
             let mut entries =
                 formats::items_in_line(source.agent, line).into_iter().map(Item::into_entry);
             snippet = entries.find_map(|entry| self.query.snippet_in(&entry));
@@ -173,32 +186,26 @@ impl<F: FnMut(&[u8]) -> bool> Sink for UntilTrue<F> {
     }
 }
 
-/// A pattern for the ways that JSON can spell `letter`. JSON inside a JSON string, as in a tool
-/// call's arguments, doubles each backslash.
+/// A pattern for the ways that JSON can spell `letter`.
 fn spellings(letter: char) -> String {
-    let plain = regex::escape(letter.encode_utf8(&mut [0; 4]));
     // No writer escapes these, and leaving them literal keeps the search on its fastest path.
     if letter.is_ascii_alphanumeric() || " -_.,:".contains(letter) {
-        return plain;
+        return regex::escape(&letter.to_string());
     }
-    let mut pattern = match letter {
-        '"' => r#"(?:\\{1,3}""#.to_owned(),
-        '\\' => r"(?:\\\\(?:\\\\)?".to_owned(),
-        '/' => r"(?:/|\\{1,3}/".to_owned(),
-        '\n' => r"(?:\\{1,2}n".to_owned(),
-        '\r' => r"(?:\\{1,2}r".to_owned(),
-        '\t' => r"(?:\\{1,2}t".to_owned(),
-        '\x08' => r"(?:\\{1,2}b".to_owned(),
-        '\x0c' => r"(?:\\{1,2}f".to_owned(),
-        _ => format!("(?:{plain}"),
+    let escaped = |text: &str| {
+        let quoted = serde_json::json!(text).to_string();
+        quoted[1..quoted.len() - 1].to_owned()
     };
+    let mut forms = vec![escaped(&letter.to_string())];
+    forms.extend((letter == '/').then(|| r"\/".to_owned()));
     let mut cases = ClassUnicode::new([ClassUnicodeRange::new(letter, letter)]);
     cases.case_fold_simple();
     for case in cases.iter().flat_map(|range| range.start()..=range.end()) {
-        pattern.push('|');
-        for unit in case.encode_utf16(&mut [0; 2]) {
-            let _ = write!(pattern, r"\\{{1,2}}u{unit:04x}");
-        }
+        let mut units = [0; 2];
+        forms.push(case.encode_utf16(&mut units).iter().map(|u| format!(r"\u{u:04x}")).collect());
     }
-    pattern + ")"
+    // A tool call's arguments can be JSON inside a JSON string, and so escaped twice.
+    let both = forms.iter().flat_map(|form| [form.clone(), escaped(form)]);
+    let patterns: BTreeSet<_> = both.map(|form| regex::escape(&form)).collect();
+    format!("(?:{})", Vec::from_iter(patterns).join("|"))
 }
