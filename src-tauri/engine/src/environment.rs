@@ -47,6 +47,19 @@ impl Environment {
         self.get(name).map_or_else(|| self.home().join(default), |path| self.expand(path))
     }
 
+    pub fn search_path(&self) -> Vec<PathBuf> {
+        self.get("PATH").iter().flat_map(std::env::split_paths).collect()
+    }
+
+    /// Sets PATH, keeping only the first of any folder that is listed twice.
+    pub fn set_search_path(&mut self, mut folders: Vec<PathBuf>) {
+        let mut seen = std::collections::HashSet::new();
+        folders.retain(|folder| seen.insert(folder.clone()));
+        if let Ok(path) = std::env::join_paths(folders) {
+            self.set("PATH", path);
+        }
+    }
+
     /// Resolves a leading `~`.
     pub fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();

@@ -44,6 +44,10 @@ impl Error {
     pub fn failed(message: impl Into<String>) -> Self {
         Self::new(Code::Failed, message)
     }
+
+    pub fn while_trying(self, attempt: impl std::fmt::Display) -> Self {
+        Self::new(self.code, format!("{attempt}: {}", self.message))
+    }
 }
 
 /// Puts what was being attempted in front of the cause.
@@ -53,10 +57,7 @@ pub trait Context<T> {
 
 impl<T, E: Into<Error>> Context<T> for Result<T, E> {
     fn context(self, attempt: impl std::fmt::Display) -> Result<T> {
-        self.map_err(|error| {
-            let Error { code, message } = error.into();
-            Error::new(code, format!("{attempt}: {message}"))
-        })
+        self.map_err(|error| error.into().while_trying(attempt))
     }
 }
 

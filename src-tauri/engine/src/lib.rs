@@ -1,15 +1,26 @@
 //! Sennight's rules, with no window system in them. [`api`] is the one door.
 
+mod agent;
 pub mod api;
+mod bus;
+mod chat;
+pub mod clock;
 pub mod config;
 pub mod earlier;
 pub mod environment;
 mod error;
 pub mod forget;
 pub mod home;
+mod hub;
+pub mod limits;
 pub mod model;
+pub mod paths;
+mod purge;
+pub mod retention;
+mod roster;
+pub mod socket;
+pub mod space;
+mod store;
+mod terminal;
 
 pub use error::{Code, Context, Error, Result};
-pub mod purge {
-    pub mod backstop;
-}

@@ -55,6 +55,10 @@ pub fn has_recipe(profile: &Profile) -> bool {
     built_in(profile).is_some() || profile.home_env.is_some()
 }
 
+pub fn require_recipe(profile: &Profile) -> Result<()> {
+    if has_recipe(profile) { Ok(()) } else { Err(no_recipe(&profile.name)) }
+}
+
 /// The variables that say where the user's agent folders are. Start-up files often set them.
 pub fn location_variables() -> impl Iterator<Item = &'static str> {
     RECIPES
@@ -64,8 +68,8 @@ pub fn location_variables() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
-    if plan.incognito && !has_recipe(profile) {
-        return Err(no_recipe(&profile.name));
+    if plan.incognito {
+        require_recipe(profile)?;
     }
     let prepare = || {
         let mut builder = Builder::new(plan, &profile.env)?;

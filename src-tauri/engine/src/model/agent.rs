@@ -48,6 +48,7 @@ data! {
     pub struct EngineStatus {
         pub version: String,
         pub pid: u32,
+        pub quitting: bool,
         /// Why saved chats are unavailable, if they are.
         pub store_problem: Option<String>,
         /// Purges that failed. `workspace_purge` on a receipt's space tries again.

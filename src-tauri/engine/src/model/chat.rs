@@ -86,6 +86,8 @@ data! {
     pub struct Cursor {
         pub entry: usize,
         pub byte: usize,
+        /// A blank line is due before more text.
+        pub gap: bool,
         pub request: u64,
     }
 

@@ -53,6 +53,20 @@ data! {
 }
 
 impl Entry {
+    /// Roughly the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::User { text, .. }
+            | Self::Agent { text }
+            | Self::Thought { text }
+            | Self::Notice { text }
+            | Self::Error { text } => text.len(),
+            Self::Tool(_) | Self::Plan { .. } => {
+                serde_json::to_vec(self).map_or(0, |json| json.len())
+            }
+        }
+    }
+
     /// The entry as plain text, if it is part of what was said or done.
     pub fn message(&self) -> Option<Message> {
         let (role, text) = match self {

@@ -1,0 +1,150 @@
+//! Finds an agent's program, and a Node that is new enough to run it.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use crate::config::Profile;
+use crate::environment::Environment;
+use crate::hub::Hub;
+use crate::model::AgentState;
+use crate::{Code, Error};
+
+pub const NODE_MAJOR: u32 = 22;
+
+/// The programs that the built-in agents start, and the releases that Sennight was tested with.
+const PACKAGES: [(&str, &str); 4] = [
+    ("claude-agent-acp", "@agentclientprotocol/claude-agent-acp@0.117.1"),
+    ("codex-acp", "@agentclientprotocol/codex-acp@2.14.1"),
+    ("gemini", "@google/gemini-cli"),
+    ("opencode", "opencode-ai"),
+];
+
+pub struct Located {
+    pub program: PathBuf,
+    /// The user's environment, with a PATH on which the program works.
+    pub user: Environment,
+}
+
+pub struct Unavailable {
+    pub state: AgentState,
+    pub message: String,
+}
+
+impl From<Unavailable> for Error {
+    fn from(unavailable: Unavailable) -> Self {
+        Self::new(Code::NeedsSetup, unavailable.message)
+    }
+}
+
+/// The pinned npm package of the profile's adapter, if it uses one.
+pub fn adapter(profile: &Profile) -> Option<&'static str> {
+    package(profile).filter(|package| package.starts_with("@agentclientprotocol/"))
+}
+
+fn package(profile: &Profile) -> Option<&'static str> {
+    let found =
+        PACKAGES.iter().find(|(program, _)| profile.command.first().is_some_and(|p| p == program));
+    found.map(|(_, package)| *package)
+}
+
+pub async fn locate(hub: &Hub, profile: &Profile) -> Result<Located, Unavailable> {
+    if let Ok(located) = search(hub, profile, hub.user.usual().await).await {
+        return Ok(located);
+    }
+    let shell = hub.user.with_shell().await;
+    search(hub, profile, shell.env.clone()).await.map_err(|mut unavailable| {
+        unavailable.message.extend(shell.problem.iter().flat_map(|problem| ["\n", problem]));
+        unavailable
+    })
+}
+
+async fn search(
+    hub: &Hub,
+    profile: &Profile,
+    mut user: Environment,
+) -> Result<Located, Unavailable> {
+    let name = profile.command.first().map_or("", String::as_str);
+    let own_path = profile.env.get("PATH").map(|path| std::env::split_paths(path).collect());
+    let mut folders: Vec<_> = own_path.unwrap_or_else(|| user.search_path());
+    folders.push(hub.paths.adapters().join(&profile.name).join("node_modules").join(".bin"));
+    let Some(program) = find(&user.expand(name), &folders, &user.home()) else {
+        let title = profile.title();
+        let (state, message) = match (adapter(profile), package(profile)) {
+            (Some(package), _) => (
+                AgentState::NeedsAdapter,
+                format!(
+                    "{title} needs its adapter, {name}, which was not found. With Node {NODE_MAJOR} or newer, run:\nnpm install -g {package}"
+                ),
+            ),
+            (None, Some(package)) => (
+                AgentState::Missing,
+                format!(
+                    "{title} ({name}) was not found. To install it, run:\nnpm install -g {package}"
+                ),
+            ),
+            (None, None) => (
+                AgentState::Missing,
+                format!(
+                    "The command of the agent \"{title}\" was not found, or can't be run: {name}"
+                ),
+            ),
+        };
+        return Err(Unavailable { state, message });
+    };
+    if profile.is_built_in() && is_node_script(&program) {
+        let least = if adapter(profile).is_some() { NODE_MAJOR } else { 20 };
+        prefer_node(&mut user, least, profile.title()).await?;
+    }
+    Ok(Located { program, user })
+}
+
+pub fn find(program: &Path, folders: &[PathBuf], base: &Path) -> Option<PathBuf> {
+    which::which_in(program, std::env::join_paths(folders).ok(), base).ok()
+}
+
+fn is_node_script(program: &Path) -> bool {
+    let mut start = [0; 19];
+    let read = std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut start));
+    (read.is_ok() && &start == b"#!/usr/bin/env node")
+        || program.extension().is_some_and(|e| e == "cmd")
+}
+
+/// Makes the first Node on the PATH one of version `least` or newer, if there is any.
+pub async fn prefer_node(
+    user: &mut Environment,
+    least: u32,
+    needed_by: &str,
+) -> Result<(), Unavailable> {
+    let folders = user.search_path();
+    let mut too_old = None;
+    for folder in &folders {
+        let Some(node) = find("node".as_ref(), std::slice::from_ref(folder), folder) else {
+            continue;
+        };
+        let major = node_major(&node, user).await;
+        if major.is_none_or(|major| major < least) {
+            let version =
+                major.map_or("of an unknown version".to_owned(), |major| format!("Node {major}"));
+            too_old.get_or_insert(format!("{} is {version}", node.display()));
+            continue;
+        }
+        if too_old.is_some() {
+            user.set_search_path([std::slice::from_ref(folder), &folders].concat());
+        }
+        return Ok(());
+    }
+    let found = too_old.unwrap_or_else(|| "no Node was found".to_owned());
+    let message = format!("{needed_by} needs Node {least} or newer, but {found}.");
+    Err(Unavailable { state: AgentState::NodeTooOld, message })
+}
+
+async fn node_major(node: &Path, user: &Environment) -> Option<u32> {
+    let mut command = tokio::process::Command::new(node);
+    command.arg("--version").env_clear().envs(user.iter()).stdin(Stdio::null()).kill_on_drop(true);
+    let output =
+        tokio::time::timeout(Duration::from_secs(10), command.output()).await.ok()?.ok()?;
+    let version = String::from_utf8(output.stdout).ok()?;
+    version.trim_start_matches('v').split('.').next()?.parse().ok()
+}

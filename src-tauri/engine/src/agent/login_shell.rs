@@ -1,0 +1,119 @@
+//! The variables that the user's shell sets up. An app started from a launcher lacks them.
+
+use std::sync::Arc;
+
+use tokio::sync::Mutex;
+
+use crate::environment::Environment;
+
+pub struct UserEnvironment {
+    inherited: Environment,
+    from_shell: Mutex<Option<Arc<Probed>>>,
+}
+
+pub struct Probed {
+    pub env: Environment,
+    /// Why the shell's variables could not be had.
+    pub problem: Option<String>,
+}
+
+impl UserEnvironment {
+    pub fn new(inherited: Environment) -> Self {
+        Self { inherited, from_shell: Mutex::default() }
+    }
+
+    /// Asks the shell only if we were not started from one.
+    pub async fn usual(&self) -> Environment {
+        let terminal =
+            self.inherited.get("TERM").is_some_and(|term| term != "linux" && term != "dumb");
+        if terminal { self.inherited.clone() } else { self.with_shell().await.env.clone() }
+    }
+
+    pub async fn with_shell(&self) -> Arc<Probed> {
+        let mut known = self.from_shell.lock().await;
+        if let Some(probed) = &*known {
+            return probed.clone();
+        }
+        let probed = match probe(&self.inherited).await {
+            Ok(shell) => Probed { env: merge(&self.inherited, &shell), problem: None },
+            Err(problem) => Probed { env: self.inherited.clone(), problem: Some(problem) },
+        };
+        known.insert(Arc::new(probed)).clone()
+    }
+
+    /// The user may have installed something since.
+    pub async fn forget_shell(&self) {
+        *self.from_shell.lock().await = None;
+    }
+}
+
+/// What we inherited wins. The shell adds the other variables, and folders to the end of PATH.
+fn merge(inherited: &Environment, shell: &Environment) -> Environment {
+    let its_own = ["_", "PWD", "OLDPWD", "SHLVL", "TERM", "PS1"];
+    let added = shell.iter().filter(|(name, _)| !its_own.iter().any(|own| name == own));
+    let mut merged: Environment = added.chain(inherited.iter()).collect();
+    merged.set_search_path([inherited.search_path(), shell.search_path()].concat());
+    merged
+}
+
+#[cfg(unix)]
+async fn probe(inherited: &Environment) -> Result<Environment, String> {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+    use std::process::{Command, Stdio};
+
+    use rustix::process::{Pid, Signal, kill_process_group};
+    use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+
+    const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
+    // Start-up files print things too, so fence off our part.
+    const SCRIPT: &str = "printf '\\0sennight-start\\0'; /usr/bin/env -0; printf 'sennight-end\\0'";
+
+    let Some(shell) = inherited.get("SHELL") else { return Ok(Environment::default()) };
+    let mut command = Command::new(shell);
+    command.args(["-l", "-i", "-c", SCRIPT]).env_clear().envs(inherited.iter());
+    command
+        .current_dir(inherited.home())
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    crate::space::processes::detach(&mut command);
+    let failed = |cause: String| {
+        format!("Your shell ({}) {cause}, so its PATH was not searched.", shell.display())
+    };
+    let mut child = tokio::process::Command::from(command)
+        .spawn()
+        .map_err(|error| failed(format!("could not be started ({error})")))?;
+    let stdout = child.stdout.take();
+    let read = async {
+        let mut fields = BufReader::new(stdout?.take(4 << 20)).split(0);
+        while fields.next_segment().await.ok()?? != b"sennight-start" {}
+        let mut pairs = Vec::new();
+        loop {
+            let field = fields.next_segment().await.ok()??;
+            let Some(equals) = field.iter().position(|byte| *byte == b'=') else {
+                return Some(pairs.into_iter().collect());
+            };
+            let owned = |bytes| OsStr::from_bytes(bytes).to_owned();
+            pairs.push((owned(&field[..equals]), owned(&field[equals + 1..])));
+        }
+    };
+    match tokio::time::timeout(PATIENCE, read).await {
+        Ok(read) => read.ok_or_else(|| failed("exited during its start-up files".to_owned())),
+        Err(_) => {
+            // It has not been waited for, so the id is still its own.
+            let group = child.id().and_then(|id| Pid::from_raw(id as i32));
+            let _ = group.map(|group| kill_process_group(group, Signal::KILL));
+            Err(failed(format!(
+                "did not finish its start-up files in {} seconds",
+                PATIENCE.as_secs()
+            )))
+        }
+    }
+}
+
+/// Windows gives every program the user's variables.
+#[cfg(windows)]
+async fn probe(_inherited: &Environment) -> Result<Environment, String> {
+    Ok(Environment::default())
+}

@@ -1,0 +1,122 @@
+//! Starts agents and speaks ACP to them. No other module knows the protocol.
+
+mod acp;
+pub(crate) mod locate;
+mod login_shell;
+mod updates;
+mod wire;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use tokio::task::spawn_blocking;
+
+use crate::config::Profile;
+use crate::environment::{Environment, SPACE_VAR};
+use crate::home::{self, Plan, PrivateHome};
+use crate::hub::Hub;
+use crate::model::Receipt;
+use crate::space::Space;
+use crate::space::processes::{self, Mark};
+use crate::{Context, Error, Result, paths, purge};
+pub use acp::{Agent, Block, Listener, Responder};
+use locate::Located;
+pub use login_shell::UserEnvironment;
+pub use updates::{Ask, Update};
+
+/// Where in a space an agent runs.
+#[derive(Clone)]
+pub struct Seat {
+    pub space: Space,
+    pub home: PathBuf,
+    /// The folder that the user chose to work in, if any.
+    pub folder: Option<PathBuf>,
+}
+
+impl Seat {
+    pub fn work(&self) -> PathBuf {
+        self.folder.clone().unwrap_or_else(|| self.space.work())
+    }
+
+    /// Makes the private home's folder, and gives `prepare` the plan for filling it.
+    pub fn furnish<T>(
+        &self,
+        user: &Environment,
+        prepare: impl FnOnce(&Plan) -> Result<T>,
+    ) -> Result<T> {
+        let work = self.work();
+        self.space.create_folders()?;
+        self.space.check_room()?;
+        if !work.is_dir() {
+            return Err(Error::failed(format!("The folder {} no longer exists.", work.display())));
+        }
+        paths::create_private(&self.home)
+            .context(format!("Could not make {}", self.home.display()))?;
+        let mut user = user.clone();
+        user.set(SPACE_VAR, self.space.id.to_string());
+        let (scratch, incognito) = (self.folder.is_none(), self.space.incognito);
+        prepare(&Plan { user: &user, home: &self.home, work: &work, scratch, incognito })
+    }
+}
+
+/// An agent's process, with everything that it has started. Call [`Running::stop`].
+pub struct Running {
+    pub agent: Arc<Agent>,
+    seat: Seat,
+    mark: Mark,
+    home: PrivateHome,
+}
+
+impl Running {
+    /// Don't cancel this midway: the private home would be made after the purge that followed.
+    pub async fn start(
+        hub: &Arc<Hub>,
+        profile: &Profile,
+        located: Located,
+        seat: &Seat,
+        listener: impl Listener,
+    ) -> Result<Self> {
+        let (hub, profile, seat) = (hub.clone(), profile.clone(), seat.clone());
+        let task = spawn_blocking(move || {
+            let home = seat.furnish(&located.user, |plan| home::for_agent(plan, &profile))?;
+            hub.guardian.watch(&seat.space)?;
+            let mark = seat.space.new_mark();
+            let agent = spawn(&profile, &located.program, &home.env, &seat.work(), mark, listener)?;
+            Ok(Self { agent: Arc::new(agent), seat, mark, home })
+        });
+        task.await?
+    }
+
+    /// Ends every process, then hands back any refreshed sign-in.
+    pub async fn stop(self) -> Receipt {
+        let Self { agent, seat, mark, home } = self;
+        agent.close_session().await;
+        let task = spawn_blocking(move || {
+            let mut receipt = Receipt::new(seat.space.id);
+            purge::end_processes(&seat.space, mark, &mut receipt);
+            drop(home);
+            home::hand_back(&seat.home, &mut receipt);
+            receipt
+        });
+        task.await.unwrap_or_default()
+    }
+}
+
+pub fn spawn(
+    profile: &Profile,
+    program: &Path,
+    env: &Environment,
+    folder: &Path,
+    mark: Mark,
+    listener: impl Listener,
+) -> Result<Agent> {
+    let mut command = Command::new(program);
+    command.args(&profile.command[1..]).env_clear().envs(env.iter());
+    command.current_dir(folder).env("PWD", folder);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    processes::detach(&mut command);
+    let child = processes::spawn(&mut command, mark)
+        .context(format!("Could not start {}", program.display()))?;
+    Agent::new(profile.title(), child, listener)
+}

@@ -1,0 +1,45 @@
+//! Methods on settings and agent profiles.
+
+use std::sync::Arc;
+
+use crate::hub::Hub;
+use crate::model::{ChatId, Settings, Swept};
+use crate::store::Records;
+use crate::{Result, purge, roster};
+
+pub async fn settings(hub: &Hub) -> Settings {
+    let default_agent = roster::default_agent(hub).await;
+    let loaded = hub.config.load();
+    Settings {
+        path: hub.paths.config_file(),
+        default_agent,
+        quick_shortcut: loaded.config.quick_shortcut,
+        incognito_shortcut: loaded.config.incognito_shortcut,
+        problem: loaded.problem,
+    }
+}
+
+/// The chats that go with an agent's profile: those that would have expired anyway.
+pub fn quick_chats(hub: &Hub, agent: &str) -> Result<Vec<ChatId>> {
+    hub.config.profile(agent)?;
+    let records = hub.store()?.list()?.into_iter();
+    Ok(records
+        .filter(|record| record.agent == agent && record.can_expire())
+        .map(|record| record.id)
+        .collect())
+}
+
+pub async fn remove(hub: &Arc<Hub>, agent: &str) -> Result<Swept> {
+    let chats = quick_chats(hub, agent)?;
+    // First, so that a file that can't be changed costs no chats.
+    hub.config.remove_agent(agent)?;
+    let mut swept = Swept::default();
+    for id in chats {
+        // With no time limit, this still spares a chat that was kept in the meantime.
+        match purge::expired(hub, id, jiff::Timestamp::MAX).await {
+            Ok(receipt) if receipt.chats == 0 => {}
+            outcome => swept.add(id, outcome.map(|receipt| receipt.failed.is_empty())),
+        }
+    }
+    Ok(swept)
+}

@@ -1,0 +1,150 @@
+//! One caller of the API, and what it may reach.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::Engine;
+use crate::bus::{Subscription, Topic};
+use crate::chat::Conversation;
+use crate::hub::Hub;
+use crate::model::{ChatId, Event, Receipt, SpaceId};
+use crate::store::no_such_chat;
+use crate::{Error, Result, purge};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// The user's own programs. They may act on an incognito chat whose id they were given,
+    /// but no list or event shows them one.
+    Socket,
+    /// The tray and the window manager. It hears of everything but conversations.
+    Shell,
+    /// The quick-chat window's page: saved chats only.
+    Main,
+    /// An incognito window's page: its own space only.
+    Incognito(SpaceId),
+}
+
+pub struct Client {
+    pub(super) engine: Engine,
+    pub(super) scope: Scope,
+    subscription: Mutex<Option<Arc<Subscription>>>,
+    /// Spaces with no window, which go when this caller does.
+    borrowed: Arc<Mutex<Vec<SpaceId>>>,
+    gone: CancellationToken,
+}
+
+impl Client {
+    pub(super) fn new(engine: Engine, scope: Scope) -> Self {
+        let gone = engine.done.child_token();
+        Self { engine, scope, subscription: Mutex::default(), borrowed: Arc::default(), gone }
+    }
+
+    pub(super) fn hub(&self) -> &Arc<Hub> {
+        &self.engine.hub
+    }
+
+    pub(super) fn is_page(&self) -> bool {
+        matches!(self.scope, Scope::Main | Scope::Incognito(_))
+    }
+
+    /// The space of the incognito window that is calling.
+    pub(super) fn window_space(&self) -> Option<SpaceId> {
+        match self.scope {
+            Scope::Incognito(space) => Some(space),
+            _ => None,
+        }
+    }
+
+    /// The space that this caller's terminals open in.
+    pub(super) fn own_space(&self) -> Result<SpaceId> {
+        let space = self.window_space().or(self.borrowed.lock().last().copied());
+        space.ok_or_else(|| Error::invalid("Terminals open only in an incognito space."))
+    }
+
+    /// Whether it may reach what is in this incognito space or, with `None`, what is saved.
+    pub(super) fn may_reach(&self, space: Option<SpaceId>) -> bool {
+        !self.is_page() || self.window_space() == space
+    }
+
+    pub(super) fn forbid_in_incognito(&self) -> Result<()> {
+        self.may_reach(None)
+            .then_some(())
+            .ok_or_else(|| Error::invalid("Do this in the main window."))
+    }
+
+    /// A chat that is out of reach looks just like one that doesn't exist.
+    pub(super) fn chat(&self, id: ChatId) -> Result<Arc<Conversation>> {
+        let chat = self.hub().conversation(id)?;
+        if self.may_reach(chat.incognito()) { Ok(chat) } else { Err(no_such_chat(id)) }
+    }
+
+    pub(super) fn borrow_space(&self) -> Result<SpaceId> {
+        if self.is_page() {
+            return Err(Error::invalid("A window can't open a space without one."));
+        }
+        let id = self.hub().open_incognito(false, None)?.id;
+        self.borrowed.lock().push(id);
+        Ok(id)
+    }
+
+    pub(super) async fn purge(&self, id: &str) -> Result<Receipt> {
+        let malformed = || {
+            Error::invalid(
+                "That is not a space's id, which is a UUID such as 7c9e6679-7425-40de-944b-e07fc1f90ae7.",
+            )
+        };
+        let id = id.parse::<uuid::fmt::Hyphenated>().map_err(|_| malformed())?.into_uuid();
+        let is_retry =
+            self.scope == Scope::Main && self.hub().purges.unfinished().contains_key(&id);
+        if !self.may_reach(Some(id)) && !is_retry {
+            return Err(Error::not_found("A window can purge only its own space."));
+        }
+        purge::space(self.hub(), id).await
+    }
+
+    pub(super) fn subscribe(&self) {
+        let (scope, borrowed) = (self.scope, self.borrowed.clone());
+        let subscription = self.hub().bus.subscribe(move |topic, event| match (scope, topic) {
+            (Scope::Shell, _) => {
+                !matches!(event, Event::Entry { .. } | Event::Text { .. } | Event::Session { .. })
+            }
+            (Scope::Incognito(_), Topic::App) => !matches!(event, Event::Purged { .. }),
+            (_, Topic::App) | (Scope::Main | Scope::Socket, Topic::Saved) => true,
+            (Scope::Socket, Topic::Incognito(space)) => borrowed.lock().contains(&space),
+            (Scope::Incognito(own), Topic::Incognito(space)) => own == space,
+            _ => false,
+        });
+        if let Some(previous) = self.subscription.lock().replace(subscription) {
+            previous.end();
+        }
+    }
+
+    pub(super) async fn events(&self) -> Result<Vec<Event>> {
+        let subscription = self.subscription.lock().clone();
+        let subscription = subscription.ok_or_else(|| Error::invalid("Call subscribe first."))?;
+        Ok(self.wait(subscription.next()).await.unwrap_or_default())
+    }
+
+    /// Gives up if the caller goes or the engine stops.
+    pub(super) async fn wait<T>(&self, future: impl Future<Output = T>) -> Result<T> {
+        tokio::select! {
+            biased;
+            output = future => Ok(output),
+            () = self.gone.cancelled() => Err(Error::failed("Sennight has quit.")),
+        }
+    }
+
+    pub fn stop_waiting(&self) {
+        self.gone.cancel();
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        for space in std::mem::take(&mut *self.borrowed.lock()) {
+            purge::in_background(self.hub(), space);
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Sends each request to the part that serves it.
+
+use std::sync::Arc;
+
+use tokio::task::spawn_blocking;
+
+use super::{Client, Reply, Request, agents, earlier};
+use crate::chat::{self, NewChat};
+use crate::config::Profile;
+use crate::model::{EngineStatus, TerminalId};
+use crate::retention::{self, Pace};
+use crate::{Result, purge, roster, terminal};
+
+impl Client {
+    pub async fn call(&self, request: Request) -> Result<Reply> {
+        use {Reply as R, Request as Q};
+        let hub = self.hub();
+        if matches!(
+            request,
+            Q::Sweep {}
+                | Q::AgentAdd { .. }
+                | Q::AgentChatCount { .. }
+                | Q::AgentRemove { .. }
+                | Q::SettingsSet { .. }
+        ) {
+            self.forbid_in_incognito()?;
+        }
+        match request {
+            Q::Status {} => Ok(R::Status(self.status())),
+            Q::Subscribe {} => {
+                self.subscribe();
+                Ok(R::Subscribe(()))
+            }
+            Q::Events {} => self.events().await.map(R::Events),
+
+            Q::ChatList { all, expiring } => {
+                self.list(all == Some(true), expiring == Some(true)).await.map(R::ChatList)
+            }
+            Q::ChatCreate { agent, dir, kind, space, from } => {
+                let new = NewChat { agent, dir, kind: kind.unwrap_or_default(), space, from: None };
+                self.create(new, from).await.map(R::ChatCreate)
+            }
+            Q::ChatSwitch { chat, agent, dir, scratch } => {
+                let dir = if scratch == Some(true) { Some(None) } else { dir.map(Some) };
+                chat::switch(hub, self.chat(chat)?, agent, dir).await?.summary().map(R::ChatSwitch)
+            }
+            Q::ChatOpen { chat } => self.chat(chat)?.open().map(R::ChatOpen),
+            Q::ChatEntries { chat, start, end } => {
+                self.chat(chat)?.entries(start..end).map(R::ChatEntries)
+            }
+            Q::ChatWake { chat } => self.chat(chat)?.wake().map(R::ChatWake),
+            Q::ChatSend { chat, text, attachments } => {
+                self.chat(chat)?.send(text, attachments.unwrap_or_default()).map(R::ChatSend)
+            }
+            Q::ChatProgress { chat, turn, cursor } => self
+                .wait(self.chat(chat)?.progress(turn, cursor.unwrap_or_default()))
+                .await?
+                .map(R::ChatProgress),
+            Q::ChatStop { chat, turn } => {
+                self.chat(chat).map(|chat| chat.stop(turn)).map(R::ChatStop)
+            }
+            Q::ChatRetry { chat } => self.chat(chat)?.retry().map(R::ChatRetry),
+            Q::ChatUnqueue { chat, turn } => self.chat(chat)?.unqueue(turn).map(R::ChatUnqueue),
+            Q::ChatAnswer { chat, request, answer } => {
+                self.chat(chat)?.answer(request, answer).map(R::ChatAnswer)
+            }
+            Q::ChatSetOption { chat, option, value } => {
+                self.chat(chat)?.set_option(option, value).await.map(R::ChatSetOption)
+            }
+            Q::ChatSetDraft { chat, text } => self.chat(chat)?.set_draft(text).map(R::ChatSetDraft),
+            Q::ChatSeen { chat } => {
+                self.chat(chat)?.update(|record| record.unseen = false).map(|_| R::ChatSeen(()))
+            }
+            Q::ChatRename { chat, name } => self.chat(chat)?.rename(&name).map(R::ChatRename),
+            Q::ChatKeep { chat, keep } => self.keep(chat, keep).map(R::ChatKeep),
+            Q::ChatArchive { chat, archive } => self.archive(chat, archive).map(R::ChatArchive),
+            Q::ChatExtend { chat } => self.extend(chat).map(R::ChatExtend),
+            Q::ChatSave { chat } => self.save(chat).await.map(R::ChatSave),
+            Q::ChatDelete { chat } => purge::chat(hub, self.chat(chat)?).await.map(R::ChatDelete),
+            Q::ChatFiles { chat, query } => {
+                let folder = self.chat(chat)?.summary()?.folder;
+                Ok(R::ChatFiles(
+                    spawn_blocking(move || chat::matching_files(&folder, &query)).await?,
+                ))
+            }
+            Q::ChatShow { id } => self.show(id).await.map(R::ChatShow),
+            Q::ChatExport { id } => self.export(id).await.map(R::ChatExport),
+            Q::ChatSearch { text, limit } => {
+                let (hub, space) = (hub.clone(), self.window_space());
+                spawn_blocking(move || chat::search(&hub, space, &text, limit.unwrap_or(50)))
+                    .await?
+                    .map(R::ChatSearch)
+            }
+            Q::Sweep {} => retention::sweep(hub, Pace::AtOnce).await.map(R::Sweep),
+
+            Q::SpaceOpen {} => self.borrow_space().map(R::SpaceOpen),
+            Q::WorkspacePurge { workspace_id } => {
+                self.purge(&workspace_id).await.map(R::WorkspacePurge)
+            }
+
+            Q::TerminalOpen { cols, rows } => {
+                terminal::open(hub, self.own_space()?, cols, rows).await.map(R::TerminalOpen)
+            }
+            Q::TerminalList {} => Ok(R::TerminalList(
+                self.own_space().map(|space| hub.terminals.list(space)).unwrap_or_default(),
+            )),
+            Q::TerminalRead { terminal, offset } => {
+                self.wait(self.terminal(terminal)?.read(offset)).await.map(R::TerminalRead)
+            }
+            Q::TerminalWrite { terminal, text } => {
+                self.wait(self.terminal(terminal)?.write(text)).await?.map(R::TerminalWrite)
+            }
+            Q::TerminalResize { terminal, cols, rows } => {
+                self.terminal(terminal)?.resize(cols, rows).map(R::TerminalResize)
+            }
+            Q::TerminalClose { terminal } => {
+                terminal::close(hub, &*self.terminal(terminal)?).await.map(R::TerminalClose)
+            }
+
+            Q::AgentList {} => Ok(R::AgentList(roster::list(hub).await)),
+            Q::AgentCheck { name } => roster::check(hub, &name).await.map(R::AgentCheck),
+            Q::AgentInstall { name } => roster::install(hub, &name).await.map(R::AgentInstall),
+            Q::AgentSignIn { name, method } => self
+                .wait(roster::sign_in(hub, &name, &method, self.window_space()))
+                .await?
+                .map(R::AgentSignIn),
+            Q::AgentAdd { name, command, home_env, share } => {
+                let profile = Profile {
+                    name,
+                    command,
+                    home_env,
+                    share: share.unwrap_or_default(),
+                    ..Profile::default()
+                };
+                hub.config.add_agent(&profile).map(R::AgentAdd)
+            }
+            Q::AgentChatCount { name } => {
+                Ok(R::AgentChatCount(agents::quick_chats(hub, &name)?.len()))
+            }
+            Q::AgentRemove { name } => agents::remove(hub, &name).await.map(R::AgentRemove),
+            Q::SettingsGet {} => Ok(R::SettingsGet(agents::settings(hub).await)),
+            Q::SettingsSet { default_agent, quick_shortcut, incognito_shortcut } => {
+                default_agent.iter().try_for_each(|name| hub.config.profile(name).map(drop))?;
+                hub.config.set(&[
+                    ("default_agent", default_agent),
+                    ("quick_shortcut", quick_shortcut),
+                    ("incognito_shortcut", incognito_shortcut),
+                ])?;
+                Ok(R::SettingsSet(agents::settings(hub).await))
+            }
+
+            Q::EarlierList { text, limit, skip_open } => {
+                earlier::list(hub, text, limit, skip_open == Some(true)).await.map(R::EarlierList)
+            }
+            Q::EarlierRead { id, start, end } => {
+                earlier::with(hub, move |all| all.read(&id, start, end)).await.map(R::EarlierRead)
+            }
+            Q::ForgetPlan { id } => earlier::with(hub, move |all| crate::forget::plan(all, &id))
+                .await
+                .map(R::ForgetPlan),
+            Q::Forget { id } => {
+                earlier::with(hub, move |all| crate::forget::run(all, &id)).await.map(R::Forget)
+            }
+
+            Q::WindowShow { tray, new_chat, display } => {
+                self.show_window(tray, new_chat, display).await.map(R::WindowShow)
+            }
+            Q::WindowIncognito { agent, dir, from, terminal, display } => {
+                let first = NewChat { agent, dir, ..NewChat::default() };
+                self.open_incognito(first, from, terminal == Some(true), display)
+                    .await
+                    .map(R::WindowIncognito)
+            }
+            Q::Quit {} => Ok(R::Quit(self.engine.shut_down().await)),
+        }
+    }
+
+    fn terminal(&self, id: TerminalId) -> Result<Arc<terminal::Open>> {
+        self.hub().terminals.get(id, |viewer| self.may_reach(viewer))
+    }
+
+    fn status(&self) -> EngineStatus {
+        let hub = self.hub();
+        let unfinished = hub.purges.unfinished().into_values().filter(|_| self.may_reach(None));
+        EngineStatus {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            pid: std::process::id(),
+            quitting: hub.stopping.is_cancelled(),
+            store_problem: hub.store().err().map(|error| error.message),
+            unfinished: unfinished.collect(),
+            incognito_spaces: hub
+                .incognito_spaces()
+                .iter()
+                .filter(|space| space.has_window)
+                .count(),
+            waiting: hub.conversations().iter().filter(|chat| chat.is_waiting()).count(),
+        }
+    }
+}

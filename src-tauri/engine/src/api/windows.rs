@@ -1,0 +1,85 @@
+//! Asks the shell for windows.
+
+use std::collections::BTreeMap;
+
+use tokio::sync::oneshot;
+
+use super::Client;
+use crate::chat::{self, NewChat};
+use crate::model::SpaceId;
+use crate::space::Space;
+use crate::{Error, Result, purge, terminal};
+
+type Display = BTreeMap<String, String>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Window {
+    Tray,
+    Main { new_chat: bool },
+    Incognito(SpaceId),
+}
+
+pub struct WindowRequest {
+    pub window: Window,
+    /// The caller's display variables.
+    pub display: Display,
+    /// Answered once the window is there.
+    pub done: oneshot::Sender<Result<()>>,
+}
+
+impl Client {
+    pub(super) async fn show_window(
+        &self,
+        tray: Option<bool>,
+        new_chat: Option<bool>,
+        display: Option<Display>,
+    ) -> Result<()> {
+        let main = Window::Main { new_chat: new_chat == Some(true) };
+        self.request(if tray == Some(true) { Window::Tray } else { main }, display).await
+    }
+
+    pub(super) async fn open_incognito(
+        &self,
+        mut first: NewChat,
+        from: Option<String>,
+        terminal: bool,
+        display: Option<Display>,
+    ) -> Result<SpaceId> {
+        let hub = self.hub();
+        first.from = from.map(|id| self.source(id)).transpose()?;
+        let nowhere = Space::incognito(&hub.paths, SpaceId::nil());
+        let folder =
+            first.dir.as_ref().map(|dir| chat::chosen_folder(hub, &nowhere, dir)).transpose()?;
+        let space = hub.open_incognito(true, folder)?.id;
+        first.space = Some(space);
+        let window = self.request(Window::Incognito(space), display);
+        let opened = if terminal {
+            async {
+                terminal::open(hub, space, 80, 24).await?;
+                window.await
+            }
+            .await
+        } else if first.agent.is_some() || first.from.is_some() {
+            async {
+                self.start_chat(first).await?;
+                window.await
+            }
+            .await
+        } else {
+            // Finding the default agent can take a moment, and the page can report what fails.
+            tokio::join!(window, self.start_chat(first)).0
+        };
+        if opened.is_err() {
+            purge::space(hub, space).await?;
+        }
+        opened.map(|()| space)
+    }
+
+    async fn request(&self, window: Window, display: Option<Display>) -> Result<()> {
+        self.hub().check_running()?;
+        let (done, answer) = oneshot::channel();
+        let display = display.filter(|_| !self.is_page()).unwrap_or_default();
+        drop(self.engine.windows.send(WindowRequest { window, display, done }));
+        answer.await.unwrap_or_else(|_| Err(Error::failed("This engine opens no windows.")))
+    }
+}

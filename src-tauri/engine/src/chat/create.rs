@@ -1,0 +1,228 @@
+//! Makes chats: new ones, copies, and replacements with another agent or folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio::task::spawn_blocking;
+
+use super::{Conversation, files, name_from, paragraphs};
+use crate::hub::Hub;
+use crate::model::{ChatId, Entry, Kind, SpaceId};
+use crate::space::Space;
+use crate::store::Record;
+use crate::{Context, Error, Result, home, paths, purge, roster};
+
+#[derive(Default)]
+pub struct NewChat {
+    pub agent: Option<String>,
+    pub dir: Option<PathBuf>,
+    pub kind: Kind,
+    /// The incognito space to join. Without one the chat is saved.
+    pub space: Option<SpaceId>,
+    pub from: Option<Source>,
+}
+
+pub enum Source {
+    Chat(Arc<Conversation>),
+    Earlier(String),
+}
+
+/// What a new chat takes over from its source.
+#[derive(Default)]
+struct Inheritance {
+    agent: Option<String>,
+    name: String,
+    folder: Option<PathBuf>,
+    entries: Vec<Entry>,
+    /// A scratch folder whose files are copied.
+    scratch: Option<PathBuf>,
+    earlier: Option<String>,
+}
+
+pub async fn create(hub: &Arc<Hub>, mut new: NewChat) -> Result<Arc<Conversation>> {
+    let inherited = match new.from.take() {
+        None => Inheritance::default(),
+        Some(Source::Chat(source)) => {
+            let (record, entries) = (source.record()?, source.all_entries()?);
+            let scratch = record.details.folder.is_none().then(|| source.space.work());
+            let (name, folder) = (record.details.name, record.details.folder);
+            Inheritance { agent: Some(record.agent), name, folder, entries, scratch, earlier: None }
+        }
+        Some(Source::Earlier(id)) => {
+            let earlier = hub.earlier().await;
+            let (chat, entries) = spawn_blocking(move || earlier.read_all(&id)).await??;
+            let (name, folder) =
+                (name_from(&chat.title), chat.folder.filter(|folder| folder.is_dir()));
+            Inheritance {
+                agent: Some(chat.agent),
+                name,
+                folder,
+                entries,
+                scratch: None,
+                earlier: Some(chat.id),
+            }
+        }
+    };
+    if let Some(space) = new.space.filter(|_| new.dir.is_none() && inherited.agent.is_none()) {
+        new.dir.clone_from(&hub.incognito(space)?.folder);
+    }
+    build(hub, new, inherited).await
+}
+
+async fn build(
+    hub: &Arc<Hub>,
+    new: NewChat,
+    mut inherited: Inheritance,
+) -> Result<Arc<Conversation>> {
+    hub.check_running()?;
+    let agent = match new.agent.or(inherited.agent.clone()) {
+        Some(agent) => agent,
+        None => roster::default_agent(hub).await,
+    };
+    let profile = hub.config.profile(&agent)?;
+    let id = ChatId::new_v4();
+    let space = match new.space {
+        Some(_) if new.kind != Kind::Quick => {
+            return Err(Error::invalid(
+                "An incognito chat has no kind: it always goes with its space.",
+            ));
+        }
+        Some(space) => Space::incognito(&hub.paths, space),
+        None => Space::saved(&hub.paths, id),
+    };
+    if space.incognito {
+        home::require_recipe(&profile)?;
+    }
+    let mut record = Record::new(id, &agent, hub.clock.now());
+    record.kind = new.kind;
+    record.entries = inherited.entries.len();
+    record.details.name = std::mem::take(&mut inherited.name);
+    record.details.origin.clone_from(&inherited.earlier);
+    let settings = (new.kind == Kind::Settings).then(|| hub.paths.config.clone());
+    settings.iter().try_for_each(|folder| paths::create_private(folder))?;
+    let folder = new.dir.or(settings).or(inherited.folder.take());
+    record.details.folder = folder.map(|folder| chosen_folder(hub, &space, &folder)).transpose()?;
+    // Another agent can't load the transcript, and gets the history as text.
+    let same_agent = inherited.agent.as_ref() == Some(&agent);
+    let earlier = match inherited.earlier.take().filter(|_| same_agent) {
+        Some(id) => Some((hub.earlier().await, id)),
+        None => None,
+    };
+
+    let held = hub.purges.hold(space.id).await;
+    let owned = hub.clone();
+    // The row comes first and the purge removes it last, so no folder is ever without one.
+    let task = spawn_blocking(move || {
+        let (hub, _held) = (owned, held);
+        let records = hub.records(new.space)?;
+        records.insert(&record, &inherited.entries)?;
+        let chat = Conversation::load(&hub, space.clone(), records, id)?;
+        let chat = hub.chats.lock().entry(id).or_insert(chat).clone();
+        let furnish = || {
+            space.create_folders()?;
+            let work = record.details.folder.clone().unwrap_or_else(|| space.work());
+            if let Some(source) =
+                inherited.scratch.filter(|source| work == space.work() && *source != work)
+            {
+                files::copy_tree(&source, &work).context("Could not copy the scratch folder")?;
+            }
+            let session = match earlier {
+                Some((earlier, id)) => earlier.copy_for_continue(
+                    &id,
+                    &home::agent_folder(&chat.home, &agent),
+                    &work,
+                )?,
+                None => None,
+            };
+            hub.retention.scratch_made(&space, record.last_activity);
+            chat.update(|record| record.details.session.clone_from(&session))
+        };
+        let furnished = furnish();
+        Result::<_>::Ok((chat, furnished))
+    });
+    let (chat, furnished) = task.await??;
+    if let Err(error) = furnished {
+        purge::chat(hub, chat).await?;
+        return Err(error);
+    }
+    Ok(chat)
+}
+
+/// A chosen folder is never deleted, so it can't be one that a purge would take.
+pub fn chosen_folder(hub: &Hub, space: &Space, folder: &Path) -> Result<PathBuf> {
+    let refuse =
+        |why: &str| Err(Error::invalid(format!("Can't work in {}: {why}.", folder.display())));
+    let real = match folder.canonicalize() {
+        _ if !folder.is_absolute() => return refuse("it is not a full path"),
+        Ok(real) if real.is_dir() && real.to_str().is_some() => real,
+        Ok(real) if real.is_dir() => return refuse("its name is not valid UTF-8"),
+        Ok(_) => return refuse("it is not a folder"),
+        Err(error) => return refuse(&error.to_string()),
+    };
+    let inside = |ours: &Path| ours.canonicalize().is_ok_and(|ours| real.starts_with(ours));
+    if (inside(&hub.paths.chats()) || inside(&hub.paths.spaces())) && !inside(&space.root) {
+        return refuse("it belongs to another chat, and will be deleted with it");
+    }
+    // Windows' canonical form is one that few programs accept.
+    Ok(if cfg!(windows) { folder.to_owned() } else { real })
+}
+
+/// Replaces a chat that has had no answer. `dir` is `Some(None)` for the scratch folder.
+pub async fn switch(
+    hub: &Arc<Hub>,
+    old: Arc<Conversation>,
+    agent: Option<String>,
+    dir: Option<Option<PathBuf>>,
+) -> Result<Arc<Conversation>> {
+    let record = old.record()?;
+    let is_answer = |entry: &Entry| matches!(entry, Entry::Agent { .. } | Entry::Tool(_));
+    if old.all_entries()?.iter().any(is_answer) {
+        return Err(Error::invalid("The agent has already answered. Start a new chat instead."));
+    }
+    let dir = dir.unwrap_or(record.details.folder);
+    let has_files = old.space.work().read_dir().is_ok_and(|mut files| files.next().is_some());
+    if dir.is_some() && has_files && !old.space.incognito {
+        return Err(Error::invalid(
+            "This chat's scratch folder holds files. Start a new chat instead.",
+        ));
+    }
+    let new = NewChat {
+        agent: agent.or(Some(record.agent)),
+        dir,
+        kind: record.kind,
+        space: old.incognito(),
+        from: None,
+    };
+    let chat =
+        build(hub, new, Inheritance { scratch: Some(old.space.work()), ..Inheritance::default() })
+            .await?;
+    if record.details.renamed {
+        chat.rename(&record.details.name)?;
+    }
+
+    let (pending, entries) = {
+        let state = old.state.lock();
+        let current = state.turn.as_ref().map(|turn| &turn.prompt).or(state.failed.as_ref());
+        let pending: Vec<_> = current
+            .into_iter()
+            .chain(state.queue.iter().map(|(_, prompt)| prompt))
+            .cloned()
+            .collect();
+        (pending, old.read(&state, 0..state.transcript.len())?)
+    };
+    // Earlier messages that got no answer go back to the composer.
+    let stranded = entries.into_iter().enumerate().filter_map(|(index, entry)| match entry {
+        Entry::User { text, .. } if pending.iter().all(|prompt| prompt.position != Some(index)) => {
+            Some(text)
+        }
+        _ => None,
+    });
+    chat.set_draft(paragraphs(stranded.chain([old.records.draft(old.id)?.text])))?;
+    for mut prompt in pending {
+        prompt.position = None;
+        chat.submit(&mut chat.state.lock(), prompt)?;
+    }
+    chat.wake()?;
+    purge::chat(hub, old).await?;
+    Ok(chat)
+}

@@ -1,0 +1,375 @@
+//! The task that runs a conversation's agent: starts it, gives it each turn, and ends it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use super::listener::note_choice;
+use super::turns::{CANCELLED, Outcome};
+use super::{Conversation, Prompt, State, prompt};
+use crate::agent::locate::locate;
+use crate::agent::{Agent, Running, Seat};
+use crate::config::Profile;
+use crate::hub::Hub;
+use crate::model::{Entry, Phase};
+use crate::store::Details;
+use crate::{Code, Error, Result, home, roster};
+
+/// How long an agent has to honour Stop before it is ended.
+const STOP_PATIENCE: Duration = Duration::from_secs(3);
+/// A saved chat's agent takes hundreds of megabytes, and can be started again.
+const IDLE_TIME: Duration = Duration::from_secs(600);
+const MOST_IDLE: usize = 4;
+
+pub struct Driver {
+    /// Ends the present agent.
+    retire: CancellationToken,
+    /// Another agent is wanted once this one has ended.
+    again: bool,
+    last_used: Instant,
+    /// Gives the number of processes that it ended last.
+    task: Option<JoinHandle<usize>>,
+}
+
+/// What the agent's session knows of the conversation so far.
+#[derive(Clone, Copy, PartialEq)]
+enum Knows {
+    Everything,
+    Nothing { lost: bool },
+}
+
+impl Conversation {
+    pub fn wake(self: &Arc<Self>) -> Result<()> {
+        let mut state = self.state.lock();
+        self.check_open(&state)?;
+        self.start_driver(&mut state);
+        Ok(())
+    }
+
+    pub(super) fn start_driver(self: &Arc<Self>, state: &mut State) {
+        if let Some(driver) = &mut state.driver {
+            driver.again |= driver.retire.is_cancelled();
+            driver.last_used = Instant::now();
+            return;
+        }
+        let task = Some(self.hub.runtime.spawn(self.clone().drive()));
+        let retire = CancellationToken::new();
+        state.driver = Some(Driver { retire, again: false, last_used: Instant::now(), task });
+    }
+
+    /// Has the present agent ended. The next turn starts another.
+    pub(super) fn retire(&self, state: &mut State) {
+        state.listening = false;
+        state.agent = None;
+        state.session.phase = Phase::Stopped;
+        if let Some(driver) = &state.driver {
+            driver.retire.cancel();
+        }
+        self.cancel_requests(state);
+    }
+
+    /// Ends the turn and the agent for good. Returns the number of processes that it ended.
+    pub async fn close(self: &Arc<Self>) -> usize {
+        let task = {
+            let state = &mut *self.state.lock();
+            state.closed = true;
+            if let Some(agent) = state.agent.as_ref().filter(|_| state.turn.is_some()) {
+                agent.cancel();
+            }
+            self.retire(state);
+            self.finish(state, Ok(CANCELLED.to_owned()));
+            for (number, _) in std::mem::take(&mut state.queue) {
+                self.conclude(
+                    state,
+                    number,
+                    Outcome { entries: 0..0, result: Ok(CANCELLED.to_owned()) },
+                );
+            }
+            state.driver.as_mut().and_then(|driver| driver.task.take())
+        };
+        match task {
+            Some(task) => task.await.unwrap_or_default(),
+            // Another caller is closing it too.
+            None => self.wait_for(|state| state.driver.is_none().then_some(0)).await,
+        }
+    }
+
+    async fn drive(self: Arc<Self>) -> usize {
+        loop {
+            let retire = {
+                let state = &mut *self.state.lock();
+                state.session.phase = Phase::Starting;
+                state.session.problem = None;
+                self.emit_session(state);
+                state.driver.as_ref().map(|driver| driver.retire.clone()).unwrap_or_default()
+            };
+            trim_idle_agents(&self.hub);
+            let mut running = None;
+            let served = self.serve(&retire, &mut running).await;
+            self.settle(served);
+            let ended = match running {
+                Some(running) => self.end_agent(running).await,
+                None => 0,
+            };
+
+            let state = &mut *self.state.lock();
+            match &mut state.driver {
+                Some(driver) if !state.closed && (driver.again || state.turn.is_some()) => {
+                    driver.retire = CancellationToken::new();
+                    driver.again = false;
+                }
+                _ => {
+                    if !self.space.incognito {
+                        self.hub.guardian.release(&self.space);
+                    }
+                    state.driver = None;
+                    state.transcript.release();
+                    self.emit_session(state);
+                    return ended;
+                }
+            }
+        }
+    }
+
+    /// Tells the user why the agent is going, if it was not meant to.
+    fn settle(self: &Arc<Self>, served: Result<()>) {
+        let state = &mut *self.state.lock();
+        self.retire(state);
+        let Err(mut error) = served else { return };
+        if let Err(full) = self.space.check_room()
+            && full != error
+        {
+            error.message = format!("{full}\n{error}");
+        }
+        state.session.problem = Some(error.clone());
+        self.finish(state, Err(error));
+        self.emit_session(state);
+    }
+
+    async fn end_agent(&self, running: Running) -> usize {
+        let receipt = running.stop().await;
+        if let Some(failure) = receipt.failed.first() {
+            // It stays marked as live, so the next start tries again.
+            tracing::warn!(reason = failure.reason, "an agent did not end cleanly");
+        } else if let Err(error) = self.set_live(false) {
+            tracing::warn!(%error, "could not note that an agent has ended");
+        }
+        receipt.processes
+    }
+
+    fn set_live(&self, live: bool) -> Result<()> {
+        if self.space.incognito { Ok(()) } else { self.hub.store()?.set_live(self.id, live) }
+    }
+
+    /// One agent's life. `Ok` means that it was meant to end.
+    async fn serve(
+        self: &Arc<Self>,
+        retire: &CancellationToken,
+        running: &mut Option<Running>,
+    ) -> Result<()> {
+        let record = self.record()?;
+        let profile = self.hub.config.profile(&record.agent)?;
+        let Some(located) = retire.run_until_cancelled(locate(&self.hub, &profile)).await else {
+            return Ok(());
+        };
+        let located = located?;
+        let folder = record.details.folder.clone();
+        let seat = Seat { space: self.space.clone(), home: self.home.clone(), folder };
+        self.set_live(true)?;
+        let started = Running::start(&self.hub, &profile, located, &seat, self.clone()).await?;
+        let agent = running.insert(started).agent.clone();
+        let talk = async {
+            let opened = self.open_session(&agent, &profile, &seat, &record.details).await;
+            self.learn(&profile, &agent, opened.as_ref().map(drop));
+            self.take_turns(&agent, &profile, retire, opened?).await
+        };
+        tokio::select! {
+            biased;
+            () = retire.cancelled() => Ok(()),
+            served = talk => served,
+        }
+    }
+
+    /// Every window sees an agent's state, so an incognito chat's errors stay out of it.
+    fn learn(&self, profile: &Profile, agent: &Agent, outcome: Result<(), &Error>) {
+        match outcome {
+            Ok(()) => drop(roster::learn(&self.hub, profile, agent, Ok(()))),
+            Err(error) if error.code == Code::NeedsSignIn => {
+                let plain =
+                    Error::new(error.code, format!("{} needs you to sign in.", profile.title()));
+                roster::learn(&self.hub, profile, agent, Err(&plain));
+            }
+            Err(_) => {}
+        }
+    }
+
+    async fn open_session(
+        &self,
+        agent: &Arc<Agent>,
+        profile: &Profile,
+        seat: &Seat,
+        details: &Details,
+    ) -> Result<Knows> {
+        agent.initialize().await?;
+        let mut reopened = None;
+        if let Some(session) =
+            details.session.as_ref().filter(|_| self.is_safe_to_load(profile, details))
+        {
+            match agent.reopen_session(session, &seat.work()).await {
+                Ok(options) => reopened = Some(options),
+                Err(error) if error.code == Code::NeedsSignIn => return Err(error),
+                Err(error) if agent.has_ended() => {
+                    // Loading may be what killed it, so the next try goes without.
+                    self.update(|record| record.details.session = None)?;
+                    return Err(error);
+                }
+                Err(_) => {}
+            }
+        }
+        let (knows, mut options) = match reopened {
+            Some(options) => (Knows::Everything, options),
+            None => {
+                let options = agent.new_session(&seat.work()).await?;
+                home::record_session(&self.home, agent.session().unwrap_or_default())?;
+                (Knows::Nothing { lost: details.session_started.is_some() }, options)
+            }
+        };
+        for (id, value) in &details.options {
+            let differs = options.iter().any(|option| option.id == *id && option.value != *value);
+            // A model that the agent no longer offers is no reason to fail.
+            if differs && let Ok(answer) = agent.set_option(id, value).await {
+                note_choice(&mut options, id, value, answer);
+            }
+        }
+        let state = &mut *self.state.lock();
+        state.agent = Some(agent.clone());
+        state.session.options = options;
+        state.session.phase = Phase::Ready;
+        self.emit_session(state);
+        Ok(knows)
+    }
+
+    /// Gemini CLI names a transcript after the minute that it began, and a load within that
+    /// minute writes over it.
+    fn is_safe_to_load(&self, profile: &Profile, details: &Details) -> bool {
+        let minute = |time: jiff::Timestamp| time.as_second() / 60;
+        profile.name != "gemini"
+            || details.session_started.map(minute) != Some(minute(self.hub.clock.now()))
+    }
+
+    async fn take_turns(
+        self: &Arc<Self>,
+        agent: &Agent,
+        profile: &Profile,
+        retire: &CancellationToken,
+        mut knows: Knows,
+    ) -> Result<()> {
+        loop {
+            let next = self.wait_for(|state| {
+                let turn =
+                    state.turn.as_mut().filter(|turn| !turn.sent && !retire.is_cancelled())?;
+                turn.sent = true;
+                state.listening = true;
+                Some((turn.number, turn.prompt.clone(), turn.stop.clone()))
+            });
+            let (number, prompt, stop) = tokio::select! {
+                biased;
+                // With no turn running nothing is lost, and the next message starts it again.
+                error = agent.ended() => return if self.is_running() { Err(error) } else { Ok(()) },
+                next = next => next,
+                () = sleep(IDLE_TIME), if !self.space.incognito => return Ok(()),
+            };
+            let ignored_stop = async {
+                stop.cancelled().await;
+                agent.cancel();
+                sleep(STOP_PATIENCE).await;
+            };
+            let result = tokio::select! {
+                biased;
+                result = self.give_prompt(agent, &prompt, &mut knows) => Some(result),
+                () = ignored_stop => None,
+            };
+            let signed_out = result.as_ref().and_then(|result| result.as_ref().err());
+            let signed_out = signed_out.filter(|error| error.code == Code::NeedsSignIn);
+            signed_out.inspect(|error| self.learn(profile, agent, Err(error)));
+            // A new process is what picks up a new sign-in.
+            let spent = result.is_none() || signed_out.is_some();
+            {
+                let state = &mut *self.state.lock();
+                if state.turn.as_ref().is_none_or(|turn| turn.number != number) {
+                    return Ok(());
+                }
+                let result = match result {
+                    Some(Err(error)) if agent.has_ended() => return Err(error),
+                    Some(result) if !stop.is_cancelled() => result,
+                    Some(_) => Ok(CANCELLED.to_owned()),
+                    None => {
+                        let text = agent.explain("did not answer Stop, and was ended").message;
+                        self.push(state, Entry::Notice { text });
+                        Ok(CANCELLED.to_owned())
+                    }
+                };
+                if spent {
+                    self.retire(state);
+                }
+                self.finish(state, result);
+                state.driver.iter_mut().for_each(|driver| driver.last_used = Instant::now());
+            }
+            trim_idle_agents(&self.hub);
+        }
+    }
+
+    async fn give_prompt(
+        &self,
+        agent: &Agent,
+        prompt: &Prompt,
+        knows: &mut Knows,
+    ) -> Result<String> {
+        let mut blocks = prompt.blocks(&self.home, agent.accepts_images())?;
+        if let Knows::Nothing { lost } = *knows {
+            let state = &mut *self.state.lock();
+            let history =
+                prompt::history(&self.read(state, 0..prompt.position.unwrap_or_default())?);
+            // An agent sees a slash command only at the very start, so the history waits.
+            if history.is_none() || !prompt.is_command(&state.session.commands) {
+                if lost && history.is_some() {
+                    let text = "The agent could not load its own session, so it continues from this chat's history.";
+                    self.push(state, Entry::Notice { text: text.to_owned() });
+                }
+                blocks.splice(..0, history);
+                let now = self.hub.clock.now();
+                self.save(state, |record| {
+                    record.details.session = agent.session().map(str::to_owned);
+                    record.details.session_started = Some(now);
+                })?;
+                *knows = Knows::Everything;
+            }
+        }
+        agent.prompt(blocks).await
+    }
+}
+
+/// Ends the least recently used agents of saved chats, beyond the few that may stay idle.
+fn trim_idle_agents(hub: &Hub) {
+    let idle_since = |state: &State| {
+        let driver = state.driver.as_ref().filter(|driver| !driver.retire.is_cancelled())?;
+        (state.turn.is_none() && state.responders.is_empty()).then_some(driver.last_used)
+    };
+    let saved = hub.conversations().into_iter().filter(|chat| !chat.space.incognito);
+    let mut idle: Vec<_> = saved
+        .filter_map(|chat| {
+            let since = idle_since(&chat.state.lock())?;
+            Some((since, chat))
+        })
+        .collect();
+    idle.sort_by_key(|(since, _)| std::cmp::Reverse(*since));
+    for (_, chat) in idle.iter().skip(MOST_IDLE) {
+        let state = &mut *chat.state.lock();
+        if idle_since(state).is_some() {
+            chat.retire(state);
+        }
+    }
+}

@@ -1,0 +1,321 @@
+//! Conversations. Saved and incognito ones differ only in their [`Records`] and their space.
+
+mod create;
+mod driver;
+mod export;
+mod files;
+mod listener;
+mod progress;
+mod prompt;
+mod search;
+mod transcript;
+mod turns;
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use crate::agent::{Agent, Responder};
+use crate::bus::Topic;
+use crate::hub::Hub;
+use crate::model::{Chat, ChatId, ChatView, Entry, Event, Session, SpaceId};
+use crate::space::Space;
+use crate::store::{Record, Records, no_such_chat};
+use crate::{Error, Result, limits, retention};
+pub use create::{NewChat, Source, chosen_folder, create, switch};
+use driver::Driver;
+pub use export::markdown;
+pub use files::matching_files;
+use prompt::Prompt;
+pub use search::search;
+use transcript::Transcript;
+use turns::{Outcome, Turn};
+
+/// How many entries `open` gives, and the most that one read does.
+const FIRST_PAGE: usize = 100;
+const LARGEST_PAGE: usize = 1000;
+
+pub struct Conversation {
+    pub id: ChatId,
+    pub space: Space,
+    pub home: PathBuf,
+    hub: Arc<Hub>,
+    records: Arc<dyn Records>,
+    state: Mutex<State>,
+    /// Notified at every change of `state`.
+    changed: Notify,
+}
+
+struct State {
+    rev: u64,
+    session: Session,
+    transcript: Transcript,
+    /// The id of the agent's message that the last entry holds.
+    message: Option<String>,
+    save_is_due: bool,
+    turn: Option<Turn>,
+    queue: VecDeque<(u64, Prompt)>,
+    last_turn: u64,
+    outcomes: BTreeMap<u64, Outcome>,
+    /// The prompt that Retry sends again.
+    failed: Option<Prompt>,
+    responders: HashMap<u64, Responder>,
+    last_request: u64,
+    driver: Option<Driver>,
+    /// Set while the agent has a session.
+    agent: Option<Arc<Agent>>,
+    /// Until a prompt is sent, what the agent says is a replay; after Stop, it is too late.
+    listening: bool,
+    closed: bool,
+}
+
+impl Conversation {
+    pub fn load(
+        hub: &Arc<Hub>,
+        space: Space,
+        records: Arc<dyn Records>,
+        id: ChatId,
+    ) -> Result<Arc<Self>> {
+        let state = State {
+            rev: 0,
+            session: Session::default(),
+            transcript: Transcript::after(records.get(id)?.entries),
+            message: None,
+            save_is_due: false,
+            turn: None,
+            queue: VecDeque::new(),
+            last_turn: 0,
+            outcomes: BTreeMap::new(),
+            failed: None,
+            responders: HashMap::new(),
+            last_request: 0,
+            driver: None,
+            agent: None,
+            listening: false,
+            closed: false,
+        };
+        let mut draft = records.draft(id)?;
+        if !draft.queued.is_empty() {
+            draft.text = paragraphs(draft.queued.drain(..).chain([draft.text]));
+            records.set_draft(id, &draft)?;
+        }
+        let (home, hub, state) = (space.new_home(), hub.clone(), Mutex::new(state));
+        Ok(Arc::new(Self { id, space, home, hub, records, state, changed: Notify::new() }))
+    }
+
+    /// The incognito space that it is in.
+    pub fn incognito(&self) -> Option<SpaceId> {
+        self.space.incognito.then_some(self.space.id)
+    }
+
+    pub fn topic(&self) -> Topic {
+        self.incognito().map_or(Topic::Saved, Topic::Incognito)
+    }
+
+    pub fn record(&self) -> Result<Record> {
+        self.records.get(self.id)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.state.lock().turn.is_some()
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        !self.state.lock().responders.is_empty()
+    }
+
+    pub fn holds_text(&self) -> bool {
+        let draft = self.records.draft(self.id).unwrap_or_default();
+        self.state.lock().transcript.len() > 0 || !draft.text.is_empty()
+    }
+
+    pub fn summary(&self) -> Result<Chat> {
+        let state = self.state.lock();
+        Ok(describe(&self.record()?, &self.space, Some(&state)))
+    }
+
+    pub fn open(&self) -> Result<ChatView> {
+        let state = self.state.lock();
+        let total = state.transcript.len();
+        let start = total.saturating_sub(FIRST_PAGE);
+        Ok(ChatView {
+            chat: describe(&self.record()?, &self.space, Some(&state)),
+            session: state.session.clone(),
+            draft: self.records.draft(self.id)?.text,
+            rev: state.rev,
+            start,
+            entries: self.read(&state, start..total)?,
+        })
+    }
+
+    pub fn entries(&self, range: Range<usize>) -> Result<Vec<Entry>> {
+        if range.len() > LARGEST_PAGE {
+            return Err(Error::invalid(format!(
+                "Ask for at most {LARGEST_PAGE} entries at a time."
+            )));
+        }
+        self.read(&self.state.lock(), range)
+    }
+
+    pub fn all_entries(&self) -> Result<Vec<Entry>> {
+        let state = self.state.lock();
+        self.read(&state, 0..state.transcript.len())
+    }
+
+    /// Changes the record, and tells every window.
+    pub fn update(&self, change: impl FnMut(&mut Record)) -> Result<Chat> {
+        self.save(&mut self.state.lock(), change)
+    }
+
+    pub fn rename(&self, name: &str) -> Result<Chat> {
+        let name = one_line(name);
+        if name.is_empty() || name.chars().count() > limits::NAME_CHARS {
+            return Err(Error::invalid(format!(
+                "A name needs 1 to {} characters.",
+                limits::NAME_CHARS
+            )));
+        }
+        self.update(|record| {
+            record.details.name.clone_from(&name);
+            record.details.renamed = true;
+        })
+    }
+
+    /// Typing is activity: a chat should not be deleted from under a half-written message.
+    pub fn set_draft(&self, text: String) -> Result<()> {
+        limits::check_prompt_size(text.len())?;
+        let mut state = self.state.lock();
+        let mut draft = self.records.draft(self.id)?;
+        if draft.text == text {
+            return Ok(());
+        }
+        draft.text = text;
+        self.records.set_draft(self.id, &draft)?;
+        if !draft.text.is_empty() {
+            let now = self.hub.clock.now();
+            self.save(&mut state, |record| record.touch(now))?;
+        }
+        Ok(())
+    }
+
+    fn read(&self, state: &State, range: Range<usize>) -> Result<Vec<Entry>> {
+        state.transcript.read(&*self.records, self.id, range)
+    }
+
+    /// Saves the unsaved entries along with a change to the record.
+    fn save(&self, state: &mut State, change: impl FnMut(&mut Record)) -> Result<Chat> {
+        let record = state.transcript.save(&*self.records, self.id, None, change)?;
+        Ok(self.announce(state, &record))
+    }
+
+    fn announce(&self, state: &State, record: &Record) -> Chat {
+        let chat = describe(record, &self.space, Some(state));
+        self.hub.bus.publish(self.topic(), Event::ChatUpdated { chat: chat.clone() });
+        chat
+    }
+
+    fn emit(&self, state: &mut State, event: impl FnOnce(ChatId, u64) -> Event) {
+        state.rev += 1;
+        self.hub.bus.publish(self.topic(), event(self.id, state.rev));
+        self.changed.notify_waiters();
+    }
+
+    fn emit_session(&self, state: &mut State) {
+        let session = state.session.clone();
+        self.emit(state, |chat, rev| Event::Session { chat, rev, session });
+    }
+
+    fn put(&self, state: &mut State, index: usize, entry: Entry) {
+        state.transcript.put(index, entry.clone());
+        self.emit(state, |chat, rev| Event::Entry { chat, rev, index, entry });
+    }
+
+    fn push(&self, state: &mut State, entry: Entry) {
+        self.put(state, state.transcript.len(), entry);
+    }
+
+    fn check_open(&self, state: &State) -> Result<()> {
+        self.hub.check_running()?;
+        if state.closed { Err(no_such_chat(self.id)) } else { Ok(()) }
+    }
+
+    /// Waits until `ready` gives something.
+    async fn wait_for<T>(&self, mut ready: impl FnMut(&mut State) -> Option<T>) -> T {
+        loop {
+            let changed = self.changed.notified();
+            if let Some(found) = ready(&mut self.state.lock()) {
+                return found;
+            }
+            changed.await;
+        }
+    }
+}
+
+/// An incognito space's chats, or the saved ones, most recently active first.
+pub fn list(
+    hub: &Hub,
+    space: Option<SpaceId>,
+    wanted: impl Fn(&Record) -> bool,
+) -> Result<Vec<Chat>> {
+    let records = hub.records(space)?.list()?;
+    Ok(records
+        .iter()
+        .filter(|record| wanted(record))
+        .map(|record| summarize(hub, record))
+        .collect())
+}
+
+pub fn summarize(hub: &Hub, record: &Record) -> Chat {
+    let loaded = hub.chats.lock().get(&record.id).cloned();
+    match loaded {
+        Some(chat) => describe(record, &chat.space, Some(&chat.state.lock())),
+        None => describe(record, &Space::saved(&hub.paths, record.id), None),
+    }
+}
+
+fn describe(record: &Record, space: &Space, state: Option<&State>) -> Chat {
+    let expires = record.can_expire() && !space.incognito;
+    let name = &record.details.name;
+    Chat {
+        id: record.id,
+        name: if name.is_empty() { "New chat".to_owned() } else { name.clone() },
+        kind: record.kind,
+        archived: record.archived,
+        agent: record.agent.clone(),
+        folder: record.details.folder.clone().unwrap_or_else(|| space.work()),
+        running: state.is_some_and(|state| state.turn.is_some()),
+        last_activity: record.last_activity,
+        expires_at: expires.then(|| record.last_activity + retention::LIFETIME),
+        deletes_at: record
+            .overdue_since
+            .filter(|_| expires)
+            .map(|since| since + retention::LAST_HOUR),
+        scratch: record.details.folder.is_none(),
+        empty: record.entries == 0,
+        waiting: state.is_some_and(|state| !state.responders.is_empty()),
+        unseen: record.unseen,
+    }
+}
+
+fn one_line(text: &str) -> String {
+    let words =
+        text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// A tab's name, from a prompt or an agent's title.
+fn name_from(text: &str) -> String {
+    let start = one_line(&limits::shorten(text.trim_start(), 1000));
+    match start.char_indices().nth(60) {
+        Some((end, _)) => format!("{}…", start[..end].trim_end()),
+        None => start,
+    }
+}
+
+fn paragraphs(texts: impl Iterator<Item = String>) -> String {
+    texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
+}

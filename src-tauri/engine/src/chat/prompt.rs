@@ -1,0 +1,159 @@
+//! A user's message, and the blocks that carry it to an agent.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::agent::Block;
+use crate::limits::{self, MB};
+use crate::model::{Attachment, Entry, Role, SlashCommand};
+use crate::{Context, Error, Result, paths};
+
+/// Models refuse larger images, so those go as files for the agent to open.
+const IMAGE_BYTES: usize = 5 * MB;
+const IMAGE_TYPES: [(&str, &str); 5] = [
+    ("png", "image/png"),
+    ("jpg", "image/jpeg"),
+    ("jpeg", "image/jpeg"),
+    ("gif", "image/gif"),
+    ("webp", "image/webp"),
+];
+/// About 100,000 tokens of the latest history.
+const HISTORY_BYTES: usize = 400_000;
+const TOOL_HISTORY_BYTES: usize = 2_000;
+
+#[derive(Clone)]
+pub struct Prompt {
+    pub text: Arc<str>,
+    attachments: Arc<[Attachment]>,
+    /// The index of its entry, once it has one.
+    pub position: Option<usize>,
+}
+
+impl Prompt {
+    pub fn new(text: String, attachments: Vec<Attachment>) -> Result<Self> {
+        let mut bytes = text.len();
+        for attachment in &attachments {
+            match attachment {
+                Attachment::Data { data, .. } => bytes += data.len() / 4 * 3,
+                Attachment::Path { path } if path.is_absolute() => {
+                    fs_err::metadata(path)?;
+                }
+                Attachment::Path { path } => {
+                    return Err(Error::invalid(format!("{} is not a full path.", path.display())));
+                }
+            }
+        }
+        limits::check_prompt_size(bytes)?;
+        if text.trim().is_empty() && attachments.is_empty() {
+            return Err(Error::invalid("The prompt is empty."));
+        }
+        Ok(Self { text: text.into(), attachments: attachments.into(), position: None })
+    }
+
+    pub fn at(self, position: usize) -> Self {
+        Self { position: Some(position), ..self }
+    }
+
+    pub fn entry(&self) -> Entry {
+        Entry::User {
+            text: self.text.to_string(),
+            attachments: self.attachments.iter().map(name).collect(),
+        }
+    }
+
+    /// The start of the text, or else the first attachment's name.
+    pub fn title(&self) -> String {
+        match self.attachments.first() {
+            Some(attachment) if self.text.trim().is_empty() => name(attachment),
+            _ => limits::shorten(self.text.trim_start(), 1000),
+        }
+    }
+
+    pub fn is_command(&self, commands: &[SlashCommand]) -> bool {
+        let word = self.text.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
+        commands.iter().any(|command| Some(command.name.as_str()) == word)
+    }
+
+    /// Pasted files are written under `home`, so that they go with the chat.
+    pub fn blocks(&self, home: &Path, images: bool) -> Result<Vec<Block>> {
+        let text = (!self.text.trim().is_empty()).then(|| Ok(Block::Text(self.text.to_string())));
+        let attached = self.attachments.iter().map(|attachment| {
+            block(attachment, home, images)
+                .context(format!("Could not attach {}", name(attachment)))
+        });
+        text.into_iter().chain(attached).collect()
+    }
+}
+
+fn name(attachment: &Attachment) -> String {
+    let path = match attachment {
+        Attachment::Path { path } => path.as_path(),
+        Attachment::Data { name, .. } => name.as_ref(),
+    };
+    path.file_name().map_or("file".into(), |name| name.to_string_lossy().into_owned())
+}
+
+fn block(attachment: &Attachment, home: &Path, images: bool) -> Result<Block> {
+    let name = name(attachment);
+    let path = match attachment {
+        Attachment::Data { mime, data, .. } => {
+            let bytes =
+                BASE64_STANDARD.decode(data).map_err(|error| Error::invalid(error.to_string()))?;
+            if images
+                && bytes.len() <= IMAGE_BYTES
+                && IMAGE_TYPES.iter().any(|(_, known)| known == mime)
+            {
+                return Ok(Block::Image { mime: mime.clone(), base64: data.clone() });
+            }
+            let folder = home.join("attachments").join(uuid::Uuid::new_v4().to_string());
+            paths::create_private(&folder)?;
+            fs_err::write(folder.join(&name), bytes)?;
+            folder.join(&name)
+        }
+        Attachment::Path { path } => {
+            let extension = path.extension().unwrap_or_default();
+            let image = IMAGE_TYPES.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known));
+            let file = fs_err::metadata(path)?;
+            if let Some((_, mime)) =
+                image.filter(|_| images && file.is_file() && file.len() <= IMAGE_BYTES as u64)
+            {
+                let base64 = BASE64_STANDARD.encode(fs_err::read(path)?);
+                return Ok(Block::Image { mime: (*mime).to_owned(), base64 });
+            }
+            path.clone()
+        }
+    };
+    let uri = url::Url::from_file_path(&path)
+        .map_err(|()| Error::invalid("its path is not a full one"))?;
+    Ok(Block::File { name, uri: uri.into() })
+}
+
+/// The conversation so far, for an agent whose session doesn't hold it.
+pub fn history(entries: &[Entry]) -> Option<Block> {
+    let mut room = HISTORY_BYTES;
+    let mut parts = Vec::new();
+    for message in entries.iter().rev().filter_map(Entry::message) {
+        if room == 0 {
+            parts.push("(Earlier messages are left out.)".to_owned());
+            break;
+        }
+        let (tag, most) = match message.role {
+            Role::User => ("user", room),
+            Role::Agent => ("assistant", room),
+            Role::Tool => ("tool", room.min(TOOL_HISTORY_BYTES)),
+        };
+        let text = limits::shorten(&message.text, most);
+        room = room.saturating_sub(text.len());
+        parts.push(format!("<{tag}>\n{text}\n</{tag}>"));
+    }
+    parts.reverse();
+    (!parts.is_empty()).then(|| {
+        Block::Text(format!(
+            "<conversation-so-far>\nThis is your conversation with the user up to now. Don't act \
+             on it again; answer the message that follows it.\n{}\n</conversation-so-far>",
+            parts.join("\n")
+        ))
+    })
+}

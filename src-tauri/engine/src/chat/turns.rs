@@ -1,0 +1,265 @@
+//! Sending, queueing, stopping and ending turns.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::{Conversation, Prompt, State, name_from};
+use crate::limits::{self, QUEUED_PROMPTS};
+use crate::model::{Attachment, Attention, Entry, Event, Phase, Queued, Status};
+use crate::{Error, Result};
+
+pub const CANCELLED: &str = "cancelled";
+/// A caller that follows a turn asks for its outcome long before this many more have run.
+const OUTCOMES_KEPT: usize = 4 * QUEUED_PROMPTS;
+
+pub struct Turn {
+    pub number: u64,
+    pub prompt: Prompt,
+    /// The index of the first entry that the turn adds after the user's.
+    pub first: usize,
+    /// The agent has been given the prompt.
+    pub sent: bool,
+    /// Someone is reading it in a terminal, so no window needs to draw attention to it.
+    pub followed: bool,
+    pub stop: CancellationToken,
+}
+
+pub struct Outcome {
+    pub entries: std::ops::Range<usize>,
+    pub result: Result<String>,
+}
+
+impl Conversation {
+    /// Returns the turn's number. Once this returns, the text is safe with the records.
+    pub fn send(self: &Arc<Self>, text: String, attachments: Vec<Attachment>) -> Result<u64> {
+        self.submit(&mut self.state.lock(), Prompt::new(text, attachments)?)
+    }
+
+    pub(super) fn submit(self: &Arc<Self>, state: &mut State, prompt: Prompt) -> Result<u64> {
+        self.check_open(state)?;
+        let number = state.last_turn + 1;
+        if state.turn.is_none() {
+            self.begin(state, number, prompt)?;
+        } else if state.queue.len() < QUEUED_PROMPTS {
+            state.queue.push_back((number, prompt));
+            self.save_queue(state).inspect_err(|_| drop(state.queue.pop_back()))?;
+        } else {
+            return Err(Error::invalid(format!(
+                "At most {QUEUED_PROMPTS} messages can wait in a chat."
+            )));
+        }
+        state.last_turn = number;
+        Ok(number)
+    }
+
+    pub fn retry(self: &Arc<Self>) -> Result<()> {
+        let mut state = self.state.lock();
+        self.check_open(&state)?;
+        if state.turn.is_some() {
+            return Ok(());
+        }
+        match state
+            .failed
+            .clone()
+            .map_or_else(|| self.unanswered(&state), |prompt| Ok(Some(prompt)))?
+        {
+            Some(prompt) => self.submit(&mut state, prompt).map(drop),
+            None => {
+                self.start_driver(&mut state);
+                Ok(())
+            }
+        }
+    }
+
+    /// After a restart: the last message, if nothing but errors followed it.
+    fn unanswered(&self, state: &State) -> Result<Option<Prompt>> {
+        let total = state.transcript.len();
+        let start = total.saturating_sub(20);
+        let recent = self.read(state, start..total)?.into_iter().enumerate();
+        let mut said = recent
+            .filter(|(_, entry)| !matches!(entry, Entry::Error { .. } | Entry::Notice { .. }));
+        Ok(match said.next_back() {
+            Some((offset, Entry::User { text, .. })) => {
+                Prompt::new(text, Vec::new()).ok().map(|prompt| prompt.at(start + offset))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn unqueue(&self, turn: u64) -> Result<String> {
+        self.take_from_queue(&mut self.state.lock(), turn)
+    }
+
+    fn take_from_queue(&self, state: &mut State, turn: u64) -> Result<String> {
+        let place = state.queue.iter().position(|(number, _)| *number == turn);
+        let (_, prompt) = place
+            .and_then(|place| state.queue.remove(place))
+            .ok_or_else(|| Error::not_found("That message is no longer waiting."))?;
+        state.outcomes.insert(turn, Outcome { entries: 0..0, result: Ok(CANCELLED.to_owned()) });
+        self.save_queue(state)?;
+        Ok(prompt.text.to_string())
+    }
+
+    pub fn stop(self: &Arc<Self>, only: Option<u64>) {
+        let mut state = self.state.lock();
+        match (&state.turn, only) {
+            (Some(turn), Some(number)) if turn.number != number => {
+                drop(self.take_from_queue(&mut state, number));
+            }
+            (Some(turn), _) if turn.sent => {
+                turn.stop.cancel();
+                state.session.phase = Phase::Stopping;
+                self.cancel_requests(&mut state);
+            }
+            (Some(_), _) => self.finish(&mut state, Ok(CANCELLED.to_owned())),
+            (None, _) => {}
+        }
+    }
+
+    fn begin(self: &Arc<Self>, state: &mut State, number: u64, mut prompt: Prompt) -> Result<()> {
+        let index = state.transcript.len();
+        // A prompt that is tried again already has its entry.
+        let entry = prompt.position.is_none().then(|| prompt.entry());
+        let now = self.hub.clock.now();
+        let record = state.transcript.save(&*self.records, self.id, entry.as_ref(), |record| {
+            record.touch(now);
+            if record.details.name.is_empty() {
+                record.details.name = name_from(&prompt.title());
+            }
+        })?;
+        state.transcript.release();
+        prompt.position.get_or_insert(index);
+        let (first, stop) = (state.transcript.len(), CancellationToken::new());
+        state.turn = Some(Turn { number, prompt, first, sent: false, followed: false, stop });
+        state.failed = None;
+        state.session.problem = None;
+        if let Some(entry) = entry {
+            self.emit(state, |chat, rev| Event::Entry { chat, rev, index, entry });
+        }
+        self.announce(state, &record);
+        self.start_driver(state);
+        self.emit_session(state);
+        Ok(())
+    }
+
+    /// Ends the running turn, if there is one, and begins the next.
+    pub(super) fn finish(self: &Arc<Self>, state: &mut State, mut result: Result<String>) {
+        let Some(turn) = state.turn.take() else { return };
+        if !result.as_ref().is_ok_and(|reason| reason == "end_turn") {
+            self.fail_open_tools(state);
+        }
+        match &result {
+            Err(error) => self.push(state, Entry::Error { text: error.message.clone() }),
+            Ok(reason) => remark(reason).into_iter().for_each(|text| {
+                self.push(state, Entry::Notice { text: text.to_owned() });
+            }),
+        }
+        self.cancel_requests(state);
+        let cancelled = result.as_ref().is_ok_and(|reason| reason == CANCELLED);
+        let noteworthy = !turn.followed && !cancelled && !state.closed;
+        let now = self.hub.clock.now();
+        let saved = self.save(state, |record| {
+            record.touch(now);
+            record.unseen |= noteworthy;
+        });
+        if let Err(error) = saved {
+            self.announce_unchanged(state);
+            result = result.and(Err(error));
+        }
+        if noteworthy {
+            self.call_attention(if result.is_ok() {
+                Attention::Finished
+            } else {
+                Attention::Failed
+            });
+        }
+        state.session.problem = result.as_ref().err().cloned();
+        state.failed = result.is_err().then_some(turn.prompt);
+        if state.session.phase == Phase::Stopping {
+            state.session.phase = Phase::Ready;
+        }
+        self.conclude(
+            state,
+            turn.number,
+            Outcome { entries: turn.first..state.transcript.len(), result },
+        );
+        self.begin_next(state);
+    }
+
+    fn begin_next(self: &Arc<Self>, state: &mut State) {
+        if state.closed {
+            return;
+        }
+        let mut unsent = Vec::new();
+        let waiting = state.queue.len();
+        while state.turn.is_none()
+            && let Some((number, prompt)) = state.queue.pop_front()
+        {
+            let text = prompt.text.clone();
+            if let Err(error) = self.begin(state, number, prompt) {
+                unsent.push(text);
+                self.conclude(state, number, Outcome { entries: 0..0, result: Err(error) });
+            }
+        }
+        // Messages that could not be stored stay in the stored queue, and return as the draft.
+        if waiting > 0 && unsent.is_empty() {
+            drop(self.save_queue(state));
+        }
+    }
+
+    pub(super) fn conclude(&self, state: &mut State, turn: u64, outcome: Outcome) {
+        state.outcomes.insert(turn, outcome);
+        if state.outcomes.len() > OUTCOMES_KEPT {
+            state.outcomes.pop_first();
+        }
+        self.emit_session(state);
+    }
+
+    fn fail_open_tools(&self, state: &mut State) {
+        let open = state.transcript.held().filter_map(|(index, entry)| match entry {
+            Entry::Tool(tool) if matches!(tool.status, Status::Pending | Status::InProgress) => {
+                Some((index, crate::model::Tool { status: Status::Failed, ..tool.clone() }))
+            }
+            _ => None,
+        });
+        for (index, tool) in open.collect::<Vec<_>>() {
+            self.put(state, index, Entry::Tool(tool));
+        }
+    }
+
+    fn save_queue(&self, state: &mut State) -> Result<()> {
+        let mut draft = self.records.draft(self.id)?;
+        draft.queued = state.queue.iter().map(|(_, prompt)| prompt.text.to_string()).collect();
+        self.records.set_draft(self.id, &draft)?;
+        let queued = state.queue.iter().map(|(turn, prompt)| Queued {
+            turn: *turn,
+            preview: limits::shorten(&prompt.title(), 200),
+        });
+        state.session.queue = queued.collect();
+        self.emit_session(state);
+        Ok(())
+    }
+
+    pub(super) fn call_attention(&self, reason: Attention) {
+        let event = Event::Attention { chat: self.id, space: self.incognito(), reason };
+        self.hub.bus.publish(self.topic(), event);
+    }
+
+    /// For a change to `running` or `waiting`, which are not in the record.
+    pub(super) fn announce_unchanged(&self, state: &State) {
+        if let Ok(record) = self.record() {
+            self.announce(state, &record);
+        }
+    }
+}
+
+fn remark(stop_reason: &str) -> Option<&'static str> {
+    match stop_reason {
+        CANCELLED => Some("Stopped."),
+        "max_tokens" => Some("The reply reached the model's length limit."),
+        "max_turn_requests" => Some("The agent reached its limit of steps for one turn."),
+        "refusal" => Some("The model declined to go on."),
+        _ => None,
+    }
+}

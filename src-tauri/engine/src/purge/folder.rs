@@ -1,0 +1,58 @@
+//! The part of a purge that needs only the folder, so that any process can do or redo it.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::{backstop, remove};
+use crate::home;
+use crate::model::Receipt;
+use crate::space::Space;
+use crate::space::processes::{self, Mark};
+
+pub fn end_processes(space: &Space, mark: Mark, receipt: &mut Receipt) {
+    let ended = processes::end(mark);
+    receipt.processes += ended.count;
+    for id in ended.survivors {
+        receipt.fail(&space.root, format!("process {id} would not end"));
+    }
+}
+
+/// Ends the space's processes and removes its folder.
+pub fn erase(space: &Space, watched: &HashSet<String>, receipt: &mut Receipt) {
+    end_processes(space, space.mark(), receipt);
+    let homes: Vec<_> =
+        space.homes().iter().map(|home| erase_home(home, watched, receipt)).collect();
+    if homes.contains(&false) {
+        remove::tree(&space.work(), receipt);
+        return;
+    }
+    remove::tree(&space.root, receipt);
+    if !receipt.failed.is_empty() && !space.root.exists() {
+        // An empty folder is what tells the next start that there is more to do.
+        let _ = crate::paths::create_private(&space.root);
+    }
+}
+
+/// Returns false if the home has to stay: it holds the only copy of a sign-in, or the list
+/// of what is still to be deleted elsewhere.
+pub fn erase_home(home: &Path, watched: &HashSet<String>, receipt: &mut Receipt) -> bool {
+    let failures = receipt.failed.len();
+    home::hand_back(home, receipt);
+    backstop::run(home, watched, receipt);
+    if receipt.failed.len() == failures {
+        remove::tree(home, receipt);
+    }
+    receipt.failed.len() == failures
+}
+
+/// Cleans up after a dead owner. A saved chat keeps its folder and loses only its processes.
+pub fn abandoned(space: &Space) -> Receipt {
+    let mut receipt = Receipt::new(space.id);
+    if space.incognito {
+        erase(space, &HashSet::new(), &mut receipt);
+    } else {
+        end_processes(space, space.mark(), &mut receipt);
+        space.homes().iter().for_each(|home| home::hand_back(home, &mut receipt));
+    }
+    receipt
+}

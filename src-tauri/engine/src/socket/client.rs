@@ -1,0 +1,75 @@
+use std::path::Path;
+
+use interprocess::local_socket::tokio::{Stream, prelude::*};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+
+use crate::api::Request;
+use crate::{Code, Error, Result};
+
+/// The command line's end of the socket.
+pub struct Connection {
+    lines: Lines<BufReader<Stream>>,
+    last_id: u64,
+}
+
+#[derive(Deserialize)]
+struct Response {
+    id: Option<u64>,
+    #[serde(default)]
+    result: Value,
+    error: Option<Value>,
+}
+
+impl Connection {
+    pub async fn open(path: &Path) -> std::io::Result<Self> {
+        let stream = Stream::connect(super::name(path)?).await?;
+        // Under /dev/shm another user could be listening in our place.
+        #[cfg(unix)]
+        if stream.peer_creds()?.euid() != Some(rustix::process::geteuid().as_raw()) {
+            return Err(std::io::Error::new(
+                std::io::ErrorKind::PermissionDenied,
+                "it is another user's",
+            ));
+        }
+        Ok(Self { lines: BufReader::new(stream).lines(), last_id: 0 })
+    }
+
+    /// `None` if no engine is there, or the one that is has begun to quit.
+    pub async fn open_if_serving(path: &Path) -> Option<Self> {
+        let mut connection = Self::open(path).await.ok()?;
+        let status: crate::model::EngineStatus = connection.call(Request::Status {}).await.ok()?;
+        (!status.quitting).then_some(connection)
+    }
+
+    /// A call may be dropped while it waits; its answer is then skipped.
+    pub async fn call<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
+        let gone = || Error::failed("Sennight's engine stopped before it answered.");
+        self.last_id += 1;
+        let mut message = serde_json::to_value(request)?;
+        message["jsonrpc"] = "2.0".into();
+        message["id"] = self.last_id.into();
+        self.lines
+            .get_mut()
+            .write_all(format!("{message}\n").as_bytes())
+            .await
+            .map_err(|_| gone())?;
+        loop {
+            let line = self.lines.next_line().await.ok().flatten().ok_or_else(gone)?;
+            let response: Response = serde_json::from_str(&line)?;
+            if response.id.is_some_and(|id| id != self.last_id) {
+                continue;
+            }
+            let Some(error) = response.error else { return Ok(T::deserialize(response.result)?) };
+            let code = Code::deserialize(&error["data"]["code"]).unwrap_or(Code::Failed);
+            return Err(Error::new(code, error["message"].as_str().unwrap_or_default()));
+        }
+    }
+
+    /// Resolves when the engine's process has gone.
+    pub async fn closed(mut self) {
+        while let Ok(Some(_)) = self.lines.next_line().await {}
+    }
+}

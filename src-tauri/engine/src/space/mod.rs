@@ -1,0 +1,171 @@
+//! A space is a UUID, a folder and the processes started for it.
+
+pub mod guardian;
+pub mod processes;
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::SpaceId;
+use crate::paths::{self, Paths};
+use crate::{Context, Error, Result};
+use processes::Mark;
+
+/// With less room than this, an agent would fail in ways that don't name the cause.
+#[cfg(unix)]
+const LEAST_FREE_BYTES: u64 = 512 * 1024;
+/// Tells a saved chat's folder from a stray one, should the database be lost.
+const SAVED_TAG: &str = "sennight-chat";
+
+/// Where a space is. This is all that a purge needs to know, so another process can finish it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Space {
+    pub id: SpaceId,
+    pub root: PathBuf,
+    pub incognito: bool,
+}
+
+/// Shows that an incognito space is in use, or is being purged, for as long as it is held.
+pub struct SpaceLock(#[expect(dead_code, reason = "held for its lock")] Option<File>);
+
+impl Space {
+    pub fn saved(paths: &Paths, id: SpaceId) -> Self {
+        Self { id, root: paths.chat(id), incognito: false }
+    }
+
+    pub fn incognito(paths: &Paths, id: SpaceId) -> Self {
+        Self { id, root: paths.space(id), incognito: true }
+    }
+
+    pub fn work(&self) -> PathBuf {
+        self.root.join("work")
+    }
+
+    /// Each chat and terminal of an incognito space has its own home, so that it can go alone.
+    /// Numbers keep the paths short enough for the sockets that tools make there.
+    pub fn new_home(&self) -> PathBuf {
+        let home = self.root.join("home");
+        if self.incognito { home.join(next_number().to_string()) } else { home }
+    }
+
+    /// The private homes that are on disk.
+    pub fn homes(&self) -> Vec<PathBuf> {
+        let home = self.root.join("home");
+        if !is_real_folder(&self.root) || !is_real_folder(&home) {
+            return Vec::new();
+        }
+        if !self.incognito {
+            return vec![home];
+        }
+        let entries = std::fs::read_dir(home).into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).filter(|path| is_real_folder(path)).collect()
+    }
+
+    /// Matches every process of the space.
+    pub fn mark(&self) -> Mark {
+        Mark::of_space(&self.root)
+    }
+
+    /// A mark for one agent or shell and its descendants.
+    pub fn new_mark(&self) -> Mark {
+        self.mark().seat(next_number())
+    }
+
+    pub fn create_folders(&self) -> Result<()> {
+        let create = || -> Result<()> {
+            paths::create_private(&self.root.join("home"))?;
+            paths::create_private(&self.work())?;
+            if !self.incognito {
+                fs_err::write(self.root.join(SAVED_TAG), "")?;
+            }
+            Ok(())
+        };
+        create().context(format!("Could not make the folder {}", self.root.display()))
+    }
+
+    pub fn is_saved_chat(&self) -> bool {
+        self.root.join(SAVED_TAG).exists()
+    }
+
+    /// Makes a new incognito space's folder and takes its lock.
+    pub fn create_locked(&self, paths: &Paths) -> Result<SpaceLock> {
+        let create = || -> Result<SpaceLock> {
+            paths::create_private(&paths.spaces())?;
+            check_room(&paths.spaces())?;
+            let _gate = gate(paths)?;
+            paths::create_private(&self.root)?;
+            let lock = paths::open_lock(&self.root.join("lock"))?;
+            lock.lock()?;
+            Ok(SpaceLock(Some(lock)))
+        };
+        paths.prepare_runtime()?;
+        let lock = create().context(format!(
+            "Could not make an incognito space in the RAM folder {}",
+            paths.spaces().display()
+        ))?;
+        self.create_folders()?;
+        Ok(lock)
+    }
+
+    /// Takes the lock of a space that its owner has left. `None`: it is in use.
+    pub fn claim(&self, paths: &Paths) -> Result<Option<SpaceLock>> {
+        let _gate = gate(paths)?;
+        let Some(lock) = self.existing_lock() else { return Ok(Some(SpaceLock(None))) };
+        match lock.try_lock() {
+            Ok(()) => Ok(Some(SpaceLock(Some(lock)))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
+    }
+
+    /// Waits for the lock of a space whose owner is known to be dying.
+    pub fn inherit(&self) -> SpaceLock {
+        SpaceLock(self.existing_lock().filter(|lock| lock.lock().is_ok()))
+    }
+
+    fn existing_lock(&self) -> Option<File> {
+        File::open(self.root.join("lock")).ok()
+    }
+
+    /// Fails, and says so plainly, if the space's folder has filled up.
+    pub fn check_room(&self) -> Result<()> {
+        let place = if self.incognito { "the RAM folder" } else { "the folder" };
+        check_room(&self.root)
+            .context(format!("Could not write to {place} {}", self.root.display()))
+    }
+}
+
+/// Keeps a search for leftovers from seeing a new space before it has its lock.
+fn gate(paths: &Paths) -> Result<File> {
+    let gate = paths::open_lock(&paths.runtime.join("spaces.lock"))?;
+    gate.lock()?;
+    Ok(gate)
+}
+
+#[cfg(unix)]
+fn check_room(folder: &Path) -> Result<()> {
+    let Ok(system) = rustix::fs::statvfs(folder) else { return Ok(()) };
+    // A file system with no size limit reports no blocks at all.
+    if system.f_blocks > 0 && system.f_bavail.saturating_mul(system.f_frsize) < LEAST_FREE_BYTES {
+        return Err(Error::failed("it is full (no space left)"));
+    }
+    Ok(())
+}
+
+#[cfg(windows)]
+fn check_room(folder: &Path) -> Result<()> {
+    let probe = || std::io::Write::write_all(&mut tempfile::tempfile_in(folder)?, &[0; 4096]);
+    probe().map_err(Error::from)
+}
+
+fn is_real_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+fn next_number() -> u32 {
+    static LAST: AtomicU32 = AtomicU32::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed) + 1
+}

@@ -1,0 +1,81 @@
+//! An incognito space's chats. They touch no file.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use parking_lot::Mutex;
+
+use super::{Draft, Record, Records, no_such_chat};
+use crate::Result;
+use crate::model::{ChatId, Entry};
+
+#[derive(Default)]
+pub struct Memory(Mutex<HashMap<ChatId, Held>>);
+
+struct Held {
+    record: Record,
+    entries: Vec<Entry>,
+    draft: Draft,
+}
+
+impl Memory {
+    pub fn remove(&self, id: ChatId) {
+        self.0.lock().remove(&id);
+    }
+
+    fn with<T>(&self, id: ChatId, act: impl FnOnce(&mut Held) -> T) -> Result<T> {
+        self.0.lock().get_mut(&id).map(act).ok_or_else(|| no_such_chat(id))
+    }
+}
+
+impl Records for Memory {
+    fn insert(&self, record: &Record, entries: &[Entry]) -> Result<()> {
+        let held =
+            Held { record: record.clone(), entries: entries.to_vec(), draft: Draft::default() };
+        self.0.lock().insert(record.id, held);
+        Ok(())
+    }
+
+    fn get(&self, id: ChatId) -> Result<Record> {
+        self.with(id, |held| held.record.clone())
+    }
+
+    fn list(&self) -> Result<Vec<Record>> {
+        let mut records: Vec<_> = self.0.lock().values().map(|held| held.record.clone()).collect();
+        records.sort_by_key(|record| Reverse(record.last_activity));
+        Ok(records)
+    }
+
+    fn write(
+        &self,
+        id: ChatId,
+        entries: &[(usize, &Entry)],
+        change: &mut dyn FnMut(&mut Record),
+    ) -> Result<Record> {
+        self.with(id, |held| {
+            for &(index, entry) in entries {
+                match held.entries.get_mut(index) {
+                    Some(slot) => slot.clone_from(entry),
+                    None => held.entries.push(entry.clone()),
+                }
+            }
+            change(&mut held.record);
+            held.record.clone()
+        })
+    }
+
+    fn entries(&self, id: ChatId, range: Range<usize>) -> Result<Vec<Entry>> {
+        self.with(id, |held| {
+            held.entries.iter().take(range.end).skip(range.start).cloned().collect()
+        })
+    }
+
+    fn draft(&self, id: ChatId) -> Result<Draft> {
+        self.with(id, |held| held.draft.clone())
+    }
+
+    fn set_draft(&self, id: ChatId, draft: &Draft) -> Result<()> {
+        self.with(id, |held| held.draft.clone_from(draft))
+    }
+}

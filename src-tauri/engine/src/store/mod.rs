@@ -1,0 +1,115 @@
+//! Where chats are kept: SQLite for saved ones, memory for incognito ones.
+
+mod deletion;
+mod memory;
+mod open;
+mod sqlite;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{ChatId, Entry, Kind};
+use crate::{Error, Result};
+pub use memory::Memory;
+pub use sqlite::Store;
+
+/// Everything about a chat but its entries and its draft.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Record {
+    pub id: ChatId,
+    pub kind: Kind,
+    pub archived: bool,
+    pub agent: String,
+    pub last_activity: Timestamp,
+    /// When a sweep first found it overdue.
+    pub overdue_since: Option<Timestamp>,
+    /// The warning a day ahead has been given.
+    pub warned: bool,
+    pub unseen: bool,
+    pub entries: usize,
+    pub details: Details,
+}
+
+/// The parts of a record that can tell what a chat is about.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    pub name: String,
+    /// The user chose the name, so the agent's title doesn't replace it.
+    pub renamed: bool,
+    /// The folder that the user chose, if any.
+    pub folder: Option<PathBuf>,
+    /// The agent's session, once it holds the conversation.
+    pub session: Option<String>,
+    pub session_started: Option<Timestamp>,
+    /// The Earlier chat that this one continues.
+    pub origin: Option<String>,
+    /// The model, mode and so on that the user picked, by option id.
+    pub options: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Draft {
+    pub text: String,
+    /// Messages waiting their turn. After a restart they come back as part of the draft.
+    pub queued: Vec<String>,
+}
+
+impl Record {
+    pub fn new(id: ChatId, agent: &str, now: Timestamp) -> Self {
+        Self {
+            id,
+            kind: Kind::Quick,
+            archived: false,
+            agent: agent.to_owned(),
+            last_activity: now,
+            overdue_since: None,
+            warned: false,
+            unseen: false,
+            entries: 0,
+            details: Details::default(),
+        }
+    }
+
+    /// Notes activity. It never moves back, so a clock set back can't age a chat.
+    pub fn touch(&mut self, at: Timestamp) {
+        self.last_activity = self.last_activity.max(at);
+        self.overdue_since = None;
+        self.warned = false;
+    }
+
+    pub fn is_tab(&self) -> bool {
+        !self.archived && matches!(self.kind, Kind::Quick | Kind::Kept)
+    }
+
+    pub fn can_expire(&self) -> bool {
+        !self.archived && self.kind == Kind::Quick
+    }
+}
+
+/// A chat that is being purged is no longer found by any of these, so nothing brings it back.
+pub trait Records: Send + Sync {
+    fn insert(&self, record: &Record, entries: &[Entry]) -> Result<()>;
+    fn get(&self, id: ChatId) -> Result<Record>;
+    /// Most recently active first.
+    fn list(&self) -> Result<Vec<Record>>;
+    /// Changes the record and writes the entries at their indexes, all or nothing.
+    fn write(
+        &self,
+        id: ChatId,
+        entries: &[(usize, &Entry)],
+        change: &mut dyn FnMut(&mut Record),
+    ) -> Result<Record>;
+    fn entries(&self, id: ChatId, range: Range<usize>) -> Result<Vec<Entry>>;
+    fn draft(&self, id: ChatId) -> Result<Draft>;
+    fn set_draft(&self, id: ChatId, draft: &Draft) -> Result<()>;
+}
+
+pub fn no_such_chat(id: impl std::fmt::Display) -> Error {
+    Error::not_found(format!("There is no chat with the id {id}."))
+}

@@ -1,0 +1,216 @@
+//! Saved chats, in SQLite.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+
+use super::{Draft, Record, Records, no_such_chat};
+use crate::model::{ChatId, Entry};
+use crate::{Error, Result};
+
+pub struct Store {
+    pub(super) db: Mutex<Connection>,
+}
+
+impl Store {
+    pub(super) fn new(db: Connection) -> Self {
+        Self { db: Mutex::new(db) }
+    }
+
+    fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        query(&self.db.lock()).map_err(|error| explain(error, "Could not read the database"))
+    }
+
+    fn transact<T>(&self, change: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let run = || {
+            let mut db = self.db.lock();
+            let transaction =
+                db.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+            let result = change(&transaction)?;
+            transaction.commit()?;
+            Ok(result)
+        };
+        run().map_err(|error| explain(error, "Could not save to the database"))
+    }
+
+    /// Quick chats with no activity since `cutoff`, oldest first. It reads no other row.
+    pub fn idle_since(&self, cutoff: Timestamp) -> Result<Vec<Record>> {
+        let rest =
+            "AND kind = 'quick' AND NOT archived AND last_activity < ? ORDER BY last_activity";
+        self.read(|db| select(db, rest, [cutoff.as_millisecond()]))
+    }
+
+    /// After the clock is set back, chats that are no longer overdue get their last hour again.
+    pub fn unmark_since(&self, cutoff: Timestamp) -> Result<()> {
+        let sql = "UPDATE chats SET overdue_since = NULL WHERE overdue_since NOT NULL AND last_activity >= ?";
+        self.transact(|db| Ok(db.execute(sql, [cutoff.as_millisecond()]).map(drop)?))
+    }
+
+    /// Every chat's id, whether or not it is being purged.
+    pub fn ids(&self) -> Result<Vec<ChatId>> {
+        self.ids_where("true")
+    }
+
+    pub(super) fn ids_where(&self, condition: &str) -> Result<Vec<ChatId>> {
+        self.read(|db| {
+            let mut query = db.prepare(&format!("SELECT id FROM chats WHERE {condition}"))?;
+            query.query_and_then([], |row| parse(row.get(0)?))?.collect()
+        })
+    }
+
+    pub fn set_live(&self, id: ChatId, live: bool) -> Result<()> {
+        let sql = "UPDATE chats SET live = ?2 WHERE id = ?1";
+        self.transact(|db| Ok(db.execute(sql, params![id.to_string(), live]).map(drop)?))
+    }
+}
+
+impl Records for Store {
+    fn insert(&self, record: &Record, entries: &[Entry]) -> Result<()> {
+        self.transact(|db| {
+            put_chat(db, record)?;
+            put_json(db, "details", record.id, &record.details)?;
+            entries
+                .iter()
+                .enumerate()
+                .try_for_each(|(at, entry)| put_entry(db, record.id, at, entry))
+        })
+    }
+
+    fn get(&self, id: ChatId) -> Result<Record> {
+        self.read(|db| get(db, id))
+    }
+
+    fn list(&self) -> Result<Vec<Record>> {
+        let mut records = self.read(|db| select(db, "ORDER BY chats.rowid DESC", []))?;
+        records.sort_by_key(|record| std::cmp::Reverse(record.last_activity));
+        Ok(records)
+    }
+
+    fn write(
+        &self,
+        id: ChatId,
+        entries: &[(usize, &Entry)],
+        change: &mut dyn FnMut(&mut Record),
+    ) -> Result<Record> {
+        self.transact(|db| {
+            let before = get(db, id)?;
+            let mut record = before.clone();
+            change(&mut record);
+            if record != before {
+                put_chat(db, &record)?;
+            }
+            if record.details != before.details {
+                put_json(db, "details", id, &record.details)?;
+            }
+            entries.iter().try_for_each(|(at, entry)| put_entry(db, id, *at, entry))?;
+            Ok(record)
+        })
+    }
+
+    fn entries(&self, id: ChatId, range: Range<usize>) -> Result<Vec<Entry>> {
+        self.read(|db| {
+            let mut query = db.prepare_cached(
+                "SELECT json FROM entries WHERE chat = ? AND position >= ? AND position < ?
+                 ORDER BY position",
+            )?;
+            let bounds = params![id.to_string(), range.start as i64, range.end as i64];
+            query.query_and_then(bounds, |row| from_json(row, 0))?.collect()
+        })
+    }
+
+    fn draft(&self, id: ChatId) -> Result<Draft> {
+        self.read(|db| {
+            let mut query = db.prepare_cached("SELECT json FROM drafts WHERE chat = ?")?;
+            let found =
+                query.query_row([id.to_string()], |row| Ok(from_json(row, 0))).optional()?;
+            found.unwrap_or_else(|| Ok(Draft::default()))
+        })
+    }
+
+    fn set_draft(&self, id: ChatId, draft: &Draft) -> Result<()> {
+        self.transact(|db| get(db, id).and_then(|_| put_json(db, "drafts", id, draft)))
+    }
+}
+
+/// "No such chat" needs no more said.
+fn explain(error: Error, attempt: &str) -> Error {
+    match error.code {
+        crate::Code::NotFound => error,
+        _ => error.while_trying(attempt),
+    }
+}
+
+fn get(db: &Connection, id: ChatId) -> Result<Record> {
+    select(db, "AND id = ?", [id.to_string()])?.pop().ok_or_else(|| no_such_chat(id))
+}
+
+fn select(db: &Connection, rest: &str, params: impl Params) -> Result<Vec<Record>> {
+    let mut query = db.prepare_cached(&format!(
+        "SELECT id, kind, archived, agent, last_activity, overdue_since, warned, unseen, entries, json
+         FROM chats CROSS JOIN details ON chat = id WHERE NOT closing {rest}"
+    ))?;
+    let time =
+        |ms| Timestamp::from_millisecond(ms).map_err(|error| Error::failed(error.to_string()));
+    let records = query.query_and_then(params, |row| {
+        Ok(Record {
+            id: parse(row.get(0)?)?,
+            kind: parse(row.get(1)?)?,
+            archived: row.get(2)?,
+            agent: row.get(3)?,
+            last_activity: time(row.get(4)?)?,
+            overdue_since: row.get::<_, Option<i64>>(5)?.map(time).transpose()?,
+            warned: row.get(6)?,
+            unseen: row.get(7)?,
+            entries: row.get::<_, u32>(8)? as usize,
+            details: from_json(row, 9)?,
+        })
+    })?;
+    records.collect()
+}
+
+fn put_chat(db: &Connection, record: &Record) -> Result<()> {
+    let mut statement = db.prepare_cached(
+        "INSERT INTO chats
+             (id, kind, archived, agent, last_activity, overdue_since, warned, unseen, entries)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+         ON CONFLICT DO UPDATE SET
+             (kind, archived, last_activity, overdue_since, warned, unseen, entries)
+             = (?2, ?3, ?5, ?6, ?7, ?8, ?9)",
+    )?;
+    statement.execute(params![
+        record.id.to_string(),
+        serde_json::to_value(record.kind)?.as_str(),
+        record.archived,
+        record.agent,
+        record.last_activity.as_millisecond(),
+        record.overdue_since.map(Timestamp::as_millisecond),
+        record.warned,
+        record.unseen,
+        record.entries as i64,
+    ])?;
+    Ok(())
+}
+
+fn put_json(db: &Connection, table: &str, id: ChatId, value: &impl serde::Serialize) -> Result<()> {
+    let sql = format!("REPLACE INTO {table} (chat, json) VALUES (?, ?)");
+    db.prepare_cached(&sql)?.execute([id.to_string(), serde_json::to_string(value)?])?;
+    Ok(())
+}
+
+fn put_entry(db: &Connection, id: ChatId, position: usize, entry: &Entry) -> Result<()> {
+    db.prepare_cached("REPLACE INTO entries (chat, position, json) VALUES (?, ?, ?)")?
+        .execute(params![id.to_string(), position as i64, serde_json::to_string(entry)?])?;
+    Ok(())
+}
+
+fn parse<T: serde::de::DeserializeOwned>(text: String) -> Result<T> {
+    Ok(serde_json::from_value(text.into())?)
+}
+
+fn from_json<T: serde::de::DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
+    // Serde's own message could quote the text, and these errors are logged.
+    serde_json::from_str(&row.get::<_, String>(column)?)
+        .map_err(|_| Error::failed("a row is damaged"))
+}
