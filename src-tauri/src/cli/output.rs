@@ -1,0 +1,123 @@
+//! Prints results, and asks questions on the terminal.
+
+use std::io::{BufRead, BufReader, ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
+
+use sennight_engine::Result;
+use sennight_engine::model::{Receipt, Swept};
+use serde::Serialize;
+
+use super::plain::plain;
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<ExitCode> {
+        if self.json {
+            // JSON escapes the first 32 control characters, but not this second set.
+            let json = serde_json::to_string(value)?;
+            let escaped = ('\u{7f}'..='\u{9f}').filter(|control| json.contains(*control));
+            let escape = |json: String, control: char| {
+                json.replace(control, &format!("\\u{:04x}", control as u32))
+            };
+            write(&(escaped.collect::<Vec<_>>().into_iter().fold(json, escape) + "\n"))?;
+        } else {
+            write(&plain(&text()))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    pub fn receipt(self, receipt: &Receipt) -> Result<ExitCode> {
+        self.result(receipt, || {
+            let kept = receipt
+                .kept
+                .iter()
+                .map(|kept| format!("Kept {}: {}\n", kept.path.display(), kept.reason));
+            format!(
+                "Removed {} and {}, and ended {}.\n{}",
+                count(receipt.chats, "chat", "chats"),
+                count(receipt.files, "file", "files"),
+                count(receipt.processes, "process", "processes"),
+                kept.collect::<String>()
+            )
+        })?;
+        Ok(report_failures(std::slice::from_ref(receipt)))
+    }
+
+    pub fn swept(self, swept: &Swept) -> Result<ExitCode> {
+        self.result(swept, || {
+            format!("Deleted {}.\n", count(swept.deleted.len(), "chat", "chats"))
+        })?;
+        for id in &swept.failed {
+            note(&format!(
+                "Could not delete all of {id}. `sennight purge {id}` tries again and says why."
+            ));
+        }
+        Ok(exit_code(swept.failed.is_empty()))
+    }
+}
+
+pub fn exit_code(success: bool) -> ExitCode {
+    if success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+pub fn report_failures(receipts: &[Receipt]) -> ExitCode {
+    let failures = receipts.iter().flat_map(|receipt| &receipt.failed);
+    let told = failures.inspect(|failed| {
+        note(&format!("Could not remove {}: {}", failed.path.display(), failed.reason))
+    });
+    exit_code(told.count() == 0)
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+pub fn write(text: &str) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+pub fn note(text: &str) {
+    drop(writeln!(std::io::stderr(), "{}", plain(text)));
+}
+
+pub fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+/// Lines up every column but the last.
+pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: [usize; N] =
+        std::array::from_fn(|column| if column + 1 < N { width(column) + 2 } else { 0 });
+    let line = |row: &[String; N]| {
+        let cells = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{:width$}", cell.replace('\n', " ")));
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+/// `None` if there is no terminal to ask on. `stdin_is_spent`: it was read for the prompt.
+pub fn confirm(question: &str, stdin_is_spent: bool) -> Option<bool> {
+    let mut terminal: Box<dyn BufRead> = if std::io::stdin().is_terminal() {
+        Box::new(std::io::stdin().lock())
+    } else if stdin_is_spent && std::io::stderr().is_terminal() {
+        Box::new(BufReader::new(
+            std::fs::File::open(if cfg!(windows) { "CONIN$" } else { "/dev/tty" }).ok()?,
+        ))
+    } else {
+        return None;
+    };
+    drop(write!(std::io::stderr(), "{} [y/N] ", plain(question)));
+    let mut line = String::new();
+    drop(terminal.read_line(&mut line));
+    Some(matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+}

@@ -1,0 +1,34 @@
+//! `run`: any command in a space of its own, behaving as it would without us.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod relay;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use sennight_engine::Result;
+use sennight_engine::api::CommandSpace;
+use sennight_engine::paths::Paths;
+
+use super::output::{note, report_failures};
+use crate::host;
+
+pub fn run(paths: Paths, command: &[OsString]) -> Result<ExitCode> {
+    let mut relay = relay::Relay::new()?;
+    let runtime = host::runtime()?;
+    let space = runtime.block_on(CommandSpace::open(host::setup(paths)?, command))?;
+    let ended = space.spawn().map(|child| relay.wait(child));
+    let purged = report_failures(&runtime.block_on(space.close()));
+    runtime.shutdown_background();
+    match ended {
+        Ok(Ok(status)) if status.success() => Ok(purged),
+        Ok(status) => Ok(relay::pass_on(status?)),
+        Err(error) => {
+            note(&format!("sennight: Could not run {}: {error}", command[0].display()));
+            // As a shell would.
+            Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
+        }
+    }
+}

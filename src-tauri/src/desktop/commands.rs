@@ -1,0 +1,148 @@
+//! The two commands that a page can call.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use sennight_engine::api::{Reply, Request};
+use sennight_engine::{Context, Error, Result};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tauri::{Url, WebviewWindow, Wry};
+use tauri_plugin_dialog::{DialogExt, FileDialogBuilder, FilePath};
+use tokio::sync::oneshot;
+
+use super::page::Page;
+use super::protocol::{DesktopInfo, DesktopRequest, WindowCommand};
+use super::shell::{Attempt, Shell};
+use super::{platform, tray, windows};
+
+#[tauri::command]
+pub async fn engine(window: WebviewWindow, request: Value) -> Result<Reply> {
+    let page = page_of(&window)?;
+    match parse(request)? {
+        // Nothing else would end this wait, and it keeps the subscription alive.
+        request @ Request::Events {} => tokio::select! {
+            reply = page.client.call(request) => reply,
+            () = page.closed() => Ok(Reply::Events(Vec::new())),
+        },
+        request => page.client.call(request).await,
+    }
+}
+
+#[tauri::command]
+pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
+    let (shell, page) = (Shell::of(&window), page_of(&window)?);
+    Ok(match parse(request)? {
+        DesktopRequest::Info {} => json!(info(&shell, &page).await),
+        DesktopRequest::Commands {} => serde_json::to_value(page.commands().await)?,
+        DesktopRequest::CloseWindow {} => json!(windows::close(&shell, page.space).await?),
+        DesktopRequest::OpenLink { url } => json!(open(link(&url)?.as_str())?),
+        DesktopRequest::OpenFolder { chat } => {
+            let Reply::ChatOpen(view) = page.client.call(Request::ChatOpen { chat }).await? else {
+                unreachable!("a reply matches its request")
+            };
+            json!(open(fs_err::canonicalize(view.chat.folder)?)?)
+        }
+        DesktopRequest::PickFolder {} => {
+            let folder = choose(&window, "Choose a folder", |it, done| it.pick_folder(done));
+            serde_json::to_value(folder.await?.map(path).transpose()?)?
+        }
+        DesktopRequest::PickFiles {} => {
+            let files = choose(&window, "Attach files", |it, done| it.pick_files(done)).await?;
+            let paths: Result<Vec<_>> = files.into_iter().flatten().map(path).collect();
+            serde_json::to_value(paths?)?
+        }
+        DesktopRequest::Export { id } => serde_json::to_value(export(&window, &page, id).await?)?,
+        DesktopRequest::SetZoom { factor } => {
+            json!(window.set_zoom(factor.clamp(0.25, 5.0)).attempt("Could not zoom")?)
+        }
+        DesktopRequest::SetAutostart { enabled } => {
+            platform::set_autostart(&shell.app, enabled)
+                .context("Could not change whether Sennight starts at login")?;
+            shell.pages.tell_all(&WindowCommand::InfoChanged);
+            Value::Null
+        }
+    })
+}
+
+fn page_of(window: &WebviewWindow) -> Result<Arc<Page>> {
+    let page = Shell::of(window).pages.labelled(window.label());
+    page.ok_or_else(|| Error::not_found("This window has closed."))
+}
+
+/// Tauri would reject a malformed argument with a bare string, and pages expect our error.
+fn parse<T: DeserializeOwned>(request: Value) -> Result<T> {
+    serde_json::from_value(request).map_err(|error| Error::invalid(format!("Bad request: {error}")))
+}
+
+async fn info(shell: &Shell, page: &Page) -> DesktopInfo {
+    DesktopInfo {
+        space: page.space,
+        tray: tray::is_visible(shell).await,
+        autostart: platform::autostarts(&shell.app),
+        shortcut_problem: shell.shortcut_problem.borrow().clone(),
+    }
+}
+
+/// An agent wrote the link, and other schemes can start programs.
+fn link(text: &str) -> Result<Url> {
+    let url =
+        Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "mailto"));
+    url.ok_or_else(|| Error::invalid("Only http, https and mailto links can be opened."))
+}
+
+fn open(target: impl AsRef<OsStr>) -> Result<()> {
+    open::that_detached(target).context("Could not start a program to open it")
+}
+
+async fn export(window: &WebviewWindow, page: &Page, id: String) -> Result<Option<PathBuf>> {
+    let Reply::ChatExport(markdown) = page.client.call(Request::ChatExport { id }).await? else {
+        unreachable!("a reply matches its request")
+    };
+    // The chat's own name would reach the system's dialog, which may remember it.
+    let file = choose(window, "Export as Markdown", |it, done| {
+        it.set_file_name("chat.md").save_file(done)
+    });
+    let Some(file) = file.await?.map(path).transpose()? else { return Ok(None) };
+    let write = move || fs_err::write(&file, markdown).map(|()| Some(file));
+    tokio::task::spawn_blocking(write).await?.context("Could not export the chat")
+}
+
+type Chosen<T> = Box<dyn FnOnce(Option<T>) + Send>;
+
+/// Shows a file dialog over `window`. `None` if the user cancels.
+async fn choose<T: Send + 'static>(
+    window: &WebviewWindow,
+    title: &'static str,
+    show: impl FnOnce(FileDialogBuilder<Wry>, Chosen<T>) + Send + 'static,
+) -> Result<Option<T>> {
+    let (sender, choice) = oneshot::channel();
+    let parent = window.clone();
+    let open_dialog = move |shell: &Shell| {
+        let dialog = shell.app.dialog().file().set_title(title).set_parent(&parent);
+        show(dialog, Box::new(|chosen| drop(sender.send(chosen))));
+        Ok(())
+    };
+    Shell::of(window).on_main(open_dialog).await?;
+    Ok(choice.await.ok().flatten())
+}
+
+fn path(chosen: FilePath) -> Result<PathBuf> {
+    chosen.into_path().attempt("Choose a place on this computer")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::link;
+
+    #[test]
+    fn only_web_and_mail_links_leave_the_app() {
+        for good in ["https://example.org/a?b=c", "HTTP://example.org", "mailto:a@example.org"] {
+            assert!(link(good).is_ok(), "{good}");
+        }
+        for bad in ["javascript:alert(1)", "file:///etc/passwd", "/bin/sh", "-h", "ssh://a", ""] {
+            assert!(link(bad).is_err(), "{bad}");
+        }
+    }
+}

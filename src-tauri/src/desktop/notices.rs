@@ -1,0 +1,71 @@
+//! Desktop notifications. Systems keep a history of them, so none holds chat text or a name.
+
+use sennight_engine::Error;
+use sennight_engine::model::{Attention, ChatId, Receipt, SpaceId};
+use serde::Deserialize;
+use tauri_plugin_notification::NotificationExt;
+
+use super::shell::{Action, Attempt, Shell, counted, log_failure};
+
+const ON_CLICK: &str = "on_click";
+
+pub fn listen_for_clicks(shell: &Shell) {
+    let clicked = shell.clone();
+    let listening = shell.app.notification().on_action(move |click| {
+        let action = click.notification().and_then(|notice| notice.extra().get(ON_CLICK));
+        if let Some(Ok(action)) = action.map(Action::deserialize) {
+            clicked.perform(action);
+        }
+    });
+    log_failure(listening.attempt("Could not follow notifications"));
+}
+
+pub fn expiry(shell: &Shell, chats: usize, last_hour: bool) {
+    let subject = counted(chats, "quick chat", "quick chats");
+    let when = if last_hour { "an hour" } else { "a day" };
+    let title = format!("{subject} will be deleted within {when}");
+    show(shell, &title, "Choose Keep or Another week to save a chat.", Action::ShowExpiring);
+}
+
+/// Silent while the chat's window has the focus, and for a space that has no window.
+pub fn attention(shell: &Shell, chat: ChatId, space: Option<SpaceId>, reason: Attention) {
+    let page = shell.pages.showing(space);
+    if page.map_or(space.is_some(), |page| *page.focused.borrow()) {
+        return;
+    }
+    let title = match reason {
+        Attention::Finished => "An agent has replied",
+        Attention::Failed => "An agent has run into an error",
+        Attention::NeedsAnswer => "An agent is waiting for your answer",
+    };
+    let body = if space.is_some() { "In an incognito window." } else { "In a quick chat." };
+    show(shell, title, body, Action::Show { chat, space });
+}
+
+pub fn receipt(shell: &Shell, receipt: &Receipt) {
+    let mut body = format!(
+        "Removed {} and {}, and ended {}.",
+        counted(receipt.chats, "chat", "chats"),
+        counted(receipt.files, "file", "files"),
+        counted(receipt.processes, "process", "processes"),
+    );
+    if !receipt.kept.is_empty() {
+        body += &format!(" Left {} in place.", counted(receipt.kept.len(), "item", "items"));
+    }
+    if *shell.tray.borrow() != Some(true) && shell.pages.showing(None).is_none() {
+        body += " Sennight is still running: click here to open it.";
+    }
+    show(shell, "Incognito window deleted", &body, Action::Open);
+}
+
+/// For what was asked from the tray or by a shortcut, where there is no window to say it in.
+/// No such action passes on an agent's words.
+pub fn action_failed(shell: &Shell, error: &Error) {
+    // Linux reads a notification's body as markup, and its title as text.
+    show(shell, &error.message, "", Action::Open);
+}
+
+fn show(shell: &Shell, title: &str, body: &str, on_click: Action) {
+    let notice = shell.app.notification().builder().title(title).body(body);
+    log_failure(notice.extra(ON_CLICK, on_click).show().attempt("Could not show a notification"));
+}

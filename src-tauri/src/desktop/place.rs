@@ -1,0 +1,58 @@
+//! Where the main window was left.
+
+use std::path::PathBuf;
+
+use sennight_engine::Result;
+use serde::{Deserialize, Serialize};
+use tauri::{LogicalPosition, Manager, Monitor, WebviewWindow};
+
+use super::platform;
+use super::shell::{Attempt, log_failure};
+
+const ATTEMPT: &str = "Could not keep the window's place";
+
+/// In logical pixels: the frame's corner, and the size inside the frame.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Place {
+    pub position: (i32, i32),
+    pub size: (u16, u16),
+}
+
+pub fn remember(window: &WebviewWindow) -> Result<()> {
+    let is_normal = || -> tauri::Result<bool> {
+        Ok(window.is_visible()? && !window.is_minimized()? && !window.is_maximized()?)
+    };
+    if is_normal().attempt(ATTEMPT)? {
+        let place = platform::place_of(window).attempt(ATTEMPT)?;
+        let file = file(window).attempt(ATTEMPT)?;
+        file.parent().map(fs_err::create_dir_all).transpose()?;
+        fs_err::write(file, serde_json::to_vec(&place)?)?;
+    }
+    Ok(())
+}
+
+/// Window managers place a window afresh each time that it is shown.
+pub fn restore(window: &WebviewWindow) {
+    let Some(Place { position, size }) = saved(window) else { return };
+    let monitors = window.available_monitors().unwrap_or_default();
+    // Its monitor may have been unplugged since.
+    let position = monitors.iter().any(|monitor| reaches(monitor, position)).then_some(position);
+    log_failure(platform::set_place(window, position, size).attempt(ATTEMPT));
+}
+
+fn saved(window: &WebviewWindow) -> Option<Place> {
+    serde_json::from_slice(&fs_err::read(file(window).ok()?).ok()?).ok()
+}
+
+/// Whether a window at this corner has some of its title bar on `monitor`.
+fn reaches(monitor: &Monitor, (x, y): (i32, i32)) -> bool {
+    let scale = monitor.scale_factor();
+    let origin: LogicalPosition<i32> = monitor.position().to_logical(scale);
+    let size = monitor.size().to_logical::<i32>(scale);
+    (origin.x..origin.x + size.width).contains(&x.saturating_add(100))
+        && (origin.y..origin.y + size.height).contains(&y.saturating_add(16))
+}
+
+fn file(window: &WebviewWindow) -> tauri::Result<PathBuf> {
+    Ok(window.path().app_local_data_dir()?.join("window.json"))
+}

@@ -1,0 +1,133 @@
+//! GTK, WebKitGTK and the freedesktop conventions, on X11 and Wayland.
+
+mod autostart;
+mod hotkeys;
+mod webview;
+
+use std::ffi::{c_int, c_void};
+use std::sync::{Once, OnceLock};
+
+use futures::StreamExt;
+use gtk::prelude::*;
+use sennight_engine::{Error, Result};
+use tauri::{Builder, WebviewWindow, Wry};
+
+pub use autostart::{autostarts, set_autostart};
+pub use hotkeys::{bind_shortcut, reset_shortcuts};
+pub use webview::{attach, ephemeral};
+
+use crate::desktop::place::Place;
+use crate::desktop::shell::{Attempt, Shell};
+
+/// Opens the display. After a failure it can be tried again with other variables.
+pub fn connect() -> Result<()> {
+    // The name under which desktops look for our launcher and its icon.
+    gtk::glib::set_prgname(Some("sennight"));
+    gtk::init().map_err(|_| {
+        Error::failed(
+            "Could not open a display. Run this in a desktop session, where DISPLAY or \
+             WAYLAND_DISPLAY is set. `sennight ask` and `sennight run` need none.",
+        )
+    })
+}
+
+/// The shortcut and autostart plugins are not used here: see `hotkeys` and `autostart`.
+pub fn add_plugins(builder: Builder<Wry>) -> Builder<Wry> {
+    builder
+}
+
+pub fn prepare(shell: &Shell) {
+    // File dialogs would list what was attached or exported. This must come before the first
+    // dialog: once GTK has loaded the user's list, turning it off empties that list.
+    if let Some(settings) = gtk::Settings::default() {
+        settings.set_gtk_recent_files_enabled(false);
+    }
+    purge_when_x_is_lost(shell);
+}
+
+/// Xlib ends the process from inside this handler, and no destructor or exit hook runs.
+/// Wayland has no such hook, so there the guardian purges.
+fn purge_when_x_is_lost(shell: &Shell) {
+    static SHELL: OnceLock<Shell> = OnceLock::new();
+
+    #[link(name = "X11")]
+    unsafe extern "C" {
+        fn XSetIOErrorHandler(handler: extern "C" fn(*mut c_void) -> c_int) -> *mut c_void;
+    }
+
+    extern "C" fn lost(_display: *mut c_void) -> c_int {
+        // Each of our connections to the server ends up here.
+        static PURGE: Once = Once::new();
+        PURGE.call_once(|| {
+            tracing::warn!("The display has gone. Closing.");
+            SHELL.get().inspect(|shell| shell.shut_down_and_wait());
+        });
+        // SAFETY: `_exit` has no preconditions. GTK's exit hooks would use the dead connection.
+        unsafe { libc::_exit(1) }
+    }
+
+    SHELL.get_or_init(|| shell.clone());
+    // SAFETY: the handler has the signature that Xlib expects, and never returns.
+    unsafe { XSetIOErrorHandler(lost) };
+}
+
+/// A dark theme is one with light text, whatever it is called and however it was chosen.
+pub fn is_dark(window: &WebviewWindow) -> bool {
+    window.gtk_window().is_ok_and(|window| {
+        let text = window.style_context().color(gtk::StateFlags::NORMAL);
+        text.red() + text.green() + text.blue() > 1.5
+    })
+}
+
+/// Tauri's `set_focus` carries no time, and window managers take that for focus stealing.
+pub fn present(window: &WebviewWindow, token: Option<&str>) -> tauri::Result<()> {
+    let window = window.gtk_window()?;
+    if let Some(content) = window.child() {
+        content.show_all();
+    }
+    window.realize();
+    if let Some(token) = token {
+        window.set_startup_id(token);
+    }
+    window.deiconify();
+    match window.window().and_downcast::<gdkx11::X11Window>() {
+        Some(x11) => window.present_with_time(gdkx11::x11_get_server_time(&x11)),
+        None => window.present(),
+    }
+    Ok(())
+}
+
+/// GTK's own figures, unlike Tauri's, leave out the shadows that it draws around a window.
+pub fn place_of(window: &WebviewWindow) -> tauri::Result<Place> {
+    let window = window.gtk_window()?;
+    let (width, height) = window.size();
+    Ok(Place { position: window.position(), size: (width as u16, height as u16) })
+}
+
+pub fn set_place(
+    window: &WebviewWindow,
+    position: Option<(i32, i32)>,
+    (width, height): (u16, u16),
+) -> tauri::Result<()> {
+    let window = window.gtk_window()?;
+    if let Some((x, y)) = position {
+        window.move_(x, y);
+    }
+    window.resize(width.into(), height.into());
+    Ok(())
+}
+
+/// Reports whether something on this desktop shows tray icons, now and at each change.
+pub async fn watch_tray_host(report: impl Fn(bool)) -> Result<()> {
+    const WATCHER: &str = "org.kde.StatusNotifierWatcher";
+    let watch = async {
+        let bus = zbus::fdo::DBusProxy::new(&zbus::Connection::session().await?).await?;
+        let mut changes = bus.receive_name_owner_changed_with_args(&[(0, WATCHER)]).await?;
+        report(bus.name_has_owner(WATCHER.try_into()?).await?);
+        while let Some(change) = changes.next().await {
+            report(change.args()?.new_owner.is_some());
+        }
+        zbus::Result::Ok(())
+    };
+    watch.await.inspect_err(|_| report(false)).attempt("Could not look for a tray")
+}

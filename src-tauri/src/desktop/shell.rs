@@ -1,0 +1,152 @@
+//! What the parts of the desktop share.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use sennight_engine::api::{Client, Engine, Request, Scope};
+use sennight_engine::model::{ChatId, SpaceId};
+use sennight_engine::{Error, Result};
+use serde::{Deserialize, Serialize};
+use tauri::{AppHandle, Manager};
+use tokio::sync::{oneshot, watch};
+
+use super::page::Pages;
+use super::protocol::WindowCommand;
+use super::{notices, windows};
+
+#[derive(Clone)]
+pub struct Shell(Arc<State>);
+
+pub struct State {
+    pub app: AppHandle,
+    pub engine: Engine,
+    pub client: Client,
+    pub pages: Pages,
+    /// Spaces that had a window, and whose purge the user has not been told of.
+    pub receipts_due: Mutex<HashSet<String>>,
+    /// Whether the tray icon can be seen. `None` until that is known.
+    pub tray: watch::Sender<Option<bool>>,
+    pub shortcut_problem: watch::Sender<Option<String>>,
+}
+
+/// What the user can ask for from outside a window: in the tray, on a notification, by a shortcut.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Action {
+    Open,
+    NewChat,
+    NewIncognito,
+    Show { chat: ChatId, space: Option<SpaceId> },
+    ShowExpiring,
+    Keep(ChatId),
+    Extend(ChatId),
+    Delete(ChatId),
+    Quit,
+}
+
+impl Shell {
+    pub fn install(app: &AppHandle, engine: Engine) -> Self {
+        let shell = Self(Arc::new(State {
+            app: app.clone(),
+            client: engine.client(Scope::Shell),
+            engine,
+            pages: Pages::default(),
+            receipts_due: Mutex::default(),
+            tray: watch::Sender::new(None),
+            shortcut_problem: watch::Sender::new(None),
+        }));
+        app.manage(shell.clone());
+        shell
+    }
+
+    pub fn of(manager: &impl Manager<tauri::Wry>) -> Self {
+        manager.state::<Self>().inner().clone()
+    }
+
+    /// Tauri's own calls block until the main thread answers. Tasks use this instead, so that a
+    /// stuck or dead display cannot take the threads that a purge needs.
+    pub async fn on_main<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Shell) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        const ATTEMPT: &str = "The desktop has closed";
+        let (sender, result) = oneshot::channel();
+        let shell = self.clone();
+        self.app.run_on_main_thread(move || drop(sender.send(work(&shell)))).attempt(ATTEMPT)?;
+        result.await.attempt(ATTEMPT)?
+    }
+
+    /// Runs work that nobody waits for, and logs its failure.
+    pub fn spawn(&self, work: impl Future<Output = Result<()>> + Send + 'static) {
+        tauri::async_runtime::spawn(async move { log_failure(work.await) });
+    }
+
+    pub fn perform(&self, action: Action) {
+        let shell = self.clone();
+        tauri::async_runtime::spawn(async move {
+            if let Err(error) = shell.try_action(action).await {
+                notices::action_failed(&shell, &error);
+            }
+        });
+    }
+
+    async fn try_action(&self, action: Action) -> Result<()> {
+        let show = |space, command| windows::show(self, space, command, None);
+        let call = async |request| self.client.call(request).await.map(drop);
+        match action {
+            Action::Open => show(None, WindowCommand::FocusComposer).await,
+            Action::NewChat => show(None, WindowCommand::NewChat).await,
+            Action::Show { chat, space } => show(space, WindowCommand::ShowChat { chat }).await,
+            Action::ShowExpiring => show(None, WindowCommand::ShowExpiring).await,
+            Action::Delete(chat) => show(None, WindowCommand::ConfirmDelete { chat }).await,
+            Action::Keep(chat) => call(Request::ChatKeep { chat, keep: true }).await,
+            Action::Extend(chat) => call(Request::ChatExtend { chat }).await,
+            Action::Quit => call(Request::Quit {}).await,
+            Action::NewIncognito => {
+                let (agent, dir, from, terminal, display) = Default::default();
+                call(Request::WindowIncognito { agent, dir, from, terminal, display }).await
+            }
+        }
+    }
+
+    /// Blocks until every incognito space is purged. It needs nothing of the calling thread.
+    pub fn shut_down_and_wait(&self) {
+        let (finished, wait) = std::sync::mpsc::channel();
+        let engine = self.engine.clone();
+        tauri::async_runtime::spawn(async move { finished.send(engine.shut_down().await) });
+        // An error means that the runtime has gone, which happens only after a shut-down.
+        let _ = wait.recv();
+    }
+}
+
+impl Deref for Shell {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.0
+    }
+}
+
+/// Turns the window system's errors into the engine's.
+pub trait Attempt<T> {
+    fn attempt(self, what: &str) -> Result<T>;
+}
+
+impl<T, E: Display> Attempt<T> for Result<T, E> {
+    fn attempt(self, what: &str) -> Result<T> {
+        self.map_err(|error| Error::failed(format!("{what}: {error}")))
+    }
+}
+
+pub fn log_failure(result: Result<()>) {
+    if let Err(error) = result {
+        tracing::warn!("{error}");
+    }
+}
+
+/// "1 chat", "2 chats".
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
