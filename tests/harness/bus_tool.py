@@ -5,6 +5,7 @@ bus_tool.py notifications           be the notification server, printing each on
 bus_tool.py menu                    print the tray menu as JSON
 bus_tool.py item                    print the tray icon's properties as JSON
 bus_tool.py click LABEL [LABEL...]  click an item by the starts of its path of labels
+bus_tool.py click-notification N    click the Nth notification, counting from 1
 bus_tool.py click-id ID             click an item by an id read earlier
 """
 
@@ -62,6 +63,14 @@ class Notifications(dbus.service.Object):
         print(json.dumps({"app": app, "summary": summary, "body": body}), flush=True)
         self.count += 1
         return self.count
+
+    @dbus.service.signal(NOTIFICATIONS, "us")
+    def ActionInvoked(self, _id, _action):
+        pass
+
+    @dbus.service.method(NOTIFICATIONS, "u")
+    def Click(self, id_):
+        self.ActionInvoked(id_, "default")
 
     @dbus.service.method(NOTIFICATIONS, "", "as")
     def GetCapabilities(self):
@@ -139,6 +148,9 @@ if __name__ == "__main__":
             print(json.dumps(newest_item()[1], default=lambda b: hashlib.sha256(b).hexdigest()))
         case ["click-id", number]:
             connect().Event(int(number), "clicked", 0, 0, signature="isvu")
+        case ["click-notification", number]:
+            server = dbus.SessionBus().get_object(NOTIFICATIONS, "/org/freedesktop/Notifications")
+            server.Click(dbus.UInt32(number), dbus_interface=NOTIFICATIONS)
         case ["menu"]:
             print(json.dumps(read(connect()), ensure_ascii=False))
         case ["click", *labels] if labels:

@@ -149,5 +149,9 @@ class Desktop:
         """Click the first item whose path of labels starts with these."""
         self._tray("click", *labels)
 
+    def click_notification(self, number: int) -> None:
+        """The first one shown is number 1."""
+        self._tray("click-notification", number)
+
     def tray_click_id(self, item: int) -> None:
         self._tray("click-id", item)

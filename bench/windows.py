@@ -1,0 +1,195 @@
+"""Windows, memory and idle time, beside an empty Tauri app (examples/empty_window.rs).
+
+Both run under Xvfb and Openbox. The agent is the scripted one, and its processes are not counted.
+Memory is the PSS of all the other processes, with only one of the two apps running.
+"""
+
+import contextlib
+import json
+import os
+import re
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from _keyboard import Keyboard
+from harness import (
+    INCOGNITO_TITLE,
+    MAIN_TITLE,
+    REPO,
+    Desktop,
+    Process,
+    Sandbox,
+    isolate,
+    wait_for,
+)
+from harness.bench import milliseconds, report, row, runs, side_by_side
+
+EMPTY_APP = Path(os.environ.get("EMPTY_WINDOW_BIN") or REPO / ".tools/empty_window")
+EMPTY_TITLE = "Empty"
+SHORTCUT, SHORTCUT_KEYS = "Ctrl+Alt+Space", ("Control_L", "Alt_L", "space")
+SETTLE_SECONDS = 3
+IDLE_SECONDS = 60
+
+
+class Bench:
+    def __init__(self, box: Sandbox, desktop: Desktop, keyboard: Keyboard) -> None:
+        self.box, self.desktop, self.keyboard = box, desktop, keyboard
+
+    # Timing
+
+    def until_typing(self, begin: Callable[[], object]) -> float:
+        return milliseconds(lambda: (begin(), self.keyboard.type_until_taken()))
+
+    def close(self, title: str) -> None:
+        window = self.desktop.wait_window(title)
+        self.desktop.close_window(window)
+        self.desktop.wait_closed(window)
+
+    def start(self, program: Path) -> float:
+        elapsed = self.until_typing(lambda: self.box.spawn_logged([program]))
+        self.stop()
+        return elapsed
+
+    def stop(self) -> None:
+        for process in self.box.processes():
+            if process.parent == os.getpid():
+                process.kill(15)
+        self.box.wait_no_processes()
+
+    @contextlib.contextmanager
+    def running(self, program: Path, *args: str) -> Iterator[subprocess.Popen[Any]]:
+        app = self.box.spawn_logged([program, *args], stdin=subprocess.PIPE, bufsize=0)
+        self.desktop.tray_item()
+        try:
+            yield app
+        finally:
+            self.stop()
+
+    def incognito_window(self) -> float:
+        with self.box.rpc() as rpc:
+            request = {"jsonrpc": "2.0", "id": 1, "method": "window_incognito", "params": {}}
+            line = json.dumps(request).encode() + b"\n"
+            elapsed = self.until_typing(lambda: rpc.socket.sendall(line))
+        self.close(INCOGNITO_TITLE)
+        wait_for(lambda: not self.box.space_folders(), "the purge")
+        return elapsed
+
+    def empty_window(self, app: subprocess.Popen[Any]) -> float:
+        elapsed = self.until_typing(lambda: app.stdin.write(b"\n"))
+        self.close(EMPTY_TITLE)
+        return elapsed
+
+    def shortcut(self) -> float:
+        elapsed = self.until_typing(lambda: self.keyboard.press(*SHORTCUT_KEYS))
+        # The next selection must be a new one.
+        self.keyboard.press("BackSpace")
+        self.close(MAIN_TITLE)
+        return elapsed
+
+    # Resources
+
+    def processes(self) -> list[Process]:
+        return [p for p in self.box.processes() if "scripted_agent" not in p.command]
+
+    def mebibytes(self) -> float:
+        time.sleep(SETTLE_SECONDS)
+        return self.total("smaps_rollup", r"^Pss: +(\d+)") / 1024
+
+    def total(self, pattern: str, number: str) -> int:
+        """Add up a number found in /proc, over all the app's processes."""
+        files = [file for p in self.processes() for file in Path(f"/proc/{p.pid}").glob(pattern)]
+        return sum(int(n) for file in files for n in re.findall(number, file.read_text(), re.M))
+
+    def descriptors(self) -> int:
+        return sum(len(list(Path(f"/proc/{p.pid}/fd").iterdir())) for p in self.processes())
+
+    def memory(self, program: Path, *args: str) -> float:
+        with self.running(program, *args):
+            if not args:
+                self.keyboard.type_until_taken()
+            return self.mebibytes()
+
+
+def measure_windows(bench: Bench) -> None:
+    ours = bench.box.binary
+    times = side_by_side(lambda: bench.start(ours), lambda: bench.start(EMPTY_APP), 11)
+    report("Start to a composer that takes keys", times[0], "empty app", times[1], "ms", 1.25)
+
+    with bench.running(ours, "--tray"), bench.running(EMPTY_APP, "--tray") as empty:
+        bench.box.rpc().close()
+
+        def peer() -> float:
+            return bench.empty_window(empty)
+
+        times = side_by_side(bench.incognito_window, peer, 15)
+        report("A new incognito window", times[0], "empty window", times[1], "ms", 1.25)
+        times = side_by_side(bench.shortcut, peer, 15)
+        report("Shortcut to caret, when hidden", times[0], "empty window", times[1], "ms", 0.25)
+
+
+def measure_memory(bench: Bench) -> None:
+    for work, args, at_most in (("in the tray", ["--tray"], 1.15), ("with one window", [], 1.3)):
+        ours, peer = (
+            statistics.median(bench.memory(program, *args) for _ in range(runs(3)))
+            for program in (bench.box.binary, EMPTY_APP)
+        )
+        report(f"Memory {work}, 50 chats", ours, "empty app", peer, "MiB", at_most)
+
+
+def measure_idle(bench: Bench) -> None:
+    def counters() -> tuple[int, int]:
+        nanoseconds = bench.total("task/*/schedstat", r"^(\d+)")
+        return nanoseconds, bench.total("task/*/status", r"^voluntary_ctxt_switches:\s+(\d+)")
+
+    seconds = IDLE_SECONDS if runs(2) > 1 else 10
+    with bench.running(bench.box.binary):
+        bench.keyboard.type_until_taken()
+        bench.close(MAIN_TITLE)
+        # Spare threads end after ten idle seconds, and take their counters with them.
+        time.sleep(20)
+        before = counters()
+        time.sleep(seconds)
+        nanoseconds, wakes = (after - was for after, was in zip(counters(), before, strict=True))
+    percent = nanoseconds / seconds / 1e7
+    ours = f"{percent:.3f}% of a core, {wakes / seconds:.1f} wake-ups a second"
+    row("Idle in the tray, window hidden", ours, "", "", "0.2%", met=percent < 0.2)
+
+
+def measure_leaks(bench: Bench) -> None:
+    def after(windows: int) -> tuple[float, int, int]:
+        for _ in range(windows):
+            bench.incognito_window()
+        return bench.mebibytes(), len(bench.box.processes()), bench.descriptors()
+
+    count = 100 if runs(2) > 1 else 10
+    with bench.running(bench.box.binary, "--tray"):
+        first, last = after(5), after(count - 5)
+    work = f"after {count} incognito windows"
+    report(f"Memory {work}", last[0], "after 5", first[0], "MiB", 1.1)
+    left, were = (f"{processes} and {files}" for _, processes, files in (last, first))
+    flat = last[1] <= first[1] and last[2] <= first[2]
+    row(f"Processes and descriptors {work}", left, f"after 5: {were}", "", "no more", met=flat)
+
+
+def main() -> None:
+    isolate()
+    with Sandbox() as box, Desktop(box) as desktop:
+        box.write(box.config, f'quick_shortcut = "{SHORTCUT}"\n')
+        box.add_scripted()
+        box.serve()
+        with box.rpc() as rpc:
+            for number in range(50):
+                rpc.turn(rpc.chat_create()["id"], f"Chat number {number}")
+        box.quit()
+        with contextlib.closing(Keyboard(box.env["DISPLAY"])) as keyboard:
+            bench = Bench(box, desktop, keyboard)
+            for measure in (measure_windows, measure_memory, measure_idle, measure_leaks):
+                measure(bench)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""Steps that several of the desktop tests take."""
+
+import re
+
+from harness import INCOGNITO_TITLE, wait_for
+
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+
+def open_incognito(box, desktop, *args):
+    """Returns the space and its window."""
+    before = set(desktop.titles())
+    space = box.json("incognito", *args)["space"]
+    (window,) = wait_for(lambda: set(desktop.windows(INCOGNITO_TITLE)) - before, "the window")
+    return space, window
+
+
+def say(desktop, text):
+    desktop.type(text)
+    desktop.key("Return")
+
+
+def close_when_idle(desktop, window):
+    """While a turn runs, the close button only asks."""
+
+    def closed():
+        desktop.tool("wmctrl", "-i", "-c", hex(window), check=False)
+        return window not in desktop.titles()
+
+    wait_for(closed, "the window to close", every=0.3)
+
+
+def start_stubborn_tool(box, space, canary):
+    """Leaves a tool in the space that hides, ignores TERM and keeps writing the canary."""
+    box.ask(f"{canary} STUBBORN", "--space", space)
+    wait_for(lambda: box.processes("stubborn-tool") and box.in_ram(canary), "the tool")
+
+
+def assert_nothing_left(box, canary):
+    assert box.space_folders() == []
+    assert box.find(canary) == []
+    assert box.processes("stubborn-tool") + box.processes("scripted_agent") == []
+
+
+def wait_purged(box, space):
+    wait_for(lambda: not (box.spaces / space).exists(), "the space's folder to go")
+
+
+def session_ids(folder):
+    """Claude Code and Codex both end a transcript's name with the session's id."""
+    found = (re.search(f"({UUID}).jsonl$", path.name) for path in folder.rglob("*.jsonl"))
+    return {match[1] for match in found if match}
+
+
+def labels(desktop):
+    return [item["label"] for item in desktop.tray_menu()]
+
+
+def wait_label(desktop, start):
+    def found():
+        return [label for label in labels(desktop) if label.startswith(start)]
+
+    return wait_for(found, f"{start!r} in the tray")[0]
+
+
+def wait_notice(desktop, text):
+    def found():
+        return [notice for notice in desktop.notifications if text in notice["summary"]]
+
+    return wait_for(found, f"a notification with {text!r}")[0]

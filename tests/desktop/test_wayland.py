@@ -1,0 +1,69 @@
+"""The main job on Wayland, in a headless Sway with no Xwayland, as an ordinary user."""
+
+import json
+
+import pytest
+
+from desktop.steps import session_ids, wait_purged
+from harness import INCOGNITO_TITLE, MAIN_TITLE, Sandbox, wait_for
+
+
+@pytest.fixture
+def box():
+    # Sway does not run as root.
+    with Sandbox(unprivileged=True) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def sway(box):
+    config = box.write(box.root / "sway.conf", "xwayland disable\n")
+    headless = {"WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman"}
+    compositor = box.spawn_logged(["sway", "--config", config], env=headless)
+    for name, pattern in {"WAYLAND_DISPLAY": "wayland-?", "SWAYSOCK": "sway-ipc.*"}.items():
+        box.env[name] = str(wait_for(lambda p=pattern: list(box.runtime.glob(p)), name)[0])
+    # A seat with no keyboard gives no window the focus.
+    box.spawn_logged(["wtype", "-s", 600_000])
+    return compositor
+
+
+def windows(box):
+    def walk(node):
+        own = [node] if node.get("app_id") else []
+        return own + [found for child in node["nodes"] for found in walk(child)]
+
+    tree = json.loads(box.run(["swaymsg", "-t", "get_tree"]).stdout)
+    return {window["name"]: window for window in walk(tree)}
+
+
+def chat_in_incognito(box, canary):
+    space = box.json("incognito")["space"]
+    window = wait_for(lambda: windows(box).get(INCOGNITO_TITLE), "the window")
+    assert window["focused"] and (window["shell"], window["app_id"]) == ("xdg_shell", "sennight")
+    box.run(["wtype", "-s", 300, "-d", 10, canary, "-k", "Return"])
+    wait_for(lambda: box.model.bodies(canary) and box.in_ram(canary), "the prompt")
+    return space
+
+
+def test_on_wayland_a_closed_window_and_a_lost_compositor_leave_nothing(box, sway, canary):
+    box.launch()
+    wait_for(lambda: MAIN_TITLE in windows(box), "the main window")
+    wait_for(lambda: "bind `sennight`" in box.log.read_text(), "the advice on shortcuts")
+
+    space = chat_in_incognito(box, canary)
+    sessions = wait_for(lambda: session_ids(box.spaces / space), "the session's id")
+    assert box.on_disk(canary, *sessions) == []
+
+    def closed():
+        box.run(["swaymsg", f'[title="{INCOGNITO_TITLE}"] kill'], check=False)
+        return INCOGNITO_TITLE not in windows(box)
+
+    # While the turn runs, closing only asks.
+    wait_for(closed, "the window to close", every=0.3)
+    wait_purged(box, space)
+    assert box.find(canary, *sessions) == []
+
+    chat_in_incognito(box, f"again{canary}")
+    sway.kill()
+    box.wait_no_processes("sennight")
+    assert box.processes("claude") == [] and box.find(canary) == []
