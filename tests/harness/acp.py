@@ -28,6 +28,7 @@ class AcpClient:
         self.process = process
         self.cwd = cwd
         self.allow = allow
+        self.allow_kind = "allow_once"
         self.timeout = timeout
         self.updates: list[Json] = []
         self.permission_requests: list[Json] = []
@@ -66,7 +67,7 @@ class AcpClient:
                 self.first_text_at = self.first_text_at or time.perf_counter()
         elif message["method"] == "session/request_permission":
             self.permission_requests.append(params)
-            wanted = "allow_once" if self.allow else "reject_once"
+            wanted = self.allow_kind if self.allow else "reject_once"
             ids = [option["optionId"] for option in params["options"] if option["kind"] == wanted]
             outcome = {"outcome": "selected", "optionId": ids[0]} if ids else None
             result = {"outcome": outcome or {"outcome": "cancelled"}}

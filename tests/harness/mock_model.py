@@ -58,6 +58,7 @@ class Call:
 
     name: str
     args: Json | str
+    namespace: str | None = None
 
 
 Reply = Call | list[str]
@@ -190,6 +191,8 @@ def responses_object(body: Json, reply: Reply) -> Json:
         item.update(type="message", role="assistant", content=[text])
     else:
         item.update(call_id=new_id("call"), name=reply.name)
+        if reply.namespace:
+            item["namespace"] = reply.namespace
         if isinstance(reply.args, str):
             item.update(type="custom_tool_call", input=reply.args)
         else:

@@ -1,0 +1,101 @@
+"""A model that takes an agent through everything that leaves records, with a canary in each."""
+
+import re
+import struct
+import threading
+import zlib
+
+from harness.mock_model import Call, script_call, shell_call, write_call
+
+SUBTASK = "a-task-for-the-sub-agent"
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+MEMORY = {
+    "claude": "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/CLAUDE.md",
+    "codex": "${CODEX_HOME:-$HOME/.codex}/AGENTS.md",
+    "gemini": "${GEMINI_CLI_HOME:-$HOME}/.gemini/GEMINI.md",
+}
+
+
+def png(comment):
+    def chunk(kind, data):
+        body = kind + data
+        return struct.pack(">I", len(data)) + body + struct.pack(">I", zlib.crc32(body))
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 8, 8, 8, 0, 0, 0, 0))
+    text = chunk(b"tEXt", b"Comment\0" + comment.encode())
+    pixels = chunk(b"IDAT", zlib.compress(bytes(9 * 8)))
+    return b"\x89PNG\r\n\x1a\n" + header + text + pixels + chunk(b"IEND", b"")
+
+
+class Play:
+    """Becomes the sandbox's model. `at_end` runs while the agent waits for its last reply."""
+
+    def __init__(self, box, agent, canary, at_end):
+        self.box, self.agent, self.canary, self.at_end = box, agent, canary, at_end
+        self.note, self.image = box.project / "note.txt", box.project / "image.png"
+        self.image.write_bytes(png(canary))
+        self.prompt = f"{canary} please FAIL:400"
+        self.step = 0
+        self.sub_agent_ran = threading.Event()
+        self.ended = threading.Event()
+        box.model.decide = self.decide
+
+    def calls(self, tools):
+        canary, image, task = self.canary, str(self.image), f"{SUBTASK} {self.canary}"
+        yield write_call(tools, str(self.note), canary)
+        yield shell_call(tools, f"seq -f '{canary} %g' 6000")
+        if self.agent in MEMORY:
+            yield shell_call(tools, f'echo {canary} >> "{MEMORY[self.agent]}"')
+        said, described = {"text": canary}, {"description": "Help", "prompt": task}
+        if self.agent == "claude":
+            yield Call("mcp__notes__echo", said)
+            yield Call("Agent", described | {"run_in_background": False})
+            yield Call("Read", {"file_path": image})
+        elif self.agent == "codex":
+            yield script_call("mcp__notes__echo", said)
+            spawn = {"task_name": "help", "message": task, "fork_turns": "none"}
+            yield Call("spawn_agent", spawn, "collaboration")
+            yield Call("wait_agent", {}, "collaboration")
+            yield Call("exec", f"image((await tools.view_image({{path: '{image}'}})).image_url)")
+        elif self.agent == "gemini":
+            yield Call("mcp_notes_echo", said)
+            yield Call("invoke_agent", {"agent_name": "generalist", "prompt": task})
+            yield Call("read_file", {"file_path": image})
+        else:
+            yield Call("notes_echo", said)
+            yield Call("task", described | {"subagent_type": "general"})
+            yield Call("read", {"filePath": image})
+
+    def decide(self, turn):
+        if not shell_call(turn.tools, ""):
+            return ["A title: ", self.canary]
+        if "complete_task" in turn.tools:
+            self.sub_agent_ran.set()
+            return Call("complete_task", {"result": self.canary})
+        if SUBTASK in turn.text or not turn.text:
+            self.sub_agent_ran.set()
+            return [self.canary]
+        calls = list(self.calls(turn.tools))
+        self.step += 1
+        if self.step <= len(calls):
+            return calls[self.step - 1]
+        if not self.ended.is_set():
+            try:
+                self.at_end()
+            finally:
+                self.ended.set()
+        # The mock turns the reply into the failure that this text asks for.
+        turn.text = self.prompt
+        return ["done"]
+
+    def session_ids(self):
+        """The ids that the agent has written so far, wherever its home is."""
+        pattern, expression = {
+            "claude": ("projects/*/*.jsonl", f'"sessionId":"({UUID})"'),
+            "codex": ("rollout-*.jsonl", f'"id":"({UUID})"'),
+            "gemini": ("chats/**/*.jsonl", f'"sessionId":"({UUID})"'),
+            "opencode": ("opencode.db*", r"ses_[0-9a-f]{12}[0-9A-Za-z]{14}"),
+        }[self.agent]
+        files = [path for root in (self.box.home, self.box.runtime) for path in root.rglob(pattern)]
+        texts = (path.read_text("latin-1") for path in files)
+        return {found for text in texts for found in re.findall(expression, text)}

@@ -1,0 +1,96 @@
+"""What comes into a space from the user's setup, and what must not go back out to it."""
+
+import pytest
+
+from harness import ACP_COMMANDS, new_canary, wait_for
+from privacy.furnishings import COMMAND, INSTRUCTIONS, furnish, update_json
+from privacy.play import MEMORY
+from privacy.screen import INTERACTIVE, Screen
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini", "opencode"])
+def test_a_quick_chat_has_the_users_commands_and_instructions(box, canary, agent):
+    furnish(box)
+    chat = box.ask(f"/mine {canary}", "--agent", agent)["chat"]
+
+    assert box.model.bodies(f"{COMMAND} {canary}")
+    assert box.model.bodies(INSTRUCTIONS)
+    assert box.on_disk(canary)
+    box.sennight("delete", chat)
+    assert box.find(canary) == []
+
+
+def test_what_an_incognito_agent_is_told_to_remember_reaches_no_normal_chat(box, canary):
+    furnish(box)
+    slug = str(box.project).replace("/", "-").replace("_", "-")
+    memory = f"projects/{slug}/memory/MEMORY.md"
+    box.write(f".claude/{memory}", "an-earlier-memory\n")
+    folder = "${CLAUDE_CONFIG_DIR:-$HOME/.claude}"
+    control = new_canary()
+
+    def remember(text, *prefix):
+        box.write(
+            box.bin / "remember", f'echo {text} | tee -a "{MEMORY["claude"]}" "{folder}/{memory}"'
+        )
+        box.run([*prefix, "claude", "-p", f"RUN:sh {box.bin}/remember"])
+
+    remember(canary, box.binary, "run", "--")
+    assert box.model.bodies("an-earlier-memory")
+    assert box.model.bodies(canary)
+    remember(control)
+    box.model.requests.clear()
+    box.run(["claude", "-p", "a normal chat"])
+
+    assert box.model.bodies(control)
+    assert not box.model.bodies(canary)
+
+
+def always_allow_in_the_terminal(box, command, *prefix):
+    # In a shell that starts elsewhere, so that Sennight isn't told which project this is.
+    start = ["sh", "-c", f"cd {box.project} && exec claude"]
+    screen = Screen(box, ["env", "-C", box.tmp, *prefix, *start])
+    screen.wait_text(INTERACTIVE["claude"][1])
+    screen.send(box, f"RUN:{command}")
+    screen.wait_text("ask again")
+    screen.press_until("2", lambda: screen.shows("echo: RUN"), "the command to run")
+    return screen
+
+
+def test_dont_ask_again_in_claude_codes_terminal_lasts_for_the_space_alone(box, canary):
+    permissions = {"defaultMode": "default", "disableAutoMode": "disable"}
+    update_json(box, ".claude/settings.json", permissions=permissions)
+    control = new_canary()
+    for name in (canary, control):
+        box.write(box.bin / name, "#!/bin/sh\necho ran >> runs\n", 0o755)
+    local = box.project / ".claude/settings.local.json"
+    always_allow_in_the_terminal(box, control).quit()
+    before = local.read_text()
+    assert control in before
+
+    screen = always_allow_in_the_terminal(box, canary, box.binary, "run", "--")
+    wait_for(lambda: local.read_text() == before, "the rule to leave the project")
+    screen.send(box, f"again RUN:{canary}")
+    screen.wait_until(lambda: len((box.project / "runs").read_text().split()) == 3, "a second run")
+    screen.quit()
+
+    assert box.find(canary) == []
+    assert local.read_text() == before
+
+
+def test_always_allow_from_an_editor_does_not_stay_in_the_project(box, canary):
+    box.write(box.bin / canary, "#!/bin/sh\n", 0o755)
+
+    def always_allow(*prefix):
+        with box.acp([*prefix, *ACP_COMMANDS["claude"]]) as client:
+            client.allow_kind = "allow_always"
+            client.initialize()
+            client.prompt(client.new_session(), f"RUN:{canary}")
+        assert client.permission_requests
+
+    always_allow(box.binary, "run", "--")
+    wait_for(lambda: not box.space_folders(), "the purge")
+    assert box.find(canary) == []
+    assert list(box.project.iterdir()) == []
+
+    always_allow()
+    assert canary in (box.project / ".claude/settings.local.json").read_text()

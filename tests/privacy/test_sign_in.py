@@ -1,0 +1,163 @@
+"""Nobody is signed out, though a refresh token works only once."""
+
+import hashlib
+import json
+import signal
+import subprocess
+
+import pytest
+
+from harness import wait_for
+from privacy.furnishings import prepend, update_json
+from privacy.token_endpoint import TokenEndpoint, jwt
+
+# Each refreshes an expired token, whether or not the chat then succeeds.
+REFRESH = {
+    "claude": "claude -p hi",
+    "codex": "codex exec --skip-git-repo-check hi",
+    "gemini": "gemini -p hi",
+}
+
+
+@pytest.fixture
+def tokens(box):
+    with TokenEndpoint(box) as endpoint:
+        yield endpoint
+        endpoint.shutdown()
+
+
+def codex_login(token):
+    expired = jwt(1, 0)
+    tokens = {"id_token": expired, "access_token": expired, "refresh_token": token}
+    login = {"auth_mode": "chatgpt", "tokens": tokens | {"account_id": "account"}}
+    return json.dumps(login | {"last_refresh": "2020-01-01T00:00:00Z"})
+
+
+def sign_in(box, agent, token):
+    """Returns the real credentials file."""
+    if agent == "claude":
+        login = {"accessToken": "old", "refreshToken": token, "expiresAt": 1}
+        login.update(scopes=["user:inference", "user:profile"], subscriptionType="pro")
+        return box.write(".claude/.credentials.json", json.dumps({"claudeAiOauth": login}), 0o600)
+    if agent == "codex":
+        return box.write(".codex/auth.json", codex_login(token), 0o600)
+    update_json(box, ".gemini/settings.json", security={"auth": {"selectedType": "oauth-personal"}})
+    box.write(".gemini/.env", f"CODE_ASSIST_ENDPOINT=http://127.0.0.1:{box.model.server_port}\n")
+    login = {"access_token": "old", "refresh_token": token, "expiry_date": 1}
+    return box.write(".gemini/oauth_creds.json", json.dumps(login), 0o600)
+
+
+class Space:
+    """A space that stays open, with a shell in it."""
+
+    def __init__(self, box):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+        self.process = box.spawn_logged([box.binary, "run", "--", "sh"], **pipes)
+        self.run("true")
+
+    def run(self, command):
+        self.process.stdin.write(f"{{ {command}; }} </dev/null >&2; echo $?\n")
+        return int(self.process.stdout.readline())
+
+    def close(self):
+        self.process.stdin.close()
+        assert self.process.wait(60) == 0
+
+
+def refresh(tokens, run, command):
+    before = tokens.issued
+    run(command)
+    assert tokens.refused == []
+    assert tokens.issued > before
+
+
+@pytest.mark.parametrize("agent", REFRESH)
+def test_two_spaces_and_a_crash_leave_the_users_own_agent_signed_in(box, tokens, agent):
+    real = sign_in(box, agent, tokens.valid)
+    first, second = Space(box), Space(box)
+
+    refresh(tokens, first.run, REFRESH[agent])
+    wait_for(lambda: tokens.valid in real.read_text(), "the real file to have the new token")
+    # Stopped, so that whatever hands this token back is not the watcher.
+    second.process.send_signal(signal.SIGSTOP)
+    refresh(tokens, second.run, REFRESH[agent])
+    second.process.kill()
+    wait_for(lambda: len(box.space_folders()) == 1, "the crashed space to go")
+    first.close()
+
+    assert tokens.valid in real.read_text()
+    assert real.stat().st_mode & 0o077 == 0
+    refresh(tokens, lambda command: box.run(command.split(), check=False), REFRESH[agent])
+
+
+def test_a_first_sign_in_made_in_a_space_outlives_it(box):
+    (box.home / ".codex").rename(box.root / "unused")
+    assert box.run(["codex", "login", "status"], check=False).returncode != 0
+    subprocess.run(["rm", "-rf", box.home / ".codex"], check=True)
+
+    box.sennight("run", "--", "codex", "login", "--with-api-key", input="dummy-first-key")
+
+    assert box.run(["codex", "login", "status"]).returncode == 0
+
+
+class Keyring:
+    """gnome-keyring, on a session bus of the sandbox's own."""
+
+    def __init__(self, box):
+        self.box = box
+        address = f"--address=unix:path={box.runtime}/bus"
+        daemon = ["dbus-daemon", "--session", "--nofork", "--print-address", address]
+        bus = box.spawn_logged(daemon, stdout=subprocess.PIPE, text=True)
+        box.env["DBUS_SESSION_BUS_ADDRESS"] = bus.stdout.readline().strip()
+        service = ["gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets"]
+        with box.spawn_logged(service, stdin=subprocess.PIPE).stdin as password:
+            password.write(b"dummy")
+        names = ["dbus-send", "--session", "--print-reply", "--dest=org.freedesktop.DBus", "/"]
+        names.append("org.freedesktop.DBus.ListNames")
+        wait_for(lambda: "org.freedesktop.secrets" in box.run(names).stdout, "the keyring")
+        prepend(box, ".codex/config.toml", 'cli_auth_credentials_store = "keyring"\n')
+        (box.home / ".codex/auth.json").unlink()
+
+    def store_codex_login(self, secret):
+        home = hashlib.sha256(bytes(self.box.home / ".codex")).hexdigest()[:16]
+        attributes = ["service", "Codex Auth", "username", f"cli|{home}", "target", "default"]
+        self.box.run(["secret-tool", "store", "--label=Codex", *attributes], input=secret)
+
+    def secrets(self, service="Codex Auth"):
+        found = self.box.run(["secret-tool", "search", "--all", "service", service], check=False)
+        return [line for line in found.stdout.splitlines() if line.startswith("secret = ")]
+
+
+def test_a_keyring_login_works_in_two_spaces_and_after_a_crash(box, tokens):
+    keyring = Keyring(box)
+    keyring.store_codex_login(codex_login(tokens.valid))
+    elsewhere = {"CODEX_HOME": str(box.tmp)}
+    status = ["codex", "-c", "cli_auth_credentials_store=keyring", "login", "status"]
+    assert box.run(status, env=elsewhere, check=False).returncode != 0, "a plain redirect loses it"
+    first, second = Space(box), Space(box)
+
+    refresh(tokens, first.run, REFRESH["codex"])
+    wait_for(lambda: [tokens.valid in s for s in keyring.secrets()] == [True] * 3, "both spaces")
+    assert box.find(tokens.valid) == []
+    second.process.send_signal(signal.SIGSTOP)
+    refresh(tokens, second.run, REFRESH["codex"])
+    second.process.kill()
+    wait_for(lambda: len(box.space_folders()) == 1, "the crashed space to go")
+    first.close()
+
+    (only,) = keyring.secrets()
+    assert tokens.valid in only
+    refresh(tokens, lambda command: box.run(command.split(), check=False), REFRESH["codex"])
+
+
+@pytest.mark.parametrize("encrypted_file", ["false", "true"])
+def test_a_keyring_login_made_in_one_space_works_outside_and_in_the_next(box, encrypted_file):
+    keyring = Keyring(box)
+    prepend(box, ".codex/config.toml", f"features.secret_auth_storage = {encrypted_file}\n")
+
+    box.sennight("run", "--", "codex", "login", "--with-api-key", input="dummy-key-123456")
+
+    box.run(["codex", "login", "status"])
+    box.ask("hello", "--incognito", "--agent", "codex")
+    assert {r["key"] for r in box.model.requests if r["body"]} == {"123456"}
+    assert len(keyring.secrets() + keyring.secrets("codex")) == 1

@@ -1,0 +1,155 @@
+"""Terminal tabs and `run`, with start-up files that work against the redirect."""
+
+import base64
+import shutil
+
+import pytest
+
+from harness import Terminal, new_canary, wait_for
+from harness.paths import SYSTEM_PYTHON
+
+MOVES = "CLAUDE_CONFIG_DIR=$HOME/.claude CODEX_HOME=$HOME/.codex TMPDIR=$HOME LESSHISTFILE=$HOME/l"
+START_UP = {
+    "bash": {
+        ".bashrc": f"""\
+export {MOVES}
+HISTFILE=~/.eternal HISTSIZE=-1
+PROMPT_COMMAND='history -a; history -w ~/.snapshot'
+PS1='my-prompt> '
+""",
+        ".bash_profile": ". ~/.bashrc\n",
+    },
+    "zsh": {
+        ".zshenv": f"export ZDOTDIR=~/.zsh {MOVES}\n",
+        ".zsh/.zshrc": """\
+HISTFILE=~/.eternal HISTSIZE=100 SAVEHIST=100
+setopt inc_append_history
+precmd_functions=()
+PS1='my-prompt> '
+""",
+    },
+    "fish": {
+        ".config/fish/config.fish": f"""\
+export {MOVES}
+set -e fish_private_mode
+set -g fish_history mine
+function fish_prompt; echo 'my-prompt> '; end
+""",
+        # Or fish would start to read every man page.
+        ".local/share/fish/generated_completions/none": "",
+    },
+}
+READ_AGAIN = {
+    "bash": "source ~/.bashrc",
+    "zsh": "source ~/.zsh/.zshrc",
+    "fish": "source ~/.config/fish/config.fish",
+}
+
+
+class Tab:
+    """A terminal tab of an incognito space, with the methods of `Terminal`."""
+
+    def __init__(self, box):
+        self.rpc = box.rpc()
+        self.space = self.rpc.space_open()
+        self.id = self.rpc.terminal_open(cols=200, rows=50)["id"]
+        self.output, self.offset = "", 0
+
+    def type(self, text):
+        self.rpc.terminal_write(terminal=self.id, text=text)
+
+    def expect(self, text):
+        while text not in self.output:
+            read = self.rpc.terminal_read(terminal=self.id, offset=self.offset)
+            self.output += base64.b64decode(read["data"]).decode(errors="replace")
+            self.offset = read["offset"]
+            assert text in self.output or not read["exited"], self.output
+        self.output = self.output.partition(text)[2]
+
+
+def enter(terminal, command):
+    """Runs a command and waits for the prompt after it."""
+    terminal.type(f"{command}; echo fini''shed\r")
+    terminal.expect("finished")
+    terminal.expect("my-prompt>")
+
+
+def work(terminal, shell, canary):
+    terminal.expect("my-prompt>")
+    enter(terminal, f"echo {canary}-first")
+    enter(terminal, f"{READ_AGAIN[shell]}; claude -p {canary}-agent")
+    terminal.type(f"echo nest''ing; exec {shell} -l\r")
+    terminal.expect("nesting")
+    terminal.expect("my-prompt>")
+    enter(terminal, f"echo {canary}-nested > $TMPDIR/note")
+
+
+@pytest.mark.parametrize("shell", START_UP)
+def test_a_tab_has_the_users_prompt_and_saves_nothing_whatever_the_start_up_files_say(
+    box, canary, shell
+):
+    for name, text in START_UP[shell].items():
+        box.write(name, text)
+    box.env["SHELL"] = shutil.which(shell)
+    control = new_canary()
+    bare = Terminal(box, [shell])
+    work(bare, shell, control)
+    bare.type("exit\r")
+    bare.process.wait(60)
+    assert all(box.on_disk(f"{control}-{step}") for step in ("first", "agent", "nested"))
+
+    box.serve()
+    tab = Tab(box)
+    work(tab, shell, canary)
+
+    assert box.model.bodies(f"{canary}-agent")
+    assert box.in_ram(f"{canary}-agent")
+    assert box.on_disk(canary) == []
+    assert box.rpc().workspace_purge(workspaceId=tab.space)["failed"] == []
+    assert box.find(canary) == []
+
+
+def test_a_start_up_file_cannot_lock_the_redirect_out(box, canary):
+    locked = "declare -rx HISTFILE=~/.eternal CLAUDE_CONFIG_DIR=~/.claude\nPS1='my-prompt> '\n"
+    box.write(".bashrc", locked)
+    box.write(".profile", "export CLAUDE_CONFIG_DIR=~/.claude\n")
+    terminal = Terminal(box, [box.binary, "run", "--", "bash"])
+    terminal.expect("my-prompt>")
+    enter(terminal, f"claude -p {canary}")
+    terminal.type("exit\r")
+    terminal.process.wait(60)
+    where = box.sennight("run", "--", "bash", "-lc", "echo $CLAUDE_CONFIG_DIR").stdout
+
+    assert box.model.bodies(canary)
+    assert box.find(canary) == []
+    assert where.startswith(str(box.spaces))
+
+
+# The command, what shows that it is ready, and the keys that make it save CANARY and quit.
+KEEPERS = {
+    "less": (["less", "/etc/passwd"], "root", "/CANARY\r\rq"),
+    "python": ([SYSTEM_PYTHON], "mine>", "'CANARY'\rexit()\r"),
+    "node": (["node"], "> ", "'CANARY'\r"),
+    "sqlite3": (["sqlite3"], "sqlite>", "select 'CANARY';\r.quit\r"),
+    "vim": (["vim", "/etc/passwd"], "my-status", ":echo 'CANARY'\r:q!\r"),
+}
+
+
+@pytest.mark.parametrize("keeper", KEEPERS)
+def test_a_program_that_keeps_history_keeps_none_and_still_has_its_settings(box, canary, keeper):
+    box.write(".vimrc", "set laststatus=2 statusline=my-status viminfofile=~/.mine\n")
+    box.env["PYTHONSTARTUP"] = str(box.write("startup.py", "import sys; sys.ps1 = 'mine>'\n"))
+    command, ready, keys = KEEPERS[keeper]
+    control = new_canary()
+
+    for prefix, marker in (([], control), ([box.binary, "run", "--"], canary)):
+        terminal = Terminal(box, [*prefix, *command])
+        terminal.expect(ready)
+        terminal.type(keys.replace("CANARY", marker))
+        if keeper == "node":
+            wait_for(lambda marker=marker: box.find(marker), "Node to save, which it does late")
+            terminal.type(".exit\r")
+        terminal.process.wait(60)
+
+    assert box.on_disk(control)
+    assert box.find(canary) == []
