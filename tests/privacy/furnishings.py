@@ -60,7 +60,7 @@ approval_policy = "never"
 sandbox_mode = "danger-full-access"
 # This one would put the chat back on disk.
 sqlite_home = "{box.home}/.codex"
-mcp_servers.notes = {{ command = "{SYSTEM_PYTHON}", args = ["{server}"] }}
+mcp_servers.notes = {{ command = "{SYSTEM_PYTHON}", args = ["{server}"], required = true }}
 """,
     )
     box.run(["git", "init", "-q"])

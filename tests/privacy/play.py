@@ -55,7 +55,6 @@ class Play:
             yield script_call("mcp__notes__echo", said)
             spawn = {"task_name": "help", "message": task, "fork_turns": "none"}
             yield Call("spawn_agent", spawn, "collaboration")
-            yield Call("wait_agent", {}, "collaboration")
             yield Call("exec", f"image((await tools.view_image({{path: '{image}'}})).image_url)")
         elif self.agent == "gemini":
             yield Call("mcp_notes_echo", said)
@@ -80,6 +79,7 @@ class Play:
         if self.step <= len(calls):
             return calls[self.step - 1]
         if not self.ended.is_set():
+            self.sub_agent_ran.wait(60)
             try:
                 self.at_end()
             finally:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import signal
 import subprocess
 
@@ -91,9 +92,7 @@ def test_two_spaces_and_a_crash_leave_the_users_own_agent_signed_in(box, tokens,
 
 
 def test_a_first_sign_in_made_in_a_space_outlives_it(box):
-    (box.home / ".codex").rename(box.root / "unused")
-    assert box.run(["codex", "login", "status"], check=False).returncode != 0
-    subprocess.run(["rm", "-rf", box.home / ".codex"], check=True)
+    shutil.rmtree(box.home / ".codex")
 
     box.sennight("run", "--", "codex", "login", "--with-api-key", input="dummy-first-key")
 

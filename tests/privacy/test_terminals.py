@@ -139,6 +139,8 @@ KEEPERS = {
 def test_a_program_that_keeps_history_keeps_none_and_still_has_its_settings(box, canary, keeper):
     box.write(".vimrc", "set laststatus=2 statusline=my-status viminfofile=~/.mine\n")
     box.env["PYTHONSTARTUP"] = str(box.write("startup.py", "import sys; sys.ps1 = 'mine>'\n"))
+    # Left alone, sqlite3 ignores HOME and writes to the real home of whoever runs the tests.
+    box.env["SQLITE_HISTORY"] = str(box.home / ".sqlite_history")
     command, ready, keys = KEEPERS[keeper]
     control = new_canary()
 

@@ -1,16 +1,14 @@
 """Before 3.13, Python's prompt has no setting for its history file."""
 
-import os as _os
+from contextlib import suppress as _suppress
+from os import environ as _environ
+from pathlib import Path as _Path
 
-try:
+with _suppress(ImportError):
     import readline as _readline
 
-    _readline.write_history_file = _readline.append_history_file = lambda *_: None  # type: ignore
-    del _readline
-except ImportError:
-    pass
+    vars(_readline).update(write_history_file=lambda *_: None, append_history_file=lambda *_: None)
 
-_own = _os.path.expanduser(_os.environ.get("SENNIGHT_PYTHONSTARTUP", ""))
-if _os.path.isfile(_own):
-    with open(_own, "rb") as _file:
-        exec(compile(_file.read(), _own, "exec"))
+_own = _Path(_environ.get("SENNIGHT_PYTHONSTARTUP", "")).expanduser()
+if _own.is_file():
+    exec(compile(_own.read_bytes(), _own, "exec"))
