@@ -66,18 +66,21 @@ class Play:
             yield Call("read", {"filePath": image})
 
     def decide(self, turn):
-        if not shell_call(turn.tools, ""):
-            return ["A title: ", self.canary]
         if "complete_task" in turn.tools:
             self.sub_agent_ran.set()
             return Call("complete_task", {"result": self.canary})
         if SUBTASK in turn.text or not turn.text:
             self.sub_agent_ran.set()
             return [self.canary]
+        # OpenCode quotes its arguments, and sends a tool's image as a message of the user's.
+        is_chat = turn.text.strip('"') == self.prompt and shell_call(turn.tools, "")
+        if not (is_chat or turn.text.startswith("Attached ")):
+            turn.text = ""
+            return ["A title: ", self.canary]
         calls = list(self.calls(turn.tools))
-        self.step += 1
-        if self.step <= len(calls):
-            return calls[self.step - 1]
+        if is_chat and turn.results < len(calls):
+            self.step = turn.results
+            return calls[self.step]
         if not self.ended.is_set():
             self.sub_agent_ran.wait(60)
             try:

@@ -60,35 +60,46 @@ class Space:
         self.process.stdin.write(f"{{ {command}; }} </dev/null >&2; echo $?\n")
         return int(self.process.stdout.readline())
 
+    def stall_and_run(self, command):
+        """With Sennight itself stopped, so that only the purge after a crash can hand back."""
+        self.process.send_signal(signal.SIGSTOP)
+        return self.run(command)
+
     def close(self):
         self.process.stdin.close()
         assert self.process.wait(60) == 0
 
 
-def refresh(tokens, run, command):
-    before = tokens.issued
-    run(command)
-    assert tokens.refused == []
-    assert tokens.issued > before
+def refresh_in_two_spaces_and_outside(box, tokens, command, expire, is_current):
+    def refresh(run):
+        assert is_current()
+        expire()
+        before = tokens.issued
+        run(command)
+        assert tokens.refused == []
+        assert tokens.issued > before
+
+    first, second = Space(box), Space(box)
+    refresh(first.run)
+    wait_for(is_current, "the new token to come out of the open space")
+    refresh(second.stall_and_run)
+    second.process.kill()
+    wait_for(lambda: len(box.space_folders()) == 1, "the crashed space to go")
+    first.close()
+    refresh(lambda command: box.run(command.split(), check=False))
 
 
 @pytest.mark.parametrize("agent", REFRESH)
 def test_two_spaces_and_a_crash_leave_the_users_own_agent_signed_in(box, tokens, agent):
     real = sign_in(box, agent, tokens.valid)
-    first, second = Space(box), Space(box)
-
-    refresh(tokens, first.run, REFRESH[agent])
-    wait_for(lambda: tokens.valid in real.read_text(), "the real file to have the new token")
-    # Stopped, so that whatever hands this token back is not the watcher.
-    second.process.send_signal(signal.SIGSTOP)
-    refresh(tokens, second.run, REFRESH[agent])
-    second.process.kill()
-    wait_for(lambda: len(box.space_folders()) == 1, "the crashed space to go")
-    first.close()
-
-    assert tokens.valid in real.read_text()
+    refresh_in_two_spaces_and_outside(
+        box,
+        tokens,
+        REFRESH[agent],
+        expire=lambda: sign_in(box, agent, tokens.valid),
+        is_current=lambda: tokens.are_latest_in(real.read_text()),
+    )
     assert real.stat().st_mode & 0o077 == 0
-    refresh(tokens, lambda command: box.run(command.split(), check=False), REFRESH[agent])
 
 
 def test_a_first_sign_in_made_in_a_space_outlives_it(box):
@@ -133,20 +144,18 @@ def test_a_keyring_login_works_in_two_spaces_and_after_a_crash(box, tokens):
     elsewhere = {"CODEX_HOME": str(box.tmp)}
     status = ["codex", "-c", "cli_auth_credentials_store=keyring", "login", "status"]
     assert box.run(status, env=elsewhere, check=False).returncode != 0, "a plain redirect loses it"
-    first, second = Space(box), Space(box)
 
-    refresh(tokens, first.run, REFRESH["codex"])
-    wait_for(lambda: [tokens.valid in s for s in keyring.secrets()] == [True] * 3, "both spaces")
-    assert box.find(tokens.valid) == []
-    second.process.send_signal(signal.SIGSTOP)
-    refresh(tokens, second.run, REFRESH["codex"])
-    second.process.kill()
-    wait_for(lambda: len(box.space_folders()) == 1, "the crashed space to go")
-    first.close()
+    def expire():
+        keyring.store_codex_login(codex_login(tokens.valid))
+        wait_for(lambda: len(set(keyring.secrets())) == 1, "each open space to follow")
 
-    (only,) = keyring.secrets()
-    assert tokens.valid in only
-    refresh(tokens, lambda command: box.run(command.split(), check=False), REFRESH["codex"])
+    def is_current():
+        return all(tokens.are_latest_in(secret) for secret in keyring.secrets())
+
+    refresh_in_two_spaces_and_outside(box, tokens, REFRESH["codex"], expire, is_current)
+
+    assert len(keyring.secrets()) == 1
+    assert box.find("single-use-") == []
 
 
 @pytest.mark.parametrize("encrypted_file", ["false", "true"])

@@ -13,6 +13,8 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+DAY = 86400
+GRANT = {"expires_in": DAY, "scope": "user:inference user:profile"}
 HOSTS = ["platform.claude.com", "oauth2.googleapis.com", "auth.openai.com"]
 
 
@@ -24,11 +26,10 @@ def jwt(expires, serial):
 
 
 class TokenEndpoint(ThreadingHTTPServer):
-    """Its access tokens are about to expire, so every start of an agent refreshes."""
-
     def __init__(self, box):
         super().__init__(("127.0.0.1", 0), Handler)
         self.issued, self.refused, self.lock = 0, [], threading.Lock()
+        self.valid, self.access = "single-use-0-token", ""
         authority, key = box.bin / "authority.pem", box.bin / "key.pem"
         certificate = box.bin / "certificate.pem"
         new = ["openssl", "req", "-x509", "-days", "1", "-key", key]
@@ -46,19 +47,21 @@ class TokenEndpoint(ThreadingHTTPServer):
         )
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
-    @property
-    def valid(self):
-        return f"single-use-{self.issued}-token"
-
-    def exchange(self, token):
+    def exchange(self, token, host):
         with self.lock:
             if token != self.valid:
                 self.refused.append(token)
                 return 400, {"error": "invalid_grant"}
             self.issued += 1
-            access = jwt(int(time.time()) + 60, self.issued)
-            tokens = {"access_token": access, "id_token": access, "refresh_token": self.valid}
-            return 200, tokens | {"expires_in": 1, "scope": "user:inference user:profile"}
+            # Google's client library ignores a new refresh token, so only its access token changes.
+            if "google" not in host:
+                self.valid = f"single-use-{self.issued}-token"
+            self.access = jwt(int(time.time()) + DAY, self.issued)
+            tokens = {"access_token": self.access, "id_token": self.access}
+            return 200, tokens | {"refresh_token": self.valid} | GRANT
+
+    def are_latest_in(self, text):
+        return self.valid in text and self.access in text
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -80,8 +83,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"] or 0)).decode()
         token = re.search(r"single-use-\d+-token", body)
-        refreshes = token and self.path.endswith("/token")
-        status, answer = self.server.exchange(token[0]) if refreshes else (200, {"expires_in": 1})
+        status, answer = 200, GRANT
+        if token and self.path.endswith("/token"):
+            status, answer = self.server.exchange(token[0], self.headers["Host"])
         data = json.dumps(answer).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
