@@ -13,13 +13,15 @@ use parking_lot::Mutex;
 use super::approvals::Projects;
 use super::credentials::{Outcome, QUIET};
 use super::files;
-use super::keyring::Store;
+use super::keyring::Twins;
 use super::manifest::Manifest;
 use crate::Result;
 use crate::model::Receipt;
 
 /// How often to look when the system has no watch to spare.
 const POLL: Duration = Duration::from_millis(500);
+/// gnome-keyring doesn't announce a changed secret, and nor do macOS and Windows.
+const KEYRING_POLL: Duration = Duration::from_millis(500);
 /// How often to look again at something unfinished, before waiting for its next change.
 const RETRIES: u32 = 7;
 
@@ -30,29 +32,50 @@ enum Signal {
 
 /// Stops when dropped.
 pub struct Watcher {
-    signals: Sender<Signal>,
-    thread: Option<JoinHandle<()>>,
+    threads: Vec<(Sender<Signal>, JoinHandle<()>)>,
+    home: PathBuf,
 }
 
 impl Watcher {
     pub fn start(home: &Path, manifest: Manifest) -> Result<Self> {
-        let (signals, inbox) = mpsc::channel();
         // macOS reports events under resolved paths.
         let home = home.canonicalize()?;
-        let changes = signals.clone();
-        let thread = std::thread::Builder::new().name("home".into()).spawn(move || {
-            Duties::new(home, manifest, changes).run(&inbox);
-        })?;
-        Ok(Self { signals, thread: Some(thread) })
+        let mut watcher = Self { threads: Vec::new(), home: home.clone() };
+        if let Some(twins) = manifest.keyring.clone() {
+            watcher.spawn(move |_, inbox| follow_keyring(&twins, &inbox))?;
+        }
+        watcher.spawn(move |changes, inbox| Duties::new(home, manifest, changes).run(&inbox))?;
+        Ok(watcher)
+    }
+
+    fn spawn(
+        &mut self,
+        work: impl FnOnce(Sender<Signal>, Receiver<Signal>) + Send + 'static,
+    ) -> Result<()> {
+        let (signals, inbox) = mpsc::channel();
+        let own = signals.clone();
+        let thread = std::thread::Builder::new().name("home".into()).spawn(|| work(own, inbox))?;
+        self.threads.push((signals, thread));
+        Ok(())
     }
 }
 
 impl Drop for Watcher {
     fn drop(&mut self) {
-        let _ = self.signals.send(Signal::Stop);
-        if let Some(thread) = self.thread.take() {
+        for (signals, thread) in self.threads.drain(..) {
+            let _ = signals.send(Signal::Stop);
             let _ = thread.join();
         }
+        // A saved chat's agent stops long before its purge, which reports what fails.
+        super::hand_back(&self.home, &mut Receipt::default());
+    }
+}
+
+fn follow_keyring(twins: &Twins, inbox: &Receiver<Signal>) {
+    let mut store = None;
+    while inbox.recv_timeout(KEYRING_POLL).is_err() {
+        // After a failure it connects again: the keyring may have restarted.
+        store = store.or_else(|| twins.connect().ok()).filter(|store| twins.sync(store).is_ok());
     }
 }
 
@@ -60,7 +83,6 @@ struct Duties {
     home: PathBuf,
     manifest: Manifest,
     projects: Projects,
-    keyring: Option<Store>,
     watch: Option<RecommendedWatcher>,
     /// The paths whose events matter.
     wanted: Arc<Mutex<BTreeSet<PathBuf>>>,
@@ -68,10 +90,6 @@ struct Duties {
 
 impl Duties {
     fn new(home: PathBuf, manifest: Manifest, changes: Sender<Signal>) -> Self {
-        let changed = move || drop(changes.send(Signal::Changed));
-        let keyring = manifest.keyring.as_ref().and_then(|twins| twins.connect().ok());
-        let keyring = keyring.filter(|store| store.watch(changed.clone()).is_ok());
-
         let wanted = Arc::<Mutex<BTreeSet<PathBuf>>>::default();
         let (paths, sessions) = (wanted.clone(), Projects::sessions_folder(&home));
         let watch = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
@@ -81,10 +99,10 @@ impl Duties {
                 event.need_rescan() || (!event.kind.is_access() && event.paths.iter().any(wanted))
             });
             if matters {
-                changed();
+                let _ = changes.send(Signal::Changed);
             }
         });
-        Self { projects: Projects::of(&home), home, manifest, keyring, watch: watch.ok(), wanted }
+        Self { projects: Projects::of(&home), home, manifest, watch: watch.ok(), wanted }
     }
 
     fn run(mut self, inbox: &Receiver<Signal>) {
@@ -94,9 +112,6 @@ impl Duties {
             let _ = self.projects.note_running_sessions();
             let watching = self.watch_folders();
             let mut wait = if watching { Duration::MAX } else { POLL };
-            if self.keyring.is_some() {
-                wait = wait.min(Store::POLL.unwrap_or(wait));
-            }
             if !self.settle() && retries < RETRIES {
                 wait = wait.min(QUIET * (1 << retries));
                 retries += 1;
@@ -110,8 +125,6 @@ impl Duties {
                 break;
             }
         }
-        // A saved chat's agent stops long before its purge.
-        super::hand_back(&self.home, &mut Receipt::default());
     }
 
     /// Watching again is harmless, and catches a folder that was made or replaced meanwhile.
@@ -139,9 +152,6 @@ impl Duties {
         let mut settled = true;
         for credential in &manifest.credentials {
             settled &= matches!(credential.hand_back(home, true), Ok(Outcome::Settled));
-        }
-        if let (Some(twins), Some(store)) = (&manifest.keyring, &self.keyring) {
-            settled &= twins.sync(store).is_ok();
         }
         for settings in &manifest.sign_in_settings {
             settled &= settings.hand_back(home).is_ok();

@@ -8,7 +8,7 @@ mod store;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-pub use store::Store;
+use store::Store;
 
 use super::credentials::is_later;
 use super::{digest, files};

@@ -1,7 +1,6 @@
 //! The macOS keychain and the Windows credential manager, through the library that Codex uses.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use keyring::Entry;
 
@@ -11,15 +10,8 @@ use crate::{Error, Result};
 pub struct Store;
 
 impl Store {
-    /// Neither says when an entry changes.
-    pub const POLL: Option<Duration> = Some(Duration::from_secs(2));
-
     pub fn connect(_bus: Option<&str>) -> Result<Self> {
         Ok(Self)
-    }
-
-    pub fn watch(&self, _changed: impl Fn() + Send + 'static) -> Result<()> {
-        Ok(())
     }
 
     /// The system asks the user by itself.

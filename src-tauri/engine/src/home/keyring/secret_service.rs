@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use secret_service::EncryptionType;
 use secret_service::blocking::{Item, SecretService};
-use zbus::blocking::{Connection, MessageIterator, connection};
+use zbus::blocking::connection;
 
 use super::Name;
 use crate::{Error, Result};
@@ -17,29 +17,16 @@ const HOME_ATTRIBUTE: &str = "sennight-home";
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Store {
-    bus: Connection,
     service: SecretService<'static>,
 }
 
 impl Store {
-    /// It says when an entry changes.
-    pub const POLL: Option<Duration> = None;
-
     pub fn connect(bus: Option<&str>) -> Result<Self> {
         let address = bus.ok_or_else(|| Error::failed("there is no session bus"))?;
         let builder = connection::Builder::address(address).map_err(failed)?;
         let bus = builder.method_timeout(TIMEOUT).build().map_err(failed)?;
-        let service = SecretService::connect_with_existing(EncryptionType::Dh, bus.clone());
-        Ok(Self { bus, service: service.map_err(failed)? })
-    }
-
-    /// Calls `changed` from a thread of its own, until the store is dropped.
-    pub fn watch(&self, changed: impl Fn() + Send + 'static) -> Result<()> {
-        let rule = "type='signal',path_namespace='/org/freedesktop/secrets'";
-        let signals = MessageIterator::for_match_rule(rule, &self.bus, None).map_err(failed)?;
-        let listen = move || signals.map_while(Result::ok).for_each(|_| changed());
-        std::thread::Builder::new().name("keyring".into()).spawn(listen)?;
-        Ok(())
+        let service = SecretService::connect_with_existing(EncryptionType::Dh, bus);
+        Ok(Self { service: service.map_err(failed)? })
     }
 
     /// Asks the user, as Codex itself would. Nothing else here does.
@@ -87,13 +74,6 @@ impl Store {
         let found = self.service.search_items([("service", service)].into()).map_err(failed)?;
         let attributes = found.unlocked.iter().filter_map(|item| item.get_attributes().ok());
         Ok(attributes.filter_map(|mut all| all.remove(HOME_ATTRIBUTE)).map(Into::into).collect())
-    }
-}
-
-impl Drop for Store {
-    fn drop(&mut self) {
-        // This ends the thread that listens.
-        let _ = self.bus.clone().close();
     }
 }
 
