@@ -69,38 +69,42 @@ impl Twins {
     }
 
     pub fn sync(&self, store: &Store) -> Result<()> {
+        ENTRIES.into_iter().try_for_each(|(service, prefix)| self.sync_entry(store, service, prefix))
+    }
+
+    fn sync_entry(&self, store: &Store, service: &'static str, prefix: &str) -> Result<()> {
         // Twins of other spaces are writing to the same entry.
         let _turn = files::lock_folder(&self.real);
-        for (service, prefix) in ENTRIES {
-            let (real_name, twin_name) =
-                (name(service, prefix, &self.real), name(service, prefix, &self.private));
-            let (real, twin) = (store.get(&real_name)?, store.get(&twin_name)?);
-            let note = self.note(prefix);
-            let agreed = fs_err::read_to_string(&note).ok();
-            let now_agreed = match direction(real.as_deref(), twin.as_deref(), agreed.as_deref()) {
-                Direction::Neither => continue,
-                Direction::Equal(secret) => secret,
-                Direction::Out(secret) => store.set(&real_name, secret, None).map(|()| secret)?,
-                Direction::In(secret) => {
-                    store.set(&twin_name, secret, Some(&self.private)).map(|()| secret)?
-                }
-                Direction::SignedOut => {
-                    store.delete(&twin_name)?;
-                    files::unlink(&note)?;
-                    continue;
-                }
-            };
-            if agreed != Some(digest(now_agreed)) {
-                files::write_private(&note, digest(now_agreed).as_bytes())?;
+        let real_name = name(service, prefix, &self.real);
+        let twin_name = name(service, prefix, &self.private);
+        let (real, twin) = (store.get(&real_name)?, store.get(&twin_name)?);
+        let note = self.note(prefix);
+        let agreed = fs_err::read_to_string(&note).ok();
+        let secret = match direction(real.as_deref(), twin.as_deref(), agreed.as_deref()) {
+            Direction::Neither => return Ok(()),
+            Direction::Equal(secret) => secret,
+            Direction::Out(secret) => store.set(&real_name, secret, None).map(|()| secret)?,
+            Direction::In(secret) => {
+                store.set(&twin_name, secret, Some(&self.private)).map(|()| secret)?
             }
+            Direction::SignedOut => {
+                store.delete(&twin_name)?;
+                return Ok(files::unlink(&note)?);
+            }
+        };
+        if agreed != Some(digest(secret)) {
+            files::write_private(&note, digest(secret).as_bytes())?;
         }
         Ok(())
     }
 
     pub fn hand_back(&self, store: &Store) -> Result<()> {
-        self.sync(store)?;
         for (service, prefix) in ENTRIES {
-            store.delete(&name(service, prefix, &self.private))?;
+            let twin = name(service, prefix, &self.private);
+            if store.get(&twin)?.is_some() {
+                self.sync_entry(store, service, prefix)?;
+                store.delete(&twin)?;
+            }
             files::unlink(&self.note(prefix))?;
         }
         Ok(())
