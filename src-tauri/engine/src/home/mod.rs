@@ -169,6 +169,11 @@ pub fn agent_folder(home: &Path, agent: &str) -> PathBuf {
     }
 }
 
+/// The built-in agents' normal folders.
+pub fn real_folders(user: &Environment) -> impl Iterator<Item = PathBuf> {
+    RECIPES.iter().map(|recipe| real_folder(user, recipe))
+}
+
 fn real_folder(user: &Environment, recipe: &Recipe) -> PathBuf {
     let folder = user.folder(recipe.variable, recipe.default);
     inside(std::path::absolute(&folder).unwrap_or(folder), recipe)

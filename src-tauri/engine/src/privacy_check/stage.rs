@@ -46,6 +46,15 @@ impl Stage {
         self.disk.path().join("project")
     }
 
+    /// A path as the user would know it, since the throwaway folders won't be there to look at.
+    pub fn label(&self, path: &Path) -> PathBuf {
+        let known = [("home", "~"), ("tmp", "$TMPDIR"), ("project", "<project>")];
+        let label = known.into_iter().find_map(|(folder, label)| {
+            Some(Path::new(label).join(path.strip_prefix(self.disk.path().join(folder)).ok()?))
+        });
+        label.unwrap_or_else(|| path.to_owned())
+    }
+
     pub fn write(&self, name: &str, content: impl ToString) -> Result<()> {
         let path = self.disk.path().join("home").join(name);
         fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
