@@ -2,12 +2,14 @@
 
 import base64
 import shutil
+from pathlib import Path
 
 import pytest
 
-from harness import Terminal, new_canary, wait_for
+from harness import Sandbox, Terminal, new_canary, wait_for
 from harness.paths import SYSTEM_PYTHON
 
+POSTGRES = next((path.parent for path in Path("/usr/lib/postgresql").glob("*/bin/initdb")), None)
 MOVES = "CLAUDE_CONFIG_DIR=$HOME/.claude CODEX_HOME=$HOME/.codex TMPDIR=$HOME LESSHISTFILE=$HOME/l"
 START_UP = {
     "bash": {
@@ -155,3 +157,60 @@ def test_a_program_that_keeps_history_keeps_none_and_still_has_its_settings(box,
 
     assert box.on_disk(control)
     assert box.find(canary) == []
+
+
+@pytest.mark.skipif(not POSTGRES, reason="needs PostgreSQL's server")
+def test_psql_keeps_no_history_though_its_start_up_file_names_one(canary):
+    control = new_canary()
+    with Sandbox(unprivileged=True) as box:
+        settings = f"\\set HISTFILE {box.home}/history\n\\set PROMPT1 mine>\n"
+        box.env.update(PSQLRC=str(box.write(".psqlrc", settings)), PGHOST=str(box.runtime))
+        box.env.update(PGDATA=str(box.tmp / "db"), PGDATABASE="postgres")
+        box.run([POSTGRES / "initdb", "--no-sync"])
+        options = f"-k {box.runtime} -c listen_addresses= -F"
+        box.run([POSTGRES / "pg_ctl", "start", "-l", box.tmp / "log", "-o", options])
+
+        for prefix, marker in (([], control), ([box.binary, "run", "--"], canary)):
+            terminal = Terminal(box, [*prefix, POSTGRES / "psql"])
+            terminal.expect("mine>")
+            terminal.type(f"\\echo {marker}\r\\q\r")
+            terminal.process.wait(60)
+        box.run([POSTGRES / "pg_ctl", "stop", "-m", "immediate"])
+
+        assert box.on_disk(control) == [box.home / "history"]
+        assert box.find(canary) == []
+
+
+@pytest.mark.skipif(not shutil.which("atuin"), reason="needs atuin")
+def test_atuin_records_nothing_and_still_finds_earlier_commands(box, canary):
+    (box.bin / "atuin").symlink_to(shutil.which("atuin"))
+    box.write(".config/atuin/config.toml", 'update_check = false\ndb_path = "~/atuin.db"\n')
+    box.write(".zshrc", "eval \"$(atuin init zsh)\"\nPS1='my-prompt> '\n")
+    control = new_canary()
+
+    for prefix, marker in (([], control), ([box.binary, "run", "--"], canary)):
+        terminal = Terminal(box, [*prefix, "zsh"])
+        terminal.expect("my-prompt>")
+        enter(terminal, f"echo {marker}")
+        terminal.type("atuin history list; exit\r")
+        terminal.expect(f"echo {control}")
+        terminal.process.wait(60)
+
+    assert box.on_disk(control)
+    assert box.find(canary) == []
+
+
+def test_a_shell_in_tmux_is_as_private_as_its_tab(box, canary):
+    for name, text in START_UP["bash"].items():
+        box.write(name, text)
+    box.serve()
+    tab = Tab(box)
+    tab.expect("my-prompt>")
+    tab.type("tmux\r")
+    tab.expect("[0]")
+    enter(tab, f"echo {canary} > $TMPDIR/note")
+
+    assert box.in_ram(canary)
+    assert box.on_disk(canary) == []
+    box.rpc().workspace_purge(workspaceId=tab.space)
+    assert box.processes("tmux") == []

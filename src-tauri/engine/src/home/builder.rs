@@ -24,6 +24,9 @@ use crate::{Context, Error, Result};
 
 /// Larger files are programs or data, not something that an agent adds a note to.
 const MAX_COPY_BYTES: u64 = 1 << 20;
+const TEMP: &str = "tmp";
+/// A socket's path may be little over 100 bytes, and programs add up to 50 to the temporary folder.
+const MAX_TEMP_PATH_BYTES: usize = 50;
 const TEMP_VARIABLES: &[&str] =
     if cfg!(windows) { &["TMPDIR", "TEMP", "TMP"] } else { &["TMPDIR"] };
 /// Keeps Claude Code's sign-in, file or keychain entry, and its lock where they were.
@@ -70,10 +73,15 @@ impl<'a> Builder<'a> {
             manifest,
             shared_before: Manifest::read(plan.home).unwrap_or_default().shared,
         };
-        let temp = plan.home.join("tmp");
-        files::create_folder(&temp)?;
+        files::create_folder(&plan.home.join(TEMP))?;
+        builder.manifest.temp_link = short_path(&builder.user, &plan.home.join(TEMP));
+        let temp = builder.temp_folder();
         TEMP_VARIABLES.iter().for_each(|name| builder.redirect(name, &temp));
         Ok(builder)
+    }
+
+    pub fn temp_folder(&self) -> PathBuf {
+        self.manifest.temp_link.clone().unwrap_or_else(|| self.plan.home.join(TEMP))
     }
 
     pub fn redirect(&mut self, name: &str, value: impl Into<OsString>) {
@@ -357,6 +365,9 @@ impl<'a> Builder<'a> {
             }
         }
         self.manifest.write(home)?;
+        if let Some(link) = &self.manifest.temp_link {
+            files::link(&home.join(TEMP), link)?;
+        }
         // Codex will say for itself that it isn't signed in, and no other program minds.
         if let Some(Err(error)) = self.manifest.keyring.as_ref().map(Twins::create) {
             tracing::warn!(%error, "could not reach the keyring");
@@ -364,6 +375,17 @@ impl<'a> Builder<'a> {
         let watcher = Watcher::start(home, self.manifest).context("Could not watch the sign-in")?;
         Ok(PrivateHome { env: self.env, _watcher: watcher })
     }
+}
+
+/// Where to put a link to a temporary folder whose own path is too long for sockets.
+fn short_path(user: &Environment, temp: &Path) -> Option<PathBuf> {
+    if cfg!(windows) || temp.as_os_str().len() <= MAX_TEMP_PATH_BYTES {
+        return None;
+    }
+    let runtime = user.get("XDG_RUNTIME_DIR").map(Path::new);
+    let usable = |folder: &&Path| tempfile::tempfile_in(folder).is_ok();
+    let folder = runtime.into_iter().chain(["/dev/shm", "/tmp"].map(Path::new)).find(usable)?;
+    Some(folder.join(format!("sennight-{:08x}", uuid::Uuid::new_v4().as_fields().0)))
 }
 
 /// The paths under `folder` that a recipe's pattern stands for.

@@ -29,6 +29,8 @@ pub struct Manifest {
     pub keyring: Option<Twins>,
     /// The user's data folder, and the entries of its twin that hold our records.
     pub data_folder: Option<(PathBuf, BTreeSet<String>)>,
+    /// A short path to the temporary folder, outside the home.
+    pub temp_link: Option<PathBuf>,
     /// What was copied or linked in, to be taken out again when the original has gone.
     pub shared: BTreeSet<PathBuf>,
 }

@@ -150,6 +150,11 @@ pub fn hand_back(home: &Path, receipt: &mut Receipt) {
     {
         tracing::warn!(%error, "could not reach the keyring");
     }
+    if let Some(link) = manifest.temp_link.as_ref().filter(|link| link.is_symlink())
+        && let Err(error) = files::unlink(link)
+    {
+        receipt.fail(link, error);
+    }
     let projects = Projects::of(home);
     for file in projects.settings_files() {
         if let Err(error) = projects.take_back(file) {

@@ -67,7 +67,7 @@ pub fn enclose_terminal(builder: &mut Builder) {
     for name in ["TMUX", "TMUX_PANE", "STY"] {
         builder.env.remove(name);
     }
-    builder.redirect("TMUX_TMPDIR", builder.plan.home.join("tmp"));
+    builder.redirect("TMUX_TMPDIR", builder.temp_folder());
 }
 
 /// Points `$SHELL` at its stand-in, for the programs that start the user's shell by that name.

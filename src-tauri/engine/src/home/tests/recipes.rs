@@ -130,3 +130,17 @@ fn other_programs_find_their_data_and_keep_what_they_install() {
     let _again = user.start(&home, "opencode");
     assert!(home.join("data/fonts").is_symlink());
 }
+
+#[test]
+fn a_socket_fits_in_the_temporary_folder_however_deep_the_home_is() {
+    let user = User::new();
+    let home = user.home(&"deep".repeat(30));
+    let running = user.start(&home, "claude");
+    let temp = PathBuf::from(running.env.get("TMPDIR").unwrap());
+
+    std::os::unix::net::UnixListener::bind(temp.join("tool.sock")).unwrap();
+
+    assert!(home.join("tmp/tool.sock").exists());
+    drop(running);
+    assert!(temp.symlink_metadata().is_err());
+}
