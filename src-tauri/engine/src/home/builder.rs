@@ -382,9 +382,10 @@ fn short_path(user: &Environment, temp: &Path) -> Option<PathBuf> {
     if cfg!(windows) || temp.as_os_str().len() <= MAX_TEMP_PATH_BYTES {
         return None;
     }
-    let runtime = user.get("XDG_RUNTIME_DIR").map(Path::new);
-    let usable = |folder: &&Path| tempfile::tempfile_in(folder).is_ok();
-    let folder = runtime.into_iter().chain(["/dev/shm", "/tmp"].map(Path::new)).find(usable)?;
+    // Codex's sandbox has a /dev of its own, where the link would be missing.
+    let runtime = user.get("XDG_RUNTIME_DIR").map(Path::new).filter(|path| !path.starts_with("/dev"));
+    let folder = runtime.or(cfg!(target_os = "macos").then_some(Path::new("/tmp")))?;
+    tempfile::tempfile_in(folder).ok()?;
     Some(folder.join(format!("sennight-{:08x}", uuid::Uuid::new_v4().as_fields().0)))
 }
 
