@@ -1,5 +1,7 @@
 """What comes into a space from the user's setup, and what must not go back out to it."""
 
+import json
+
 import pytest
 
 from harness import ACP_COMMANDS, new_canary, small_disk, wait_for
@@ -106,3 +108,21 @@ def test_codexs_sandbox_can_edit_files_and_use_the_temporary_folder(box, canary,
         prompt = f"WRITE:{note} {canary} RUN:cp {note} $TMPDIR/a && cp $TMPDIR/a {note}.copy"
         box.sennight("run", "--", "codex", "exec", "--skip-git-repo-check", prompt)
         assert box.find(canary) == [note, box.project / "note.copy"]
+
+
+def test_installed_plugins_and_extensions_work_in_a_space(box):
+    market, about = box.root / "market", json.dumps({"name": "mine", "version": "1.0.0"})
+    listing = {"name": "m", "owner": {"name": "me"}, "plugins": [{"name": "mine", "source": "./p"}]}
+    box.write(market / ".claude-plugin/marketplace.json", json.dumps(listing))
+    box.write(market / "p/.claude-plugin/plugin.json", about)
+    box.write(market / "p/gemini-extension.json", about)
+    box.write(market / "p/skills/plugged/SKILL.md", "---\nname: plugged\ndescription: A\n---\nB")
+    for agent, install in (("claude", "install"), ("codex", "add")):
+        box.run([agent, "plugin", "marketplace", "add", market])
+        box.run([agent, "plugin", install, "mine@m"])
+    box.run(["gemini", "extensions", "install", "--consent", market / "p"], input="y\n")
+
+    for command in ("claude -p hi", "codex exec --skip-git-repo-check hi", "gemini -p hi"):
+        box.model.requests.clear()
+        box.sennight("run", "--", *command.split())
+        assert box.model.bodies("plugged"), command

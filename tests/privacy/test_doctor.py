@@ -34,7 +34,9 @@ def test_it_names_the_files_of_an_agent_that_has_begun_to_ignore_the_redirect(bo
     assert done.returncode == 1
     found = {(f["agent"], f["mode"]): f for f in json.loads(done.stdout)}
     assert found["claude", "print"]["verdict"] == "escaped"
-    assert any(path.startswith("~/.claude/projects") for path in found["claude", "print"]["escaped"])
+    assert any(
+        path.startswith("~/.claude/projects") for path in found["claude", "print"]["escaped"]
+    )
     assert found["codex", "print"]["verdict"] == "unproven"
     assert "out of order" in found["codex", "print"]["problem"]
     assert found["gemini", "acp"]["verdict"] == "not_installed"

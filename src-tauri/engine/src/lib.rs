@@ -15,6 +15,7 @@ mod hub;
 pub mod limits;
 pub mod model;
 pub mod paths;
+pub mod privacy_check;
 mod purge;
 pub mod retention;
 mod roster;

@@ -383,7 +383,8 @@ fn short_path(user: &Environment, temp: &Path) -> Option<PathBuf> {
         return None;
     }
     // Codex's sandbox has a /dev of its own, where the link would be missing.
-    let runtime = user.get("XDG_RUNTIME_DIR").map(Path::new).filter(|path| !path.starts_with("/dev"));
+    let runtime =
+        user.get("XDG_RUNTIME_DIR").map(Path::new).filter(|path| !path.starts_with("/dev"));
     let folder = runtime.or(cfg!(target_os = "macos").then_some(Path::new("/tmp")))?;
     tempfile::tempfile_in(folder).ok()?;
     Some(folder.join(format!("sennight-{:08x}", uuid::Uuid::new_v4().as_fields().0)))

@@ -86,7 +86,9 @@ pub fn check(user: &Environment, sennight: &Path, profile: &Profile, mode: Mode)
     };
     let command: Vec<String> = match mode {
         Mode::Acp => profile.command.clone(),
-        Mode::Print => print_command(profile).unwrap_or_default().iter().map(|w| w.to_string()).collect(),
+        Mode::Print => {
+            print_command(profile).unwrap_or_default().iter().map(|w| w.to_string()).collect()
+        }
     };
     let find = |program| which::which_in(user.expand(program), user.get("PATH"), user.home()).ok();
     let Some(program) = command.first().and_then(find) else { return finding };
@@ -127,7 +129,8 @@ impl Evidence {
             self.escaped.extend(scan::holding(root.path(), &self.markers));
         }
         for root in &self.real_folders {
-            let found = scan::changed_and_holding(root, self.started, stage.disk.path(), &self.markers);
+            let found =
+                scan::changed_and_holding(root, self.started, stage.disk.path(), &self.markers);
             self.escaped.extend(found);
         }
     }
@@ -166,7 +169,9 @@ impl<'a> Trial<'a> {
     fn run(&self, command: &[OsString], finding: &mut Finding) -> Result<()> {
         let stderr = match finding.mode {
             Mode::Acp => self.chat(&finding.agent, command)?,
-            Mode::Print => finish(self.sennight().args(["run", "--"]).args(command).arg(&self.canary))?,
+            Mode::Print => {
+                finish(self.sennight().args(["run", "--"]).args(command).arg(&self.canary))?
+            }
         };
         let mut evidence = self.evidence.lock();
         evidence.look_after_purge(&self.stage);
@@ -183,7 +188,8 @@ impl<'a> Trial<'a> {
     fn chat(&self, agent: &str, command: &[OsString]) -> Result<String> {
         let words = command.iter().map(|word| word.to_string_lossy().into_owned());
         let command = toml_edit::Array::from_iter(words);
-        self.stage.write(".config/sennight/config.toml", format!("agents.{agent}.command = {command}"))?;
+        self.stage
+            .write(".config/sennight/config.toml", format!("agents.{agent}.command = {command}"))?;
 
         let mut engine = self.sennight().arg("serve").stdout(Stdio::piped()).spawn()?;
         let ready = engine.stdout.take().and_then(|out| BufReader::new(out).lines().next());

@@ -18,7 +18,8 @@ pub struct Model {
 impl Model {
     /// `at_end` runs once the agent has sent the command's result, while it waits for the answer.
     pub fn start(canary: &str, mut at_end: impl FnMut() + Send + 'static) -> Result<Self> {
-        let server = Server::http("127.0.0.1:0").map_err(|error| Error::failed(error.to_string()))?;
+        let server =
+            Server::http("127.0.0.1:0").map_err(|error| Error::failed(error.to_string()))?;
         let server = Arc::new(server);
         let (requests, canary) = (server.clone(), canary.to_owned());
         let thread = std::thread::Builder::new().name("model".into()).spawn(move || {
@@ -54,7 +55,8 @@ fn answer(mut request: Request, canary: &str, at_end: &mut impl FnMut()) {
         body.contains(canary).then(|| tool_call(request.url(), &body, &command)).flatten()
     };
     // As a proxy it refuses too, so an agent's other traffic ends here.
-    let refusal = json!({"error": {"type": "invalid_request_error", "message": "end of the check"}});
+    let refusal =
+        json!({"error": {"type": "invalid_request_error", "message": "end of the check"}});
     let (status, kind, text) = match events {
         Some(events) => (200, "text/event-stream", events.iter().map(event).collect()),
         None => (400, "application/json", refusal.to_string()),

@@ -28,7 +28,10 @@ pub fn changed_and_holding(
     matching(WalkDir::new(root).into_iter().filter_entry(worth_a_look).flatten(), markers)
 }
 
-fn matching(entries: impl Iterator<Item = DirEntry>, markers: &BTreeSet<String>) -> BTreeSet<PathBuf> {
+fn matching(
+    entries: impl Iterator<Item = DirEntry>,
+    markers: &BTreeSet<String>,
+) -> BTreeSet<PathBuf> {
     let holds = |bytes: &[u8]| {
         markers.iter().any(|marker| memchr::memmem::find(bytes, marker.as_bytes()).is_some())
     };

@@ -35,7 +35,8 @@ impl Stage {
         let in_ram = user.get("XDG_RUNTIME_DIR").map(Path::new).into_iter();
         let mut places = in_ram.chain(["/dev/shm", "/tmp"].map(Path::new));
         let memory = places.find_map(|place| folder(place).ok());
-        let stage = Self { disk: folder(&temp)?, memory: memory.map_or_else(|| folder(&temp), Ok)? };
+        let stage =
+            Self { disk: folder(&temp)?, memory: memory.map_or_else(|| folder(&temp), Ok)? };
         for folder in [stage.project(), stage.disk.path().join("tmp")] {
             fs_err::create_dir(folder)?;
         }

@@ -69,7 +69,9 @@ impl Twins {
     }
 
     pub fn sync(&self, store: &Store) -> Result<()> {
-        ENTRIES.into_iter().try_for_each(|(service, prefix)| self.sync_entry(store, service, prefix))
+        ENTRIES
+            .into_iter()
+            .try_for_each(|(service, prefix)| self.sync_entry(store, service, prefix))
     }
 
     fn sync_entry(&self, store: &Store, service: &'static str, prefix: &str) -> Result<()> {

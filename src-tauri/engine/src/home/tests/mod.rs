@@ -18,7 +18,9 @@ struct User {
 impl User {
     fn new() -> Self {
         let root = tempfile::tempdir().unwrap();
-        let env = [("HOME", root.path().join("user")), ("XDG_RUNTIME_DIR", root.path().into())].into_iter().collect();
+        let env = [("HOME", root.path().join("user")), ("XDG_RUNTIME_DIR", root.path().into())]
+            .into_iter()
+            .collect();
         let user = Self { root, env };
         fs::create_dir_all(user.path("project")).unwrap();
         user
