@@ -126,3 +126,34 @@ def test_installed_plugins_and_extensions_work_in_a_space(box):
         box.model.requests.clear()
         box.sennight("run", "--", *command.split())
         assert box.model.bodies("plugged"), command
+
+
+def test_always_allow_in_a_chat_lasts_for_its_space_and_never_touches_the_project(box, canary):
+    box.write(box.bin / canary, "#!/bin/sh\necho ran >> runs\n", 0o755)
+    box.serve()
+    rpc = box.rpc()
+
+    def new_chat(rpc):
+        return rpc.chat_create(agent="claude", dir=box.project)["id"]
+
+    def asked(rpc, chat, command):
+        turn = rpc.chat_send(chat=chat, text=f"RUN:{command}")
+        return turn, wait_for(lambda: rpc.chat_open(chat=chat)["session"]["requests"])[0]
+
+    space = rpc.space_open()
+    chat = new_chat(rpc)
+    turn, request = asked(rpc, chat, canary)
+    (always,) = (option for option in request["options"] if option["kind"] == "allow_always")
+    answer = {"type": "option", "option": always["id"]}
+    rpc.chat_answer(chat=chat, request=request["id"], answer=answer)
+    rpc.finish(chat, turn)
+    rpc.turn(new_chat(rpc), f"RUN:{canary}")
+
+    assert (box.project / "runs").read_text() == "ran\nran\n"
+    assert not (box.home / ".config/git").exists(), "Claude Code saved the rule"
+    assert box.on_disk(canary) == []
+    asked(rpc, chat, f"{canary} --something-else")
+    other = box.rpc()
+    other.space_open()
+    asked(other, new_chat(other), canary)
+    assert rpc.workspace_purge(workspaceId=space)["failed"] == []

@@ -169,3 +169,18 @@ def test_a_keyring_login_made_in_one_space_works_outside_and_in_the_next(box, en
     box.ask("hello", "--incognito", "--agent", "codex")
     assert {r["key"] for r in box.model.requests if r["body"]} == {"123456"}
     assert len(keyring.secrets() + keyring.secrets("codex")) == 1
+
+
+def test_a_token_that_cannot_be_saved_waits_for_another_try_but_the_chat_goes(box, canary):
+    shutil.rmtree(box.home / ".gemini")
+    obstacle = box.write(".gemini", "a file where the folder should be")
+    script = f"cd $GEMINI_CLI_HOME/.gemini; echo {canary} > chat; echo token > oauth_creds.json"
+
+    done = box.sennight("run", "--", "sh", "-c", script, check=False)
+
+    assert "oauth_creds.json" in done.stderr
+    assert box.find(canary) == []
+    obstacle.unlink()
+    box.serve()
+    assert (box.home / ".gemini/oauth_creds.json").read_text() == "token\n"
+    assert box.space_folders() == []

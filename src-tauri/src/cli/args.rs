@@ -111,7 +111,12 @@ pub enum Command {
         command: Option<AgentsCommand>,
     },
     /// Check the agents, their sign-in, the tray and the RAM folder
-    Doctor,
+    Doctor {
+        /// Instead, take each installed agent through a test chat and list any file that escapes.
+        /// It uses a throwaway home, a built-in model and no account
+        #[arg(long)]
+        privacy: bool,
+    },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page

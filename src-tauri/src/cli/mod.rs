@@ -8,6 +8,7 @@ mod doctor;
 mod earlier;
 mod output;
 mod plain;
+mod privacy;
 mod run;
 
 use std::path::PathBuf;
@@ -40,6 +41,9 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             host(if background { Launch::Background } else { Launch::Serve })?
         }
         Some(Command::Run { command }) => return run::run(Paths::of_this_user()?, &command),
+        Some(Command::Doctor { privacy: true }) => {
+            return privacy::check(Paths::of_this_user()?, Output { json: cli.json });
+        }
         Some(Command::Guardian) => guardian::serve(),
         Some(Command::Man) => {
             clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())?
@@ -109,7 +113,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
         Command::Agents { command: Some(AgentsCommand::Remove { name }) } => {
             chats::remove_agent(engine().await?, name, out).await
         }
-        Command::Doctor => doctor::doctor(paths, out).await,
+        Command::Doctor { .. } => doctor::doctor(paths, out).await,
         Command::Serve { .. }
         | Command::Run { .. }
         | Command::Guardian

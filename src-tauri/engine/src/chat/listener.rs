@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Conversation, State, name_from};
+use super::{Conversation, State, approvals, name_from};
 use crate::agent::{Ask, Listener, Responder, Update};
 use crate::bus::Topic;
 use crate::limits::{ENTRY_BYTES, MB, OPEN_REQUESTS, TURN_BYTES, TURN_ENTRIES};
-use crate::model::{AgentRequest, Answer, Attention, Entry, Event, Phase, SessionOption, Tool};
+use crate::model::{
+    AgentRequest, Answer, Attention, Entry, Event, PermissionKind, Phase, SessionOption, Tool,
+};
 use crate::{Error, Result};
 
 /// The most of a streaming reply that a crash can lose.
@@ -35,6 +37,7 @@ impl Listener for Arc<Conversation> {
     }
 
     fn ask(&self, ask: Ask, responder: Responder) {
+        let approved = self.approvals_in_space();
         let state = &mut *self.state.lock();
         if !state.listening
             || state.session.phase == Phase::Stopping
@@ -46,9 +49,17 @@ impl Listener for Arc<Conversation> {
         let id = state.last_request;
         let request = match ask {
             Ask::Question { message, fields } => AgentRequest::Question { id, message, fields },
-            Ask::Permission { tool: change, options } => {
+            Ask::Permission { tool: change, mut options } => {
                 let (_, mut tool) = held_tool(state, &change.id());
                 change.apply(&mut tool);
+                if let Some(approval) = self.approval(&tool, &options) {
+                    match approvals::allow_once(&options) {
+                        Some(option) if approved.contains(&approval) => {
+                            return responder.answer(Answer::Option { option });
+                        }
+                        _ => approvals::relabel(&mut options),
+                    }
+                }
                 AgentRequest::Permission { id, tool, options }
             }
         };
@@ -137,7 +148,7 @@ impl Conversation {
         });
     }
 
-    pub fn answer(&self, id: u64, answer: Answer) -> Result<()> {
+    pub fn answer(&self, id: u64, mut answer: Answer) -> Result<()> {
         let state = &mut *self.state.lock();
         let place = state.session.requests.iter().position(|request| request.id() == id);
         let place =
@@ -152,7 +163,15 @@ impl Conversation {
         if !fits {
             return Err(Error::invalid("That is not one of the answers that the agent offered."));
         }
-        state.session.requests.remove(place);
+        if let AgentRequest::Permission { tool, options, .. } = state.session.requests.remove(place)
+            && let Answer::Option { option } = &mut answer
+            && options.iter().any(|o| o.id == *option && o.kind == PermissionKind::AllowAlways)
+            && let Some(approval) = self.approval(&tool, &options)
+            && let Some(once) = approvals::allow_once(&options)
+        {
+            self.approvals.lock().insert(approval);
+            *option = once;
+        }
         if let Some(responder) = state.responders.remove(&id) {
             responder.answer(answer);
         }

@@ -1,5 +1,6 @@
 //! Conversations. Saved and incognito ones differ only in their [`Records`] and their space.
 
+mod approvals;
 mod create;
 mod driver;
 mod export;
@@ -11,7 +12,7 @@ mod search;
 mod transcript;
 mod turns;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -46,6 +47,7 @@ pub struct Conversation {
     hub: Arc<Hub>,
     records: Arc<dyn Records>,
     state: Mutex<State>,
+    approvals: Mutex<HashSet<approvals::Approval>>,
     /// Notified at every change of `state`.
     changed: Notify,
 }
@@ -104,7 +106,8 @@ impl Conversation {
             records.set_draft(id, &draft)?;
         }
         let (home, hub, state) = (space.new_home(), hub.clone(), Mutex::new(state));
-        Ok(Arc::new(Self { id, space, home, hub, records, state, changed: Notify::new() }))
+        let (approvals, changed) = (Mutex::default(), Notify::new());
+        Ok(Arc::new(Self { id, space, home, hub, records, state, approvals, changed }))
     }
 
     /// The incognito space that it is in.

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use file::ConfigFile;
+pub use file::ConfigFile;
 
 /// How to start one agent, and how to keep its records in a private home.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

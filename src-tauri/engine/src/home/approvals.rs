@@ -137,6 +137,11 @@ impl Projects {
     }
 }
 
+/// What tells this home's rules from the user's.
+pub fn evidence(home: &Path) -> [PathBuf; 2] {
+    [home.join(NOTES), super::agent_folder(home, "claude").join("projects")]
+}
+
 fn restore(file: &Path, before: &Before, old: &Value, now: &Value) -> Result<()> {
     let text = match &before.text {
         _ if without_empties(now) != without_empties(old) => {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::files;
 use crate::model::Receipt;
@@ -54,12 +54,14 @@ pub fn mirror(real: &Path, twin: &Path, private: &BTreeSet<String>) -> io::Resul
 
 /// Moves what other programs put in the twin of the data folder to where they meant it to go.
 /// A font or a tool that was installed during a chat is the user's, like an edit to a project.
+/// Returns the entries that could not be moved.
 pub fn adopt_new_entries(
     real: &Path,
     twin: &Path,
     private: &BTreeSet<String>,
     receipt: &mut Receipt,
-) {
+) -> Vec<PathBuf> {
+    let mut stuck = Vec::new();
     for name in files::names(twin) {
         let (from, to) = (twin.join(&name), real.join(&name));
         if from.is_symlink() || name.to_str().is_some_and(|name| private.contains(name)) {
@@ -69,10 +71,13 @@ pub fn adopt_new_entries(
             Ok(0) => {}
             Ok(_) => receipt.keep(to, "another program saved it in your data folder"),
             Err(error) => {
-                receipt.fail(to, format!("Could not move a program's data here: {error}"))
+                receipt
+                    .fail(to, format!("another program's data could not be moved here: {error}"));
+                stuck.push(from);
             }
         }
     }
+    stuck
 }
 
 /// Copies each file that `to` lacks or has in an older version. Counts all the files.

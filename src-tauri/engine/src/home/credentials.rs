@@ -41,10 +41,15 @@ impl Credential {
         if files::parent(&self.real).is_dir() { files::link(&self.real, &private) } else { Ok(()) }
     }
 
+    /// Where the agent's file is while the link takes its place.
+    pub fn held(&self, home: &Path) -> PathBuf {
+        home.join(&self.private).with_added_extension("held")
+    }
+
     /// `running` says that the agent may still be at work.
     pub fn hand_back(&self, home: &Path, running: bool) -> io::Result<Outcome> {
         let private = home.join(&self.private);
-        let held = private.with_added_extension("held");
+        let held = self.held(home);
         self.deliver(&held, false)?;
         if !private.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
             return Ok(Outcome::Settled);

@@ -15,6 +15,7 @@ use crate::Result;
 
 const MANIFEST: &str = "manifest.json";
 const SESSIONS: &str = "sessions.jsonl";
+pub const FILES: [&str; 2] = [MANIFEST, SESSIONS];
 
 /// Private paths are relative to the home, so that a home can be moved or copied.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ mod builder;
 mod common;
 mod credentials;
 mod files;
+mod hand_back;
 mod keyring;
 pub(crate) mod manifest;
 mod recipes;
@@ -20,16 +21,14 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use approvals::Projects;
 use builder::Builder;
-use manifest::Manifest;
+pub use hand_back::hand_back;
 pub use manifest::record_session;
 use recipes::{RECIPES, Recipe};
 use sha2::{Digest, Sha256};
 
 use crate::config::Profile;
 use crate::environment::Environment;
-use crate::model::Receipt;
 use crate::{Context, Error, Result};
 
 const PREPARING: &str = "Could not prepare the private home";
@@ -57,14 +56,6 @@ pub fn has_recipe(profile: &Profile) -> bool {
 
 pub fn require_recipe(profile: &Profile) -> Result<()> {
     if has_recipe(profile) { Ok(()) } else { Err(no_recipe(&profile.name)) }
-}
-
-/// The variables that say where the user's agent folders are. Start-up files often set them.
-pub fn location_variables() -> impl Iterator<Item = &'static str> {
-    RECIPES
-        .iter()
-        .map(|recipe| recipe.variable)
-        .chain([common::STATE.variable, common::CACHE.variable])
 }
 
 pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
@@ -125,45 +116,6 @@ fn with_every_recipe<'a>(
         builder.apply_profile(profile, built_in(profile))?;
     }
     Ok(builder)
-}
-
-/// Gives the user what is theirs, once the home's processes have ended. It can be repeated.
-pub fn hand_back(home: &Path, receipt: &mut Receipt) {
-    let manifest = match Manifest::read(home) {
-        Ok(manifest) => manifest,
-        // No retry could mend it, and the chat's text must not stay for that.
-        Err(error) => return tracing::warn!(%error, "a private home's manifest is unreadable"),
-    };
-    for credential in &manifest.credentials {
-        if let Err(error) = credential.hand_back(home, false) {
-            receipt.fail(&credential.real, format!("Could not save the renewed sign-in: {error}"));
-        }
-    }
-    for settings in &manifest.sign_in_settings {
-        if let Err(error) = settings.hand_back(home) {
-            receipt.fail(&settings.real, format!("Could not save the new sign-in: {error}"));
-        }
-    }
-    // No failure, since keeping the home wouldn't help: the secret is not in it.
-    if let Some(twins) = &manifest.keyring
-        && let Err(error) = twins.connect().and_then(|store| twins.hand_back(&store))
-    {
-        tracing::warn!(%error, "could not reach the keyring");
-    }
-    if let Some(link) = manifest.temp_link.as_ref().filter(|link| link.is_symlink())
-        && let Err(error) = files::unlink(link)
-    {
-        receipt.fail(link, error);
-    }
-    let projects = Projects::of(home);
-    for file in projects.settings_files() {
-        if let Err(error) = projects.take_back(file) {
-            receipt.fail(file, format!("Could not take out this chat's approvals: {error}"));
-        }
-    }
-    if let Some((real, private)) = &manifest.data_folder {
-        common::adopt_new_entries(real, &home.join(common::DATA.twin), private, receipt);
-    }
 }
 
 /// The private twin of a built-in agent's folder, such as `~/.claude`.

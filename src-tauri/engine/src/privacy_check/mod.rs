@@ -65,16 +65,11 @@ pub struct Finding {
     pub problem: Option<String>,
 }
 
-/// Only the built-in agents can be pointed at the loopback model.
-pub fn can_check(profile: &Profile) -> bool {
-    print_command(profile).is_some()
-}
-
 fn print_command(profile: &Profile) -> Option<&'static [&'static str]> {
     PRINT.into_iter().find(|command| command[0] == profile.name)
 }
 
-/// `sennight` is this program. `user` gives the PATH on which the agent is found.
+/// For a built-in agent. `sennight` is this program. `user` gives the PATH on which the agent is found.
 pub fn check(user: &Environment, sennight: &Path, profile: &Profile, mode: Mode) -> Finding {
     let mut finding = Finding {
         agent: profile.name.clone(),

@@ -1,7 +1,7 @@
 //! The part of a purge that needs only the folder, so that any process can do or redo it.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{backstop, remove};
 use crate::home;
@@ -33,16 +33,28 @@ pub fn erase(space: &Space, watched: &HashSet<String>, receipt: &mut Receipt) {
     }
 }
 
-/// Returns false if the home has to stay: it holds the only copy of a sign-in, or the list
+/// Returns false if part of the home has to stay: the only copy of a sign-in, or the list
 /// of what is still to be deleted elsewhere.
 pub fn erase_home(home: &Path, watched: &HashSet<String>, receipt: &mut Receipt) -> bool {
     let failures = receipt.failed.len();
-    home::hand_back(home, receipt);
+    let needed = home::hand_back(home, receipt);
     backstop::run(home, watched, receipt);
     if receipt.failed.len() == failures {
         remove::tree(home, receipt);
+    } else {
+        remove_all_but(home, &needed, receipt);
     }
     receipt.failed.len() == failures
+}
+
+fn remove_all_but(path: &Path, needed: &[PathBuf], receipt: &mut Receipt) {
+    if path.is_symlink() || !needed.iter().any(|needed| needed.starts_with(path)) {
+        remove::tree(path, receipt);
+    } else if !needed.iter().any(|needed| needed == path) {
+        for entry in std::fs::read_dir(path).into_iter().flatten().flatten() {
+            remove_all_but(&entry.path(), needed, receipt);
+        }
+    }
 }
 
 /// Cleans up after a dead owner. A saved chat keeps its folder and loses only its processes.
@@ -52,7 +64,7 @@ pub fn abandoned(space: &Space) -> Receipt {
         erase(space, &HashSet::new(), &mut receipt);
     } else {
         end_processes(space, space.mark(), &mut receipt);
-        space.homes().iter().for_each(|home| home::hand_back(home, &mut receipt));
+        space.homes().iter().for_each(|home| drop(home::hand_back(home, &mut receipt)));
     }
     receipt
 }

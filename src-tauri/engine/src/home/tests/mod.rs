@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::*;
+use crate::model::Receipt;
 
 /// A user with a home folder and a project, and nothing from this process's environment.
 struct User {

@@ -1,0 +1,69 @@
+//! "Always allow" in a folder of the user's. An agent may save that answer in the project, with
+//! the command's text, so we answer "once" instead, and give the same answer again ourselves.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::Conversation;
+use crate::model::{PermissionKind, PermissionOption, Tool};
+
+/// These keep the answer in memory or in their private home.
+const DISCREET_AGENTS: [&str; 3] = ["codex", "gemini", "opencode"];
+/// "Always" for these changes the session's mode, and saves no rule.
+const MODE_KINDS: [&str; 2] = ["edit", "switch_mode"];
+/// A longer text may have been cut, and so stand for more than one command.
+const MAX_BYTES: usize = 4096;
+
+/// Exactly what the user allowed.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Approval {
+    agent: String,
+    folder: PathBuf,
+    kind: String,
+    title: String,
+    paths: Vec<String>,
+    command: Option<String>,
+}
+
+impl Conversation {
+    /// What every chat of this space has been allowed for good.
+    pub(super) fn approvals_in_space(&self) -> HashSet<Approval> {
+        let chats = self.hub.conversations().into_iter().filter(|chat| chat.space == self.space);
+        chats.flat_map(|chat| chat.approvals.lock().clone()).collect()
+    }
+
+    /// What "always" would stand for, if it is ours to remember and not the agent's.
+    pub(super) fn approval(&self, tool: &Tool, options: &[PermissionOption]) -> Option<Approval> {
+        let record = self.record().ok()?;
+        let offered = |kind| options.iter().any(|option| option.kind == kind);
+        let command = tool.input.clone().filter(|_| tool.kind == "execute");
+        let ours = offered(PermissionKind::AllowAlways)
+            && offered(PermissionKind::AllowOnce)
+            && !DISCREET_AGENTS.contains(&record.agent.as_str())
+            && !MODE_KINDS.contains(&tool.kind.as_str())
+            && tool.title.len() + command.as_ref().map_or(0, String::len) <= MAX_BYTES;
+        ours.then_some(Approval {
+            agent: record.agent,
+            folder: record.details.folder?,
+            kind: tool.kind.clone(),
+            title: tool.title.clone(),
+            paths: tool.paths.clone(),
+            command,
+        })
+    }
+}
+
+pub fn allow_once(options: &[PermissionOption]) -> Option<String> {
+    let once = options.iter().find(|option| option.kind == PermissionKind::AllowOnce);
+    once.map(|option| option.id.clone())
+}
+
+/// The agent's own labels promise a wider rule than the one that we keep.
+pub fn relabel(options: &mut Vec<PermissionOption>) {
+    let mut first = true;
+    options
+        .retain(|option| option.kind != PermissionKind::AllowAlways || std::mem::take(&mut first));
+    for option in options.iter_mut().filter(|option| option.kind == PermissionKind::AllowAlways) {
+        "Always allow this here".clone_into(&mut option.name);
+    }
+}

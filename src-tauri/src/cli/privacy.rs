@@ -1,0 +1,60 @@
+//! `sennight doctor --privacy`.
+
+use std::process::ExitCode;
+
+use sennight_engine::Result;
+use sennight_engine::api::Setup;
+use sennight_engine::config::ConfigFile;
+use sennight_engine::paths::Paths;
+use sennight_engine::privacy_check::{self, Finding, Mode, Verdict};
+
+use super::output::{Output, count, exit_code, note, table};
+use crate::host;
+
+pub fn check(paths: Paths, out: Output) -> Result<ExitCode> {
+    let Setup { paths, user, program, .. } = host::setup(paths)?;
+    let program = program.map_or_else(std::env::current_exe, Ok)?;
+    let mut findings = Vec::new();
+    for profile in ConfigFile::new(paths.config_file()).load().config.profiles() {
+        if !profile.is_built_in() {
+            note(&format!("{} is not checked: only the built-in agents can be.", profile.name));
+            continue;
+        }
+        note(&format!("Checking {}…", profile.title()));
+        let mut user = user.clone();
+        let adapter = paths.adapters().join(&profile.name).join("node_modules").join(".bin");
+        user.set_search_path([user.search_path(), vec![adapter]].concat());
+        let check = |mode| privacy_check::check(&user, &program, &profile, mode);
+        findings.extend([Mode::Acp, Mode::Print].map(check));
+    }
+    out.result(&findings, || report(&findings))?;
+
+    let found = |verdict| findings.iter().any(|finding| finding.verdict == verdict);
+    if findings.iter().all(|finding| finding.verdict == Verdict::NotInstalled) {
+        note("No agent was found on the PATH, so nothing was checked.");
+    }
+    Ok(exit_code(found(Verdict::Private) && !found(Verdict::Escaped) && !found(Verdict::Unproven)))
+}
+
+fn report(findings: &[Finding]) -> String {
+    let mut rows = Vec::new();
+    for finding in findings {
+        let files = |number| count(number, "file", "files");
+        let verdict = match finding.verdict {
+            Verdict::Private => {
+                format!("private: {} in the space, none outside", files(finding.contained))
+            }
+            Verdict::Escaped => format!("ESCAPED: {}", files(finding.escaped.len())),
+            Verdict::Unproven => "not proven".to_owned(),
+            Verdict::NotInstalled => "not installed".to_owned(),
+        };
+        let mode = if finding.mode == Mode::Acp { "chat" } else { "run" };
+        rows.push([finding.agent.clone(), mode.to_owned(), verdict]);
+        let paths = finding.escaped.iter().map(|path| path.display().to_string());
+        let problem = finding.problem.iter().flat_map(|problem| problem.lines().map(Into::into));
+        rows.extend(
+            paths.chain(problem).map(|line| [String::new(), String::new(), format!("  {line}")]),
+        );
+    }
+    table(&rows)
+}
