@@ -23,5 +23,7 @@ pub mod socket;
 pub mod space;
 mod store;
 mod terminal;
+#[cfg(all(test, unix))]
+mod testing;
 
 pub use error::{Code, Context, Error, Result};

@@ -7,6 +7,8 @@ mod command_space;
 mod dispatch;
 mod earlier;
 mod request;
+#[cfg(all(test, unix))]
+mod tests;
 mod windows;
 
 use std::fs::{File, TryLockError};
@@ -134,6 +136,9 @@ impl Engine {
         self.replies.close();
         // A client that has stopped reading is not waited for.
         drop(tokio::time::timeout(Duration::from_secs(1), self.replies.wait()).await);
+        if let Ok(store) = self.hub.store() {
+            store.disconnect();
+        }
         self.locks.lock().clear();
     }
 }

@@ -47,6 +47,11 @@ impl Purges {
         turn.lock_owned().await
     }
 
+    #[cfg(all(test, unix))]
+    pub fn is_awaited(&self, id: SpaceId) -> bool {
+        self.turns.lock().get(&id).is_some_and(|turn| turn.strong_count() > 1)
+    }
+
     pub async fn all_done(&self) {
         self.tasks.close();
         self.tasks.wait().await;

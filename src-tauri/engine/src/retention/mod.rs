@@ -1,6 +1,8 @@
 //! When quick chats expire, and the sweep that deletes them.
 
 mod scratch;
+#[cfg(all(test, unix))]
+mod tests;
 
 use std::sync::Arc;
 

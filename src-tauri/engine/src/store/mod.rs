@@ -4,6 +4,8 @@ mod deletion;
 mod memory;
 mod open;
 mod sqlite;
+#[cfg(all(test, unix))]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

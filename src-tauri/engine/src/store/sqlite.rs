@@ -19,6 +19,13 @@ impl Store {
         Self { db: Mutex::new(db) }
     }
 
+    /// Folds the log into the database, so that the one file is whole. Later queries fail.
+    pub fn disconnect(&self) {
+        if let Ok(nothing) = Connection::open_in_memory() {
+            *self.db.lock() = nothing;
+        }
+    }
+
     fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         query(&self.db.lock()).map_err(|error| explain(error, "Could not read the database"))
     }
