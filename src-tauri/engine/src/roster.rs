@@ -13,7 +13,7 @@ use crate::agent::{self, Agent, Ask, Listener, Responder, Running, Seat, Update}
 use crate::bus::Topic;
 use crate::config::Profile;
 use crate::hub::Hub;
-use crate::model::{AgentInfo, AgentState, Choice, Event, SpaceId, Terminal};
+use crate::model::{AgentInfo, AgentState, Event, SpaceId, Terminal};
 use crate::space::processes;
 use crate::{Code, Context, Error, Result, home, paths, purge};
 
@@ -52,21 +52,24 @@ fn announce(hub: &Hub, profile: &Profile, agent: AgentInfo) -> AgentInfo {
 }
 
 /// Notes what talking to an agent showed.
-pub fn learn(
-    hub: &Hub,
-    profile: &Profile,
-    agent: &Agent,
-    outcome: Result<(), &Error>,
-) -> AgentInfo {
-    let state = match outcome {
-        Ok(()) => AgentState::Ready,
-        Err(error) if error.code == Code::NeedsSignIn => AgentState::NeedsSignIn,
-        Err(_) => AgentState::Failed,
+pub async fn learn(hub: &Hub, profile: &Profile, agent: &Agent, outcome: Result<()>) -> AgentInfo {
+    let signed_out = match &outcome {
+        Ok(()) => agent.is_signed_out().await,
+        Err(error) => error.code == Code::NeedsSignIn,
     };
-    let methods: Vec<Choice> =
-        agent.sign_in_methods().into_iter().map(|method| method.choice).collect();
-    let detail = outcome.err().map(ToString::to_string);
-    announce(hub, profile, AgentInfo { sign_in_methods: methods, ..info(profile, state, detail) })
+    let (state, detail) = match outcome {
+        _ if signed_out => {
+            (AgentState::NeedsSignIn, Some(format!("{} needs you to sign in.", profile.title())))
+        }
+        Ok(()) => (AgentState::Ready, None),
+        Err(error) => (AgentState::Failed, Some(error.message)),
+    };
+    let methods = agent.sign_in_methods().into_iter().map(|method| method.choice);
+    announce(
+        hub,
+        profile,
+        AgentInfo { sign_in_methods: methods.collect(), ..info(profile, state, detail) },
+    )
 }
 
 pub async fn list(hub: &Hub) -> Vec<AgentInfo> {
@@ -145,7 +148,7 @@ pub async fn check(hub: &Arc<Hub>, name: &str) -> Result<AgentInfo> {
             agent.new_session(&seat.work()).await
         }
         .await;
-        let agent = learn(&owned, &shown, agent, outcome.as_ref().map(drop));
+        let agent = learn(&owned, &shown, agent, outcome.map(drop)).await;
         running.stop().await;
         Ok(agent)
     });
@@ -192,7 +195,6 @@ async fn npm_install(hub: &Hub, profile: &Profile, package: &str, seat: &Seat) -
     command.args(["--no-update-notifier", "--loglevel=http", "--fetch-retries=0", "--prefix"]);
     command.arg(&folder).arg(package).current_dir(&folder).env_clear().envs(user.iter());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-    processes::detach(&mut command);
     let mut child =
         processes::spawn(&mut command, seat.space.new_mark()).context("Could not start npm")?;
 

@@ -39,7 +39,6 @@ fn start_engine() -> Result<()> {
         .stderr(Stdio::piped());
     // It outlives this command, so it should hold no folder open and belong to no space.
     command.current_dir(std::env::home_dir().filter(|home| home.is_dir()).unwrap_or("/".into()));
-    processes::detach(&mut command);
     let mut child =
         processes::spawn(&mut command, Mark::OUTSIDE).context("Could not start the engine")?;
     let said = child.stdout.take().and_then(|stdout| BufReader::new(stdout).lines().next());

@@ -3,4 +3,8 @@
 /**
  * How far a caller has read a turn.
  */
-export type Cursor = { entry: number, byte: number, request: number, };
+export type Cursor = { entry: number, byte: number, 
+/**
+ * A blank line is due before more text.
+ */
+gap: boolean, request: number, };

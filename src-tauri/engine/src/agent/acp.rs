@@ -143,6 +143,16 @@ impl Agent {
         methods.filter_map(read).collect()
     }
 
+    /// Claude Code opens a session whether or not anyone is signed in, but says so if asked.
+    pub async fn is_signed_out(&self) -> bool {
+        self.can("auth/status")
+            && self
+                .wire
+                .call_within(HANDSHAKE, "auth/status", json!({}))
+                .await
+                .is_ok_and(|status| status["state"] == "unauthenticated")
+    }
+
     pub async fn sign_in(&self, method: &str) -> Result<()> {
         self.wire.call_within(SIGN_IN, "authenticate", json!({"methodId": method})).await.map(drop)
     }

@@ -65,6 +65,8 @@ async fn probe(inherited: &Environment) -> Result<Environment, String> {
     use rustix::process::{Pid, Signal, kill_process_group};
     use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
+    use crate::space::processes::{self, Mark};
+
     const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
     // Start-up files print things too, so fence off our part.
     const SCRIPT: &str = "printf '\\0sennight-start\\0'; /usr/bin/env -0; printf 'sennight-end\\0'";
@@ -77,14 +79,13 @@ async fn probe(inherited: &Environment) -> Result<Environment, String> {
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null());
-    crate::space::processes::detach(&mut command);
     let failed = |cause: String| {
         format!("Your shell ({}) {cause}, so its PATH was not searched.", shell.display())
     };
-    let mut child = tokio::process::Command::from(command)
-        .spawn()
+    let mut child = processes::spawn(&mut command, Mark::OUTSIDE)
         .map_err(|error| failed(format!("could not be started ({error})")))?;
-    let stdout = child.stdout.take();
+    let stdout =
+        child.stdout.take().and_then(|pipe| tokio::process::ChildStdout::from_std(pipe).ok());
     let read = async {
         let mut fields = BufReader::new(stdout?.take(4 << 20)).split(0);
         while fields.next_segment().await.ok()?? != b"sennight-start" {}
@@ -98,18 +99,20 @@ async fn probe(inherited: &Environment) -> Result<Environment, String> {
             pairs.push((owned(&field[..equals]), owned(&field[equals + 1..])));
         }
     };
-    match tokio::time::timeout(PATIENCE, read).await {
+    let outcome = match tokio::time::timeout(PATIENCE, read).await {
         Ok(read) => read.ok_or_else(|| failed("exited during its start-up files".to_owned())),
         Err(_) => {
             // It has not been waited for, so the id is still its own.
-            let group = child.id().and_then(|id| Pid::from_raw(id as i32));
+            let group = Pid::from_raw(child.id() as i32);
             let _ = group.map(|group| kill_process_group(group, Signal::KILL));
             Err(failed(format!(
                 "did not finish its start-up files in {} seconds",
                 PATIENCE.as_secs()
             )))
         }
-    }
+    };
+    std::thread::spawn(move || child.wait());
+    outcome
 }
 
 /// Windows gives every program the user's variables.

@@ -115,7 +115,6 @@ pub fn spawn(
     command.args(&profile.command[1..]).env_clear().envs(env.iter());
     command.current_dir(folder).env("PWD", folder);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    processes::detach(&mut command);
     let child = processes::spawn(&mut command, mark)
         .context(format!("Could not start {}", program.display()))?;
     Agent::new(profile.title(), child, listener)

@@ -44,7 +44,17 @@ impl ToolChange {
 
     pub fn apply(self, tool: &mut Tool) {
         tool.id = self.id();
-        let fields = self.0.fields;
+        let (fields, meta) = (self.0.fields, self.0.meta.unwrap_or_default());
+        // Codex streams a command's output in this extension, and nowhere else.
+        if let Some(more) =
+            meta.get("terminal_output_delta").and_then(|delta| delta["data"].as_str())
+        {
+            match tool.content.last_mut() {
+                Some(ToolContent::Text { text }) if text.len() > ENTRY_BYTES => {}
+                Some(ToolContent::Text { text }) => *text = cut(&(text.clone() + more)),
+                _ => tool.content.push(ToolContent::Text { text: cut(more) }),
+            }
+        }
         if let Some(title) = fields.title {
             tool.title = cut(&title);
         }
@@ -236,7 +246,6 @@ fn describe_input(input: &Value) -> Option<String> {
     command.or_else(|| serde_json::to_string_pretty(arguments?).ok())
 }
 
-/// Codex gives a command's output only here, to a client with no terminal capability.
 fn describe_output(output: &Value) -> Option<&str> {
     let keys = ["formatted_output", "aggregated_output", "output", "stdout", "error"];
     let mut places = [output].into_iter().chain(keys.map(|key| &output[key]));

@@ -65,7 +65,7 @@ impl CommandSpace {
     pub fn spawn(&self) -> std::io::Result<Child> {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env_clear().envs(self.home.env.iter());
-        processes::spawn(&mut command, self.space.new_mark())
+        processes::spawn_in_terminal(&mut command, self.space.new_mark())
     }
 
     pub async fn close(self) -> Vec<Receipt> {

@@ -193,16 +193,12 @@ impl Conversation {
         }
     }
 
-    /// Every window sees an agent's state, so an incognito chat's errors stay out of it.
-    fn learn(&self, profile: &Profile, agent: &Agent, outcome: Result<(), &Error>) {
-        match outcome {
-            Ok(()) => drop(roster::learn(&self.hub, profile, agent, Ok(()))),
-            Err(error) if error.code == Code::NeedsSignIn => {
-                let plain =
-                    Error::new(error.code, format!("{} needs you to sign in.", profile.title()));
-                roster::learn(&self.hub, profile, agent, Err(&plain));
-            }
-            Err(_) => {}
+    /// Every window sees an agent's state, so a chat's other errors, which may quote it, stay out.
+    fn learn(&self, profile: &Profile, agent: &Arc<Agent>, outcome: Result<(), &Error>) {
+        if outcome.err().is_none_or(|error| error.code == Code::NeedsSignIn) {
+            let (hub, profile, agent) = (self.hub.clone(), profile.clone(), agent.clone());
+            let outcome = outcome.map_err(Clone::clone);
+            tokio::spawn(async move { roster::learn(&hub, &profile, &agent, outcome).await });
         }
     }
 
@@ -262,7 +258,7 @@ impl Conversation {
 
     async fn take_turns(
         self: &Arc<Self>,
-        agent: &Agent,
+        agent: &Arc<Agent>,
         profile: &Profile,
         retire: &CancellationToken,
         mut knows: Knows,

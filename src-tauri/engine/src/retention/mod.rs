@@ -159,7 +159,6 @@ fn review_all(hub: &Arc<Hub>, pace: Pace, now: Timestamp) -> Result<Vec<ChatId>>
             Err(error) if error.code == Code::NotFound => {}
             Err(error) => {
                 tracing::warn!(chat = %record.id, %error, "could not review a chat, so it stays");
-                hub.retention.reschedule();
             }
         }
     }

@@ -32,7 +32,7 @@ async fn a_chat_expires_after_more_than_seven_idle_days_and_leaves_no_text() {
     let app = App::new().await;
     let chat = app.chat("canary-week").await;
     app.drift(LIFETIME);
-    assert_eq!(sweep(&app).await.deleted, []);
+    assert_eq!(sweep(&app).await.deleted.len(), 0);
     assert!(app.holds("canary-week"));
 
     app.drift(TICK);
@@ -208,13 +208,15 @@ async fn one_failed_delete_is_retried_and_the_rest_go_on() {
         "CREATE TRIGGER stuck BEFORE DELETE ON chats WHEN old.id = '{stuck}' BEGIN SELECT raise(FAIL, 'no'); END"
     );
     db.execute(&trigger, []).unwrap();
-    app.drift(days(8));
-    assert_eq!(sweep(&app).await, Swept { deleted: vec![other], failed: vec![stuck] });
-    eventually(async || app.next_sweep() == app.now() + super::RETRY).await;
+    app.advance(days(8)).await;
+    app.advance(LAST_HOUR).await;
+    assert!(!app.paths.chat(other).exists());
+    assert_eq!(app.next_sweep(), app.now() + super::RETRY);
+    assert_eq!(sweep(&app).await, Swept { deleted: vec![], failed: vec![stuck] });
 
     db.execute("DROP TRIGGER stuck", []).unwrap();
     app.advance(super::RETRY).await;
-    assert_eq!(app.engine.hub.store().unwrap().ids().unwrap(), []);
+    assert_eq!(app.engine.hub.store().unwrap().ids().unwrap().len(), 0);
     assert!(app.engine.hub.purges.unfinished().is_empty());
 }
 

@@ -67,7 +67,6 @@ impl Guardian {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::arg0(&mut command, "sennight").current_dir("/");
         command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        processes::detach(&mut command);
         Ok(send(state.child.insert(processes::spawn(&mut command, processes::Mark::OUTSIDE)?))?)
     }
 }

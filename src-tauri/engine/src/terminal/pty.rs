@@ -118,18 +118,18 @@ fn spawn(
     let mut process = std::process::Command::new(&command[0]);
     process.args(&command[1..]).env_clear().envs(env.iter()).current_dir(folder);
     process.stdin(tty.try_clone()?).stdout(tty.try_clone()?).stderr(tty.try_clone()?);
-    processes::detach(&mut process);
     let adopt_terminal = move || {
         // Whatever started us may have had these ignored, and Ctrl-C must work here.
         for signal in [libc::SIGINT, libc::SIGQUIT, libc::SIGHUP] {
             // SAFETY: no handler is installed.
             unsafe { libc::signal(signal, libc::SIG_DFL) };
         }
+        rustix::process::setsid()?;
         Ok(rustix::process::ioctl_tiocsctty(&tty)?)
     };
     // SAFETY: it makes only async-signal-safe calls.
     unsafe { process.pre_exec(adopt_terminal) };
-    Ok(Box::new(processes::spawn(&mut process, mark)?))
+    Ok(Box::new(processes::spawn_in_terminal(&mut process, mark)?))
 }
 
 #[cfg(windows)]

@@ -16,8 +16,8 @@ use super::output::{note, report_failures};
 use crate::host;
 
 pub fn run(paths: Paths, command: &[OsString]) -> Result<ExitCode> {
-    let mut relay = relay::Relay::new()?;
     let runtime = host::runtime()?;
+    let mut relay = runtime.block_on(async { relay::Relay::new() })?;
     let space = runtime.block_on(CommandSpace::open(host::setup(paths)?, command))?;
     let ended = space.spawn().map(|child| relay.wait(child));
     let purged = report_failures(&runtime.block_on(space.close()));

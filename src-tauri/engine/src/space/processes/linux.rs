@@ -12,9 +12,9 @@ use rustix::process::{self as sys, Pid, PidfdFlags, Resource, Signal};
 
 use super::Mark;
 use super::unix::{Process, Scan, Seen, as_mark};
-pub use super::unix::{detach, end, marked_spaces};
+pub use super::unix::{end, marked_spaces, spawn};
 
-pub fn spawn(command: &mut Command, mark: Mark) -> io::Result<Child> {
+pub fn spawn_in_terminal(command: &mut Command, mark: Mark) -> io::Result<Child> {
     let mut limit = sys::getrlimit(Resource::Locks);
     if limit.maximum.is_some() {
         return Err(io::Error::other(

@@ -15,7 +15,9 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-pub use system::{detach, end, marked_spaces, spawn};
+#[cfg(windows)]
+pub use system::adopt;
+pub use system::{end, marked_spaces, spawn, spawn_in_terminal};
 
 /// A fixed prefix, 40 bits for the space and 20 for a seat in it. Seat 0 stands for them all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,6 +38,10 @@ impl Mark {
 
     pub fn seat(self, number: u32) -> Self {
         Self(self.space().0 | (u64::from(number) % SEATS + 1))
+    }
+
+    fn covers(self, other: Self) -> bool {
+        other == self || other.space() == self
     }
 
     fn space(self) -> Self {

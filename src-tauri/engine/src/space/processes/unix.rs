@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
@@ -42,10 +42,11 @@ pub fn marked_spaces() -> HashSet<Mark> {
     system::scan().seen.iter().filter_map(|seen| Some(seen.mark?.space())).collect()
 }
 
-/// Takes a process out of reach of our terminal and its signals.
-pub fn detach(command: &mut Command) {
+/// Starts a process in a session of its own, out of reach of our terminal and its signals.
+pub fn spawn(command: &mut Command, mark: Mark) -> std::io::Result<Child> {
     // SAFETY: setsid is async-signal-safe.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    system::spawn_in_terminal(command, mark)
 }
 
 /// Returns when every process with the mark has ended.
@@ -84,11 +85,10 @@ pub fn end(mark: Mark) -> Ended {
 
 /// Those with the mark, those already known, and their descendants that have lost it.
 fn members(scan: &Scan, mark: Mark, known: &HashSet<Process>) -> Vec<Process> {
-    let covered = |found: Mark| found == mark || found.space() == mark;
     let mut unmarked: HashMap<u32, Vec<Process>> = HashMap::new();
     let mut members = Vec::new();
     for seen in scan.seen.iter().filter(|seen| seen.process.id != std::process::id()) {
-        if seen.mark.is_some_and(covered) || known.contains(&seen.process) {
+        if seen.mark.is_some_and(|found| mark.covers(found)) || known.contains(&seen.process) {
             members.push(seen.process);
         } else if seen.mark.is_none() {
             unmarked.entry(seen.parent).or_default().push(seen.process);
