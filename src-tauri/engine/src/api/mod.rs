@@ -66,7 +66,7 @@ impl Engine {
         let lock = try_lock(&paths.runtime)
             .context(format!("Could not use the RAM folder {}", paths.runtime.display()));
         let Some(lock) = lock? else { return Ok(None) };
-        let mut locks = vec![lock];
+        let (shared, mut locks) = (lock.try_clone()?, vec![lock]);
         let listener = server::listen(&paths.socket())?;
 
         // Without its data the engine still serves incognito spaces.
@@ -83,6 +83,7 @@ impl Engine {
         let store = store.and_then(|()| Store::open(&paths));
         let hub =
             Hub::new(setup, store.inspect_err(|error| tracing::warn!("{error}")), owns_saved_chats);
+        hub.guardian.share_lock(Some(shared));
         purge::leftovers(&hub).await;
 
         let (engine, windows) = Self::new(hub.clone(), locks);
@@ -139,6 +140,7 @@ impl Engine {
         if let Ok(store) = self.hub.store() {
             store.disconnect();
         }
+        self.hub.guardian.share_lock(None);
         self.locks.lock().clear();
     }
 }

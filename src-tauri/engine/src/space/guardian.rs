@@ -4,6 +4,7 @@
 //! change, a line of JSON. When the pipe closes, the owner is dead.
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::io::{BufRead, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -19,6 +20,9 @@ pub const COMMAND: &str = "guardian";
 pub struct Guardian {
     /// Our own binary. Without one, as in unit tests, only the next start cleans up.
     program: Option<PathBuf>,
+    /// The engine's lock. The guardian shares it, so that no new engine starts an agent which
+    /// the guardian would take for the dead one's.
+    lock: Mutex<Option<File>>,
     state: Mutex<State>,
 }
 
@@ -30,7 +34,11 @@ struct State {
 
 impl Guardian {
     pub fn new(program: Option<PathBuf>) -> Self {
-        Self { program, state: Mutex::default() }
+        Self { program, lock: Mutex::default(), state: Mutex::default() }
+    }
+
+    pub fn share_lock(&self, lock: Option<File>) {
+        *self.lock.lock() = lock;
     }
 
     /// Call before the space gets a process or any text.
@@ -66,7 +74,12 @@ impl Guardian {
         let mut command = Command::new(program);
         #[cfg(unix)]
         std::os::unix::process::CommandExt::arg0(&mut command, "sennight").current_dir("/");
-        command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        let lock = self.lock.lock().as_ref().map(File::try_clone).transpose()?;
+        command
+            .arg(COMMAND)
+            .stdin(Stdio::piped())
+            .stdout(lock.map_or(Stdio::null(), Stdio::from))
+            .stderr(Stdio::null());
         Ok(send(state.child.insert(processes::spawn(&mut command, processes::Mark::OUTSIDE)?))?)
     }
 }
