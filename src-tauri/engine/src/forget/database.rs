@@ -47,7 +47,7 @@ impl Database {
         let tables = sqlite::tables(&database)?;
         let version: i64 = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
         let main = self.schema.last().filter(|(main, _)| tables.iter().any(|table| table == main));
-        if version != 0 || main.is_none() {
+        if main.is_none_or(|(main, _)| version != user_version(main)) {
             return Err(Error::failed("it is of another version"));
         }
         for table in tables.iter().filter(|table| !BOOKKEEPING.contains(&table.as_str())) {
@@ -146,6 +146,11 @@ impl Database {
             .filter(|(name, _)| tables.iter().any(|t| t == name))
             .collect())
     }
+}
+
+/// The `user_version` of the database whose last table is `main`. Only one of them sets it.
+fn user_version(main: &str) -> i64 {
+    if main == "turns" { 4096 } else { 0 }
 }
 
 /// Whether a value in `table` holds one of the ids.
