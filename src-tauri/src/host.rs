@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use sennight_engine::api::{Engine, Request, Scope, Setup, WindowRequest};
+use sennight_engine::api::{Engine, Request, Setup, Window, WindowRequest};
 use sennight_engine::clock::SystemClock;
 use sennight_engine::environment::{Environment, SPACE_VAR};
 use sennight_engine::paths::Paths;
@@ -147,17 +147,25 @@ fn serve(
     if launch == Launch::Background {
         release_stdio()?;
     }
-    if launch != Launch::Serve && has_display(&display()) {
-        let (client, request) =
-            (engine.client(Scope::Shell), show(launch != Launch::App { tray: false }));
-        runtime.spawn(async move { client.call(request).await });
-    }
+    let window = match launch {
+        Launch::App { tray: false } => Some(Window::Main { new_chat: false }),
+        Launch::App { tray: true } => Some(Window::Tray),
+        Launch::Background => Some(Window::None),
+        Launch::Serve => None,
+    };
+    let mut first = window.map(|window| WindowRequest {
+        window,
+        display: display(),
+        done: tokio::sync::oneshot::channel().0,
+    });
     loop {
-        let next = runtime.block_on(async {
-            tokio::select! {
-                request = windows.recv() => request,
-                () = engine.stopped() => None,
-            }
+        let next = first.take().or_else(|| {
+            runtime.block_on(async {
+                tokio::select! {
+                    request = windows.recv() => request,
+                    () = engine.stopped() => None,
+                }
+            })
         });
         let Some(request) = next else { return Ok(()) };
         let own = display();

@@ -68,3 +68,19 @@ def wait_notice(desktop, text):
         return [notice for notice in desktop.notifications if text in notice["summary"]]
 
     return wait_for(found, f"a notification with {text!r}")[0]
+
+
+def make_chats(box, names, hours_apart=1):
+    """Saves a chat under each name, the first at the real time, and quits. Returns their ids."""
+    box.add_scripted()
+    box.set_clock(hours=0)
+    box.serve()
+    ids = []
+    with box.rpc() as rpc:
+        for number, name in enumerate(names):
+            box.set_clock(hours=number * hours_apart)
+            ids.append(rpc.chat_create()["id"])
+            rpc.turn(ids[-1], "hello")
+            rpc.chat_rename(chat=ids[-1], name=name)
+    box.quit()
+    return ids

@@ -11,7 +11,7 @@ from desktop.steps import (
     start_stubborn_tool,
     wait_purged,
 )
-from harness import INCOGNITO_TITLE, MAIN_TITLE, wait_for
+from harness import INCOGNITO_TITLE, MAIN_TITLE, Desktop, Sandbox, WebDriver, wait_for
 
 
 @pytest.fixture
@@ -104,3 +104,26 @@ def test_a_window_whose_page_hangs_can_still_be_closed_during_a_turn(box, deskto
     desktop.wait_closed(window)
     wait_purged(box, space)
     assert box.in_ram(canary) == []
+
+
+def test_a_failed_purge_brings_up_the_main_window_which_offers_retry(canary):
+    with Sandbox(unprivileged=True) as box, Desktop(box) as desktop:
+        box.add_scripted()
+        driver = WebDriver(box)
+        main = desktop.wait_window(MAIN_TITLE)
+        space, window = open_incognito(box, desktop)
+        box.ask(canary, "--space", space)
+        desktop.close_window(main)
+        desktop.wait_closed(main)
+
+        box.spaces.chmod(0o500)
+        desktop.close_window(window)
+        desktop.wait_window(MAIN_TITLE)
+        driver.switch_to("main")
+        driver.wait_text(space)
+        assert desktop.notifications == []
+        box.spaces.chmod(0o700)
+        buttons = "[...document.querySelectorAll('button')]"
+        driver.js(f"{buttons}.find((button) => button.innerText.trim() === 'Retry').click()")
+        wait_purged(box, space)
+        assert box.find(canary) == []

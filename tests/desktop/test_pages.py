@@ -2,7 +2,7 @@
 
 import pytest
 
-from desktop.steps import open_incognito, wait_purged
+from desktop.steps import make_chats, open_incognito, say, wait_label, wait_purged
 from harness import INCOGNITO_TITLE, MAIN_TITLE, WebDriver, wait_for
 
 RECENT = """<?xml version="1.0" encoding="UTF-8"?>
@@ -13,6 +13,8 @@ RECENT = """<?xml version="1.0" encoding="UTF-8"?>
 @pytest.fixture
 def driver(box, desktop):
     box.add_scripted()
+    # What GTK's dialogs remember then goes to a file that a scan can read.
+    box.env["GSETTINGS_BACKEND"] = "keyfile"
     driver = WebDriver(box)
     driver.switch_to("main")
     driver.find("body[data-ready]")
@@ -98,7 +100,7 @@ def test_a_page_stays_in_the_app_and_stores_nothing(box, desktop, driver, canary
 
 def test_a_reload_loses_nothing_and_closing_asks_only_during_a_turn(box, desktop, driver, canary):
     space, window = enter_incognito(box, desktop, driver)
-    driver.type("#composer", f"{canary} SLEEP:600\n")
+    say(desktop, f"{canary} SLEEP:600")
     wait_for(lambda: box.in_ram(canary), "the turn")
     driver.reload()
     driver.wait_text(canary, "[data-entry=user]")
@@ -115,6 +117,17 @@ def test_a_reload_loses_nothing_and_closing_asks_only_during_a_turn(box, desktop
     desktop.wait_closed(window)
     wait_purged(box, space)
 
+
+def test_a_page_that_closes_itself_purges_its_space(box, desktop, driver):
+    space, window = enter_incognito(box, desktop, driver)
+    driver.click("[aria-label=Menu]")
+    driver.wait_text("Delete Space", "[role=menu]")
+    driver.js("""const items = [...document.querySelectorAll('[role=menuitem]')];
+        const item = items.find((item) => item.innerText.includes('Delete Space'));
+        setTimeout(() => item.click(), 100)""")
+    desktop.wait_closed(window)
+    wait_purged(box, space)
+
     space, window = enter_incognito(box, desktop, driver)
     driver.js("setTimeout(() => window.close(), 100)")
     desktop.wait_closed(window)
@@ -128,13 +141,15 @@ def test_an_export_reaches_its_file_and_no_list_of_recent_files(box, desktop, dr
     request = {"method": "export", "params": {"id": chat}}
     driver.js("void __TAURI_INTERNALS__.invoke('desktop', {request: arguments[0]})", request)
     desktop.focus(desktop.wait_window("Export as Markdown"))
-    file = box.project / f"{canary}.md"
+    file = box.project / canary / f"{canary}.md"
+    file.parent.mkdir()
     desktop.key("ctrl+a")
-    desktop.type(f"{file}\n")
+    say(desktop, str(file))
     wait_for(lambda: file.exists() and "the exported words" in file.read_text(), "the export")
 
     box.quit()
-    assert box.find(canary) == [file]
+    assert box.find(canary, under=[box.home, box.tmp, box.runtime]) == []
+    assert "file-chooser" in (box.home / ".config/glib-2.0/settings/keyfile").read_text()
     assert recent.read_text() == RECENT
 
 
@@ -164,3 +179,21 @@ def test_settings_say_what_the_desktop_did_with_them(box, desktop, driver):
     call(driver, "engine", "settings_set", quick_shortcut="Alt+F4")
     problem = wait_for(lambda: call(driver, "desktop", "info")["shortcut_problem"], "the problem")
     assert "Alt+F4" in problem and "another program" in problem and "sennight incognito" in problem
+
+
+def test_delete_in_the_tray_asks_in_the_main_window_and_names_the_chat(box, desktop):
+    doomed, *_ = make_chats(box, ["doomed", *"abcdefghi"])
+    box.set_clock(days=6)
+    driver = WebDriver(box)
+    driver.switch_to("main")
+    wait_label(desktop, "doomed")
+    desktop.tray_click("2 more…")
+    driver.wait_text("Expiring soon", "main h1")
+
+    desktop.tray_click("doomed", "Delete…")
+    driver.wait_text("doomed", "dialog[open]")
+    assert len(box.json("list")) == 10
+    driver.click("dialog[open] [data-confirm]")
+    wait_for(lambda: not (box.chats / doomed).exists(), "the chat to go")
+    wait_label(desktop, "1 more…")
+    assert len(box.json("list")) == 9

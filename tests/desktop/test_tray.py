@@ -2,26 +2,10 @@
 
 import pytest
 
-from desktop.steps import labels, open_incognito, wait_label, wait_notice
+from desktop.steps import labels, make_chats, open_incognito, wait_label, wait_notice
 from harness import INCOGNITO_TITLE, MAIN_TITLE, wait_for
 
 FIXED = ["New quick chat", "New incognito window", "Open"]
-
-
-def make_chats(box, names, hours_apart=1):
-    """Saves a chat under each name, the first at the real time, and quits. Returns their ids."""
-    box.add_scripted()
-    box.set_clock(hours=0)
-    box.serve()
-    ids = []
-    with box.rpc() as rpc:
-        for number, name in enumerate(names):
-            box.set_clock(hours=number * hours_apart)
-            ids.append(rpc.chat_create()["id"])
-            rpc.turn(ids[-1], "hello")
-            rpc.chat_rename(chat=ids[-1], name=name)
-    box.quit()
-    return ids
 
 
 def rows(desktop):

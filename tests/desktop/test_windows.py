@@ -59,6 +59,19 @@ def test_with_no_tray_the_main_window_stays_within_reach(box):
         desktop.wait_window(MAIN_TITLE)
 
 
+def test_with_no_tray_a_command_opens_no_window_that_was_not_asked_for(box):
+    box.add_scripted()
+    with Desktop(box, tray=False) as desktop:
+        # Longer than the app waits for a tray to appear.
+        box.ask("SLEEP:4")
+        _, window = open_incognito(box, desktop)
+        desktop.close_window(window)
+        assert "still running" in wait_notice(desktop, "deleted")["body"]
+        assert desktop.titles() == {}
+        desktop.click_notification(1)
+        desktop.wait_window(MAIN_TITLE)
+
+
 def test_windows_work_with_no_session_bus(box, desktop, canary):
     box.add_scripted()
     box.env["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={box.runtime}/no-such-bus"
@@ -93,7 +106,7 @@ def test_a_crashed_web_process_loses_nothing(box, desktop, canary):
     agents = box.processes("scripted_agent")
 
     (page,) = box.processes("WebKitWebProcess")
-    page.kill(signal.SIGSEGV)
+    page.kill()
     wait_for(lambda: {p.pid for p in box.processes("WebKitWebProcess")} - {page.pid}, "a new page")
     say(desktop, "after the crash")
     (transcript,) = wait_for(lambda: box.in_ram("after the crash"), "the next prompt")

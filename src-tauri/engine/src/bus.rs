@@ -67,7 +67,7 @@ impl Bus {
 }
 
 impl Subscription {
-    fn push(&self, event: Event) {
+    pub fn push(&self, event: Event) {
         let mut backlog = self.backlog.lock();
         if backlog.events.len() >= BACKLOG_EVENTS || backlog.bytes >= BACKLOG_BYTES {
             backlog.events = VecDeque::from([Event::Resync]);

@@ -19,7 +19,7 @@ use tauri::{AppHandle, RunEvent, Wry};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-pub use platform::connect;
+pub use platform::{connect, has_tray_host};
 use shell::{Attempt, Shell};
 
 /// Runs the desktop on the main thread until the engine has stopped.
@@ -83,6 +83,7 @@ async fn answer(shell: Shell, request: WindowRequest) {
         .iter()
         .find_map(|name| display.get(*name).cloned());
     let result = match window {
+        Window::None => Ok(()),
         Window::Tray => {
             tray::require(&shell);
             Ok(())
@@ -94,8 +95,10 @@ async fn answer(shell: Shell, request: WindowRequest) {
         }
         Window::Incognito(space) => windows::open_incognito(&shell, space, token).await,
     };
-    // The caller may have given up.
-    let _ = done.send(result);
+    // Nobody waits for the window that a launch opens.
+    if let Err(result) = done.send(result) {
+        shell::log_failure(result);
+    }
 }
 
 /// A plugin's Rust side alone: pages get neither its commands nor its script.
@@ -112,14 +115,5 @@ impl<P: Plugin<Wry>> Plugin<Wry> for WithoutPageApi<P> {
         config: serde_json::Value,
     ) -> Result<(), Box<dyn std::error::Error>> {
         self.0.initialize(app, config)
-    }
-}
-
-pub async fn has_tray_host() -> bool {
-    let (report, mut reports) = tokio::sync::mpsc::unbounded_channel();
-    tokio::select! {
-        biased;
-        _ = platform::watch_tray_host(move |present| _ = report.send(present)) => reports.try_recv().unwrap_or(false),
-        present = reports.recv() => present.unwrap_or(false),
     }
 }

@@ -106,7 +106,7 @@ impl Client {
 
     pub(super) fn subscribe(&self) {
         let (scope, borrowed) = (self.scope, self.borrowed.clone());
-        let subscription = self.hub().bus.subscribe(move |topic, event| match (scope, topic) {
+        let may_see = move |topic, event: &Event| match (scope, topic) {
             (Scope::Shell, _) => {
                 !matches!(event, Event::Entry { .. } | Event::Text { .. } | Event::Session { .. })
             }
@@ -115,7 +115,13 @@ impl Client {
             (Scope::Socket, Topic::Incognito(space)) => borrowed.lock().contains(&space),
             (Scope::Incognito(own), Topic::Incognito(space)) => own == space,
             _ => false,
-        });
+        };
+        let hub = self.hub();
+        let subscribe = || hub.bus.subscribe(may_see);
+        let subscription = match scope {
+            Scope::Shell => hub.retention.catch_up(hub.clock.now(), subscribe),
+            _ => subscribe(),
+        };
         if let Some(previous) = self.subscription.lock().replace(subscription) {
             previous.end();
         }

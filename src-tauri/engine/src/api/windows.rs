@@ -14,8 +14,12 @@ type Display = BTreeMap<String, String>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Window {
+    /// The desktop alone. Unlike `Tray`, it opens no window where there is no tray.
+    None,
     Tray,
-    Main { new_chat: bool },
+    Main {
+        new_chat: bool,
+    },
     Incognito(SpaceId),
 }
 

@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::sync::{Mutex, Notify};
 use tokio::task::spawn_blocking;
 
-use crate::bus::Topic;
+use crate::bus::{Subscription, Topic};
 use crate::hub::Hub;
 use crate::model::{ChatId, Event, Swept};
 use crate::space::Space;
@@ -33,6 +33,9 @@ pub(crate) struct Retention {
     sweeping: Mutex<()>,
     rescheduled: Notify,
     scratch: scratch::Watcher,
+    /// The warnings of the last hour, for a desktop that starts after them. It always starts
+    /// after the first sweep, which is the one that finds what expired during a holiday.
+    warnings: parking_lot::Mutex<Vec<(Timestamp, Event)>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +49,21 @@ impl Retention {
     /// A purge failed, so the next sweep should come soon enough to try it again.
     pub fn reschedule(&self) {
         self.rescheduled.notify_one();
+    }
+
+    /// Subscribes, and passes on the warnings that are still news.
+    pub fn catch_up(
+        &self,
+        now: Timestamp,
+        subscribe: impl FnOnce() -> Arc<Subscription>,
+    ) -> Arc<Subscription> {
+        // Held throughout, so that a warning given just now arrives once.
+        let warnings = self.warnings.lock();
+        let subscription = subscribe();
+        for (_, warning) in warnings.iter().filter(|(given, _)| now < *given + LAST_HOUR) {
+            subscription.push(warning.clone());
+        }
+        subscription
     }
 
     /// Call once a new scratch folder has its first files, which are no edits.
@@ -166,7 +184,11 @@ fn review_all(hub: &Arc<Hub>, pace: Pace, now: Timestamp) -> Result<Vec<ChatId>>
         |wanted| verdicts.iter().filter(move |(_, verdict)| *verdict == wanted).map(|(id, _)| *id);
     for (verdict, last_hour) in [(Verdict::LastDay, false), (Verdict::LastHour, true)] {
         if let chats @ 1.. = with(verdict).count() {
-            hub.bus.publish(Topic::Saved, Event::ExpiryWarning { chats, last_hour });
+            let warning = Event::ExpiryWarning { chats, last_hour };
+            let mut warnings = hub.retention.warnings.lock();
+            warnings.retain(|(given, _)| now < *given + LAST_HOUR);
+            warnings.push((now, warning.clone()));
+            hub.bus.publish(Topic::Saved, warning);
         }
     }
     Ok(with(Verdict::Delete).collect())

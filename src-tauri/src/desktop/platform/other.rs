@@ -95,6 +95,10 @@ pub fn set_place(
     window.set_size(LogicalSize::new(width, height))
 }
 
+pub async fn has_tray_host() -> bool {
+    true
+}
+
 pub async fn watch_tray_host(report: impl Fn(bool)) -> Result<()> {
     report(true);
     Ok(())

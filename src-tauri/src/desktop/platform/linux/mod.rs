@@ -2,22 +2,23 @@
 
 mod autostart;
 mod hotkeys;
+mod tray_host;
 mod webview;
 
 use std::ffi::{c_int, c_void};
 use std::sync::{Once, OnceLock};
 
-use futures::StreamExt;
 use gtk::prelude::*;
 use sennight_engine::{Error, Result};
 use tauri::{Builder, WebviewWindow, Wry};
 
 pub use autostart::{autostarts, set_autostart};
 pub use hotkeys::{bind_shortcut, reset_shortcuts};
+pub use tray_host::{has_tray_host, watch_tray_host};
 pub use webview::{attach, ephemeral};
 
 use crate::desktop::place::Place;
-use crate::desktop::shell::{Attempt, Shell};
+use crate::desktop::shell::Shell;
 
 /// Opens the display. After a failure it can be tried again with other variables.
 pub fn connect() -> Result<()> {
@@ -115,19 +116,4 @@ pub fn set_place(
     }
     window.resize(width.into(), height.into());
     Ok(())
-}
-
-/// Reports whether something on this desktop shows tray icons, now and at each change.
-pub async fn watch_tray_host(report: impl Fn(bool)) -> Result<()> {
-    const WATCHER: &str = "org.kde.StatusNotifierWatcher";
-    let watch = async {
-        let bus = zbus::fdo::DBusProxy::new(&zbus::Connection::session().await?).await?;
-        let mut changes = bus.receive_name_owner_changed_with_args(&[(0, WATCHER)]).await?;
-        report(bus.name_has_owner(WATCHER.try_into()?).await?);
-        while let Some(change) = changes.next().await {
-            report(change.args()?.new_owner.is_some());
-        }
-        zbus::Result::Ok(())
-    };
-    watch.await.inspect_err(|_| report(false)).attempt("Could not look for a tray")
 }
