@@ -8,7 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use sennight_engine::api::{Client, Engine, Request, Scope};
 use sennight_engine::model::{ChatId, SpaceId};
-use sennight_engine::{Error, Result};
+use sennight_engine::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager};
 use tokio::sync::{oneshot, watch};
@@ -71,11 +71,13 @@ impl Shell {
         &self,
         work: impl FnOnce(&Shell) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        const ATTEMPT: &str = "The desktop has closed";
+        let closed = || Error::not_found("The desktop has closed.");
         let (sender, result) = oneshot::channel();
         let shell = self.clone();
-        self.app.run_on_main_thread(move || drop(sender.send(work(&shell)))).attempt(ATTEMPT)?;
-        result.await.attempt(ATTEMPT)?
+        self.app
+            .run_on_main_thread(move || drop(sender.send(work(&shell))))
+            .map_err(|_| closed())?;
+        result.await.map_err(|_| closed())?
     }
 
     /// Runs work that nobody waits for, and logs its failure.
@@ -140,8 +142,11 @@ impl<T, E: Display> Attempt<T> for Result<T, E> {
     }
 }
 
+/// That a window or the whole desktop went first is no failure.
 pub fn log_failure(result: Result<()>) {
-    if let Err(error) = result {
+    if let Err(error) = result
+        && error.code != Code::NotFound
+    {
         tracing::warn!("{error}");
     }
 }

@@ -28,20 +28,7 @@ pub async fn show(
     command: WindowCommand,
     token: Option<String>,
 ) -> Result<()> {
-    let raise = move |shell: &Shell| {
-        let (page, window) = match (find(shell, space), space) {
-            (Some(found), _) => found,
-            (None, None) => build(shell, None)?,
-            (None, Some(_)) => return Err(Error::not_found("That incognito window has closed.")),
-        };
-        if space.is_none() && !window.is_visible().unwrap_or(true) {
-            place::restore(&window);
-        }
-        page.tell(command);
-        platform::present(&window, token.as_deref()).attempt("Could not show the window")?;
-        Ok(page)
-    };
-    let page = shell.on_main(raise).await?;
+    let page = shell.on_main(move |shell| raise(shell, space, command, token.as_deref())).await?;
     let mut focused = page.focused.subscribe();
     let _ = tokio::time::timeout(FOCUS_PATIENCE, focused.wait_for(|focused| *focused)).await;
     Ok(())
@@ -94,7 +81,8 @@ pub fn on_event(shell: &Shell, label: &str, event: WindowEvent) {
             let busy = page.space.is_some_and(|space| shell.engine.space_is_busy(space));
             // A page that has not collected the last question is hung, and cannot ask this one.
             if busy && !page.is_holding(&WindowCommand::ConfirmClose) {
-                page.tell(WindowCommand::ConfirmClose);
+                // A task bar can close a window that is not in sight.
+                log_failure(raise(shell, page.space, WindowCommand::ConfirmClose, None).map(drop));
             } else {
                 log_failure(close_now(shell, page.space));
             }
@@ -122,6 +110,25 @@ async fn purge(shell: Shell, space: SpaceId) -> Result<()> {
         shell.client.call(request).await.inspect_err(|e| notices::action_failed(&shell, e))?;
     }
     Ok(())
+}
+
+fn raise(
+    shell: &Shell,
+    space: Option<SpaceId>,
+    command: WindowCommand,
+    token: Option<&str>,
+) -> Result<Arc<Page>> {
+    let (page, window) = match (find(shell, space), space) {
+        (Some(found), _) => found,
+        (None, None) => build(shell, None)?,
+        (None, Some(_)) => return Err(Error::not_found("That incognito window has closed.")),
+    };
+    if space.is_none() && !window.is_visible().unwrap_or(true) {
+        place::restore(&window);
+    }
+    page.tell(command);
+    platform::present(&window, token).attempt("Could not show the window")?;
+    Ok(page)
 }
 
 fn close_now(shell: &Shell, space: Option<SpaceId>) -> Result<()> {

@@ -38,12 +38,20 @@ pub fn add_plugins(builder: Builder<Wry>) -> Builder<Wry> {
 }
 
 pub fn prepare(shell: &Shell) {
-    // File dialogs would list what was attached or exported. This must come before the first
-    // dialog: once GTK has loaded the user's list, turning it off empties that list.
-    if let Some(settings) = gtk::Settings::default() {
-        settings.set_gtk_recent_files_enabled(false);
-    }
+    never_save_recent_files();
     purge_when_x_is_lost(shell);
+}
+
+/// GTK's file dialogs add what was attached or exported to the user's list of recent files. Its
+/// setting against that also empties the list, so we take away the method that saves it instead.
+fn never_save_recent_files() {
+    // SAFETY: the class lives for good, since this reference is never released. It is changed on
+    // GTK's thread, and GLib skips a signal's default handler if that is null.
+    unsafe {
+        let class =
+            gtk::glib::gobject_ffi::g_type_class_ref(gtk::ffi::gtk_recent_manager_get_type());
+        (*class.cast::<gtk::ffi::GtkRecentManagerClass>()).changed = None;
+    }
 }
 
 /// Xlib ends the process from inside this handler, and no destructor or exit hook runs.
