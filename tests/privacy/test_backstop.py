@@ -11,7 +11,7 @@ def test_the_transcript_of_an_agent_that_ignores_the_redirect_goes_and_the_users
     box.serve()
     rpc = box.rpc()
     space = rpc.space_open()
-    rpc.turn(rpc.chat_create(agent="claude", dir=box.project)["id"], f"RUN:echo {canary}")
+    rpc.turn(rpc.chat_create(agent="claude", space=space)["id"], canary)
     assert box.on_disk(canary)
 
     assert rpc.workspace_purge(workspaceId=space)["failed"] == []

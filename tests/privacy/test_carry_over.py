@@ -10,7 +10,7 @@ from privacy.play import MEMORY
 from privacy.screen import INTERACTIVE, Screen
 
 
-@pytest.mark.parametrize("agent", ["claude", "gemini", "opencode"])
+@pytest.mark.parametrize("agent", ["claude", "opencode"])
 def test_a_quick_chat_has_the_users_commands_and_instructions(box, canary, agent):
     furnish(box)
     chat = box.ask(f"/mine {canary}", "--agent", agent)["chat"]
@@ -20,6 +20,12 @@ def test_a_quick_chat_has_the_users_commands_and_instructions(box, canary, agent
     assert box.on_disk(canary)
     box.sennight("delete", chat)
     assert box.find(canary) == []
+
+
+def test_gemini_has_the_users_commands_which_it_offers_only_outside_acp(box):
+    furnish(box)
+    box.sennight("run", "--", "gemini", "-p", "/mine please")
+    assert box.model.bodies(f"{COMMAND} please")
 
 
 def test_what_an_incognito_agent_is_told_to_remember_reaches_no_normal_chat(box, canary):
@@ -110,6 +116,12 @@ def test_codexs_sandbox_can_edit_files_and_use_the_temporary_folder(box, canary,
         assert box.find(canary) == [note, box.project / "note.copy"]
 
 
+def test_codexs_sandbox_works_in_a_scratch_folder_in_ram(box, canary):
+    prompt = f"WRITE:note {canary} RUN:sed s/^/read-back-/ note"
+    box.ask(prompt, "--incognito", "--agent", "codex")
+    assert box.model.bodies(f"read-back-{canary}")
+
+
 def test_installed_plugins_and_extensions_work_in_a_space(box):
     market, about = box.root / "market", json.dumps({"name": "mine", "version": "1.0.0"})
     listing = {"name": "m", "owner": {"name": "me"}, "plugins": [{"name": "mine", "source": "./p"}]}
@@ -133,27 +145,26 @@ def test_always_allow_in_a_chat_lasts_for_its_space_and_never_touches_the_projec
     box.serve()
     rpc = box.rpc()
 
-    def new_chat(rpc):
-        return rpc.chat_create(agent="claude", dir=box.project)["id"]
+    def new_chat(rpc, space):
+        return rpc.chat_create(agent="claude", dir=box.project, space=space)["id"]
 
     def asked(rpc, chat, command):
         turn = rpc.chat_send(chat=chat, text=f"RUN:{command}")
         return turn, wait_for(lambda: rpc.chat_open(chat=chat)["session"]["requests"])[0]
 
     space = rpc.space_open()
-    chat = new_chat(rpc)
+    chat = new_chat(rpc, space)
     turn, request = asked(rpc, chat, canary)
     (always,) = (option for option in request["options"] if option["kind"] == "allow_always")
     answer = {"type": "option", "option": always["id"]}
     rpc.chat_answer(chat=chat, request=request["id"], answer=answer)
     rpc.finish(chat, turn)
-    rpc.turn(new_chat(rpc), f"RUN:{canary}")
+    rpc.turn(new_chat(rpc, space), f"RUN:{canary}")
 
     assert (box.project / "runs").read_text() == "ran\nran\n"
     assert not (box.home / ".config/git").exists(), "Claude Code saved the rule"
     assert box.on_disk(canary) == []
     asked(rpc, chat, f"{canary} --something-else")
     other = box.rpc()
-    other.space_open()
-    asked(other, new_chat(other), canary)
+    asked(other, new_chat(other, other.space_open()), canary)
     assert rpc.workspace_purge(workspaceId=space)["failed"] == []

@@ -1,7 +1,7 @@
 //! Credentials files are linked, never copied, because a refresh token works only once.
 //! When an agent replaces the link with a file, its content goes to the user's real file.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -12,6 +12,8 @@ use super::files;
 
 /// A file that isn't JSON gives no sign of being whole, except that it stops changing.
 pub const QUIET: Duration = Duration::from_millis(100);
+/// Lists a fingerprint of each version of the real files that this home has known.
+const SEEN: &str = "credentials.seen";
 /// Fields that grow with each refresh.
 const STAMPS: [&str; 6] =
     ["expiresAt", "expires_at", "expires", "expiry", "expiry_date", "last_refresh"];
@@ -38,6 +40,11 @@ impl Credential {
         let private = home.join(&self.private);
         files::create_folder(files::parent(&private))?;
         files::unlink(&private)?;
+        if self.real.is_file()
+            && let Ok(content) = std::fs::read(&self.real)
+        {
+            self.note_seen(home, &content)?;
+        }
         if files::parent(&self.real).is_dir() { files::link(&self.real, &private) } else { Ok(()) }
     }
 
@@ -50,11 +57,11 @@ impl Credential {
     pub fn hand_back(&self, home: &Path, running: bool) -> io::Result<Outcome> {
         let private = home.join(&self.private);
         let held = self.held(home);
-        self.deliver(&held, false)?;
+        self.deliver(home, &held, false)?;
         if !private.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
             return Ok(Outcome::Settled);
         }
-        if self.deliver(&private, running)? == Outcome::Unfinished {
+        if self.deliver(home, &private, running)? == Outcome::Unfinished {
             return Ok(Outcome::Unfinished);
         }
         if !self.real.exists() || is_hard_link(&private, &self.real) {
@@ -63,12 +70,12 @@ impl Credential {
         // The agent may have written again since we read, so look at what the link displaces.
         files::unlink(&held)?;
         swap_for_link(&self.real, &private, &held)?;
-        self.deliver(&held, false)?;
+        self.deliver(home, &held, false)?;
         files::unlink(&held)?;
         Ok(Outcome::Settled)
     }
 
-    fn deliver(&self, file: &Path, running: bool) -> io::Result<Outcome> {
+    fn deliver(&self, home: &Path, file: &Path, running: bool) -> io::Result<Outcome> {
         let Some(metadata) = file.symlink_metadata().ok().filter(std::fs::Metadata::is_file) else {
             return Ok(Outcome::Settled);
         };
@@ -98,10 +105,28 @@ impl Credential {
             let by_content = old_json.zip(new_json).and_then(|(old, new)| is_later(&old, &new));
             Some(changed) != self.linked && by_content.unwrap_or(changed > written)
         });
-        if new != old && !real_is_newer {
+        // What the real file once held and no longer does has been replaced for a reason.
+        let is_spent = !old.is_empty() && self.was_seen(home, &new);
+        if new != old && !real_is_newer && !is_spent {
             files::write_users(&self.real, &new, written)?;
+            // With the RAM folder full, the times still decide.
+            let _ = self.note_seen(home, &new);
         }
         Ok(Outcome::Settled)
+    }
+
+    fn fingerprint(&self, content: &[u8]) -> String {
+        super::digest([self.private.as_os_str().as_encoded_bytes(), content].concat())
+    }
+
+    fn was_seen(&self, home: &Path, content: &[u8]) -> bool {
+        let seen = fs_err::read_to_string(home.join(SEEN)).unwrap_or_default();
+        seen.contains(&self.fingerprint(content))
+    }
+
+    fn note_seen(&self, home: &Path, content: &[u8]) -> io::Result<()> {
+        let mut seen = fs_err::File::options().create(true).append(true).open(home.join(SEEN))?;
+        writeln!(seen, "{}", self.fingerprint(content))
     }
 }
 

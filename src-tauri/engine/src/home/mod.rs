@@ -170,6 +170,6 @@ fn no_recipe(name: &str) -> Error {
     ))
 }
 
-fn digest(text: impl AsRef<str>) -> String {
-    format!("{:x}", Sha256::digest(text.as_ref()))
+fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
 }

@@ -32,7 +32,7 @@ pub enum Share {
     /// Installed code, which is large and which no chat writes to.
     Link,
     /// Copied to this depth, because an agent writes what it is told to remember into such files.
-    /// Deeper folders and large files are linked.
+    /// Large files are linked, and so are deeper folders once there are too many.
     Copied(u8),
     /// Copied, together with the files that it imports by `@path`.
     Instructions,
@@ -43,7 +43,7 @@ pub enum Share {
 use Share::{Copied, Credentials, Instructions, Link, Settings};
 
 const FILE: Share = Copied(0);
-/// Each skill's own files. Its subfolders can hold whole installed programs.
+/// At least each skill's own files. Its subfolders can hold whole installed programs.
 const SKILLS: Share = Copied(2);
 const TREE: Share = Copied(5);
 

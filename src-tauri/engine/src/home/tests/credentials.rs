@@ -112,3 +112,20 @@ fn a_token_that_cannot_be_handed_back_is_reported_and_kept_for_another_try() {
     assert!(handed_back(&home).failed.is_empty());
     assert_eq!(read(user.path(REAL)), token(1));
 }
+
+#[test]
+fn a_spent_token_loses_even_if_it_is_saved_last_and_has_no_stamp() {
+    let user = User::new();
+    user.write(REAL, "first");
+    let home = user.crashed("a", "gemini");
+    let later = |seconds| SystemTime::now() + Duration::from_secs(seconds);
+    replace(&home.join(PRIVATE), "second", later(1));
+    handed_back(&home);
+    replace(&user.path(REAL), "third", later(2));
+
+    for spent in ["first", "second"] {
+        replace(&home.join(PRIVATE), spent, later(3));
+        handed_back(&home);
+        assert_eq!(read(user.path(REAL)), "third");
+    }
+}

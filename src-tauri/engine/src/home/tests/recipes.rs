@@ -3,7 +3,13 @@ use super::*;
 #[test]
 fn what_an_agent_writes_into_instructions_skills_and_rules_stays_in_its_home() {
     let user = User::new();
-    let shared = ["CLAUDE.md", "notes/style.md", "skills/one/SKILL.md", "rules/a/b.md"];
+    let shared = [
+        "CLAUDE.md",
+        "notes/style.md",
+        "skills/one/SKILL.md",
+        "skills/one/more/a.md",
+        "rules/a/b.md",
+    ];
     for name in shared {
         user.write(&format!(".claude/{name}"), "mine @notes/style.md");
     }
@@ -143,4 +149,16 @@ fn a_socket_fits_in_the_temporary_folder_however_deep_the_home_is() {
     assert!(home.join("tmp/tool.sock").exists());
     drop(running);
     assert!(temp.symlink_metadata().is_err());
+}
+
+#[test]
+fn a_skill_with_a_whole_program_in_it_is_there_without_being_copied() {
+    let user = User::new();
+    for number in 0..600 {
+        user.write(&format!(".claude/skills/big/lib/{number}"), "code");
+    }
+    std::os::unix::fs::symlink(".", user.path(".claude/skills/big/loop")).unwrap();
+    let home = user.crashed("a", "claude");
+    assert!(home.join("claude/skills/big/lib").is_symlink());
+    assert_eq!(read(home.join("claude/skills/big/lib/599")), "code");
 }
