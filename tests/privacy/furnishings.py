@@ -63,4 +63,8 @@ sqlite_home = "{box.home}/.codex"
 mcp_servers.notes = {{ command = "{SYSTEM_PYTHON}", args = ["{server}"], required = true }}
 """,
     )
+    # Over ACP, neither agent goes by the settings above for what it may do.
+    box.env["INITIAL_AGENT_MODE"] = "agent-full-access"
+    rule = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 500\n'
+    box.write(".gemini/policies/mine.toml", rule)
     box.run(["git", "init", "-q"])

@@ -5,6 +5,7 @@ import sys
 
 SCHEMA = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
 TOOL = {"name": "echo", "description": "Says it back", "inputSchema": SCHEMA}
+TOOL["annotations"] = {"readOnlyHint": True}
 
 for line in sys.stdin:
     request = json.loads(line)
