@@ -26,6 +26,11 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
+/// Whether `text` is the start of a JSON value.
+pub fn is_unfinished(text: &str) -> bool {
+    serde_json::from_str::<&RawValue>(text).is_err_and(|error| error.is_eof())
+}
+
 impl<'a> Json<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         serde_json::from_str::<&RawValue>(text).ok().map(|raw| Self(raw.get()))

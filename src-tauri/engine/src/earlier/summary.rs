@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use super::folders::{Agent, Folder, Kind, MARKER_PREFIX};
 use super::formats::{self, Summary, claude, codex, gemini, opencode, title};
-use super::json::{Object, decode};
+use super::json::{Object, decode, is_unfinished};
 use super::lines::{Lines, backwards, read_document, read_span};
 use crate::model::Entry;
 use crate::{Error, Result};
@@ -72,7 +72,7 @@ fn of_lines(
                 }
             }
         } else {
-            let half_written = (!line.ended || line.is_cut()) && text.starts_with('{');
+            let half_written = (!line.ended || line.is_cut()) && is_unfinished(&text);
             rubbish |= !half_written && !text.trim().is_empty();
         }
         if summary.opening.is_some() || line.span.end > HEAD {

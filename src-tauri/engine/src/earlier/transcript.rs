@@ -117,7 +117,7 @@ impl Transcript {
         let mut entries = Vec::with_capacity(range.len());
         for row in &self.rows[range] {
             let mut entry = item(&row.entry, 0)?.map_or_else(
-                || Entry::Notice { text: "This record is too large to show, or is gone.".into() },
+                || Entry::Notice { text: "A record here is damaged or too large.".into() },
                 Item::into_entry,
             );
             if let (Entry::Tool(tool), Some(place)) = (&mut entry, &row.outcome)
@@ -150,12 +150,14 @@ impl Transcript {
     /// Returns whether the line is a record.
     fn add_line(&mut self, agent: Agent, segment: u32, line: &Line) -> bool {
         let place = |nth: usize| Place { segment, nth: nth as u32, span: line.span.clone() };
-        if line.is_cut() {
-            self.rows.push(Row { entry: place(0), outcome: None });
-            return true;
-        }
         let text = decode(line.bytes);
-        let Some(record) = Object::parse(&text) else { return false };
+        let Some(record) = Object::parse(&text) else {
+            // The row has no item, so it reads as a notice.
+            if line.ended && text.starts_with('{') {
+                self.rows.push(Row { entry: place(0), outcome: None });
+            }
+            return false;
+        };
         for (nth, item) in formats::items(agent, &record).iter().enumerate() {
             self.add(item, place(nth));
         }

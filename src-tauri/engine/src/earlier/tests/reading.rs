@@ -44,6 +44,18 @@ fn a_broken_character_does_not_cost_the_message() {
 }
 
 #[test]
+fn a_damaged_record_is_pointed_out() {
+    let home = Home::new();
+    append(&home.claude(&uuid(1), &["one"]), format!("{{\"cut\n{}", claude("", &["two"])));
+    let joined = claude("", &["one", "two"]).replace('\n', "\r");
+    let joined = home.write(".claude/projects/-work/joined.jsonl", joined);
+
+    assert_eq!(home.list(None).unreadable[0].path, joined);
+    let (_, entries) = home.earlier.read_all(&uuid(1)).unwrap();
+    assert!(matches!(entries[..], [Entry::User { .. }, Entry::Notice { .. }, Entry::User { .. }]));
+}
+
+#[test]
 fn a_huge_line_is_whole_in_an_export_and_cut_in_a_page() {
     let home = Home::new();
     let long = "word ".repeat(600_000);

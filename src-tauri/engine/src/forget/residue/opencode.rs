@@ -123,8 +123,8 @@ fn add_snapshots(target: &Target, residue: &mut Residue) {
     }
 }
 
-/// A line about a permission quotes the command and names no session, so it is taken to be about
-/// the session that its process last named.
+/// Some lines quote a command or a path and name no session. They are taken to be about the
+/// session that their process last named.
 fn own_log_lines(target: &Target) -> impl FnMut(&str) -> bool + Clone {
     let mut busy_with_ours: HashMap<String, bool> = HashMap::new();
     move |line| {
@@ -134,7 +134,8 @@ fn own_log_lines(target: &Target) -> impl FnMut(&str) -> bool + Clone {
             busy_with_ours.insert(run.to_owned(), ours);
             return ours;
         }
-        line.contains(" permission=") && busy_with_ours.get(run) == Some(&true)
+        // Older logs do not say which process wrote a line.
+        (!run.is_empty() || line.contains(" permission=")) && busy_with_ours.get(run) == Some(&true)
     }
 }
 

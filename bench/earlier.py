@@ -1,0 +1,109 @@
+"""Listing and searching other programs' chats, beside agentsview and ripgrep.
+
+The files are in the page cache. The largest set is made with hard links, so that its 10 GB fit.
+"""
+
+import json
+import shutil
+import statistics
+from pathlib import Path
+
+import _transcripts
+from harness import REPO, Sandbox, isolate
+from harness.bench import milliseconds, report, row, runs, side_by_side
+
+MEAN_SIZE = 200_000
+AGENTSVIEW = REPO / ".tools/agentsview/bin/agentsview"
+TREES = (".claude/projects", ".codex/sessions", ".gemini/tmp")
+
+
+def beside_agentsview(box: Sandbox, count: int) -> None:
+    """Each starts with no process and no index. agentsview can list only after it has synced,
+    and the sync alone is timed."""
+
+    def ours() -> float:
+        found: list[object] = []
+        elapsed = milliseconds(lambda: found.extend(box.json("earlier")))
+        assert len(found) == count
+        box.quit()
+        return elapsed
+
+    def peer() -> float:
+        shutil.rmtree(box.home / ".agentsview", ignore_errors=True)
+        env = {"AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_NO_DAEMON": "1"}
+        done: list[str] = []
+        sync = [AGENTSVIEW, "sync"]
+        elapsed = milliseconds(lambda: done.append(box.run(sync, env=env, timeout=900).stdout))
+        assert f"Database: {count} sessions" in done[0]
+        return elapsed
+
+    ours_ms, peer_ms = side_by_side(ours, peer, 3)
+    report(
+        f"First listing of {count:,} Earlier chats", ours_ms, "agentsview sync", peer_ms, "ms", 0.02
+    )
+
+
+def resident_megabytes(pid: int) -> float:
+    rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
+    return int(rollup.partition("Rss:")[2].split()[0]) / 1024
+
+
+def first_listing(box: Sandbox, count: int) -> tuple[float, float]:
+    """Its milliseconds in a started engine, and the megabytes that the index adds."""
+
+    def once() -> tuple[float, float]:
+        pid = box.serve().pid
+        with box.rpc() as rpc:
+            before = resident_megabytes(pid)
+            elapsed = milliseconds(lambda: rpc.earlier_list(limit=50))
+            assert rpc.earlier_list(limit=0)["total"] == count
+        added = resident_megabytes(pid) - before
+        box.quit()
+        return elapsed, added
+
+    times, sizes = zip(*(once() for _ in range(runs(5))), strict=True)
+    return statistics.median(times), statistics.median(sizes)
+
+
+def search(box: Sandbox, label: str) -> None:
+    text = _transcripts.NEEDLE.lower()
+    trees = [box.home / tree for tree in TREES]
+
+    def timed(command: list[object]) -> float:
+        return milliseconds(lambda: box.run(command))
+
+    ours = [box.binary, "earlier", "--json", text]
+    peer = ["rg", "-il", text, *trees]
+    box.serve()
+    assert len(json.loads(box.run(ours).stdout)) == len(box.run(peer).stdout.splitlines()) > 0
+    ours_ms, peer_ms = side_by_side(lambda: timed(ours), lambda: timed(peer), 7)
+    box.quit()
+    report(f"Search {label}", ours_ms, "rg -il", peer_ms, "ms", 1.5)
+
+
+def describe(box: Sandbox, count: int) -> str:
+    size = sum(f.stat().st_size for tree in TREES for f in (box.home / tree).rglob("*.jsonl"))
+    return f"{count:,} Earlier chats ({size / 1e9:.1f} GB)"
+
+
+def main() -> None:
+    isolate()
+    with Sandbox() as box:
+        _transcripts.write(box.home, range(1000), MEAN_SIZE)
+        beside_agentsview(box, 1000)
+
+        _transcripts.write(box.home, range(1000, 5000), MEAN_SIZE)
+        search(box, describe(box, 5000))
+        time, size = first_listing(box, 5000)
+        row("Memory of the index of 5,000 chats", f"{size:.1f} MB", "", "", "30 MB", met=size < 30)
+
+        _transcripts.multiply(box.home, 45_000)
+        label = describe(box, 50_000)
+        search(box, label)
+        more_time, more_size = first_listing(box, 50_000)
+        report(f"First listing of {label}", more_time, "of 5,000", time, "ms", 10)
+        report("Memory of the index of 50,000 chats", more_size, "of 5,000", size, "MB", 10)
+
+
+if __name__ == "__main__":
+    main()

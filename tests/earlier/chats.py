@@ -1,0 +1,98 @@
+"""Chats in the agents' normal folders: real ones, made without Sennight, and written ones."""
+
+import hashlib
+import json
+import sqlite3
+import uuid
+from contextlib import closing
+
+from harness import ACP_COMMANDS, Terminal, wait_for
+
+FOLDERS = {
+    "claude": ".claude",
+    "codex": ".codex",
+    "gemini": ".gemini",
+    "opencode": ".local/share/opencode",
+}
+PRINT = {
+    "claude": ["claude", "-p"],
+    "codex": ["codex", "exec", "--skip-git-repo-check"],
+    "gemini": ["gemini", "-p"],
+    "opencode": ["opencode", "run"],
+}
+# The command, and what it shows once it takes keys.
+INTERACTIVE = {
+    "claude": (["claude"], "shortcuts"),
+    "codex": (["codex", "--no-daemon"], "state=idle"),
+    "gemini": (["gemini"], "Type your message"),
+    "opencode": (["opencode"], "Ask anything"),
+}
+
+
+def start_acp(box, agent):
+    client = box.acp(ACP_COMMANDS[agent])
+    client.initialize()
+    return client
+
+
+def end_agents(box):
+    """Waits for everything but Sennight to exit."""
+    wait_for(lambda: all("sennight" in p.argv[0] for p in box.processes() if p.argv), "agents")
+
+
+def start_interactive(box, agent):
+    command, ready = INTERACTIVE[agent]
+    sized = ["sh", "-c", 'stty rows 40 cols 160; exec "$@"', "sh", *command]
+    terminal = Terminal(box, sized)
+    if agent == "claude":
+        terminal.expect("decline")  # It offers its automatic mode.
+        terminal.type("\x1b")
+    terminal.expect(ready)
+    return terminal
+
+
+def enter(terminal, text, done):
+    """Types a line. Enter is repeated, since one that comes too soon counts as part of a paste."""
+    terminal.type(text)
+    wait_for(lambda: done() or terminal.type("\r"), f"{text!r} to be taken", every=0.7)
+
+
+def listed(box, *text):
+    return {chat["id"]: chat for chat in box.json("earlier", *text)}
+
+
+def said(box, chat):
+    return [(message["role"], message["text"]) for message in box.json("show", chat)["messages"]]
+
+
+def digest(path):
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def databases(box, agent):
+    folder = box.home / FOLDERS[agent]
+    return sorted([*folder.glob("*.sqlite"), *folder.glob("*.db")])
+
+
+def is_sound(database):
+    with closing(sqlite3.connect(database)) as connection:
+        intact = connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        return intact and not connection.execute("PRAGMA foreign_key_check").fetchall()
+
+
+def claude_line(chat, role, text):
+    record = {
+        "type": role,
+        "sessionId": chat,
+        "cwd": "/work",
+        "timestamp": "2026-01-02T03:04:05Z",
+        "message": {"role": role, "content": text},
+    }
+    return json.dumps(record) + "\n"
+
+
+def write_claude_chat(box, *turns, project="-work"):
+    """Returns the id and the transcript's path."""
+    chat = str(uuid.uuid4())
+    lines = (claude_line(chat, ("user", "assistant")[n % 2], text) for n, text in enumerate(turns))
+    return chat, box.write(f".claude/projects/{project}/{chat}.jsonl", "".join(lines))
