@@ -25,7 +25,7 @@ def test_a_real_chat_is_listed_continued_and_forgotten_while_another_stays_whole
             client.prompt(chat, "FAIL:400")
     chats.end_agents(box)
     (box.root / "output").unlink()
-    (box.tmp / secret).unlink()
+    (box.tmp / secret).unlink(missing_ok=True)
     original = {path: chats.digest(path) for path in box.find(secret, other)}
 
     found = chats.listed(box)

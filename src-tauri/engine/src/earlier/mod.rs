@@ -72,17 +72,6 @@ impl Earlier {
         limit: Option<usize>,
         skip: &HashSet<String>,
     ) -> Result<EarlierList> {
-        self.list_while(text, limit, skip, &|| true)
-    }
-
-    /// As [`Self::list`], but a search fails early once `wanted` returns false.
-    pub fn list_while(
-        &self,
-        text: Option<&str>,
-        limit: Option<usize>,
-        skip: &HashSet<String>,
-        wanted: &(dyn Fn() -> bool + Sync),
-    ) -> Result<EarlierList> {
         let text = text.map(str::trim).filter(|text| !text.is_empty());
         let query = text.map(Query::new).transpose()?;
         let limit = limit.unwrap_or(usize::MAX);
@@ -96,10 +85,7 @@ impl Earlier {
         };
         let found: Vec<_> = found.iter().map(|c| (index.describe(c), index.family(c))).collect();
         drop(index);
-        let mut chats = search_chats(&query, found, wanted, &mut unreadable);
-        if !wanted() {
-            return Err(Error::failed("A newer search took this one's place."));
-        }
+        let mut chats = search_chats(&query, found, &mut unreadable);
         let total = chats.len();
         chats.truncate(limit);
         Ok(EarlierList { chats, total, unreadable })
@@ -214,14 +200,13 @@ fn reading(source: &Source) -> String {
 fn search_chats(
     query: &Query,
     chats: Vec<(EarlierChat, Vec<Arc<Source>>)>,
-    wanted: &(dyn Fn() -> bool + Sync),
     unreadable: &mut Vec<PathNote>,
 ) -> Vec<EarlierChat> {
     let unreadable = Mutex::new(unreadable);
     let matches = chats.into_par_iter().map_init(
         || query.start(),
         |search, (mut chat, sources)| {
-            let said = sources.iter().take_while(|_| wanted()).find_map(|source| {
+            let said = sources.iter().find_map(|source| {
                 search.find(source).unwrap_or_else(|error| {
                     let mut notes = unreadable.lock();
                     if source.path.exists() && notes.iter().all(|note| note.path != *source.path) {

@@ -85,14 +85,11 @@ fn a_command_is_found_inside_json_inside_json() {
 }
 
 #[test]
-fn an_endless_or_superseded_search_is_refused() {
+fn an_endless_search_is_refused() {
     let home = Home::new();
     home.claude(&uuid(1), &["text"]);
-    let search = |text: &str, wanted| {
-        home.earlier.list_while(Some(text), None, &HashSet::new(), &move || wanted)
-    };
+    let search = |text: &str| home.earlier.list(Some(text), None, &HashSet::new());
 
-    assert_eq!(search(&"é\"".repeat(1000), true).unwrap().total, 0);
-    assert!(search(&"x".repeat(1 << 20), true).unwrap_err().message.contains("2000 characters"));
-    assert!(search("text", false).is_err());
+    assert_eq!(search(&"é\"".repeat(1000)).unwrap().total, 0);
+    assert!(search(&"x".repeat(1 << 20)).unwrap_err().message.contains("2000 characters"));
 }
