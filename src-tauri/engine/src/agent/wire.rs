@@ -194,7 +194,10 @@ impl Wire {
             if heard.borrow().messages > messages {
                 std::future::pending::<()>().await;
             }
-            self.explain("does not answer in ACP")
+            // It is given up on, so that the next message goes to a new process.
+            let cause = "does not answer in ACP";
+            self.shared.heard.send_modify(|heard| heard.ended = Some(cause.to_owned()));
+            self.explain(cause)
         }
     }
 
