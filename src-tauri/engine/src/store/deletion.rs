@@ -11,12 +11,12 @@ impl Store {
     /// Marks a chat as closing, and returns whether it is. With `idle_since`, the same statement
     /// checks that it is still due, so a message that arrived after the sweep's query saves it.
     pub fn mark_closing(&self, id: ChatId, idle_since: Option<Timestamp>) -> Result<bool> {
-        let changed = self.db.lock().execute(
-            "UPDATE chats SET closing = 1 WHERE id = ?1 AND (
-                 ?2 IS NULL OR closing OR (kind = 'quick' AND NOT archived AND last_activity < ?2)
-             )",
-            params![id.to_string(), idle_since.map(Timestamp::as_millisecond)],
-        );
+        let sql = "UPDATE chats SET closing = 1 WHERE id = ?1 AND (
+             ?2 IS NULL OR closing OR (kind = 'quick' AND NOT archived AND last_activity < ?2)
+         )";
+        let values = params![id.to_string(), idle_since.map(Timestamp::as_millisecond)];
+        let db = self.db.lock();
+        let changed = self.reserve.backing(|| db.execute(sql, values));
         Ok(changed.context("Could not mark the chat for deletion in the database")? > 0)
     }
 
@@ -41,6 +41,7 @@ impl Store {
             db.execute("DELETE FROM chats WHERE id = ?", [&id])?;
             truncate_log()?;
         }
+        self.reserve.refill();
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 mod deletion;
 mod memory;
 mod open;
+mod reserve;
 mod sqlite;
 #[cfg(all(test, unix))]
 mod tests;

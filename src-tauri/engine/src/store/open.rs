@@ -8,6 +8,7 @@ use rusqlite::config::DbConfig;
 use rusqlite_migration::{M, Migrations};
 
 use super::Store;
+use super::reserve::Reserve;
 use crate::paths::{self, Paths};
 use crate::{Error, Result};
 
@@ -22,7 +23,8 @@ impl Store {
         } else {
             connect(&path)
         };
-        opened.map(Self::new).map_err(|cause| {
+        let store = |db| Self::new(db, Reserve::new(paths.data.join("reserve")));
+        opened.map(store).map_err(|cause| {
             Error::failed(format!(
                 "Saved chats are unavailable. The database {} {cause}. It has been left \
                  untouched, and so have the chats' folders. Incognito still works.",

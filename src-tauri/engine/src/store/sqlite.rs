@@ -6,17 +6,19 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
+use super::reserve::Reserve;
 use super::{Draft, Record, Records, no_such_chat};
 use crate::model::{ChatId, Entry};
 use crate::{Error, Result};
 
 pub struct Store {
     pub(super) db: Mutex<Connection>,
+    pub(super) reserve: Reserve,
 }
 
 impl Store {
-    pub(super) fn new(db: Connection) -> Self {
-        Self { db: Mutex::new(db) }
+    pub(super) fn new(db: Connection, reserve: Reserve) -> Self {
+        Self { db: Mutex::new(db), reserve }
     }
 
     /// Folds the log into the database, so that the one file is whole. Later queries fail.

@@ -1,0 +1,33 @@
+//! Disk space set aside, so that a chat can still be deleted when the disk is full.
+//!
+//! A purge begins with a write to the database, before it has freed anything.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+const BYTES: usize = 128 * 1024;
+
+pub struct Reserve(PathBuf);
+
+impl Reserve {
+    pub fn new(path: PathBuf) -> Self {
+        let reserve = Self(path);
+        reserve.refill();
+        reserve
+    }
+
+    /// With no room now, the next purge or start tries again.
+    pub fn refill(&self) {
+        if !self.0.metadata().is_ok_and(|file| file.len() == BYTES as u64) {
+            drop(std::fs::write(&self.0, vec![0; BYTES]));
+        }
+    }
+
+    /// Does `write`, and once more with the reserve given up if the disk was full.
+    pub fn backing<T>(&self, write: impl Fn() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+        write().or_else(|error| {
+            let full = error.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull);
+            if full && File::create(&self.0).is_ok() { write() } else { Err(error) }
+        })
+    }
+}
