@@ -1,9 +1,16 @@
+import signal
+
 import pytest
 
 from harness import BINARY, Desktop, Sandbox, isolate, new_canary
 
 # Before any thread starts, and before any test can reach a network.
 ISOLATED = isolate()
+
+# A background job ignores these, and children would inherit that. They don't inherit a handler.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 def pytest_report_header():
