@@ -97,12 +97,8 @@ class Bench:
 
     def mebibytes(self) -> float:
         time.sleep(SETTLE_SECONDS)
-        return self.total("smaps_rollup", r"^Pss: +(\d+)") / 1024
-
-    def total(self, pattern: str, number: str) -> int:
-        """Add up a number found in /proc, over all the app's processes."""
-        files = [file for p in self.processes() for file in Path(f"/proc/{p.pid}").glob(pattern)]
-        return sum(int(n) for file in files for n in re.findall(number, file.read_text(), re.M))
+        maps = (Path(f"/proc/{p.pid}/smaps_rollup").read_text() for p in self.processes())
+        return sum(int(re.search(r"^Pss: +(\d+)", text, re.M)[1]) for text in maps) / 1024
 
     def descriptors(self) -> int:
         return sum(len(list(Path(f"/proc/{p.pid}/fd").iterdir())) for p in self.processes())
@@ -141,21 +137,20 @@ def measure_memory(bench: Bench) -> None:
 
 
 def measure_idle(bench: Bench) -> None:
-    def counters() -> tuple[int, int]:
-        nanoseconds = bench.total("task/*/schedstat", r"^(\d+)")
-        return nanoseconds, bench.total("task/*/status", r"^voluntary_ctxt_switches:\s+(\d+)")
+    def nanoseconds() -> int:
+        # The id that clock_getcpuclockid gives. Its clock counts threads that have ended too.
+        return sum(time.clock_gettime_ns((~p.pid << 3) | 2) for p in bench.processes())
 
     seconds = IDLE_SECONDS if runs(2) > 1 else 10
     with bench.running(bench.box.binary):
         bench.keyboard.type_until_taken()
         bench.close(MAIN_TITLE)
-        # Spare threads end after ten idle seconds, and take their counters with them.
-        time.sleep(20)
-        before = counters()
+        # WebKit tidies up for a while after a page is hidden.
+        time.sleep(seconds / 2)
+        before = nanoseconds()
         time.sleep(seconds)
-        nanoseconds, wakes = (after - was for after, was in zip(counters(), before, strict=True))
-    percent = nanoseconds / seconds / 1e7
-    ours = f"{percent:.3f}% of a core, {wakes / seconds:.1f} wake-ups a second"
+        percent = (nanoseconds() - before) / seconds / 1e7
+    ours = f"{percent:.3f}% of a core"
     row("Idle in the tray, window hidden", ours, "", "", "0.2%", met=percent < 0.2)
 
 

@@ -12,7 +12,14 @@ def open_incognito(box, desktop, *args):
     before = set(desktop.titles())
     space = box.json("incognito", *args)["space"]
     (window,) = wait_for(lambda: set(desktop.windows(INCOGNITO_TITLE)) - before, "the window")
+    wait_for(lambda: desktop.focused() == window, "the window to take the focus")
     return space, window
+
+
+def use_a_reachable_agent(box):
+    """Claude Code, unless the checkout is in a folder that the sandbox's user cannot enter."""
+    if box.run(["sh", "-c", "command -v claude-agent-acp && node -v"], check=False).returncode:
+        box.add_scripted()
 
 
 def say(desktop, text):

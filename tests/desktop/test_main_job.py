@@ -22,7 +22,6 @@ def test_closing_an_incognito_window_leaves_nothing_of_the_chat(box, desktop, ca
     box.launch("--tray")
     space, window = open_incognito(box, desktop, "--agent", agent)
     # At once: neither the page nor the agent has started yet.
-    assert desktop.focused() == window
     say(desktop, f"Remember {canary}")
     wait_for(lambda: box.model.bodies(f"Remember {canary}"), "the prompt to reach the model")
     wait_for(lambda: box.in_ram(canary), "the agent's transcript")

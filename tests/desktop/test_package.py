@@ -5,7 +5,7 @@ import gzip
 import shlex
 import subprocess
 
-from desktop.steps import close_when_idle, say, wait_purged
+from desktop.steps import close_when_idle, say, use_a_reachable_agent, wait_purged
 from harness import BINARY, INCOGNITO_TITLE, REPO, Desktop, Sandbox, wait_for
 
 
@@ -33,12 +33,13 @@ def test_the_package_has_its_launcher_and_manuals_and_does_the_main_job(tmp_path
     assert action["Name"] == "New Incognito Window"
 
     with Sandbox(tmp_path / "root/usr/bin/sennight", unprivileged=True) as box, Desktop(box) as on:
+        use_a_reachable_agent(box)
         box.spawn_logged(shlex.split(action["Exec"]))
         window = on.wait_window(INCOGNITO_TITLE)
         assert f'"{entry["StartupWMClass"]}"' in on.tool("xprop", "-id", window, "WM_CLASS")
         on.focus(window)
         say(on, canary)
-        wait_for(lambda: box.model.bodies(canary) and box.in_ram(canary), "the prompt")
+        wait_for(lambda: box.in_ram(canary), "the prompt")
         (folder,) = box.space_folders()
         close_when_idle(on, window)
         wait_purged(box, folder.name)

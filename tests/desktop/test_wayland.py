@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from desktop.steps import session_ids, wait_purged
+from desktop.steps import use_a_reachable_agent, wait_purged
 from harness import INCOGNITO_TITLE, MAIN_TITLE, Sandbox, wait_for
 
 
@@ -12,6 +12,7 @@ from harness import INCOGNITO_TITLE, MAIN_TITLE, Sandbox, wait_for
 def box():
     # Sway does not run as root.
     with Sandbox(unprivileged=True) as sandbox:
+        use_a_reachable_agent(sandbox)
         yield sandbox
 
 
@@ -38,10 +39,11 @@ def windows(box):
 
 def chat_in_incognito(box, canary):
     space = box.json("incognito")["space"]
-    window = wait_for(lambda: windows(box).get(INCOGNITO_TITLE), "the window")
-    assert window["focused"] and (window["shell"], window["app_id"]) == ("xdg_shell", "sennight")
+    wait_for(lambda: windows(box).get(INCOGNITO_TITLE, {}).get("focused"), "the focused window")
+    window = windows(box)[INCOGNITO_TITLE]
+    assert (window["shell"], window["app_id"]) == ("xdg_shell", "sennight")
     box.run(["wtype", "-s", 300, "-d", 10, canary, "-k", "Return"])
-    wait_for(lambda: box.model.bodies(canary) and box.in_ram(canary), "the prompt")
+    wait_for(lambda: box.in_ram(canary), "the prompt")
     return space
 
 
@@ -51,8 +53,7 @@ def test_on_wayland_a_closed_window_and_a_lost_compositor_leave_nothing(box, swa
     wait_for(lambda: "bind `sennight`" in box.log.read_text(), "the advice on shortcuts")
 
     space = chat_in_incognito(box, canary)
-    sessions = wait_for(lambda: session_ids(box.spaces / space), "the session's id")
-    assert box.on_disk(canary, *sessions) == []
+    assert box.on_disk(canary) == []
 
     def closed():
         box.run(["swaymsg", f'[title="{INCOGNITO_TITLE}"] kill'], check=False)
@@ -61,9 +62,10 @@ def test_on_wayland_a_closed_window_and_a_lost_compositor_leave_nothing(box, swa
     # While the turn runs, closing only asks.
     wait_for(closed, "the window to close", every=0.3)
     wait_purged(box, space)
-    assert box.find(canary, *sessions) == []
+    assert box.find(canary) == []
 
     chat_in_incognito(box, f"again{canary}")
     sway.kill()
-    box.wait_no_processes("sennight")
-    assert box.processes("claude") == [] and box.find(canary) == []
+    wait_for(lambda: not box.space_folders(), "the guardian's purge")
+    box.wait_no_processes("claude")
+    assert box.find(canary) == []

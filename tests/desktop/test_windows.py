@@ -3,6 +3,8 @@
 import re
 import signal
 
+import pytest
+
 from desktop.steps import close_when_idle, labels, open_incognito, say, wait_notice
 from harness import INCOGNITO_TITLE, MAIN_TITLE, Desktop, wait_for
 
@@ -116,9 +118,10 @@ def test_a_crashed_web_process_loses_nothing(box, desktop, canary):
     assert box.on_disk(canary) == []
 
 
-def test_a_dark_desktop_sees_no_white_while_a_page_loads(box, desktop):
+@pytest.mark.parametrize("dark", [True, False])
+def test_a_window_has_the_desktops_shade_before_its_page_loads(box, desktop, dark):
     box.add_scripted()
-    box.launch("--tray", env={"GTK_THEME": "Adwaita:dark"})
+    box.launch("--tray", env={"GTK_THEME": "Adwaita:dark" if dark else "Adwaita"})
     box.spawn_logged([box.binary, "incognito"])
     # Holding the page back makes the moment before its first paint last.
     (page,) = wait_for(lambda: box.processes("WebKitWebProcess"), "the page", every=0.005)
@@ -130,8 +133,11 @@ def test_a_dark_desktop_sees_no_white_while_a_page_loads(box, desktop):
 
     seen = [brightness() for _ in range(3)]
     page.kill(signal.SIGCONT)
-    seen += [brightness() for _ in range(15)]
-    assert max(seen) < 0.3, seen
+    if dark:
+        seen += [brightness() for _ in range(15)]
+        assert max(seen) < 0.3, seen
+    else:
+        wait_for(lambda: brightness() > 0.8, "a light window")
 
 
 def test_a_reply_is_announced_only_when_its_window_is_not_in_front(box, desktop, canary):

@@ -15,7 +15,7 @@ use tauri::{
 use super::page::Page;
 use super::protocol::WindowCommand;
 use super::shell::{Attempt, Shell, log_failure};
-use super::{notices, place, platform};
+use super::{notices, place, platform, tray};
 
 /// A window manager may refuse the focus, and says nothing when it does.
 const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
@@ -138,8 +138,13 @@ fn close_now(shell: &Shell, space: Option<SpaceId>) -> Result<()> {
     }
     log_failure(place::remember(&window));
     // With no tray icon, the task bar is the way back to the app and to Quit.
-    let has_tray = *shell.tray.borrow() == Some(true);
-    if has_tray { window.hide() } else { window.minimize() }.attempt("Could not hide the window")
+    let has_tray = *shell.tray.borrow();
+    match has_tray {
+        Some(true) => window.hide(),
+        Some(false) => window.minimize(),
+        None => window.hide().inspect(|()| tray::require(shell)),
+    }
+    .attempt("Could not hide the window")
 }
 
 fn find(shell: &Shell, space: Option<SpaceId>) -> Option<(Arc<Page>, WebviewWindow)> {
