@@ -20,7 +20,7 @@ use crate::model::Receipt;
 use crate::{Context, Error, Result};
 
 /// How many files and folders below a recipe's depth are copied too, before the rest are linked.
-const SPARE_COPIES: usize = 500;
+const SPARE_COPIES: usize = 200;
 const TEMP: &str = "tmp";
 /// A socket's path may be little over 100 bytes, and programs add up to 50 to the temporary folder.
 const MAX_TEMP_PATH_BYTES: usize = 50;
