@@ -8,6 +8,7 @@ from harness.bench import milliseconds, report, side_by_side
 
 def main() -> None:
     with Sandbox() as box:
+        box.env["TERM"] = "xterm"  # As in a terminal, where the login shell need not be asked.
         box.add_scripted()
         agent = shlex.join(box.scripted_command())
 

@@ -8,6 +8,7 @@ COMMAND = ["claude", "-p", "hi"]
 
 def main() -> None:
     with Sandbox() as box:
+        box.env["TERM"] = "xterm"  # As in a terminal, where the login shell need not be asked.
 
         def time_of(*prefix: object) -> float:
             def work() -> None:
