@@ -1,0 +1,10 @@
+import pytest
+
+from ui.page import Page
+
+
+@pytest.fixture
+def page(box, desktop):
+    """The main window, with the scripted agent as the default one."""
+    box.add_scripted()
+    return Page(box)

@@ -1,0 +1,125 @@
+"""A window's page, as a person uses it."""
+
+import json
+
+from harness import REPO, WebDriver, wait_for
+from harness.webdriver import CONTROL, ELEMENT, ENTER
+
+AXE = REPO / "ui/node_modules/axe-core/axe.min.js"
+FIND_BUTTON = """
+const [name, within] = arguments;
+const scope = document.querySelector("dialog[open], [role=menu]") ?? document;
+const label = (button) => button.ariaLabel ?? button.innerText.trim();
+const usable = [...scope.querySelectorAll(`${within} button:enabled`)];
+return usable.find((button) => label(button) === name)
+    ?? usable.find((button) => label(button).startsWith(name));
+"""
+PASTE = """
+const data = new DataTransfer();
+const [text, file] = arguments;
+if (file) data.items.add(new File([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))], ...file));
+else data.setData("text/plain", text);
+const event = new ClipboardEvent("paste", {clipboardData: data, bubbles: true, cancelable: true});
+document.querySelector("#composer").dispatchEvent(event);
+"""
+
+
+class Page(WebDriver):
+    def __init__(self, box, *args):
+        super().__init__(box, *args)
+        self.box = box
+        if "--tray" not in args:
+            self.enter("main")
+
+    def enter(self, label):
+        self.switch_to(label)
+        self.find("body[data-ready]")
+
+    def open_incognito(self, *args):
+        space = self.box.json("incognito", *args)["space"]
+        self.enter(space)
+        return space
+
+    def reload(self):
+        super().reload()
+        self.find("body[data-ready]")
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
+        return [text.strip() for text in self.js(script, selector)]
+
+    def wait_gone(self, selector):
+        wait_for(lambda: not self.find_all(selector), f"{selector} to go")
+
+    def button(self, name, within=""):
+        """Click the button with this label, in the open dialog or menu if there is one."""
+        found = wait_for(lambda: self.js(FIND_BUTTON, name, within), f"a button named {name}")
+        self.post(f"/element/{found[ELEMENT]}/click")
+
+    def menu(self, item, opener="Menu"):
+        self.button(opener)
+        self.button(item, "[role=menu]")
+
+    def confirm(self):
+        self.click("dialog [data-confirm]")
+
+    def click_last(self, selector):
+        """A click that ends the window, which then could not answer WebDriver."""
+        self.find(selector)
+        self.js("setTimeout(() => document.querySelector(arguments[0]).click(), 100)", selector)
+
+    def keys(self, text):
+        """Type wherever the focus is."""
+        actions = [{"type": kind, "value": key} for key in text for kind in ("keyDown", "keyUp")]
+        self.post("/actions", actions=[{"type": "key", "id": "keys", "actions": actions}])
+
+    def shortcut(self, *keys):
+        self.press(CONTROL, *keys)
+
+    def focused(self):
+        return self.js("return document.activeElement.id || document.activeElement.innerText")
+
+    def draft(self):
+        return self.js("return document.querySelector('#composer').value")
+
+    def insert(self, text):
+        """Put text into the composer in one step, line breaks included."""
+        self.find("#composer")
+        script = """document.querySelector("#composer").focus();
+            document.execCommand("insertText", false, arguments[0])"""
+        self.js(script, text)
+
+    def paste(self, text, file=None):
+        """`file` is a name and a media type, and makes `text` its base64."""
+        self.js(PASTE, text, file and [file[0], {"type": file[1]}])
+
+    def send(self, text):
+        self.insert(text)
+        self.press(ENTER)
+
+    def wait_reply(self, text):
+        wait_for(lambda: text in "".join(self.texts("[data-entry=agent]")), f"the reply {text!r}")
+        self.wait_idle()
+
+    def wait_idle(self):
+        self.wait_gone("[aria-label=Stop]")
+
+    def tabs(self):
+        return self.texts(".tab .name")
+
+    def wait_tabs(self, names):
+        wait_for(lambda: self.tabs() == names, f"the tabs {names}")
+
+    def distance_from_end(self):
+        return self.js("""const {scrollHeight, scrollTop, clientHeight} = transcript;
+            return scrollHeight - scrollTop - clientHeight""")
+
+    def assert_accessible(self):
+        if not self.js("return 'axe' in window"):
+            self.js(AXE.read_text())
+        script = """return axe.run({rules: {"target-size": {enabled: true}}}).then((found) =>
+            JSON.stringify([found.passes.length, found.violations.flatMap(({id, nodes}) =>
+                nodes.map((node) => [id, node.html, node.failureSummary]))]))"""
+        passed, violations = json.loads(self.js(script))
+        assert passed > 5
+        assert not violations, json.dumps(violations, indent=1)

@@ -1,0 +1,196 @@
+"""Photographs each state of the window, light and dark, with real Claude Code on the mock model.
+
+    PYTHONPATH=tests .tools/venv/bin/python -m ui.screenshots FOLDER [light|dark]
+"""
+
+import sys
+import time
+from pathlib import Path
+
+from harness import INCOGNITO_TITLE, MAIN_TITLE, Desktop, Sandbox, isolate, mock_model, wait_for
+from harness.webdriver import ESCAPE
+from ui.page import Page
+from ui.transcripts import Transcript
+
+BEFORE = "def fetch(url):\n    response = get(url)\n    return response.json()\n"
+FIX = "    response = get(url, timeout=10)\n    response.raise_for_status()\n"
+REPLIES = {
+    "Undo my last commit but keep the changes": """Use a **soft** reset:
+
+```bash
+git reset --soft HEAD~1  # the changes stay staged
+```
+
+The three modes differ in what they keep:
+
+| Mode | Staged | Your files |
+|---|---|---|
+| `--soft` | kept | kept |
+| `--mixed` | cleared | kept |
+| `--hard` | cleared | **lost** |
+
+If you have pushed it already, use `git revert` instead.""",
+    "What is in this token? eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiI0MiJ9": """It is a JSON Web Token, \
+signed with HS256. Its payload is:
+
+```json
+{ "sub": "42" }
+```
+
+Two things stand out:
+
+- It has no `exp` claim, so it **never expires**.
+- Anyone who holds it can read it. Rotate the signing key if it has leaked.""",
+    "Regex for ISO dates": r"Try `\d{4}-\d{2}-\d{2}`.",
+    "Explain this stack trace": "The list is empty when `pop` is called.",
+}
+EDIT = "Add a timeout to fetch"
+
+
+def play(box):
+    def decide(turn):
+        if turn.text in REPLIES:
+            return [REPLIES[turn.text]]
+        if turn.text != EDIT or "Edit" not in turn.tools:
+            return mock_model.decide(turn)
+        path = box.json("list")[0]["folder"] + "/client.py"
+        change = {"old_string": "    response = get(url)\n", "new_string": FIX}
+        steps = [
+            mock_model.Call("Read", {"file_path": path}),
+            mock_model.Call("Edit", {"file_path": path, **change}),
+            mock_model.Call("Bash", {"command": "make test"}),
+            ["`fetch` now gives up after ten seconds. There is no Makefile, so I ran no tests."],
+        ]
+        return steps[turn.results]
+
+    box.model.decide = decide
+
+
+def photograph(folder, scheme):
+    with Sandbox() as box, Desktop(box, size="1400x1500") as desktop:
+        box.env.update(GDK_SCALE="2", SHELL="/bin/bash")
+        box.env["GTK_THEME"] = "Adwaita:dark" if scheme == "dark" else "Adwaita"
+        box.write(".bashrc", r"PS1='\[\e[32m\]\W\[\e[0m\] $ '")
+        play(box)
+        page = Page(box)
+        window = desktop.wait_window(MAIN_TITLE)
+
+        def shot(name):
+            desktop.tool("xdotool", "mousemove", 0, 0)
+            time.sleep(0.6)  # For highlighting, and for the frame to be painted.
+            desktop.screenshot(folder / f"{name}-{scheme}.png", window)
+            page.assert_accessible()
+
+        page.wait_text("Ready", "[data-agent=claude]")
+        shot("first-launch")
+        for hours, project, *texts in (
+            (2, "shop", "Why does checkout fail on Safari?", "The cookie lacks SameSite."),
+            (30, "infra", "Rotate the staging credentials", "Done. The old cookie secret is gone."),
+            (90, "blog", "Draft release notes for 2.4", "Here is a draft."),
+        ):
+            Transcript(box, *texts, folder=box.home / project, hours_ago=hours)
+        for question in list(REPLIES)[2:]:
+            box.ask(question)
+        page.wait_text("checkout", ".chat-list")
+        shot("new-tab")
+
+        page.send(EDIT.replace("Add", "add"))
+        page.wait_reply("echo")
+        page.shortcut("w")
+        shot("confirm")
+        page.confirm()
+        page.shortcut("n")
+        page.insert(EDIT)
+        chat = wait_for(lambda: [c for c in box.json("list") if c["empty"]], "the chat")[0]
+        box.write(Path(chat["folder"]) / "client.py", BEFORE)
+        page.button("Send")
+        page.find(".request .diff")
+        shot("permission-edit")
+        page.click("[data-kind=allow_once]")
+        page.wait_text("make test", ".request")
+        shot("permission-command")
+        page.click("[data-kind=allow_once]")
+        page.wait_reply("ten seconds")
+        page.button("Edit", "[data-entry=tool]")
+        shot("diff")
+        box.model.delay = 0.05
+        page.send("STREAM:2000")
+        page.wait_text("chunk 20", "#transcript")
+        page.send("Then update the changelog")
+        shot("streaming")
+        page.press(ESCAPE)
+        page.wait_idle()
+        box.model.delay = 0
+        page.send(" FAIL:400")
+        page.find("[data-entry=error]")
+        shot("error")
+
+        page.shortcut("n")
+        page.send(next(iter(REPLIES)))
+        page.wait_reply("git revert")
+        shot("quick-chat")
+        page.button("Menu")
+        shot("menu")
+        page.press(ESCAPE)
+        page.insert("/")
+        shot("commands")
+        page.shortcut("k")
+        page.keys("cookie")
+        page.find("dialog mark")
+        shot("palette")
+        page.press(ESCAPE)
+        page.menu("Earlier")
+        shot("earlier")
+        page.button("Why does", ".chat-list")
+        shot("watch")
+        page.menu("Forget", "Chat menu")
+        page.find("dialog")
+        shot("forget")
+        page.press(ESCAPE)
+        page.menu("Settings")
+        shot("settings")
+        page.press(ESCAPE)
+        for _ in range(5):
+            page.shortcut("=")
+        shot("zoom")
+        page.shortcut("0")
+
+        main, space = window, page.open_incognito()
+        window = desktop.wait_window(INCOGNITO_TITLE)
+        page.find("[aria-label^='Model:']")
+        shot("incognito-empty")
+        page.send(list(REPLIES)[1])
+        page.wait_reply("has leaked")
+        shot("incognito")
+        page.button("New terminal")
+        page.wait_text("$", ".xterm-rows")
+        desktop.type("mkdir src; touch notes.md; ls --color\n")
+        shot("terminal")
+        box.sennight("purge", space)
+        page.enter("main")
+        window = main
+        shot("receipt")
+
+        box.quit()
+        box.set_clock(days=6, hours=21)
+        page = Page(box)
+        window = desktop.wait_window(MAIN_TITLE)
+        shot("expires")
+        page.menu("Expiring soon")
+        shot("expiring")
+
+        box.quit()
+        box.env["PATH"] = f"{box.bin}:/usr/bin:/bin"
+        box.write(box.bin / "claude", "#!/bin/sh\n", 0o755)
+        page = Page(box)
+        window = desktop.wait_window(MAIN_TITLE)
+        page.shortcut("n")
+        shot("setup")
+
+
+if __name__ == "__main__":
+    isolate()
+    target = Path(sys.argv[1]).absolute()
+    target.mkdir(parents=True, exist_ok=True)
+    for chosen in sys.argv[2:] or ("light", "dark"):
+        photograph(target, chosen)

@@ -1,0 +1,37 @@
+"""Chats in Claude Code's own folder, as if it had been run in a terminal."""
+
+import json
+import os
+import re
+import uuid
+from datetime import UTC, datetime, timedelta
+
+
+class Transcript:
+    def __init__(self, box, *texts, folder=None, hours_ago=0):
+        self.id = str(uuid.uuid4())
+        self.folder = str(folder or box.project)
+        project = re.sub(r"\W", "-", self.folder)
+        self.path = box.write(f".claude/projects/{project}/{self.id}.jsonl", "")
+        self._time = datetime.now(UTC) - timedelta(hours=hours_ago)
+        self._parent = None
+        self._count = 0
+        self.append(*texts)
+        os.utime(self.path, (self._time.timestamp(),) * 2)
+
+    def append(self, *texts):
+        """The user and the agent take turns."""
+        with self.path.open("a") as file:
+            for text in texts:
+                role = ("user", "assistant")[self._count % 2]
+                record = {
+                    "type": role,
+                    "uuid": str(uuid.uuid4()),
+                    "parentUuid": self._parent,
+                    "sessionId": self.id,
+                    "cwd": self.folder,
+                    "timestamp": self._time.isoformat(),
+                    "message": {"role": role, "content": [{"type": "text", "text": text}]},
+                }
+                file.write(json.dumps(record) + "\n")
+                self._parent, self._count = record["uuid"], self._count + 1
