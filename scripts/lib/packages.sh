@@ -8,7 +8,7 @@ test_packages=(
   faketime git procps python3 python3-venv ripgrep strace zstd
   # A desktop
   dbus fonts-dejavu-core imagemagick openbox python3-dbus python3-gi webkit2gtk-driver wmctrl
-  desktop-file-utils sway wtype x11-utils xdotool xvfb
+  desktop-file-utils sway wtype x11-utils xclip xdotool xvfb
   # What people use inside a space
   fish gnome-keyring less libsecret-tools openssl sqlite3 tmux vim zsh
 )

@@ -1,6 +1,6 @@
 import pytest
 
-from ui.page import Page
+from harness.page import Page
 
 
 @pytest.fixture

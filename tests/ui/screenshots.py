@@ -1,6 +1,6 @@
 """Photographs each state of the window, light and dark, with real Claude Code on the mock model.
 
-    PYTHONPATH=tests .tools/venv/bin/python -m ui.screenshots FOLDER [light|dark]
+PYTHONPATH=tests .tools/venv/bin/python -m ui.screenshots FOLDER [light|dark]
 """
 
 import sys
@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 from harness import INCOGNITO_TITLE, MAIN_TITLE, Desktop, Sandbox, isolate, mock_model, wait_for
+from harness.page import Page
+from harness.transcripts import Transcript
 from harness.webdriver import ESCAPE
-from ui.page import Page
-from ui.transcripts import Transcript
 
 BEFORE = "def fetch(url):\n    response = get(url)\n    return response.json()\n"
 FIX = "    response = get(url, timeout=10)\n    response.raise_for_status()\n"

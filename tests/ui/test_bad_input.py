@@ -3,8 +3,8 @@
 import json
 
 from harness import wait_for
+from harness.page import Page
 from harness.webdriver import ENTER
-from ui.page import Page
 
 MEGABYTE = 1 << 20
 COMPOSE = """

@@ -1,13 +1,11 @@
 """The conversation, with real agents on the mock model."""
 
 from harness import wait_for
+from harness.page import Page
 from harness.webdriver import DOWN, ENTER, ESCAPE, SHIFT
-from ui.page import Page
 
 MARKDOWN = "| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\nimport os\n```\n\nשלום עולם"
-PIXEL = (
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
-)
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 
 
 def test_a_first_chat_with_claude_code_goes_from_typing_to_an_approved_edit(box, desktop):

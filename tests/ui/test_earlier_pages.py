@@ -1,8 +1,8 @@
 """Earlier, the palette, watching, continuing and forgetting, in the window."""
 
 from harness import wait_for
+from harness.transcripts import Transcript
 from harness.webdriver import ENTER, ESCAPE
-from ui.transcripts import Transcript
 
 
 def test_a_chat_from_elsewhere_is_found_watched_continued_and_forgotten(box, page, canary):

@@ -3,8 +3,8 @@
 import pytest
 
 from harness import INCOGNITO_TITLE, small_disk, wait_for
+from harness.page import Page
 from harness.webdriver import ENTER, ESCAPE, SHIFT
-from ui.page import Page
 
 
 def test_an_incognito_chat_survives_everything_but_its_windows_end(box, desktop, canary):
@@ -67,7 +67,10 @@ def test_a_page_can_neither_read_nor_purge_another_space(box, page, canary):
     def refused(method, **params):
         return "error" in page.invoke("engine", method, **params)
 
-    for window, chats, spaces in ((own, [saved, secret], [saved, other]), ("main", [secret], [other])):
+    for window, chats, spaces in (
+        (own, [saved, secret], [saved, other]),
+        ("main", [secret], [other]),
+    ):
         page.enter(window)
         for chat in chats:
             assert refused("chat_open", chat=chat)
@@ -105,11 +108,15 @@ def test_a_terminal_resizes_copies_and_asks_before_ending_a_command(box, desktop
 
     def columns(name):
         desktop.type(f"tput cols > {box.root / name}\n")
-        return int(wait_for(lambda: (box.root / name).exists() and (box.root / name).read_text(), name))
+        return int(
+            wait_for(lambda: (box.root / name).exists() and (box.root / name).read_text(), name)
+        )
 
     narrow = columns("narrow")
     desktop.tool("xdotool", "windowsize", "--sync", window, 900, 600)
-    wait_for(lambda: page.js("return document.querySelector('.xterm-screen').offsetWidth") > 800, "it")
+    wait_for(
+        lambda: page.js("return document.querySelector('.xterm-screen').offsetWidth") > 800, "it"
+    )
     assert columns("wide") > narrow * 1.5
 
     page.reload()

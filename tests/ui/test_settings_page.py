@@ -3,8 +3,8 @@
 import shlex
 
 from harness import wait_for
+from harness.page import Page
 from harness.webdriver import ALT, CONTROL
-from ui.page import Page
 
 
 def without_real_agents(box):

@@ -1,9 +1,9 @@
 """Quick chats as tabs: restored, renamed, kept, warned of and deleted."""
 
 from harness import Desktop, wait_for
+from harness.page import Page
+from harness.transcripts import Transcript
 from harness.webdriver import ENTER, SHIFT, TAB
-from ui.page import Page
-from ui.transcripts import Transcript
 
 
 def test_tabs_and_drafts_come_back_after_a_reload_and_a_kill(box, desktop):

@@ -2,8 +2,9 @@
 
 import json
 
-from harness import REPO, WebDriver, wait_for
-from harness.webdriver import CONTROL, ELEMENT, ENTER
+from .paths import REPO
+from .waiting import wait_for
+from .webdriver import CONTROL, ELEMENT, ENTER, WebDriver
 
 AXE = REPO / "ui/node_modules/axe-core/axe.min.js"
 FIND_BUTTON = """
