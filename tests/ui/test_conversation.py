@@ -4,7 +4,7 @@ from harness import wait_for
 from harness.page import Page
 from harness.webdriver import DOWN, ENTER, ESCAPE, SHIFT
 
-MARKDOWN = "| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\nimport os\n```\n\nשלום עולם"
+MARKDOWN = "| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\nimport os\n```\n\nשלום לכם"
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 
 
@@ -26,7 +26,7 @@ def test_a_first_chat_with_claude_code_goes_from_typing_to_an_approved_edit(box,
     page.wait_reply("import os")
     assert page.texts(".markdown td") == ["1", "2"]
     page.find(".code .hljs-keyword")
-    assert page.texts(".markdown [dir=auto]:dir(rtl)") == ["שלום עולם"]
+    assert page.texts(".markdown [dir=auto]:dir(rtl)") == ["שלום לכם"]
     page.button("Copy code")
     page.find("[aria-label=Copied]")
     assert desktop.tool("xclip", "-o", "-selection", "clipboard") == "import os"

@@ -18,7 +18,7 @@ export class Draft {
 
   /** Set once the saved draft has been merged in. Saving any sooner would overwrite it. */
   #chat: string | undefined;
-  #saved = "";
+  #saved: string | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   get text(): string {
@@ -34,7 +34,8 @@ export class Draft {
     if (this.#chat === chat) return;
     const first = this.#chat === undefined;
     this.#chat = chat;
-    this.#saved = saved;
+    // What the engine moved over from a replaced chat is unknown, so it is saved again.
+    this.#saved = first ? saved : undefined;
     if (first) this.prepend(saved);
     this.changed();
   }
