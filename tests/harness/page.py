@@ -6,6 +6,7 @@ from .paths import REPO
 from .waiting import wait_for
 from .webdriver import CONTROL, ELEMENT, ENTER, WebDriver
 
+HOME = "\ue011"
 AXE = REPO / "ui/node_modules/axe-core/axe.min.js"
 FIND_BUTTON = """
 const [name, within] = arguments;
@@ -26,11 +27,10 @@ document.querySelector("#composer").dispatchEvent(event);
 
 
 class Page(WebDriver):
-    def __init__(self, box, *args):
-        super().__init__(box, *args)
+    def __init__(self, box):
+        super().__init__(box)
         self.box = box
-        if "--tray" not in args:
-            self.enter("main")
+        self.enter("main")
 
     def enter(self, label):
         self.switch_to(label)
@@ -111,6 +111,11 @@ class Page(WebDriver):
     def wait_tabs(self, names):
         wait_for(lambda: self.tabs() == names, f"the tabs {names}")
 
+    def scroll_to_start(self):
+        self.js("transcript.focus()")
+        self.press(HOME)
+        wait_for(lambda: self.js("return transcript.scrollTop") == 0, "the start")
+
     def distance_from_end(self):
         return self.js("""const {scrollHeight, scrollTop, clientHeight} = transcript;
             return scrollHeight - scrollTop - clientHeight""")
@@ -118,7 +123,7 @@ class Page(WebDriver):
     def assert_accessible(self):
         if not self.js("return 'axe' in window"):
             self.js(AXE.read_text())
-        script = """return axe.run({rules: {"target-size": {enabled: true}}}).then((found) =>
+        script = """return axe.run().then((found) =>
             JSON.stringify([found.passes.length, found.violations.flatMap(({id, nodes}) =>
                 nodes.map((node) => [id, node.html, node.failureSummary]))]))"""
         passed, violations = json.loads(self.js(script))

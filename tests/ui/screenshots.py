@@ -77,9 +77,9 @@ def photograph(folder, scheme):
 
         def shot(name):
             desktop.tool("xdotool", "mousemove", 0, 0)
-            time.sleep(0.6)  # For highlighting, and for the frame to be painted.
-            desktop.screenshot(folder / f"{name}-{scheme}.png", window)
             page.assert_accessible()
+            time.sleep(1)  # For the frame to reach the screen.
+            desktop.screenshot(folder / f"{name}-{scheme}.png", window)
 
         page.wait_text("Ready", "[data-agent=claude]")
         shot("first-launch")

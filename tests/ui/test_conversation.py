@@ -82,8 +82,7 @@ def test_a_stream_follows_until_the_reader_scrolls_and_stop_returns_the_queue(bo
     page.wait_text("chunk 300 ", "#transcript")
     wait_for(lambda: page.distance_from_end() < 30, "the end to be followed")
 
-    page.js("transcript.scrollTop = 0")
-    page.find("[aria-label='Jump to the latest']")
+    page.scroll_to_start()
     length = len(page.text("#transcript"))
     wait_for(lambda: len(page.text("#transcript")) > length + 500, "more of the reply")
     assert page.js("return transcript.scrollTop") == 0

@@ -9,7 +9,7 @@ from harness.webdriver import ENTER, ESCAPE, SHIFT
 
 def test_an_incognito_chat_survives_everything_but_its_windows_end(box, desktop, canary):
     box.write(box.config, 'default_agent = "codex"\n')
-    page = Page(box, "--tray")
+    page = Page(box)
     space = page.open_incognito()
     assert "Incognito" in page.text("header")
     page.wait_text("the agent's provider may keep its own copy")
@@ -95,7 +95,7 @@ def test_a_page_can_neither_read_nor_purge_another_space(box, page, canary):
 def test_a_terminal_resizes_copies_and_asks_before_ending_a_command(box, desktop, canary):
     box.add_scripted()
     box.env["SHELL"] = "/bin/bash"
-    page = Page(box, "--tray")
+    page = Page(box)
     page.open_incognito("--terminal")
     window = desktop.wait_window(INCOGNITO_TITLE)
     desktop.focus(window)

@@ -16,7 +16,7 @@
 <Modal wide label={title} ondismiss={() => ended && done()}>
   <div class="head">
     <h2 class="grow">{title}</h2>
-<kbd>{shortcutLabel(CLOSE)}</kbd>
+    <kbd>{shortcutLabel(CLOSE)}</kbd>
     <button class={["button", { primary: ended }]} onclick={() => done()}>
       {ended ? "Done" : "Close"}
     </button>

@@ -13,8 +13,7 @@ import { system } from "./system.svelte";
 import { whenLoaded, workspace } from "./workspace.svelte";
 
 const RECONNECT_MS = 1000;
-/** Lets a fast stream gather in the engine, so that drawing it leaves time for the keyboard. */
-const STREAM_PAUSE_MS = 40;
+const REST_MS = { least: 40, most: 500 };
 
 let closing = false;
 
@@ -38,14 +37,28 @@ async function followEvents(): Promise<void> {
       await engine("subscribe", {});
       await load();
       for (let events; (events = await engine("events", {})).length;) {
-        for (const event of events) await handleEvent(event);
-        if (events.at(-1)?.type === "text") await sleep(STREAM_PAUSE_MS);
+        const start = performance.now();
+        for (const event of events) {
+          // Waiting lets the page redraw, which a batch needs only once.
+          const work = handleEvent(event);
+          if (work) await work;
+        }
+        if (events.some(({ type }) => type === "text")) await rest(start);
       }
     } catch (error) {
       if (!closing) report(error);
     }
     await sleep(RECONNECT_MS);
   }
+}
+
+/** Lets a stream gather in the engine for longer than it took to draw, to leave time for keys. */
+async function rest(drawingSince: number): Promise<void> {
+  // A hidden window has no frames.
+  await Promise.race([new Promise(requestAnimationFrame), sleep(REST_MS.most)]);
+  await sleep(0);
+  const drawing = performance.now() - drawingSince;
+  await sleep(Math.min(REST_MS.most, Math.max(REST_MS.least, 2 * drawing)));
 }
 
 function handleEvent(event: Event): Promise<unknown> | undefined {

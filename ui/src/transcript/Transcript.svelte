@@ -16,11 +16,16 @@
   }
 
   const NEAR_BOTTOM_PX = 24;
+  const SETTLE_MS = 500;
 
   let { entries, folder, running = false, children: after }: Props = $props();
   let scroller = $state<HTMLElement>();
   let following = $state(true);
-  let before = { top: 0, height: 0 };
+  let lastTop = 0;
+  let resizedAt = 0;
+  let touchedAt = -Infinity;
+  /** The pointer is down, as on the scrollbar. */
+  let held = false;
 
   // The list needs only a length: each row finds its own entry.
   const rows = $derived(new Array<undefined>(entries.total));
@@ -31,20 +36,34 @@
   }
 
   function follow(content: HTMLElement) {
-    const observer = new ResizeObserver(() => (following ? toBottom() : onscroll()));
+    const observer = new ResizeObserver(() => {
+      resizedAt = performance.now();
+      if (following) toBottom();
+      else onscroll();
+    });
     observer.observe(content);
     if (content.parentElement) observer.observe(content.parentElement);
     return () => observer.disconnect();
   }
 
+  function touched() {
+    touchedAt = performance.now();
+  }
+
   function onscroll() {
     if (!scroller) return;
-    const { scrollTop: top, scrollHeight: height, clientHeight } = scroller;
-    // The position also moves up when rows above turn out shorter than estimated.
-    const readerWentUp = before.top - top > Math.max(0, before.height - height) + 1;
-    if (height - top - clientHeight < NEAR_BOTTOM_PX) following ||= top >= before.top;
-    else if (readerWentUp) following = false;
-    before = { top, height };
+    const { scrollTop: top, scrollHeight, clientHeight } = scroller;
+    const wentUp = top < lastTop;
+    lastTop = top;
+    if (scrollHeight - top - clientHeight < NEAR_BOTTOM_PX) {
+      following ||= !wentUp;
+    } else if (following) {
+      // The list also moves by itself, to make up for rows whose height it had guessed.
+      const now = performance.now();
+      const byReader = held || now - touchedAt < SETTLE_MS || now - resizedAt > 2 * SETTLE_MS;
+      if (wentUp && byReader) following = false;
+      else toBottom();
+    }
   }
 
   // Sending a message returns to the end.
@@ -64,6 +83,8 @@
   }
 </script>
 
+<svelte:window onmouseup={() => (held = false)} onkeydown={() => (held = false)} />
+
 <div class="frame">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
   <section
@@ -73,6 +94,10 @@
     tabindex="0"
     {onscroll}
     onwheel={(event) => event.deltaY < 0 && scroller?.scrollTop && (following = false)}
+    onkeydowncapture={touched}
+    onfocusin={touched}
+    ontouchmove={touched}
+    onmousedowncapture={() => (held = true)}
     onclickcapture={onclick}
     onauxclick={onclick}
   >
