@@ -18,9 +18,7 @@ return usable.find((button) => label(button) === name)
 """
 PASTE = """
 const data = new DataTransfer();
-const [text, file] = arguments;
-if (file) data.items.add(new File([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))], ...file));
-else data.setData("text/plain", text);
+data.setData("text/plain", arguments[0]);
 const event = new ClipboardEvent("paste", {clipboardData: data, bubbles: true, cancelable: true});
 document.querySelector("#composer").dispatchEvent(event);
 """
@@ -90,9 +88,8 @@ class Page(WebDriver):
             document.execCommand("insertText", false, arguments[0])"""
         self.js(script, text)
 
-    def paste(self, text, file=None):
-        """`file` is a name and a media type, and makes `text` its base64."""
-        self.js(PASTE, text, file and [file[0], {"type": file[1]}])
+    def paste(self, text):
+        self.js(PASTE, text)
 
     def send(self, text):
         self.insert(text)

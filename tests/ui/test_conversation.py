@@ -5,7 +5,6 @@ from harness.page import Page
 from harness.webdriver import DOWN, ENTER, ESCAPE, SHIFT
 
 MARKDOWN = "| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\nimport os\n```\n\nשלום לכם"
-PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 
 
 def test_a_first_chat_with_claude_code_goes_from_typing_to_an_approved_edit(box, desktop):
@@ -50,8 +49,10 @@ def test_a_first_chat_with_claude_code_goes_from_typing_to_an_approved_edit(box,
     page.insert("read @no")
     page.wait_text("@note.txt", "#completions")
     page.press(ENTER)
-    page.paste(PIXEL, file=("pixel.png", "image/png"))
-    wait_for(lambda: page.texts(".chip") == ["note.txt", "pixel.png"], "both attachments")
+    desktop.tool("convert", "-size", "8x8", "xc:red", box.root / "red.png")
+    desktop.spawn(["xclip", "-selection", "clipboard", "-t", "image/png", "red.png"]).wait()
+    desktop.key("ctrl+v")
+    wait_for(lambda: page.texts(".chip") == ["note.txt", "image.png"], "both attachments")
     assert page.draft() == "read @note.txt "
     page.press(ENTER)
     wait_for(lambda: box.model.bodies('"image/png"'), "the image to reach the model")

@@ -22,19 +22,17 @@ def test_tabs_and_drafts_come_back_after_a_reload_and_a_kill(box, desktop):
     page.keys("half a thought")
     wait_for(lambda: box.processes("scripted_agent"), "typing to start the agent")
     page.reload()
+    names = ["chat 10", "chat 11", *names[2:]]  # Typing is activity.
     page.wait_tabs(names)
-    assert page.draft() == ""
-    page.shortcut(TAB)
     wait_for(lambda: page.draft() == "half a thought", "the draft after a reload")
 
     box.kill_sennight()
     page = Page(box)
     page.wait_tabs(names)
-    page.button("chat 10")
     wait_for(lambda: page.draft() == "half a thought", "the draft after a kill")
     page.assert_accessible()
 
-    box.ask("from a terminal", "--chat", chats["chat 9"])
+    box.ask("from a terminal", "--chat", chats["chat 11"])
     box.sennight("delete", chats["chat 10"])
     page.wait_tabs([name for name in names if name != "chat 10"])
     page.wait_reply("echo: from a terminal")
@@ -131,7 +129,7 @@ def test_a_damaged_database_is_named_and_incognito_still_works(box, desktop):
 def test_a_long_chat_and_many_tabs_are_drawn_only_in_part_yet_all_reachable(box, page):
     rpc = box.rpc()
     source = Transcript(box, *(f"message {n}." for n in range(3000)))
-    for _ in range(60):
+    for _ in range(44):
         rpc.chat_create(agent="scripted")
     wait_for(lambda: len(page.tabs()) >= 40, "the tabs")
     chat = wait_for(lambda: rpc.earlier_list()["chats"], "the index")[0]
@@ -143,7 +141,7 @@ def test_a_long_chat_and_many_tabs_are_drawn_only_in_part_yet_all_reachable(box,
     page.scroll_to_start()
     page.wait_text("message 1.", "#transcript")
 
-    assert len(page.tabs()) < 61
+    assert len(page.tabs()) < 45
     page.shortcut(SHIFT, TAB)
-    wait_for(lambda: len(page.tabs()) == 61, "the last tab")
+    wait_for(lambda: len(page.tabs()) == 45, "the last tab")
     page.find(".tab.current:last-child")

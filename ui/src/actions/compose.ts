@@ -132,6 +132,7 @@ export function attachPaths(paths: string[]): void {
 }
 
 export async function attachFiles(files: File[]): Promise<void> {
+  if (!files.length) return;
   const { draft } = workspace;
   const base64Bytes = files.reduce((sum, file) => sum + Math.ceil(file.size / 3) * 4, 0);
   refuseIfTooLarge(promptBytes(draft.text, draft.attachments) + base64Bytes);

@@ -4,7 +4,7 @@
   import { attachFiles, attachPaste, attachPaths, edited, send, stop } from "../actions/compose";
   import { desktop } from "../lib/ipc";
   import { arrowTarget, isComposing } from "../lib/keys";
-  import { INLINE_LIMIT_CHARS, triggerAt } from "../lib/prompt";
+  import { clipboardImages, INLINE_LIMIT_CHARS, triggerAt } from "../lib/prompt";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
@@ -87,6 +87,8 @@
     } else if (files.length) {
       event.preventDefault();
       void attachFiles(files);
+    } else if (!text) {
+      void clipboardImages().then(attachFiles);
     }
   }
 </script>

@@ -43,6 +43,7 @@ export function timeLeft(
 export function ago(time: string, now: number): string {
   const ms = now - Date.parse(time);
   if (ms < MINUTE_MS) return "just now";
+  if (ms >= DAY_MS && ms < 2 * DAY_MS) return "1 day ago";
   if (ms > 30 * DAY_MS) return new Date(time).toLocaleDateString("en", { dateStyle: "medium" });
   return `${count(...span(ms))} ago`;
 }

@@ -5,6 +5,7 @@ export const PROMPT_LIMIT_BYTES = 32 * 2 ** 20;
 /** A text field lays out all of its text at each key, so anything longer is held beside it. */
 export const INLINE_LIMIT_CHARS = 20_000;
 
+const PNG = "image/png";
 const GAP = "\n\n";
 
 export interface PromptText {
@@ -45,6 +46,13 @@ export function readAttachment(file: File): Promise<Attachment> {
     };
     reader.readAsDataURL(file);
   });
+}
+
+/** WebKitGTK leaves a pasted image out of the paste event, so it is read from the clipboard. */
+export async function clipboardImages(): Promise<File[]> {
+  const images = (await navigator.clipboard.read()).filter(({ types }) => types.includes(PNG));
+  const blobs = await Promise.all(images.map((image) => image.getType(PNG)));
+  return blobs.map((blob) => new File([blob], "image.png", { type: PNG }));
 }
 
 export interface Trigger {

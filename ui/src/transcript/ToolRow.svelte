@@ -2,6 +2,7 @@
   import {
     Brain,
     Check,
+    CircleDashed,
     FileText,
     FolderInput,
     Globe,
@@ -64,8 +65,10 @@
       <span class="status failed">Failed</span>
     {:else if tool.status === "completed"}
       <Icon icon={Check} size={14} label="Done" />
+    {:else if running && tool.status === "pending"}
+      <Icon icon={CircleDashed} size={14} label="Pending" />
     {:else if running}
-      <Spinner label={tool.status === "pending" ? "Waiting" : "Running"} />
+      <Spinner label="Running" />
     {/if}
   {/snippet}
   <ToolDetail {tool} {folder} />
@@ -76,6 +79,7 @@
 
 <style>
   code {
+    margin-inline-start: 2px;
     font-size: 12px;
   }
 

@@ -32,7 +32,7 @@
         autocomplete="off"
         aria-label={dialog.field.label}
         bind:value
-        onfocus={(event) => event.currentTarget.select()}
+        {@attach (input) => queueMicrotask(() => input.select())}
         onkeydown={(event) => event.key === "Enter" && isComposing(event) && event.preventDefault()}
       />
     {/if}
