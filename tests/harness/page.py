@@ -1,10 +1,11 @@
 """A window's page, as a person uses it."""
 
+import contextlib
 import json
 
 from .paths import REPO
 from .waiting import wait_for
-from .webdriver import CONTROL, ELEMENT, ENTER, WebDriver
+from .webdriver import CONTROL, ELEMENT, ENTER, WebDriver, WebDriverError
 
 HOME = "\ue011"
 AXE = REPO / "ui/node_modules/axe-core/axe.min.js"
@@ -15,6 +16,15 @@ const label = (button) => button.ariaLabel ?? button.innerText.trim();
 const usable = [...scope.querySelectorAll(`${within} button:enabled`)];
 return usable.find((button) => label(button) === name)
     ?? usable.find((button) => label(button).startsWith(name));
+"""
+# Rows are measured and scrolled to over a few frames, and a click aimed sooner would miss.
+AT_REST = """
+const [element] = arguments;
+const place = () => getComputedStyle(element).visibility === "visible"
+    && JSON.stringify(element.getBoundingClientRect());
+const frame = () => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+const before = place();
+return frame().then(frame).then(() => Boolean(before) && element.isConnected && before === place());
 """
 PASTE = """
 const data = new DataTransfer();
@@ -52,8 +62,18 @@ class Page(WebDriver):
 
     def button(self, name, within=""):
         """Click the button with this label, in the open dialog or menu if there is one."""
-        found = wait_for(lambda: self.js(FIND_BUTTON, name, within), f"a button named {name}")
-        self.post(f"/element/{found[ELEMENT]}/click")
+        self._click(f"a button named {name}", FIND_BUTTON, name, within)
+
+    def click(self, selector):
+        self._click(selector, "return document.querySelector(arguments[0])", selector)
+
+    def _click(self, what, *finder):
+        def target():
+            with contextlib.suppress(WebDriverError):  # It was redrawn meanwhile.
+                found = self.js(*finder)
+                return found and self.js(AT_REST, found) and found
+
+        self.post(f"/element/{wait_for(target, what)[ELEMENT]}/click")
 
     def menu(self, item, opener="Menu"):
         self.button(opener)
@@ -96,7 +116,10 @@ class Page(WebDriver):
         self.press(ENTER)
 
     def wait_reply(self, text):
-        wait_for(lambda: text in "".join(self.texts("[data-entry=agent]")), f"the reply {text!r}")
+        script = """return [...document.querySelectorAll("[data-entry=agent]")]
+            .map((row) => row.innerText).join("")"""
+        words = " ".join(text.split())
+        wait_for(lambda: words in " ".join(self.js(script).split()), f"the reply {text!r}")
         self.wait_idle()
 
     def wait_idle(self):
@@ -110,8 +133,12 @@ class Page(WebDriver):
 
     def scroll_to_start(self):
         self.js("transcript.focus()")
-        self.press(HOME)
-        wait_for(lambda: self.js("return transcript.scrollTop") == 0, "the start")
+
+        def arrived():
+            self.press(HOME)  # Rows that are measured on the way can end the scroll early.
+            return self.js("return transcript.scrollTop") == 0
+
+        wait_for(arrived, "the start", every=0.5)
 
     def distance_from_end(self):
         return self.js("""const {scrollHeight, scrollTop, clientHeight} = transcript;

@@ -4,7 +4,7 @@ from harness import wait_for
 from harness.page import Page
 from harness.webdriver import DOWN, ENTER, ESCAPE, SHIFT
 
-MARKDOWN = "| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\nimport os\n```\n\nשלום לכם"
+MARKDOWN = "| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\nimport os\n```\n\nمرحبتين"
 
 
 def test_a_first_chat_with_claude_code_goes_from_typing_to_an_approved_edit(box, desktop):
@@ -25,7 +25,7 @@ def test_a_first_chat_with_claude_code_goes_from_typing_to_an_approved_edit(box,
     page.wait_reply("import os")
     assert page.texts(".markdown td") == ["1", "2"]
     page.find(".code .hljs-keyword")
-    assert page.texts(".markdown [dir=auto]:dir(rtl)") == ["שלום לכם"]
+    assert page.texts(".markdown [dir=auto]:dir(rtl)") == ["مرحبتين"]
     page.button("Copy code")
     page.find("[aria-label=Copied]")
     assert desktop.tool("xclip", "-o", "-selection", "clipboard") == "import os"
@@ -101,6 +101,9 @@ def test_a_stream_follows_until_the_reader_scrolls_and_stop_returns_the_queue(bo
     page.press(ESCAPE)
     page.wait_idle()
     assert page.draft() == "second\nthird"
-    assert page.texts("[data-entry=user]") == ["STREAM:20000"]
+    messages = box.json("show", box.json("list")[0]["id"])["messages"]
+    assert [message["text"] for message in messages if message["role"] == "user"] == [
+        "STREAM:20000"
+    ]
     page.press(ENTER)
     page.wait_reply("echo: second\nthird")

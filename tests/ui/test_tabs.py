@@ -21,6 +21,8 @@ def test_tabs_and_drafts_come_back_after_a_reload_and_a_kill(box, desktop):
     assert box.processes("scripted_agent") == []
     page.keys("half a thought")
     wait_for(lambda: box.processes("scripted_agent"), "typing to start the agent")
+    rpc = box.rpc()
+    wait_for(lambda: rpc.chat_open(chat=chats["chat 10"])["draft"] == "half a thought", "a save")
     page.reload()
     names = ["chat 10", "chat 11", *names[2:]]  # Typing is activity.
     page.wait_tabs(names)

@@ -88,6 +88,7 @@ export async function send(): Promise<void> {
   const { draft } = workspace;
   if (draft.blank) return;
   refuseIfTooLarge(promptBytes(draft.text, draft.attachments));
+  if (workspace.conversation) workspace.conversation.entries.endRequests += 1;
   const target = startChat();
   const { text, attachments } = draft.take();
   await draft.inOrder(async () => {

@@ -127,4 +127,15 @@
   .soon {
     --muted: var(--warning);
   }
+
+  /* At 200% zoom, the words matter more than their icons. */
+  @media (max-width: 360px) {
+    .footer :global(:is(svg, .usage)) {
+      display: none;
+    }
+
+    .footer > :global(button) {
+      flex-shrink: 0.2;
+    }
+  }
 </style>

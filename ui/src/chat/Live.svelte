@@ -22,6 +22,7 @@
 
   async function answer(request: number, answer: Answer) {
     workspace.focus();
+    conversation.entries.endRequests += 1;
     await engine("chat_answer", { chat: conversation.id, request, answer });
   }
 </script>

@@ -6,6 +6,8 @@ const PAGE = 50;
 /** A conversation's entries, of which only the pages that were looked at are loaded. */
 export class Entries {
   total = $state(0);
+  /** Counts requests to scroll to the end. */
+  endRequests = $state(0);
   /** Rows that the reader has unfolded. A row forgets its own state when it scrolls away. */
   readonly unfolded = new SvelteSet<number>();
 

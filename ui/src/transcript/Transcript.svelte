@@ -16,14 +16,13 @@
   }
 
   const NEAR_BOTTOM_PX = 24;
-  const SETTLE_MS = 500;
+  const UP_KEYS = ["ArrowUp", "PageUp", "Home"];
 
   let { entries, folder, running = false, children: after }: Props = $props();
   let scroller = $state<HTMLElement>();
-  let following = $state(true);
+  let away = $state(false);
+  let following = true;
   let lastTop = 0;
-  let resizedAt = 0;
-  let touchedAt = -Infinity;
   /** The pointer is down, as on the scrollbar. */
   let held = false;
 
@@ -31,51 +30,53 @@
   const rows = $derived(new Array<undefined>(entries.total));
 
   function toBottom() {
+    if (!scroller) return;
     following = true;
-    scroller?.scrollTo(0, scroller.scrollHeight);
+    away = false;
+    scroller.scrollTop = scroller.scrollHeight;
+    lastTop = scroller.scrollTop;
+  }
+
+  // Only what the reader does ends the following. The position cannot tell: the list also moves
+  // by itself, to make up for rows whose height it had guessed.
+  function stopFollowing() {
+    if (!scroller?.scrollTop) return;
+    following = false;
+    lastTop = scroller.scrollTop;
+  }
+
+  function onmove() {
+    if (!scroller) return;
+    const { scrollTop: top, scrollHeight, clientHeight } = scroller;
+    const distance = scrollHeight - top - clientHeight;
+    away = distance > NEAR_BOTTOM_PX;
+    if (held && away && top < lastTop) following = false;
+    else if (!away && top > lastTop) following = true;
+    lastTop = top;
+    if (following && distance > 1 && !held) toBottom();
   }
 
   function follow(content: HTMLElement) {
-    const observer = new ResizeObserver(() => {
-      resizedAt = performance.now();
-      if (following) toBottom();
-      else onscroll();
-    });
+    const observer = new ResizeObserver(onmove);
     observer.observe(content);
     if (content.parentElement) observer.observe(content.parentElement);
     return () => observer.disconnect();
   }
 
-  function touched() {
-    touchedAt = performance.now();
+  function release() {
+    held = false;
+    onmove();
   }
 
-  function onscroll() {
-    if (!scroller) return;
-    const { scrollTop: top, scrollHeight, clientHeight } = scroller;
-    const wentUp = top < lastTop;
-    lastTop = top;
-    if (scrollHeight - top - clientHeight < NEAR_BOTTOM_PX) {
-      following ||= !wentUp;
-    } else if (following) {
-      // The list also moves by itself, to make up for rows whose height it had guessed.
-      const now = performance.now();
-      const byReader = held || now - touchedAt < SETTLE_MS || now - resizedAt > 2 * SETTLE_MS;
-      if (wentUp && byReader) following = false;
-      else toBottom();
-    }
-  }
-
-  // Sending a message returns to the end.
-  const sent = $derived(entries.last?.type === "user" && running ? entries.total : undefined);
   $effect(() => {
-    if (sent) toBottom();
+    void entries.endRequests;
+    toBottom();
   });
 
   function onclick(event: MouseEvent) {
     if (!(event.target instanceof Element)) return;
     // What the reader unfolds must stay where it is.
-    if (event.target.closest("[data-entry] [aria-expanded=false]")) following = false;
+    if (event.target.closest("[data-entry] [aria-expanded=false]")) stopFollowing();
     const link = event.target.closest("a");
     if (!link) return;
     event.preventDefault();
@@ -83,7 +84,7 @@
   }
 </script>
 
-<svelte:window onmouseup={() => (held = false)} onkeydown={() => (held = false)} />
+<svelte:window onmouseup={release} onkeydown={() => (held = false)} />
 
 <div class="frame">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
@@ -92,12 +93,12 @@
     bind:this={scroller}
     aria-label="Conversation"
     tabindex="0"
-    {onscroll}
-    onwheel={(event) => event.deltaY < 0 && scroller?.scrollTop && (following = false)}
-    onkeydowncapture={touched}
-    onfocusin={touched}
-    ontouchmove={touched}
-    onmousedowncapture={() => (held = true)}
+    onscroll={onmove}
+    onwheel={(event) => event.deltaY < 0 && stopFollowing()}
+    ontouchmove={stopFollowing}
+    onkeydowncapture={(event) => UP_KEYS.includes(event.key) && stopFollowing()}
+    onfocusin={() => scroller?.querySelector("[data-entry] :focus-visible") && stopFollowing()}
+    onmousedowncapture={(event) => (held = event.button === 0)}
     onclickcapture={onclick}
     onauxclick={onclick}
   >
@@ -118,7 +119,7 @@
       <div class="after">{@render after?.()}</div>
     </div>
   </section>
-  {#if !following}
+  {#if away}
     <div class="jump">
       <IconButton icon={ArrowDown} label="Jump to the latest" onclick={toBottom} />
     </div>
@@ -133,6 +134,7 @@
   }
 
   section {
+    outline-width: 1px;
     height: 100%;
     overflow: hidden auto;
     overflow-anchor: none;
