@@ -17,7 +17,8 @@ fn a_chat_is_reported_as_it_appears_grows_and_vanishes_in_a_folder_made_later() 
     let home = Home::new();
     assert!(home.heard().is_empty());
     let id = uuid(1);
-    let writers: [&dyn Fn(&[&str]) -> PathBuf; 3] =
+    type Writer<'a> = &'a dyn Fn(&[&str]) -> PathBuf;
+    let writers: [Writer; 3] =
         [&|turns| home.claude(&id, turns), &|turns| home.codex(&id, json!({}), turns), &|turns| {
             home.gemini(&id, turns)
         }];
