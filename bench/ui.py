@@ -59,7 +59,7 @@ def typing(page: Page, desktop: Desktop) -> tuple[float, float]:
     page.js(TIME_KEYS)
     text = KEYS * runs(2)
     desktop.tool("xdotool", "type", "--delay", 160, text)
-    wait_for(lambda: page.js("return latencies.length") == len(text), "every key")
+    wait_for(lambda: page.js("return latencies.length") >= len(text), "every key")
     latencies = page.js("return latencies")
     return statistics.median(latencies), statistics.quantiles(latencies, n=20)[-1]
 

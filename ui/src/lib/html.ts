@@ -51,8 +51,6 @@ export function sanitize(html: string): DocumentFragment {
 
 export function renderBlock(block: Token): DocumentFragment {
   const fragment = sanitize(marked.parser([block]));
-  // The sanitizer gives up on absurd nesting, but what the agent said must still be shown.
-  if (block.type !== "hr" && !fragment.textContent?.trim()) fragment.replaceChildren(block.raw);
   // A reply's headings sit under the page's own, whatever level the agent chose.
   for (const heading of fragment.querySelectorAll("h1, h2, h3, h4, h5, h6")) {
     heading.setAttribute("aria-level", "2");

@@ -4,6 +4,9 @@
   import Blocks from "./Blocks.svelte";
   import CodeBlock from "./CodeBlock.svelte";
 
+  /** Quotes and lists nested past this leave no room for their text, or are not drawn at all. */
+  const TOO_DEEP = /^(?: *(?:>|[-*+] |\d+[.)] )){16}/m;
+
   let { blocks }: { blocks: Token[] } = $props();
 
   // No extension is in use, so every token is one of marked's own.
@@ -20,6 +23,8 @@
 {#each shown as block, index (index)}
   {#if block.type === "code"}
     <CodeBlock code={block.text} language={block.lang?.split(/\s/)[0] ?? ""} />
+  {:else if TOO_DEEP.test(block.raw)}
+    <p class="literal">{block.raw}</p>
   {:else if block.type === "blockquote" && holdsCode(block)}
     <blockquote dir="auto"><Blocks blocks={block.tokens} /></blockquote>
   {:else if block.type === "list" && holdsCode(block)}
