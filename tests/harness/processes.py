@@ -37,7 +37,8 @@ class Process:
             argv = os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")[:-1]
         except OSError:
             return None
-        if not fields or fields[0] in (b"Z", b"X"):
+        # A zombie whose other threads are still ending still holds its pipes and locks.
+        if not fields or (fields[0] in (b"Z", b"X") and int(fields[17]) <= 1):
             return None
         return Process(pid, int(fields[1]), int(fields[19]), tuple(argv))
 
