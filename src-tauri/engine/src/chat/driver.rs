@@ -138,6 +138,7 @@ impl Conversation {
     fn settle(self: &Arc<Self>, served: Result<()>) {
         let state = &mut *self.state.lock();
         self.retire(state);
+        self.save_new_entries(state);
         let Err(mut error) = served else { return };
         if let Err(full) = self.space.check_room()
             && full != error

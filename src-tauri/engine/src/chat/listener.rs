@@ -140,12 +140,16 @@ impl Conversation {
             tokio::time::sleep(SAVE_DELAY).await;
             let mut state = chat.state.lock();
             state.save_is_due = false;
-            if !state.transcript.is_saved() {
-                let now = chat.hub.clock.now();
-                // The end of the turn tries again, and reports a failure.
-                drop(chat.save(&mut state, |record| record.touch(now)));
-            }
+            chat.save_new_entries(&mut state);
         });
+    }
+
+    /// A failure is left for the end of a turn, which tries again and reports it.
+    pub(super) fn save_new_entries(&self, state: &mut State) {
+        if !state.transcript.is_saved() {
+            let now = self.hub.clock.now();
+            drop(self.save(state, |record| record.touch(now)));
+        }
     }
 
     pub fn answer(&self, id: u64, mut answer: Answer) -> Result<()> {
