@@ -145,6 +145,12 @@ fn spawn(
     env.iter().for_each(|(name, value)| process.env(name, value));
     process.cwd(folder);
     let child = pair.slave.spawn_command(process).map_err(failed)?;
-    child.as_raw_handle().map_or(Ok(()), |handle| processes::adopt(handle, mark))?;
+    if let Some(handle) = child.as_raw_handle() {
+        // SAFETY: `child` keeps the handle open.
+        processes::adopt(
+            unsafe { std::os::windows::io::BorrowedHandle::borrow_raw(handle) },
+            mark,
+        )?;
+    }
     Ok(child)
 }

@@ -3,7 +3,9 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle, RawHandle};
+use std::os::windows::io::{
+    AsHandle, AsRawHandle, BorrowedHandle, FromRawHandle, OwnedHandle, RawHandle,
+};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
@@ -42,7 +44,7 @@ fn start(command: &mut Command, mark: Mark, flags: u32) -> io::Result<Child> {
     }
     // Suspended, so that it starts nothing before it is in the job.
     let mut child = command.creation_flags(flags | CREATE_SUSPENDED).spawn()?;
-    if let Err(error) = adopt(child.as_raw_handle(), mark) {
+    if let Err(error) = adopt(child.as_handle(), mark) {
         child.kill()?;
         return Err(error);
     }
@@ -52,7 +54,7 @@ fn start(command: &mut Command, mark: Mark, flags: u32) -> io::Result<Child> {
 }
 
 /// Puts a running process, and all that it starts from now on, in a new job with the mark.
-pub fn adopt(process: RawHandle, mark: Mark) -> io::Result<()> {
+pub fn adopt(process: BorrowedHandle, mark: Mark) -> io::Result<()> {
     let check = |succeeded: bool| if succeeded { Ok(()) } else { Err(io::Error::last_os_error()) };
     if mark == Mark::OUTSIDE {
         return Ok(());
@@ -73,7 +75,7 @@ pub fn adopt(process: RawHandle, mark: Mark) -> io::Result<()> {
                 size,
             ) != 0,
         )?;
-        check(AssignProcessToJobObject(raw, process) != 0)?;
+        check(AssignProcessToJobObject(raw, process.as_raw_handle()) != 0)?;
         job
     };
     JOBS.lock().push((mark, job));
