@@ -46,7 +46,8 @@ def start_interactive(box, agent):
     terminal = Terminal(box, sized)
     if agent == "claude":
         terminal.expect("decline")  # It offers its automatic mode.
-        terminal.type("\x1b")
+        # An Escape that comes too soon is ignored.
+        wait_for(lambda: ready in terminal.output or terminal.type("\x1b"), "its prompt", every=2)
     terminal.expect(ready)
     return terminal
 
