@@ -15,6 +15,7 @@ use webkit2gtk::{
 
 use crate::desktop::page::Page;
 use crate::desktop::platform::WindowBuilder;
+use crate::desktop::protocol::WindowCommand;
 use crate::desktop::shell::Shell;
 
 /// Keeps a page that crashes while loading from taking a whole core.
@@ -62,6 +63,7 @@ pub fn attach(window: &WebviewWindow, page: &Page) -> tauri::Result<()> {
     window.with_webview(move |webview| {
         let webview = webview.inner();
         keep_only_editing_in_the_context_menu(&webview);
+        attach_pasted_files(&webview, shell.clone(), label.clone());
         webview.connect_web_process_terminated(move |webview, reason| {
             tracing::warn!("A window's web process ended ({reason:?}). Reloading it.");
             shell.pages.labelled(&label).inspect(|page| page.unload());
@@ -106,6 +108,26 @@ fn hold_keys_until_ready(window: &gtk::ApplicationWindow, mut ready: watch::Rece
                     window.propagate_key_event(&key);
                 }
             }
+        }
+    });
+}
+
+/// WebKit hides from the page which files a file manager has copied, so Ctrl+V drops them instead.
+fn attach_pasted_files(webview: &WebView, shell: Shell, label: String) {
+    webview.connect_key_press_event(move |_, key| {
+        let modifiers = key.state() & gtk::accelerator_get_default_mod_mask();
+        if modifiers != gdk::ModifierType::CONTROL_MASK || key.keyval().to_unicode() != Some('v') {
+            return glib::Propagation::Proceed;
+        }
+        let uris = gtk::Clipboard::get(&gdk::SELECTION_CLIPBOARD).wait_for_uris();
+        let paths: Vec<_> =
+            uris.iter().filter_map(|uri| Some(glib::filename_from_uri(uri).ok()?.0)).collect();
+        match shell.pages.labelled(&label) {
+            Some(page) if !paths.is_empty() => {
+                page.tell(WindowCommand::FilesDropped { paths });
+                glib::Propagation::Stop
+            }
+            _ => glib::Propagation::Proceed,
         }
     });
 }
