@@ -25,5 +25,6 @@ mod store;
 mod terminal;
 #[cfg(all(test, unix))]
 mod testing;
+mod text;
 
 pub use error::{Code, Context, Error, Result};

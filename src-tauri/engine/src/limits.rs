@@ -16,6 +16,7 @@ pub const ENTRY_BYTES: usize = MB;
 pub const QUEUED_PROMPTS: usize = 50;
 pub const OPEN_REQUESTS: usize = 64;
 pub const NAME_CHARS: usize = 200;
+pub const SEARCH_CHARS: usize = 2000;
 
 pub fn check_prompt_size(bytes: usize) -> Result<()> {
     if bytes <= PROMPT_BYTES {

@@ -3,7 +3,7 @@
 use crate::model::{Entry, Role};
 
 pub fn markdown(name: &str, agent: &str, entries: &[Entry]) -> String {
-    let mut out = format!("# {}\n", super::one_line(name));
+    let mut out = format!("# {}\n", crate::text::one_line(name));
     let mut speaker = None;
     for entry in entries {
         let Some(message) = entry.message() else { continue };

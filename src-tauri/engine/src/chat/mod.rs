@@ -26,6 +26,7 @@ use crate::hub::Hub;
 use crate::model::{Chat, ChatId, ChatView, Entry, Event, Session, SpaceId};
 use crate::space::Space;
 use crate::store::{Record, Records, no_such_chat};
+use crate::text::one_line;
 use crate::{Error, Result, limits, retention};
 pub use create::{NewChat, Source, chosen_folder, create, switch};
 use driver::Driver;
@@ -302,12 +303,6 @@ fn describe(record: &Record, space: &Space, state: Option<&State>) -> Chat {
         waiting: state.is_some_and(|state| !state.responders.is_empty()),
         unseen: record.unseen,
     }
-}
-
-fn one_line(text: &str) -> String {
-    let words =
-        text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(" ")
 }
 
 /// A tab's name, from a prompt or an agent's title.

@@ -11,27 +11,23 @@ use std::sync::Arc;
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkMatch};
-use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 use rusqlite::Connection;
 
 use super::folders::{Agent, Kind};
-use super::formats::{self, Item, one_line, opencode};
+use super::formats::{self, Item, opencode};
 use super::index::Source;
 use super::json::Json;
 use super::{sqlite, transcript};
 use crate::model::{Entry, ToolContent};
+use crate::text::Needle;
 use crate::{Error, Result};
-
-const MAX_CHARS: usize = 2000;
-/// Bytes of a snippet before and after the match.
-const CONTEXT: (usize, usize) = (40, 100);
 
 /// One search. Each thread takes a clone.
 #[derive(Clone)]
 pub struct Query {
     in_json: RegexMatcher,
-    in_text: Regex,
+    in_text: Needle,
 }
 
 /// A thread's buffers and open database.
@@ -43,18 +39,13 @@ pub struct Search {
 
 impl Query {
     pub fn new(text: &str) -> Result<Self> {
-        if text.chars().count() > MAX_CHARS {
-            return Err(Error::invalid(format!("A search is limited to {MAX_CHARS} characters.")));
-        }
+        let in_text = Needle::new(text)?;
         let in_json = RegexMatcherBuilder::new()
             .case_insensitive(true)
             .line_terminator(Some(b'\n'))
             .build(&text.chars().map(spellings).collect::<String>());
-        let in_text = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build();
-        match (in_json, in_text) {
-            (Ok(in_json), Ok(in_text)) => Ok(Self { in_json, in_text }),
-            _ => Err(Error::invalid("This search is too long.")),
-        }
+        let in_json = in_json.map_err(|_| Error::invalid("This search is too long."))?;
+        Ok(Self { in_json, in_text })
     }
 
     pub fn start(&self) -> Search {
@@ -62,18 +53,8 @@ impl Query {
         Search { query: self.clone(), searcher, database: None }
     }
 
-    /// The text around the first match.
     pub fn snippet(&self, text: &str) -> Option<String> {
-        let found = self.in_text.find(text)?;
-        let start = text.ceil_char_boundary(found.start().saturating_sub(CONTEXT.0));
-        let end = text.floor_char_boundary(found.end() + CONTEXT.1);
-        let more = |cut: bool| if cut { "…" } else { "" };
-        Some(format!(
-            "{}{}{}",
-            more(start > 0),
-            one_line(&text[start..end]),
-            more(end < text.len())
-        ))
+        self.in_text.snippet(text)
     }
 
     fn snippet_in(&self, entry: &Entry) -> Option<String> {

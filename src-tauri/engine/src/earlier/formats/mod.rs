@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use super::folders::Agent;
 use super::json::{Json, Object, decode};
 use crate::model::{Entry, Status, Tool, ToolContent};
+use crate::text::one_line;
 
 const TITLE_CHARS: usize = 100;
 
@@ -96,11 +97,6 @@ pub fn title(text: &str) -> Option<String> {
         line.shrink_to_fit();
     }
     (!line.is_empty()).then_some(line)
-}
-
-pub fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 pub fn finish(tool: &mut Tool, failed: bool, text: String) {

@@ -1,0 +1,40 @@
+//! Showing and finding a chat's text, whichever program stored it.
+
+use regex::{Regex, RegexBuilder};
+
+use crate::{Error, Result, limits};
+
+/// Bytes of a snippet before and after the match.
+const CONTEXT: (usize, usize) = (40, 100);
+
+/// Literal text to find, in any letter case.
+#[derive(Clone)]
+pub struct Needle(Regex);
+
+impl Needle {
+    pub fn new(text: &str) -> Result<Self> {
+        let limit = limits::SEARCH_CHARS;
+        let too_long = || Error::invalid(format!("A search is limited to {limit} characters."));
+        if text.chars().count() > limit {
+            return Err(too_long());
+        }
+        let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build();
+        pattern.map(Self).map_err(|_| too_long())
+    }
+
+    /// The text around the first match.
+    pub fn snippet(&self, text: &str) -> Option<String> {
+        let found = self.0.find(text)?;
+        let start = text.ceil_char_boundary(found.start().saturating_sub(CONTEXT.0));
+        let end = text.floor_char_boundary(found.end() + CONTEXT.1);
+        let more = |cut: bool| if cut { "…" } else { "" };
+        let (before, after) = (more(start > 0), more(end < text.len()));
+        Some(format!("{before}{}{after}", one_line(&text[start..end])))
+    }
+}
+
+/// Without line breaks, or the control characters that a terminal would obey.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
