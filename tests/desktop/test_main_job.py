@@ -40,8 +40,7 @@ def test_closing_an_incognito_window_leaves_nothing_of_the_chat(box, desktop, ca
     assert box.space_folders() == []
     assert box.find(canary, *sessions) == []
     box.wait_no_processes("WebKitWebProcess")
-    programs = {process.argv[0].rpartition("/")[2] for process in box.processes()}
-    assert programs <= {"sennight", "WebKitNetworkProcess"}
+    assert {p.program for p in box.processes()} <= {"sennight", "WebKitNetworkProcess", ""}
 
     box.quit()
     box.wait_no_processes()

@@ -37,7 +37,7 @@ def start_acp(box, agent):
 
 def end_agents(box):
     """Waits for everything but Sennight to exit."""
-    wait_for(lambda: all("sennight" in p.argv[0] for p in box.processes() if p.argv), "agents")
+    wait_for(lambda: all(p.program == "sennight" for p in box.processes()), "agents")
 
 
 def start_interactive(box, agent):

@@ -76,8 +76,7 @@ def test_forget_killed_at_any_step_harms_no_other_chat_and_can_be_finished(box, 
         tracer = box.spawn(command, stderr=subprocess.PIPE)
         if b"attached" not in tracer.stderr.readline():
             pytest.skip("strace may not attach here")
-        box.sennight("forget", chat, check=False)
-        survived = engine.poll() is None
+        survived = box.sennight("forget", chat, check=False).returncode == 0
         box.kill_sennight()
         tracer.wait()
         return log.read_text().splitlines(), survived

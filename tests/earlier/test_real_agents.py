@@ -1,6 +1,8 @@
 """List, watch, continue and forget, on chats that the real agents wrote."""
 
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -8,6 +10,9 @@ import pytest
 from earlier import chats
 from harness import AGENTS, new_canary, wait_for
 from harness.acp import AcpError
+from harness.mock_model import Call, shell_call
+from privacy.furnishings import allow_gemini_everything
+from privacy.play import SUBTASK, sub_agent_call
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -101,3 +106,51 @@ def test_a_chat_in_a_terminal_is_followed_live_and_forgotten_only_once_it_has_en
     receipt = box.json("forget", chat)
     assert (receipt["chats"], receipt["kept"], receipt["failed"]) == (1, [], [])
     assert box.find(first, second, chat) == []
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_real_sub_agent_is_found_and_forgotten_with_its_parent(box, agent):
+    private, spoke = new_canary(), threading.Event()
+
+    def decide(turn):
+        if turn.text == "delegate" and shell_call(turn.tools, ""):
+            if not turn.results:
+                return sub_agent_call(agent, SUBTASK)
+            assert spoke.wait(60)
+        elif SUBTASK in turn.text or not turn.text or "complete_task" in turn.tools:
+            # The parent hears only the last reply, so this is in the sub-agent's records alone.
+            if not turn.results:
+                return shell_call(turn.tools, f"echo {private}")
+            spoke.set()
+            if "complete_task" in turn.tools:
+                return Call("complete_task", {"result": "done"})
+        return ["done"]
+
+    allow_gemini_everything(box)
+    box.model.decide = decide
+    with chats.start_acp(box, agent) as client:
+        chat = client.new_session()
+        client.prompt(chat, "delegate")
+    chats.end_agents(box)
+
+    assert list(chats.listed(box)) == list(chats.listed(box, private)) == [chat]
+    assert box.find(private)
+    assert box.json("forget", chat)["chats"] == 1
+    assert chats.listed(box) == {}
+    assert box.find(private, SUBTASK, chat) == []
+
+
+def test_the_output_of_a_command_that_opencode_died_in_is_forgotten_too(box, canary):
+    source = box.write(box.bin / "output", f"{canary}\n" * 6000)
+    folder = box.home / chats.FOLDERS["opencode"]
+    client = chats.start_acp(box, "opencode")
+    chat = client.new_session()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(client.prompt, chat, f"RUN:cat {source}; sleep 600")
+        wait_for(lambda: box.find(canary, under=[*folder.glob("tool-output")]), "the saved output")
+        wait_for(lambda: box.find(canary, under=[*folder.glob("*.db*")]), "the recorded output")
+        box.family.end()
+
+    box.sennight("forget", chat)
+
+    assert box.find(canary) == []

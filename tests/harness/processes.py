@@ -46,6 +46,11 @@ class Process:
     def command(self) -> str:
         return " ".join(self.argv)
 
+    @property
+    def program(self) -> str:
+        """Empty while the process is exiting."""
+        return "".join(self.argv[:1]).rpartition("/")[2]
+
     def alive(self) -> bool:
         now = Process.read(self.pid)
         return now is not None and now.started == self.started

@@ -263,8 +263,7 @@ class Sandbox:
 
     def own_processes(self) -> list[Process]:
         """The processes that run the binary itself: engines, commands and guardians."""
-        names = ("sennight", str(self.binary))
-        return [p for p in self.processes() if p.argv and p.argv[0] in names]
+        return [process for process in self.processes() if process.program == "sennight"]
 
     def kill_sennight(self) -> None:
         """Kill them all, stopping them first so that no guardian has a moment to act."""

@@ -30,6 +30,11 @@ def prepend(box, name, text):
     box.write(name, text + (box.home / name).read_text())
 
 
+def allow_gemini_everything(box):
+    rule = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 500\n'
+    box.write(".gemini/policies/mine.toml", rule)
+
+
 def furnish(box):
     server = shutil.copy(Path(__file__).with_name("mcp_server.py"), box.bin)
     notes = {"command": SYSTEM_PYTHON, "args": [server]}
@@ -65,6 +70,5 @@ mcp_servers.notes = {{ command = "{SYSTEM_PYTHON}", args = ["{server}"], require
     )
     # Over ACP, neither agent goes by the settings above for what it may do.
     box.env["INITIAL_AGENT_MODE"] = "agent-full-access"
-    rule = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 500\n'
-    box.write(".gemini/policies/mine.toml", rule)
+    allow_gemini_everything(box)
     box.run(["git", "init", "-q"])

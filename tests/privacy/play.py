@@ -27,6 +27,17 @@ def png(comment):
     return b"\x89PNG\r\n\x1a\n" + header + text + pixels + chunk(b"IEND", b"")
 
 
+def sub_agent_call(agent, task):
+    described = {"description": "Help", "prompt": task}
+    spawn = {"task_name": "help", "message": task, "fork_turns": "none"}
+    return {
+        "claude": Call("Agent", described | {"run_in_background": False}),
+        "codex": Call("spawn_agent", spawn, "collaboration"),
+        "gemini": Call("invoke_agent", {"agent_name": "generalist", "prompt": task}),
+        "opencode": Call("task", described | {"subagent_type": "general"}),
+    }[agent]
+
+
 class Play:
     """Becomes the sandbox's model. `at_end` runs while the agent waits for its last reply."""
 
@@ -46,23 +57,19 @@ class Play:
         yield shell_call(tools, f"seq -f '{canary} %g' 6000")
         if self.agent in MEMORY:
             yield shell_call(tools, f'echo {canary} >> "{MEMORY[self.agent]}"')
-        said, described = {"text": canary}, {"description": "Help", "prompt": task}
+        yield sub_agent_call(self.agent, task)
+        said = {"text": canary}
         if self.agent == "claude":
             yield Call("mcp__notes__echo", said)
-            yield Call("Agent", described | {"run_in_background": False})
             yield Call("Read", {"file_path": image})
         elif self.agent == "codex":
             yield script_call("mcp__notes__echo", said)
-            spawn = {"task_name": "help", "message": task, "fork_turns": "none"}
-            yield Call("spawn_agent", spawn, "collaboration")
             yield Call("exec", f"image((await tools.view_image({{path: '{image}'}})).image_url)")
         elif self.agent == "gemini":
             yield Call("mcp_notes_echo", said)
-            yield Call("invoke_agent", {"agent_name": "generalist", "prompt": task})
             yield Call("read_file", {"file_path": image})
         else:
             yield Call("notes_echo", said)
-            yield Call("task", described | {"subagent_type": "general"})
             yield Call("read", {"filePath": image})
 
     def decide(self, turn):

@@ -170,6 +170,34 @@ fn the_text_leaves_a_databases_freed_pages_too() {
 }
 
 #[test]
+fn tool_output_that_opencode_never_named_goes_if_its_time_and_text_are_the_chats() {
+    let home = Home::new();
+    let printed = format!("{SECRET}\n").repeat(3000);
+    let state = json!({"metadata": {"output": format!("...\n\n{}", &printed[50_000..])}});
+    let part = json!({"type": "tool", "state": state});
+    let message = json!({"time": {"created": 2_000_000, "completed": 3_000_000}});
+    let change = format!("UPDATE part SET data = '{part}'; UPDATE message SET data = '{message}'");
+    home.opencode(&ses(1), None, &["go"]).execute_batch(&change).unwrap();
+    let write = |name: &str, text: &str, second| {
+        let path = home.write(format!(".local/share/opencode/tool-output/{name}"), text);
+        let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(second);
+        fs::File::options().write(true).open(&path).unwrap().set_modified(time).unwrap();
+        path
+    };
+    let own = write("tool_own", &printed, 2500);
+    let others = [
+        write("tool_before", &printed, 1000),
+        write("tool_meanwhile", &"another command\n".repeat(5000), 2500),
+        write("tool_after", &printed, 4000),
+    ];
+
+    run(&home.earlier, &ses(1)).unwrap();
+
+    assert!(!own.exists());
+    assert!(others.iter().all(|path| path.exists()));
+}
+
+#[test]
 fn what_codex_logged_with_no_thread_while_the_chat_ran_goes_too() {
     let home = Home::new();
     home.codex(&uuid(1), json!({}), &["go"]);

@@ -1,16 +1,22 @@
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
 
 use super::Residue;
 use crate::earlier::folders::Kind;
 use crate::earlier::formats::opencode::{self, Message, is_plain};
 use crate::earlier::index::Source;
 use crate::earlier::json::{Object, decode};
+use crate::earlier::lines::read_document;
 use crate::earlier::sqlite;
 use crate::forget::database::Schema;
 use crate::forget::files::{Edit, children, name_of, text_of};
 use crate::forget::target::Target;
 
+const SAMPLE_BYTES: usize = 2000;
 const BY_SESSION: &str = "session_id = ?1";
 
 const SCHEMA: Schema = &[
@@ -81,29 +87,64 @@ fn add_message_files(residue: &mut Residue, source: &Source, messages: &[Message
     }
 }
 
-/// The names of the files that hold long tool output. A path that a tool merely printed is not one.
-fn saved_outputs(messages: &[Message]) -> Vec<String> {
-    let saved = |part: &Vec<u8>| {
-        let part = decode(part);
-        let state = Object::parse(&part)?.object("state");
-        let path = state.object("metadata").get("outputPath").non_empty()?;
-        Some(name_of(Path::new(&path)).to_owned()).filter(|name| is_plain(name))
-    };
-    messages.iter().flat_map(|message| &message.parts).filter_map(saved).collect()
+/// What a tool call recorded of its output, which is also saved to a file if it is long.
+struct Output {
+    /// The file's name. A path that the tool merely printed is not one.
+    saved_as: Option<String>,
+    /// A piece of the text.
+    sample: String,
+    ran: RangeInclusive<Timestamp>,
+}
+
+impl Output {
+    fn all_in(messages: &[Message]) -> Vec<Self> {
+        let mut outputs = Vec::new();
+        for message in messages {
+            let info = decode(&message.info);
+            let time = Object::parse(&info).unwrap_or_default().object("time");
+            let at = |key| time.get(key).time().unwrap_or(Timestamp::MAX);
+            for part in &message.parts {
+                let part = decode(part);
+                let state = Object::parse(&part).unwrap_or_default().object("state");
+                let metadata = state.object("metadata");
+                let path = metadata.get("outputPath").non_empty();
+                let shown = metadata.text("output");
+                let shown = shown.trim_start_matches("...\n\n");
+                outputs.push(Self {
+                    saved_as: path.map(|path| name_of(Path::new(&path)).to_owned()),
+                    sample: shown[..shown.floor_char_boundary(SAMPLE_BYTES)].to_owned(),
+                    ran: at("created")..=at("completed"),
+                });
+            }
+        }
+        outputs
+    }
+
+    /// OpenCode never names the file if it is killed during a command, and at times writes a
+    /// second one. Such a file was written while the command ran, and holds what it printed.
+    fn is_in(&self, file: &Path, written: Timestamp) -> bool {
+        let holds = |bytes: Vec<u8>| memchr::memmem::find(&bytes, self.sample.as_bytes()).is_some();
+        self.saved_as.as_deref() == Some(name_of(file))
+            || (self.sample.len() > SAMPLE_BYTES / 2
+                && self.ran.contains(&written)
+                && read_document(file).is_ok_and(holds))
+    }
 }
 
 fn add_tool_output(target: &Target, residue: &mut Residue, own: &[Message]) {
-    let folder = target.folder.path.join("tool-output");
-    let mut names = saved_outputs(own);
-    names.retain(|name| folder.join(name).is_file());
-    if names.is_empty() {
-        return;
-    }
+    let own = Output::all_in(own);
     // A fork copies the parts and shares their files.
-    let shared: HashSet<_> =
-        target.others.iter().flat_map(|o| saved_outputs(&messages(o))).collect();
-    for name in names {
-        residue.unless_shared(folder.join(&name), "its tool output", shared.contains(&name));
+    let others = LazyCell::new(|| {
+        Vec::from_iter(target.others.iter().flat_map(|other| Output::all_in(&messages(other))))
+    });
+    for file in children(&target.folder.path.join("tool-output")) {
+        let modified = file.symlink_metadata().and_then(|file| file.modified()).ok();
+        let written = modified.and_then(|time| time.try_into().ok()).unwrap_or(Timestamp::MIN);
+        let claimed_by = |outputs: &[Output]| outputs.iter().any(|one| one.is_in(&file, written));
+        if claimed_by(&own) {
+            let shared = claimed_by(&others);
+            residue.unless_shared(file, "its tool output", shared);
+        }
     }
 }
 
