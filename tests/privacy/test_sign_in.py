@@ -158,6 +158,21 @@ def test_a_keyring_login_works_in_two_spaces_and_after_a_crash(box, tokens):
     assert box.find("single-use-") == []
 
 
+def test_a_purge_that_overtakes_the_watcher_leaves_no_copy_in_the_keyring(box):
+    keyring = Keyring(box)
+    keyring.store_codex_login(codex_login("token"))
+    # A big scratch folder keeps the purge going after the hand-back.
+    fill = f"cd {box.spaces}/$SENNIGHT_SPACE; mkdir bulk; cd bulk; seq 150000 | xargs touch"
+    space = Space(box)
+    assert space.run(fill) == 0
+    assert len(keyring.secrets()) == 2
+
+    space.close()
+
+    assert len(keyring.secrets()) == 1
+    assert box.space_folders() == []
+
+
 @pytest.mark.parametrize("encrypted_file", ["false", "true"])
 def test_a_keyring_login_made_in_one_space_works_outside_and_in_the_next(box, encrypted_file):
     keyring = Keyring(box)

@@ -1,8 +1,9 @@
 //! The few file operations that homes are built from, on each platform.
 
+use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 pub fn create_folder(path: &Path) -> io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();
@@ -78,6 +79,12 @@ pub fn link(real: &Path, private: &Path) -> io::Result<()> {
 
 /// Makes hand-backs into `folder` take turns, across processes, until the result is dropped.
 /// Locking the folder itself leaves no file of ours in it. Windows can't, and goes without.
-pub fn lock_folder(folder: &Path) -> Option<std::fs::File> {
-    std::fs::File::open(folder).ok().filter(|folder| folder.lock().is_ok())
+pub fn lock_folder(folder: &Path) -> Option<File> {
+    let folder = File::open(folder).ok()?;
+    // The holder may be a `sennight run` stopped with Ctrl-Z, and a purge can't wait for that.
+    let deadline = Instant::now() + Duration::from_secs(5);
+    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    Some(folder)
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::approvals::{self, Projects};
 use super::common::{self, DATA};
 use super::files;
+use super::keyring::Twins;
 use super::manifest::{self, Manifest};
 use crate::model::Receipt;
 
@@ -31,9 +32,7 @@ pub fn hand_back(home: &Path, receipt: &mut Receipt) -> Vec<PathBuf> {
         }
     }
     // No failure, since keeping the home wouldn't help: the secret is not in it.
-    if let Some(twins) = &manifest.keyring
-        && let Err(error) = twins.connect().and_then(|store| twins.hand_back(&store))
-    {
+    if let Some(Err(error)) = manifest.keyring.as_ref().map(Twins::hand_back) {
         tracing::warn!(%error, "could not reach the keyring");
     }
     if let Some(link) = manifest.temp_link.as_ref().filter(|link| link.is_symlink())

@@ -18,6 +18,8 @@ use crate::environment::Environment;
 /// Each entry's service, and how its account's name begins: the sign-in itself, and the
 /// passphrase of the encrypted files that Codex can keep it in instead.
 const ENTRIES: [(&str, &str); 2] = [("Codex Auth", "cli"), ("codex", "secrets")];
+/// The note that exists for as long as the twins should.
+const WANTED: &str = "wanted";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Name {
@@ -65,18 +67,23 @@ impl Twins {
                 store.delete(&name(service, prefix, home))?;
             }
         }
+        files::write_private(&self.note(WANTED), b"")?;
         self.sync(&store)
     }
 
+    /// Does nothing after a hand-back, which a watcher can outlive.
     pub fn sync(&self, store: &Store) -> Result<()> {
+        // Twins of other spaces are writing to the same entries.
+        let _turn = files::lock_folder(&self.real);
+        if !self.note(WANTED).exists() {
+            return Ok(());
+        }
         ENTRIES
             .into_iter()
             .try_for_each(|(service, prefix)| self.sync_entry(store, service, prefix))
     }
 
     fn sync_entry(&self, store: &Store, service: &'static str, prefix: &str) -> Result<()> {
-        // Twins of other spaces are writing to the same entry.
-        let _turn = files::lock_folder(&self.real);
         let real_name = name(service, prefix, &self.real);
         let twin_name = name(service, prefix, &self.private);
         let (real, twin) = (store.get(&real_name)?, store.get(&twin_name)?);
@@ -100,7 +107,10 @@ impl Twins {
         Ok(())
     }
 
-    pub fn hand_back(&self, store: &Store) -> Result<()> {
+    pub fn hand_back(&self) -> Result<()> {
+        let _turn = files::lock_folder(&self.real);
+        files::unlink(&self.note(WANTED))?;
+        let store = &self.connect()?;
         for (service, prefix) in ENTRIES {
             let twin = name(service, prefix, &self.private);
             if store.get(&twin)?.is_some() {
@@ -112,7 +122,7 @@ impl Twins {
         Ok(())
     }
 
-    /// Holds a digest of the secret that both entries last had.
+    /// An entry's note holds a digest of the secret that it and its twin last had.
     fn note(&self, prefix: &str) -> PathBuf {
         self.private.with_file_name(format!("keyring-{prefix}"))
     }
