@@ -191,7 +191,6 @@ def test_at_most_four_saved_chats_keep_an_idle_agent(box, rpc):
     assert len(listed(box)) == 7
 
 
-@pytest.mark.flaky(reruns=4)  # It moves the monotonic clock under a running process.
 def test_an_idle_agent_stops_after_ten_minutes_and_a_busy_one_does_not(box):
     box.set_clock(timers=True)
     box.serve()

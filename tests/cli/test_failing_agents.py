@@ -53,7 +53,6 @@ def test_an_agent_that_fails_at_the_start_gives_the_cause_and_its_last_words(box
     box.wait_no_processes(AGENT)
 
 
-@pytest.mark.flaky(reruns=4)  # It moves the monotonic clock under a running process.
 def test_an_agent_that_hangs_at_the_start_is_given_up_on(box):
     box.add_scripted("broken", "--start=hang")
     box.set_clock(timers=True)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::listener::note_choice;
@@ -264,6 +264,7 @@ impl Conversation {
         retire: &CancellationToken,
         mut knows: Knows,
     ) -> Result<()> {
+        let mut idle_since = Instant::now();
         loop {
             let next = self.wait_for(|state| {
                 let turn =
@@ -277,7 +278,7 @@ impl Conversation {
                 // With no turn running nothing is lost, and the next message starts it again.
                 error = agent.ended() => return if self.is_running() { Err(error) } else { Ok(()) },
                 next = next => next,
-                () = sleep(IDLE_TIME), if !self.space.incognito => return Ok(()),
+                () = sleep_until(idle_since + IDLE_TIME), if !self.space.incognito => return Ok(()),
             };
             let ignored_stop = async {
                 stop.cancelled().await;
@@ -289,6 +290,7 @@ impl Conversation {
                 result = self.give_prompt(agent, &prompt, &mut knows) => Some(result),
                 () = ignored_stop => None,
             };
+            idle_since = Instant::now();
             let signed_out = result.as_ref().and_then(|result| result.as_ref().err());
             let signed_out = signed_out.filter(|error| error.code == Code::NeedsSignIn);
             signed_out.inspect(|error| self.learn(profile, agent, Err(error)));
@@ -313,7 +315,7 @@ impl Conversation {
                     self.retire(state);
                 }
                 self.finish(state, result);
-                state.driver.iter_mut().for_each(|driver| driver.last_used = Instant::now());
+                state.driver.iter_mut().for_each(|driver| driver.last_used = idle_since);
             }
             trim_idle_agents(&self.hub);
         }

@@ -11,6 +11,7 @@ use super::{Ended, Mark, PREFIX, system};
 
 const GRACE: Duration = Duration::from_millis(1500);
 const PATIENCE: Duration = Duration::from_secs(4);
+const LEAST_KILLS: u32 = 10;
 /// How soon to look again for the children of processes that are slow to end.
 const RESCAN: Duration = Duration::from_millis(100);
 
@@ -53,7 +54,7 @@ pub fn spawn(command: &mut Command, mark: Mark) -> std::io::Result<Child> {
 pub fn end(mark: Mark) -> Ended {
     let start = Instant::now();
     let mut asked = HashSet::new();
-    let mut empty_scans = 0;
+    let (mut empty_scans, mut kills) = (0, 0);
     loop {
         let scan = system::scan();
         let living = members(&scan, mark, &asked);
@@ -65,13 +66,16 @@ pub fn end(mark: Mark) -> Ended {
             }
             continue;
         }
-        if start.elapsed() > PATIENCE {
+        // Time alone is not enough: this process may have been stalled through all of it.
+        if start.elapsed() > PATIENCE && kills >= LEAST_KILLS {
             let survivors: Vec<_> = living.iter().map(|process| process.id).collect();
             return Ended { count: asked.len().saturating_sub(survivors.len()), survivors };
         }
+        let overdue = start.elapsed() > GRACE;
+        kills += u32::from(overdue);
         for process in &living {
             let first = asked.insert(*process);
-            if start.elapsed() > GRACE {
+            if overdue {
                 system::signal(*process, Signal::KILL);
             } else if first {
                 system::signal(*process, Signal::TERM);
