@@ -2,6 +2,8 @@
 
 mod autostart;
 mod hotkeys;
+#[cfg(target_arch = "x86_64")]
+mod libraries;
 mod tray_host;
 mod webview;
 
@@ -22,6 +24,8 @@ use crate::desktop::shell::Shell;
 
 /// Opens the display. After a failure it can be tried again with other variables.
 pub fn connect() -> Result<()> {
+    #[cfg(target_arch = "x86_64")]
+    libraries::load()?;
     // The name under which desktops look for our launcher and its icon.
     gtk::glib::set_prgname(Some("sennight"));
     gtk::init().map_err(|_| {
