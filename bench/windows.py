@@ -42,7 +42,10 @@ class Bench:
     # Timing
 
     def until_typing(self, begin: Callable[[], object]) -> float:
-        return milliseconds(lambda: (begin(), self.keyboard.type_until_taken()))
+        elapsed = milliseconds(lambda: (begin(), self.keyboard.type_until_taken()))
+        # Keys that are still on their way would make a selection during the next measurement.
+        time.sleep(0.5)
+        return elapsed
 
     def close(self, title: str) -> None:
         window = self.desktop.wait_window(title)
@@ -87,6 +90,7 @@ class Bench:
         elapsed = self.until_typing(lambda: self.keyboard.press(*SHORTCUT_KEYS))
         # The next selection must be a new one.
         self.keyboard.press("BackSpace")
+        time.sleep(0.5)
         self.close(MAIN_TITLE)
         return elapsed
 

@@ -10,6 +10,7 @@ use tokio::sync::OwnedMutexGuard;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::UserEnvironment;
+use crate::agent::locate::Nodes;
 use crate::bus::{Bus, Topic};
 use crate::chat::Conversation;
 use crate::clock::Clock;
@@ -43,6 +44,7 @@ pub struct Hub {
     pub bus: Arc<Bus>,
     pub config: ConfigFile,
     pub user: UserEnvironment,
+    pub nodes: Nodes,
     pub guardian: Guardian,
     pub roster: Roster,
     pub purges: Purges,
@@ -80,6 +82,7 @@ impl Hub {
             runtime: Handle::current(),
             bus: Arc::default(),
             user: UserEnvironment::new(setup.user),
+            nodes: Nodes::default(),
             guardian: Guardian::new(setup.program),
             roster: Roster::default(),
             purges: Purges::default(),

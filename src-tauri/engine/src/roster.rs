@@ -121,6 +121,7 @@ where
 
 pub async fn check(hub: &Arc<Hub>, name: &str) -> Result<AgentInfo> {
     let profile = hub.config.profile(name)?;
+    hub.nodes.forget().await;
     if locate(hub, &profile).await.is_err() {
         hub.user.forget_shell().await;
     }
@@ -184,7 +185,7 @@ async fn npm_install(hub: &Hub, profile: &Profile, package: &str, seat: &Seat) -
         |text: String| announce(hub, profile, info(profile, AgentState::Installing, Some(text)));
     progress(format!("Installing {package}…"));
     let mut user = hub.user.with_shell().await.env.clone();
-    locate::prefer_node(&mut user, NODE_MAJOR, "The adapter").await?;
+    locate::prefer_node(hub, &mut user, NODE_MAJOR, "The adapter").await?;
     let npm = locate::find("npm".as_ref(), &user.search_path(), &user.home())
         .ok_or_else(|| Error::new(Code::NeedsSetup, "npm was not found. It comes with Node."))?;
     let folder = hub.paths.adapters().join(&profile.name);

@@ -5,7 +5,9 @@ export const HOUR_MS = 60 * MINUTE_MS;
 const DAY_MS = 24 * HOUR_MS;
 
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;
+  // Every tab asks for this at start-up, and the first number formatter is slow to make.
+  const digits = amount < 1000 ? amount : amount.toLocaleString("en");
+  return `${digits} ${amount === 1 ? noun : plural}`;
 }
 
 function span(ms: number): [amount: number, unit: string] {

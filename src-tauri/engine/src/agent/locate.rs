@@ -1,9 +1,12 @@
 //! Finds an agent's program, and a Node that is new enough to run it.
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
+
+use tokio::sync::Mutex;
 
 use crate::config::Profile;
 use crate::environment::Environment;
@@ -95,7 +98,7 @@ async fn search(
     };
     if profile.is_built_in() && is_node_script(&program) {
         let least = if adapter(profile).is_some() { NODE_MAJOR } else { 20 };
-        prefer_node(&mut user, least, profile.title()).await?;
+        prefer_node(hub, &mut user, least, profile.title()).await?;
     }
     Ok(Located { program, user })
 }
@@ -113,6 +116,7 @@ fn is_node_script(program: &Path) -> bool {
 
 /// Makes the first Node on the PATH one of version `least` or newer, if there is any.
 pub async fn prefer_node(
+    hub: &Hub,
     user: &mut Environment,
     least: u32,
     needed_by: &str,
@@ -123,7 +127,7 @@ pub async fn prefer_node(
         let Some(node) = find("node".as_ref(), std::slice::from_ref(folder), folder) else {
             continue;
         };
-        let major = node_major(&node, user).await;
+        let major = hub.nodes.major(&node, user, least).await;
         if major.is_none_or(|major| major < least) {
             let version =
                 major.map_or("of an unknown version".to_owned(), |major| format!("Node {major}"));
@@ -138,6 +142,31 @@ pub async fn prefer_node(
     let found = too_old.unwrap_or_else(|| "no Node was found".to_owned());
     let message = format!("{needed_by} needs Node {least} or newer, but {found}.");
     Err(Unavailable { state: AgentState::NodeTooOld, message })
+}
+
+/// The versions of the Nodes found so far. Asking one takes longer than opening a chat.
+#[derive(Default)]
+pub struct Nodes(Mutex<HashMap<PathBuf, (Option<SystemTime>, u32)>>);
+
+impl Nodes {
+    /// One that was too old is asked again: a version manager may have changed what it runs.
+    async fn major(&self, node: &Path, user: &Environment, least: u32) -> Option<u32> {
+        let modified = node.metadata().and_then(|file| file.modified()).ok();
+        let mut known = self.0.lock().await;
+        if let Some(&(then, major)) = known.get(node)
+            && then == modified
+            && major >= least
+        {
+            return Some(major);
+        }
+        let major = node_major(node, user).await?;
+        known.insert(node.to_owned(), (modified, major));
+        Some(major)
+    }
+
+    pub async fn forget(&self) {
+        self.0.lock().await.clear();
+    }
 }
 
 async fn node_major(node: &Path, user: &Environment) -> Option<u32> {
