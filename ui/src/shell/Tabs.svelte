@@ -3,7 +3,7 @@
   import Tab from "./Tab.svelte";
 
   /** Thousands of tabs are drawn only as far as they are scrolled to. */
-  const BATCH = 40;
+  const BATCH = 12;
 
   let strip = $state<HTMLElement>();
   let drawn = $state(BATCH);
@@ -25,6 +25,12 @@
       strip?.querySelector(".current")?.scrollIntoView({ inline: "nearest", block: "nearest" });
       measure();
     });
+    return () => cancelAnimationFrame(frame);
+  });
+
+  $effect(() => {
+    void shown;
+    const frame = requestAnimationFrame(measure);
     return () => cancelAnimationFrame(frame);
   });
 
