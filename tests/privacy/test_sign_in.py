@@ -5,6 +5,7 @@ import json
 import shutil
 import signal
 import subprocess
+import threading
 
 import pytest
 
@@ -170,6 +171,28 @@ def test_a_purge_that_overtakes_the_watcher_leaves_no_copy_in_the_keyring(box):
     space.close()
 
     assert len(keyring.secrets()) == 1
+    assert box.space_folders() == []
+
+
+@pytest.mark.parametrize("login", ["claude", "codex", "codex keyring"])
+def test_closing_a_chat_while_its_agent_renews_the_token_signs_nobody_out(box, tokens, login):
+    agent = login.split()[0]
+    stored = sign_in(box, agent, tokens.valid).read_text
+    if "keyring" in login:
+        keyring = Keyring(box)
+        keyring.store_codex_login(codex_login(tokens.valid))
+        stored = lambda: "".join(keyring.secrets())  # noqa: E731
+    rpc = box.serve() and box.rpc()
+    tokens.answers.clear()
+    space = rpc.space_open()
+    rpc.chat_create(space=space, agent=agent)
+    wait_for(lambda: tokens.issued, "the token to be spent")
+
+    # Longer than the moment that a process is given to end.
+    threading.Timer(2.5, tokens.answers.set).start()
+    rpc.workspace_purge(workspaceId=space)
+
+    assert tokens.are_latest_in(stored())
     assert box.space_folders() == []
 
 

@@ -30,6 +30,9 @@ class TokenEndpoint(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.issued, self.refused, self.lock = 0, [], threading.Lock()
         self.valid, self.access = "single-use-0-token", ""
+        self.answers = threading.Event()
+        """Clear it to hold back the answer to an exchange, after the token is spent."""
+        self.answers.set()
         authority, key = box.bin / "authority.pem", box.bin / "key.pem"
         certificate = box.bin / "certificate.pem"
         new = ["openssl", "req", "-x509", "-days", "1", "-key", key]
@@ -86,6 +89,7 @@ class Handler(BaseHTTPRequestHandler):
         status, answer = 200, GRANT
         if token and self.path.endswith("/token"):
             status, answer = self.server.exchange(token[0], self.headers["Host"])
+            self.server.answers.wait(60)
         data = json.dumps(answer).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::process::Child;
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::updates::{self, Ask, MODE_OPTION, MODEL_OPTION, Update, items, string};
@@ -12,6 +13,7 @@ use super::wire::{Incoming, Reply, Wire};
 use crate::model::{Answer, Choice, SessionOption};
 use crate::{Error, Result};
 
+const RENEWAL: Duration = Duration::from_secs(10);
 const HANDSHAKE: Duration = Duration::from_secs(45);
 /// Opening a session also starts the user's MCP servers.
 const SESSION: Duration = Duration::from_secs(90);
@@ -80,6 +82,8 @@ pub struct Agent {
     wire: Wire,
     greeting: OnceLock<Value>,
     session: OnceLock<String>,
+    /// When it was started or given a prompt, unless it has finished a turn since.
+    called_on: Mutex<Option<Instant>>,
 }
 
 impl Agent {
@@ -98,7 +102,8 @@ impl Agent {
                 None => reply.refuse(),
             },
         })?;
-        Ok(Self { wire, greeting: OnceLock::new(), session: OnceLock::new() })
+        let called_on = Mutex::new(Some(Instant::now()));
+        Ok(Self { wire, greeting: OnceLock::new(), session: OnceLock::new(), called_on })
     }
 
     /// We offer no file or terminal service: the agent does that itself, inside the space.
@@ -198,8 +203,16 @@ impl Agent {
         };
         let mut params = json!({"sessionId": self.session()});
         params["prompt"] = blocks.into_iter().map(block).collect();
+        *self.called_on.lock() = Some(Instant::now());
         let answer = self.wire.call("session/prompt", params).await?;
-        Ok(string(&answer["stopReason"]).unwrap_or_else(|| "end_turn".to_owned()))
+        let reason = string(&answer["stopReason"]).unwrap_or_else(|| "end_turn".to_owned());
+        self.called_on.lock().take_if(|_| reason != "cancelled");
+        Ok(reason)
+    }
+
+    /// An agent renews an expired sign-in as it starts, or as it takes a prompt.
+    pub fn may_be_renewing(&self) -> bool {
+        !self.has_ended() && self.called_on.lock().is_some_and(|time| time.elapsed() < RENEWAL)
     }
 
     pub fn cancel(&self) {

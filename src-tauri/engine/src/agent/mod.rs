@@ -90,7 +90,11 @@ impl Running {
 
     /// Ends every process, then hands back any refreshed sign-in.
     pub async fn stop(self) -> Receipt {
-        let Self { agent, seat, mark, home } = self;
+        let Self { agent, seat, mark, mut home } = self;
+        if let Some(renewal) = home.renewal.take() {
+            let agent = agent.clone();
+            drop(spawn_blocking(move || renewal.wait(|| agent.may_be_renewing())).await);
+        }
         agent.close_session().await;
         let task = spawn_blocking(move || {
             let mut receipt = Receipt::new(seat.space.id);

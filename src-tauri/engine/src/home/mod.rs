@@ -10,6 +10,7 @@ mod hand_back;
 mod keyring;
 pub(crate) mod manifest;
 mod recipes;
+mod renewal;
 mod settings;
 mod shell;
 mod sign_in;
@@ -25,6 +26,7 @@ use builder::Builder;
 pub use hand_back::hand_back;
 pub use manifest::record_session;
 use recipes::{RECIPES, Recipe};
+use renewal::Renewal;
 use sha2::{Digest, Sha256};
 
 use crate::config::Profile;
@@ -47,6 +49,8 @@ pub struct Plan<'a> {
 pub struct PrivateHome {
     /// The child's whole environment.
     pub env: Environment,
+    /// Set for an agent's own home, where we know how it renews its sign-in.
+    pub renewal: Option<Renewal>,
     _watcher: watcher::Watcher,
 }
 
@@ -73,7 +77,8 @@ pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
             }
         }
         builder.apply_profile(profile, own)?;
-        builder.finish()
+        let renewal = own.and_then(|recipe| builder.renewal(recipe));
+        Result::<_>::Ok(PrivateHome { renewal, ..builder.finish()? })
     };
     prepare().context(PREPARING)
 }

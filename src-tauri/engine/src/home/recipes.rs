@@ -19,6 +19,8 @@ pub struct Recipe {
     pub common: &'static [(&'static Common, &'static str)],
     /// Paths under the agent's folder. A last part of `*.md` stands for each such file.
     pub shares: &'static [(&'static str, Share)],
+    /// The file in the agent's folder that holds a refresh token which works only once.
+    pub renewed: Option<&'static str>,
     /// Variables that would send records elsewhere. If set, they point into the private home.
     pub escapes: &'static [&'static str],
     /// Variables by which a running agent marks its children, which then behave differently.
@@ -73,6 +75,7 @@ pub const CLAUDE: Recipe = Recipe {
         ("plugins/cache", Link),
         ("plugins/marketplaces", Link),
     ],
+    renewed: Some(".credentials.json"),
     escapes: &[
         "CLAUDE_CODE_TMPDIR",
         "CLAUDE_TMPDIR",
@@ -123,6 +126,7 @@ pub const CODEX: Recipe = Recipe {
         (".tmp/plugins.sha", FILE),
         (".sandbox_migration", FILE),
     ],
+    renewed: Some("auth.json"),
     escapes: &["CODEX_SQLITE_HOME", "CODEX_ROLLOUT_TRACE_ROOT", "CODEX_TUI_SESSION_LOG_PATH"],
     markers: &["CODEX_CI", "CODEX_SESSION_ID", "CODEX_THREAD_ID"],
 };
@@ -160,6 +164,7 @@ pub const GEMINI: Recipe = Recipe {
         ("extensions", Link),
         ("tmp/bin", Link),
     ],
+    renewed: None,
     escapes: &[
         "GEMINI_CLI_ACTIVITY_LOG_TARGET",
         "GEMINI_CONTEXT_TRACE_DIR",
@@ -177,6 +182,7 @@ pub const OPENCODE: Recipe = Recipe {
     inner: "opencode",
     common: &[(&DATA, "opencode"), (&DATA, "opentui"), (&STATE, "opencode")],
     shares: &[("auth.json", Credentials), ("mcp-auth.json", Credentials), ("bin", Link)],
+    renewed: Some("auth.json"),
     escapes: &["OPENCODE_DB"],
     markers: &["OPENCODE", "OPENCODE_PID"],
 };

@@ -12,7 +12,8 @@ use super::approvals::Projects;
 use super::common::{self, Common, DATA};
 use super::keyring::Twins;
 use super::manifest::Manifest;
-use super::recipes::RECIPES;
+use super::recipes::{CODEX, RECIPES, Recipe};
+use super::renewal::Renewal;
 use super::watcher::Watcher;
 use super::{Plan, PrivateHome, files, real_folder};
 use crate::environment::Environment;
@@ -129,6 +130,12 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    pub fn renewal(&self, recipe: &Recipe) -> Option<Renewal> {
+        let file = real_folder(&self.user, recipe).join(recipe.renewed?);
+        let keyring = self.manifest.keyring.clone().filter(|_| recipe.name == CODEX.name);
+        Some(Renewal { file, keyring })
+    }
+
     pub fn finish(mut self) -> Result<PrivateHome> {
         self.mirror_common_folders()?;
         let home = self.plan.home;
@@ -147,7 +154,7 @@ impl<'a> Builder<'a> {
             tracing::warn!(%error, "could not reach the keyring");
         }
         let watcher = Watcher::start(home, self.manifest).context("Could not watch the sign-in")?;
-        Ok(PrivateHome { env: self.env, _watcher: watcher })
+        Ok(PrivateHome { env: self.env, renewal: None, _watcher: watcher })
     }
 }
 

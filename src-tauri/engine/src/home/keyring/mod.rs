@@ -71,6 +71,12 @@ impl Twins {
         self.sync(&store)
     }
 
+    /// The user's own entry, unless it is kept in an encrypted file.
+    pub fn sign_in(&self, store: &Store) -> Option<String> {
+        let (service, prefix) = ENTRIES[0];
+        store.get(&name(service, prefix, &self.real)).ok()?
+    }
+
     /// Does nothing after a hand-back, which a watcher can outlive.
     pub fn sync(&self, store: &Store) -> Result<()> {
         // Twins of other spaces are writing to the same entries.
