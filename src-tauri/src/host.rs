@@ -132,7 +132,7 @@ async fn start_or_defer(
 }
 
 fn show(tray: bool) -> Request {
-    Request::WindowShow { tray: Some(tray), new_chat: None, display: Some(display()) }
+    Request::WindowShow { tray: Some(tray), display: Some(display()) }
 }
 
 fn serve(
@@ -148,7 +148,7 @@ fn serve(
         release_stdio()?;
     }
     let window = match launch {
-        Launch::App { tray: false } => Some(Window::Main { new_chat: false }),
+        Launch::App { tray: false } => Some(Window::Main),
         Launch::App { tray: true } => Some(Window::Tray),
         Launch::Background => Some(Window::None),
         Launch::Serve => None,

@@ -208,3 +208,29 @@ def test_an_idle_agent_stops_after_ten_minutes_and_a_busy_one_does_not(box):
     wait_for(lambda: len(box.processes(AGENT)) == 1, "the idle agent to end")
     assert chat_of(rpc, busy)["running"]
     assert "before" in rpc.turn(idle, "RECALL")
+
+
+def test_an_agent_that_asks_after_its_turn_is_not_idle(box):
+    box.set_clock(timers=True)
+    box.serve()
+    rpc = box.rpc()
+    asking, idle = new_chat(rpc, "LATE_PERMISSION"), new_chat(rpc)
+    wait_for(lambda: chat_of(rpc, asking)["waiting"], "the request")
+
+    box.set_clock(timers=True, minutes=11)
+
+    wait_for(lambda: session_of(rpc, idle)["phase"] == "stopped", "the idle agent to stop")
+    assert chat_of(rpc, asking)["waiting"]
+
+
+def test_a_question_that_the_agent_withdraws_goes_while_the_turn_runs_on(box, rpc):
+    chat, gate = rpc.chat_create()["id"], box.root / "gate"
+    rpc.chat_send(chat=chat, text=f"WITHDRAW:{gate} SLEEP:600")
+    (question,) = wait_for(lambda: session_of(rpc, chat)["requests"], "the question")
+    assert question["fields"][0]["kind"] == "password"
+
+    gate.touch()
+
+    wait_for(lambda: not chat_of(rpc, chat)["waiting"], "the question to go")
+    assert chat_of(rpc, chat)["running"]
+    assert session_of(rpc, chat)["requests"] == []

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cli.steps import AGENT, exchange, listed, new_chat, said, start_long_turn
-from harness import Sandbox, Terminal, small_disk, wait_for
+from harness import Sandbox, Terminal, new_canary, small_disk, wait_for
 
 
 def test_ask_incognito_is_purged_before_the_command_returns(box, rpc, canary):
@@ -113,9 +113,14 @@ def test_save_as_quick_chat_is_the_way_out(box, rpc, canary):
     for command in ("show", "export"):
         assert box.sennight(command, chat, check=False).returncode == 1
 
+    other = new_canary()
+    new_chat(rpc, f"RUN:echo {other} > another-tabs-file", space=space)
+    assert box.find(other, under=[box.spaces / space / "work"])
+
     rpc.chat_save(chat=chat)
     box.sennight("purge", space)
 
+    assert box.find(other) == []
     (saved,) = listed(box)
     assert said(box, saved) == exchange(canary)
     assert canary in box.ask("RECALL", "--chat", saved)["reply"]

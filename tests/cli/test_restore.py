@@ -16,6 +16,7 @@ from cli.steps import (
     start_long_turn,
     wait_ready,
 )
+from harness import wait_for
 
 
 @pytest.mark.parametrize("end", [lambda box: box.quit(), kill_engine], ids=["quit", "kill"])
@@ -146,3 +147,14 @@ def test_a_lost_database_does_not_make_chat_folders_look_like_leftovers(box, los
         box.sennight("sweep", check=False)
         box.quit()
     assert (box.chats / chat / "work/notes.txt").read_text() == "precious\n"
+
+
+def test_a_folder_whose_database_was_lost_comes_back_as_a_tab_that_is_not_blank(box):
+    chat = box.ask("RUN:echo mine > notes")["chat"]
+    box.quit()
+    box.database.unlink()
+
+    (recovered,) = wait_for(lambda: box.json("list"), "the folder to be recovered")
+
+    assert (recovered["id"], recovered["empty"]) == (chat, False)
+    assert (box.chats / chat / "work/notes").read_text() == "mine\n"

@@ -149,3 +149,21 @@ def test_the_list_stays_right_when_the_kernel_drops_events(box):
     engine.kill(signal.SIGCONT)
 
     wait_for(lambda: list(chats.listed(box)) == [unheard], "the list to be right")
+
+
+def test_a_folder_that_cannot_be_watched_does_not_restart_the_watcher():
+    with Sandbox(unprivileged=True) as box:
+        chats.write_claude_chat(box, "first")
+        _, locked = chats.write_claude_chat(box, "locked", project="-locked")
+        locked.parent.chmod(0)
+        assert len(chats.listed(box)) == 1
+
+        def watchers():
+            threads = Path(f"/proc/{box.engine().pid}/task").iterdir()
+            return {t.name for t in threads if "notify" in (t / "comm").read_text()}
+
+        before = watchers()
+        for count in range(2, 6):
+            chats.write_claude_chat(box, "more")
+            wait_for(lambda count=count: len(chats.listed(box)) == count, "the new chat")
+        assert before and watchers() >= before

@@ -30,7 +30,7 @@ def test_on_a_terminal_forget_shows_what_will_go_and_takes_no_for_an_answer(box,
 def test_what_cannot_be_removed_is_on_the_receipt_and_goes_at_the_next_try(canary):
     with Sandbox(unprivileged=True) as box:
         chat, _ = chats.write_claude_chat(box, canary)
-        stuck = box.write(f".claude/file-history/{chat}/copy", canary)
+        stuck = box.write(f".claude/todos/{chat}-agent-1.json", canary)
         stuck.parent.chmod(0o500)
 
         done = box.sennight("forget", chat, "--json", check=False)

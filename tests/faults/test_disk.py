@@ -5,6 +5,7 @@ import pytest
 from cli.steps import exchange, listed, new_chat, said
 from faults.checks import assert_database_is_sound
 from harness import RpcError, Sandbox, small_disk, wait_for
+from harness.transcripts import Transcript
 
 
 @pytest.fixture
@@ -76,6 +77,21 @@ def test_a_chat_can_be_deleted_from_a_full_disk(box, filler, canary):
     chat = box.ask(f"{canary} RUN:head -c 1000000 /dev/zero > large")["chat"]
     box.quit()
     assert listed(box) == [chat]  # A new engine's log has no slack to write into.
+    fill(box, filler)
+    assert box.json("delete", chat)["failed"] == []
+    assert box.find(canary) == []
+
+
+@pytest.mark.needs_mounts
+def test_a_long_chat_with_no_files_can_be_deleted_from_a_full_disk(box, filler, canary):
+    source = Transcript(box, *[f"{canary} " * 300] * 200)
+    box.serve()
+    with box.rpc() as rpc:
+        chat = rpc.chat_create(agent="scripted", **{"from": source.id})["id"]
+    box.quit()
+    source.path.unlink()
+    assert listed(box) == [chat]
+    assert box.find(canary) == [box.database]
     fill(box, filler)
     assert box.json("delete", chat)["failed"] == []
     assert box.find(canary) == []

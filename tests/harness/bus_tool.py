@@ -6,7 +6,6 @@ bus_tool.py menu                    print the tray menu as JSON
 bus_tool.py item                    print the tray icon's properties as JSON
 bus_tool.py click LABEL [LABEL...]  click an item by the starts of its path of labels
 bus_tool.py click-notification N    click the Nth notification, counting from 1
-bus_tool.py click-id ID             click an item by an id read earlier
 """
 
 import hashlib
@@ -146,8 +145,6 @@ if __name__ == "__main__":
         case ["item"]:
             # A digest stands for an icon's pixels.
             print(json.dumps(newest_item()[1], default=lambda b: hashlib.sha256(b).hexdigest()))
-        case ["click-id", number]:
-            connect().Event(int(number), "clicked", 0, 0, signature="isvu")
         case ["click-notification", number]:
             server = dbus.SessionBus().get_object(NOTIFICATIONS, "/org/freedesktop/Notifications")
             server.Click(dbus.UInt32(number), dbus_interface=NOTIFICATIONS)

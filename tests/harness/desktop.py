@@ -152,6 +152,3 @@ class Desktop:
     def click_notification(self, number: int) -> None:
         """The first one shown is number 1."""
         self._tray("click-notification", number)
-
-    def tray_click_id(self, item: int) -> None:
-        self._tray("click-id", item)

@@ -13,6 +13,8 @@ It replies "echo: <prompt>" at once, and keeps a transcript under $SCRIPTED_HOME
                         send that kind of update
     PERMISSION          ask for permission, and say "permission: <option or cancelled>"
     QUESTION            ask a question, and say "answer: <JSON>"
+    WITHDRAW:<path>     ask for a password, and withdraw the question once the file exists
+    LATE_PERMISSION     ask for permission after the turn has ended
     LATE                send a chunk after the turn has ended
     ERROR  ERROR_ONCE   fail the turn; the second only the first time in this home
     EXIT                print to stderr and exit with status 3
@@ -220,6 +222,16 @@ class Turn:
             "elicitation/create", mode="form", message="Which colour?", requestedSchema=schema
         )
         self.say(f"answer: {json.dumps(answer)}\n")
+
+    def do_withdraw(self, path):
+        secret = {"type": "string", "_meta": {"codex": {"isSecret": True}}}
+        form = {"mode": "form", "requestedSchema": {"properties": {"password": secret}}}
+        send(id="asked", method="elicitation/create", params={"message": "Password?", **form})
+        self.do_wait(path)
+        send(method="$/cancel_request", params={"requestId": "asked"})
+
+    def do_late_permission(self):
+        threading.Timer(0.3, self.do_permission).start()
 
     def do_late(self):
         threading.Timer(0.3, self.say, ["a late word"]).start()

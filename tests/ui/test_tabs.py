@@ -133,7 +133,7 @@ def test_a_long_chat_and_many_tabs_are_drawn_only_in_part_yet_all_reachable(box,
     source = Transcript(box, *(f"message {n}." for n in range(3000)))
     for _ in range(44):
         rpc.chat_create(agent="scripted")
-    wait_for(lambda: len(page.tabs()) >= 40, "the tabs")
+    wait_for(lambda: len(page.tabs()) >= 12, "the tabs")
     chat = wait_for(lambda: rpc.earlier_list()["chats"], "the index")[0]
     assert chat["id"] == source.id
     rpc.chat_create(**{"from": source.id})
@@ -147,3 +147,35 @@ def test_a_long_chat_and_many_tabs_are_drawn_only_in_part_yet_all_reachable(box,
     page.shortcut(SHIFT, TAB)
     wait_for(lambda: len(page.tabs()) == 45, "the last tab")
     page.find(".tab.current:last-child")
+
+
+def test_an_unused_tab_closes_unasked_unless_its_folder_holds_files(box, page):
+    rpc = box.rpc()
+    filled = rpc.chat_create()
+    box.write(f"{filled['folder']}/mine", "my only copy")
+    unused = rpc.chat_create()["id"]
+    page.reload()
+    page.wait_tabs(["New chat"] * 2)
+
+    page.shortcut("w")
+    wait_for(lambda: not (box.chats / unused).exists(), "the unused tab to go")
+    page.wait_tabs(["New chat"])
+    page.shortcut("w")
+
+    page.wait_text("scratch folder will be deleted", "dialog")
+    assert [chat["id"] for chat in box.json("list")] == [filled["id"]]
+
+
+def test_an_unanswered_message_comes_along_to_another_agent(box, page):
+    box.add_scripted("other")
+    page.reload()
+    page.send("HANG my long question")
+    page.button("Stop")
+    page.wait_idle()
+    page.insert("and a draft")
+
+    page.menu("other", "Agent")
+
+    wait_for(lambda: page.draft() == "HANG my long question\nand a draft", "both texts")
+    (chat,) = box.json("list")
+    assert chat["agent"] == "other"

@@ -9,6 +9,7 @@ pub mod config;
 pub mod earlier;
 pub mod environment;
 mod error;
+mod files;
 pub mod forget;
 pub mod home;
 mod hub;
@@ -25,6 +26,6 @@ mod store;
 mod terminal;
 #[cfg(all(test, unix))]
 mod testing;
-mod text;
+pub mod text;
 
 pub use error::{Code, Context, Error, Result};

@@ -36,8 +36,17 @@ impl Paths {
         self.data.join("sennight.log")
     }
 
-    pub fn adapters(&self) -> PathBuf {
-        self.data.join("adapters")
+    pub fn window_place(&self) -> PathBuf {
+        self.data.join("window.json")
+    }
+
+    /// Where npm installs an agent's adapter.
+    pub fn adapter(&self, agent: &str) -> PathBuf {
+        self.data.join("adapters").join(agent)
+    }
+
+    pub fn adapter_programs(&self, agent: &str) -> PathBuf {
+        self.adapter(agent).join("node_modules").join(".bin")
     }
 
     pub fn chats(&self) -> PathBuf {

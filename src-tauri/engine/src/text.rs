@@ -1,4 +1,4 @@
-//! Showing and finding a chat's text, whichever program stored it.
+//! Finding text, and putting it into a line for people to read.
 
 use regex::{Regex, RegexBuilder};
 
@@ -37,4 +37,31 @@ impl Needle {
 pub fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// The start of `text` as one line of at most `chars` characters and an ellipsis.
+pub fn short_line(text: &str, chars: usize) -> String {
+    // A prompt can be megabytes long.
+    let text = text.trim_start();
+    let line = one_line(&text[..text.floor_char_boundary(16 * chars)]);
+    match line.char_indices().nth(chars) {
+        Some((end, _)) => [line[..end].trim_end(), "…"].concat(),
+        None => line,
+    }
+}
+
+/// "1 chat", "2 chats".
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::short_line;
+
+    #[test]
+    fn a_name_takes_one_short_line() {
+        assert_eq!(short_line(" a\r\n\tb\0c ", 40), "a b c");
+        assert_eq!(short_line(&"é".repeat(41), 40), "é".repeat(40) + "…");
+    }
 }

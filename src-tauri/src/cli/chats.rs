@@ -6,9 +6,10 @@ use jiff::Timestamp;
 use sennight_engine::api::{Request, Shown};
 use sennight_engine::model::{Chat, Kind, Role};
 use sennight_engine::socket::Connection;
+use sennight_engine::text::counted;
 use sennight_engine::{Error, Result};
 
-use super::output::{Output, confirm, count, table};
+use super::output::{Output, confirm, table};
 
 pub async fn list(
     mut engine: Connection,
@@ -48,7 +49,7 @@ pub async fn show(mut engine: Connection, id: String, out: Output) -> Result<Exi
 pub async fn remove_agent(mut engine: Connection, name: String, out: Output) -> Result<ExitCode> {
     let chats: usize = engine.call(Request::AgentChatCount { name: name.clone() }).await?;
     let question =
-        format!("Remove {name}, and delete its {}?", count(chats, "quick chat", "quick chats"));
+        format!("Remove {name}, and delete its {}?", counted(chats, "quick chat", "quick chats"));
     if confirm(&question, false) == Some(false) {
         return Err(Error::failed("Nothing was removed."));
     }
@@ -70,9 +71,9 @@ fn row(chat: &Chat) -> [String; 4] {
 fn time_left(until: Timestamp) -> String {
     let left = match until.duration_since(Timestamp::now()).as_mins() {
         ..=0 => return "due".to_owned(),
-        minutes @ ..60 => count(minutes as usize, "minute", "minutes"),
-        minutes @ ..2880 => count(minutes as usize / 60, "hour", "hours"),
-        minutes => count((minutes as usize + 720) / 1440, "day", "days"),
+        minutes @ ..60 => counted(minutes as usize, "minute", "minutes"),
+        minutes @ ..2880 => counted(minutes as usize / 60, "hour", "hours"),
+        minutes => counted((minutes as usize + 720) / 1440, "day", "days"),
     };
     format!("{left} left")
 }

@@ -12,8 +12,10 @@ use sennight_engine::{Error, Result};
 use super::output::{Output, confirm, note, table};
 
 pub async fn list(mut engine: Connection, text: Option<String>, out: Output) -> Result<ExitCode> {
+    // A search for a secret must find the original of a chat that was continued.
+    let skip_open = Some(text.is_none());
     let found: EarlierList =
-        engine.call(Request::EarlierList { text, limit: None, skip_open: Some(true) }).await?;
+        engine.call(Request::EarlierList { text, limit: None, skip_open }).await?;
     for file in &found.unreadable {
         note(&format!("Could not read {}: {}", file.path.display(), file.reason));
     }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use sennight_engine::Result;
 use sennight_engine::model::{Receipt, Swept};
+use sennight_engine::text::counted;
 use serde::Serialize;
 
 use super::plain::plain;
@@ -36,20 +37,14 @@ impl Output {
                 .kept
                 .iter()
                 .map(|kept| format!("Kept {}: {}\n", kept.path.display(), kept.reason));
-            format!(
-                "Removed {} and {}, and ended {}.\n{}",
-                count(receipt.chats, "chat", "chats"),
-                count(receipt.files, "file", "files"),
-                count(receipt.processes, "process", "processes"),
-                kept.collect::<String>()
-            )
+            format!("{}\n{}", receipt.summary(), kept.collect::<String>())
         })?;
         Ok(report_failures(std::slice::from_ref(receipt)))
     }
 
     pub fn swept(self, swept: &Swept) -> Result<ExitCode> {
         self.result(swept, || {
-            format!("Deleted {}.\n", count(swept.deleted.len(), "chat", "chats"))
+            format!("Deleted {}.\n", counted(swept.deleted.len(), "chat", "chats"))
         })?;
         for id in &swept.failed {
             note(&format!(
@@ -83,10 +78,6 @@ pub fn write(text: &str) -> Result<()> {
 
 pub fn note(text: &str) {
     drop(writeln!(std::io::stderr(), "{}", plain(text)));
-}
-
-pub fn count(number: usize, one: &str, many: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { many })
 }
 
 /// Lines up every column but the last.

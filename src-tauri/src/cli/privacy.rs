@@ -7,8 +7,9 @@ use sennight_engine::api::Setup;
 use sennight_engine::config::ConfigFile;
 use sennight_engine::paths::Paths;
 use sennight_engine::privacy_check::{self, Finding, Mode, Verdict};
+use sennight_engine::text::counted;
 
-use super::output::{Output, count, exit_code, note, table};
+use super::output::{Output, exit_code, note, table};
 use crate::host;
 
 pub fn check(paths: Paths, out: Output) -> Result<ExitCode> {
@@ -22,7 +23,7 @@ pub fn check(paths: Paths, out: Output) -> Result<ExitCode> {
         }
         note(&format!("Checking {}…", profile.title()));
         let mut user = user.clone();
-        let adapter = paths.adapters().join(&profile.name).join("node_modules").join(".bin");
+        let adapter = paths.adapter_programs(&profile.name);
         user.set_search_path([user.search_path(), vec![adapter]].concat());
         let check = |mode| privacy_check::check(&user, &program, &profile, mode);
         findings.extend([Mode::Acp, Mode::Print].map(check));
@@ -39,7 +40,7 @@ pub fn check(paths: Paths, out: Output) -> Result<ExitCode> {
 fn report(findings: &[Finding]) -> String {
     let mut rows = Vec::new();
     for finding in findings {
-        let files = |number| count(number, "file", "files");
+        let files = |number| counted(number, "file", "files");
         let verdict = match finding.verdict {
             Verdict::Private => {
                 format!("private: {} in the space, none outside", files(finding.contained))

@@ -88,10 +88,8 @@ async fn answer(shell: Shell, request: WindowRequest) {
             tray::require(&shell);
             Ok(())
         }
-        Window::Main { new_chat } => {
-            use protocol::WindowCommand::{FocusComposer, NewChat};
-            let command = if new_chat { NewChat } else { FocusComposer };
-            windows::show(&shell, None, command, token).await
+        Window::Main => {
+            windows::show(&shell, None, protocol::WindowCommand::FocusComposer, token).await
         }
         Window::Incognito(space) => windows::open_incognito(&shell, space, token).await,
     };

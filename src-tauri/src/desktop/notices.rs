@@ -2,10 +2,11 @@
 
 use sennight_engine::Error;
 use sennight_engine::model::{Attention, ChatId, Receipt, SpaceId};
+use sennight_engine::text::counted;
 use serde::Deserialize;
 use tauri_plugin_notification::NotificationExt;
 
-use super::shell::{Action, Attempt, Shell, counted, log_failure};
+use super::shell::{Action, Attempt, Shell, log_failure};
 
 const ON_CLICK: &str = "on_click";
 
@@ -43,12 +44,7 @@ pub fn attention(shell: &Shell, chat: ChatId, space: Option<SpaceId>, reason: At
 }
 
 pub fn receipt(shell: &Shell, receipt: &Receipt) {
-    let mut body = format!(
-        "Removed {} and {}, and ended {}.",
-        counted(receipt.chats, "chat", "chats"),
-        counted(receipt.files, "file", "files"),
-        counted(receipt.processes, "process", "processes"),
-    );
+    let mut body = receipt.summary();
     if !receipt.kept.is_empty() {
         body += &format!(" Left {} in place.", counted(receipt.kept.len(), "item", "items"));
     }

@@ -1,10 +1,9 @@
 //! Where the main window was left.
 
-use std::path::PathBuf;
-
 use sennight_engine::Result;
+use sennight_engine::paths::Paths;
 use serde::{Deserialize, Serialize};
-use tauri::{LogicalPosition, Manager, Monitor, WebviewWindow};
+use tauri::{LogicalPosition, Monitor, WebviewWindow};
 
 use super::platform;
 use super::shell::{Attempt, log_failure};
@@ -24,24 +23,22 @@ pub fn remember(window: &WebviewWindow) -> Result<()> {
     };
     if is_normal().attempt(ATTEMPT)? {
         let place = platform::place_of(window).attempt(ATTEMPT)?;
-        let file = file(window).attempt(ATTEMPT)?;
-        file.parent().map(fs_err::create_dir_all).transpose()?;
-        fs_err::write(file, serde_json::to_vec(&place)?)?;
+        fs_err::write(Paths::of_this_user()?.window_place(), serde_json::to_vec(&place)?)?;
     }
     Ok(())
 }
 
 /// Window managers place a window afresh each time that it is shown.
 pub fn restore(window: &WebviewWindow) {
-    let Some(Place { position, size }) = saved(window) else { return };
+    let Some(Place { position, size }) = saved() else { return };
     let monitors = window.available_monitors().unwrap_or_default();
     // Its monitor may have been unplugged since.
     let position = monitors.iter().any(|monitor| reaches(monitor, position)).then_some(position);
     log_failure(platform::set_place(window, position, size).attempt(ATTEMPT));
 }
 
-fn saved(window: &WebviewWindow) -> Option<Place> {
-    serde_json::from_slice(&fs_err::read(file(window).ok()?).ok()?).ok()
+fn saved() -> Option<Place> {
+    serde_json::from_slice(&fs_err::read(Paths::of_this_user().ok()?.window_place()).ok()?).ok()
 }
 
 /// Whether a window at this corner has some of its title bar on `monitor`.
@@ -51,8 +48,4 @@ fn reaches(monitor: &Monitor, (x, y): (i32, i32)) -> bool {
     let size = monitor.size().to_logical::<i32>(scale);
     (origin.x..origin.x + size.width).contains(&x.saturating_add(100))
         && (origin.y..origin.y + size.height).contains(&y.saturating_add(16))
-}
-
-fn file(window: &WebviewWindow) -> tauri::Result<PathBuf> {
-    Ok(window.path().app_local_data_dir()?.join("window.json"))
 }

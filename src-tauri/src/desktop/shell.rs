@@ -150,8 +150,3 @@ pub fn log_failure(result: Result<()>) {
         tracing::warn!("{error}");
     }
 }
-
-/// "1 chat", "2 chats".
-pub fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
-}

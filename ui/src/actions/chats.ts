@@ -41,15 +41,20 @@ export async function newTerminal(): Promise<void> {
 }
 
 export async function deleteChat(chat: Chat, { alwaysAsk = false } = {}): Promise<void> {
-  const folder = chat.scratch ? "and its scratch folder" : "and the agent's records of it";
-  const stays = chat.scratch ? "" : " Your project folder stays as it is.";
+  const ownsFolder = chat.scratch && !incognito;
+  const folder = ownsFolder ? "and its scratch folder" : "and the agent's records of it";
+  const stays = chat.scratch
+    ? " The scratch folder stays until this window closes."
+    : " Your project folder stays as it is.";
   const question = {
     title: `Delete “${chatName(chat)}”?`,
-    body: `The chat ${folder} will be deleted from this computer. This cannot be undone.${stays}`,
+    body: `The chat ${folder} will be deleted from this computer. This cannot be undone.${ownsFolder ? "" : stays}`,
     confirm: "Delete",
     danger: true,
   };
-  if ((alwaysAsk || !isUnused(chat)) && !(await confirm(question))) return;
+  const holdsSomething =
+    !isUnused(chat) || (await engine("chat_open", { chat: chat.id })).has_files;
+  if ((alwaysAsk || holdsSomething) && !(await confirm(question))) return;
   await engine("chat_delete", { chat: chat.id });
 }
 
@@ -89,7 +94,7 @@ export async function closeCurrent(): Promise<void> {
 
 export async function closeWindow({ alwaysAsk = false } = {}): Promise<void> {
   if (incognito) {
-    const replying = [...workspace.chats.values()].some(({ running }) => running);
+    const replying = [...workspace.chats.values()].some((chat) => chat.running || chat.waiting);
     const question = {
       title: "Delete this space?",
       body: `${replying ? "An agent is still working" : "A command is still running"}. Closing stops it, and deletes everything in this window.`,
@@ -136,7 +141,7 @@ export async function exportChat(id: string): Promise<void> {
 export async function saveAsQuickChat(chat: Chat): Promise<void> {
   const question = {
     title: "Save as a quick chat?",
-    body: "A copy of this chat is written to disk, and stays after this window closes.",
+    body: "A copy of this chat's messages is written to disk, and stays after this window closes. Files in the scratch folder are not copied.",
     confirm: "Save a copy",
   };
   if (!(await confirm(question))) return;

@@ -66,7 +66,9 @@ export async function choose(choice: { agent?: string; dir?: string; scratch?: b
     return;
   }
   const { draft } = conversation;
-  const replacing = engine("chat_switch", { chat: chat.id, ...choice }).then((next) => {
+  const replacing = engine("chat_switch", { chat: chat.id, ...choice }).then((switched) => {
+    const { unanswered, ...next } = switched;
+    draft.prepend(unanswered);
     workspace.add(next);
     if (workspace.view.id === chat.id) workspace.show({ type: "chat", id: next.id }, draft);
     workspace.adopt(next.id, draft);

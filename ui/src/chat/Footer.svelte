@@ -47,7 +47,7 @@
     const actions: Action[] = [
       {
         label: "Scratch folder",
-        description: "Deleted with the chat",
+        description: incognito ? "Deleted with this window" : "Deleted with the chat",
         checked: scratch,
         run: () => scratch || choose({ scratch: true }),
       },

@@ -33,6 +33,10 @@ pub struct Responder {
 }
 
 impl Responder {
+    pub fn answers(&self, request: &Value) -> bool {
+        self.reply.as_ref().is_some_and(|reply| reply.id == *request)
+    }
+
     pub fn answer(mut self, answer: Answer) {
         let result = match answer {
             Answer::Option { option } => {
@@ -91,6 +95,10 @@ impl Agent {
         let wire = Wire::new(title, child, move |incoming| match incoming {
             Incoming::Notification { method, params } if method == "session/update" => {
                 updates::update(params).into_iter().for_each(|update| listener.update(update));
+            }
+            Incoming::Notification { method, mut params } if method == "$/cancel_request" => {
+                let id = params.get_mut("requestId").map(Value::take);
+                listener.update(Update::Withdrawn(id.unwrap_or_default()));
             }
             Incoming::Notification { .. } => {}
             Incoming::Noise(text) => listener.update(Update::Notice(text)),

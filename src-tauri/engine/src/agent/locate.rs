@@ -71,7 +71,7 @@ async fn search(
     let name = profile.command.first().map_or("", String::as_str);
     let own_path = profile.env.get("PATH").map(|path| std::env::split_paths(path).collect());
     let mut folders: Vec<_> = own_path.unwrap_or_else(|| user.search_path());
-    folders.push(hub.paths.adapters().join(&profile.name).join("node_modules").join(".bin"));
+    folders.push(hub.paths.adapter_programs(&profile.name));
     let Some(program) = find(&user.expand(name), &folders, &user.home()) else {
         let title = profile.title();
         let (state, message) = match (adapter(profile), package(profile)) {

@@ -27,6 +27,8 @@ pub enum Update {
     Mode(String),
     Title(String),
     Usage(Usage),
+    /// The JSON-RPC id of a request that the agent no longer waits for.
+    Withdrawn(Value),
 }
 
 pub enum Ask {
@@ -198,6 +200,9 @@ fn field(key: &str, property: &Value, required: &Value) -> Field {
             Some("array") => FieldKind::Many,
             Some("boolean") => FieldKind::Boolean,
             Some("number" | "integer") => FieldKind::Number,
+            _ if choices.is_empty() && property["_meta"]["codex"]["isSecret"] == true => {
+                FieldKind::Password
+            }
             _ if choices.is_empty() => FieldKind::Text,
             _ => FieldKind::One,
         },

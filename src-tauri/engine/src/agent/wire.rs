@@ -47,7 +47,7 @@ pub enum Incoming {
 
 /// The way back for one of the agent's requests.
 pub struct Reply {
-    id: Value,
+    pub id: Value,
     outgoing: mpsc::Sender<Value>,
 }
 

@@ -42,7 +42,7 @@ impl Client {
             }
             Q::ChatSwitch { chat, agent, dir, scratch } => {
                 let dir = if scratch == Some(true) { Some(None) } else { dir.map(Some) };
-                chat::switch(hub, self.chat(chat)?, agent, dir).await?.summary().map(R::ChatSwitch)
+                chat::switch(hub, self.chat(chat)?, agent, dir).await.map(R::ChatSwitch)
             }
             Q::ChatOpen { chat } => self.chat(chat)?.open().map(R::ChatOpen),
             Q::ChatEntries { chat, start, end } => {
@@ -162,8 +162,8 @@ impl Client {
                 earlier::with(hub, move |all| crate::forget::run(all, &id)).await.map(R::Forget)
             }
 
-            Q::WindowShow { tray, new_chat, display } => {
-                self.show_window(tray, new_chat, display).await.map(R::WindowShow)
+            Q::WindowShow { tray, display } => {
+                self.show_window(tray, display).await.map(R::WindowShow)
             }
             Q::WindowIncognito { agent, dir, from, terminal, display } => {
                 let first = NewChat { agent, dir, ..NewChat::default() };

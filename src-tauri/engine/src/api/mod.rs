@@ -104,7 +104,8 @@ impl Engine {
 
     /// Whether a turn or a terminal's command is running there.
     pub fn space_is_busy(&self, space: SpaceId) -> bool {
-        self.hub.conversations().iter().any(|chat| chat.space.id == space && chat.is_running())
+        let mut chats = self.hub.conversations().into_iter().filter(|chat| chat.space.id == space);
+        chats.any(|chat| chat.is_running() || chat.is_waiting())
             || self.hub.terminals.list(space).iter().any(|terminal| terminal.busy)
     }
 

@@ -57,7 +57,7 @@ methods! {
     } -> Chat;
     /// Replaces a chat that no agent has answered yet by one with another agent or folder.
     /// The draft and anything already sent move over. `scratch` gives up a chosen folder.
-    ChatSwitch { chat: ChatId, agent: Option<String>, dir: Option<PathBuf>, scratch: Option<bool> } -> Chat;
+    ChatSwitch { chat: ChatId, agent: Option<String>, dir: Option<PathBuf>, scratch: Option<bool> } -> Switched;
     /// Starts no agent and is no activity.
     ChatOpen { chat: ChatId } -> ChatView;
     ChatEntries { chat: ChatId, start: usize, end: usize } -> Vec<Entry>;
@@ -140,7 +140,7 @@ methods! {
 
     /// Shows the quick-chat window, or with `tray` only the tray icon. `display` holds the
     /// caller's display variables, for an engine that has no desktop yet.
-    WindowShow { tray: Option<bool>, new_chat: Option<bool>, display: Option<BTreeMap<String, String>> } -> ();
+    WindowShow { tray: Option<bool>, display: Option<BTreeMap<String, String>> } -> ();
     /// Opens an incognito window on a first chat, or with `terminal` on a terminal.
     WindowIncognito {
         agent: Option<String>,

@@ -17,9 +17,7 @@ pub enum Window {
     /// The desktop alone. Unlike `Tray`, it opens no window where there is no tray.
     None,
     Tray,
-    Main {
-        new_chat: bool,
-    },
+    Main,
     Incognito(SpaceId),
 }
 
@@ -35,11 +33,9 @@ impl Client {
     pub(super) async fn show_window(
         &self,
         tray: Option<bool>,
-        new_chat: Option<bool>,
         display: Option<Display>,
     ) -> Result<()> {
-        let main = Window::Main { new_chat: new_chat == Some(true) };
-        self.request(if tray == Some(true) { Window::Tray } else { main }, display).await
+        self.request(if tray == Some(true) { Window::Tray } else { Window::Main }, display).await
     }
 
     pub(super) async fn open_incognito(

@@ -7,7 +7,7 @@ use tokio::task::spawn_blocking;
 
 use super::{Conversation, files, name_from, paragraphs};
 use crate::hub::Hub;
-use crate::model::{ChatId, Entry, Kind, SpaceId};
+use crate::model::{ChatId, Entry, Kind, SpaceId, Switched};
 use crate::space::Space;
 use crate::store::Record;
 use crate::{Context, Error, Result, home, paths, purge, roster};
@@ -44,7 +44,9 @@ pub async fn create(hub: &Arc<Hub>, mut new: NewChat) -> Result<Arc<Conversation
         None => Inheritance::default(),
         Some(Source::Chat(source)) => {
             let (record, entries) = (source.record()?, source.all_entries()?);
-            let scratch = record.details.folder.is_none().then(|| source.space.work());
+            // An incognito space's scratch folder is every tab's, so it never leaves with one.
+            let has_own = record.details.folder.is_none() && !source.space.incognito;
+            let scratch = has_own.then(|| source.space.work());
             let (name, folder) = (record.details.name, record.details.folder);
             Inheritance { agent: Some(record.agent), name, folder, entries, scratch, earlier: None }
         }
@@ -173,15 +175,14 @@ pub async fn switch(
     old: Arc<Conversation>,
     agent: Option<String>,
     dir: Option<Option<PathBuf>>,
-) -> Result<Arc<Conversation>> {
+) -> Result<Switched> {
     let record = old.record()?;
     let is_answer = |entry: &Entry| matches!(entry, Entry::Agent { .. } | Entry::Tool(_));
     if old.all_entries()?.iter().any(is_answer) {
         return Err(Error::invalid("The agent has already answered. Start a new chat instead."));
     }
     let dir = dir.unwrap_or(record.details.folder);
-    let has_files = old.space.work().read_dir().is_ok_and(|mut files| files.next().is_some());
-    if dir.is_some() && has_files && !old.space.incognito {
+    if dir.is_some() && old.has_files() {
         return Err(Error::invalid(
             "This chat's scratch folder holds files. Start a new chat instead.",
         ));
@@ -217,12 +218,13 @@ pub async fn switch(
         }
         _ => None,
     });
-    chat.set_draft(paragraphs(stranded.chain([old.records.draft(old.id)?.text])))?;
+    let unanswered = paragraphs(stranded);
+    chat.set_draft(paragraphs([unanswered.clone(), old.records.draft(old.id)?.text].into_iter()))?;
     for mut prompt in pending {
         prompt.position = None;
         chat.submit(&mut chat.state.lock(), prompt)?;
     }
     chat.wake()?;
     purge::chat(hub, old).await?;
-    Ok(chat)
+    Ok(Switched { chat: chat.summary()?, unanswered })
 }

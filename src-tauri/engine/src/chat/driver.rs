@@ -7,7 +7,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::listener::note_choice;
+use super::options::note_choice;
 use super::turns::{CANCELLED, Outcome};
 use super::{Conversation, Prompt, State, prompt};
 use crate::agent::locate::locate;
@@ -39,6 +39,18 @@ pub struct Driver {
 enum Knows {
     Everything,
     Nothing { lost: bool },
+}
+
+impl State {
+    pub(super) fn note_use(&mut self) {
+        self.driver.iter_mut().for_each(|driver| driver.last_used = Instant::now());
+    }
+
+    /// `None` while a turn or a request is open, and with no agent.
+    fn idle_since(&self) -> Option<Instant> {
+        let driver = self.driver.as_ref().filter(|driver| !driver.retire.is_cancelled())?;
+        (self.turn.is_none() && self.responders.is_empty()).then_some(driver.last_used)
+    }
 }
 
 impl Conversation {
@@ -253,7 +265,7 @@ impl Conversation {
     /// minute writes over it.
     fn is_safe_to_load(&self, profile: &Profile, details: &Details) -> bool {
         let minute = |time: jiff::Timestamp| time.as_second() / 60;
-        profile.name != "gemini"
+        home::built_in_name(profile) != Some("gemini")
             || details.session_started.map(minute) != Some(minute(self.hub.clock.now()))
     }
 
@@ -264,7 +276,7 @@ impl Conversation {
         retire: &CancellationToken,
         mut knows: Knows,
     ) -> Result<()> {
-        let mut idle_since = Instant::now();
+        self.state.lock().note_use();
         loop {
             let next = self.wait_for(|state| {
                 let turn =
@@ -278,7 +290,7 @@ impl Conversation {
                 // With no turn running nothing is lost, and the next message starts it again.
                 error = agent.ended() => return if self.is_running() { Err(error) } else { Ok(()) },
                 next = next => next,
-                () = sleep_until(idle_since + IDLE_TIME), if !self.space.incognito => return Ok(()),
+                () = self.idle_for_long(), if !self.space.incognito => return Ok(()),
             };
             let ignored_stop = async {
                 stop.cancelled().await;
@@ -290,7 +302,6 @@ impl Conversation {
                 result = self.give_prompt(agent, &prompt, &mut knows) => Some(result),
                 () = ignored_stop => None,
             };
-            idle_since = Instant::now();
             let signed_out = result.as_ref().and_then(|result| result.as_ref().err());
             let signed_out = signed_out.filter(|error| error.code == Code::NeedsSignIn);
             signed_out.inspect(|error| self.learn(profile, agent, Err(error)));
@@ -314,10 +325,21 @@ impl Conversation {
                 if spent {
                     self.retire(state);
                 }
+                state.note_use();
                 self.finish(state, result);
-                state.driver.iter_mut().for_each(|driver| driver.last_used = idle_since);
             }
             trim_idle_agents(&self.hub);
+        }
+    }
+
+    /// An agent can go on working, and asking, after its turn.
+    async fn idle_for_long(&self) {
+        loop {
+            let since = self.wait_for(|state| state.idle_since()).await;
+            if since.elapsed() >= IDLE_TIME {
+                return;
+            }
+            sleep_until(since + IDLE_TIME).await;
         }
     }
 
@@ -353,21 +375,17 @@ impl Conversation {
 
 /// Ends the least recently used agents of saved chats, beyond the few that may stay idle.
 fn trim_idle_agents(hub: &Hub) {
-    let idle_since = |state: &State| {
-        let driver = state.driver.as_ref().filter(|driver| !driver.retire.is_cancelled())?;
-        (state.turn.is_none() && state.responders.is_empty()).then_some(driver.last_used)
-    };
     let saved = hub.conversations().into_iter().filter(|chat| !chat.space.incognito);
     let mut idle: Vec<_> = saved
         .filter_map(|chat| {
-            let since = idle_since(&chat.state.lock())?;
+            let since = chat.state.lock().idle_since()?;
             Some((since, chat))
         })
         .collect();
     idle.sort_by_key(|(since, _)| std::cmp::Reverse(*since));
     for (_, chat) in idle.iter().skip(MOST_IDLE) {
         let state = &mut *chat.state.lock();
-        if idle_since(state).is_some() {
+        if state.idle_since().is_some() {
             chat.retire(state);
         }
     }

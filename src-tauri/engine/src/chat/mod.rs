@@ -6,8 +6,10 @@ mod driver;
 mod export;
 mod files;
 mod listener;
+mod options;
 mod progress;
 mod prompt;
+mod requests;
 mod search;
 mod transcript;
 mod turns;
@@ -26,7 +28,7 @@ use crate::hub::Hub;
 use crate::model::{Chat, ChatId, ChatView, Entry, Event, Session, SpaceId};
 use crate::space::Space;
 use crate::store::{Record, Records, no_such_chat};
-use crate::text::one_line;
+use crate::text::{one_line, short_line};
 use crate::{Error, Result, limits, retention};
 pub use create::{NewChat, Source, chosen_folder, create, switch};
 use driver::Driver;
@@ -137,6 +139,12 @@ impl Conversation {
         self.state.lock().transcript.len() > 0 || !draft.text.is_empty()
     }
 
+    /// Whether deleting it would take files from a scratch folder.
+    fn has_files(&self) -> bool {
+        let is_filled = self.space.work().read_dir().is_ok_and(|mut files| files.next().is_some());
+        is_filled && !self.space.incognito
+    }
+
     pub fn summary(&self) -> Result<Chat> {
         let state = self.state.lock();
         Ok(describe(&self.record()?, &self.space, Some(&state)))
@@ -150,6 +158,7 @@ impl Conversation {
             chat: describe(&self.record()?, &self.space, Some(&state)),
             session: state.session.clone(),
             draft: self.records.draft(self.id)?.text,
+            has_files: self.has_files(),
             rev: state.rev,
             start,
             entries: self.read(&state, start..total)?,
@@ -307,11 +316,7 @@ fn describe(record: &Record, space: &Space, state: Option<&State>) -> Chat {
 
 /// A tab's name, from a prompt or an agent's title.
 fn name_from(text: &str) -> String {
-    let start = one_line(&limits::shorten(text.trim_start(), 1000));
-    match start.char_indices().nth(60) {
-        Some((end, _)) => format!("{}…", start[..end].trim_end()),
-        None => start,
-    }
+    short_line(text, 60)
 }
 
 fn paragraphs(texts: impl Iterator<Item = String>) -> String {

@@ -1,14 +1,15 @@
 //! Reads, watches and edits config.toml. A mistake in it leaves the last good settings in force.
 
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::SystemTime;
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 use toml_edit::{DocumentMut, Item, Table, value};
 
 use super::{Config, Profile};
-use crate::{Context, Error, Result, paths};
+use crate::{Context, Error, Result, files, paths};
 
 pub struct ConfigFile {
     path: PathBuf,
@@ -157,18 +158,7 @@ impl ConfigFile {
         change(&mut document)?;
         let after = document.to_string();
         self.parse(&after)?;
-        replace(&self.target(), &after).context(format!("Could not save {}", self.path.display()))
+        files::write_users(&self.target(), after.as_bytes(), SystemTime::now())
+            .context(format!("Could not save {}", self.path.display()))
     }
-}
-
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    paths::create_private(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    Ok(file.persist(path).map(drop)?)
 }

@@ -59,9 +59,7 @@ struct Copier<'a> {
 
 impl Copier<'_> {
     fn claude(&self, from: &Path, home: &Path, work: &Path) -> Result<bool> {
-        let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
-        let work = work.to_string_lossy();
-        let slug: String = work.encode_utf16().map(|u| plain(u).unwrap_or(b'-') as char).collect();
+        let slug = crate::home::claude_slug(work);
         let to = home.join("projects").join(&slug).join(format!("{}.jsonl", self.new));
         Ok(slug.len() <= MAX_CLAUDE_SLUG && self.lines(from, u64::MAX, &to)?)
     }

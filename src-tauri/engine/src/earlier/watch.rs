@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use notify::event::ModifyKind;
-use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{
+    Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher,
+};
 use parking_lot::{Condvar, Mutex};
 
 use super::folders::{Folder, Kind};
@@ -82,6 +84,12 @@ impl Inbox {
     pub fn receive(&self, event: notify::Result<Event>) {
         let event = match event {
             Ok(event) if !event.need_rescan() => event,
+            // One folder can't be watched, and would say so again if we started afresh.
+            Err(notify::Error { kind, paths, .. })
+                if !paths.is_empty() && !matches!(kind, ErrorKind::MaxFilesWatch) =>
+            {
+                return self.post(|stale| stale.paths.extend(paths));
+            }
             _ => return self.post(|stale| stale.everything = true),
         };
         for path in &event.paths {

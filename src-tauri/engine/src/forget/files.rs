@@ -1,11 +1,10 @@
-//! Removes a chat's own files, and rewrites the files that it shares with other chats.
+//! Rewrites the files that a chat shares with other chats.
 
 use std::fs::{File, Metadata};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use walkdir::WalkDir;
 
 use crate::earlier::index::Stamp;
 use crate::earlier::json::decode;
@@ -120,41 +119,6 @@ pub fn replace(path: &Path, content: &[u8], before: Option<&Metadata>) -> io::Re
     // Windows cannot open a folder, and needs no such step.
     path.parent().and_then(|folder| File::open(folder).ok()).inspect(|f| drop(f.sync_all()));
     Ok(())
-}
-
-/// Removes a file or a folder. A link goes, and what it leads to stays.
-pub fn remove(path: &Path, receipt: &mut Receipt) {
-    let walk = WalkDir::new(path).follow_root_links(false).same_file_system(true);
-    for entry in walk.contents_first(true) {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) => {
-                if error.io_error().is_none_or(|error| error.kind() != ErrorKind::NotFound) {
-                    receipt.fail(error.path().unwrap_or(path), &error);
-                }
-                continue;
-            }
-        };
-        let path = entry.path();
-        if entry.file_type().is_dir() {
-            if let Err(error) = std::fs::remove_dir(path) {
-                receipt.fail(path, error);
-            }
-            continue;
-        }
-        // On Windows, a link to a folder is removed as a folder.
-        let removed = std::fs::remove_file(path).or_else(|error| {
-            if cfg!(windows) && entry.path_is_symlink() {
-                std::fs::remove_dir(path)
-            } else {
-                Err(error)
-            }
-        });
-        match removed {
-            Ok(()) => receipt.files += 1,
-            Err(error) => receipt.fail(path, error),
-        }
-    }
 }
 
 /// What is in `folder`, in order. Empty if it cannot be listed.

@@ -22,6 +22,7 @@ use self::target::Target;
 use crate::Result;
 use crate::earlier::Earlier;
 use crate::model::{ForgetPlan, PathNote, Receipt};
+use crate::purge::remove;
 
 /// Two runs could each rewrite a shared file from the same old content.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
@@ -100,10 +101,10 @@ fn erase(target: &Target, residue: &Residue, receipt: &mut Receipt) {
             }
         }
     }
-    transcripts.for_each(|path| files::remove(path, receipt));
+    transcripts.for_each(|path| remove::tree(path, receipt));
 }
 
 fn erase_files(residue: &Residue, receipt: &mut Receipt) {
-    residue.side_files.iter().for_each(|side_file| files::remove(&side_file.path, receipt));
+    residue.side_files.iter().for_each(|side_file| remove::tree(&side_file.path, receipt));
     residue.edits.iter().for_each(|edit| edit.apply(receipt));
 }

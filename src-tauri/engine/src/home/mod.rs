@@ -5,7 +5,6 @@ mod approvals;
 mod builder;
 mod common;
 mod credentials;
-mod files;
 mod hand_back;
 mod keyring;
 pub(crate) mod manifest;
@@ -31,7 +30,7 @@ use sha2::{Digest, Sha256};
 
 use crate::config::Profile;
 use crate::environment::Environment;
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, files};
 
 const PREPARING: &str = "Could not prepare the private home";
 
@@ -129,6 +128,17 @@ pub fn agent_folder(home: &Path, agent: &str) -> PathBuf {
         Some(recipe) => inside(home.join(recipe.twin), recipe),
         None => home.to_owned(),
     }
+}
+
+/// The built-in agent whose recipe the profile has.
+pub fn built_in_name(profile: &Profile) -> Option<&'static str> {
+    built_in(profile).map(|recipe| recipe.name)
+}
+
+/// Claude Code's name for a project's folder. It counts in UTF-16, as JavaScript does.
+pub fn claude_slug(project: &Path) -> String {
+    let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
+    project.to_string_lossy().encode_utf16().map(|u| plain(u).unwrap_or(b'-') as char).collect()
 }
 
 /// The built-in agents' normal folders.

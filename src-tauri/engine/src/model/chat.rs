@@ -43,11 +43,21 @@ data! {
         pub unseen: bool,
     }
 
+    /// The chat that has replaced another.
+    pub struct Switched {
+        #[serde(flatten)]
+        pub chat: Chat,
+        /// Messages that got no answer, which now begin its draft.
+        pub unanswered: String,
+    }
+
     /// What a window needs to show a chat. `entries` are the last ones, from index `start`.
     pub struct ChatView {
         pub chat: Chat,
         pub session: Session,
         pub draft: String,
+        /// Its own scratch folder holds something.
+        pub has_files: bool,
         /// Events with this `rev` or a lower one are already reflected here.
         pub rev: u64,
         pub start: usize,

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use super::{ChatId, data};
+use crate::text::counted;
 
 data! {
     /// What a purge did. It holds no chat text.
@@ -31,6 +32,13 @@ impl Receipt {
     pub fn new(space: impl ToString) -> Self {
         let space = space.to_string();
         Self { space, ..Self::default() }
+    }
+
+    pub fn summary(&self) -> String {
+        let (chats, files) =
+            (counted(self.chats, "chat", "chats"), counted(self.files, "file", "files"));
+        let processes = counted(self.processes, "process", "processes");
+        format!("Removed {chats} and {files}, and ended {processes}.")
     }
 
     pub fn keep(&mut self, path: impl Into<PathBuf>, reason: impl ToString) {

@@ -74,6 +74,7 @@ data! {
     #[serde(rename_all = "snake_case")]
     pub enum FieldKind {
         Text,
+        Password,
         Number,
         Boolean,
         One,

@@ -2,7 +2,7 @@
 
 pub(crate) mod backstop;
 mod folder;
-mod remove;
+pub(crate) mod remove;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};

@@ -252,7 +252,9 @@ async fn adopt_orphans(hub: &Arc<Hub>) -> Result<()> {
         if Space::saved(&hub.paths, id).is_saved_chat() {
             let mut record = Record::new(id, &roster::default_agent(hub).await, hub.clock.now());
             record.details.name = "Recovered folder".to_owned();
-            store.insert(&record, &[])?;
+            record.entries = 1;
+            let text = "This chat's messages were lost with the database. Its folder is as it was.";
+            store.insert(&record, &[crate::model::Entry::Notice { text: text.to_owned() }])?;
             hub.conversation(id)?.update(|_| {})?;
         }
     }

@@ -1,7 +1,7 @@
 //! The database's part in a purge.
 
 use jiff::Timestamp;
-use rusqlite::params;
+use rusqlite::{Connection, params};
 
 use super::Store;
 use crate::model::ChatId;
@@ -23,23 +23,22 @@ impl Store {
     /// Takes a closing chat's text out of the database's bytes. Unless `finished`, its mark stays.
     pub fn erase(&self, id: ChatId, finished: bool) -> Result<()> {
         let id = id.to_string();
-        let mut db = self.db.lock();
-        let transaction = db.transaction()?;
+        let db = self.db.lock();
         for table in ["entries", "drafts", "details"] {
-            transaction.execute(&format!("DELETE FROM {table} WHERE chat = ?"), [&id])?;
-        }
-        transaction.commit()?;
-        // Until the log is truncated it holds the old pages. The mark outlives that step, so
-        // that a crash here is finished at the next start.
-        let truncate_log =
-            || match db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
-                0 => Ok(()),
-                _ => Err(Error::failed("another program is reading the database")),
+            let delete = |limit: i32| {
+                let rows = format!("SELECT rowid FROM {table} WHERE chat = ? LIMIT ?");
+                db.execute(&format!("DELETE FROM {table} WHERE rowid IN ({rows})"), (&id, limit))
             };
-        truncate_log()?;
+            // Zeroed pages go through the log, so a full disk has room for only a few at a time.
+            if self.reserve.backing(|| delete(-1)).is_err() {
+                while truncate_log(&db).and_then(|()| Ok(delete(1)?))? > 0 {}
+            }
+        }
+        // The mark outlives this step, so that a crash here is finished at the next start.
+        truncate_log(&db)?;
         if finished {
             db.execute("DELETE FROM chats WHERE id = ?", [&id])?;
-            truncate_log()?;
+            truncate_log(&db)?;
         }
         self.reserve.refill();
         Ok(())
@@ -48,5 +47,13 @@ impl Store {
     /// Chats whose purge was cut short, and others whose agent was running.
     pub fn interrupted(&self) -> Result<(Vec<ChatId>, Vec<ChatId>)> {
         Ok((self.ids_where("closing")?, self.ids_where("live AND NOT closing")?))
+    }
+}
+
+/// Until the log is truncated, it holds the old pages.
+fn truncate_log(db: &Connection) -> Result<()> {
+    match db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+        0 => Ok(()),
+        _ => Err(Error::failed("another program is reading the database")),
     }
 }

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use jiff::{SignedDuration, Timestamp};
 use sennight_engine::model::{Attention, Chat, ChatId, SpaceId};
 use sennight_engine::retention::SOON;
+use sennight_engine::text::{counted, short_line};
 
-use crate::desktop::shell::{Action, counted};
+use crate::desktop::shell::Action;
 
 const MAX_ROWS: usize = 8;
 const MAX_NAME_CHARS: usize = 40;
@@ -85,7 +86,7 @@ impl Facts {
         let mut expiring = Vec::new();
         for &(deadline, chat, name) in rows {
             let (text, changes_at) = time_left(deadline, now);
-            expiring.push((chat, format!("{} ({text})", one_short_line(name))));
+            expiring.push((chat, format!("{} ({text})", short_line(name, MAX_NAME_CHARS))));
             changes.extend(changes_at);
         }
 
@@ -149,15 +150,6 @@ fn time_left(deadline: Timestamp, now: Timestamp) -> (String, Option<Timestamp>)
     }
 }
 
-fn one_short_line(name: &str) -> String {
-    let words = name.split(|c: char| c.is_whitespace() || c.is_control());
-    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(MAX_NAME_CHARS) {
-        Some((end, _)) => format!("{}…", line[..end].trim_end()),
-        None => line,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -203,11 +195,5 @@ mod tests {
             assert_eq!(view.expiring.len() + view.more, chats);
             assert!(view.expiring.iter().all(|row| row.1.ends_with("(about to go)")));
         }
-    }
-
-    #[test]
-    fn a_name_takes_one_short_line() {
-        assert_eq!(one_short_line(" a\r\n\tb\0c "), "a b c");
-        assert_eq!(one_short_line(&"é".repeat(41)), "é".repeat(40) + "…");
     }
 }

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::folders::Agent;
 use super::json::{Json, Object, decode};
 use crate::model::{Entry, Status, Tool, ToolContent};
-use crate::text::one_line;
+use crate::text::short_line;
 
 const TITLE_CHARS: usize = 100;
 
@@ -90,13 +90,7 @@ pub fn items(agent: Agent, record: &Object) -> Vec<Item> {
 
 /// `text` as one short line, without the control characters that a terminal would obey.
 pub fn title(text: &str) -> Option<String> {
-    let start = text.trim_start();
-    let mut line = one_line(&start[..start.floor_char_boundary(8 * TITLE_CHARS)]);
-    if let Some((cut, _)) = line.char_indices().nth(TITLE_CHARS) {
-        line.replace_range(cut.., "…");
-        line.shrink_to_fit();
-    }
-    (!line.is_empty()).then_some(line)
+    Some(short_line(text, TITLE_CHARS)).filter(|line| !line.is_empty())
 }
 
 pub fn finish(tool: &mut Tool, failed: bool, text: String) {

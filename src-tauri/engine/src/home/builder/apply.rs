@@ -55,8 +55,7 @@ impl Builder<'_> {
             if !self.plan.scratch {
                 Projects::of(self.plan.home).note(self.plan.work)?;
                 for root in approvals::roots(self.plan.work) {
-                    let slug =
-                        root.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+                    let slug = crate::home::claude_slug(&root);
                     let memory = Path::new("projects").join(slug).join("memory");
                     self.copy(&real.join(&memory), &twin.join(&memory), 2)?;
                 }

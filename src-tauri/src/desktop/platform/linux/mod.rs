@@ -22,10 +22,18 @@ pub use webview::{attach, ephemeral};
 use crate::desktop::place::Place;
 use crate::desktop::shell::Shell;
 
+const WITHOUT_GPU: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
+
 /// Opens the display. After a failure it can be tried again with other variables.
 pub fn connect() -> Result<()> {
     #[cfg(target_arch = "x86_64")]
     libraries::load()?;
+    // A page of text gains little from a GPU, whose driver is slow to load and large. WebKit's
+    // setting for this crashes a view that is already loading, as Tauri's are when we get them.
+    if std::env::var_os(WITHOUT_GPU).is_none() {
+        // SAFETY: the engine's threads never read this process's environment through C.
+        unsafe { std::env::set_var(WITHOUT_GPU, "1") };
+    }
     // The name under which desktops look for our launcher and its icon.
     gtk::glib::set_prgname(Some("sennight"));
     gtk::init().map_err(|_| {

@@ -9,8 +9,8 @@ use gtk::{gdk, glib};
 use tauri::{AppHandle, WebviewUrl, WebviewWindow, WebviewWindowBuilder};
 use tokio::sync::watch;
 use webkit2gtk::{
-    ContextMenuAction, ContextMenuExt, ContextMenuItemExt, HardwareAccelerationPolicy, SettingsExt,
-    WebContext, WebContextExt, WebView, WebViewExt,
+    ContextMenuAction, ContextMenuExt, ContextMenuItemExt, WebContext, WebContextExt, WebView,
+    WebViewExt,
 };
 
 use crate::desktop::page::Page;
@@ -38,10 +38,6 @@ pub fn ephemeral<'a>(
         .is_ephemeral(true)
         .is_controlled_by_automation(context.is_automation_allowed())
         .build();
-    // A page of text gains little from a GPU, whose driver is slow to load and large.
-    if let Some(settings) = WebViewExt::settings(&relative) {
-        settings.set_hardware_acceleration_policy(HardwareAccelerationPolicy::Never);
-    }
     Ok(builder.with_related_view(relative))
 }
 

@@ -1,21 +1,23 @@
-//! The agents that the user has: their true states, installing an adapter, and signing in.
+//! The agents that the user has, and their true states.
+
+mod install;
+mod sign_in;
 
 use std::collections::HashMap;
-use std::process::Stdio;
 use std::sync::Arc;
 
 use futures::future::join_all;
 use parking_lot::Mutex;
-use tokio::io::{AsyncBufReadExt, BufReader};
 
-use crate::agent::locate::{self, NODE_MAJOR, locate};
-use crate::agent::{self, Agent, Ask, Listener, Responder, Running, Seat, Update};
+use crate::agent::locate::locate;
+use crate::agent::{Agent, Ask, Listener, Responder, Running, Seat, Update};
 use crate::bus::Topic;
 use crate::config::Profile;
 use crate::hub::Hub;
-use crate::model::{AgentInfo, AgentState, Event, SpaceId, Terminal};
-use crate::space::processes;
-use crate::{Code, Context, Error, Result, home, paths, purge};
+use crate::model::{AgentInfo, AgentState, Event};
+use crate::{Code, Error, Result, home, purge};
+pub use install::install;
+pub use sign_in::sign_in;
 
 /// What was last learnt of each agent, for as long as its profile stays the same.
 #[derive(Default)]
@@ -157,96 +159,4 @@ pub async fn check(hub: &Arc<Hub>, name: &str) -> Result<AgentInfo> {
         announce(hub, &profile, info(&profile, AgentState::Failed, Some(error.message)))
     };
     Ok(handshake.await.unwrap_or_else(failed))
-}
-
-pub async fn install(hub: &Arc<Hub>, name: &str) -> Result<AgentInfo> {
-    let profile = hub.config.profile(name)?;
-    let package = locate::adapter(&profile)
-        .ok_or_else(|| Error::invalid(format!("{} has no adapter to install.", profile.title())))?;
-    let (owned, installed) = (hub.clone(), profile.clone());
-    let installing = in_spare_space(hub, |seat| async move {
-        let _one_at_a_time = owned.roster.installing.lock().await;
-        npm_install(&owned, &installed, package, &seat).await
-    });
-    if let Err(error) = installing.await {
-        let error = error.while_trying(format!("Could not install {package}"));
-        announce(
-            hub,
-            &profile,
-            info(&profile, AgentState::NeedsAdapter, Some(error.message.clone())),
-        );
-        return Err(error);
-    }
-    check(hub, name).await
-}
-
-async fn npm_install(hub: &Hub, profile: &Profile, package: &str, seat: &Seat) -> Result<()> {
-    let progress =
-        |text: String| announce(hub, profile, info(profile, AgentState::Installing, Some(text)));
-    progress(format!("Installing {package}…"));
-    let mut user = hub.user.with_shell().await.env.clone();
-    locate::prefer_node(hub, &mut user, NODE_MAJOR, "The adapter").await?;
-    let npm = locate::find("npm".as_ref(), &user.search_path(), &user.home())
-        .ok_or_else(|| Error::new(Code::NeedsSetup, "npm was not found. It comes with Node."))?;
-    let folder = hub.paths.adapters().join(&profile.name);
-    paths::create_private(&folder)?;
-
-    let mut command = std::process::Command::new(npm);
-    command.args(["install", "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"]);
-    command.args(["--no-update-notifier", "--loglevel=http", "--fetch-retries=0", "--prefix"]);
-    command.arg(&folder).arg(package).current_dir(&folder).env_clear().envs(user.iter());
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-    let mut child =
-        processes::spawn(&mut command, seat.space.new_mark()).context("Could not start npm")?;
-
-    let (mut fetched, mut errors) = (0, Vec::new());
-    if let Some(stderr) = child.stderr.take() {
-        let mut lines = BufReader::new(tokio::process::ChildStderr::from_std(stderr)?).lines();
-        while let Ok(Some(line)) = lines.next_line().await {
-            if line.starts_with("npm http") {
-                fetched += 1;
-                progress(format!("Installing {package}: {fetched} files fetched…"));
-            } else if errors.len() < 8 && !line.starts_with("npm warn") && !line.contains("    at ")
-            {
-                errors.push(line.trim_start_matches("npm error").trim().to_owned());
-            }
-        }
-    }
-    let status = tokio::task::spawn_blocking(move || child.wait()).await??;
-    if status.success() {
-        Ok(())
-    } else {
-        Err(Error::failed(format!("npm failed ({status}).\n{}", errors.join("\n"))))
-    }
-}
-
-/// Runs with the user's real home, so that the login outlives every space, and outside them all,
-/// since the browser that it may open is not ours to end. `viewer` is the incognito space, if
-/// any, whose window will show the terminal.
-pub async fn sign_in(
-    hub: &Arc<Hub>,
-    name: &str,
-    method: &str,
-    viewer: Option<SpaceId>,
-) -> Result<Option<Terminal>> {
-    let profile = hub.config.profile(name)?;
-    let locate::Located { program, mut user } = locate(hub, &profile).await?;
-    profile.env.iter().for_each(|(name, value)| user.set(name, value));
-    // It exits when dropped, as its input closes.
-    let agent =
-        agent::spawn(&profile, &program, &user, &user.home(), processes::Mark::OUTSIDE, Deaf)?;
-    agent.initialize().await?;
-    let found = agent.sign_in_methods().into_iter().find(|offered| offered.choice.value == method);
-    let found = found.ok_or_else(|| {
-        Error::invalid(format!("{} has no sign-in method \"{method}\".", profile.title()))
-    })?;
-    let Some(terminal) = found.terminal else {
-        agent.sign_in(method).await?;
-        drop(agent);
-        return check(hub, name).await.map(|_| None);
-    };
-    terminal.variables.iter().for_each(|(name, value)| user.set(name, value));
-    let words = profile.command[1..].iter().chain(&terminal.arguments).map(Into::into);
-    let command: Vec<_> = [program.into_os_string()].into_iter().chain(words).collect();
-    hub.terminals.open_for_sign_in(viewer, &command, user).map(Some)
 }

@@ -1,4 +1,4 @@
-//! The few file operations that homes are built from, on each platform.
+//! The few file operations that homes and the user's settings need, on each platform.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind, Write};
