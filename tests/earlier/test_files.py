@@ -167,3 +167,11 @@ def test_a_folder_that_cannot_be_watched_does_not_restart_the_watcher():
             chats.write_claude_chat(box, "more")
             wait_for(lambda count=count: len(chats.listed(box)) == count, "the new chat")
         assert before and watchers() >= before
+
+
+def test_show_and_export_point_out_a_damaged_record(box):
+    chat, path = chats.write_claude_chat(box, "before")
+    path.write_text(path.read_text() + '{"cut\n' + chats.claude_line(chat, "user", "after"))
+    assert chats.said(box, chat) == [("user", "before"), ("user", "after")]
+    assert "damaged" in box.sennight("show", chat).stderr
+    assert "damaged" in box.sennight("export", chat).stdout

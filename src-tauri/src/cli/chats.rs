@@ -6,10 +6,10 @@ use jiff::Timestamp;
 use sennight_engine::api::{Request, Shown};
 use sennight_engine::model::{Chat, Kind, Role};
 use sennight_engine::socket::Connection;
-use sennight_engine::text::counted;
+use sennight_engine::text::{counted, short_line};
 use sennight_engine::{Error, Result};
 
-use super::output::{Output, confirm, table};
+use super::output::{Output, confirm, note, table};
 
 pub async fn list(
     mut engine: Connection,
@@ -30,6 +30,7 @@ pub async fn change(mut engine: Connection, request: Request, out: Output) -> Re
 pub async fn show(mut engine: Connection, id: String, out: Output) -> Result<ExitCode> {
     let shown: Shown = engine.call(Request::ChatShow { id }).await?;
     out.result(&shown, || {
+        shown.notices.iter().for_each(|notice| note(&format!("· {}", short_line(notice, 200))));
         let messages = shown.messages.iter().map(|message| {
             let speaker = match message.role {
                 Role::User => "You",

@@ -4,4 +4,8 @@ import type { Message } from "./Message";
 /**
  * `Chat`'s fields for a saved chat or an Earlier one, whose id is no UUID of ours.
  */
-export type Shown = { messages: Array<Message>, };
+export type Shown = { messages: Array<Message>, 
+/**
+ * What a window shows between them, such as an error or a damaged record.
+ */
+notices: Array<string>, };

@@ -114,7 +114,9 @@ impl Client {
     pub(super) async fn show(&self, id: String) -> Result<Shown> {
         let (fields, entries) = self.read_whole(id).await?;
         let chat = serde_json::from_value(fields)?;
-        Ok(Shown { chat, messages: entries.iter().filter_map(Entry::message).collect() })
+        let messages = entries.iter().filter_map(Entry::message).collect();
+        let notices = entries.iter().filter_map(Entry::notice).map(str::to_owned).collect();
+        Ok(Shown { chat, messages, notices })
     }
 
     pub(super) async fn export(&self, id: String) -> Result<String> {

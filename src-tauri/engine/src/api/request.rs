@@ -160,5 +160,7 @@ crate::model::data! {
         #[ts(skip)]
         pub chat: serde_json::Map<String, serde_json::Value>,
         pub messages: Vec<Message>,
+        /// What a window shows between them, such as an error or a damaged record.
+        pub notices: Vec<String>,
     }
 }

@@ -6,6 +6,9 @@ pub fn markdown(name: &str, agent: &str, entries: &[Entry]) -> String {
     let mut out = format!("# {}\n", crate::text::one_line(name));
     let mut speaker = None;
     for entry in entries {
+        if let Some(notice) = entry.notice() {
+            out += &format!("\n> {}\n", notice.trim().replace('\n', "\n> "));
+        }
         let Some(message) = entry.message() else { continue };
         let now = if message.role == Role::User { "You" } else { agent };
         if speaker.replace(now) != Some(now) {

@@ -77,6 +77,13 @@ impl Entry {
         };
         Some(Message { role, text })
     }
+
+    pub fn notice(&self) -> Option<&str> {
+        match self {
+            Self::Notice { text } | Self::Error { text } => Some(text),
+            _ => None,
+        }
+    }
 }
 
 impl Tool {
