@@ -1,7 +1,10 @@
 """Opening a long chat, and typing while a reply streams and after a large paste."""
 
+import contextlib
 import statistics
+import time
 
+from _keyboard import Keyboard
 from harness import MAIN_TITLE, Desktop, Sandbox, isolate, wait_for
 from harness.bench import report, row, runs, side_by_side
 from harness.page import Page
@@ -24,11 +27,10 @@ return new Promise((done) => requestAnimationFrame(function check() {
   else setTimeout(() => done(performance.now() - start));
 }));
 """
-# From the time that the window system gave the key to the end of the next frame.
+# When the frame after each key ends. An event's own time stamp can be tens of milliseconds off.
 TIME_KEYS = """
-window.latencies = [];
-document.onkeydown = ({timeStamp}) => requestAnimationFrame(() =>
-  setTimeout(() => latencies.push(performance.now() - timeStamp)));
+window.drawn = [];
+document.onkeydown = () => requestAnimationFrame(() => setTimeout(() => drawn.push(Date.now())));
 """
 
 
@@ -57,10 +59,14 @@ def measure_opening() -> None:
 def typing(page: Page, desktop: Desktop) -> tuple[float, float]:
     """The median and the 95th percentile, at about 150 words a minute."""
     page.js(TIME_KEYS)
-    text = KEYS * runs(2)
-    desktop.tool("xdotool", "type", "--delay", 160, text)
-    wait_for(lambda: page.js("return latencies.length") >= len(text), "every key")
-    latencies = page.js("return latencies")
+    pressed = []
+    with contextlib.closing(Keyboard(desktop.sandbox.env["DISPLAY"])) as keyboard:
+        for letter in KEYS * runs(2):
+            pressed.append(time.time() * 1000)
+            keyboard.press("space" if letter == " " else letter)
+            time.sleep(0.08)
+    wait_for(lambda: page.js("return drawn.length") >= len(pressed), "every key")
+    latencies = [end - start for start, end in zip(pressed, page.js("return drawn"), strict=True)]
     return statistics.median(latencies), statistics.quantiles(latencies, n=20)[-1]
 
 
