@@ -1,7 +1,9 @@
 """What a killed engine leaves is cleared up, by its guardian or else by the next start."""
 
+import fcntl
 import os
 import signal
+import time
 import uuid
 
 import pytest
@@ -89,3 +91,15 @@ def test_the_start_up_purge_takes_only_spaces(box):
     box.serve()
     assert notes.read_text() == stranger.read_text() == "mine"
     assert list(box.project.iterdir()) == [notes]
+
+
+def test_a_start_waits_for_a_dying_engine_to_let_go_of_the_saved_chats(box):
+    chat = box.ask("before")["chat"]
+    box.quit()
+    box.socket.unlink(missing_ok=True)
+    with (box.data / "engine.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        box.spawn_logged([box.binary, "serve"])
+        wait_for(box.socket.exists, "the engine to get that far", every=0.01)
+        time.sleep(0.2)
+    assert listed(box) == [chat]

@@ -14,7 +14,7 @@ mod windows;
 use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::future::join_all;
 use parking_lot::Mutex;
@@ -70,7 +70,7 @@ impl Engine {
         let listener = server::listen(&paths.socket())?;
 
         // Without its data the engine still serves incognito spaces.
-        let store = try_lock(&paths.data).and_then(|lock| {
+        let store = lock_data(&paths.data).await.and_then(|lock| {
             let elsewhere = "another Sennight, with a different XDG_RUNTIME_DIR, is using it";
             locks.push(lock.ok_or_else(|| Error::failed(elsewhere))?);
             Ok(())
@@ -143,6 +143,19 @@ impl Engine {
         }
         self.hub.guardian.share_lock(None);
         self.locks.lock().clear();
+    }
+}
+
+/// An engine that is just dying can hold this lock for a moment longer than its other one.
+async fn lock_data(folder: &Path) -> Result<Option<File>> {
+    let deadline = Instant::now() + Duration::from_secs(3);
+    loop {
+        match try_lock(folder)? {
+            None if Instant::now() < deadline => {
+                tokio::time::sleep(Duration::from_millis(10)).await
+            }
+            lock => return Ok(lock),
+        }
     }
 }
 
