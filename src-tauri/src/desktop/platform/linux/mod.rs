@@ -28,7 +28,7 @@ const WITHOUT_GPU: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
 pub fn connect() -> Result<()> {
     #[cfg(target_arch = "x86_64")]
     libraries::load()?;
-    // A page of text gains little from a GPU, whose driver is slow to load and large. WebKit's
+    // A page of text gains little from OpenGL, and each window would compile its shaders. WebKit's
     // setting for this crashes a view that is already loading, as Tauri's are when we get them.
     if std::env::var_os(WITHOUT_GPU).is_none() {
         // SAFETY: the engine's threads never read this process's environment through C.
