@@ -142,7 +142,7 @@ def test_picking_another_agent_purges_the_one_that_was_starting(box):
     wait_for(lambda: box.processes("--start=hang"))
     assert session_of(rpc, first)["phase"] == "starting"
 
-    second = rpc.chat_switch(chat=first, agent="scripted")["id"]
+    second = rpc.chat_switch(chat=first, agent="scripted")["chat"]["id"]
 
     rpc.wait_event("chat_deleted", chat=first)
     assert listed(box, "--all") == [second]

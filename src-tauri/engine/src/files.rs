@@ -6,10 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 pub fn create_folder(path: &Path) -> io::Result<()> {
-    let mut builder = std::fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    let created = builder.recursive(true).create(path);
+    let created = crate::paths::create_private(path);
     created.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
 }
 

@@ -67,7 +67,7 @@ export async function choose(choice: { agent?: string; dir?: string; scratch?: b
   }
   const { draft } = conversation;
   const replacing = engine("chat_switch", { chat: chat.id, ...choice }).then((switched) => {
-    const { unanswered, ...next } = switched;
+    const { chat: next, unanswered } = switched;
     draft.prepend(unanswered);
     workspace.add(next);
     if (workspace.view.id === chat.id) workspace.show({ type: "chat", id: next.id }, draft);

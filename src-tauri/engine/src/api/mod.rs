@@ -102,7 +102,7 @@ impl Engine {
         self.hub.incognito(space).is_ok_and(|incognito| !incognito.closing.is_cancelled())
     }
 
-    /// Whether a turn or a terminal's command is running there.
+    /// Whether a turn or a terminal's command is running there, or an agent awaits an answer.
     pub fn space_is_busy(&self, space: SpaceId) -> bool {
         let mut chats = self.hub.conversations().into_iter().filter(|chat| chat.space.id == space);
         chats.any(|chat| chat.is_running() || chat.is_waiting())

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::Scope;
 use crate::Code;
-use crate::model::{Chat, ChatView, Event, Receipt, Terminal};
+use crate::model::{Chat, ChatView, Event, Receipt, Switched, Terminal};
 use crate::testing::{App, call};
 
 #[tokio::test]
@@ -79,7 +79,8 @@ async fn picking_another_agent_while_the_first_starts_purges_it_and_keeps_what_w
     app.call::<u64>("chat_send", json!({"chat": first.id, "text": "sent"})).await;
     app.call::<()>("chat_set_draft", json!({"chat": first.id, "text": "typed"})).await;
 
-    let second: Chat = app.call("chat_switch", json!({"chat": first.id, "agent": "absent"})).await;
+    let Switched { chat: second, .. } =
+        app.call("chat_switch", json!({"chat": first.id, "agent": "absent"})).await;
 
     let view: ChatView = app.call("chat_open", json!({"chat": second.id})).await;
     assert_eq!(

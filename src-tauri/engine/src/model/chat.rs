@@ -45,7 +45,6 @@ data! {
 
     /// The chat that has replaced another.
     pub struct Switched {
-        #[serde(flatten)]
         pub chat: Chat,
         /// Messages that got no answer, which now begin its draft.
         pub unanswered: String,
