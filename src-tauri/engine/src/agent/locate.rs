@@ -53,11 +53,22 @@ fn package(profile: &Profile) -> Option<&'static str> {
 }
 
 pub async fn locate(hub: &Hub, profile: &Profile) -> Result<Located, Unavailable> {
-    if let Ok(located) = search(hub, profile, hub.user.usual().await).await {
+    locate_for(hub, profile, None).await
+}
+
+/// `caller` holds the variables of the command that asked, which the agent then starts from.
+pub async fn locate_for(
+    hub: &Hub,
+    profile: &Profile,
+    caller: Option<Environment>,
+) -> Result<Located, Unavailable> {
+    let mut user = hub.user.of(caller).await;
+    if let Ok(located) = search(hub, profile, user.clone()).await {
         return Ok(located);
     }
     let shell = hub.user.with_shell().await;
-    search(hub, profile, shell.env.clone()).await.map_err(|mut unavailable| {
+    user.set_search_path([user.search_path(), shell.env.search_path()].concat());
+    search(hub, profile, user).await.map_err(|mut unavailable| {
         unavailable.message.extend(shell.problem.iter().flat_map(|problem| ["\n", problem]));
         unavailable
     })

@@ -29,6 +29,14 @@ impl UserEnvironment {
         if terminal { self.inherited.clone() } else { self.with_shell().await.env.clone() }
     }
 
+    /// What a chat or a terminal starts from: its caller's variables, if a command asked for it.
+    pub async fn of(&self, caller: Option<Environment>) -> Environment {
+        match caller {
+            Some(caller) => caller,
+            None => self.usual().await,
+        }
+    }
+
     pub async fn with_shell(&self) -> Arc<Probed> {
         let mut known = self.from_shell.lock().await;
         if let Some(probed) = &*known {

@@ -4,32 +4,29 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::idle::trim_idle_agents;
 use super::options::note_choice;
 use super::turns::{CANCELLED, Outcome};
 use super::{Conversation, Prompt, State, prompt};
-use crate::agent::locate::locate;
+use crate::agent::locate::locate_for;
 use crate::agent::{Agent, Running, Seat};
 use crate::config::Profile;
-use crate::hub::Hub;
 use crate::model::{Entry, Phase};
 use crate::store::Details;
 use crate::{Code, Error, Result, home, roster};
 
 /// How long an agent has to honour Stop before it is ended.
 const STOP_PATIENCE: Duration = Duration::from_secs(3);
-/// A saved chat's agent takes hundreds of megabytes, and can be started again.
-const IDLE_TIME: Duration = Duration::from_secs(600);
-const MOST_IDLE: usize = 4;
 
 pub struct Driver {
     /// Ends the present agent.
-    retire: CancellationToken,
+    pub(super) retire: CancellationToken,
     /// Another agent is wanted once this one has ended.
     again: bool,
-    last_used: Instant,
+    pub(super) last_used: Instant,
     /// Gives the number of processes that it ended last.
     task: Option<JoinHandle<usize>>,
 }
@@ -39,18 +36,6 @@ pub struct Driver {
 enum Knows {
     Everything,
     Nothing { lost: bool },
-}
-
-impl State {
-    pub(super) fn note_use(&mut self) {
-        self.driver.iter_mut().for_each(|driver| driver.last_used = Instant::now());
-    }
-
-    /// `None` while a turn or a request is open, and with no agent.
-    fn idle_since(&self) -> Option<Instant> {
-        let driver = self.driver.as_ref().filter(|driver| !driver.retire.is_cancelled())?;
-        (self.turn.is_none() && self.responders.is_empty()).then_some(driver.last_used)
-    }
 }
 
 impl Conversation {
@@ -185,9 +170,9 @@ impl Conversation {
     ) -> Result<()> {
         let record = self.record()?;
         let profile = self.hub.config.profile(&record.agent)?;
-        let Some(located) = retire.run_until_cancelled(locate(&self.hub, &profile)).await else {
-            return Ok(());
-        };
+        let caller = self.caller.lock().clone();
+        let locating = locate_for(&self.hub, &profile, caller);
+        let Some(located) = retire.run_until_cancelled(locating).await else { return Ok(()) };
         let located = located?;
         let folder = record.details.folder.clone();
         let seat = Seat { space: self.space.clone(), home: self.home.clone(), folder };
@@ -332,17 +317,6 @@ impl Conversation {
         }
     }
 
-    /// An agent can go on working, and asking, after its turn.
-    async fn idle_for_long(&self) {
-        loop {
-            let since = self.wait_for(|state| state.idle_since()).await;
-            if since.elapsed() >= IDLE_TIME {
-                return;
-            }
-            sleep_until(since + IDLE_TIME).await;
-        }
-    }
-
     async fn give_prompt(
         &self,
         agent: &Agent,
@@ -370,23 +344,5 @@ impl Conversation {
             }
         }
         agent.prompt(blocks).await
-    }
-}
-
-/// Ends the least recently used agents of saved chats, beyond the few that may stay idle.
-fn trim_idle_agents(hub: &Hub) {
-    let saved = hub.conversations().into_iter().filter(|chat| !chat.space.incognito);
-    let mut idle: Vec<_> = saved
-        .filter_map(|chat| {
-            let since = chat.state.lock().idle_since()?;
-            Some((since, chat))
-        })
-        .collect();
-    idle.sort_by_key(|(since, _)| std::cmp::Reverse(*since));
-    for (_, chat) in idle.iter().skip(MOST_IDLE) {
-        let state = &mut *chat.state.lock();
-        if state.idle_since().is_some() {
-            chat.retire(state);
-        }
     }
 }

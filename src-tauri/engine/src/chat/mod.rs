@@ -5,12 +5,14 @@ mod create;
 mod driver;
 mod export;
 mod files;
+mod idle;
 mod listener;
 mod options;
 mod progress;
 mod prompt;
 mod requests;
 mod search;
+mod summary;
 mod transcript;
 mod turns;
 
@@ -24,18 +26,21 @@ use tokio::sync::Notify;
 
 use crate::agent::{Agent, Responder};
 use crate::bus::Topic;
+use crate::environment::Environment;
 use crate::hub::Hub;
 use crate::model::{Chat, ChatId, ChatView, Entry, Event, Session, SpaceId};
 use crate::space::Space;
 use crate::store::{Record, Records, no_such_chat};
 use crate::text::{one_line, short_line};
-use crate::{Error, Result, limits, retention};
+use crate::{Error, Result, limits};
 pub use create::{NewChat, Source, chosen_folder, create, switch};
 use driver::Driver;
 pub use export::markdown;
 pub use files::matching_files;
 use prompt::Prompt;
 pub use search::search;
+use summary::describe;
+pub use summary::{list, summarize};
 use transcript::Transcript;
 use turns::{Outcome, Turn};
 
@@ -51,6 +56,8 @@ pub struct Conversation {
     records: Arc<dyn Records>,
     state: Mutex<State>,
     approvals: Mutex<HashSet<approvals::Approval>>,
+    /// The variables of the command that last asked something here. They are never stored.
+    caller: Mutex<Option<Environment>>,
     /// Notified at every change of `state`.
     changed: Notify,
 }
@@ -109,8 +116,8 @@ impl Conversation {
             records.set_draft(id, &draft)?;
         }
         let (home, hub, state) = (space.new_home(), hub.clone(), Mutex::new(state));
-        let (approvals, changed) = (Mutex::default(), Notify::new());
-        Ok(Arc::new(Self { id, space, home, hub, records, state, approvals, changed }))
+        let (approvals, caller, changed) = Default::default();
+        Ok(Arc::new(Self { id, space, home, hub, records, state, approvals, caller, changed }))
     }
 
     /// The incognito space that it is in.
@@ -132,17 +139,6 @@ impl Conversation {
 
     pub fn is_waiting(&self) -> bool {
         !self.state.lock().responders.is_empty()
-    }
-
-    pub fn holds_text(&self) -> bool {
-        let draft = self.records.draft(self.id).unwrap_or_default();
-        self.state.lock().transcript.len() > 0 || !draft.text.is_empty()
-    }
-
-    /// Whether deleting it would take files from a scratch folder.
-    fn has_files(&self) -> bool {
-        let is_filled = self.space.work().read_dir().is_ok_and(|mut files| files.next().is_some());
-        is_filled && !self.space.incognito
     }
 
     pub fn summary(&self) -> Result<Chat> {
@@ -265,52 +261,6 @@ impl Conversation {
             }
             changed.await;
         }
-    }
-}
-
-/// An incognito space's chats, or the saved ones, most recently active first.
-pub fn list(
-    hub: &Hub,
-    space: Option<SpaceId>,
-    wanted: impl Fn(&Record) -> bool,
-) -> Result<Vec<Chat>> {
-    let records = hub.records(space)?.list()?;
-    Ok(records
-        .iter()
-        .filter(|record| wanted(record))
-        .map(|record| summarize(hub, record))
-        .collect())
-}
-
-pub fn summarize(hub: &Hub, record: &Record) -> Chat {
-    let loaded = hub.chats.lock().get(&record.id).cloned();
-    match loaded {
-        Some(chat) => describe(record, &chat.space, Some(&chat.state.lock())),
-        None => describe(record, &Space::saved(&hub.paths, record.id), None),
-    }
-}
-
-fn describe(record: &Record, space: &Space, state: Option<&State>) -> Chat {
-    let expires = record.can_expire() && !space.incognito;
-    let name = &record.details.name;
-    Chat {
-        id: record.id,
-        name: if name.is_empty() { "New chat".to_owned() } else { name.clone() },
-        kind: record.kind,
-        archived: record.archived,
-        agent: record.agent.clone(),
-        folder: record.details.folder.clone().unwrap_or_else(|| space.work()),
-        running: state.is_some_and(|state| state.turn.is_some()),
-        last_activity: record.last_activity,
-        expires_at: expires.then(|| record.last_activity + retention::LIFETIME),
-        deletes_at: record
-            .overdue_since
-            .filter(|_| expires)
-            .map(|since| since + retention::LAST_HOUR),
-        scratch: record.details.folder.is_none(),
-        empty: record.entries == 0,
-        waiting: state.is_some_and(|state| !state.responders.is_empty()),
-        unseen: record.unseen,
     }
 }
 
