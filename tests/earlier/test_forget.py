@@ -61,6 +61,7 @@ def test_forget_killed_at_any_step_harms_no_other_chat_and_can_be_finished(box, 
     add_prompt_history(box, agent, {kept: other, chat: prompt})
     kept_said, kept_files = chats.said(box, kept), box.find(other)
     box.quit()
+    box.native_claude.unlink()  # Too large to copy for each kill.
     saved = shutil.copytree(box.home, box.bin / "saved", symlinks=True)
     # With no agent on PATH, every step is the engine's own.
     box.env["PATH"] = "/usr/bin:/bin"

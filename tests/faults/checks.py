@@ -12,5 +12,5 @@ def assert_database_is_sound(box):
 
 def users_files(box):
     """Every file that is not Sennight's own, with its bytes."""
-    paths = (*box.home.rglob("*"), *box.project.rglob("*"))
+    paths = (p for p in box.home.rglob("*") if p != box.native_claude)
     return {p: p.read_bytes() for p in paths if p.is_file() and not p.is_relative_to(box.data)}

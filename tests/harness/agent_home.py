@@ -21,6 +21,15 @@ ACP_COMMANDS = {
     "opencode": ["opencode", "acp"],
 }
 
+CONFINING = [
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "NODE_EXTRA_CA_CERTS",
+    "AWS_EC2_METADATA_DISABLED",
+    "METADATA_SERVER_DETECTION",
+]
+"""The variables that keep an agent's requests on loopback."""
+
 
 def claude_files(url: str, project: Path) -> dict[str, object]:
     login = {
@@ -33,7 +42,7 @@ def claude_files(url: str, project: Path) -> dict[str, object]:
     return {
         ".claude/.credentials.json": {"claudeAiOauth": login},
         ".claude/settings.json": {
-            "env": {"ANTHROPIC_BASE_URL": url, "DISABLE_AUTOUPDATER": "1"},
+            "env": {"ANTHROPIC_BASE_URL": url},
             "permissions": {"defaultMode": "default"},
         },
         ".claude.json": {
@@ -49,7 +58,6 @@ def codex_files(url: str, project: Path) -> dict[str, object]:
         ".codex/config.toml": f"""\
 model = "gpt-6-sol"
 model_provider = "mock"
-check_for_update_on_startup = false
 
 [model_providers.mock]
 name = "Mock"
@@ -69,8 +77,6 @@ def gemini_files(url: str, project: Path) -> dict[str, object]:
         ".gemini/settings.json": {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "model": {"name": "gemini-2.5-pro"},
-            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-            "privacy": {"usageStatisticsEnabled": False},
         },
         ".gemini/trustedFolders.json": {str(project): "TRUST_FOLDER"},
     }
@@ -88,7 +94,6 @@ def opencode_files(url: str, _project: Path) -> dict[str, object]:
             "model": "mock/echo",
             "enabled_providers": ["mock"],
             "provider": {"mock": provider},
-            "autoupdate": False,
         },
     }
 
@@ -120,16 +125,16 @@ def write_home(home: Path, port: int, project: Path, agents: list[str]) -> None:
 
 def agent_env(home: Path, port: int) -> dict[str, str]:
     """Return the whole environment for an agent. It holds no credentials."""
-    path = [AGENTS_DIR / "node_modules/.bin", NODE_DIR, Path("/usr/bin"), Path("/bin")]
+    path = [home / ".local/bin", AGENTS_DIR / "node_modules/.bin", NODE_DIR, "/usr/bin", "/bin"]
     return {
         "HOME": str(home),
         "PATH": os.pathsep.join(map(str, path)),
         "SHELL": "/bin/bash",
         "LANG": "C.UTF-8",
-        # Telemetry, catalogue and update requests go to the mock, which refuses them.
+        # Telemetry, catalogue and update requests go to the mock.
         "HTTPS_PROXY": f"http://127.0.0.1:{port}",
         "NO_PROXY": "127.0.0.1,localhost",
+        # No agent may look for a cloud machine's own credentials.
         "AWS_EC2_METADATA_DISABLED": "true",
         "METADATA_SERVER_DETECTION": "none",
-        "OPENCODE_DISABLE_MODELS_FETCH": "1",
     }

@@ -89,11 +89,11 @@ def views(path: Path) -> Iterator[tuple[str, bytes]]:
             yield "zstd", done.stdout
 
 
-def scan(roots: Iterable[Path], markers: Sequence[str]) -> Report:
+def scan(roots: Iterable[Path], markers: Sequence[str], skip: Iterable[Path] = ()) -> Report:
     report = Report()
     needles = {marker: forms(marker) for marker in markers}
     pending = [root.resolve() for root in roots]
-    seen: set[Path] = set()
+    seen = set(skip)
     while pending:
         path = pending.pop()
         if path in seen:

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import fcntl
 import os
+import resource
 import socket
 import struct
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from pathlib import Path
 CLONE_NEWNS, CLONE_NEWUSER, CLONE_NEWNET = 0x20000, 0x10000000, 0x40000000
 MS_REC, MS_PRIVATE, MNT_DETACH = 0x4000, 0x40000, 2
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+RLIMIT_LOCKS = 10
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _isolated = False
@@ -42,6 +44,8 @@ def _enter() -> None:
 def isolate() -> bool:
     """Does what `unshare -n -m` does, where the machine allows it. Call it before any thread."""
     global _isolated
+    # Sennight would take the tests for part of the space that they were started in, if any.
+    resource.setrlimit(RLIMIT_LOCKS, (resource.getrlimit(RLIMIT_LOCKS)[1],) * 2)
     if not _isolated:
         # A half-made namespace cannot be left, so a child tries first.
         if (child := os.fork()) == 0:

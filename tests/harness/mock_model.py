@@ -9,8 +9,8 @@ order, each reaching to the next trigger or the end of its line:
     STREAM:<n>            reply with n chunks instead of the echo
     FAIL:<status>         answer with that HTTP error instead of the echo
 
-The server also stands in as an HTTPS proxy that refuses every tunnel, so an agent's side
-traffic ends here.
+The server also stands in as an HTTPS proxy, so an agent's side traffic ends here. It plays
+Claude Code's download host itself, and refuses every other tunnel.
 """
 
 from __future__ import annotations
@@ -25,6 +25,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+
+from . import tls
+from .releases import Releases
 
 Json = dict[str, Any]
 Event = tuple[str | None, Json | str]
@@ -335,7 +338,7 @@ class Handler(BaseHTTPRequestHandler):
     server: MockModel
 
     def handle(self) -> None:
-        with contextlib.suppress(ConnectionError):  # Agents hang up on cancel and on exit.
+        with contextlib.suppress(OSError):  # Agents hang up on cancel and on exit.
             super().handle()
 
     def log_message(self, format: str, *args: object) -> None:
@@ -372,7 +375,14 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_CONNECT(self) -> None:
         self.record()
-        self.refuse(403, "the mock opens no tunnels")
+        if self.path.partition(":")[0] != tls.DOWNLOADS:
+            self.refuse(403, "the mock opens no tunnels")
+            return
+        self.send_response(200)
+        self.end_headers()
+        context = tls.certificate()[1]
+        with context.wrap_socket(self.connection, server_side=True) as inner:
+            Releases(inner, self.client_address, self.server)
 
     def do_GET(self) -> None:
         self.record()

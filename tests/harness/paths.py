@@ -1,5 +1,6 @@
 """Where the binary under test and the pinned tools are."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -7,6 +8,10 @@ from pathlib import Path
 HARNESS = Path(__file__).resolve().parent
 REPO = HARNESS.parent.parent
 AGENTS_DIR = (REPO / ".tools/agents").resolve()
+CLAUDE = (AGENTS_DIR / "node_modules/.bin/claude").resolve()
+_pins = json.loads((REPO / "tests/tools/package.json").read_text())["dependencies"]
+CLAUDE_VERSION = _pins["@anthropic-ai/claude-code"]
+UV = (REPO / ".tools/venv/bin/uv").resolve()
 # scripts/test installs Node there only if the machine's own is too old.
 _node = shutil.which("node", path=REPO / ".tools/node/bin") or shutil.which("node")
 NODE_DIR = Path(_node or "/usr/bin/node").parent.resolve()

@@ -1,4 +1,4 @@
-"""A throwaway user: a home, four signed-in agents, a mock model and nothing inherited."""
+"""A throwaway user: a lived-in home, four signed-in agents, a mock model and nothing inherited."""
 
 import json
 import os
@@ -12,10 +12,10 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
 
-from . import agent_home, canary
+from . import agent_home, canary, lived_in, tls
 from .acp import AcpClient
 from .mock_model import MockModel
-from .paths import BINARY, HARNESS, SYSTEM_PYTHON
+from .paths import BINARY, HARNESS, SYSTEM_PYTHON, UV
 from .processes import Family, Process
 from .rpc import Rpc
 from .waiting import wait_for
@@ -39,7 +39,7 @@ class Sandbox:
         self.root = Path(tempfile.mkdtemp(prefix="sn", dir="/var/tmp"))
         self.runtime = Path(tempfile.mkdtemp(prefix="sn", dir="/dev/shm"))
         self.home, self.tmp = self.root / "home", self.root / "tmp"
-        self.project, self.bin = self.root / "project", self.root / "bin"
+        self.project, self.bin = self.home / "code/app", self.root / "bin"
         self.log = self.root / "stderr.log"
         """What `serve` and the app print."""
         self.data = self.home / ".local/share/sennight"
@@ -49,24 +49,31 @@ class Sandbox:
         self.spaces = self.runtime / "sennight/spaces"
         self.socket = self.runtime / "sennight/engine.sock"
         self.binary = self.bin / "sennight"
+        self.native_claude = self.home / lived_in.NATIVE_CLAUDE
+        """A hard link to the pinned program: too large to read, and not to be changed."""
         self._clients: list[Rpc] = []
 
         for folder in (self.home, self.tmp, self.project, self.bin):
-            folder.mkdir()
+            folder.mkdir(parents=True)
         # A link keeps the binary as it is through a rebuild, and within another user's reach.
         if binary.exists():
-            try:
-                self.binary.hardlink_to(binary)
-            except OSError:
-                shutil.copy(binary, self.binary)
-        shutil.copy(HARNESS / "scripted_agent.py", self.bin)
-        agent_home.write_home(self.home, self.model.server_port, self.project, list(AGENTS))
+            lived_in.link_or_copy(binary, self.binary)
+        (self.bin / "uv").symlink_to(UV)
+        for script in ("scripted_agent.py", "mcp_server.py"):
+            shutil.copy(HARNESS / script, self.bin)
+        (self.bin / "authority.pem").write_text(tls.certificate()[0])
         self.env = agent_home.agent_env(self.home, self.model.server_port)
         self.env.update(
             PATH=f"{self.bin}:{self.env['PATH']}",
             TMPDIR=str(self.tmp),
             XDG_RUNTIME_DIR=str(self.runtime),
+            NODE_EXTRA_CA_CERTS=str(self.bin / "authority.pem"),
         )
+        agent_home.write_home(self.home, self.model.server_port, self.project, list(AGENTS))
+        lived_in.move_in(self.home, self.env["PATH"], self.bin / "mcp_server.py")
+        # An engine that a command starts has only these, so they must hold the agents in too.
+        exports = [f"export {name}={self.env[name]}\n" for name in agent_home.CONFINING]
+        lived_in.add(self.home / ".profile", "".join(exports))
         self.hand_over(self.root, self.runtime)
 
     def __enter__(self) -> Self:
@@ -90,7 +97,7 @@ class Sandbox:
         """Make what the test wrote the sandbox user's own."""
         for path in paths if self.user else ():
             for entry in (path, *path.rglob("*")):
-                if entry != self.binary:
+                if entry not in (self.binary, self.native_claude):
                     os.lchown(entry, self.user.pw_uid, self.user.pw_gid)
 
     def write(self, path: Path | str, text: str, mode: int = 0o644) -> Path:
@@ -107,7 +114,7 @@ class Sandbox:
         """The files that hold a marker in any encoding, on disk or in RAM."""
         if under is None:
             return self.on_disk(*markers) + self.in_ram(*markers)
-        report = canary.scan(under, markers)
+        report = canary.scan(under, markers, skip=[self.native_claude])
         assert not report.errors, report.errors
         return sorted({hit.path for hit in report.hits})
 

@@ -8,14 +8,15 @@ import base64
 import contextlib
 import json
 import re
-import ssl
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from harness import tls
+
 DAY = 86400
 GRANT = {"expires_in": DAY, "scope": "user:inference user:profile"}
-HOSTS = ["platform.claude.com", "oauth2.googleapis.com", "auth.openai.com"]
+HOSTS = [*tls.TOKEN_HOSTS]
 
 
 def jwt(expires, serial):
@@ -33,20 +34,9 @@ class TokenEndpoint(ThreadingHTTPServer):
         self.answers = threading.Event()
         """Clear it to hold back the answer to an exchange, after the token is spent."""
         self.answers.set()
-        authority, key = box.bin / "authority.pem", box.bin / "key.pem"
-        certificate = box.bin / "certificate.pem"
-        new = ["openssl", "req", "-x509", "-days", "1", "-key", key]
-        names = "subjectAltName=" + ",".join(f"DNS:{host}" for host in HOSTS)
-        box.run(["openssl", "ecparam", "-genkey", "-name", "prime256v1", "-out", key])
-        box.run([*new, "-subj", "/CN=test authority", "-out", authority])
-        signed = ["-CA", authority, "-CAkey", key, "-addext", "basicConstraints=CA:FALSE"]
-        box.run([*new, *signed, "-subj", "/CN=tokens", "-addext", names, "-out", certificate])
-        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self.tls.load_cert_chain(certificate, key)
         box.env.update(
             HTTPS_PROXY=f"http://127.0.0.1:{self.server_port}",
-            NODE_EXTRA_CA_CERTS=str(authority),
-            CODEX_CA_CERTIFICATE=str(authority),
+            CODEX_CA_CERTIFICATE=box.env["NODE_EXTRA_CA_CERTS"],
         )
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -80,7 +70,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.send_error(403)
         self.send_response(200)
         self.end_headers()
-        with self.server.tls.wrap_socket(self.connection, server_side=True) as inner:
+        with tls.certificate()[1].wrap_socket(self.connection, server_side=True) as inner:
             return Handler(inner, self.client_address, self.server)
 
     def do_POST(self):
