@@ -9,6 +9,7 @@ use sennight_engine::clock::SystemClock;
 use sennight_engine::environment::{Environment, SPACE_VAR};
 use sennight_engine::paths::Paths;
 use sennight_engine::socket::Connection;
+use sennight_engine::space::Enclosing;
 use sennight_engine::{Error, Result};
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -79,13 +80,12 @@ pub fn run(paths: Paths, launch: Launch) -> Result<()> {
     if matches!(launch, Launch::App { .. }) {
         require_display()?;
     }
-    // SAFETY: no other thread exists yet.
-    unsafe { std::env::remove_var(SPACE_VAR) };
+    let user = own_variables(&paths, launch);
     logging::start(&paths);
     let runtime = runtime()?;
     // Listen first, so that a signal during start-up is not fatal to the purge of leftovers.
     let signalled = runtime.block_on(async { termination() })?;
-    let Some((engine, windows)) = runtime.block_on(start_or_defer(&paths, launch))? else {
+    let Some((engine, windows)) = runtime.block_on(start_or_defer(&paths, &user, launch))? else {
         return Ok(());
     };
     let stoppable = engine.clone();
@@ -103,14 +103,30 @@ pub fn run(paths: Paths, launch: Launch) -> Result<()> {
     outcome
 }
 
+/// The variables that the engine's chats start from. An engine outlives the command or the
+/// incognito shell that started it, and their secrets must not.
+fn own_variables(paths: &Paths, launch: Launch) -> Environment {
+    let all = Environment::of_this_process();
+    let clean =
+        launch == Launch::Background || Enclosing::of_this_process(paths) != Enclosing::None;
+    let kept = if clean { all.for_an_engine() } else { all.without(&[SPACE_VAR]) };
+    for (name, _) in all.iter().filter(|(name, _)| kept.iter().all(|(kept, _)| kept != *name)) {
+        // SAFETY: no other thread exists yet.
+        unsafe { std::env::remove_var(name) };
+    }
+    if clean { kept.of_the_session() } else { kept }
+}
+
 /// Starts the engine, or else passes the launch to the one that is running and returns `None`.
 async fn start_or_defer(
     paths: &Paths,
+    user: &Environment,
     launch: Launch,
 ) -> Result<Option<(Engine, UnboundedReceiver<WindowRequest>)>> {
     let deadline = Instant::now() + Duration::from_secs(15);
     while Instant::now() < deadline {
-        if let Some(started) = Engine::start(setup(paths.clone())?).await? {
+        let setup = Setup { user: user.clone(), ..setup(paths.clone())? };
+        if let Some(started) = Engine::start(setup).await? {
             return Ok(Some(started));
         }
         // If the other engine doesn't answer, it is just starting or just quitting.

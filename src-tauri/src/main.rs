@@ -24,14 +24,19 @@ fn main() -> ExitCode {
     cli::main()
 }
 
-/// A dump would put chat text on disk. Webviews and agents inherit both settings.
+/// A dump would put chat text on disk. Webviews and agents inherit the limit, and a shell can
+/// raise it again.
 fn forbid_core_dumps() {
     #[cfg(unix)]
     // SAFETY: the limit is a valid struct.
     unsafe {
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        libc::getrlimit(libc::RLIMIT_CORE, &mut limit);
+        // Linux ignores a limit of 0 when it pipes dumps to a program, but not one of 1 byte.
+        limit.rlim_cur = limit.rlim_max.min(cfg!(target_os = "linux").into());
+        libc::setrlimit(libc::RLIMIT_CORE, &limit);
+        if limit.rlim_max == 0 {
+            drop(std::fs::write("/proc/self/coredump_filter", "0"));
+        }
     }
-    // The kernel ignores the limit when it pipes dumps to a program, so leave memory out too.
-    #[cfg(target_os = "linux")]
-    drop(std::fs::write("/proc/self/coredump_filter", "0"));
 }

@@ -1,6 +1,7 @@
 """Incognito spaces without a window: where they live, who joins them and the ways out."""
 
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -174,10 +175,20 @@ def test_without_a_runtime_folder_a_space_is_still_in_ram(box):
     assert not home.exists()
 
 
-def test_doctor_says_if_the_runtime_folder_is_on_a_disk(box):
+@pytest.mark.needs_mounts
+def test_a_runtime_folder_on_a_disk_puts_no_space_on_that_disk(box, canary):
     (box.root / "run").mkdir(0o700)
-    env = {"XDG_RUNTIME_DIR": str(box.root / "run"), "PATH": str(box.bin), "SHELL": None}
-    assert "on a disk" in box.sennight("doctor", env=env, check=False).stdout
+    box.env["XDG_RUNTIME_DIR"] = str(box.root / "run")
+    box.socket = box.root / "run/sennight/engine.sock"
+    box.serve()
+    rpc = box.rpc()
+    new_chat(rpc, canary, space=rpc.space_open())
+    in_ram = [Path(f"/dev/shm/sennight-{os.getuid()}")]
+
+    assert box.find(canary, under=in_ram)
+    assert box.on_disk(canary) == []
+    box.quit()
+    assert box.find(canary, under=in_ram) == []
 
 
 def assert_incognito_is_refused(box, canary):

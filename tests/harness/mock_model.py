@@ -45,6 +45,7 @@ class Turn:
     text: str = ""
     results: int = 0
     tools: set[str] = field(default_factory=set)
+    body: Json = field(default_factory=dict)
 
     def user_said(self, content: object) -> None:
         """Note a user message: a string, or a list of parts with a "text" key."""
@@ -405,6 +406,7 @@ class Handler(BaseHTTPRequestHandler):
         for suffix, (read, whole, events) in ROUTES.items():
             if path.endswith(suffix):
                 turn = read(body)
+                turn.body = body
                 reply = self.server.decide(turn)
                 if not isinstance(reply, Call) and (failure := FAILURE.search(turn.text)):
                     self.refuse(int(failure[1]), "the prompt asked for this failure")

@@ -4,18 +4,91 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 /// Names the space that a process runs in.
 pub const SPACE_VAR: &str = "SENNIGHT_SPACE";
 /// Holds, as JSON, the values that a space's redirects replaced.
 const OUTER_VAR: &str = "SENNIGHT_OUTER";
 
+/// What a desktop session sets before any shell has run. A last `*` stands for any ending.
+const SESSION_VARS: [&str; 22] = [
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "LANG*",
+    "LC_*",
+    "TZ",
+    "TMPDIR",
+    "XDG_*",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "XAUTHORITY",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "DESKTOP_*",
+    "SSH_AUTH_SOCK",
+    "XMODIFIERS",
+    "XCURSOR_*",
+    "GDK_*",
+    "GTK_*",
+    "GIO_*",
+    "GSETTINGS_*",
+    "WEBKIT_*",
+];
+/// How our own program finds its helpers and its libraries, and so which clock it has.
+const LOADER_VARS: [&str; 4] = ["PATH", "LD_*", "FAKETIME*", "NO_FAKE_STAT"];
+/// `git rev-parse --local-env-vars`, less the settings: they tie git to one repository.
+const REPOSITORY_VARS: [&str; 12] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+/// A shell's notes on itself, which say nothing about what a program should do.
+pub const SHELLS_OWN_VARS: [&str; 6] = ["_", "PWD", "OLDPWD", "SHLVL", "TERM", "PS1"];
+
 /// A whole environment. The engine never reads the process's own, so tests pass a cleared one.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Vec<(OsString, OsString)>", into = "Vec<(OsString, OsString)>")]
 pub struct Environment(BTreeMap<OsString, OsString>);
 
 impl Environment {
     pub fn of_this_process() -> Self {
         std::env::vars_os().collect()
+    }
+
+    /// Only what the desktop session gave, without what any shell has added since.
+    /// Windows has no such shell: it gives every program the user's variables.
+    pub fn of_the_session(&self) -> Self {
+        if cfg!(windows) { self.clone() } else { self.only(&SESSION_VARS) }
+    }
+
+    /// For the process of an engine that outlives the shell that it was started from.
+    pub fn for_an_engine(&self) -> Self {
+        self.of_the_session().iter().chain(self.only(&LOADER_VARS).iter()).collect()
+    }
+
+    /// For a chat, which outlives the command that asked and may work anywhere. Under a git hook's
+    /// variables, a commit made there would change the hook's repository.
+    pub fn for_a_chat(&self) -> Self {
+        self.without(&REPOSITORY_VARS).without(&[SPACE_VAR])
+    }
+
+    pub fn only(&self, patterns: &[&str]) -> Self {
+        self.iter().filter(|(name, _)| is_among(name, patterns)).collect()
+    }
+
+    pub fn without(&self, patterns: &[&str]) -> Self {
+        self.iter().filter(|(name, _)| !is_among(name, patterns)).collect()
     }
 
     /// An empty value counts as unset, as it does for the agents and in the XDG rules.
@@ -94,6 +167,32 @@ impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment 
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
         Self(pairs.into_iter().map(|(k, v)| (key(k), v.into())).collect())
     }
+}
+
+impl From<Vec<(OsString, OsString)>> for Environment {
+    fn from(pairs: Vec<(OsString, OsString)>) -> Self {
+        pairs.into_iter().collect()
+    }
+}
+
+impl From<Environment> for Vec<(OsString, OsString)> {
+    fn from(environment: Environment) -> Self {
+        environment.0.into_iter().collect()
+    }
+}
+
+/// The names alone, since a value may be a secret.
+impl std::fmt::Debug for Environment {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_set().entries(self.0.keys()).finish()
+    }
+}
+
+fn is_among(name: &OsStr, patterns: &[&str]) -> bool {
+    patterns.iter().any(|pattern| match pattern.strip_suffix('*') {
+        Some(start) => name.as_encoded_bytes().starts_with(start.as_bytes()),
+        None => name == *pattern,
+    })
 }
 
 /// Windows ignores letter case in variable names.

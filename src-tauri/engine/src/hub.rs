@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
@@ -15,7 +15,7 @@ use crate::bus::{Bus, Topic};
 use crate::chat::Conversation;
 use crate::clock::Clock;
 use crate::config::ConfigFile;
-use crate::earlier::Earlier;
+use crate::earlier::{Earlier, PLACE_VARS};
 use crate::environment::Environment;
 use crate::model::{ChatId, Event, SpaceId};
 use crate::paths::Paths;
@@ -59,7 +59,8 @@ pub struct Hub {
     pub owns_saved_chats: bool,
     store: Result<Arc<Store>>,
     spaces: Mutex<HashMap<SpaceId, Arc<Incognito>>>,
-    earlier: OnceLock<Arc<Earlier>>,
+    /// One for each place that callers keep their agents' folders in, which is nearly always one.
+    earlier: Mutex<Vec<(Environment, Arc<Earlier>)>>,
 }
 
 /// An incognito space that is open.
@@ -69,6 +70,8 @@ pub struct Incognito {
     pub has_window: bool,
     /// Where its chats and terminals work, if not in the scratch folder.
     pub folder: Option<PathBuf>,
+    /// The variables of the command that opened it, which its chats and terminals start from.
+    pub caller: Option<Environment>,
     pub closing: CancellationToken,
     _lock: SpaceLock,
 }
@@ -93,7 +96,7 @@ impl Hub {
             owns_saved_chats,
             store: store.map(Arc::new),
             spaces: Mutex::default(),
-            earlier: OnceLock::new(),
+            earlier: Mutex::default(),
         })
     }
 
@@ -137,6 +140,15 @@ impl Hub {
     }
 
     pub fn open_incognito(&self, has_window: bool, folder: Option<PathBuf>) -> Result<Space> {
+        self.open_incognito_for(None, has_window, folder)
+    }
+
+    pub fn open_incognito_for(
+        &self,
+        caller: Option<Environment>,
+        has_window: bool,
+        folder: Option<PathBuf>,
+    ) -> Result<Space> {
         let space = Space::incognito(&self.paths, SpaceId::new_v4());
         let mut spaces = self.spaces.lock();
         self.check_running()?;
@@ -150,6 +162,7 @@ impl Hub {
             records: Arc::default(),
             has_window,
             folder,
+            caller,
             closing: CancellationToken::new(),
             _lock: lock,
         };
@@ -183,15 +196,23 @@ impl Hub {
         self.bus.publish(Topic::App, Event::StatusChanged);
     }
 
-    pub async fn earlier(&self) -> Arc<Earlier> {
-        let user = self.user.usual().await;
+    /// Other programs' chats, where the caller's own agents would keep them.
+    pub async fn earlier(&self, caller: Option<Environment>) -> Arc<Earlier> {
+        let places = self.user.of(caller).await.only(&PLACE_VARS);
+        let rest = self.user.usual().await.without(&PLACE_VARS);
+        let mut known = self.earlier.lock();
+        if let Some((_, earlier)) = known.iter().find(|(known, _)| *known == places) {
+            return earlier.clone();
+        }
         let bus = self.bus.clone();
         let changed = move |ids| bus.publish(Topic::App, Event::EarlierChanged { ids });
-        self.earlier.get_or_init(|| Arc::new(Earlier::new(user, changed))).clone()
+        let earlier = Arc::new(Earlier::new(rest.iter().chain(places.iter()).collect(), changed));
+        known.push((places, earlier.clone()));
+        earlier
     }
 
     /// The session ids of Earlier chats that have been looked at. No purge touches those.
     pub fn watched_earlier(&self) -> HashSet<String> {
-        self.earlier.get().map(|earlier| earlier.watched()).unwrap_or_default()
+        self.earlier.lock().iter().flat_map(|(_, earlier)| earlier.watched()).collect()
     }
 }

@@ -28,6 +28,19 @@ pub fn check_prompt_size(bytes: usize) -> Result<()> {
     )))
 }
 
+/// A control character takes six bytes in a message, so such a prompt can be too large sooner.
+pub fn check_prompt(text: &str) -> Result<()> {
+    check_prompt_size(text.len())?;
+    if serde_json::to_string(text)?.len() < MESSAGE_BYTES - MB {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "The prompt is too large: with its control characters escaped it passes {} MB. \
+         Put the text in a file and name that instead.",
+        MESSAGE_BYTES / MB - 1
+    )))
+}
+
 /// The start of `text`, with an ellipsis if anything is left off.
 pub fn shorten(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {

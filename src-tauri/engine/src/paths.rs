@@ -9,7 +9,7 @@ use crate::{Context, Error, Result};
 pub struct Paths {
     pub config: PathBuf,
     pub data: PathBuf,
-    /// In RAM on Linux.
+    /// Holds the socket.
     pub runtime: PathBuf,
 }
 
@@ -57,8 +57,14 @@ impl Paths {
         self.chats().join(id.to_string())
     }
 
+    /// Holds the incognito spaces: the runtime folder, unless that is on a disk and RAM is to be had.
+    pub fn ram(&self) -> PathBuf {
+        let shared = shared_runtime();
+        if is_in_ram(&self.runtime) || !is_in_ram(&shared) { self.runtime.clone() } else { shared }
+    }
+
     pub fn spaces(&self) -> PathBuf {
-        self.runtime.join("spaces")
+        self.ram().join("spaces")
     }
 
     pub fn space(&self, id: SpaceId) -> PathBuf {
@@ -74,38 +80,44 @@ impl Paths {
         self.space(id).join("sock")
     }
 
-    #[cfg(target_os = "linux")]
-    pub fn runtime_is_in_ram(&self) -> bool {
-        const TMPFS_AND_RAMFS: [u32; 2] = [0x0102_1994, 0x8584_58f6];
-        rustix::fs::statfs(&self.runtime)
-            .is_ok_and(|system| TMPFS_AND_RAMFS.contains(&(system.f_type as u32)))
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn runtime_is_in_ram(&self) -> bool {
-        false
-    }
-
-    /// Makes the runtime folder, and checks that it is ours: under /dev/shm anyone could have
-    /// made it first.
     pub fn prepare_runtime(&self) -> Result<()> {
-        let attempt = format!("Could not use the RAM folder {}", self.runtime.display());
-        create_private(&self.runtime).context(&attempt)?;
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, PermissionsExt};
-            let found = fs_err::symlink_metadata(&self.runtime)?;
-            if !found.is_dir() || found.uid() != rustix::process::geteuid().as_raw() {
-                return Err(Error::failed("it is a link, or another user's")).context(attempt);
-            }
-            if found.mode() & 0o077 != 0 {
-                fs_err::set_permissions(&self.runtime, PermissionsExt::from_mode(0o700))?;
-            }
+        for folder in [&self.runtime, &self.ram()] {
+            claim(folder).context(format!("Could not use the RAM folder {}", folder.display()))?;
         }
-        #[cfg(target_os = "macos")]
-        fs_err::write(self.runtime.join(".metadata_never_index"), "")?;
         Ok(())
     }
+}
+
+/// Makes a folder, and checks that it is ours: under /dev/shm anyone could have made it first.
+fn claim(folder: &Path) -> Result<()> {
+    create_private(folder)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt};
+        let found = fs_err::symlink_metadata(folder)?;
+        if !found.is_dir() || found.uid() != rustix::process::geteuid().as_raw() {
+            return Err(Error::failed("it is a link, or another user's"));
+        }
+        if found.mode() & 0o077 != 0 {
+            fs_err::set_permissions(folder, PermissionsExt::from_mode(0o700))?;
+        }
+    }
+    #[cfg(target_os = "macos")]
+    fs_err::write(folder.join(".metadata_never_index"), "")?;
+    Ok(())
+}
+
+/// Whether a folder is in RAM, or will be once it is made.
+#[cfg(target_os = "linux")]
+pub fn is_in_ram(folder: &Path) -> bool {
+    const TMPFS_AND_RAMFS: [u32; 2] = [0x0102_1994, 0x8584_58f6];
+    let system = folder.ancestors().find_map(|folder| rustix::fs::statfs(folder).ok());
+    system.is_some_and(|system| TMPFS_AND_RAMFS.contains(&(system.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_in_ram(_folder: &Path) -> bool {
+    false
 }
 
 #[cfg(target_os = "linux")]

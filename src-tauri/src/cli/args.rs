@@ -20,7 +20,7 @@ use uuid::Uuid;
     after_help = "Examples:
   sennight incognito                          Open a window that leaves nothing behind
   sennight ask \"What does EPIPE mean?\"        Ask in a new quick chat
-  git diff | sennight ask --incognito -       Ask, then delete it all
+  git diff | sennight ask --incognito Review  Ask, then delete it all
   sennight run -- claude                      Use an agent privately in this terminal
   sennight list --expiring                    See what is about to be deleted"
 )]
@@ -139,7 +139,7 @@ pub enum AgentsCommand {
   sennight ask --incognito - < secrets.env
   sennight ask --chat 7c9e6679-7425-40de-944b-e07fc1f90ae7 \"And in Python?\"")]
 pub struct Ask {
-    /// The message, or - to read it from stdin
+    /// The message. Piped input is sent after it, or alone with -
     pub prompt: String,
     /// The agent to ask
     #[arg(long, value_name = "A")]

@@ -1,59 +1,33 @@
 //! `ask`: one turn, streamed.
 
-use std::io::Read;
 use std::process::ExitCode;
 
 use sennight_engine::api::Request;
-use sennight_engine::environment::SPACE_VAR;
 use sennight_engine::model::*;
 use sennight_engine::paths::Paths;
 use sennight_engine::socket::Connection;
-use sennight_engine::{Context, Error, Result, limits};
+use sennight_engine::space::Enclosing;
+use sennight_engine::{Error, Result};
 
 use super::args::Ask;
 use super::output::{self, Output, confirm, note};
 use super::plain::Plain;
-use super::{absolute, connect};
+use super::{absolute, connect, prompt};
 use crate::host;
 
 pub async fn ask(paths: &Paths, ask: Ask, out: Output) -> Result<ExitCode> {
-    let text = read_prompt(&ask.prompt)?;
-    // A space with no saved chat's folder is an incognito one, even if it has just closed.
-    let inside = std::env::var(SPACE_VAR).ok().and_then(|id| id.parse().ok());
-    let inside = inside.filter(|id| !paths.chat(*id).exists());
-    if inside.is_some()
-        && (ask.chat.is_some_and(|id| paths.chat(id).exists())
-            || ask.space.is_some_and(|id| Some(id) != inside))
-    {
-        return Err(Error::invalid("From inside an incognito space, `ask` stays in that space."));
-    }
-    let joined = ask.space.or(inside).filter(|_| !ask.incognito);
+    let text = prompt::read(&ask.prompt)?;
+    let inside = Enclosing::of_this_process(paths).space();
+    let joined = inside.or(ask.space).filter(|_| !ask.incognito);
     let mut engine = connect::owner(paths, joined).await?;
     let own: Option<SpaceId> =
         if ask.incognito { engine.call(Request::SpaceOpen {}).await? } else { None };
 
-    let outcome = turn(&mut engine, &ask, text, own.or(joined), out).await;
+    let outcome = turn(&mut engine, &ask, text, own.or(ask.space).or(joined), out).await;
     let Some(space) = own else { return outcome };
     let receipt = engine.call(Request::WorkspacePurge { workspace_id: space.to_string() }).await;
-    let purged = receipt.map(|receipt| output::report_failures(&[receipt]));
+    let purged = receipt.map(|receipt| output::report(&[receipt]));
     outcome.and_then(|code| if code == ExitCode::SUCCESS { purged } else { Ok(code) })
-}
-
-fn read_prompt(argument: &str) -> Result<String> {
-    let mut text = argument.to_owned();
-    if argument == "-" {
-        let mut bytes = Vec::new();
-        std::io::stdin()
-            .take(limits::PROMPT_BYTES as u64 + 1)
-            .read_to_end(&mut bytes)
-            .context("Could not read stdin")?;
-        limits::check_prompt_size(bytes.len())?;
-        let read = String::from_utf8(bytes).map_err(|error| {
-            Error::invalid(format!("The prompt on stdin is not UTF-8 text: {error}"))
-        })?;
-        text = read.trim_start_matches('\u{feff}').to_owned();
-    }
-    if text.trim().is_empty() { Err(Error::invalid("The prompt is empty.")) } else { Ok(text) }
 }
 
 async fn turn(
@@ -119,8 +93,8 @@ async fn follow(
         }
         *reply += &text;
         for request in progress.requests {
-            let (id, allow, piped) = (request.id(), ask.allow, ask.prompt == "-");
-            let answer = tokio::task::spawn_blocking(move || decide(request, allow, piped)).await?;
+            let (id, allow) = (request.id(), ask.allow);
+            let answer = tokio::task::spawn_blocking(move || decide(request, allow)).await?;
             // A window may have answered first.
             drop(engine.call::<()>(Request::ChatAnswer { chat, request: id, answer }).await);
         }
@@ -130,7 +104,7 @@ async fn follow(
     }
 }
 
-fn decide(request: AgentRequest, allow: bool, piped: bool) -> Answer {
+fn decide(request: AgentRequest, allow: bool) -> Answer {
     let (tool, options) = match request {
         AgentRequest::Permission { tool, options, .. } => (tool, options),
         AgentRequest::Question { message, .. } => {
@@ -151,7 +125,7 @@ fn decide(request: AgentRequest, allow: bool, piped: bool) -> Answer {
     let question =
         format!("\n{}\nAllow this once?", described.chars().map(shown).collect::<String>());
     let allowed = allow
-        || confirm(&question, piped).unwrap_or_else(|| {
+        || confirm(&question, true).unwrap_or_else(|| {
             note(&format!(
                 "· Rejected, with no terminal to ask on (--allow allows it): {}",
                 tool.title

@@ -3,23 +3,39 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
+use sennight_engine::api::Request;
+use sennight_engine::environment::Environment;
 use sennight_engine::model::SpaceId;
 use sennight_engine::paths::Paths;
 use sennight_engine::socket::Connection;
 use sennight_engine::space::processes::{self, Mark};
-use sennight_engine::{Context, Error, Result};
+use sennight_engine::{Code, Context, Error, Result};
 
 /// The process that holds `space`: a `sennight run`, or else the engine.
 pub async fn owner(paths: &Paths, space: Option<SpaceId>) -> Result<Connection> {
-    if let Some(space) = space
-        && let Ok(run) = Connection::open(&paths.run_socket(space)).await
-    {
-        return Ok(run);
+    let run = match space {
+        Some(space) => Connection::open(&paths.run_socket(space)).await.ok(),
+        None => None,
+    };
+    let mut connection = match run {
+        Some(run) => run,
+        None => running_engine(paths).await?,
+    };
+    let variables = Environment::of_this_process();
+    match connection.call(Request::Introduce { variables }).await {
+        Ok(()) => Ok(connection),
+        Err(error) if error.code == Code::NotFound => {
+            Err(Error::failed("An older Sennight is still running. `sennight quit` stops it."))
+        }
+        Err(error) => Err(error),
     }
-    engine(paths).await
 }
 
 pub async fn engine(paths: &Paths) -> Result<Connection> {
+    owner(paths, None).await
+}
+
+async fn running_engine(paths: &Paths) -> Result<Connection> {
     let socket = paths.socket();
     if let Some(engine) = Connection::open_if_serving(&socket).await {
         return Ok(engine);
@@ -37,7 +53,8 @@ fn start_engine() -> Result<()> {
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    // It outlives this command, so it should hold no folder open and belong to no space.
+    // It outlives this command, so it takes neither its variables, its folder nor its space.
+    command.env_clear().envs(Environment::of_this_process().for_an_engine().iter());
     command.current_dir(std::env::home_dir().filter(|home| home.is_dir()).unwrap_or("/".into()));
     let mut child =
         processes::spawn(&mut command, Mark::OUTSIDE).context("Could not start the engine")?;

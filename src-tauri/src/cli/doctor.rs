@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use sennight_engine::Result;
 use sennight_engine::api::Request;
 use sennight_engine::model::{AgentInfo, AgentState, EngineStatus, Receipt, Settings, SpaceId};
-use sennight_engine::paths::Paths;
+use sennight_engine::paths::{Paths, is_in_ram};
 use sennight_engine::socket::Connection;
 use serde::Serialize;
 
@@ -104,7 +104,7 @@ async fn ram_folder(engine: &mut Connection, paths: &Paths) -> Check {
     let place = paths.spaces().display().to_string();
     match tried.await {
         Err(error) => check("RAM folder", Level::Problem, error.message),
-        Ok(_) if paths.runtime_is_in_ram() => check("RAM folder", Level::Ok, place),
+        Ok(_) if is_in_ram(&paths.spaces()) => check("RAM folder", Level::Ok, place),
         Ok(_) => check(
             "RAM folder",
             Level::Note,

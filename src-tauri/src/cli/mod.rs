@@ -9,6 +9,7 @@ mod earlier;
 mod output;
 mod plain;
 mod privacy;
+mod prompt;
 mod run;
 
 use std::path::PathBuf;
@@ -139,7 +140,7 @@ async fn quit(paths: &Paths, out: Output) -> Result<ExitCode> {
         engine.closed().await;
     }
     out.result(&receipts, String::new)?;
-    Ok(output::report_failures(&receipts))
+    Ok(output::report(&receipts))
 }
 
 /// The engine has a working directory of its own.

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use sennight_engine::Result;
-use sennight_engine::model::{Receipt, Swept};
+use sennight_engine::model::{PathNote, Receipt, Swept};
 use sennight_engine::text::counted;
 use serde::Serialize;
 
@@ -32,13 +32,7 @@ impl Output {
     }
 
     pub fn receipt(self, receipt: &Receipt) -> Result<ExitCode> {
-        self.result(receipt, || {
-            let kept = receipt
-                .kept
-                .iter()
-                .map(|kept| format!("Kept {}: {}\n", kept.path.display(), kept.reason));
-            format!("{}\n{}", receipt.summary(), kept.collect::<String>())
-        })?;
+        self.result(receipt, || format!("{}\n{}", receipt.summary(), kept(receipt)))?;
         Ok(report_failures(std::slice::from_ref(receipt)))
     }
 
@@ -59,7 +53,18 @@ pub fn exit_code(success: bool) -> ExitCode {
     if success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-pub fn report_failures(receipts: &[Receipt]) -> ExitCode {
+/// For a command whose stdout is for something else. It says nothing of a clean purge.
+pub fn report(receipts: &[Receipt]) -> ExitCode {
+    receipts.iter().map(kept).for_each(|lines| lines.lines().for_each(note));
+    report_failures(receipts)
+}
+
+fn kept(receipt: &Receipt) -> String {
+    let line = |kept: &PathNote| format!("Kept {}: {}\n", kept.path.display(), kept.reason);
+    receipt.kept.iter().map(line).collect()
+}
+
+fn report_failures(receipts: &[Receipt]) -> ExitCode {
     let failures = receipts.iter().flat_map(|receipt| &receipt.failed);
     let told = failures.inspect(|failed| {
         note(&format!("Could not remove {}: {}", failed.path.display(), failed.reason))

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-use crate::environment::Environment;
+use crate::environment::{Environment, SHELLS_OWN_VARS};
+
+/// What a login starts with, before the shell's files add to it.
+const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 
 pub struct UserEnvironment {
     inherited: Environment,
@@ -12,7 +15,10 @@ pub struct UserEnvironment {
 }
 
 pub struct Probed {
+    /// What we inherited, and what the shell adds to it.
     pub env: Environment,
+    /// What the shell makes of the session's variables alone.
+    shell: Environment,
     /// Why the shell's variables could not be had.
     pub problem: Option<String>,
 }
@@ -22,19 +28,17 @@ impl UserEnvironment {
         Self { inherited, from_shell: Mutex::default() }
     }
 
-    /// Asks the shell only if we were not started from one.
+    /// The engine's own variables.
     pub async fn usual(&self) -> Environment {
-        let terminal =
-            self.inherited.get("TERM").is_some_and(|term| term != "linux" && term != "dumb");
-        if terminal { self.inherited.clone() } else { self.with_shell().await.env.clone() }
+        self.of(None).await
     }
 
     /// What a chat or a terminal starts from: its caller's variables, if a command asked for it.
+    /// The shell is asked only if those did not come from one.
     pub async fn of(&self, caller: Option<Environment>) -> Environment {
-        match caller {
-            Some(caller) => caller,
-            None => self.usual().await,
-        }
+        let own = caller.unwrap_or_else(|| self.inherited.clone());
+        let terminal = own.get("TERM").is_some_and(|term| term != "linux" && term != "dumb");
+        if terminal { own } else { merge(&own, &self.with_shell().await.shell) }
     }
 
     pub async fn with_shell(&self) -> Arc<Probed> {
@@ -42,10 +46,13 @@ impl UserEnvironment {
         if let Some(probed) = &*known {
             return probed.clone();
         }
-        let probed = match probe(&self.inherited).await {
-            Ok(shell) => Probed { env: merge(&self.inherited, &shell), problem: None },
-            Err(problem) => Probed { env: self.inherited.clone(), problem: Some(problem) },
+        let mut session = self.inherited.of_the_session();
+        session.set("PATH", SYSTEM_PATH);
+        let (shell, problem) = match probe(&session).await {
+            Ok(shell) => (shell, None),
+            Err(problem) => (session, Some(problem)),
         };
+        let probed = Probed { env: merge(&self.inherited, &shell), shell, problem };
         known.insert(Arc::new(probed)).clone()
     }
 
@@ -57,9 +64,8 @@ impl UserEnvironment {
 
 /// What we inherited wins. The shell adds the other variables, and folders to the end of PATH.
 fn merge(inherited: &Environment, shell: &Environment) -> Environment {
-    let its_own = ["_", "PWD", "OLDPWD", "SHLVL", "TERM", "PS1"];
-    let added = shell.iter().filter(|(name, _)| !its_own.iter().any(|own| name == own));
-    let mut merged: Environment = added.chain(inherited.iter()).collect();
+    let added = shell.without(&SHELLS_OWN_VARS);
+    let mut merged: Environment = added.iter().chain(inherited.iter()).collect();
     merged.set_search_path([inherited.search_path(), shell.search_path()].concat());
     merged
 }
@@ -79,7 +85,7 @@ async fn probe(inherited: &Environment) -> Result<Environment, String> {
     // Start-up files print things too, so fence off our part.
     const SCRIPT: &str = "printf '\\0sennight-start\\0'; /usr/bin/env -0; printf 'sennight-end\\0'";
 
-    let Some(shell) = inherited.get("SHELL") else { return Ok(Environment::default()) };
+    let Some(shell) = inherited.get("SHELL") else { return Ok(inherited.clone()) };
     let mut command = Command::new(shell);
     command.args(["-l", "-i", "-c", SCRIPT]).env_clear().envs(inherited.iter());
     command

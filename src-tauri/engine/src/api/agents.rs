@@ -21,7 +21,10 @@ pub async fn settings(hub: &Hub) -> Settings {
 
 /// The chats that go with an agent's profile: those that would have expired anyway.
 pub fn quick_chats(hub: &Hub, agent: &str) -> Result<Vec<ChatId>> {
-    hub.config.profile(agent)?;
+    // Without its table a built-in agent is still there, and so its chats still work.
+    if hub.config.profile(agent)?.is_built_in() {
+        return Ok(Vec::new());
+    }
     let records = hub.store()?.list()?.into_iter();
     Ok(records
         .filter(|record| record.agent == agent && record.can_expire())

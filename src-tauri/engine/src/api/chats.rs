@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Client, Shown, earlier};
+use super::{Client, Shown};
 use crate::chat::{self, Conversation, NewChat, Source};
-use crate::model::{Chat, ChatId, Entry, Kind};
+use crate::model::{Attachment, Chat, ChatId, Entry, Kind};
 use crate::store::{Record, no_such_chat};
 use crate::{Code, Error, Result, retention};
 
@@ -34,7 +34,25 @@ impl Client {
             new.space = self.window_space();
         }
         new.from = from.map(|id| self.source(id)).transpose()?;
-        self.start_chat(new).await
+        new.space = new.space.or(self.enclosing().space());
+        self.check_text_stays_in(new.space)?;
+        let chat = self.start_chat(new).await?;
+        // A copy is named after its source, which this caller may not be allowed to read.
+        let may_read = self.may_read(self.chat(chat.id)?.incognito());
+        Ok(if may_read { chat } else { Chat { name: String::new(), ..chat } })
+    }
+
+    pub(super) async fn send(
+        &self,
+        id: ChatId,
+        text: String,
+        attachments: Vec<Attachment>,
+    ) -> Result<u64> {
+        let chat = self.chat(id)?;
+        if let Some(variables) = self.variables().filter(|_| !self.is_page()) {
+            chat.take_variables(variables).await;
+        }
+        chat.send(text, attachments).inspect(|turn| self.note_sent(id, *turn))
     }
 
     pub(super) async fn start_chat(&self, mut new: NewChat) -> Result<Chat> {
@@ -52,6 +70,7 @@ impl Client {
         {
             return Err(Error::failed(problem));
         }
+        new.caller = self.variables();
         let chat = chat::create(self.hub(), new).await?;
         chat.wake()?;
         chat.summary()
@@ -71,6 +90,7 @@ impl Client {
         if chat.incognito().is_none() {
             return Err(Error::invalid("That chat is already saved."));
         }
+        self.check_text_stays_in(None)?;
         chat::create(self.hub(), NewChat { from: Some(Source::Chat(chat)), ..NewChat::default() })
             .await
             .map(drop)
@@ -139,8 +159,7 @@ impl Client {
             Source::Chat(chat) if chat.incognito() == self.window_space() => read(chat),
             Source::Chat(chat) => Err(no_such_chat(chat.id)),
             Source::Earlier(id) => {
-                let (chat, entries) =
-                    earlier::with(self.hub(), move |all| all.read_all(&id)).await?;
+                let (chat, entries) = self.with_earlier(move |all| all.read_all(&id)).await?;
                 let fields = json!({
                     "id": chat.id, "name": chat.title, "kind": "earlier", "archived": false,
                     "agent": chat.agent, "folder": chat.folder, "running": false,

@@ -8,15 +8,17 @@ use tokio_util::sync::CancellationToken;
 use super::Engine;
 use crate::bus::{Subscription, Topic};
 use crate::chat::Conversation;
+use crate::environment::Environment;
 use crate::hub::Hub;
 use crate::model::{ChatId, Event, Receipt, SpaceId};
+use crate::space::Enclosing;
 use crate::store::no_such_chat;
 use crate::{Error, Result, purge};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
-    /// The user's own programs. They may act on an incognito chat whose id they were given,
-    /// but no list or event shows them one.
+    /// The user's own programs. They may ask something of an incognito chat whose id they were
+    /// given, and read the answer, but nothing else of it.
     Socket,
     /// The tray and the window manager. It hears of everything but conversations.
     Shell,
@@ -32,13 +34,62 @@ pub struct Client {
     subscription: Mutex<Option<Arc<Subscription>>>,
     /// Spaces with no window, which go when this caller does.
     borrowed: Arc<Mutex<Vec<SpaceId>>>,
+    program: Mutex<Program>,
     gone: CancellationToken,
+}
+
+/// What is known of the program at the other end of the socket.
+#[derive(Default)]
+struct Program {
+    enclosing: Enclosing,
+    variables: Option<Environment>,
+    turns: Vec<(ChatId, u64)>,
 }
 
 impl Client {
     pub(super) fn new(engine: Engine, scope: Scope) -> Self {
         let gone = engine.done.child_token();
-        Self { engine, scope, subscription: Mutex::default(), borrowed: Arc::default(), gone }
+        let (subscription, borrowed, program) = Default::default();
+        Self { engine, scope, subscription, borrowed, program, gone }
+    }
+
+    /// A caller on the socket, whose process tells which space it runs in.
+    pub(crate) fn of_process(engine: Engine, process: Option<u32>) -> Self {
+        let enclosing = process.map(|process| Enclosing::of_process(&engine.hub.paths, process));
+        let client = Self::new(engine, Scope::Socket);
+        client.program.lock().enclosing = enclosing.unwrap_or_default();
+        client
+    }
+
+    pub(super) fn introduce(&self, variables: &Environment) {
+        let mut program = self.program.lock();
+        program.enclosing = program.enclosing.or_named_in(&self.hub().paths, variables);
+        program.variables = Some(variables.for_a_chat());
+    }
+
+    pub(super) fn enclosing(&self) -> Enclosing {
+        self.program.lock().enclosing
+    }
+
+    /// The variables that this caller's chats start from, if not the engine's own.
+    pub(super) fn variables(&self) -> Option<Environment> {
+        let of_window = || self.hub().incognito(self.window_space()?).ok()?.caller.clone();
+        self.program.lock().variables.clone().or_else(of_window)
+    }
+
+    pub(super) fn note_sent(&self, chat: ChatId, turn: u64) {
+        if self.scope == Scope::Socket {
+            self.program.lock().turns.push((chat, turn));
+        }
+    }
+
+    pub(super) fn has_sent(&self, chat: ChatId, turn: Option<u64>) -> bool {
+        let is_it = |sent: &(ChatId, u64)| sent.0 == chat && turn.is_none_or(|turn| turn == sent.1);
+        self.program.lock().turns.iter().any(is_it)
+    }
+
+    pub(super) fn has_borrowed(&self, space: SpaceId) -> bool {
+        self.borrowed.lock().contains(&space)
     }
 
     pub(super) fn hub(&self) -> &Arc<Hub> {
@@ -63,17 +114,6 @@ impl Client {
         space.ok_or_else(|| Error::invalid("Terminals open only in an incognito space."))
     }
 
-    /// Whether it may reach what is in this incognito space or, with `None`, what is saved.
-    pub(super) fn may_reach(&self, space: Option<SpaceId>) -> bool {
-        !self.is_page() || self.window_space() == space
-    }
-
-    pub(super) fn forbid_in_incognito(&self) -> Result<()> {
-        self.may_reach(None)
-            .then_some(())
-            .ok_or_else(|| Error::invalid("Do this in the main window."))
-    }
-
     /// A chat that is out of reach looks just like one that doesn't exist.
     pub(super) fn chat(&self, id: ChatId) -> Result<Arc<Conversation>> {
         let chat = self.hub().conversation(id)?;
@@ -81,10 +121,7 @@ impl Client {
     }
 
     pub(super) fn borrow_space(&self) -> Result<SpaceId> {
-        if self.is_page() {
-            return Err(Error::invalid("A window can't open a space without one."));
-        }
-        let id = self.hub().open_incognito(false, None)?.id;
+        let id = self.hub().open_incognito_for(self.variables(), false, None)?.id;
         self.borrowed.lock().push(id);
         Ok(id)
     }

@@ -42,7 +42,8 @@ impl CommandSpace {
             let seat = Seat {
                 home: space.new_home(),
                 space: space.clone(),
-                folder: Some(std::env::current_dir()?),
+                // A command can run in a folder that has been deleted.
+                folder: std::env::current_dir().ok(),
             };
             seat.furnish(&user, |plan| home::for_command(plan, &loaded.config.profiles(), command))
         };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::task::spawn_blocking;
 
-use super::{Client, Reply, Request, agents, earlier};
+use super::{Client, Reply, Request, agents};
 use crate::chat::{self, NewChat};
 use crate::config::Profile;
 use crate::model::{EngineStatus, TerminalId};
@@ -15,18 +15,13 @@ impl Client {
     pub async fn call(&self, request: Request) -> Result<Reply> {
         use {Reply as R, Request as Q};
         let hub = self.hub();
-        if matches!(
-            request,
-            Q::Sweep {}
-                | Q::AgentAdd { .. }
-                | Q::AgentChatCount { .. }
-                | Q::AgentRemove { .. }
-                | Q::SettingsSet { .. }
-        ) {
-            self.forbid_in_incognito()?;
-        }
+        self.check_access(&request)?;
         match request {
             Q::Status {} => Ok(R::Status(self.status())),
+            Q::Introduce { variables } => {
+                self.introduce(&variables);
+                Ok(R::Introduce(()))
+            }
             Q::Subscribe {} => {
                 self.subscribe();
                 Ok(R::Subscribe(()))
@@ -37,7 +32,13 @@ impl Client {
                 self.list(all == Some(true), expiring == Some(true)).await.map(R::ChatList)
             }
             Q::ChatCreate { agent, dir, kind, space, from } => {
-                let new = NewChat { agent, dir, kind: kind.unwrap_or_default(), space, from: None };
+                let new = NewChat {
+                    agent,
+                    dir,
+                    kind: kind.unwrap_or_default(),
+                    space,
+                    ..NewChat::default()
+                };
                 self.create(new, from).await.map(R::ChatCreate)
             }
             Q::ChatSwitch { chat, agent, dir, scratch } => {
@@ -50,7 +51,7 @@ impl Client {
             }
             Q::ChatWake { chat } => self.chat(chat)?.wake().map(R::ChatWake),
             Q::ChatSend { chat, text, attachments } => {
-                self.chat(chat)?.send(text, attachments.unwrap_or_default()).map(R::ChatSend)
+                self.send(chat, text, attachments.unwrap_or_default()).await.map(R::ChatSend)
             }
             Q::ChatProgress { chat, turn, cursor } => self
                 .wait(self.chat(chat)?.progress(turn, cursor.unwrap_or_default()))
@@ -150,16 +151,16 @@ impl Client {
             }
 
             Q::EarlierList { text, limit, skip_open } => {
-                earlier::list(hub, text, limit, skip_open == Some(true)).await.map(R::EarlierList)
+                self.list_earlier(text, limit, skip_open == Some(true)).await.map(R::EarlierList)
             }
             Q::EarlierRead { id, start, end } => {
-                earlier::with(hub, move |all| all.read(&id, start, end)).await.map(R::EarlierRead)
+                self.with_earlier(move |all| all.read(&id, start, end)).await.map(R::EarlierRead)
             }
-            Q::ForgetPlan { id } => earlier::with(hub, move |all| crate::forget::plan(all, &id))
-                .await
-                .map(R::ForgetPlan),
+            Q::ForgetPlan { id } => {
+                self.with_earlier(move |all| crate::forget::plan(all, &id)).await.map(R::ForgetPlan)
+            }
             Q::Forget { id } => {
-                earlier::with(hub, move |all| crate::forget::run(all, &id)).await.map(R::Forget)
+                self.with_earlier(move |all| crate::forget::run(all, &id)).await.map(R::Forget)
             }
 
             Q::WindowShow { tray, display } => {
@@ -176,7 +177,7 @@ impl Client {
     }
 
     fn terminal(&self, id: TerminalId) -> Result<Arc<terminal::Open>> {
-        self.hub().terminals.get(id, |viewer| self.may_reach(viewer))
+        self.hub().terminals.get(id, |viewer| self.may_read(viewer))
     }
 
     fn status(&self) -> EngineStatus {

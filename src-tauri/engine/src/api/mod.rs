@@ -1,5 +1,6 @@
 //! The one door into the engine. The windows, the tray and the socket all come through it.
 
+mod access;
 mod agents;
 mod chats;
 mod client;

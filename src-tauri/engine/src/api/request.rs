@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::environment::Environment;
 use crate::model::*;
 
 macro_rules! methods {
@@ -37,6 +38,9 @@ macro_rules! methods {
 
 methods! {
     Status {} -> EngineStatus;
+    /// Socket only: the caller's variables, which the chats and windows that it asks for start
+    /// from. They are never stored.
+    Introduce { #[ts(type = "unknown")] variables: Environment } -> ();
     /// Starts collecting events for this caller, and ends its previous subscription.
     Subscribe {} -> ();
     /// Waits for events and returns all that have gathered. Empty: the subscription has ended.

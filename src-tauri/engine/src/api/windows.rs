@@ -50,7 +50,7 @@ impl Client {
         let nowhere = Space::incognito(&hub.paths, SpaceId::nil());
         let folder =
             first.dir.as_ref().map(|dir| chat::chosen_folder(hub, &nowhere, dir)).transpose()?;
-        let space = hub.open_incognito(true, folder)?.id;
+        let space = hub.open_incognito_for(self.variables(), true, folder)?.id;
         first.space = Some(space);
         let window = self.request(Window::Incognito(space), display);
         let opened = if terminal {

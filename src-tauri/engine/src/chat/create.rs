@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokio::task::spawn_blocking;
 
 use super::{Conversation, files, name_from, paragraphs};
+use crate::environment::Environment;
 use crate::hub::Hub;
 use crate::model::{ChatId, Entry, Kind, SpaceId, Switched};
 use crate::space::Space;
@@ -20,6 +21,8 @@ pub struct NewChat {
     /// The incognito space to join. Without one the chat is saved.
     pub space: Option<SpaceId>,
     pub from: Option<Source>,
+    /// The variables of the command that asked, if one did.
+    pub caller: Option<Environment>,
 }
 
 pub enum Source {
@@ -51,7 +54,7 @@ pub async fn create(hub: &Arc<Hub>, mut new: NewChat) -> Result<Arc<Conversation
             Inheritance { agent: Some(record.agent), name, folder, entries, scratch, earlier: None }
         }
         Some(Source::Earlier(id)) => {
-            let earlier = hub.earlier().await;
+            let earlier = hub.earlier(new.caller.clone()).await;
             let (chat, entries) = spawn_blocking(move || earlier.read_all(&id)).await??;
             let (name, folder) =
                 (name_from(&chat.title), chat.folder.filter(|folder| folder.is_dir()));
@@ -107,7 +110,7 @@ async fn build(
     // Another agent can't load the transcript, and gets the history as text.
     let same_agent = inherited.agent.as_ref() == Some(&agent);
     let earlier = match inherited.earlier.take().filter(|_| same_agent) {
-        Some(id) => Some((hub.earlier().await, id)),
+        Some(id) => Some((hub.earlier(new.caller.clone()).await, id)),
         None => None,
     };
 
@@ -119,6 +122,7 @@ async fn build(
         let records = hub.records(new.space)?;
         records.insert(&record, &inherited.entries)?;
         let chat = Conversation::load(&hub, space.clone(), records, id)?;
+        *chat.caller.lock() = new.caller;
         let chat = hub.chats.lock().entry(id).or_insert(chat).clone();
         let furnish = || {
             space.create_folders()?;
@@ -193,6 +197,7 @@ pub async fn switch(
         kind: record.kind,
         space: old.incognito(),
         from: None,
+        caller: old.caller.lock().clone(),
     };
     let chat =
         build(hub, new, Inheritance { scratch: Some(old.space.work()), ..Inheritance::default() })

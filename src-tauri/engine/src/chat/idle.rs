@@ -24,6 +24,13 @@ impl State {
 }
 
 impl Conversation {
+    pub(super) fn stop_if_idle(&self) {
+        let state = &mut *self.state.lock();
+        if state.idle_since().is_some() {
+            self.retire(state);
+        }
+    }
+
     /// An agent can go on working, and asking, after its turn.
     pub(super) async fn idle_for_long(&self) {
         loop {

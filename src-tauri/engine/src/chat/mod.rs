@@ -1,6 +1,7 @@
 //! Conversations. Saved and incognito ones differ only in their [`Records`] and their space.
 
 mod approvals;
+mod caller;
 mod create;
 mod driver;
 mod export;

@@ -33,6 +33,17 @@ use crate::environment::Environment;
 use crate::model::{EarlierChat, EarlierList, EarlierView, Entry, PathNote, ToolContent};
 use crate::{Context, Error, Result};
 
+/// The variables that say where agents keep their records.
+pub const PLACE_VARS: [&str; 8] = [
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "CODEX_SQLITE_HOME",
+    "GEMINI_CLI_HOME",
+    "OPENCODE_DB",
+    "XDG_CACHE_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+];
 /// Entries in a page, when the caller names no range and at most.
 const PAGE: (usize, usize) = (200, 1000);
 /// A page shows this many bytes of one text. `read_all` gives all of it.

@@ -10,7 +10,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::{Mutex, Semaphore};
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 
-use crate::api::{Client, Engine, Request, Scope};
+use crate::api::{Client, Engine, Request};
 use crate::limits::{MB, MESSAGE_BYTES, shorten};
 use crate::{Code, Context, Result};
 
@@ -56,9 +56,10 @@ pub async fn serve(engine: Engine, listener: Listener) {
 }
 
 async fn converse(engine: Engine, stream: Stream) {
+    let process = stream.peer_creds().ok().and_then(|peer| u32::try_from(peer.pid()?).ok());
     let (input, output) = tokio::io::split(stream);
     let output = Arc::new(Mutex::new(output));
-    let client = Arc::new(engine.client(Scope::Socket));
+    let client = Arc::new(Client::of_process(engine.clone(), process));
     let slots = Arc::new(Semaphore::new(IN_FLIGHT));
     let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), MESSAGE_BYTES);
     let mut lines = FramedRead::new(input, codec);

@@ -1,5 +1,6 @@
 //! A space is a UUID, a folder and the processes started for it.
 
+mod enclosing;
 pub mod guardian;
 pub mod processes;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::SpaceId;
 use crate::paths::{self, Paths};
 use crate::{Context, Error, Result};
+pub use enclosing::Enclosing;
 use processes::Mark;
 
 /// With less room than this, an agent would fail in ways that don't name the cause.
@@ -140,7 +142,7 @@ impl Space {
 
 /// Keeps a search for leftovers from seeing a new space before it has its lock.
 fn gate(paths: &Paths) -> Result<File> {
-    let gate = paths::open_lock(&paths.runtime.join("spaces.lock"))?;
+    let gate = paths::open_lock(&paths.ram().join("spaces.lock"))?;
     gate.lock()?;
     Ok(gate)
 }

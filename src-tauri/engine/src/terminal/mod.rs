@@ -38,7 +38,7 @@ fn size(cols: u16, rows: u16) -> PtySize {
 
 /// Starts the user's shell in an incognito space.
 pub async fn open(hub: &Arc<Hub>, space: SpaceId, cols: u16, rows: u16) -> Result<Terminal> {
-    let user = hub.user.usual().await;
+    let user = hub.user.of(hub.incognito(space)?.caller.clone()).await;
     let (incognito, held) = hub.hold_incognito(space).await?;
     let hub = hub.clone();
     let task = spawn_blocking(move || {

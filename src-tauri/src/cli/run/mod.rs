@@ -12,7 +12,7 @@ use sennight_engine::Result;
 use sennight_engine::api::CommandSpace;
 use sennight_engine::paths::Paths;
 
-use super::output::{note, report_failures};
+use super::output::{note, report};
 use crate::host;
 
 pub fn run(paths: Paths, command: &[OsString]) -> Result<ExitCode> {
@@ -20,7 +20,7 @@ pub fn run(paths: Paths, command: &[OsString]) -> Result<ExitCode> {
     let mut relay = runtime.block_on(async { relay::Relay::new() })?;
     let space = runtime.block_on(CommandSpace::open(host::setup(paths)?, command))?;
     let ended = space.spawn().map(|child| relay.wait(child));
-    let purged = report_failures(&runtime.block_on(space.close()));
+    let purged = report(&runtime.block_on(space.close()));
     runtime.shutdown_background();
     match ended {
         Ok(Ok(status)) if status.success() => Ok(purged),

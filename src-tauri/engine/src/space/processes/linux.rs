@@ -70,7 +70,7 @@ fn open(process: Process) -> Option<OwnedFd> {
     (status(process.id)?.started == process.started).then_some(handle)
 }
 
-fn mark_of(id: u32) -> Option<Mark> {
+pub fn mark_of(id: u32) -> Option<Mark> {
     let mut limit = libc::rlimit64 { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: with a null new limit this only reads, into a valid struct.
     let read =

@@ -37,6 +37,10 @@ pub fn wait_for_all(processes: &[Process], timeout: Duration) {
     }
 }
 
+pub fn mark_of(id: u32) -> Option<Mark> {
+    look(ProcessesToUpdate::Some(&[Pid::from_u32(id)])).first()?.mark
+}
+
 fn lives(process: Process) -> bool {
     look(ProcessesToUpdate::Some(&[Pid::from_u32(process.id)]))
         .iter()

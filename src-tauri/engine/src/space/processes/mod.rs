@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 
 #[cfg(windows)]
 pub use system::adopt;
-pub use system::{end, marked_spaces, spawn, spawn_in_terminal};
+pub use system::{end, mark_of, marked_spaces, spawn, spawn_in_terminal};
 
 /// A fixed prefix, 40 bits for the space and 20 for a seat in it. Seat 0 stands for them all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,7 +40,7 @@ impl Mark {
         Self(self.space().0 | (u64::from(number) % SEATS + 1))
     }
 
-    fn covers(self, other: Self) -> bool {
+    pub fn covers(self, other: Self) -> bool {
         other == self || other.space() == self
     }
 

@@ -99,6 +99,11 @@ pub fn end(mark: Mark) -> Ended {
     Ended { count, survivors: Vec::new() }
 }
 
+/// Only a job's owner can tell who is in it.
+pub fn mark_of(_id: u32) -> Option<Mark> {
+    None
+}
+
 pub fn marked_spaces() -> HashSet<Mark> {
     JOBS.lock().iter().map(|(mark, _)| mark.space()).collect()
 }

@@ -1,0 +1,56 @@
+//! Which incognito space a process runs in.
+
+use super::Space;
+use super::processes::{self, Mark};
+use crate::environment::{Environment, SPACE_VAR};
+use crate::model::SpaceId;
+use crate::paths::{self, Paths};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Enclosing {
+    /// In none, though it may be a saved chat's tool.
+    #[default]
+    None,
+    Space(SpaceId),
+    /// In one that has closed, or that these folders don't hold.
+    OutOfReach,
+}
+
+impl Enclosing {
+    /// Goes by the process's mark, which a cleared environment doesn't shed.
+    pub fn of_process(paths: &Paths, process: u32) -> Self {
+        let Some(mark) = processes::mark_of(process).filter(|mark| *mark != Mark::OUTSIDE) else {
+            return Self::None;
+        };
+        let find = |folder, space: fn(&Paths, SpaceId) -> Space| {
+            paths::spaces_in(folder).into_iter().find(|id| space(paths, *id).mark().covers(mark))
+        };
+        let (spaces, chats) = (paths.spaces(), paths.chats());
+        match find(&spaces, Space::incognito) {
+            Some(id) => Self::Space(id),
+            None if find(&chats, Space::saved).is_some() => Self::None,
+            None => Self::OutOfReach,
+        }
+    }
+
+    /// Not every system lets us read a mark, so the variable counts too.
+    pub fn or_named_in(self, paths: &Paths, variables: &Environment) -> Self {
+        let named = variables.get(SPACE_VAR).and_then(|id| id.to_str()?.parse().ok());
+        match named.filter(|id| !paths.chat(*id).exists()) {
+            Some(id) if self == Self::None => Self::Space(id),
+            _ => self,
+        }
+    }
+
+    pub fn of_this_process(paths: &Paths) -> Self {
+        Self::of_process(paths, std::process::id())
+            .or_named_in(paths, &Environment::of_this_process())
+    }
+
+    pub fn space(self) -> Option<SpaceId> {
+        match self {
+            Self::Space(id) => Some(id),
+            _ => None,
+        }
+    }
+}
