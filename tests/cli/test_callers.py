@@ -28,10 +28,12 @@ def test_an_engine_that_a_command_starts_has_the_login_shells_variables_and_not_
         assert canary.encode() not in Path(f"/proc/{process.pid}/environ").read_bytes()
 
 
-@pytest.mark.parametrize("start", ["sennight list", "setsid -f sennight serve | head -1"])
-def test_an_engine_started_in_an_incognito_shell_keeps_none_of_its_secrets(box, canary, start):
-    box.sennight("run", "--", "sh", "-c", f"export SECRET={canary}; {start}", stderr=None)
+def test_an_engine_started_in_an_incognito_shell_keeps_none_of_its_secrets(box, canary):
+    box.sennight("run", "--", "sh", "-c", f"export SECRET={canary}; sennight list")
     assert box.ask(variable("SECRET"))["reply"] == "unset\n"
+    box.quit()
+
+    box.spawn_logged([box.binary, "run", "--", "env", f"SECRET={canary}", "sennight", "serve"])
     rpc = box.rpc()
     assert rpc.turn(rpc.chat_create()["id"], variable("SECRET")) == "unset\n"
 
