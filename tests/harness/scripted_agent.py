@@ -13,7 +13,15 @@ It replies "echo: <prompt>" at once, and keeps a transcript under $SCRIPTED_HOME
                         send that kind of update
     PERMISSION          ask for permission, and say "permission: <option or cancelled>"
     QUESTION            ask a question, and say "answer: <JSON>"
+    FORM                the same, with a form whose fields have defaults
+    LINK[:<scheme>]     the same, with a page to open
     WITHDRAW:<path>     ask for a password, and withdraw the question once the file exists
+    MODE[:<id>]         change to that mode, or reply with the mode instead of the echo
+    SILENT              end the turn with no reply
+    NOTICE              warn in the middle of the reply, which is "one word"
+    HALF                reply with half an emoji between two letters
+    BURST:<n>[:<path>]  make n requests before reading any answer, and reply with the number of
+                        answers; with a path, make the file and read nothing until it has gone
     LATE_PERMISSION     ask for permission after the turn has ended
     LATE                send a chunk after the turn has ended
     ERROR  ERROR_ONCE   fail the turn; the second only the first time in this home
@@ -32,6 +40,7 @@ Flags:
     --slow-start=<seconds>      wait before the handshake
     --start-after=<path>        wait for the file before the handshake
     --sign-in                   refuse sessions until `authenticate` has written auth.json
+    --modes=<path>              offer the modes that the file lists, and start in the first
     --fail-load  --no-load      fail session/load, or don't offer it
     --title-on-exit             write a title into the home a moment after being told to end
 """
@@ -58,6 +67,8 @@ request_ids = itertools.count(1)
 answers = {}
 turns = {}
 deaf = threading.Event()
+reading = threading.Lock()
+chosen = {"model": "small"}
 
 
 class RefusalError(Exception):
@@ -223,6 +234,53 @@ class Turn:
         )
         self.say(f"answer: {json.dumps(answer)}\n")
 
+    def do_form(self):
+        sizes = {"type": "string", "enum": ["S", "M", "L"]}
+        fields = {
+            "name": {"type": "string", "title": "Name", "default": "main"},
+            "copies": {"type": "integer", "title": "Copies", "default": 2, "minimum": 1},
+            "backup": {"type": "boolean", "title": "Back up first", "default": True},
+            "size": {**sizes, "title": "Size", "default": "M"},
+            "also": {"type": "array", "title": "Also", "items": sizes, "default": ["S", "L"]},
+        }
+        schema = {"type": "object", "properties": fields}
+        answer = self.ask("elicitation/create", mode="form", message="How?", requestedSchema=schema)
+        self.say(f"answer: {json.dumps(answer)}\n")
+
+    def do_link(self, scheme="https"):
+        page = {"url": f"{scheme}://sign-in.example/device?x=1", "elicitationId": "page"}
+        answer = self.ask("elicitation/create", mode="url", message="Enter AB-12", **page)
+        self.say(f"answer: {json.dumps(answer)}\n")
+
+    def do_mode(self, mode=None):
+        if mode:
+            chosen["mode"] = mode
+            update(self.session, "current_mode_update", currentModeId=mode)
+        self.reply = chosen["mode"]
+
+    def do_silent(self):
+        self.reply = ""
+
+    def do_notice(self):
+        self.say("one wo")
+        update(self.session, "notice", severity="warning", title="Low on quota")
+        self.reply = "rd"
+
+    def do_half(self):
+        self.reply = "a\ud83db"
+
+    def do_burst(self, count, path=None):
+        numbers = [next(request_ids) for _ in range(int(count))]
+        answers.update({number: queue.Queue() for number in numbers})
+        with reading:
+            for number in numbers:
+                send(id=number, method="_unknown", params={})
+            if path:
+                open(path, "w").close()
+                while os.path.exists(path):
+                    time.sleep(0.02)
+        self.reply = str(len([answers[number].get() for number in numbers]))
+
     def do_withdraw(self, path):
         secret = {"type": "string", "_meta": {"codex": {"isSecret": True}}}
         form = {"mode": "form", "requestedSchema": {"properties": {"password": secret}}}
@@ -270,9 +328,17 @@ class Turn:
         self.do_wait(f"{HOME}/stubborn.log")
 
 
-def options(model="small"):
-    option = {"id": "model", "name": "Model", "category": "model", "type": "select"}
-    return {"configOptions": [{**option, "currentValue": model, "options": MODELS}]}
+def options():
+    offered = {"model": MODELS}
+    if "--modes" in FLAGS:
+        with open(FLAGS["--modes"]) as file:
+            offered["mode"] = [{"value": mode, "name": mode} for mode in file.read().split()]
+    listed = []
+    for name, choices in offered.items():
+        option = {"id": name, "name": name.title(), "category": name, "type": "select"}
+        value = chosen.setdefault(name, choices[0]["value"])
+        listed.append({**option, "currentValue": value, "options": choices})
+    return {"configOptions": listed}
 
 
 def result_of(method, params):
@@ -301,7 +367,11 @@ def result_of(method, params):
             update(params["sessionId"], kind, content=text_block(text))
         return options()
     if method == "session/set_config_option":
-        return options(params["value"])
+        (option,) = (one for one in options()["configOptions"] if one["id"] == params["configId"])
+        if params["value"] not in [choice["value"] for choice in option["options"]]:
+            raise RefusalError(-32602, "there is no such choice")
+        chosen[option["id"]] = params["value"]
+        return options()
     if method == "session/prompt":
         return turns[params["sessionId"]].play()
     raise RefusalError(-32601, "Method not found")
@@ -339,7 +409,8 @@ def main():
     if "--start" in FLAGS:
         misbehave(FLAGS["--start"])
     for line in sys.stdin:
-        message = json.loads(line)
+        with reading:
+            message = json.loads(line)
         method, params = message.get("method"), message.get("params", {})
         if deaf.is_set():
             continue

@@ -107,6 +107,11 @@ async fn follow(
 fn decide(request: AgentRequest, allow: bool) -> Answer {
     let (tool, options) = match request {
         AgentRequest::Permission { tool, options, .. } => (tool, options),
+        AgentRequest::Link { link, .. } => {
+            note(&format!("· The agent asks you to open a page: {}\n  {}", link.message, link.url));
+            let opens = confirm("Will you open it?", true) == Some(true);
+            return if opens { Answer::Accept } else { Answer::Decline };
+        }
         AgentRequest::Question { message, .. } => {
             note(&format!(
                 "· The agent asked a question, which only a window can answer: {message}"

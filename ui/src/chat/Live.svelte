@@ -6,6 +6,7 @@
   import { workspace } from "../state/workspace.svelte";
   import Transcript from "../transcript/Transcript.svelte";
   import Spinner from "../widgets/Spinner.svelte";
+  import LinkRequest from "./LinkRequest.svelte";
   import Permission from "./Permission.svelte";
   import Problem from "./Problem.svelte";
   import Question from "./Question.svelte";
@@ -33,6 +34,8 @@
       <Permission {request} {chat} {agent} onanswer={(choice) => answer(request.id, choice)} />
     {:else if request.type === "question"}
       <Question {request} {agent} onanswer={(choice) => answer(request.id, choice)} />
+    {:else if request.type === "link"}
+      <LinkRequest {request} {agent} onanswer={(choice) => answer(request.id, choice)} />
     {/if}
   {:else}
     {#if chat?.running}

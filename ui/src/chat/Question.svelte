@@ -11,11 +11,16 @@
 
   let { request, agent, onanswer }: Props = $props();
 
-  function valueOf({ kind }: Field, given: string[]) {
+  const isNumeric = (kind: Field["kind"]) => kind === "number" || kind === "integer";
+
+  function valueOf({ kind, default: preset }: Field, given: string[]) {
     if (kind === "boolean") return given.length > 0;
-    if (!given.length) return undefined;
+    // Left out, a field that the user has cleared would get its default back.
+    const cleared = preset !== null && !isNumeric(kind) && kind !== "one";
+    if (!given.length && !cleared) return undefined;
     if (kind === "many") return given;
-    return kind === "number" ? Number(given[0]) : given[0];
+    if (!given.length) return "";
+    return isNumeric(kind) ? Number(given[0]) : given[0];
   }
 
   function onsubmit(event: SubmitEvent & { currentTarget: HTMLFormElement }) {
@@ -39,7 +44,8 @@
   <p class="verbatim">{request.message}</p>
   <form {onsubmit} autocomplete="off">
     <!-- Names are positions: one that the agent chose could shadow a property of the form. -->
-    {#each request.fields as { kind, title, description, required, choices }, index (index)}
+    {#each request.fields as field, index (index)}
+      {const { kind, title, description, required, choices, default: preset } = $derived(field)}
       {const name = $derived(`field-${index}`)}
       {#if kind === "one" || kind === "many"}
         <fieldset>
@@ -50,6 +56,7 @@
                 type={kind === "one" ? "radio" : "checkbox"}
                 {name}
                 value={choice.value}
+                defaultChecked={[preset].flat().includes(choice.value)}
                 required={required && kind === "one"}
               />
               {@render caption(choice.name, choice.description)}
@@ -58,14 +65,18 @@
         </fieldset>
       {:else if kind === "boolean"}
         <label class="choice">
-          <input type="checkbox" {name} />{@render caption(title, description)}
+          <input type="checkbox" {name} defaultChecked={preset === true} />
+          {@render caption(title, description)}
         </label>
       {:else}
         <label>
           {@render caption(title, description)}
           <input
             class="field"
-            type={kind}
+            type={isNumeric(kind) ? "number" : kind}
+            defaultValue={String(preset ?? "")}
+            min={field.minimum}
+            max={field.maximum}
             step={kind === "number" ? "any" : undefined}
             dir="auto"
             {name}

@@ -2,7 +2,7 @@
 import type { Choice } from "./Choice";
 import type { FieldKind } from "./FieldKind";
 
-export type Field = { key: string, title: string, description: string | null, kind: FieldKind, required: boolean, 
+export type Field = { key: string, title: string, description: string | null, kind: FieldKind, required: boolean, default: string | number | boolean | string[] | null, minimum: number | null, maximum: number | null, 
 /**
  * For `one` and `many`.
  */

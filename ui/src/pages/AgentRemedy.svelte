@@ -1,5 +1,6 @@
 <script lang="ts">
   import { installAdapter, signIn } from "../actions/agents";
+  import { desktop } from "../lib/ipc";
   import type { AgentInfo } from "../lib/types";
   import { overlays } from "../state/overlays.svelte";
   import { system } from "../state/system.svelte";
@@ -46,4 +47,25 @@
   <button class="button primary" aria-haspopup="menu" onclick={chooseMethod}>
     {signingIn ? "Signing in…" : "Sign in…"}
   </button>
+{:else if signedOut || agent.state === "needs_sign_in"}
+  <span class="hint">Sign in with {agent.title} itself, in a terminal.</span>
 {/if}
+{#if agent.sign_in_link}
+  {const { message, url, host } = $derived(agent.sign_in_link)}
+  <div class="page buttons" role="status">
+    <span class="verbatim">{message}</span>
+    <button class="button" title={url} onclick={() => desktop("open_link", { url })}>
+      Open {host}
+    </button>
+  </div>
+{/if}
+
+<style>
+  /* A line of its own, under the buttons that this stands among. */
+  .page {
+    order: 1;
+    flex-basis: 100%;
+    padding-bottom: 6px;
+    font-size: 13px;
+  }
+</style>

@@ -8,6 +8,7 @@
     in_progress: { icon: CircleDot, label: "In progress" },
     completed: { icon: CircleCheck, label: "Done" },
     failed: { icon: CircleX, label: "Failed" },
+    rejected: { icon: CircleX, label: "Rejected" },
   };
 
   let { steps }: { steps: PlanStep[] } = $props();

@@ -25,7 +25,11 @@
   const entry = $derived(entries.at(index));
   const missing = $derived(entry === undefined);
   const last = $derived(index === entries.total - 1);
-  const endsTurn = $derived(last ? !running : entries.at(index + 1)?.type === "user");
+  const endsTurn = $derived.by(() => {
+    let next = index + 1;
+    while (next < entries.total && entries.at(next)?.type === "notice") next += 1;
+    return next === entries.total ? !running : entries.at(next)?.type === "user";
+  });
   const open = $derived(entries.unfolded.has(index));
 
   function ontoggle() {

@@ -63,6 +63,8 @@
   {#snippet status()}
     {#if tool.status === "failed"}
       <span class="status failed">Failed</span>
+    {:else if tool.status === "rejected"}
+      <span class="status hint">Rejected</span>
     {:else if tool.status === "completed"}
       <Icon icon={Check} size={14} label="Done" />
     {:else if running && tool.status === "pending"}

@@ -1,17 +1,21 @@
 //! The calls that we make to an agent, in protocol version 1.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Child;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::updates::{self, Ask, MODE_OPTION, MODEL_OPTION, Update, items, string};
-use super::wire::{Incoming, Reply, Wire};
-use crate::model::{Answer, Choice, SessionOption};
-use crate::{Error, Result};
+use super::incoming::{Listener, pass_on};
+use super::quirks::{self, Quirks};
+use super::sign_in::{self, SignInMethod};
+use super::updates::{self, MODE_OPTION, MODEL_OPTION, items, string};
+use super::wire::{Refusal, Wire};
+use crate::environment::Environment;
+use crate::model::SessionOption;
+use crate::{Code, Error, Result};
 
 const RENEWAL: Duration = Duration::from_secs(10);
 const HANDSHAKE: Duration = Duration::from_secs(45);
@@ -20,71 +24,17 @@ const SESSION: Duration = Duration::from_secs(90);
 const SIGN_IN: Duration = Duration::from_secs(600);
 const CLOSE: Duration = Duration::from_millis(500);
 
-/// Both are called on the task that reads the agent, in order, and must not wait.
-pub trait Listener: Send + Sync + 'static {
-    fn update(&self, update: Update);
-    fn ask(&self, ask: Ask, responder: Responder);
-}
-
-/// Answers one of the agent's requests. Dropped unused, it answers "cancelled".
-pub struct Responder {
-    reply: Option<Reply>,
-    permission: bool,
-}
-
-impl Responder {
-    pub fn answers(&self, request: &Value) -> bool {
-        self.reply.as_ref().is_some_and(|reply| reply.id == *request)
-    }
-
-    pub fn answer(mut self, answer: Answer) {
-        let result = match answer {
-            Answer::Option { option } => {
-                json!({"outcome": {"outcome": "selected", "optionId": option}})
-            }
-            Answer::Form { values } => json!({"action": "accept", "content": values}),
-            Answer::Decline if self.permission => return,
-            Answer::Decline => json!({"action": "decline"}),
-        };
-        if let Some(reply) = self.reply.take() {
-            reply.send(result);
-        }
-    }
-}
-
-impl Drop for Responder {
-    fn drop(&mut self) {
-        match self.reply.take() {
-            Some(reply) if self.permission => {
-                reply.send(json!({"outcome": {"outcome": "cancelled"}}))
-            }
-            Some(reply) => reply.send(json!({"action": "cancel"})),
-            None => {}
-        }
-    }
-}
-
 /// A part of a prompt.
 pub enum Block {
     Text(String),
     Image { mime: String, base64: String },
-    File { name: String, uri: String },
-}
-
-pub struct SignInMethod {
-    pub choice: Choice,
-    pub terminal: Option<TerminalSignIn>,
-}
-
-/// The further arguments and variables with which the agent signs in on a terminal.
-pub struct TerminalSignIn {
-    pub arguments: Vec<String>,
-    pub variables: Vec<(String, String)>,
+    File { name: String, path: PathBuf },
 }
 
 pub struct Agent {
+    title: String,
     wire: Wire,
-    greeting: OnceLock<Value>,
+    greeting: Arc<OnceLock<Value>>,
     session: OnceLock<String>,
     /// When it was started or given a prompt, unless it has finished a turn since.
     called_on: Mutex<Option<Instant>>,
@@ -92,26 +42,32 @@ pub struct Agent {
 
 impl Agent {
     pub(super) fn new(title: &str, child: Child, listener: impl Listener) -> Result<Self> {
-        let wire = Wire::new(title, child, move |incoming| match incoming {
-            Incoming::Notification { method, params } if method == "session/update" => {
-                updates::update(params).into_iter().for_each(|update| listener.update(update));
-            }
-            Incoming::Notification { method, mut params } if method == "$/cancel_request" => {
-                let id = params.get_mut("requestId").map(Value::take);
-                listener.update(Update::Withdrawn(id.unwrap_or_default()));
-            }
-            Incoming::Notification { .. } => {}
-            Incoming::Noise(text) => listener.update(Update::Notice(text)),
-            Incoming::Request { method, params, reply } => match updates::ask(&method, params) {
-                Some(ask) => {
-                    let permission = matches!(ask, Ask::Permission { .. });
-                    listener.ask(ask, Responder { reply: Some(reply), permission });
-                }
-                None => reply.refuse(),
-            },
+        let greeting = Arc::<OnceLock<Value>>::default();
+        let greeted = greeting.clone();
+        let wire = Wire::new(title, child, move |incoming| {
+            pass_on(incoming, quirks_of(&greeted), &listener);
         })?;
         let called_on = Mutex::new(Some(Instant::now()));
-        Ok(Self { wire, greeting: OnceLock::new(), session: OnceLock::new(), called_on })
+        Ok(Self { title: title.to_owned(), wire, greeting, session: OnceLock::new(), called_on })
+    }
+
+    async fn call(&self, method: &str, params: Value) -> Result<Value> {
+        self.wire.call(method, params).await?.map_err(|Refusal { said, wants_sign_in }| {
+            let (title, words) = (&self.title, quirks_of(&self.greeting).signed_out_words);
+            if wants_sign_in && words.is_none_or(|words| words.iter().any(|w| said.contains(w))) {
+                let message = format!("{title} needs you to sign in. It said: {said}");
+                return Error::new(Code::NeedsSignIn, message);
+            }
+            self.reported(&said)
+        })
+    }
+
+    async fn call_within(&self, limit: Duration, method: &str, params: Value) -> Result<Value> {
+        tokio::time::timeout(limit, self.call(method, params)).await.unwrap_or_else(|_| {
+            let seconds = limit.as_secs();
+            Err(self
+                .explain(&format!("did not answer {method} within {seconds} seconds (timed out)")))
+        })
     }
 
     /// We offer no file or terminal service: the agent does that itself, inside the space.
@@ -119,9 +75,14 @@ impl Agent {
         let params = json!({
             "protocolVersion": 1,
             "clientInfo": {"name": "sennight", "title": "Sennight", "version": env!("CARGO_PKG_VERSION")},
-            "clientCapabilities": {"auth": {"terminal": true}, "elicitation": {"form": {}}},
+            "clientCapabilities": {
+                "auth": {"terminal": true},
+                "elicitation": {"form": {}, "url": {}},
+                "session": {"notices": {}},
+                "_meta": {"terminal-auth": true},
+            },
         });
-        let greeting = self.wire.call_within(HANDSHAKE, "initialize", params).await?;
+        let greeting = self.call_within(HANDSHAKE, "initialize", params).await?;
         let version = &greeting["protocolVersion"];
         if version != 1 {
             return Err(self.explain(&format!("speaks version {version} of ACP, and we speak 1")));
@@ -140,34 +101,31 @@ impl Agent {
         self.can("promptCapabilities/image")
     }
 
-    pub fn sign_in_methods(&self) -> Vec<SignInMethod> {
-        let methods = self.greeting.get().into_iter().flat_map(|all| items(&all["authMethods"]));
-        let read = |method: &Value| {
-            let terminal = (method["type"] == "terminal").then(|| {
-                let env = method["env"].as_object().into_iter().flatten();
-                let env = env.filter_map(|(name, value)| Some((name.clone(), string(value)?)));
-                TerminalSignIn {
-                    arguments: items(&method["args"]).filter_map(string).collect(),
-                    variables: env.collect(),
-                }
-            });
-            Some(SignInMethod { choice: updates::choice(method, "id", "name")?, terminal })
-        };
-        methods.filter_map(read).collect()
+    /// Set if it drops a prompt that starts with a slash and is no command: the commands that it
+    /// has besides those which it lists.
+    pub fn unlisted_commands(&self) -> Option<&'static [&'static str]> {
+        quirks_of(&self.greeting).unlisted_commands
+    }
+
+    /// `user` is the environment in which it would sign in.
+    pub fn sign_in_methods(&self, user: &Environment) -> Vec<SignInMethod> {
+        let listed = self.greeting.get().into_iter().flat_map(|all| items(&all["authMethods"]));
+        let can_sign_in = quirks_of(&self.greeting).can_sign_in;
+        let methods = listed.filter_map(sign_in::method);
+        methods.filter(|method| can_sign_in(&method.choice.value, user)).collect()
     }
 
     /// Claude Code opens a session whether or not anyone is signed in, but says so if asked.
     pub async fn is_signed_out(&self) -> bool {
         self.can("auth/status")
             && self
-                .wire
                 .call_within(HANDSHAKE, "auth/status", json!({}))
                 .await
                 .is_ok_and(|status| status["state"] == "unauthenticated")
     }
 
     pub async fn sign_in(&self, method: &str) -> Result<()> {
-        self.wire.call_within(SIGN_IN, "authenticate", json!({"methodId": method})).await.map(drop)
+        self.call_within(SIGN_IN, "authenticate", json!({"methodId": method})).await.map(drop)
     }
 
     pub fn session(&self) -> Option<&str> {
@@ -176,7 +134,7 @@ impl Agent {
 
     pub async fn new_session(&self, folder: &Path) -> Result<Vec<SessionOption>> {
         let params = json!({"cwd": folder.to_string_lossy(), "mcpServers": []});
-        let answer = self.wire.call_within(SESSION, "session/new", params).await?;
+        let answer = self.call_within(SESSION, "session/new", params).await?;
         let id = string(&answer["sessionId"]).ok_or_else(|| self.explain("gave no session id"))?;
         self.session.get_or_init(|| id);
         Ok(updates::options(&answer))
@@ -186,9 +144,9 @@ impl Agent {
     pub async fn reopen_session(&self, id: &str, folder: &Path) -> Result<Vec<SessionOption>> {
         let params = json!({"sessionId": id, "cwd": folder.to_string_lossy(), "mcpServers": []});
         let answer = if self.can("sessionCapabilities/resume") {
-            self.wire.call_within(SESSION, "session/resume", params).await?
+            self.call_within(SESSION, "session/resume", params).await?
         } else if self.can("loadSession") {
-            let answer = self.wire.call_within(SESSION, "session/load", params).await?;
+            let answer = self.call_within(SESSION, "session/load", params).await?;
             // Gemini CLI answers before its replay is over.
             let replayed = self.wire.quiet_for(Duration::from_millis(300));
             drop(tokio::time::timeout(HANDSHAKE, replayed).await);
@@ -207,15 +165,24 @@ impl Agent {
             Block::Image { mime, base64 } => {
                 json!({"type": "image", "mimeType": mime, "data": base64})
             }
-            Block::File { name, uri } => json!({"type": "resource_link", "name": name, "uri": uri}),
+            Block::File { name, path } => {
+                json!({"type": "resource_link", "name": name, "uri": self.link_to(&path)})
+            }
         };
         let mut params = json!({"sessionId": self.session()});
         params["prompt"] = blocks.into_iter().map(block).collect();
         *self.called_on.lock() = Some(Instant::now());
-        let answer = self.wire.call("session/prompt", params).await?;
+        let answer = self.call("session/prompt", params).await?;
         let reason = string(&answer["stopReason"]).unwrap_or_else(|| "end_turn".to_owned());
         self.called_on.lock().take_if(|_| reason != "cancelled");
         Ok(reason)
+    }
+
+    fn link_to(&self, path: &Path) -> String {
+        match url::Url::from_file_path(path) {
+            Ok(url) if !quirks_of(&self.greeting).raw_file_links => url.into(),
+            _ => format!("file://{}", path.display()),
+        }
     }
 
     /// An agent renews an expired sign-in as it starts, or as it takes a prompt.
@@ -235,13 +202,13 @@ impl Agent {
             _ => ("session/set_config_option", json!({"configId": option, "value": value})),
         };
         params["sessionId"] = self.session().into();
-        Ok(updates::options(&self.wire.call_within(HANDSHAKE, method, params).await?))
+        Ok(updates::options(&self.call_within(HANDSHAKE, method, params).await?))
     }
 
     /// Gives the agent a moment to put its session away. It is ended whatever it answers.
     pub async fn close_session(&self) {
         if let Some(id) = self.session().filter(|_| self.can("sessionCapabilities/close")) {
-            drop(self.wire.call_within(CLOSE, "session/close", json!({"sessionId": id})).await);
+            drop(self.call_within(CLOSE, "session/close", json!({"sessionId": id})).await);
         }
     }
 
@@ -253,7 +220,16 @@ impl Agent {
         self.wire.has_ended()
     }
 
+    pub fn reported(&self, said: &str) -> Error {
+        Error::failed(format!("{} reported an error: {said}", self.title))
+    }
+
     pub fn explain(&self, cause: &str) -> Error {
         self.wire.explain(cause)
     }
+}
+
+fn quirks_of(greeting: &OnceLock<Value>) -> &'static Quirks {
+    let name = greeting.get().and_then(|greeting| greeting["agentInfo"]["name"].as_str());
+    quirks::of(name.unwrap_or_default())
 }

@@ -1,8 +1,13 @@
 //! Starts agents and speaks ACP to them. No other module knows the protocol.
 
 mod acp;
+mod elicitation;
+mod incoming;
+mod line;
 pub(crate) mod locate;
 mod login_shell;
+mod quirks;
+mod sign_in;
 mod updates;
 mod wire;
 
@@ -20,10 +25,11 @@ use crate::model::Receipt;
 use crate::space::Space;
 use crate::space::processes::{self, Mark};
 use crate::{Context, Error, Result, paths, purge};
-pub use acp::{Agent, Block, Listener, Responder};
+pub use acp::{Agent, Block};
+pub use incoming::{Listener, Responder};
 use locate::Located;
 pub use login_shell::UserEnvironment;
-pub use updates::{Ask, Update};
+pub use updates::{Ask, Asked, MODE_OPTION, Update};
 
 /// Where in a space an agent runs.
 #[derive(Clone)]

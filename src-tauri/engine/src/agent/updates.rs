@@ -22,18 +22,31 @@ pub enum Update {
     Tool(ToolChange),
     Plan(Vec<PlanStep>),
     Notice(String),
+    /// Output that was not JSON-RPC, described.
+    Noise(String),
     Commands(Vec<SlashCommand>),
     Options(Vec<SessionOption>),
     Mode(String),
     Title(String),
+    /// Whether the turn is failing. If it is, text with no message id says why.
+    Failing(bool),
     Usage(Usage),
-    /// The JSON-RPC id of a request that the agent no longer waits for.
-    Withdrawn(Value),
+    /// The agent no longer waits for this request.
+    Withdrawn(Asked),
+}
+
+/// A name that the agent has for one of its requests.
+#[derive(PartialEq)]
+pub enum Asked {
+    /// Its JSON-RPC id.
+    Request(Value),
+    Elicitation(String),
 }
 
 pub enum Ask {
     Permission { tool: ToolChange, options: Vec<PermissionOption> },
     Question { message: String, fields: Vec<Field> },
+    Link(Link),
 }
 
 /// The fields of a tool call that are new or have changed.
@@ -65,7 +78,11 @@ impl ToolChange {
         } else if tool.kind.is_empty() {
             tool.kind = "other".to_owned();
         }
-        tool.status = fields.status.and_then(same).unwrap_or(tool.status);
+        tool.status = match (tool.status, fields.status.and_then(same)) {
+            // ACP has no status for a rejected call, so agents report it as failed.
+            (Status::Rejected, Some(Status::Failed)) => Status::Rejected,
+            (old, new) => new.unwrap_or(old),
+        };
         if let Some(input) = fields.raw_input.as_ref().and_then(describe_input) {
             tool.input = Some(cut(&input));
         }
@@ -101,12 +118,22 @@ pub fn update(params: Value) -> Option<Update> {
             };
             Update::Plan(plan.entries.into_iter().map(step).collect())
         }
+        Acp::Notice(notice) => {
+            let lines: Vec<_> = [notice.title].into_iter().chain(notice.description).collect();
+            Update::Notice(cut(&lines.join("\n")))
+        }
         Acp::AvailableCommandsUpdate(list) => {
             Update::Commands(list.available_commands.into_iter().map(command).collect())
         }
         Acp::CurrentModeUpdate(mode) => Update::Mode(mode.current_mode_id.to_string()),
         Acp::ConfigOptionUpdate(list) => Update::Options(options(&same(list)?)),
-        Acp::SessionInfoUpdate(info) => Update::Title(info.title.take()?),
+        Acp::SessionInfoUpdate(info) => match info.title.take() {
+            Some(title) => Update::Title(title),
+            // Codex ends a failed turn like any other, and this extension is the only sign.
+            None => Update::Failing(
+                info.meta?.get("codex")?["threadStatus"]["type"].as_str()? == "systemError",
+            ),
+        },
         Acp::UsageUpdate(usage) => Update::Usage(Usage {
             used: usage.used,
             size: usage.size,
@@ -117,25 +144,14 @@ pub fn update(params: Value) -> Option<Update> {
     })
 }
 
-pub fn ask(method: &str, params: Value) -> Option<Ask> {
-    match method {
-        "session/request_permission" => {
-            let request: acp::RequestPermissionRequest = serde_json::from_value(params).ok()?;
-            let options = request.options.into_iter().filter_map(|option| {
-                let id = option.option_id.to_string();
-                Some(PermissionOption { id, name: option.name, kind: same(option.kind)? })
-            });
-            let tool = ToolChange(Box::new(request.tool_call));
-            Some(Ask::Permission { tool, options: options.collect() })
-        }
-        "elicitation/create" => {
-            let schema = &params["requestedSchema"];
-            let fields = schema["properties"].as_object()?.iter();
-            let fields = fields.map(|(key, property)| field(key, property, &schema["required"]));
-            Some(Ask::Question { message: string(&params["message"])?, fields: fields.collect() })
-        }
-        _ => None,
-    }
+pub fn permission(params: Value) -> Option<Ask> {
+    let request: acp::RequestPermissionRequest = serde_json::from_value(params).ok()?;
+    let options = request.options.into_iter().filter_map(|option| {
+        let id = option.option_id.to_string();
+        Some(PermissionOption { id, name: option.name, kind: same(option.kind)? })
+    });
+    let tool = ToolChange(Box::new(request.tool_call));
+    Some(Ask::Permission { tool, options: options.collect() })
 }
 
 /// Reads the choices in an answer to session/new, load, resume or set_config_option.
@@ -182,33 +198,6 @@ pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 pub fn string(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned)
-}
-
-fn field(key: &str, property: &Value, required: &Value) -> Field {
-    let listed = property.get("items").unwrap_or(property);
-    let titled = items(&listed["oneOf"]).chain(items(&listed["anyOf"]));
-    let plain = items(&listed["enum"]).filter_map(string);
-    let choices: Vec<_> = titled
-        .filter_map(|one| choice(one, "const", "title"))
-        .chain(plain.map(|value| Choice { name: value.clone(), value, description: None }))
-        .collect();
-    Field {
-        key: key.to_owned(),
-        title: string(&property["title"]).unwrap_or_else(|| key.to_owned()),
-        description: string(&property["description"]),
-        kind: match property["type"].as_str() {
-            Some("array") => FieldKind::Many,
-            Some("boolean") => FieldKind::Boolean,
-            Some("number" | "integer") => FieldKind::Number,
-            _ if choices.is_empty() && property["_meta"]["codex"]["isSecret"] == true => {
-                FieldKind::Password
-            }
-            _ if choices.is_empty() => FieldKind::Text,
-            _ => FieldKind::One,
-        },
-        required: items(required).any(|name| name == key),
-        choices,
-    }
 }
 
 fn command(command: acp::AvailableCommand) -> SlashCommand {

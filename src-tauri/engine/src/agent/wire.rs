@@ -2,6 +2,7 @@
 //!
 //! Each message is handled before the next is read, so an agent that floods waits on its pipe
 //! instead of filling a queue. The protocol's own SDK queues without bound.
+//! Nothing that we send is dropped: an agent that keeps asking and never reads is given up on.
 
 use std::collections::{HashMap, VecDeque};
 use std::process::Child;
@@ -14,16 +15,20 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::line;
 use crate::limits::{MB, MESSAGE_BYTES, shorten};
-use crate::{Code, Error, Result};
+use crate::{Error, Result};
 
 const AUTH_REQUIRED: i64 = -32000;
 const METHOD_NOT_FOUND: i64 = -32601;
+const INVALID_PARAMS: i64 = -32602;
+/// The memory that a reply takes, beside its id, until the agent has read it.
+const REPLY_BYTES: usize = 1024;
 const STDERR_BYTES: usize = 4096;
 const STDERR_LINES: usize = 12;
 /// A wrapper script may print a banner first, so other text alone is not yet a failure.
@@ -48,19 +53,34 @@ pub enum Incoming {
 /// The way back for one of the agent's requests.
 pub struct Reply {
     pub id: Value,
-    outgoing: mpsc::Sender<Value>,
+    outgoing: Outgoing,
+    room: OwnedSemaphorePermit,
 }
 
 impl Reply {
     pub fn send(self, result: Value) {
-        send(&self.outgoing, json!({"id": self.id, "result": result}));
+        send(&self.outgoing, json!({"id": self.id, "result": result}), Some(self.room));
     }
 
-    pub fn refuse(self) {
-        let error = json!({"code": METHOD_NOT_FOUND, "message": "Method not found"});
-        send(&self.outgoing, json!({"id": self.id, "error": error}));
+    pub fn refuse(self, method_is_known: bool) {
+        let error = if method_is_known {
+            json!({"code": INVALID_PARAMS, "message": "Invalid params"})
+        } else {
+            json!({"code": METHOD_NOT_FOUND, "message": "Method not found"})
+        };
+        send(&self.outgoing, json!({"id": self.id, "error": error}), Some(self.room));
     }
 }
+
+/// The error with which the agent answered a call.
+pub struct Refusal {
+    pub said: String,
+    pub wants_sign_in: bool,
+}
+
+/// A line, with the room that it takes if it is a reply.
+type Unwritten = (String, Option<OwnedSemaphorePermit>);
+type Outgoing = mpsc::UnboundedSender<Unwritten>;
 
 pub struct Wire {
     shared: Arc<Shared>,
@@ -69,7 +89,9 @@ pub struct Wire {
 
 struct Shared {
     name: String,
-    outgoing: mpsc::Sender<Value>,
+    outgoing: Outgoing,
+    /// The bytes left for replies that the agent has not read.
+    room: Arc<Semaphore>,
     calls: Mutex<(u64, HashMap<u64, oneshot::Sender<Message>>)>,
     stderr: Mutex<VecDeque<u8>>,
     heard: watch::Sender<Heard>,
@@ -109,10 +131,11 @@ impl Wire {
         };
         let (exited, exit) = oneshot::channel();
         std::thread::spawn(move || exited.send(child.wait()));
-        let (outgoing, to_write) = mpsc::channel(256);
+        let (outgoing, to_write) = mpsc::unbounded_channel();
         let shared = Arc::new(Shared {
             name: name.to_owned(),
             outgoing,
+            room: Arc::new(Semaphore::new(MESSAGE_BYTES)),
             calls: Mutex::default(),
             stderr: Mutex::default(),
             heard: watch::Sender::default(),
@@ -129,10 +152,10 @@ impl Wire {
     }
 
     pub fn notify(&self, method: &str, params: Value) {
-        send(&self.shared.outgoing, json!({"method": method, "params": params}));
+        send(&self.shared.outgoing, json!({"method": method, "params": params}), None);
     }
 
-    pub async fn call(&self, method: &str, params: Value) -> Result<Value> {
+    pub async fn call(&self, method: &str, params: Value) -> Result<Result<Value, Refusal>> {
         let (answered, answer) = oneshot::channel();
         let id = {
             let (last, pending) = &mut *self.shared.calls.lock();
@@ -143,24 +166,13 @@ impl Wire {
         let only_noise = self.only_noise();
         let mut request = json!({"id": id, "method": method});
         request["params"] = params;
-        send(&self.shared.outgoing, request);
+        send(&self.shared.outgoing, request, None);
         tokio::select! {
             biased;
-            Ok(message) = answer => match message.error {
-                None => Ok(message.result),
-                Some(error) => Err(self.refusal(&error)),
-            },
+            Ok(message) = answer => Ok(message.error.map_or(Ok(message.result), refusal)),
             error = self.ended() => Err(error),
             error = only_noise => Err(error),
         }
-    }
-
-    pub async fn call_within(&self, limit: Duration, method: &str, params: Value) -> Result<Value> {
-        timeout(limit, self.call(method, params)).await.unwrap_or_else(|_| {
-            let seconds = limit.as_secs();
-            Err(self
-                .explain(&format!("did not answer {method} within {seconds} seconds (timed out)")))
-        })
     }
 
     /// Resolves when the agent has exited or its output can no longer be read.
@@ -205,23 +217,16 @@ impl Wire {
     pub fn explain(&self, cause: &str) -> Error {
         self.shared.explain(cause)
     }
+}
 
-    fn refusal(&self, error: &Value) -> Error {
-        let mut said = error["message"].as_str().unwrap_or("an error with no message").to_owned();
-        let data = &error["data"];
-        let detail = [data, &data["message"], &data["details"]].into_iter().find_map(Value::as_str);
-        if let Some(detail) = detail.filter(|detail| !said.contains(detail)) {
-            said = format!("{said}: {detail}");
-        }
-        let (name, said) = (&self.shared.name, shorten(&said, 2000));
-        if error["code"] == AUTH_REQUIRED {
-            return Error::new(
-                Code::NeedsSignIn,
-                format!("{name} needs you to sign in. It said: {said}"),
-            );
-        }
-        Error::failed(format!("{name} reported an error: {said}"))
+fn refusal(error: Value) -> Result<Value, Refusal> {
+    let mut said = error["message"].as_str().unwrap_or("an error with no message").to_owned();
+    let data = &error["data"];
+    let detail = [data, &data["message"], &data["details"]].into_iter().find_map(Value::as_str);
+    if let Some(detail) = detail.filter(|detail| !said.contains(detail)) {
+        said = format!("{said}: {detail}");
     }
+    Err(Refusal { said: shorten(&said, 2000), wants_sign_in: error["code"] == AUTH_REQUIRED })
 }
 
 impl Shared {
@@ -263,12 +268,17 @@ impl Shared {
                     ));
                 }
             };
-            match serde_json::from_slice::<Message>(&line) {
+            let mut mended = None;
+            let message = serde_json::from_slice::<Message>(&line)
+                .or_else(|_| serde_json::from_str(mended.insert(line::mend(&line))));
+            match message {
                 Ok(message) if message.id.is_some() || message.method.is_some() => {
                     self.heard.send_modify(|heard| heard.messages += 1);
-                    self.dispatch(message, &handle);
+                    if self.dispatch(message, &handle).is_none() {
+                        return Some("keeps asking, and does not read the answers".to_owned());
+                    }
                 }
-                _ if line.trim_ascii().is_empty() => {}
+                _ if mended.is_some_and(|text| text.trim().is_empty()) => {}
                 _ => {
                     self.heard.send_modify(|heard| {
                         heard.noises += 1;
@@ -282,13 +292,16 @@ impl Shared {
         }
     }
 
-    fn dispatch(&self, mut message: Message, handle: &impl Fn(Incoming)) {
+    /// `None` if there is no room for another reply.
+    fn dispatch(&self, mut message: Message, handle: &impl Fn(Incoming)) -> Option<()> {
         match (message.method.take(), message.id.take()) {
             (Some(method), None) => {
                 handle(Incoming::Notification { method, params: message.params })
             }
             (Some(method), Some(id)) => {
-                let reply = Reply { id, outgoing: self.outgoing.clone() };
+                let bytes = (id.to_string().len() + REPLY_BYTES).try_into().ok()?;
+                let room = self.room.clone().try_acquire_many_owned(bytes).ok()?;
+                let reply = Reply { id, outgoing: self.outgoing.clone(), room };
                 handle(Incoming::Request { method, params: message.params, reply });
             }
             (None, id) => {
@@ -298,6 +311,7 @@ impl Shared {
                 }
             }
         }
+        Some(())
     }
 
     async fn keep_stderr(self: Arc<Self>, mut stderr: ChildStderr, _drained: oneshot::Sender<()>) {
@@ -326,15 +340,15 @@ impl Shared {
     }
 }
 
-/// A full queue means that the agent has stopped reading, which its callers find out by waiting.
-fn send(outgoing: &mpsc::Sender<Value>, mut message: Value) {
+/// It fails only once the agent's input has closed, which its callers find out by waiting.
+fn send(outgoing: &Outgoing, mut message: Value, room: Option<OwnedSemaphorePermit>) {
     message["jsonrpc"] = "2.0".into();
-    drop(outgoing.try_send(message));
+    drop(outgoing.send((format!("{message}\n"), room)));
 }
 
-async fn write(mut stdin: ChildStdin, mut messages: mpsc::Receiver<Value>) {
-    while let Some(message) = messages.recv().await {
-        if stdin.write_all(format!("{message}\n").as_bytes()).await.is_err() {
+async fn write(mut stdin: ChildStdin, mut lines: mpsc::UnboundedReceiver<Unwritten>) {
+    while let Some((line, _room)) = lines.recv().await {
+        if stdin.write_all(line.as_bytes()).await.is_err() {
             return;
         }
     }

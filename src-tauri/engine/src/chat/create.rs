@@ -1,11 +1,13 @@
 //! Makes chats: new ones, copies, and replacements with another agent or folder.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tokio::task::spawn_blocking;
 
-use super::{Conversation, files, name_from, paragraphs};
+use super::options::restrictions;
+use super::{Conversation, State, files, name_from, paragraphs};
 use crate::environment::Environment;
 use crate::hub::Hub;
 use crate::model::{ChatId, Entry, Kind, SpaceId, Switched};
@@ -40,6 +42,8 @@ struct Inheritance {
     /// A scratch folder whose files are copied.
     scratch: Option<PathBuf>,
     earlier: Option<String>,
+    /// The user's choices of model, mode and so on.
+    options: BTreeMap<String, String>,
 }
 
 pub async fn create(hub: &Arc<Hub>, mut new: NewChat) -> Result<Arc<Conversation>> {
@@ -51,7 +55,8 @@ pub async fn create(hub: &Arc<Hub>, mut new: NewChat) -> Result<Arc<Conversation
             let has_own = record.details.folder.is_none() && !source.space.incognito;
             let scratch = has_own.then(|| source.space.work());
             let (name, folder) = (record.details.name, record.details.folder);
-            Inheritance { agent: Some(record.agent), name, folder, entries, scratch, earlier: None }
+            let (agent, options) = (Some(record.agent), record.details.options);
+            Inheritance { agent, name, folder, entries, scratch, earlier: None, options }
         }
         Some(Source::Earlier(id)) => {
             let earlier = hub.earlier(new.caller.clone()).await;
@@ -63,8 +68,8 @@ pub async fn create(hub: &Arc<Hub>, mut new: NewChat) -> Result<Arc<Conversation
                 name,
                 folder,
                 entries,
-                scratch: None,
                 earlier: Some(chat.id),
+                ..Inheritance::default()
             }
         }
     };
@@ -109,6 +114,9 @@ async fn build(
     record.details.folder = folder.map(|folder| chosen_folder(hub, &space, &folder)).transpose()?;
     // Another agent can't load the transcript, and gets the history as text.
     let same_agent = inherited.agent.as_ref() == Some(&agent);
+    if same_agent {
+        record.details.options = restrictions(std::mem::take(&mut inherited.options));
+    }
     let earlier = match inherited.earlier.take().filter(|_| same_agent) {
         Some(id) => Some((hub.earlier(new.caller.clone()).await, id)),
         None => None,
@@ -181,42 +189,56 @@ pub async fn switch(
     dir: Option<Option<PathBuf>>,
 ) -> Result<Switched> {
     let record = old.record()?;
-    let is_answer = |entry: &Entry| matches!(entry, Entry::Agent { .. } | Entry::Tool(_));
-    if old.all_entries()?.iter().any(is_answer) {
-        return Err(Error::invalid("The agent has already answered. Start a new chat instead."));
-    }
+    unanswered_entries(&old, &old.state.lock())?;
     let dir = dir.unwrap_or(record.details.folder);
     if dir.is_some() && old.has_files() {
         return Err(Error::invalid(
             "This chat's scratch folder holds files. Start a new chat instead.",
         ));
     }
-    let new = NewChat {
-        agent: agent.or(Some(record.agent)),
-        dir,
-        kind: record.kind,
-        space: old.incognito(),
-        from: None,
-        caller: old.caller.lock().clone(),
+    let caller = old.caller.lock().clone();
+    let new = NewChat { agent, dir, kind: record.kind, space: old.incognito(), from: None, caller };
+    let inherited = Inheritance {
+        agent: Some(record.agent),
+        scratch: Some(old.space.work()),
+        options: record.details.options,
+        ..Inheritance::default()
     };
-    let chat =
-        build(hub, new, Inheritance { scratch: Some(old.space.work()), ..Inheritance::default() })
-            .await?;
-    if record.details.renamed {
-        chat.rename(&record.details.name)?;
+    let chat = build(hub, new, inherited).await?;
+    match hand_over(&old, &chat) {
+        Ok(unanswered) => {
+            purge::chat(hub, old).await?;
+            Ok(Switched { chat: chat.summary()?, unanswered })
+        }
+        Err(error) => {
+            purge::chat(hub, chat).await?;
+            Err(error)
+        }
     }
+}
 
-    let (pending, entries) = {
-        let state = old.state.lock();
-        let current = state.turn.as_ref().map(|turn| &turn.prompt).or(state.failed.as_ref());
-        let pending: Vec<_> = current
-            .into_iter()
-            .chain(state.queue.iter().map(|(_, prompt)| prompt))
-            .cloned()
-            .collect();
-        (pending, old.read(&state, 0..state.transcript.len())?)
-    };
-    // Earlier messages that got no answer go back to the composer.
+/// All its entries, if none is an answer.
+fn unanswered_entries(chat: &Conversation, state: &State) -> Result<Vec<Entry>> {
+    chat.check_open(state)?;
+    let entries = chat.read(state, 0..state.transcript.len())?;
+    if entries.iter().any(|entry| matches!(entry, Entry::Agent { .. } | Entry::Tool(_))) {
+        return Err(Error::invalid("The agent has already answered. Start a new chat instead."));
+    }
+    Ok(entries)
+}
+
+/// Moves the user's words to `new` and closes `old` in one step, so that no answer or message can
+/// arrive in between. Returns the messages that go back to the composer.
+fn hand_over(old: &Conversation, new: &Arc<Conversation>) -> Result<String> {
+    let state = &mut *old.state.lock();
+    let entries = unanswered_entries(old, state)?;
+    let details = old.record()?.details;
+    if details.renamed {
+        new.rename(&details.name)?;
+    }
+    let current = state.turn.as_ref().map(|turn| &turn.prompt).or(state.failed.as_ref());
+    let queued = state.queue.iter().map(|(_, prompt)| prompt);
+    let pending: Vec<_> = current.into_iter().chain(queued).cloned().collect();
     let stranded = entries.into_iter().enumerate().filter_map(|(index, entry)| match entry {
         Entry::User { text, .. } if pending.iter().all(|prompt| prompt.position != Some(index)) => {
             Some(text)
@@ -224,12 +246,13 @@ pub async fn switch(
         _ => None,
     });
     let unanswered = paragraphs(stranded);
-    chat.set_draft(paragraphs([unanswered.clone(), old.records.draft(old.id)?.text].into_iter()))?;
+    new.set_draft(paragraphs([unanswered.clone(), old.records.draft(old.id)?.text].into_iter()))?;
     for mut prompt in pending {
         prompt.position = None;
-        chat.submit(&mut chat.state.lock(), prompt)?;
+        new.submit(&mut new.state.lock(), prompt)?;
     }
-    chat.wake()?;
-    purge::chat(hub, old).await?;
-    Ok(Switched { chat: chat.summary()?, unanswered })
+    new.wake()?;
+    state.closed = true;
+    old.retire(state);
+    Ok(unanswered)
 }

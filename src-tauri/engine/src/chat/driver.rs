@@ -7,10 +7,10 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::delivery::Knows;
 use super::idle::trim_idle_agents;
-use super::options::note_choice;
 use super::turns::{CANCELLED, Outcome};
-use super::{Conversation, Prompt, State, prompt};
+use super::{Conversation, State};
 use crate::agent::locate::locate_for;
 use crate::agent::{Agent, Running, Seat};
 use crate::config::Profile;
@@ -29,13 +29,6 @@ pub struct Driver {
     pub(super) last_used: Instant,
     /// Gives the number of processes that it ended last.
     task: Option<JoinHandle<usize>>,
-}
-
-/// What the agent's session knows of the conversation so far.
-#[derive(Clone, Copy, PartialEq)]
-enum Knows {
-    Everything,
-    Nothing { lost: bool },
 }
 
 impl Conversation {
@@ -59,6 +52,7 @@ impl Conversation {
 
     /// Has the present agent ended. The next turn starts another.
     pub(super) fn retire(&self, state: &mut State) {
+        self.show_notices(state);
         state.listening = false;
         state.agent = None;
         state.session.phase = Phase::Stopped;
@@ -79,11 +73,7 @@ impl Conversation {
             self.retire(state);
             self.finish(state, Ok(CANCELLED.to_owned()));
             for (number, _) in std::mem::take(&mut state.queue) {
-                self.conclude(
-                    state,
-                    number,
-                    Outcome { entries: 0..0, result: Ok(CANCELLED.to_owned()) },
-                );
+                self.conclude(state, number, Outcome::unsent(Ok(CANCELLED.to_owned())));
             }
             state.driver.as_mut().and_then(|driver| driver.task.take())
         };
@@ -100,6 +90,7 @@ impl Conversation {
                 let state = &mut *self.state.lock();
                 state.session.phase = Phase::Starting;
                 state.session.problem = None;
+                state.notices.clear();
                 self.emit_session(state);
                 state.driver.as_ref().map(|driver| driver.retire.clone()).unwrap_or_default()
             };
@@ -195,7 +186,10 @@ impl Conversation {
     fn learn(&self, profile: &Profile, agent: &Arc<Agent>, outcome: Result<(), &Error>) {
         if outcome.err().is_none_or(|error| error.code == Code::NeedsSignIn) {
             let (hub, profile, agent) = (self.hub.clone(), profile.clone(), agent.clone());
-            let outcome = outcome.map_err(Clone::clone);
+            let told = |error: &Error| {
+                if self.space.incognito { roster::signed_out(&profile) } else { error.clone() }
+            };
+            let outcome = outcome.map_err(told);
             tokio::spawn(async move { roster::learn(&hub, &profile, &agent, outcome).await });
         }
     }
@@ -214,16 +208,16 @@ impl Conversation {
         {
             match agent.reopen_session(session, &seat.work()).await {
                 Ok(options) => reopened = Some(options),
-                Err(error) if error.code == Code::NeedsSignIn => return Err(error),
                 Err(error) if agent.has_ended() => {
                     // Loading may be what killed it, so the next try goes without.
                     self.update(|record| record.details.session = None)?;
                     return Err(error);
                 }
+                // If it is signed out, a new session fails too, and with the true cause.
                 Err(_) => {}
             }
         }
-        let (knows, mut options) = match reopened {
+        let (knows, options) = match reopened {
             Some(options) => (Knows::Everything, options),
             None => {
                 let options = agent.new_session(&seat.work()).await?;
@@ -231,18 +225,7 @@ impl Conversation {
                 (Knows::Nothing { lost: details.session_started.is_some() }, options)
             }
         };
-        for (id, value) in &details.options {
-            let differs = options.iter().any(|option| option.id == *id && option.value != *value);
-            // A model that the agent no longer offers is no reason to fail.
-            if differs && let Ok(answer) = agent.set_option(id, value).await {
-                note_choice(&mut options, id, value, answer);
-            }
-        }
-        let state = &mut *self.state.lock();
-        state.agent = Some(agent.clone());
-        state.session.options = options;
-        state.session.phase = Phase::Ready;
-        self.emit_session(state);
+        self.adopt(agent, options).await?;
         Ok(knows)
     }
 
@@ -267,8 +250,10 @@ impl Conversation {
                 let turn =
                     state.turn.as_mut().filter(|turn| !turn.sent && !retire.is_cancelled())?;
                 turn.sent = true;
+                let next = (turn.number, turn.prompt.clone(), turn.stop.clone());
                 state.listening = true;
-                Some((turn.number, turn.prompt.clone(), turn.stop.clone()))
+                self.show_notices(state);
+                Some(next)
             });
             let (number, prompt, stop) = tokio::select! {
                 biased;
@@ -290,8 +275,8 @@ impl Conversation {
             let signed_out = result.as_ref().and_then(|result| result.as_ref().err());
             let signed_out = signed_out.filter(|error| error.code == Code::NeedsSignIn);
             signed_out.inspect(|error| self.learn(profile, agent, Err(error)));
-            // A new process is what picks up a new sign-in.
-            let spent = result.is_none() || signed_out.is_some();
+            // A new process picks up a new sign-in, and gets the history exactly once.
+            let spent = result.is_none() || signed_out.is_some() || knows == Knows::Unsure;
             {
                 let state = &mut *self.state.lock();
                 if state.turn.as_ref().is_none_or(|turn| turn.number != number) {
@@ -315,34 +300,5 @@ impl Conversation {
             }
             trim_idle_agents(&self.hub);
         }
-    }
-
-    async fn give_prompt(
-        &self,
-        agent: &Agent,
-        prompt: &Prompt,
-        knows: &mut Knows,
-    ) -> Result<String> {
-        let mut blocks = prompt.blocks(&self.home, agent.accepts_images())?;
-        if let Knows::Nothing { lost } = *knows {
-            let state = &mut *self.state.lock();
-            let history =
-                prompt::history(&self.read(state, 0..prompt.position.unwrap_or_default())?);
-            // An agent sees a slash command only at the very start, so the history waits.
-            if history.is_none() || !prompt.is_command(&state.session.commands) {
-                if lost && history.is_some() {
-                    let text = "The agent could not load its own session, so it continues from this chat's history.";
-                    self.push(state, Entry::Notice { text: text.to_owned() });
-                }
-                blocks.splice(..0, history);
-                let now = self.hub.clock.now();
-                self.save(state, |record| {
-                    record.details.session = agent.session().map(str::to_owned);
-                    record.details.session_started = Some(now);
-                })?;
-                *knows = Knows::Everything;
-            }
-        }
-        agent.prompt(blocks).await
     }
 }

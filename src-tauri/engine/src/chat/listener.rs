@@ -3,15 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::options::merge_options;
+use super::options::{merge_options, mode};
 use super::{Conversation, State, name_from};
 use crate::Error;
 use crate::agent::{Ask, Listener, Responder, Update};
-use crate::limits::{ENTRY_BYTES, MB, TURN_BYTES, TURN_ENTRIES};
+use crate::limits::{ENTRY_BYTES, MB, TURN_BYTES, TURN_ENTRIES, shorten};
 use crate::model::{Entry, Event, Tool};
 
 /// The most of a streaming reply that a crash can lose.
 const SAVE_DELAY: Duration = Duration::from_secs(1);
+const FAILURE_BYTES: usize = 2000;
 
 impl Listener for Arc<Conversation> {
     fn update(&self, update: Update) {
@@ -20,18 +21,17 @@ impl Listener for Arc<Conversation> {
             Update::Commands(commands) => state.session.commands = commands,
             Update::Options(options) => merge_options(&mut state.session.options, options),
             Update::Usage(usage) => state.session.usage = Some(usage),
-            Update::Mode(mode) => {
-                let mut options = state.session.options.iter_mut();
-                if let Some(option) =
-                    options.find(|option| option.category.as_deref() == Some("mode"))
-                {
-                    option.value = mode;
+            Update::Mode(new) => {
+                if let Some(option) = mode(&mut state.session.options) {
+                    option.value = new;
                 }
             }
+            Update::Notice(text) if !state.listening => return self.notify(state, text),
             Update::Withdrawn(request) => return self.withdraw_request(state, &request),
             said if state.listening => return self.take_in(state, said),
             _ => return,
         }
+        self.follow_mode(state);
         self.emit_session(state);
     }
 
@@ -44,8 +44,21 @@ impl Conversation {
     fn take_in(self: &Arc<Self>, state: &mut State, said: Update) {
         state.note_use();
         match said {
-            Update::Text { text, thought, message } => self.add_text(state, text, thought, message),
+            Update::Text { text, thought, message } => {
+                match state.turn.as_mut().and_then(|turn| turn.failure.as_mut()) {
+                    Some(said) if !thought && message.is_none() => {
+                        *said = shorten(&format!("{said}{text}"), FAILURE_BYTES);
+                    }
+                    _ => self.add_text(state, text, thought, message),
+                }
+            }
+            Update::Failing(is_failing) => {
+                if let Some(turn) = &mut state.turn {
+                    turn.failure = is_failing.then(|| turn.failure.take().unwrap_or_default());
+                }
+            }
             Update::Tool(change) => {
+                self.show_notices(state);
                 let (index, mut tool) = held_tool(state, &change.id());
                 change.apply(&mut tool);
                 // With no title, this is news of a call from a turn that has been put away.
@@ -59,7 +72,7 @@ impl Conversation {
                 let index = plan.map_or(state.transcript.len(), |(index, _)| index);
                 self.put(state, index, Entry::Plan { steps });
             }
-            Update::Notice(text) => self.push(state, Entry::Notice { text }),
+            Update::Notice(text) | Update::Noise(text) => self.notify(state, text),
             // Some agents title a session with the start of its first prompt, our preamble included.
             Update::Title(title) if !title.trim().is_empty() && !title.starts_with('<') => {
                 return drop(self.save(state, |record| {

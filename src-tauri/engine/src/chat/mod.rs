@@ -3,11 +3,13 @@
 mod approvals;
 mod caller;
 mod create;
+mod delivery;
 mod driver;
 mod export;
 mod files;
 mod idle;
 mod listener;
+mod notices;
 mod options;
 mod progress;
 mod prompt;
@@ -69,6 +71,8 @@ struct State {
     transcript: Transcript,
     /// The id of the agent's message that the last entry holds.
     message: Option<String>,
+    /// The agent's notices that are not entries yet.
+    notices: Vec<String>,
     save_is_due: bool,
     turn: Option<Turn>,
     queue: VecDeque<(u64, Prompt)>,
@@ -78,6 +82,8 @@ struct State {
     failed: Option<Prompt>,
     responders: HashMap<u64, Responder>,
     last_request: u64,
+    /// `last_request` when the last turn ended.
+    earlier_requests: u64,
     driver: Option<Driver>,
     /// Set while the agent has a session.
     agent: Option<Arc<Agent>>,
@@ -98,6 +104,7 @@ impl Conversation {
             session: Session::default(),
             transcript: Transcript::after(records.get(id)?.entries),
             message: None,
+            notices: Vec::new(),
             save_is_due: false,
             turn: None,
             queue: VecDeque::new(),
@@ -106,6 +113,7 @@ impl Conversation {
             failed: None,
             responders: HashMap::new(),
             last_request: 0,
+            earlier_requests: 0,
             driver: None,
             agent: None,
             listening: false,

@@ -13,11 +13,13 @@ impl Conversation {
     }
 
     fn news(&self, state: &mut State, number: u64, mut cursor: Cursor) -> Result<Option<Progress>> {
-        let (entries, result) = match (&mut state.turn, state.outcomes.get(&number)) {
-            (_, Some(outcome)) => (outcome.entries.clone(), Some(outcome.result.clone())),
+        let (entries, asked, result) = match (&mut state.turn, state.outcomes.get(&number)) {
+            (_, Some(outcome)) => {
+                (outcome.entries.clone(), outcome.requests.clone(), Some(outcome.result.clone()))
+            }
             (Some(turn), _) if turn.number == number => {
                 turn.followed = true;
-                (turn.first..state.transcript.len(), None)
+                (turn.first..state.transcript.len(), state.earlier_requests + 1..u64::MAX, None)
             }
             _ if state.queue.iter().any(|(queued, _)| *queued == number) => return Ok(None),
             _ => return Err(Error::not_found(format!("The chat has no turn {number}."))),
@@ -38,7 +40,7 @@ impl Conversation {
                 cursor.byte = said.len();
             }
             // The last entry of a running turn may still grow.
-            if result.is_none() && cursor.entry + 1 == entries.end {
+            if result.is_none() && cursor.entry + 1 == entries.end && entry.notice().is_none() {
                 break;
             }
             match entry {
@@ -49,7 +51,7 @@ impl Conversation {
             }
             cursor = Cursor { entry: cursor.entry + 1, byte: 0, ..cursor };
         }
-        let open = state.session.requests.iter().filter(|_| result.is_none());
+        let open = state.session.requests.iter().filter(|request| asked.contains(&request.id()));
         let requests: Vec<_> =
             open.filter(|request| request.id() > before.request).cloned().collect();
         cursor.request = requests.last().map_or(cursor.request, |request| request.id());

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::agent::Block;
 use crate::limits::{self, MB};
-use crate::model::{Attachment, Entry, Role, SlashCommand};
+use crate::model::{Attachment, Entry, Role};
 use crate::{Context, Error, Result, paths};
 
 /// Models refuse larger images, so those go as files for the agent to open.
@@ -71,9 +71,9 @@ impl Prompt {
         }
     }
 
-    pub fn is_command(&self, commands: &[SlashCommand]) -> bool {
-        let word = self.text.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
-        commands.iter().any(|command| Some(command.name.as_str()) == word)
+    /// What follows the slash, if the text starts like a command.
+    pub fn command(&self) -> Option<&str> {
+        self.text.trim_start().strip_prefix('/')?.split(char::is_whitespace).next()
     }
 
     /// Pasted files are written under `home`, so that they go with the chat.
@@ -125,9 +125,12 @@ fn block(attachment: &Attachment, home: &Path, images: bool) -> Result<Block> {
             path.clone()
         }
     };
-    let uri = url::Url::from_file_path(&path)
-        .map_err(|()| Error::invalid("its path is not a full one"))?;
-    Ok(Block::File { name, uri: uri.into() })
+    Ok(Block::File { name, path })
+}
+
+/// Goes before a prompt that only looks like a command.
+pub fn not_a_command() -> Block {
+    Block::Text("<note>The user's message follows. It is not a slash command.</note>".to_owned())
 }
 
 /// The conversation so far, for an agent whose session doesn't hold it.

@@ -1,20 +1,22 @@
-//! What the agent is waiting for: permissions and questions.
+//! What the agent is waiting for: permissions, questions and links.
 
-use serde_json::Value;
+use std::sync::Arc;
 
 use super::listener::held_tool;
 use super::{Conversation, State, approvals};
-use crate::agent::{Ask, Responder};
+use crate::agent::{Ask, Asked, Responder};
 use crate::bus::Topic;
 use crate::limits::OPEN_REQUESTS;
-use crate::model::{AgentRequest, Answer, Attention, Event, PermissionKind, Phase};
+use crate::model::{
+    AgentRequest, Answer, Attention, Entry, Event, PermissionKind, Phase, Status, Tool,
+};
 use crate::{Error, Result};
 
 impl Conversation {
     pub(super) fn open_request(&self, ask: Ask, responder: Responder) {
         let approved = self.approvals_in_space();
         let state = &mut *self.state.lock();
-        if !state.listening
+        if state.driver.as_ref().is_none_or(|driver| driver.retire.is_cancelled())
             || state.session.phase == Phase::Stopping
             || state.responders.len() >= OPEN_REQUESTS
         {
@@ -24,6 +26,7 @@ impl Conversation {
         let id = state.last_request;
         let request = match ask {
             Ask::Question { message, fields } => AgentRequest::Question { id, message, fields },
+            Ask::Link(link) => AgentRequest::Link { id, link },
             Ask::Permission { tool: change, mut options } => {
                 let (_, mut tool) = held_tool(state, &change.id());
                 change.apply(&mut tool);
@@ -38,6 +41,7 @@ impl Conversation {
                 AgentRequest::Permission { id, tool, options }
             }
         };
+        self.show_notices(state);
         state.session.requests.push(request);
         state.responders.insert(id, responder);
         self.requests_changed(state);
@@ -47,7 +51,7 @@ impl Conversation {
     }
 
     /// The agent has stopped waiting for the request that it sent with this id.
-    pub(super) fn withdraw_request(&self, state: &mut State, sent_as: &Value) {
+    pub(super) fn withdraw_request(&self, state: &mut State, sent_as: &Asked) {
         let withdrawn = state.responders.extract_if(|_, one| one.answers(sent_as)).next();
         if let Some((id, _)) = withdrawn {
             state.session.requests.retain(|request| request.id() != id);
@@ -55,7 +59,7 @@ impl Conversation {
         }
     }
 
-    pub fn answer(&self, id: u64, mut answer: Answer) -> Result<()> {
+    pub fn answer(self: &Arc<Self>, id: u64, mut answer: Answer) -> Result<()> {
         let state = &mut *self.state.lock();
         let place = state.session.requests.iter().position(|request| request.id() == id);
         let place =
@@ -64,26 +68,51 @@ impl Conversation {
             (AgentRequest::Permission { options, .. }, Answer::Option { option }) => {
                 options.iter().any(|offered| offered.id == *option)
             }
-            (AgentRequest::Question { .. }, Answer::Form { .. }) | (_, Answer::Decline) => true,
+            (AgentRequest::Question { .. }, Answer::Form { .. })
+            | (AgentRequest::Link { .. }, Answer::Accept)
+            | (_, Answer::Decline) => true,
             _ => false,
         };
         if !fits {
             return Err(Error::invalid("That is not one of the answers that the agent offered."));
         }
-        if let AgentRequest::Permission { tool, options, .. } = state.session.requests.remove(place)
-            && let Answer::Option { option } = &mut answer
-            && options.iter().any(|o| o.id == *option && o.kind == PermissionKind::AllowAlways)
-            && let Some(approval) = self.approval(&tool, &options)
-            && let Some(once) = approvals::allow_once(&options)
-        {
-            self.approvals.lock().insert(approval);
-            *option = once;
+        match state.session.requests.remove(place) {
+            AgentRequest::Permission { tool, options, .. } => {
+                let is_chosen =
+                    |id: &str| matches!(&answer, Answer::Option { option } if option == id);
+                match options.iter().find(|option| is_chosen(&option.id)).map(|option| option.kind)
+                {
+                    Some(PermissionKind::AllowOnce) => {}
+                    Some(PermissionKind::AllowAlways) => {
+                        if let Some(approval) = self.approval(&tool, &options)
+                            && let Some(option) = approvals::allow_once(&options)
+                        {
+                            self.approvals.lock().insert(approval);
+                            answer = Answer::Option { option };
+                        }
+                    }
+                    _ => self.note_rejection(state, tool),
+                }
+            }
+            // The message may hold a code that the page asks for.
+            AgentRequest::Link { link, .. } if answer == Answer::Accept => {
+                self.notify(state, format!("{} ({})", link.message, link.host));
+            }
+            _ => {}
         }
+        self.save_new_entries(state);
         if let Some(responder) = state.responders.remove(&id) {
             responder.answer(answer);
         }
         self.requests_changed(state);
         Ok(())
+    }
+
+    fn note_rejection(&self, state: &mut State, tool: Tool) {
+        if state.listening {
+            let (index, _) = held_tool(state, &tool.id);
+            self.put(state, index, Entry::Tool(Tool { status: Status::Rejected, ..tool }));
+        }
     }
 
     pub(super) fn cancel_requests(&self, state: &mut State) {

@@ -100,7 +100,7 @@ impl Transcript {
         for entry in &mut entries {
             // A crash cut this call short.
             if let Entry::Tool(tool) = entry
-                && tool.status != Status::Completed
+                && matches!(tool.status, Status::Pending | Status::InProgress)
             {
                 tool.status = Status::Failed;
             }

@@ -1,5 +1,6 @@
 //! Sending, queueing, stopping and ending turns.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
@@ -9,6 +10,7 @@ use crate::limits::{self, QUEUED_PROMPTS};
 use crate::model::{Attachment, Attention, Entry, Event, Phase, Queued, Status};
 use crate::{Error, Result};
 
+const END_TURN: &str = "end_turn";
 pub const CANCELLED: &str = "cancelled";
 /// A caller that follows a turn asks for its outcome long before this many more have run.
 const OUTCOMES_KEPT: usize = 4 * QUEUED_PROMPTS;
@@ -23,11 +25,36 @@ pub struct Turn {
     /// Someone is reading it in a terminal, so no window needs to draw attention to it.
     pub followed: bool,
     pub stop: CancellationToken,
+    /// What the agent has said since it reported that the turn is failing.
+    pub failure: Option<String>,
 }
 
 pub struct Outcome {
-    pub entries: std::ops::Range<usize>,
+    pub entries: Range<usize>,
+    /// The ids of what the agent asked meanwhile.
+    pub requests: Range<u64>,
     pub result: Result<String>,
+}
+
+impl Outcome {
+    pub fn unsent(result: Result<String>) -> Self {
+        Self { entries: 0..0, requests: 0..0, result }
+    }
+}
+
+impl State {
+    fn in_turn(&self, turn: &Turn) -> impl Iterator<Item = &Entry> {
+        let first = turn.first;
+        self.transcript.held().filter(move |(index, _)| *index >= first).map(|(_, entry)| entry)
+    }
+
+    pub(super) fn has_reply(&self, turn: &Turn) -> bool {
+        self.in_turn(turn).any(|e| matches!(e, Entry::Agent { text } if !text.trim().is_empty()))
+    }
+
+    fn has_rejection(&self, turn: &Turn) -> bool {
+        self.in_turn(turn).any(|e| matches!(e, Entry::Tool(t) if t.status == Status::Rejected))
+    }
 }
 
 impl Conversation {
@@ -96,7 +123,7 @@ impl Conversation {
         let (_, prompt) = place
             .and_then(|place| state.queue.remove(place))
             .ok_or_else(|| Error::not_found("That message is no longer waiting."))?;
-        state.outcomes.insert(turn, Outcome { entries: 0..0, result: Ok(CANCELLED.to_owned()) });
+        state.outcomes.insert(turn, Outcome::unsent(Ok(CANCELLED.to_owned())));
         self.save_queue(state)?;
         Ok(prompt.text.to_string())
     }
@@ -131,7 +158,8 @@ impl Conversation {
         state.transcript.release();
         prompt.position.get_or_insert(index);
         let (first, stop) = (state.transcript.len(), CancellationToken::new());
-        state.turn = Some(Turn { number, prompt, first, sent: false, followed: false, stop });
+        state.turn =
+            Some(Turn { number, prompt, first, sent: false, followed: false, stop, failure: None });
         state.failed = None;
         state.session.problem = None;
         if let Some(entry) = entry {
@@ -146,16 +174,29 @@ impl Conversation {
     /// Ends the running turn, if there is one, and begins the next.
     pub(super) fn finish(self: &Arc<Self>, state: &mut State, mut result: Result<String>) {
         let Some(turn) = state.turn.take() else { return };
-        if !result.as_ref().is_ok_and(|reason| reason == "end_turn") {
+        self.show_notices(state);
+        if result.as_deref() != Ok(END_TURN) {
             self.fail_open_tools(state);
         }
-        match &result {
-            Err(error) => self.push(state, Entry::Error { text: error.message.clone() }),
-            Ok(reason) => remark(reason).into_iter().for_each(|text| {
-                self.push(state, Entry::Notice { text: text.to_owned() });
-            }),
+        let closing = match result.as_deref() {
+            Err(error) => Some(Entry::Error { text: error.message.clone() }),
+            // Codex calls a turn cancelled when it ends at a rejected call.
+            Ok(CANCELLED)
+                if !turn.stop.is_cancelled() && !state.closed && state.has_rejection(&turn) =>
+            {
+                result = Ok(END_TURN.to_owned());
+                Some(notice("The agent ended its turn at the rejected step."))
+            }
+            Ok(END_TURN) if !state.has_reply(&turn) => {
+                Some(notice("The agent ended its turn with no reply."))
+            }
+            Ok(reason) => remark(reason).map(notice),
+        };
+        closing.into_iter().for_each(|entry| self.push(state, entry));
+        // An agent that ends its turn by itself may still want its answers, and withdraws the rest.
+        if result.as_deref() != Ok(END_TURN) {
+            self.cancel_requests(state);
         }
-        self.cancel_requests(state);
         let cancelled = result.as_ref().is_ok_and(|reason| reason == CANCELLED);
         let noteworthy = !turn.followed && !cancelled && !state.closed;
         let now = self.hub.clock.now();
@@ -179,11 +220,10 @@ impl Conversation {
         if state.session.phase == Phase::Stopping {
             state.session.phase = Phase::Ready;
         }
-        self.conclude(
-            state,
-            turn.number,
-            Outcome { entries: turn.first..state.transcript.len(), result },
-        );
+        let entries = turn.first..state.transcript.len();
+        let requests = state.earlier_requests + 1..state.last_request + 1;
+        state.earlier_requests = state.last_request;
+        self.conclude(state, turn.number, Outcome { entries, requests, result });
         self.begin_next(state);
     }
 
@@ -199,7 +239,7 @@ impl Conversation {
             let text = prompt.text.clone();
             if let Err(error) = self.begin(state, number, prompt) {
                 unsent.push(text);
-                self.conclude(state, number, Outcome { entries: 0..0, result: Err(error) });
+                self.conclude(state, number, Outcome::unsent(Err(error)));
             }
         }
         // Messages that could not be stored stay in the stored queue, and return as the draft.
@@ -252,6 +292,10 @@ impl Conversation {
             self.announce(state, &record);
         }
     }
+}
+
+fn notice(text: &str) -> Entry {
+    Entry::Notice { text: text.to_owned() }
 }
 
 fn remark(stop_reason: &str) -> Option<&'static str> {

@@ -24,12 +24,14 @@ const BOOKKEEPING: &[&str] = &["backfill_state", "rollout_migration_state"];
 pub struct Database {
     pub path: PathBuf,
     schema: Schema,
+    /// Rows of the last table that are the chat's, though they name no session.
+    pub unnamed_rows: Vec<i64>,
 }
 
 impl Database {
     /// Fails, with the reason, if the chat may be stored in a way that `schema` does not cover.
     pub fn known(path: PathBuf, schema: Schema, ids: &Ids) -> Result<Self> {
-        let this = Self { path, schema };
+        let this = Self { path, schema, unnamed_rows: Vec::new() };
         match this.check(ids) {
             // Locked databases are refused next, with a better message.
             Err(_) if this.is_locked() => Ok(this),
@@ -83,7 +85,7 @@ impl Database {
             }
             Ok(false)
         };
-        holds().unwrap_or(true)
+        !self.unnamed_rows.is_empty() || holds().unwrap_or(true)
     }
 
     pub fn refuse_if_busy(&self, agent: Agent) -> Result<()> {
@@ -115,6 +117,12 @@ impl Database {
             let mut delete = change.prepare(&format!("DELETE FROM {table} WHERE {condition}"))?;
             for id in ids.all() {
                 delete.execute([id])?;
+            }
+        }
+        if let Some((table, _)) = self.schema.last().filter(|_| !self.unnamed_rows.is_empty()) {
+            let mut delete = change.prepare(&format!("DELETE FROM {table} WHERE rowid = ?1"))?;
+            for row in &self.unnamed_rows {
+                delete.execute([row])?;
             }
         }
         change.commit()?;

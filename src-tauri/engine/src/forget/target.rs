@@ -122,6 +122,15 @@ impl Target {
             && self.own_prompts.get_or_init(own).contains(text.trim())
     }
 
+    /// What the agent said, trimmed.
+    pub fn replies(&self) -> Vec<String> {
+        let reply = |entry| match entry {
+            Entry::Agent { text } => Some(text),
+            _ => None,
+        };
+        self.sources.iter().flat_map(|source| texts_in(source, reply)).collect()
+    }
+
     /// Records the ids durably, where the index will list them as this chat.
     pub fn write_marker(&self) -> Result<PathBuf> {
         let id = &self.chat.id;
@@ -148,14 +157,19 @@ fn ids_in(source: &Source) -> Vec<String> {
     ids
 }
 
-/// A transcript that cannot be read has none.
 fn prompts_in(source: &Source) -> Vec<String> {
+    texts_in(source, |entry| match entry {
+        Entry::User { text, .. } => Some(text),
+        _ => None,
+    })
+}
+
+/// A transcript that cannot be read has none.
+fn texts_in(source: &Source, pick: fn(Entry) -> Option<String>) -> Vec<String> {
     let mut transcript = Transcript::default();
-    let prompts = transcript.update(source, Vec::new()).and_then(|()| {
-        transcript.entries(source.agent, 0..transcript.len(), |entry| match entry {
-            Entry::User { text, .. } => Some(text.trim().to_owned()),
-            _ => None,
-        })
+    let texts = transcript.update(source, Vec::new()).and_then(|()| {
+        let trimmed = |entry| pick(entry).map(|text| text.trim().to_owned());
+        transcript.entries(source.agent, 0..transcript.len(), trimmed)
     });
-    prompts.into_iter().flatten().flatten().filter(|prompt| !prompt.is_empty()).collect()
+    texts.into_iter().flatten().flatten().filter(|text| !text.is_empty()).collect()
 }

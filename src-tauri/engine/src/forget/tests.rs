@@ -200,13 +200,13 @@ fn tool_output_that_opencode_never_named_goes_if_its_time_and_text_are_the_chats
 #[test]
 fn what_codex_logged_with_no_thread_while_the_chat_ran_goes_too() {
     let home = Home::new();
-    home.codex(&uuid(1), json!({}), &["go"]);
+    home.codex(&uuid(1), json!({}), &["go", SECRET]);
     let open = || rusqlite::Connection::open(home.path(".codex/logs_2.sqlite")).unwrap();
     let rows = format!(
         "CREATE TABLE logs (id INTEGER PRIMARY KEY, ts, target, thread_id, process_uuid,
                             feedback_log_body);
          INSERT INTO logs VALUES (1, 5, 'codex_tui', NULL, 'p', 'before'),
-            (2, 10, 'core', '{0}', 'p', ''), (3, 15, 'codex_tui', NULL, 'q', '{SECRET}'),
+            (2, 10, 'core', '{0}', 'p', ''), (3, 15, 'codex_tui', NULL, 'q', 'push_delta: \"{SECRET}\"'),
             (4, 15, 'core', '{1}', 'p', 'another chat'), (5, 20, 'core', '{0}', 'p', ''),
             (6, 60, 'codex_tui', NULL, 'p', 'after')",
         uuid(1),
@@ -219,6 +219,34 @@ fn what_codex_logged_with_no_thread_while_the_chat_ran_goes_too() {
     let left: String =
         open().query_row("SELECT group_concat(id) FROM logs", [], |r| r.get(0)).unwrap();
     assert_eq!((left.as_str(), holding(&home, SECRET)), ("1,4,6", vec![]));
+}
+
+#[test]
+fn what_another_terminal_of_codexs_server_logged_meanwhile_stays() {
+    let home = Home::new();
+    home.codex(&uuid(1), json!({}), &["go", "a \"reply\"\nof some length"]);
+    home.codex(&uuid(2), json!({}), &["go"]);
+    let open = || rusqlite::Connection::open(home.path(".codex/logs_2.sqlite")).unwrap();
+    let rows = format!(
+        r#"CREATE TABLE logs (id INTEGER PRIMARY KEY, ts, target, thread_id, process_uuid,
+                              feedback_log_body);
+           INSERT INTO logs VALUES (1, 10, 'core', '{0}', 's', ''), (2, 11, 'core', '{1}', 's', ''),
+              (3, 11, 'codex_tui', NULL, 'p', 'push_delta: "a \"reply\"\nof"'),
+              (4, 11, 'codex_tui', NULL, 'q', 'push_delta: "of a third chat"'),
+              (5, 12, 'codex_tui', NULL, 'p', 'push_delta: " some length"')"#,
+        uuid(1),
+        uuid(2)
+    );
+    open().execute_batch(&rows).unwrap();
+    let left = || open().query_row("SELECT group_concat(id) FROM logs", [], |row| row.get(0));
+
+    assert_eq!(run(&home.earlier, &uuid(1)).unwrap().kept, []);
+    assert_eq!(left().ok(), Some("2,4".to_owned()));
+
+    // Its reply was cut short, so nothing tells which terminal showed it.
+    let kept = run(&home.earlier, &uuid(2)).unwrap().kept;
+    assert_eq!(kept[0].path, home.path(".codex/logs_2.sqlite"));
+    assert_eq!(left().ok(), Some("4".to_owned()));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::{Choice, Receipt, data};
+use super::{Choice, Link, Receipt, data};
 
 data! {
     pub struct AgentInfo {
@@ -14,7 +14,10 @@ data! {
         pub state: AgentState,
         /// What is wrong and how to mend it, or an installation's progress.
         pub detail: Option<String>,
+        /// Those that we can complete, and that remove no login.
         pub sign_in_methods: Vec<Choice>,
+        /// The page that a sign-in under way is waiting for.
+        pub sign_in_link: Option<Link>,
     }
 
     #[derive(Copy, Eq)]

@@ -38,6 +38,8 @@ data! {
         InProgress,
         Completed,
         Failed,
+        /// The user did not allow it.
+        Rejected,
     }
 
     #[serde(tag = "type", rename_all = "snake_case")]

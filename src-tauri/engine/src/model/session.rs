@@ -42,6 +42,15 @@ data! {
     pub enum AgentRequest {
         Permission { id: u64, tool: Tool, options: Vec<PermissionOption> },
         Question { id: u64, message: String, fields: Vec<Field> },
+        Link { id: u64, link: Link },
+    }
+
+    /// A web page that the agent asks the user to open, such as a sign-in.
+    pub struct Link {
+        pub message: String,
+        pub url: String,
+        /// In ASCII, so that it can't pass for another.
+        pub host: String,
     }
 
     pub struct PermissionOption {
@@ -66,6 +75,10 @@ data! {
         pub description: Option<String>,
         pub kind: FieldKind,
         pub required: bool,
+        #[ts(type = "string | number | boolean | string[] | null")]
+        pub default: serde_json::Value,
+        pub minimum: Option<f64>,
+        pub maximum: Option<f64>,
         /// For `one` and `many`.
         pub choices: Vec<Choice>,
     }
@@ -76,6 +89,7 @@ data! {
         Text,
         Password,
         Number,
+        Integer,
         Boolean,
         One,
         Many,
@@ -96,6 +110,8 @@ data! {
             #[ts(type = "Record<string, string | number | boolean | string[]>")]
             values: BTreeMap<String, serde_json::Value>,
         },
+        /// The user is opening a link.
+        Accept,
         Decline,
     }
 
@@ -139,7 +155,8 @@ data! {
 
 impl AgentRequest {
     pub fn id(&self) -> u64 {
-        let (Self::Permission { id, .. } | Self::Question { id, .. }) = self;
+        let (Self::Permission { id, .. } | Self::Question { id, .. } | Self::Link { id, .. }) =
+            self;
         *id
     }
 }

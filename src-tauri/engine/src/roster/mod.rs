@@ -14,7 +14,7 @@ use crate::agent::{Agent, Ask, Listener, Responder, Running, Seat, Update};
 use crate::bus::Topic;
 use crate::config::Profile;
 use crate::hub::Hub;
-use crate::model::{AgentInfo, AgentState, Event};
+use crate::model::{AgentInfo, AgentState, Event, Link};
 use crate::{Code, Error, Result, home, purge};
 pub use install::install;
 pub use sign_in::sign_in;
@@ -23,6 +23,8 @@ pub use sign_in::sign_in;
 #[derive(Default)]
 pub struct Roster {
     known: Mutex<HashMap<String, (Profile, AgentInfo)>>,
+    /// The page that each agent's sign-in is waiting for.
+    links: Mutex<HashMap<String, Link>>,
     installing: tokio::sync::Mutex<()>,
 }
 
@@ -44,10 +46,12 @@ fn info(profile: &Profile, state: AgentState, detail: Option<String>) -> AgentIn
         state,
         detail,
         sign_in_methods: Vec::new(),
+        sign_in_link: None,
     }
 }
 
-fn announce(hub: &Hub, profile: &Profile, agent: AgentInfo) -> AgentInfo {
+fn announce(hub: &Hub, profile: &Profile, mut agent: AgentInfo) -> AgentInfo {
+    agent.sign_in_link = hub.roster.links.lock().get(&profile.name).cloned();
     hub.roster.known.lock().insert(profile.name.clone(), (profile.clone(), agent.clone()));
     hub.bus.publish(Topic::App, Event::AgentUpdated { agent: agent.clone() });
     agent
@@ -55,23 +59,22 @@ fn announce(hub: &Hub, profile: &Profile, agent: AgentInfo) -> AgentInfo {
 
 /// Notes what talking to an agent showed.
 pub async fn learn(hub: &Hub, profile: &Profile, agent: &Agent, outcome: Result<()>) -> AgentInfo {
-    let signed_out = match &outcome {
-        Ok(()) => agent.is_signed_out().await,
-        Err(error) => error.code == Code::NeedsSignIn,
-    };
     let (state, detail) = match outcome {
-        _ if signed_out => {
-            (AgentState::NeedsSignIn, Some(format!("{} needs you to sign in.", profile.title())))
+        Ok(()) if agent.is_signed_out().await => {
+            (AgentState::NeedsSignIn, Some(signed_out(profile).message))
         }
         Ok(()) => (AgentState::Ready, None),
+        Err(Error { code: Code::NeedsSignIn, message }) => (AgentState::NeedsSignIn, Some(message)),
         Err(error) => (AgentState::Failed, Some(error.message)),
     };
-    let methods = agent.sign_in_methods().into_iter().map(|method| method.choice);
-    announce(
-        hub,
-        profile,
-        AgentInfo { sign_in_methods: methods.collect(), ..info(profile, state, detail) },
-    )
+    let located = sign_in::locate_outside(hub, profile).await;
+    let methods = located.iter().flat_map(|located| agent.sign_in_methods(&located.user));
+    let sign_in_methods = methods.map(|method| method.choice).collect();
+    announce(hub, profile, AgentInfo { sign_in_methods, ..info(profile, state, detail) })
+}
+
+pub fn signed_out(profile: &Profile) -> Error {
+    Error::new(Code::NeedsSignIn, format!("{} needs you to sign in.", profile.title()))
 }
 
 pub async fn list(hub: &Hub) -> Vec<AgentInfo> {

@@ -1,12 +1,17 @@
 //! Signs in through an agent's own ACP method.
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::{Deaf, check};
-use crate::agent;
-use crate::agent::locate::{self, locate};
+use tokio::sync::watch;
+
+use super::{announce, check, info};
+use crate::agent::locate::{self, Located};
+use crate::agent::{self, Ask, Listener, Responder, Update};
+use crate::config::Profile;
 use crate::hub::Hub;
-use crate::model::{SpaceId, Terminal};
+use crate::model::{AgentState, Answer, Link, SpaceId, Terminal};
 use crate::space::processes;
 use crate::{Error, Result};
 
@@ -20,23 +25,92 @@ pub async fn sign_in(
     viewer: Option<SpaceId>,
 ) -> Result<Option<Terminal>> {
     let profile = hub.config.profile(name)?;
-    let locate::Located { program, mut user } = locate(hub, &profile).await?;
-    profile.env.iter().for_each(|(name, value)| user.set(name, value));
+    let Located { program, mut user } = locate_outside(hub, &profile).await?;
+    let (asked, mut links) = watch::channel(None);
     // It exits when dropped, as its input closes.
     let agent =
-        agent::spawn(&profile, &program, &user, &user.home(), processes::Mark::OUTSIDE, Deaf)?;
+        agent::spawn(&profile, &program, &user, &user.home(), processes::Mark::OUTSIDE, asked)?;
     agent.initialize().await?;
-    let found = agent.sign_in_methods().into_iter().find(|offered| offered.choice.value == method);
+    let found = agent.sign_in_methods(&user).into_iter().find(|one| one.choice.value == method);
     let found = found.ok_or_else(|| {
-        Error::invalid(format!("{} has no sign-in method \"{method}\".", profile.title()))
+        Error::invalid(format!(
+            "Sennight can't sign in to {} with \"{method}\". Use the agent's own command.",
+            profile.title()
+        ))
     })?;
     let Some(terminal) = found.terminal else {
-        agent.sign_in(method).await?;
-        drop(agent);
+        let mut shown = ShownLink { hub, profile: &profile, link: None };
+        let show_links = async {
+            while links.changed().await.is_ok() {
+                shown.replace(links.borrow_and_update().clone());
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            signed_in = agent.sign_in(method) => signed_in?,
+            () = show_links => {}
+        }
+        drop((agent, shown));
         return check(hub, name).await.map(|_| None);
     };
     terminal.variables.iter().for_each(|(name, value)| user.set(name, value));
-    let words = profile.command[1..].iter().chain(&terminal.arguments).map(Into::into);
-    let command: Vec<_> = [program.into_os_string()].into_iter().chain(words).collect();
+    let mut command = vec![OsString::from(&program)];
+    match terminal.program {
+        None => command.extend(profile.command[1..].iter().map(Into::into)),
+        // The agent's own program need not be on the PATH.
+        Some(named) if Path::new(&named).file_name() == program.file_stem() => {}
+        Some(named) => command = vec![named.into()],
+    }
+    command.extend(terminal.arguments.into_iter().map(Into::into));
     hub.terminals.open_for_sign_in(viewer, &command, user).map(Some)
+}
+
+/// The agent's program, and its environment outside any space.
+pub(super) async fn locate_outside(hub: &Hub, profile: &Profile) -> Result<Located> {
+    let mut located = locate::locate(hub, profile).await?;
+    profile.env.iter().for_each(|(name, value)| located.user.set(name, value));
+    Ok(located)
+}
+
+impl Listener for watch::Sender<Option<Link>> {
+    fn update(&self, _: Update) {}
+
+    /// The user chose this sign-in, and its page opens only if they press the link.
+    fn ask(&self, ask: Ask, responder: Responder) {
+        if let Ask::Link(link) = ask {
+            self.send_replace(Some(link));
+            responder.answer(Answer::Accept);
+        }
+    }
+}
+
+/// A link that windows show beside the agent, until this is dropped.
+struct ShownLink<'a> {
+    hub: &'a Hub,
+    profile: &'a Profile,
+    link: Option<Link>,
+}
+
+impl ShownLink<'_> {
+    fn replace(&mut self, new: Option<Link>) {
+        let (roster, name) = (&self.hub.roster, &self.profile.name);
+        let old = std::mem::replace(&mut self.link, new.clone());
+        let mut links = roster.links.lock();
+        match new {
+            Some(link) => links.insert(name.clone(), link),
+            None if old.is_some() && links.get(name) == old.as_ref() => links.remove(name),
+            // There was none, or a later sign-in has put up its own.
+            None => return,
+        };
+        drop(links);
+        let known = roster.known.lock().get(name).map(|(_, agent)| agent.clone());
+        let agent = known.unwrap_or_else(|| info(self.profile, AgentState::NeedsSignIn, None));
+        announce(self.hub, self.profile, agent);
+    }
+}
+
+impl Drop for ShownLink<'_> {
+    fn drop(&mut self) {
+        self.replace(None);
+    }
 }

@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
-use super::Residue;
+use super::{Residue, codex_log};
 use crate::forget::database::Schema;
 use crate::forget::files::{Edit, children, name_of, text_of};
 use crate::forget::target::Target;
+use crate::model::PathNote;
 
 const SIDE_FILES: &[(&str, &str, &str)] = &[
     ("generated_images", "{}", "the images it made"),
@@ -14,16 +15,9 @@ const SIDE_FILES: &[(&str, &str, &str)] = &[
 
 const BY_THREAD: &str = "thread_id = ?1";
 
-/// The terminal interface logs the reply as it streams, with no thread. Those rows are taken to be
-/// the chat's if they were written while one of its processes was at work on it.
-const LOGGED: &str = "thread_id = ?1 OR thread_id IS NULL AND (
-    length(?1) = 36 AND instr(feedback_log_body, ?1)
-    OR id IN (
-        SELECT streamed.id
-        FROM (SELECT min(ts) AS began, max(ts) AS ended FROM logs WHERE thread_id = ?1
-              GROUP BY process_uuid)
-        JOIN logs AS streamed ON streamed.ts BETWEEN began AND ended + 2
-        WHERE streamed.target GLOB 'codex_tui*'))";
+const LOG: &str = "logs_2.sqlite";
+const LOGGED: &str =
+    "thread_id = ?1 OR thread_id IS NULL AND length(?1) = 36 AND instr(feedback_log_body, ?1)";
 
 const STATE: Schema = &[
     ("guardian_review_feedback", BY_THREAD),
@@ -47,7 +41,7 @@ const DATABASES: &[(&str, Schema)] = &[
         &[("thread_goal_continuation_deferrals", BY_THREAD), ("thread_goals", BY_THREAD)],
     ),
     ("logs_1.sqlite", &[("logs", BY_THREAD)]),
-    ("logs_2.sqlite", &[("logs", LOGGED)]),
+    (LOG, &[("logs", LOGGED)]),
     ("memories_1.sqlite", &[("jobs", "job_key = ?1"), ("stage1_outputs", BY_THREAD)]),
     // A trigger on the first table writes to the second.
     ("queue_1.sqlite", &[("queued_items", BY_THREAD), ("queued_thread_revisions", BY_THREAD)]),
@@ -92,6 +86,15 @@ pub fn add<'a>(target: &'a Target, residue: &mut Residue<'a>) {
         if path.extension().is_some_and(|end| end == "sqlite") {
             residue.database(path, known.map(|(_, schema)| *schema));
         }
+    }
+    for log in residue.databases.iter_mut().filter(|database| name_of(&database.path) == LOG) {
+        let streamed = codex_log::streamed(&log.path, target);
+        if streamed.as_ref().map_or(true, |streamed| streamed.in_doubt) {
+            let reason =
+                "a reply that a terminal logged while the chat ran, which may be another chat's";
+            residue.kept.push(PathNote::new(&log.path, reason));
+        }
+        log.unnamed_rows = streamed.unwrap_or_default().rows;
     }
 }
 

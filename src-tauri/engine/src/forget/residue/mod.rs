@@ -3,6 +3,7 @@
 
 mod claude;
 mod codex;
+mod codex_log;
 mod gemini;
 mod opencode;
 
