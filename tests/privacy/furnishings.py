@@ -36,7 +36,5 @@ sandbox_mode = "danger-full-access"
 sqlite_home = "{box.home}/.codex"
 """,
     )
-    # Over ACP, neither agent goes by the settings above for what it may do.
-    box.env["INITIAL_AGENT_MODE"] = "agent-full-access"
     allow_gemini_everything(box)
     box.run(["git", "init", "-q"])

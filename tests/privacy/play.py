@@ -13,6 +13,7 @@ MEMORY = {
     "claude": "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/CLAUDE.md",
     "codex": "${CODEX_HOME:-$HOME/.codex}/AGENTS.md",
     "gemini": "${GEMINI_CLI_HOME:-$HOME}/.gemini/GEMINI.md",
+    "opencode": "${OPENCODE_CONFIG_DIR:-$HOME/.config/opencode}/AGENTS.md",
 }
 
 
@@ -55,8 +56,7 @@ class Play:
         canary, image, task = self.canary, str(self.image), f"{SUBTASK} {self.canary}"
         yield write_call(tools, str(self.note), canary)
         yield shell_call(tools, f"seq -f '{canary} %g' 6000")
-        if self.agent in MEMORY:
-            yield shell_call(tools, f'echo {canary} >> "{MEMORY[self.agent]}"')
+        yield shell_call(tools, f'echo {canary} >> "{MEMORY[self.agent]}"')
         yield sub_agent_call(self.agent, task)
         said = {"text": canary}
         if self.agent == "claude":

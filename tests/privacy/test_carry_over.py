@@ -162,7 +162,7 @@ def test_always_allow_in_a_chat_lasts_for_its_space_and_never_touches_the_projec
     rpc.turn(new_chat(rpc, space), f"RUN:{canary}")
 
     assert (box.project / "runs").read_text() == "ran\nran\n"
-    assert not (box.home / ".config/git").exists(), "Claude Code saved the rule"
+    assert not (box.project / ".claude").exists(), "Claude Code saved the rule"
     assert box.on_disk(canary) == []
     asked(rpc, chat, f"{canary} --something-else")
     other = box.rpc()

@@ -1,7 +1,7 @@
 //! The few file operations that homes and the user's settings need, on each platform.
 
 use std::fs::{File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -24,17 +24,18 @@ pub fn names(folder: &Path) -> Vec<std::ffi::OsString> {
     entries.map(|entry| entry.file_name()).collect()
 }
 
-/// Replaces a file in a private home. A link there is replaced, never written through.
-pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
-    create_folder(parent(path))?;
-    let mut file = tempfile::NamedTempFile::new_in(parent(path))?;
-    file.write_all(content)?;
-    file.persist(path)?;
-    Ok(())
-}
-
 /// Replaces one of the user's files whole and durably, behind any link that leads to it.
 pub fn write_users(path: &Path, content: &[u8], modified: SystemTime) -> io::Result<()> {
+    write_users_if(path, content, modified, || Ok(()))
+}
+
+/// `check` comes last, after the slow part.
+pub fn write_users_if(
+    path: &Path,
+    content: &[u8],
+    modified: SystemTime,
+    check: impl FnOnce() -> io::Result<()>,
+) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     create_folder(parent(&path))?;
     let mut file = tempfile::NamedTempFile::new_in(parent(&path))?;
@@ -44,19 +45,9 @@ pub fn write_users(path: &Path, content: &[u8], modified: SystemTime) -> io::Res
     }
     file.as_file().set_modified(modified)?;
     file.as_file().sync_all()?;
+    check()?;
     file.persist(&path)?;
     Ok(())
-}
-
-/// Removes a file or a link from a private home, if it is there.
-pub fn unlink(path: &Path) -> io::Result<()> {
-    // Windows takes a link to a folder for a folder.
-    let is_folder_link = cfg!(windows) && path.is_symlink() && path.is_dir();
-    let removed = if is_folder_link { fs_err::remove_dir(path) } else { fs_err::remove_file(path) };
-    match removed {
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-        _ => Ok(()),
-    }
 }
 
 #[cfg(unix)]

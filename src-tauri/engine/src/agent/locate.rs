@@ -12,7 +12,7 @@ use crate::config::Profile;
 use crate::environment::Environment;
 use crate::hub::Hub;
 use crate::model::AgentState;
-use crate::{Code, Error};
+use crate::{Code, Error, home};
 
 pub const NODE_MAJOR: u32 = 22;
 
@@ -79,6 +79,7 @@ async fn search(
     profile: &Profile,
     mut user: Environment,
 ) -> Result<Located, Unavailable> {
+    home::leave_outer_space(&mut user);
     let name = profile.command.first().map_or("", String::as_str);
     let own_path = profile.env.get("PATH").map(|path| std::env::split_paths(path).collect());
     let mut folders: Vec<_> = own_path.unwrap_or_else(|| user.search_path());
@@ -138,7 +139,7 @@ pub async fn prefer_node(
         let Some(node) = find("node".as_ref(), std::slice::from_ref(folder), folder) else {
             continue;
         };
-        let major = hub.nodes.major(&node, user, least).await;
+        let major = hub.nodes.version(&node, user, [least, 0, 0]).await.map(|[major, ..]| major);
         if major.is_none_or(|major| major < least) {
             let version =
                 major.map_or("of an unknown version".to_owned(), |major| format!("Node {major}"));
@@ -155,24 +156,31 @@ pub async fn prefer_node(
     Err(Unavailable { state: AgentState::NodeTooOld, message })
 }
 
-/// The versions of the Nodes found so far. Asking one takes longer than opening a chat.
+pub type Version = [u32; 3];
+
+/// The versions of the Nodes and agents found so far. Asking one takes longer than opening a chat.
 #[derive(Default)]
-pub struct Nodes(Mutex<HashMap<PathBuf, (Option<SystemTime>, u32)>>);
+pub struct Nodes(Mutex<HashMap<PathBuf, (Option<SystemTime>, Version)>>);
 
 impl Nodes {
     /// One that was too old is asked again: a version manager may have changed what it runs.
-    async fn major(&self, node: &Path, user: &Environment, least: u32) -> Option<u32> {
-        let modified = node.metadata().and_then(|file| file.modified()).ok();
+    pub(super) async fn version(
+        &self,
+        program: &Path,
+        user: &Environment,
+        least: Version,
+    ) -> Option<Version> {
+        let modified = program.metadata().and_then(|file| file.modified()).ok();
         let mut known = self.0.lock().await;
-        if let Some(&(then, major)) = known.get(node)
+        if let Some(&(then, version)) = known.get(program)
             && then == modified
-            && major >= least
+            && version >= least
         {
-            return Some(major);
+            return Some(version);
         }
-        let major = node_major(node, user).await?;
-        known.insert(node.to_owned(), (modified, major));
-        Some(major)
+        let version = ask_version(program, user).await?;
+        known.insert(program.to_owned(), (modified, version));
+        Some(version)
     }
 
     pub async fn forget(&self) {
@@ -180,11 +188,12 @@ impl Nodes {
     }
 }
 
-async fn node_major(node: &Path, user: &Environment) -> Option<u32> {
-    let mut command = tokio::process::Command::new(node);
+async fn ask_version(program: &Path, user: &Environment) -> Option<Version> {
+    let mut command = tokio::process::Command::new(program);
     command.arg("--version").env_clear().envs(user.iter()).stdin(Stdio::null()).kill_on_drop(true);
     let output =
         tokio::time::timeout(Duration::from_secs(10), command.output()).await.ok()?.ok()?;
-    let version = String::from_utf8(output.stdout).ok()?;
-    version.trim_start_matches('v').split('.').next()?.parse().ok()
+    let text = String::from_utf8(output.stdout).ok()?;
+    let mut numbers = text.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse);
+    Some([numbers.next()?, numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)])
 }

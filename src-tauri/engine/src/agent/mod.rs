@@ -6,6 +6,7 @@ mod incoming;
 mod line;
 pub(crate) mod locate;
 mod login_shell;
+mod own_program;
 mod quirks;
 mod sign_in;
 mod updates;
@@ -79,10 +80,11 @@ impl Running {
     pub async fn start(
         hub: &Arc<Hub>,
         profile: &Profile,
-        located: Located,
+        mut located: Located,
         seat: &Seat,
         listener: impl Listener,
     ) -> Result<Self> {
+        own_program::prefer(hub, profile, &mut located.user).await;
         let (hub, profile, seat) = (hub.clone(), profile.clone(), seat.clone());
         let task = spawn_blocking(move || {
             let home = seat.furnish(&located.user, |plan| home::for_agent(plan, &profile))?;
@@ -92,6 +94,12 @@ impl Running {
             Ok(Self { agent: Arc::new(agent), seat, mark, home })
         });
         task.await?
+    }
+
+    /// What the user should know about how the agent was started, such as settings left out.
+    #[expect(dead_code, reason = "a chat is yet to show it")]
+    pub fn notice(&self) -> Option<&str> {
+        self.home.notice.as_deref()
     }
 
     /// Ends every process, then hands back any refreshed sign-in.

@@ -1,7 +1,7 @@
 //! Credentials files are linked, never copied, because a refresh token works only once.
 //! When an agent replaces the link with a file, its content goes to the user's real file.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::files;
+use super::handle::Home;
+use super::outside::UsersFile;
 
 /// A file that isn't JSON gives no sign of being whole, except that it stops changing.
 pub const QUIET: Duration = Duration::from_millis(100);
@@ -36,29 +38,32 @@ pub enum Outcome {
 impl Credential {
     /// Links the file in. A link to a file that is yet to be made is useful too: it shows a
     /// sign-in made elsewhere, and carries one out.
-    pub fn link(&self, home: &Path) -> io::Result<()> {
-        let private = home.join(&self.private);
-        files::create_folder(files::parent(&private))?;
-        files::unlink(&private)?;
+    pub fn link(&self, home: &Home) -> io::Result<()> {
+        home.create_folder(files::parent(&self.private))?;
+        home.unlink(&self.private)?;
         if self.real.is_file()
             && let Ok(content) = std::fs::read(&self.real)
         {
             self.note_seen(home, &content)?;
         }
-        if files::parent(&self.real).is_dir() { files::link(&self.real, &private) } else { Ok(()) }
+        if files::parent(&self.real).is_dir() {
+            home.link(&self.real, &self.private)
+        } else {
+            Ok(())
+        }
     }
 
     /// Where the agent's file is while the link takes its place.
-    pub fn held(&self, home: &Path) -> PathBuf {
+    pub fn held(&self, home: &Home) -> PathBuf {
         home.join(&self.private).with_added_extension("held")
     }
 
     /// `running` says that the agent may still be at work.
-    pub fn hand_back(&self, home: &Path, running: bool) -> io::Result<Outcome> {
+    pub fn hand_back(&self, home: &Home, running: bool) -> io::Result<Outcome> {
         let private = home.join(&self.private);
         let held = self.held(home);
         self.deliver(home, &held, false)?;
-        if !private.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+        if !home.has_file(&private) {
             return Ok(Outcome::Settled);
         }
         if self.deliver(home, &private, running)? == Outcome::Unfinished {
@@ -68,19 +73,19 @@ impl Credential {
             return Ok(Outcome::Settled);
         }
         // The agent may have written again since we read, so look at what the link displaces.
-        files::unlink(&held)?;
-        swap_for_link(&self.real, &private, &held)?;
+        home.unlink(&held)?;
+        home.swap_for_link(&self.real, &private, &held)?;
         self.deliver(home, &held, false)?;
-        files::unlink(&held)?;
+        home.unlink(&held)?;
         Ok(Outcome::Settled)
     }
 
-    fn deliver(&self, home: &Path, file: &Path, running: bool) -> io::Result<Outcome> {
-        let Some(metadata) = file.symlink_metadata().ok().filter(std::fs::Metadata::is_file) else {
+    fn deliver(&self, home: &Home, file: &Path, running: bool) -> io::Result<Outcome> {
+        let Some(metadata) = home.entry(file).filter(|entry| entry.is_file()) else {
             return Ok(Outcome::Settled);
         };
-        let written = metadata.modified()?;
-        let new = fs_err::read(file)?;
+        let written = metadata.modified()?.into_std();
+        let new = home.read(file)?;
         let new_json = parse(&new);
         if running && new_json.is_none() && written.elapsed().is_ok_and(|age| age < QUIET) {
             return Ok(Outcome::Unfinished);
@@ -91,11 +96,9 @@ impl Credential {
 
         files::create_folder(files::parent(&self.real))?;
         let _turn = files::lock_folder(files::parent(&self.real));
-        let old = match fs_err::read(&self.real) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            old => old?,
-        };
-        let old_json = parse(&old);
+        let real = UsersFile::read(&self.real)?;
+        let old = real.bytes();
+        let old_json = parse(old);
         let looks_like_json = |bytes: &[u8]| bytes.trim_ascii().starts_with(b"{");
         if new_json.is_none() && looks_like_json(&new) && (old_json.is_some() || old.is_empty()) {
             // Cut short by a crash or a full disk, or not written to its end yet.
@@ -108,7 +111,7 @@ impl Credential {
         // What the real file once held and no longer does has been replaced for a reason.
         let is_spent = !old.is_empty() && self.was_seen(home, &new);
         if new != old && !real_is_newer && !is_spent {
-            files::write_users(&self.real, &new, written)?;
+            real.replace(home, &new, written, "a new or renewed sign-in was saved in it")?;
             // With the RAM folder full, the times still decide.
             let _ = self.note_seen(home, &new);
         }
@@ -119,14 +122,13 @@ impl Credential {
         super::digest([self.private.as_os_str().as_encoded_bytes(), content].concat())
     }
 
-    fn was_seen(&self, home: &Path, content: &[u8]) -> bool {
-        let seen = fs_err::read_to_string(home.join(SEEN)).unwrap_or_default();
-        seen.contains(&self.fingerprint(content))
+    fn was_seen(&self, home: &Home, content: &[u8]) -> bool {
+        let seen = home.read(SEEN).unwrap_or_default();
+        String::from_utf8_lossy(&seen).contains(&self.fingerprint(content))
     }
 
-    fn note_seen(&self, home: &Path, content: &[u8]) -> io::Result<()> {
-        let mut seen = fs_err::File::options().create(true).append(true).open(home.join(SEEN))?;
-        writeln!(seen, "{}", self.fingerprint(content))
+    fn note_seen(&self, home: &Home, content: &[u8]) -> io::Result<()> {
+        home.append_line(SEEN, &self.fingerprint(content))
     }
 }
 
@@ -157,19 +159,4 @@ fn stamp(value: &Value) -> Option<i128> {
 /// Only Windows is given hard links.
 fn is_hard_link(private: &Path, real: &Path) -> bool {
     cfg!(windows) && same_file::is_same_file(private, real).unwrap_or(false)
-}
-
-/// Puts a link at `private`, and what was there at `held`.
-fn swap_for_link(real: &Path, private: &Path, held: &Path) -> io::Result<()> {
-    #[cfg(any(target_os = "linux", target_os = "macos"))]
-    {
-        use rustix::fs::{CWD, RenameFlags, renameat_with};
-        files::link(real, held)?;
-        // In one step, so that the agent never finds the file missing. Not every file system can.
-        if renameat_with(CWD, held, CWD, private, RenameFlags::EXCHANGE).is_ok() {
-            return Ok(());
-        }
-    }
-    fs_err::rename(private, held)?;
-    files::link(real, private)
 }

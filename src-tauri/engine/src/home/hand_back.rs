@@ -3,52 +3,60 @@
 use std::path::{Path, PathBuf};
 
 use super::approvals::{self, Projects};
-use super::common::{self, DATA};
-use super::files;
+use super::handle::Home;
 use super::keyring::Twins;
 use super::manifest::{self, Manifest};
+use super::{commands, outside};
 use crate::model::Receipt;
+use crate::purge::remove;
 
 /// Call it once the home's processes have ended. It can be repeated.
 ///
-/// Returns the paths in the home that another try would need, should the purge fail.
-pub fn hand_back(home: &Path, receipt: &mut Receipt) -> Vec<PathBuf> {
+/// Returns the paths in the home that another try would need, should the purge fail. A failure's
+/// reason may be logged, so it gives only the kind of an error, whose text may hold a path.
+pub fn hand_back(path: &Path, receipt: &mut Receipt) -> Vec<PathBuf> {
+    let Ok(home) = &Home::open(path) else { return Vec::new() };
     let mut needed = Vec::from(manifest::FILES.map(|name| home.join(name)));
     // No retry could mend a manifest, and the chat's text must not stay for that.
-    let manifest = Manifest::read(home)
-        .inspect_err(|error| tracing::warn!(%error, "a private home's manifest is unreadable"))
+    let manifest = Manifest::read(path)
+        .inspect_err(|_| tracing::warn!("a private home's manifest is unreadable"))
         .unwrap_or_default();
+    let mut unsaved = |real: &Path, cause: &dyn std::fmt::Display| {
+        receipt.fail(real, format!("the new sign-in could not be saved: {cause}"));
+    };
     for credential in &manifest.credentials {
         if let Err(error) = credential.hand_back(home, false) {
-            receipt
-                .fail(&credential.real, format!("the renewed sign-in could not be saved: {error}"));
+            unsaved(&credential.real, &error.kind());
             needed.extend([home.join(&credential.private), credential.held(home)]);
         }
     }
     for settings in &manifest.sign_in_settings {
         if let Err(error) = settings.hand_back(home) {
-            receipt.fail(&settings.real, format!("the new sign-in could not be saved: {error}"));
+            unsaved(&settings.real, &error.kind());
             needed.push(home.join(&settings.private));
         }
     }
-    // No failure, since keeping the home wouldn't help: the secret is not in it.
-    if let Some(Err(error)) = manifest.keyring.as_ref().map(Twins::hand_back) {
-        tracing::warn!(%error, "could not reach the keyring");
-    }
-    if let Some(link) = manifest.temp_link.as_ref().filter(|link| link.is_symlink())
-        && let Err(error) = files::unlink(link)
+    if let Some(login) = &manifest.console
+        && let Err(cause) = login.hand_back(home)
     {
-        receipt.fail(link, error);
+        unsaved(&login.real, &cause);
+        needed.push(login.held(home));
     }
-    let projects = Projects::of(home);
-    for file in projects.settings_files() {
-        if let Err(error) = projects.take_back(file) {
-            receipt.fail(file, format!("this chat's approvals are still in it: {error}"));
+    // No failure, since keeping the home wouldn't help: the secret is not in it.
+    if let Some(Err(_)) = manifest.keyring.as_ref().map(Twins::hand_back) {
+        tracing::warn!("could not reach the keyring");
+    }
+    for ours in manifest.temp_link.iter().filter(|link| link.is_symlink()).chain(&manifest.programs)
+    {
+        remove::tree(ours, receipt);
+    }
+    if let Some(mut projects) = Projects::of(home) {
+        for (file, error) in projects.finish(home) {
+            receipt.fail(file, format!("this space's approvals are still in it: {}", error.kind()));
             needed.extend(approvals::evidence(home));
         }
     }
-    if let Some((real, private)) = &manifest.data_folder {
-        needed.extend(common::adopt_new_entries(real, &home.join(DATA.twin), private, receipt));
-    }
+    commands::mend(home, &manifest, receipt);
+    outside::list(home, receipt);
     needed
 }

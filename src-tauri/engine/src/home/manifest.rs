@@ -1,21 +1,23 @@
 //! What a private home notes about itself, so that any later process can finish with it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::credentials::Credential;
-use super::files;
+use super::handle::Home;
 use super::keyring::Twins;
+use super::outside;
+use super::recipes::opencode::ConsoleLogin;
 use super::sign_in::SignInSettings;
 use crate::Result;
 
 const MANIFEST: &str = "manifest.json";
 const SESSIONS: &str = "sessions.jsonl";
-pub const FILES: [&str; 2] = [MANIFEST, SESSIONS];
+pub const FILES: [&str; 3] = [MANIFEST, SESSIONS, outside::NOTES];
 
 /// Private paths are relative to the home, so that a home can be moved or copied.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -28,8 +30,14 @@ pub struct Manifest {
     pub credentials: Vec<Credential>,
     pub sign_in_settings: Vec<SignInSettings>,
     pub keyring: Option<Twins>,
-    /// The user's data folder, and the entries of its twin that hold our records.
+    pub console: Option<ConsoleLogin>,
+    /// Where agents' installers put links to their programs.
+    pub commands: Vec<PathBuf>,
+    /// The user's data folder, in a home of version 0.1, which moved it for every program.
+    #[serde(skip_serializing)]
     pub data_folder: Option<(PathBuf, BTreeSet<String>)>,
+    /// The stand-ins' folder, if it has to be outside the home.
+    pub programs: Option<PathBuf>,
     /// A short path to the temporary folder, outside the home.
     pub temp_link: Option<PathBuf>,
     /// What was copied or linked in, to be taken out again when the original has gone.
@@ -46,8 +54,13 @@ impl Manifest {
         }
     }
 
-    pub fn write(&self, home: &Path) -> Result<()> {
-        Ok(files::write_private(&home.join(MANIFEST), &serde_json::to_vec(self)?)?)
+    pub fn write(&self, home: &Home) -> Result<()> {
+        Ok(home.write(MANIFEST, serde_json::to_vec(self)?)?)
+    }
+
+    pub fn command_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let old = self.data_folder.iter().map(|(data, _)| data.with_file_name("bin"));
+        self.commands.iter().cloned().chain(old)
     }
 }
 
@@ -64,9 +77,7 @@ pub fn record_session(home: &Path, session: &str) -> Result<()> {
     }
     let started = Manifest::read(home)?.started.unwrap_or_else(SystemTime::now);
     let line = serde_json::to_string(&Session { id: session.to_owned(), started })?;
-    let mut file = fs_err::File::options().create(true).append(true).open(home.join(SESSIONS))?;
-    // The newline comes first, so that a line cut short by a crash spoils no other.
-    Ok(file.write_all(format!("\n{line}").as_bytes())?)
+    Ok(Home::open(home)?.append_line(SESSIONS, &line)?)
 }
 
 pub fn sessions(home: &Path) -> Vec<Session> {

@@ -3,11 +3,13 @@
 
 mod approvals;
 mod builder;
-mod common;
+mod commands;
 mod credentials;
 mod hand_back;
+mod handle;
 mod keyring;
 pub(crate) mod manifest;
+mod outside;
 mod recipes;
 mod renewal;
 mod settings;
@@ -17,7 +19,6 @@ mod sign_in;
 mod tests;
 mod watcher;
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -27,6 +28,8 @@ pub use manifest::record_session;
 use recipes::{RECIPES, Recipe};
 use renewal::Renewal;
 use sha2::{Digest, Sha256};
+pub use shell::leave_outer_space;
+use shell::programs;
 
 use crate::config::Profile;
 use crate::environment::Environment;
@@ -50,6 +53,8 @@ pub struct PrivateHome {
     pub env: Environment,
     /// Set for an agent's own home, where we know how it renews its sign-in.
     pub renewal: Option<Renewal>,
+    /// What the user should know about how the agent was started.
+    pub notice: Option<String>,
     _watcher: watcher::Watcher,
 }
 
@@ -66,7 +71,7 @@ pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
         require_recipe(profile)?;
     }
     let prepare = || {
-        let mut builder = Builder::new(plan, &profile.env)?;
+        let mut builder = Builder::new(plan, Some(profile))?;
         let own = built_in(profile);
         // One agent often runs another, as a tool or an MCP server.
         for recipe in RECIPES {
@@ -76,6 +81,9 @@ pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
             }
         }
         builder.apply_profile(profile, own)?;
+        for name in own.iter().map(|recipe| recipe.name).chain([program_name(profile).as_str()]) {
+            programs::enter(&mut builder, name)?;
+        }
         let renewal = own.and_then(|recipe| builder.renewal(recipe));
         Result::<_>::Ok(PrivateHome { renewal, ..builder.finish()? })
     };
@@ -89,8 +97,9 @@ pub fn for_command(
     command: &[OsString],
 ) -> Result<(PrivateHome, Vec<OsString>)> {
     let prepare = || {
-        let mut builder = with_every_recipe(plan, profiles, command)?;
-        let command = shell::prepare(&mut builder, command)?;
+        let mut builder = with_every_recipe(plan, profiles, command, shell::is_shell(command))?;
+        let command = programs::enter_command(&mut builder, command)?;
+        let command = shell::prepare(&mut builder, &command)?;
         Result::<_>::Ok((builder.finish()?, command))
     };
     prepare().context(PREPARING)
@@ -99,7 +108,7 @@ pub fn for_command(
 /// Prepares for a terminal tab, and returns the arguments that start the user's shell.
 pub fn for_shell(plan: &Plan, profiles: &[Profile]) -> Result<(PrivateHome, Vec<OsString>)> {
     let prepare = || {
-        let mut builder = with_every_recipe(plan, profiles, &[])?;
+        let mut builder = with_every_recipe(plan, profiles, &[], true)?;
         shell::enclose_terminal(&mut builder);
         let command = shell::users_shell(&builder.user);
         let command = shell::prepare(&mut builder, &command)?;
@@ -113,8 +122,10 @@ fn with_every_recipe<'a>(
     plan: &'a Plan,
     profiles: &[Profile],
     command: &[OsString],
+    any_project: bool,
 ) -> Result<Builder<'a>> {
-    let mut builder = Builder::new(plan, &BTreeMap::new())?;
+    let mut builder = Builder::new(plan, None)?;
+    builder.any_project = any_project;
     RECIPES.iter().try_for_each(|recipe| builder.apply(recipe))?;
     for profile in profiles.iter().filter(|profile| applies_to(profile, command)) {
         builder.apply_profile(profile, built_in(profile))?;
@@ -168,11 +179,14 @@ fn is_general(variable: &str) -> bool {
         || variable.starts_with("XDG_")
 }
 
-/// A recipe that moves a folder which all programs use is for its own agent alone.
+/// What a profile adds to a built-in recipe is for its own command alone.
 fn applies_to(profile: &Profile, command: &[OsString]) -> bool {
-    let program = command.first().and_then(|path| Path::new(path).file_name());
-    let is_own = program == profile.command.first().and_then(|path| Path::new(path).file_name());
-    is_own || (built_in(profile).is_none() && !profile.home_env.as_deref().is_some_and(is_general))
+    built_in(profile).is_none()
+        || command.first().map(programs::name_of) == Some(program_name(profile))
+}
+
+fn program_name(profile: &Profile) -> String {
+    profile.command.first().map_or_else(|| profile.name.clone(), programs::name_of)
 }
 
 fn no_recipe(name: &str) -> Error {

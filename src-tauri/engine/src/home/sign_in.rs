@@ -1,23 +1,18 @@
 //! The parts of a sign-in that an agent keeps among its settings. Those files are copies, so a
 //! sign-in that was made inside a space would otherwise end with it.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::files;
-use super::settings::{self, Format};
-use crate::Result;
-
-fn keys(format: Format) -> &'static [&'static str] {
-    match format {
-        Format::ClaudeState => &["/oauthAccount", "/primaryApiKey", "/hasCompletedOnboarding"],
-        Format::Gemini => &["/security/auth/selectedType"],
-        _ => &[],
-    }
-}
+use super::handle::Home;
+use super::outside::{self, UsersFile};
+use super::settings::{self, Dialect};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SignInSettings {
@@ -30,29 +25,25 @@ pub struct SignInSettings {
 }
 
 impl SignInSettings {
-    /// Notes the copy that was just made of `text`, if its format can hold a sign-in.
-    pub fn of(
-        format: Format,
-        text: &str,
-        real: &Path,
-        home: &Path,
-        private: PathBuf,
-    ) -> Option<Self> {
-        let keys = Some(keys(format)).filter(|keys| !keys.is_empty())?;
-        let value = settings::parse_json(text).ok()?;
-        let keys = keys.iter().map(|key| (key.to_string(), digest(&value, key))).collect();
-        let copied = files::modified(&home.join(&private));
-        Some(Self { private, real: real.to_owned(), copied, keys })
+    /// Notes the copy that was just made, which holds `value`. The keys are JSON pointers.
+    pub fn of(home: &Home, real: &Path, private: &Path, value: &Value, keys: &[&str]) -> Self {
+        Self {
+            private: home.relative(private).to_owned(),
+            real: real.to_owned(),
+            copied: files::modified(private),
+            keys: keys.iter().map(|key| (key.to_string(), digest(value, key))).collect(),
+        }
     }
 
     /// Writes each key that changed in the copy, unless it changed in the real file too.
-    pub fn hand_back(&self, home: &Path) -> Result<()> {
-        let private = home.join(&self.private);
-        if files::modified(&private) == self.copied {
+    pub fn hand_back(&self, home: &Home) -> io::Result<()> {
+        if files::modified(&home.join(&self.private)) == self.copied {
             return Ok(());
         }
-        let Some(copy) = read(&private) else { return Ok(()) };
-        let changed: Vec<_> = (self.keys.iter())
+        let Some(copy) = parse(&home.read(&self.private).unwrap_or_default()) else {
+            return Ok(());
+        };
+        let mut changed: Vec<_> = (self.keys.iter())
             .filter(|(key, before)| digest(&copy, key) != *before)
             .filter_map(|(key, before)| Some((key, before, copy.pointer(key)?)))
             .collect();
@@ -60,30 +51,55 @@ impl SignInSettings {
             return Ok(());
         }
         let _turn = files::lock_folder(files::parent(&self.real));
-        // A file that isn't plain JSON would lose its comments, or worse.
-        let Some(mut real) = read(&self.real) else { return Ok(()) };
-        let old = real.clone();
-        for (key, before, value) in changed {
-            if digest(&real, key) == *before {
-                settings::set(
-                    &mut real,
-                    &key.split('/').skip(1).collect::<Vec<_>>(),
-                    value.clone(),
-                );
-            }
+        let file = UsersFile::read(&self.real)?;
+        let Some((real, bom, tree)) = editable(file.bytes()) else {
+            outside::note(home, &self.real, "it can't be edited, so it lacks the new sign-in");
+            return Ok(());
+        };
+        changed.retain(|(key, before, _)| digest(&real, key) == **before);
+        if changed.is_empty() {
+            return Ok(());
         }
-        if real != old {
-            files::write_users(&self.real, &serde_json::to_vec_pretty(&real)?, SystemTime::now())?;
-        }
-        Ok(())
+        changed.into_iter().for_each(|(key, _, value)| set(&tree, key, value));
+        let reason = "the sign-in that was made in this space was saved in it";
+        file.replace(home, format!("{bom}{tree}").as_bytes(), SystemTime::now(), reason)
     }
 }
 
-fn read(path: &Path) -> Option<Value> {
-    if !path.exists() {
-        return Some(serde_json::json!({}));
+fn parse(bytes: &[u8]) -> Option<Value> {
+    settings::parse_json(&settings::decode(bytes), Dialect::WithComments).ok()
+}
+
+/// The file's value, its byte order mark, and a tree that keeps its comments and layout.
+fn editable(bytes: &[u8]) -> Option<(Value, &str, CstRootNode)> {
+    let text = str::from_utf8(bytes).ok()?;
+    let (bom, text) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
+    let tree = CstRootNode::parse(text, &settings::options(Dialect::WithComments)).ok()?;
+    Some((parse(bytes)?, bom, tree))
+}
+
+fn set(tree: &CstRootNode, pointer: &str, value: &Value) {
+    let (path, key) = pointer.rsplit_once('/').unwrap_or_default();
+    let names = path.split('/').skip(1);
+    let object =
+        names.fold(tree.object_value_or_set(), |outer, name| outer.object_value_or_set(name));
+    match object.get(key) {
+        Some(property) => property.set_value(input(value)),
+        None => drop(object.append(key, input(value))),
     }
-    serde_json::from_slice(&fs_err::read(path).ok()?).ok()
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(*value),
+        Value::Number(value) => CstInputValue::Number(value.to_string()),
+        Value::String(value) => CstInputValue::String(value.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(object) => {
+            CstInputValue::Object(object.iter().map(|(k, v)| (k.clone(), input(v))).collect())
+        }
+    }
 }
 
 fn digest(settings: &Value, key: &str) -> String {

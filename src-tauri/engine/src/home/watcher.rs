@@ -13,8 +13,10 @@ use parking_lot::Mutex;
 use super::approvals::Projects;
 use super::credentials::{Outcome, QUIET};
 use super::files;
+use super::handle::Home;
 use super::keyring::Twins;
 use super::manifest::Manifest;
+use super::recipes::opencode::ConsoleLogin;
 use crate::Result;
 use crate::model::Receipt;
 
@@ -43,6 +45,10 @@ impl Watcher {
         let mut watcher = Self { threads: Vec::new(), home: home.clone() };
         if let Some(twins) = manifest.keyring.clone() {
             watcher.spawn(move |_, inbox| follow_keyring(&twins, &inbox))?;
+        }
+        if let Some(login) = manifest.console.clone().filter(ConsoleLogin::is_in_use) {
+            let home = home.clone();
+            watcher.spawn(move |_, inbox| follow_console_login(&login, &home, &inbox))?;
         }
         watcher.spawn(move |changes, inbox| Duties::new(home, manifest, changes).run(&inbox))?;
         Ok(watcher)
@@ -79,10 +85,21 @@ fn follow_keyring(twins: &Twins, inbox: &Receiver<Signal>) {
     }
 }
 
+/// Its database changes with every message, so a watch would fire far more often than this.
+fn follow_console_login(login: &ConsoleLogin, home: &Path, inbox: &Receiver<Signal>) {
+    let mut settled = None;
+    while inbox.recv_timeout(POLL).is_err() {
+        let times = Some(login.times(home));
+        if times != settled && Home::open(home).is_ok_and(|home| login.sync(&home).is_ok()) {
+            settled = times;
+        }
+    }
+}
+
 struct Duties {
     home: PathBuf,
     manifest: Manifest,
-    projects: Projects,
+    projects: Option<Projects>,
     watch: Option<RecommendedWatcher>,
     /// The paths whose events matter.
     wanted: Arc<Mutex<BTreeSet<PathBuf>>>,
@@ -102,14 +119,17 @@ impl Duties {
                 let _ = changes.send(Signal::Changed);
             }
         });
-        Self { projects: Projects::of(&home), home, manifest, watch: watch.ok(), wanted }
+        let projects = Home::open(&home).ok().and_then(|home| Projects::of(&home));
+        Self { projects, home, manifest, watch: watch.ok(), wanted }
     }
 
     fn run(mut self, inbox: &Receiver<Signal>) {
         let mut retries = 0;
         loop {
-            // A failure is met again by the purge, which reports it.
-            let _ = self.projects.note_running_sessions();
+            if let (Some(projects), Ok(home)) = (&mut self.projects, Home::open(&self.home)) {
+                // A failure is met again by the purge, which reports it.
+                let _ = projects.note_running_sessions(&home);
+            }
             let watching = self.watch_folders();
             let mut wait = if watching { Duration::MAX } else { POLL };
             if !self.settle() && retries < RETRIES {
@@ -134,8 +154,8 @@ impl Duties {
         let settings = self.manifest.sign_in_settings.iter().map(|settings| &settings.private);
         let mut wanted: BTreeSet<_> =
             credentials.chain(settings).map(|private| self.home.join(private)).collect();
-        for file in self.projects.settings_files() {
-            wanted.extend([file.clone(), files::parent(file).to_owned()]);
+        for file in self.projects.iter().flat_map(Projects::settings_files) {
+            wanted.extend([files::parent(&file).to_owned(), file]);
         }
         let mut folders: BTreeSet<_> =
             wanted.iter().map(|path| files::parent(path).to_owned()).collect();
@@ -147,8 +167,9 @@ impl Duties {
     }
 
     /// Whether nothing is left to do. One failure doesn't hold up the rest.
-    fn settle(&self) -> bool {
+    fn settle(&mut self) -> bool {
         let Self { home, manifest, projects, .. } = self;
+        let Ok(home) = &Home::open(home) else { return true };
         let mut settled = true;
         for credential in &manifest.credentials {
             settled &= matches!(credential.hand_back(home, true), Ok(Outcome::Settled));
@@ -156,8 +177,10 @@ impl Duties {
         for settings in &manifest.sign_in_settings {
             settled &= settings.hand_back(home).is_ok();
         }
-        for file in projects.settings_files() {
-            settled &= projects.take_back(file) == Ok(Outcome::Settled);
+        if let Some(projects) = projects {
+            for file in projects.settings_files() {
+                settled &= matches!(projects.take_back(home, &file), Ok(Outcome::Settled));
+            }
         }
         settled
     }

@@ -85,7 +85,6 @@ impl Stage {
             json!({
                 "model": "check/check",
                 "enabled_providers": ["check"],
-                "autoupdate": false,
                 "provider": {"check": {
                     "npm": "@ai-sdk/openai-compatible",
                     "options": {"baseURL": format!("{url}/v1"), "apiKey": KEY},
@@ -97,7 +96,6 @@ impl Stage {
         let mut env: Environment = [
             ("ANTHROPIC_AUTH_TOKEN", KEY),
             ("ANTHROPIC_BASE_URL", url),
-            ("DISABLE_AUTOUPDATER", "1"),
             ("GEMINI_API_KEY", KEY),
             ("GEMINI_CLI_TRUST_WORKSPACE", "true"),
             ("GOOGLE_GEMINI_BASE_URL", url),

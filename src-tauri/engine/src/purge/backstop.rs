@@ -1,7 +1,7 @@
 //! For an agent that ignored the redirect: deletes its transcript from the user's agent folders.
 
 use std::collections::HashSet;
-use std::io::{self, ErrorKind};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -19,6 +19,7 @@ const PLACES: [(&str, &str, usize); 4] = [
 ];
 /// A shorter id, such as "1", could be part of any file's name.
 const MIN_ID_LENGTH: usize = 16;
+const MAX_HEADER_BYTES: u64 = 64 * 1024;
 /// Files are stamped from a clock that can be one tick behind.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
@@ -35,14 +36,13 @@ pub fn run(home: &Path, watched: &HashSet<String>, receipt: &mut Receipt) {
         let entries = WalkDir::new(folder.join(place)).min_depth(1).max_depth(depth);
         for entry in entries.into_iter().flatten() {
             let name = entry.file_name().to_string_lossy();
-            let is_sibling = |session: &Session| {
-                agent == "claude" && entry.depth() == depth && name == session.id
-            };
             let owner = sessions.iter().find(|session| {
                 if entry.file_type().is_dir() {
-                    is_sibling(session)
+                    let id = name.strip_prefix("session-").unwrap_or(&name);
+                    agent != "codex" && entry.depth() == depth && id == session.id
                 } else {
-                    name.ends_with(".jsonl") && name.contains(&session.id)
+                    name.ends_with(".jsonl")
+                        && (name.contains(&session.id) || begins_with_id(entry.path(), &session.id))
                 }
             });
             if let Some(session) = owner {
@@ -52,20 +52,34 @@ pub fn run(home: &Path, watched: &HashSet<String>, receipt: &mut Receipt) {
     }
 }
 
+/// Gemini CLI puts only the start of the id in the name, so the first line has to confirm it.
+fn begins_with_id(path: &Path, id: &str) -> bool {
+    let ending = format!("-{}.jsonl", id.get(..8).unwrap_or(id));
+    let first_line = || {
+        let mut lines =
+            BufReader::new(std::fs::File::open(path).ok()?.take(MAX_HEADER_BYTES)).lines();
+        serde_json::from_str::<serde_json::Value>(&lines.next()?.ok()?).ok()
+    };
+    path.to_string_lossy().ends_with(&ending)
+        && path.is_file()
+        && first_line().is_some_and(|header| header["sessionId"] == id)
+}
+
 fn remove(path: &Path, session: &Session, watched: &HashSet<String>, receipt: &mut Receipt) {
     let Ok(metadata) = path.symlink_metadata() else { return };
     if let Some(reason) = reason_to_keep(metadata.created().ok(), session, watched) {
         return receipt.keep(path, reason);
     }
+    // Not fs_err, whose errors name the file: a reason may be logged.
     let removed: io::Result<()> = if metadata.is_dir() {
         // A folder can be younger than a file that was moved into it.
         let inner: Vec<_> = WalkDir::new(path).min_depth(1).max_depth(1).into_iter().collect();
         for entry in inner.into_iter().flatten() {
             remove(entry.path(), session, watched, receipt);
         }
-        fs_err::remove_dir(path)
+        std::fs::remove_dir(path)
     } else {
-        fs_err::remove_file(path).inspect(|()| receipt.files += 1)
+        std::fs::remove_file(path).inspect(|()| receipt.files += 1)
     };
     match removed {
         Err(error)
@@ -75,16 +89,6 @@ fn remove(path: &Path, session: &Session, watched: &HashSet<String>, receipt: &m
         }
         _ => {}
     }
-}
-
-/// Removes a project's settings file that was made for nothing but a chat's approvals, and with
-/// `folder_too` the folder that was made for it, if that is now empty.
-pub(crate) fn remove_emptied_settings(file: &Path, folder_too: bool) -> io::Result<()> {
-    fs_err::remove_file(file)?;
-    if let Some(folder) = file.parent().filter(|_| folder_too) {
-        let _ = fs_err::remove_dir(folder);
-    }
-    Ok(())
 }
 
 fn reason_to_keep(

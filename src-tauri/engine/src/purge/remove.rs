@@ -64,7 +64,7 @@ mod unix {
             }
             opened => opened,
         }?;
-        if is_mount_point(&folder)? {
+        if is_mount_point(parent, name, &folder)? {
             receipt.fail(shown, "something is mounted here; unmount it and try again");
             return Ok(());
         }
@@ -87,13 +87,45 @@ mod unix {
 
     /// A bind mount can share its parent's device, so ask the kernel.
     #[cfg(target_os = "linux")]
-    fn is_mount_point(folder: &OwnedFd) -> Result<bool> {
-        let found = fs::statx(folder, "", AtFlags::EMPTY_PATH, fs::StatxFlags::empty())?;
-        Ok(found.stx_attributes.contains(fs::StatxAttributes::MOUNT_ROOT))
+    fn is_mount_point(parent: BorrowedFd, name: &Path, folder: &OwnedFd) -> Result<bool> {
+        let root = fs::StatxAttributes::MOUNT_ROOT;
+        match fs::statx(folder, "", AtFlags::EMPTY_PATH, fs::StatxFlags::empty()) {
+            Ok(found) if found.stx_attributes_mask.contains(root) => {
+                Ok(found.stx_attributes.contains(root))
+            }
+            _ => is_in_another_mount(parent, name, folder),
+        }
+    }
+
+    /// For Linux before 5.8. If it can't tell either, the folder stays.
+    #[cfg(target_os = "linux")]
+    fn is_in_another_mount(parent: BorrowedFd, name: &Path, folder: &OwnedFd) -> Result<bool> {
+        use std::os::fd::AsRawFd;
+        let mount = |folder: &OwnedFd| {
+            let about =
+                std::fs::read_to_string(format!("/proc/self/fdinfo/{}", folder.as_raw_fd()));
+            let line = about.ok().and_then(|about| {
+                about.lines().find(|line| line.starts_with("mnt_id:")).map(str::to_owned)
+            });
+            line.ok_or(Errno::NOTSUP)
+        };
+        let above = Path::new(".").join(crate::files::parent(name));
+        let parent = fs::openat(parent, above, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
+        Ok(mount(folder)? != mount(&parent)?)
     }
 
     #[cfg(not(target_os = "linux"))]
-    fn is_mount_point(folder: &OwnedFd) -> Result<bool> {
+    fn is_mount_point(_: BorrowedFd, _: &Path, folder: &OwnedFd) -> Result<bool> {
         Ok(fs::fstat(folder)?.st_dev != fs::statat(folder, "..", AtFlags::empty())?.st_dev)
+    }
+
+    #[cfg(all(test, target_os = "linux"))]
+    #[test]
+    fn a_mount_is_recognised_without_the_attribute_that_old_kernels_lack() {
+        let is_mount = |path: &str| {
+            let folder = fs::open(path, OFlags::DIRECTORY, Mode::empty()).unwrap();
+            is_in_another_mount(fs::CWD, path.as_ref(), &folder).unwrap()
+        };
+        assert!(is_mount("/proc") && !is_mount("/proc/self/fd"));
     }
 }

@@ -1,6 +1,7 @@
 //! Furnishes one private home from recipes.
 
 mod apply;
+mod named;
 mod share;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,14 +9,15 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use super::approvals::Projects;
-use super::common::{self, Common, DATA};
+use super::handle::Home;
 use super::keyring::Twins;
 use super::manifest::Manifest;
-use super::recipes::{CODEX, RECIPES, Recipe};
+use super::recipes::{RECIPES, Recipe, codex};
 use super::renewal::Renewal;
+use super::shell::programs::{self, Program};
 use super::watcher::Watcher;
 use super::{Plan, PrivateHome, files, real_folder};
+use crate::config::Profile;
 use crate::environment::Environment;
 use crate::model::Receipt;
 use crate::{Context, Error, Result};
@@ -27,24 +29,29 @@ const TEMP: &str = "tmp";
 const MAX_TEMP_PATH_BYTES: usize = 50;
 const TEMP_VARIABLES: &[&str] =
     if cfg!(windows) { &["TMPDIR", "TEMP", "TMP"] } else { &["TMPDIR"] };
-/// Keeps Claude Code's sign-in, file or keychain entry, and its lock where they were.
-const CLAUDE_STORAGE: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
 
 pub struct Builder<'a> {
     pub plan: &'a Plan<'a>,
+    pub home: Home,
+    /// The agent of a chat. `None` for a terminal or a command.
+    pub chat: Option<&'a Profile>,
+    /// A shell can go on to work anywhere.
+    pub any_project: bool,
     /// The environment before any redirect, which says where the user's own files are.
     pub user: Environment,
     pub env: Environment,
     /// Each redirect, for a shell to restore after the user's start-up files.
     pub pinned: BTreeMap<String, OsString>,
-    private_entries: BTreeMap<&'static Common, BTreeSet<String>>,
-    manifest: Manifest,
+    /// What holds for one program alone, by the name that it is started by.
+    pub programs: BTreeMap<String, Program>,
+    pub manifest: Manifest,
+    pub notice: Option<String>,
     shared_before: BTreeSet<PathBuf>,
     spare_copies: usize,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(plan: &'a Plan<'a>, overrides: &BTreeMap<String, String>) -> Result<Self> {
+    pub fn new(plan: &'a Plan<'a>, chat: Option<&'a Profile>) -> Result<Self> {
         // An earlier agent in this home may have died with a fresh token.
         let mut receipt = Receipt::default();
         super::hand_back(plan.home, &mut receipt);
@@ -52,27 +59,44 @@ impl<'a> Builder<'a> {
             return Err(Error::failed(format!("{}: {}", failure.path.display(), failure.reason)));
         }
 
-        Projects::forget(plan.home)?;
+        let home = Home::open(plan.home)?;
+        let shared_before = Manifest::read(plan.home).unwrap_or_default().shared;
+        for path in &shared_before {
+            if home.has_folder(path) && !home.is_linked(path) {
+                // A backup that follows links has put a copy in its place, which would go stale.
+                crate::purge::remove::tree(&home.join(path), &mut receipt);
+            } else if !home.has_file(path) {
+                home.unlink(path)?;
+            }
+        }
 
         let mut user = plan.user.clone();
         RECIPES.iter().flat_map(|recipe| recipe.markers).for_each(|name| user.remove(name));
-        super::shell::leave_outer_space(&mut user);
-        overrides.iter().for_each(|(name, value)| user.set(name, value));
+        super::leave_outer_space(&mut user);
+        chat.iter().flat_map(|chat| &chat.env).for_each(|(name, value)| user.set(name, value));
         let agent_folders =
             RECIPES.iter().map(|recipe| (recipe.name.into(), real_folder(&user, recipe))).collect();
-        let manifest =
-            Manifest { started: Some(SystemTime::now()), agent_folders, ..Manifest::default() };
+        let manifest = Manifest {
+            started: Some(SystemTime::now()),
+            agent_folders,
+            commands: vec![user.home().join(".local/bin")],
+            ..Manifest::default()
+        };
         let mut builder = Self {
             plan,
+            home,
+            chat,
+            any_project: false,
             env: user.clone(),
             user,
             pinned: BTreeMap::new(),
-            private_entries: BTreeMap::new(),
+            programs: BTreeMap::new(),
+            notice: None,
             manifest,
             spare_copies: SPARE_COPIES,
-            shared_before: Manifest::read(plan.home).unwrap_or_default().shared,
+            shared_before,
         };
-        files::create_folder(&plan.home.join(TEMP))?;
+        builder.home.create_folder(TEMP)?;
         builder.manifest.temp_link = short_path(&builder.user, &plan.home.join(TEMP));
         let temp = builder.temp_folder();
         TEMP_VARIABLES.iter().for_each(|name| builder.redirect(name, &temp));
@@ -96,56 +120,43 @@ impl<'a> Builder<'a> {
         self.redirect(name, ours);
     }
 
-    /// Redirects a common folder, so that this one entry of it is private.
-    pub fn keep_private(&mut self, common: &'static Common, entry: &str) {
-        self.private_entries.entry(common).or_default().insert(entry.to_owned());
+    /// Sets a variable that all programs go by, for these alone.
+    pub fn move_for(&mut self, programs: &[&str], name: &str, value: impl Into<OsString>) {
+        let value = value.into();
+        for program in programs {
+            let program = self.programs.entry((*program).to_owned()).or_default();
+            program.variables.insert(name.to_owned(), value.clone());
+        }
     }
 
-    /// Makes the twins of the common folders. Redirects are final after this.
-    pub fn mirror_common_folders(&mut self) -> Result<()> {
-        for (common, mut private) in std::mem::take(&mut self.private_entries) {
-            let real = self.user.folder(common.variable, common.default);
-            let twin = self.plan.home.join(common.twin);
-            // A profile's own recipe may have claimed the whole folder.
-            if self.pinned.get(common.variable).is_some_and(|value| *value != twin) {
-                continue;
-            }
-            // The desktop's list of recent files.
-            private.insert("recently-used.xbel".into());
-            common::mirror(&real, &twin, &private)?;
-            self.redirect(common.variable, twin);
-            if *common == DATA {
-                for (name, folder) in common::INSTALLERS {
-                    // pipx has other places that it prefers.
-                    let elsewhere = name == "PIPX_HOME"
-                        && (!cfg!(target_os = "linux")
-                            || self.user.home().join(".local/pipx").exists());
-                    if cfg!(unix) && self.user.get(name).is_none() && !elsewhere {
-                        self.env.redirect(name, real.join(folder));
-                    }
-                }
-                self.manifest.data_folder = Some((real, private));
-            }
+    /// Keeps an agent from starting, anywhere or in one folder.
+    pub fn refuse(&mut self, recipe: &Recipe, why: Error, only_in: Option<&Path>) {
+        for program in recipe.programs {
+            let program = self.programs.entry((*program).to_owned()).or_default();
+            program.refusal = Some((why.clone(), only_in.map(Path::to_owned)));
         }
-        Ok(())
+    }
+
+    /// Our own empty working folder, which the user shouldn't be asked to trust.
+    pub fn scratch(&self) -> Option<String> {
+        self.plan.scratch.then(|| self.plan.work.to_string_lossy().into_owned())
     }
 
     pub fn renewal(&self, recipe: &Recipe) -> Option<Renewal> {
         let file = real_folder(&self.user, recipe).join(recipe.renewed?);
-        let keyring = self.manifest.keyring.clone().filter(|_| recipe.name == CODEX.name);
+        let keyring = self.manifest.keyring.clone().filter(|_| recipe.name == codex::RECIPE.name);
         Some(Renewal { file, keyring })
     }
 
     pub fn finish(mut self) -> Result<PrivateHome> {
-        self.mirror_common_folders()?;
         let home = self.plan.home;
         for gone in self.shared_before.difference(&self.manifest.shared) {
-            let gone = home.join(gone);
-            if !self.is_linked(files::parent(&gone)) && (gone.is_symlink() || gone.is_file()) {
-                files::unlink(&gone)?;
+            if self.home.has_file(gone) {
+                self.home.unlink(gone)?;
             }
         }
-        self.manifest.write(home)?;
+        programs::write_stand_ins(&mut self)?;
+        self.manifest.write(&self.home)?;
         if let Some(link) = &self.manifest.temp_link {
             files::link(&home.join(TEMP), link)?;
         }
@@ -154,8 +165,15 @@ impl<'a> Builder<'a> {
             tracing::warn!(%error, "could not reach the keyring");
         }
         let watcher = Watcher::start(home, self.manifest).context("Could not watch the sign-in")?;
-        Ok(PrivateHome { env: self.env, renewal: None, _watcher: watcher })
+        Ok(PrivateHome { env: self.env, renewal: None, notice: self.notice, _watcher: watcher })
     }
+}
+
+/// The variables that a setting must not change.
+pub fn pinned_names() -> Vec<&'static str> {
+    let own = RECIPES.iter().map(|recipe| recipe.variable).filter(|name| !super::is_general(name));
+    let escapes = RECIPES.iter().flat_map(|recipe| recipe.escapes).chain(TEMP_VARIABLES);
+    own.chain(escapes.copied()).collect()
 }
 
 /// Where to put a link to a temporary folder whose own path is too long for sockets.

@@ -1,34 +1,33 @@
 //! Brings the user's files into a home, as links or as copies.
 
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::{Builder, CLAUDE_STORAGE, TEMP_VARIABLES, join};
+use serde_json::Value;
+
+use super::{Builder, join};
 use crate::Result;
-use crate::home::common::{CACHE, STATE};
 use crate::home::credentials::Credential;
 use crate::home::files;
-use crate::home::recipes::{RECIPES, Share};
-use crate::home::settings::{self, Format, Setting};
+use crate::home::recipes::Share;
 use crate::home::sign_in::SignInSettings;
 
 /// Larger files are programs or data, not something that an agent adds a note to.
 const MAX_COPY_BYTES: u64 = 1 << 20;
 
 impl Builder<'_> {
-    pub(super) fn share(&mut self, real: &Path, private: &Path, share: Share) -> Result<()> {
+    pub fn share(&mut self, real: &Path, private: &Path, share: Share) -> Result<()> {
         match share {
             Share::Link => self.link(real, private),
             Share::Copied(depth) => self.copy(real, private, depth),
             Share::Instructions => self.copy_instructions(real, private),
-            Share::Settings(format) => self.copy_settings(real, private, format),
             Share::Credentials => {
                 let credential = Credential {
-                    private: self.relative(private),
+                    private: self.home.relative(private).to_owned(),
                     real: real.to_owned(),
                     linked: files::modified(real),
                 };
-                credential.link(self.plan.home)?;
+                credential.link(&self.home)?;
                 self.manifest.credentials.retain(|other| other.private != credential.private);
                 self.manifest.credentials.push(credential);
                 Ok(())
@@ -36,22 +35,23 @@ impl Builder<'_> {
         }
     }
 
-    fn relative(&self, private: &Path) -> PathBuf {
-        private.strip_prefix(self.plan.home).unwrap_or(private).to_owned()
+    fn note_shared(&mut self, private: &Path) {
+        // The manifest is JSON, which can't hold every name.
+        if let Some(path) = self.home.relative(private).to_str() {
+            self.manifest.shared.insert(path.into());
+        }
     }
 
     pub fn link(&mut self, real: &Path, private: &Path) -> Result<()> {
-        let made_by_agent = private.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-        if real.exists() && !made_by_agent {
-            files::create_folder(files::parent(private))?;
-            files::unlink(private)?;
-            files::link(real, private)?;
-            self.manifest.shared.insert(self.relative(private));
+        // A folder that is there was made by the agent.
+        if real.exists() && !self.home.has_folder(private) {
+            self.home.link(real, private)?;
+            self.note_shared(private);
         }
         Ok(())
     }
 
-    pub(super) fn copy(&mut self, real: &Path, private: &Path, depth: u8) -> Result<()> {
+    pub fn copy(&mut self, real: &Path, private: &Path, depth: u8) -> Result<()> {
         let Ok(metadata) = real.metadata() else { return Ok(()) };
         let hidden = real.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         if metadata.is_dir()
@@ -62,10 +62,10 @@ impl Builder<'_> {
             if hidden {
                 return if real.ends_with(".system") { Ok(()) } else { self.link(real, private) };
             }
-            if private.is_symlink() {
-                files::unlink(private)?;
+            if !self.home.has_folder(private) {
+                self.home.unlink(private)?;
+                self.home.create_folder(private)?;
             }
-            files::create_folder(private)?;
             return files::names(real).iter().try_for_each(|name| {
                 self.copy(&real.join(name), &private.join(name), depth.saturating_sub(1))
             });
@@ -73,20 +73,26 @@ impl Builder<'_> {
         if !metadata.is_file() || metadata.len() > MAX_COPY_BYTES {
             return self.link(real, private);
         }
-        files::create_folder(files::parent(private))?;
-        files::unlink(private)?;
-        match fs_err::copy(real, private) {
+        self.copy_whole(real, private)
+    }
+
+    /// Copies a file of any size.
+    pub fn copy_whole(&mut self, real: &Path, private: &Path) -> Result<()> {
+        if !real.is_file() {
+            return Ok(());
+        }
+        match fs_err::File::open(real) {
             // The agent couldn't have read it either.
             Err(error) if error.kind() == ErrorKind::PermissionDenied => return Ok(()),
-            copied => copied?,
-        };
-        self.manifest.shared.insert(self.relative(private));
+            file => self.home.copy(file?.into_file(), private)?,
+        }
+        self.note_shared(private);
         Ok(())
     }
 
     fn may_copy_folder(&mut self, real: &Path, private: &Path, depth: u8) -> bool {
         // One that an earlier start copied can't become a link.
-        if depth > 0 || private.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+        if depth > 0 || self.home.has_folder(private) {
             return true;
         }
         let left = self.spare_copies.checked_sub(files::names(real).len());
@@ -94,58 +100,44 @@ impl Builder<'_> {
     }
 
     fn copy_instructions(&mut self, real: &Path, private: &Path) -> Result<()> {
-        if self.manifest.shared.contains(&self.relative(private)) {
+        if self.manifest.shared.contains(self.home.relative(private)) {
             return Ok(());
         }
         self.copy(real, private, 0)?;
         let text = fs_err::read_to_string(real).unwrap_or_default();
         for import in text.split_whitespace().filter_map(|word| word.strip_prefix('@')) {
-            let real = join(files::parent(real), Path::new(import));
+            // Beside the file, or beside the original that it is a link to.
+            let places = [real.to_owned()].into_iter().chain(real.canonicalize());
+            let mut places = places.map(|file| join(files::parent(&file), Path::new(import)));
+            let Some(real) = places.find(|file| file.is_file()) else { continue };
             let private = join(files::parent(private), Path::new(import));
-            if real.is_file() && private.starts_with(self.plan.home) && !self.is_linked(&private) {
+            if private.starts_with(self.plan.home) && !self.home.is_linked(&private) {
                 self.copy_instructions(&real, &private)?;
             }
         }
         Ok(())
     }
 
-    /// Whether a write to `private` would pass through a link to one of the user's folders.
-    pub(super) fn is_linked(&self, private: &Path) -> bool {
-        private.ancestors().take_while(|path| *path != self.plan.home).any(Path::is_symlink)
+    /// Writes the edited copy of a file.
+    pub fn write_shared(&mut self, private: &Path, text: &str) -> Result<()> {
+        self.home.write(private, text)?;
+        self.note_shared(private);
+        Ok(())
     }
 
-    pub(super) fn copy_settings(
+    /// `sign_in` points at the keys that are handed back if they change.
+    pub fn write_settings(
         &mut self,
         real: &Path,
         private: &Path,
-        format: Format,
+        value: &Value,
+        sign_in: &[&str],
     ) -> Result<()> {
-        let text = match fs_err::read_to_string(real) {
-            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            Err(_) => return self.link(real, private),
-            Ok(text) => text,
-        };
-        let pinned: Vec<_> = RECIPES
-            .iter()
-            .flat_map(|recipe| recipe.escapes.iter().copied().chain([recipe.variable]))
-            .chain([CACHE.variable, STATE.variable, CLAUDE_STORAGE])
-            .chain(TEMP_VARIABLES.iter().copied())
-            .collect();
-        let setting = Setting {
-            real: files::parent(real),
-            twin: files::parent(private),
-            scratch: self.plan.scratch.then_some(self.plan.work),
-            pinned: &pinned,
-        };
-        // A broken file goes in as it is, for its own agent to complain about.
-        let copy = settings::private_copy(format, &text, &setting).unwrap_or_else(|_| text.clone());
-        if !copy.is_empty() {
-            files::write_private(private, copy.as_bytes())?;
-            self.manifest.shared.insert(self.relative(private));
+        self.write_shared(private, &format!("{value:#}"))?;
+        if !sign_in.is_empty() {
+            let noted = SignInSettings::of(&self.home, real, private, value, sign_in);
+            self.manifest.sign_in_settings.push(noted);
         }
-        let sign_in =
-            SignInSettings::of(format, &text, real, self.plan.home, self.relative(private));
-        self.manifest.sign_in_settings.extend(sign_in);
         Ok(())
     }
 }

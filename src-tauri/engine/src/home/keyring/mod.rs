@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use store::Store;
 
 use super::credentials::is_later;
-use super::{digest, files};
+use super::handle::Home;
+use super::{digest, files, outside};
 use crate::Result;
 use crate::environment::Environment;
 
@@ -67,7 +68,7 @@ impl Twins {
                 store.delete(&name(service, prefix, home))?;
             }
         }
-        files::write_private(&self.note(WANTED), b"")?;
+        self.home()?.write(self.note(WANTED), "")?;
         self.sync(&store)
     }
 
@@ -98,24 +99,29 @@ impl Twins {
         let secret = match direction(real.as_deref(), twin.as_deref(), agreed.as_deref()) {
             Direction::Neither => return Ok(()),
             Direction::Equal(secret) => secret,
-            Direction::Out(secret) => store.set(&real_name, secret, None).map(|()| secret)?,
+            Direction::Out(secret) => {
+                store.set(&real_name, secret, None)?;
+                let reason = "its new or renewed sign-in was saved in your keyring";
+                outside::note(&self.home()?, &self.real, reason);
+                secret
+            }
             Direction::In(secret) => {
                 store.set(&twin_name, secret, Some(&self.private)).map(|()| secret)?
             }
             Direction::SignedOut => {
                 store.delete(&twin_name)?;
-                return Ok(files::unlink(&note)?);
+                return self.remove_note(prefix);
             }
         };
         if agreed != Some(digest(secret)) {
-            files::write_private(&note, digest(secret).as_bytes())?;
+            self.home()?.write(&note, digest(secret))?;
         }
         Ok(())
     }
 
     pub fn hand_back(&self) -> Result<()> {
         let _turn = files::lock_folder(&self.real);
-        files::unlink(&self.note(WANTED))?;
+        self.remove_note(WANTED)?;
         let store = &self.connect()?;
         for (service, prefix) in ENTRIES {
             let twin = name(service, prefix, &self.private);
@@ -123,9 +129,18 @@ impl Twins {
                 self.sync_entry(store, service, prefix)?;
                 store.delete(&twin)?;
             }
-            files::unlink(&self.note(prefix))?;
+            self.remove_note(prefix)?;
         }
         Ok(())
+    }
+
+    fn home(&self) -> Result<Home> {
+        Ok(Home::open(files::parent(&self.private))?)
+    }
+
+    fn remove_note(&self, prefix: &str) -> Result<()> {
+        let note = self.note(prefix);
+        if note.exists() { Ok(self.home()?.unlink(note)?) } else { Ok(()) }
     }
 
     /// An entry's note holds a digest of the secret that it and its twin last had.

@@ -4,8 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::Result;
 use crate::home::builder::Builder;
-use crate::home::common::STATE;
-use crate::home::files;
 
 /// Each of these names a history file.
 const HISTORY_FILES: &[&str] = &[
@@ -29,7 +27,6 @@ pub fn apply(builder: &mut Builder, folder: &Path) -> Result<()> {
         builder.redirect(name, folder.join(name.to_lowercase()));
     }
     builder.redirect("RLWRAP_HOME", folder);
-    builder.keep_private(&STATE, "nvim");
     python(builder, folder)?;
     psql(builder, folder)?;
     vim(builder, folder)?;
@@ -38,7 +35,7 @@ pub fn apply(builder: &mut Builder, folder: &Path) -> Result<()> {
 
 fn python(builder: &mut Builder, folder: &Path) -> Result<()> {
     let startup = folder.join("startup.py");
-    fs_err::write(&startup, include_str!("startup.py"))?;
+    builder.home.write(&startup, include_str!("startup.py"))?;
     builder.chain("PYTHONSTARTUP", startup);
     Ok(())
 }
@@ -48,7 +45,7 @@ fn psql(builder: &mut Builder, folder: &Path) -> Result<()> {
     let own = builder.user.folder("PSQLRC", ".psqlrc");
     if own.is_file() {
         let quoted = own.to_string_lossy().replace('\\', "\\\\").replace('\'', "''");
-        fs_err::write(folder.join("psqlrc"), format!("\\i '{quoted}'\n\\unset HISTFILE\n"))?;
+        builder.home.write(folder.join("psqlrc"), format!("\\i '{quoted}'\n\\unset HISTFILE\n"))?;
         builder.redirect("PSQLRC", folder.join("psqlrc"));
     }
     Ok(())
@@ -82,7 +79,7 @@ fn vim(builder: &mut Builder, folder: &Path) -> Result<()> {
     );
     // A Vim that was built without scripting skips the whole `if`.
     let script = format!("if has('nvim')\n{neovim}\n{guard}\nfinish\nendif\n{vim}\n{guard}\n");
-    fs_err::write(folder.join("vimrc"), script)?;
+    builder.home.write(folder.join("vimrc"), script)?;
     builder.redirect("VIMINIT", format!("source {}", vim_path(&folder.join("vimrc"))));
     Ok(())
 }
@@ -103,7 +100,7 @@ fn atuin(builder: &mut Builder, folder: &Path) -> Result<()> {
     let mut config: toml_edit::DocumentMut = text.parse().unwrap_or_default();
     config["history_filter"] = toml_edit::value(toml_edit::Array::from_iter([""]));
     let twin = folder.join("atuin");
-    files::write_private(&twin.join("config.toml"), config.to_string().as_bytes())?;
+    builder.home.write(twin.join("config.toml"), config.to_string())?;
     builder.link(&own.join("themes"), &twin.join("themes"))?;
     builder.redirect("ATUIN_CONFIG_DIR", twin);
     Ok(())

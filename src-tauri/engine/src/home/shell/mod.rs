@@ -4,12 +4,12 @@
 //! before each prompt. Stand-ins on PATH do the same for a nested shell and for an agent.
 
 mod keepers;
+pub mod programs;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::builder::Builder;
-use super::files;
 use super::recipes::RECIPES;
 use crate::Result;
 use crate::environment::Environment;
@@ -41,14 +41,13 @@ pub fn users_shell(user: &Environment) -> Vec<OsString> {
 /// Call it last: it fixes the redirects. Returns what to run in place of `command`.
 pub fn prepare(builder: &mut Builder, command: &[OsString]) -> Result<Vec<OsString>> {
     let folder = builder.plan.home.join("shell");
-    files::create_folder(&folder)?;
+    builder.home.create_folder(&folder)?;
     keepers::apply(builder, &folder)?;
     builder.redirect("HISTFILE", folder.join("history"));
     builder.redirect("fish_private_mode", "1");
     builder.redirect("fish_history", "");
     // Terminal.app's own record of each session.
     builder.redirect("SHELL_SESSIONS_DISABLE", "1");
-    builder.mirror_common_folders()?;
 
     let program = command.first().map(Path::new).and_then(Path::file_stem).unwrap_or_default();
     if cfg!(windows) {
@@ -56,9 +55,12 @@ pub fn prepare(builder: &mut Builder, command: &[OsString]) -> Result<Vec<OsStri
     }
     write_scripts(builder, &folder)?;
     write_stand_ins(builder, &folder)?;
-    let is_shell = SHELLS.iter().any(|shell| program == *shell);
-    let launcher = is_shell.then(|| ["/bin/sh".into(), folder.join("launch.sh").into()]);
+    let launcher = is_shell(command).then(|| ["/bin/sh".into(), folder.join("launch.sh").into()]);
     Ok(launcher.into_iter().flatten().chain(command.iter().cloned()).collect())
+}
+
+pub fn is_shell(command: &[OsString]) -> bool {
+    command.first().is_some_and(|program| SHELLS.contains(&programs::name_of(program).as_str()))
 }
 
 /// Makes a terminal tab's multiplexer and `$SHELL` part of its space.
@@ -82,9 +84,11 @@ pub fn stand_in_for_shell(builder: &mut Builder) {
 
 /// Takes an outer space's stand-ins off PATH.
 pub fn leave_outer_space(env: &mut Environment) {
-    let folders: Vec<_> = std::env::split_paths(env.get("PATH").unwrap_or_default()).collect();
-    if folders.iter().any(|folder| folder.ends_with(STAND_INS))
-        && let Ok(path) = std::env::join_paths(folders.iter().filter(|f| !f.ends_with(STAND_INS)))
+    let folders = env.search_path();
+    let is_ours =
+        |folder: &PathBuf| folder.ends_with(STAND_INS) || folder.ends_with(programs::FOLDER);
+    if folders.iter().any(is_ours)
+        && let Ok(path) = std::env::join_paths(folders.iter().filter(|folder| !is_ours(folder)))
     {
         env.set("PATH", path);
     }
@@ -92,10 +96,10 @@ pub fn leave_outer_space(env: &mut Environment) {
 
 fn write_scripts(builder: &mut Builder, folder: &Path) -> Result<()> {
     for (name, text) in SCRIPTS {
-        fs_err::write(folder.join(name), text)?;
+        builder.home.write(folder.join(name), text)?;
     }
     for name in [".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout"] {
-        fs_err::write(folder.join(name), include_str!("zsh_file").replace("@FILE@", name))?;
+        builder.home.write(folder.join(name), include_str!("zsh_file").replace("@FILE@", name))?;
     }
     builder.chain("BASH_ENV", folder.join("bash_env"));
     builder.chain("ZDOTDIR", folder.to_owned());
@@ -108,8 +112,8 @@ fn write_scripts(builder: &mut Builder, folder: &Path) -> Result<()> {
         posix += &format!("export {name}={}\n", quote(&value));
         fish += &format!("set -gx {name} '{}'\n", value.replace('\\', r"\\").replace('\'', r"\'"));
     }
-    fs_err::write(folder.join("pins.sh"), posix)?;
-    fs_err::write(folder.join("pins.fish"), fish)?;
+    builder.home.write(folder.join("pins.sh"), posix)?;
+    builder.home.write(folder.join("pins.fish"), fish)?;
     let names: Vec<_> = pins.iter().map(|(name, _)| name.as_str()).collect();
     builder.env.redirect("SENNIGHT_PINNED", names.join(" "));
     Ok(())
@@ -117,7 +121,6 @@ fn write_scripts(builder: &mut Builder, folder: &Path) -> Result<()> {
 
 fn write_stand_ins(builder: &mut Builder, folder: &Path) -> Result<()> {
     let bin = folder.join(STAND_INS);
-    files::create_folder(&bin)?;
     let user = &builder.user;
     let launcher = quote(&folder.join("launch.sh").to_string_lossy());
     let own_shell = user.get("SHELL").map(Path::new);
@@ -128,12 +131,7 @@ fn write_stand_ins(builder: &mut Builder, folder: &Path) -> Result<()> {
             _ => continue,
         };
         let script = format!("#!/bin/sh\nexec /bin/sh {launcher} {} \"$@\"\n", quote(&program));
-        fs_err::write(bin.join(name), script)?;
-        #[cfg(unix)]
-        fs_err::set_permissions(
-            bin.join(name),
-            std::os::unix::fs::PermissionsExt::from_mode(0o700),
-        )?;
+        builder.home.write_program(&bin.join(name), &script)?;
     }
     Ok(())
 }

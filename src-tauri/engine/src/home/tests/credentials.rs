@@ -129,3 +129,18 @@ fn a_spent_token_loses_even_if_it_is_saved_last_and_has_no_stamp() {
         assert_eq!(read(user.path(REAL)), "third");
     }
 }
+
+#[test]
+fn a_sign_in_is_added_to_settings_without_touching_their_comments_and_is_listed() {
+    let user = User::new();
+    let real = user.write(".gemini/settings.json", "\u{feff}{\r\n\t// mine\r\n\t\"a\": 1\r\n}");
+    let home = user.crashed("a", "gemini");
+    let settings = r#"{"security":{"auth":{"selectedType":"oauth-personal"}}}"#;
+    let later = SystemTime::now() + Duration::from_secs(1);
+    replace(&home.join("gemini/.gemini/settings.json"), settings, later);
+
+    assert_eq!(handed_back(&home).kept[0].path, real);
+
+    let text = read(real);
+    assert!(text.starts_with("\u{feff}{\r\n\t// mine\r\n") && text.contains("oauth-personal"));
+}

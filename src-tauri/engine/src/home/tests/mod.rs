@@ -1,6 +1,7 @@
 mod approvals;
 mod backstop;
 mod credentials;
+mod handle;
 mod recipes;
 
 use std::fs;
@@ -50,6 +51,13 @@ impl User {
 
     fn start(&self, home: &Path, agent: &str) -> PrivateHome {
         self.prepare(home, &profile(agent)).unwrap()
+    }
+
+    /// As for `sennight run`.
+    fn run(&self, home: &Path) -> PrivateHome {
+        let work = self.path("project");
+        let plan = Plan { user: &self.env, home, work: &work, scratch: false, incognito: true };
+        for_command(&plan, &[], &["true".into()]).unwrap().0
     }
 
     /// A home whose watcher has died with its process.

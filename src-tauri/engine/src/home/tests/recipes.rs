@@ -118,23 +118,21 @@ fn a_profiles_own_recipe_links_its_shares_and_refuses_two_of_one_name() {
 }
 
 #[test]
-fn other_programs_find_their_data_and_keep_what_they_install() {
+fn a_setting_brings_in_the_scripts_that_it_names_and_never_a_record_or_a_sign_in() {
     let user = User::new();
-    user.write(".local/share/tool/old", "old");
-    user.write(".local/share/opencode/opencode.db", "earlier chats");
-    let home = user.crashed("a", "opencode");
-    assert_eq!(read(home.join("data/tool/old")), "old");
-    assert!(!home.join("data/opencode/opencode.db").exists());
-    write(&home.join("data/opencode/opencode.db"), "secret");
-    write(&home.join("data/fonts/new.ttf"), "font");
+    user.write(".claude/settings.json", r#"{"statusLine":{"command":"~/.claude/line.sh"}}"#);
+    user.write(
+        ".claude/line.sh",
+        "d=$CLAUDE_CONFIG_DIR; cat $d/words.txt $d/.credentials.json $d/projects/* $d/history.jsonl",
+    );
+    let kept_out = [".credentials.json", "projects/a", "history.jsonl", "words", "other.txt"];
+    for name in kept_out.iter().chain(&["words.txt"]) {
+        user.write(&format!(".claude/{name}"), "mine");
+    }
+    let twin = user.crashed("a", "claude").join("claude");
 
-    let receipt = handed_back(&home);
-
-    assert_eq!(read(user.path(".local/share/fonts/new.ttf")), "font");
-    assert_eq!(read(user.path(".local/share/opencode/opencode.db")), "earlier chats");
-    assert_eq!(receipt.kept[0].path, user.path(".local/share/fonts"));
-    let _again = user.start(&home, "opencode");
-    assert!(home.join("data/fonts").is_symlink());
+    assert_eq!(read(twin.join("words.txt")), "mine");
+    assert!(kept_out.iter().all(|name| !twin.join(name).exists()));
 }
 
 #[test]
