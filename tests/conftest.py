@@ -17,16 +17,6 @@ def pytest_report_header():
     return [f"binary: {BINARY}", f"network: {'loopback only' if ISOLATED else 'NOT isolated'}"]
 
 
-def pytest_collection_modifyitems(items):
-    """Keys and clicks aimed at a screen can land too early. Such a test is run again if it timed
-    out, never if an assertion failed, and the summary lists it."""
-    for item in items:
-        in_a_window = item.path.parent.name in ("ui", "desktop")
-        if in_a_window or "interactive" in item.name or "chat_in_a_terminal" in item.name:
-            timeouts = [r"waited \d+ s for", r"AssertionError: no '", "WebDriverError"]
-            item.add_marker(pytest.mark.flaky(reruns=2, only_rerun=timeouts))
-
-
 def pytest_runtest_setup(item):
     if item.get_closest_marker("needs_mounts") and not ISOLATED:
         pytest.skip("this machine allows no mount namespace")

@@ -5,7 +5,7 @@ import json
 
 from .paths import REPO
 from .waiting import wait_for
-from .webdriver import CONTROL, ELEMENT, ENTER, WebDriver, WebDriverError
+from .webdriver import CONTROL, ELEMENT, ENTER, Missed, WebDriver
 
 HOME = "\ue011"
 AXE = REPO / "ui/node_modules/axe-core/axe.min.js"
@@ -68,12 +68,14 @@ class Page(WebDriver):
         self._click(selector, "return document.querySelector(arguments[0])", selector)
 
     def _click(self, what, *finder):
-        def target():
-            with contextlib.suppress(WebDriverError):  # It was redrawn meanwhile.
+        def clicked():
+            with contextlib.suppress(Missed):
                 found = self.js(*finder)
-                return found and self.js(AT_REST, found) and found
+                if found and self.js(AT_REST, found):
+                    self.post(f"/element/{found[ELEMENT]}/click")
+                    return True
 
-        self.post(f"/element/{wait_for(target, what)[ELEMENT]}/click")
+        wait_for(clicked, what)
 
     def menu(self, item, opener="Menu"):
         self.button(opener)

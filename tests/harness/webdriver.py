@@ -21,6 +21,13 @@ class WebDriverError(Exception):
     pass
 
 
+class Missed(WebDriverError):
+    """The element was redrawn, covered or not yet usable, so nothing was done to it."""
+
+
+MISSES = ("stale element reference", "element click intercepted", "element not interactable")
+
+
 class WebDriver:
     """Launches the app with `args` on the sandbox's `Desktop`. It ends with the sandbox.
 
@@ -51,7 +58,8 @@ class WebDriver:
         finally:
             connection.close()
         if response.status != 200:
-            raise WebDriverError(f"{path}: {value['error']}: {value['message']}")
+            kind = Missed if value["error"] in MISSES else WebDriverError
+            raise kind(f"{path}: {value['error']}: {value['message']}")
         return value
 
     def get(self, path: str) -> Any:
@@ -97,10 +105,20 @@ class WebDriver:
         return wait_for(lambda: self.find_all(selector), selector)[0]
 
     def click(self, selector: str) -> None:
-        self.post(f"/element/{self.find(selector)}/click")
+        self._use(selector, "click")
 
     def type(self, selector: str, text: str) -> None:
-        self.post(f"/element/{self.find(selector)}/value", text=text)
+        self._use(selector, "value", text=text)
+
+    def _use(self, selector: str, action: str, **body: object) -> None:
+        def landed() -> bool:
+            try:
+                self.post(f"/element/{self.find(selector)}/{action}", **body)
+            except Missed:
+                return False
+            return True
+
+        wait_for(landed, f"{selector} to take input")
 
     def press(self, *keys: str) -> None:
         """Press keys together, as in `press(CONTROL, "n")`."""
