@@ -152,35 +152,63 @@ def test_an_edit_made_while_the_app_was_off_counts_unless_it_is_dated_in_the_fut
     assert box.json("sweep")["deleted"] == [edited]
 
 
-def test_after_a_holiday_there_is_an_hour_to_keep_a_chat(box, rpc):
+def test_with_no_desktop_to_warn_on_there_is_a_day_to_keep_a_chat(box, rpc):
+    """With `timers` the machine's uptime moves too, so the time has really passed."""
     kept, continued, lost = (new_chat(rpc) for _ in range(3))
 
-    rpc = restart(box, days=14)
+    rpc = restart(box, timers=True, days=14)
     deadline = wait_overdue(rpc, lost)
-    left = deadline - datetime.now(UTC) - timedelta(days=14)
-    assert timedelta(minutes=55) < left <= timedelta(hours=1)
+    assert round((deadline - datetime.now(UTC)) / timedelta(days=1)) == 15
     assert set(listed(box, "--expiring")) == {kept, continued, lost}
     box.sennight("keep", kept)
     rpc.turn(continued, "I am back")
     assert chat_of(rpc, continued)["deletes_at"] is None
 
-    rpc = restart(box, days=14, minutes=30)
+    rpc = restart(box, timers=True, days=14, hours=23)
+    assert rpc.expiry_news() == {"overdue": 1, "with_files": 0, "expired": 0}
     assert wait_overdue(rpc, lost) == deadline
 
-    restart(box, days=14, minutes=65)
-    wait_for(lambda: not (box.chats / lost).exists(), "the timed sweep")
+    assert restart(box, timers=True, days=15, hours=1).expiry_news()["expired"] == 1
     assert set(listed(box)) == {kept, continued}
+    assert box.rpc().expiry_news()["expired"] == 0
 
 
 def test_a_running_engine_wakes_for_each_deadline(box, rpc):
     chat = new_chat(rpc)
 
     def just_before(deadline):
-        return restart(box, seconds=(deadline - datetime.now(UTC)).total_seconds() - 3)
+        seconds = (deadline - datetime.now(UTC)).total_seconds() - 3
+        return restart(box, timers=True, seconds=seconds)
 
     rpc = just_before(moment(chat_of(rpc, chat)["expires_at"]))
     just_before(wait_overdue(rpc, chat))
     wait_for(lambda: not (box.chats / chat).exists(), "the timed sweep")
+
+
+def test_a_clock_that_jumps_ahead_deletes_no_fresh_chat(box, rpc):
+    chat = new_chat(rpc)
+    wait_overdue(restart(box, days=365), chat)
+    restart(box, days=367)
+    restart(box, hours=1)
+    assert box.json("sweep") == NOTHING
+    assert listed(box) == [chat]
+
+
+def test_a_chat_used_while_the_clock_was_ahead_still_gets_only_a_week(box, rpc):
+    box.set_clock(days=365)
+    chat = new_chat(rpc)
+    box.set_clock(days=0)
+    assert box.json("sweep") == NOTHING
+    box.set_clock(days=8)
+    assert box.json("sweep")["deleted"] == [chat]
+
+
+def test_list_expiring_says_which_chats_hold_files(box, rpc):
+    holding, bare = new_chat(rpc, "RUN:mkdir wt; echo work > wt/new.py"), new_chat(rpc)
+    box.set_clock(days=6)
+    rows = {row.split()[0]: row for row in box.sennight("list", "--expiring").stdout.splitlines()}
+    assert "holds files" in rows[holding] and "files" not in rows[bare]
+    assert [chat["id"] for chat in box.json("list") if chat["has_files"]] == [holding]
 
 
 def test_a_clock_set_back_deletes_nothing(box, rpc):

@@ -12,6 +12,7 @@ from desktop.steps import (
     wait_purged,
 )
 from harness import INCOGNITO_TITLE, MAIN_TITLE, Desktop, Sandbox, WebDriver, wait_for
+from harness.page import Page
 
 
 @pytest.fixture
@@ -22,7 +23,6 @@ def app(box, desktop):
 
 def test_each_way_of_closing_a_window_purges_it_and_the_app_lives_on(box, desktop, app, canary):
     triggers = {
-        "close button": lambda _, window: desktop.close_window(window),
         "destroyed from outside": lambda _, window: desktop.tool("xdotool", "windowclose", window),
         "purge": lambda space, _: box.sennight("purge", space),
         "socket": lambda space, _: box.rpc().workspace_purge(workspaceId=space.upper()),
@@ -37,7 +37,28 @@ def test_each_way_of_closing_a_window_purges_it_and_the_app_lives_on(box, deskto
         assert app.poll() is None, name
 
 
-@pytest.mark.parametrize("how", ["tray", "quit", "SIGTERM", "SIGINT", "SIGHUP"])
+def test_the_close_button_and_the_trays_quit_end_the_tool_once_confirmed(box, desktop, canary):
+    box.add_scripted()
+    page = Page(box)
+    engine = box.engine()
+    for quitting in (False, True):
+        space, window = open_incognito(box, desktop)
+        start_stubborn_tool(box, space, canary)
+        page.enter("main" if quitting else space)
+        if quitting:
+            # So that what is gone was removed by the app itself.
+            for guardian in box.processes("guardian"):
+                guardian.kill(signal.SIGSTOP)
+            desktop.tray_click("Quit")
+        else:
+            desktop.close_window(window)
+        page.click_last("dialog [data-confirm]")
+        wait_purged(box, space)
+        assert_nothing_left(box, canary)
+    wait_for(lambda: not engine.alive(), "the app to quit")
+
+
+@pytest.mark.parametrize("how", ["quit", "SIGTERM", "SIGINT", "SIGHUP"])
 def test_the_app_exits_only_after_every_window_is_purged(box, desktop, app, canary, how):
     for _ in range(2):
         space, _ = open_incognito(box, desktop)
@@ -46,9 +67,7 @@ def test_the_app_exits_only_after_every_window_is_purged(box, desktop, app, cana
     for guardian in box.processes("guardian"):
         guardian.kill(signal.SIGSTOP)
 
-    if how == "tray":
-        desktop.tray_click("Quit")
-    elif how == "quit":
+    if how == "quit":
         box.sennight("quit")
         assert_nothing_left(box, canary)
     else:

@@ -129,6 +129,9 @@ class Desktop:
         self.tool("import", "-window", window, path.absolute())
         return path
 
+    def clipboard(self, target: str = "UTF8_STRING") -> str:
+        return self.tool("xclip", "-selection", "clipboard", "-o", "-t", target, check=False)
+
     # The tray
 
     def start_tray_host(self) -> subprocess.Popen[str]:

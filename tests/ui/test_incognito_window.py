@@ -127,6 +127,7 @@ def test_a_terminal_resizes_copies_and_asks_before_ending_a_command(box, desktop
     desktop.tool("xdotool", "click", "--repeat", 2, "--delay", 10, 1)
     page.find(".xterm-selection div")
     desktop.key("ctrl+shift+c")
+    wait_for(lambda: desktop.clipboard("x-kde-passwordManagerHint") == "secret", "a marked copy")
     desktop.type("echo again-")
     desktop.key("ctrl+shift+v")
     page.wait_text("again-copied-5", ".xterm-rows")

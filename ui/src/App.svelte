@@ -1,8 +1,10 @@
 <script lang="ts">
-  import { terminalEnded } from "./actions/chats";
+  import { terminalEnded } from "./actions/closing";
   import { shortcuts } from "./actions/commands";
   import { stop } from "./actions/compose";
   import ChatPane from "./chat/ChatPane.svelte";
+  import { copyText, takeOverCopy } from "./lib/clipboard";
+  import { desktop, incognito } from "./lib/ipc";
   import { isComposing, mac, matches } from "./lib/keys";
   import Banners from "./shell/Banners.svelte";
   import Header from "./shell/Header.svelte";
@@ -22,6 +24,8 @@
     const clock = setInterval(() => (system.now = Date.now()), CLOCK_MS);
     return () => clearInterval(clock);
   });
+
+  $effect(() => void desktop("set_unsent", { unsent: workspace.unsent }));
 
   /** Ctrl+W, Ctrl+K and their like edit a shell's command line. */
   function belongsToTerminal(event: KeyboardEvent): boolean {
@@ -51,12 +55,25 @@
     else if (view.type === "watch") workspace.show({ type: "earlier" });
     else if (!["chat", "new", "terminal"].includes(view.type)) workspace.showTabs();
   }
+
+  /** The webview's own menu copies a link or an image with no event that could be taken over. */
+  function replaceCopyMenu(event: MouseEvent) {
+    const anchor = event.target instanceof Element && event.target.closest("a[href], img");
+    if (!(anchor instanceof HTMLElement)) return;
+    event.preventDefault();
+    if (!(anchor instanceof HTMLAnchorElement)) return;
+    const actions = [{ label: "Copy link", run: () => copyText(anchor.href) }];
+    overlays.menu = { label: "Link", anchor, sections: [{ actions }] };
+  }
 </script>
 
 <svelte:document bind:visibilityState={visible} />
 <svelte:window
   onkeydowncapture={onShortcut}
   onkeydown={onEscape}
+  oncopy={incognito ? takeOverCopy : undefined}
+  oncut={incognito ? takeOverCopy : undefined}
+  oncontextmenu={incognito ? replaceCopyMenu : undefined}
   onfocus={() => (system.focused = true)}
   onblur={() => {
     system.focused = false;

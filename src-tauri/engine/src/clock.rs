@@ -1,12 +1,23 @@
 //! The time, passed in so that tests can move it.
 
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
 use jiff::Timestamp;
 
+/// How long the machine has been on, asleep or not. Setting the clock doesn't change it.
+pub struct Uptime {
+    /// Two uptimes can be compared only if this is the same.
+    pub boot: String,
+    pub elapsed: Duration,
+}
+
 pub trait Clock: Send + Sync {
     fn now(&self) -> Timestamp;
+    fn uptime(&self) -> Option<Uptime>;
+    /// Grows only while this process runs, and not while the machine sleeps.
+    fn running_time(&self) -> Duration;
     /// Resolves at `deadline`, or sooner if the clock is set or the machine wakes.
     fn sleep_until(&self, deadline: Timestamp) -> BoxFuture<'_, ()>;
 }
@@ -16,6 +27,14 @@ pub struct SystemClock;
 impl Clock for SystemClock {
     fn now(&self) -> Timestamp {
         Timestamp::now()
+    }
+
+    fn uptime(&self) -> Option<Uptime> {
+        uptime()
+    }
+
+    fn running_time(&self) -> Duration {
+        running_time()
     }
 
     fn sleep_until(&self, deadline: Timestamp) -> BoxFuture<'_, ()> {
@@ -28,6 +47,48 @@ impl Clock for SystemClock {
             }
         })
     }
+}
+
+static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+
+#[cfg(unix)]
+fn running_time() -> Duration {
+    START.elapsed()
+}
+
+/// `Instant` runs on through sleep here.
+#[cfg(windows)]
+fn running_time() -> Duration {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn QueryUnbiasedInterruptTime(tenths_of_microseconds: &mut u64) -> i32;
+    }
+    let mut time = 0;
+    // SAFETY: it writes one integer.
+    unsafe { QueryUnbiasedInterruptTime(&mut time) };
+    Duration::from_micros(time / 10)
+}
+
+#[cfg(target_os = "linux")]
+fn uptime() -> Option<Uptime> {
+    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+    Some(Uptime { boot, elapsed: nix::time::ClockId::CLOCK_BOOTTIME.now().ok()?.into() })
+}
+
+/// With no boot id to read, a jump is noticed only within one run of the app.
+#[cfg(not(target_os = "linux"))]
+fn uptime() -> Option<Uptime> {
+    static RUN: LazyLock<uuid::Uuid> = LazyLock::new(uuid::Uuid::new_v4);
+    #[cfg(windows)]
+    let elapsed = START.elapsed();
+    #[cfg(unix)]
+    let elapsed = {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: it writes one valid struct. On macOS this clock runs on through sleep.
+        unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    };
+    Some(Uptime { boot: RUN.to_string(), elapsed })
 }
 
 #[cfg(target_os = "linux")]

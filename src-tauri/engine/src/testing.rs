@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use crate::Result;
 use crate::api::{Client, Engine, Scope, Setup};
-use crate::clock::Clock;
+use crate::clock::{Clock, Uptime};
 use crate::model::{Chat, ChatId, Event};
 use crate::paths::Paths;
 
@@ -29,6 +30,8 @@ home_env = "SILENT_HOME"
 
 pub struct TestClock {
     now: watch::Sender<Timestamp>,
+    /// The boot's id, and when it began by the clock as it is now.
+    boot: Mutex<(ChatId, Timestamp)>,
     /// How many times the sweep has gone to sleep, and until when it last did.
     sleeps: watch::Sender<(u64, Timestamp)>,
 }
@@ -36,6 +39,15 @@ pub struct TestClock {
 impl Clock for TestClock {
     fn now(&self) -> Timestamp {
         *self.now.borrow()
+    }
+
+    fn uptime(&self) -> Option<Uptime> {
+        let boot = self.boot.lock().0.to_string();
+        Some(Uptime { boot, elapsed: self.running_time() })
+    }
+
+    fn running_time(&self) -> Duration {
+        self.now().duration_since(self.boot.lock().1).unsigned_abs()
     }
 
     /// Like the real one, it wakes whenever the clock is set.
@@ -78,6 +90,7 @@ impl App {
             Paths { config: folder("config"), data: folder("data"), runtime: folder("run") };
         let clock = Arc::new(TestClock {
             now: watch::Sender::new(now),
+            boot: Mutex::new((ChatId::new_v4(), now)),
             sleeps: watch::Sender::new((0, now)),
         });
         let user = [("HOME", folder("home")), ("PATH", PathBuf::from("/usr/bin:/bin"))];
@@ -101,7 +114,7 @@ impl App {
         app
     }
 
-    /// Quits, lets `meanwhile` act, and starts again `later`.
+    /// Quits, lets `meanwhile` act, and starts again `later`, after a reboot.
     pub async fn restart(self, later: SignedDuration, meanwhile: impl FnOnce(&Paths)) -> Self {
         let (root, paths, now) = (self.root.clone(), self.paths.clone(), self.now() + later);
         self.quit().await;
@@ -122,10 +135,32 @@ impl App {
         self.clock.sleeps.borrow().1
     }
 
-    /// Sets the clock, and waits for the timed sweep that this wakes.
+    /// Lets time pass, and waits for the timed sweep that this wakes.
     pub async fn advance(&self, by: SignedDuration) {
+        self.sweep_after(|| self.clock.now.send_modify(|now| *now += by)).await;
+    }
+
+    /// Sets the clock, with no time passing.
+    pub async fn jump(&self, by: SignedDuration) {
+        self.clock.boot.lock().1 += by;
+        self.advance(by).await;
+    }
+
+    /// Gives the engine a desktop, which shows nothing yet.
+    pub async fn add_desktop(&self) {
         let sleeps = self.clock.sleeps.borrow().0;
-        self.clock.now.send_modify(|now| *now += by);
+        call::<()>(&self.engine.client(Scope::Shell), "subscribe", json!({})).await.unwrap();
+        self.swept_after(sleeps).await;
+    }
+
+    /// `on_show` must be a change.
+    pub async fn set_on_show(&self, on_show: bool) {
+        self.sweep_after(|| self.engine.set_on_show(on_show)).await;
+    }
+
+    async fn sweep_after(&self, change: impl FnOnce()) {
+        let sleeps = self.clock.sleeps.borrow().0;
+        change();
         self.swept_after(sleeps).await;
     }
 

@@ -49,8 +49,13 @@ pub async fn show(mut engine: Connection, id: String, out: Output) -> Result<Exi
 
 pub async fn remove_agent(mut engine: Connection, name: String, out: Output) -> Result<ExitCode> {
     let chats: usize = engine.call(Request::AgentChatCount { name: name.clone() }).await?;
-    let question =
-        format!("Remove {name}, and delete its {}?", counted(chats, "quick chat", "quick chats"));
+    let tabs: Vec<Chat> = engine.call(Request::ChatList { all: None, expiring: None }).await?;
+    let files = match tabs.iter().filter(|chat| chat.agent == name && chat.has_files).count() {
+        0 => String::new(),
+        holding => format!(" ({} files)", counted(holding, "holds", "hold")),
+    };
+    let chats = counted(chats, "quick chat", "quick chats");
+    let question = format!("Remove {name}, and delete its {chats}{files}?");
     if confirm(&question, false) == Some(false) {
         return Err(Error::failed("Nothing was removed."));
     }
@@ -66,6 +71,7 @@ fn row(chat: &Chat) -> [String; 4] {
         (None, Kind::Automation) => "automation".to_owned(),
         (None, _) => "kept".to_owned(),
     };
+    let state = if chat.has_files { state + ", holds files" } else { state };
     [chat.id.to_string(), chat.agent.clone(), state, chat.name.clone()]
 }
 

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use sennight_engine::api::{Reply, Request};
 use sennight_engine::{Context, Error, Result};
@@ -33,9 +34,21 @@ pub async fn engine(window: WebviewWindow, request: Value) -> Result<Reply> {
 #[tauri::command]
 pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
     let (shell, page) = (Shell::of(&window), page_of(&window)?);
-    Ok(match parse(request)? {
+    let request: DesktopRequest = parse(request)?;
+    if !request.is_allowed(page.space.is_some()) {
+        return Err(Error::invalid("That can't be done in this kind of window."));
+    }
+    Ok(match request {
         DesktopRequest::Info {} => json!(info(&shell, &page).await),
         DesktopRequest::Commands {} => serde_json::to_value(page.commands().await)?,
+        DesktopRequest::Losses { closing, unsent } => {
+            let unsent = unsent || shell.pages.hold_unsent(closing);
+            serde_json::to_value(page.client.losses(closing, unsent)?)?
+        }
+        DesktopRequest::SetUnsent { unsent } => json!(page.unsent.store(unsent, Ordering::Relaxed)),
+        DesktopRequest::CopyPrivately { text } => {
+            json!(shell.on_main(|_| platform::copy_privately(text)).await?)
+        }
         DesktopRequest::CloseWindow {} => json!(windows::close(&shell, page.space).await?),
         DesktopRequest::OpenLink { url } => json!(open(link(&url)?.as_str())?),
         DesktopRequest::OpenFolder { chat } => {

@@ -56,7 +56,10 @@ impl Follower {
                 self.tray.update(|facts| facts.note_attention(chat, space, reason));
                 notices::attention(shell, chat, space, reason);
             }
-            Event::ExpiryWarning { chats, last_hour } => notices::expiry(shell, chats, last_hour),
+            Event::ExpiryWarning { chats, with_files, last_hour } => {
+                notices::expiry(shell, chats, with_files, last_hour)
+            }
+            Event::Expired { chats } => notices::expired(shell, chats),
             Event::SpaceClosing { space } => log_failure(windows::close(shell, Some(space)).await),
             Event::Purged { receipt } => self.report(&receipt).await,
             Event::StatusChanged => self.reload_status().await,

@@ -21,11 +21,24 @@ pub fn listen_for_clicks(shell: &Shell) {
     log_failure(listening.attempt("Could not follow notifications"));
 }
 
-pub fn expiry(shell: &Shell, chats: usize, last_hour: bool) {
+pub fn expiry(shell: &Shell, chats: usize, with_files: usize, last_hour: bool) {
     let subject = counted(chats, "quick chat", "quick chats");
-    let when = if last_hour { "an hour" } else { "a day" };
-    let title = format!("{subject} will be deleted within {when}");
-    show(shell, &title, "Choose Keep or Another week to save a chat.", Action::ShowExpiring);
+    // The hour passes only while the tray or a window shows the warning.
+    let title = match last_hour {
+        true => format!("{subject} may be deleted within an hour"),
+        false => format!("{subject} will expire within a day"),
+    };
+    let files = match with_files {
+        0 => String::new(),
+        _ => counted(with_files, "chat holds", "chats hold") + " files, which would go too. ",
+    };
+    let body = files + "Choose Keep or Another week to save a chat.";
+    show(shell, &title, &body, Action::ShowExpiring);
+}
+
+pub fn expired(shell: &Shell, chats: usize) {
+    let title = counted(chats, "quick chat has", "quick chats have") + " expired";
+    show(shell, &title, "A quick chat is deleted after seven idle days.", Action::Open);
 }
 
 /// Silent while the chat's window has the focus, and for a space that has no window.

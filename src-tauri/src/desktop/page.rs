@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use sennight_engine::api::{Client, Engine, Scope};
-use sennight_engine::model::SpaceId;
+use sennight_engine::model::{Closing, SpaceId};
 use tokio::sync::{oneshot, watch};
 use uuid::Uuid;
 
@@ -20,6 +21,8 @@ pub struct Page {
     /// The page has loaded and takes keys.
     pub ready: watch::Sender<bool>,
     pub focused: watch::Sender<bool>,
+    /// It holds a draft that would go with it.
+    pub unsent: AtomicBool,
     closed: watch::Sender<bool>,
     inbox: Mutex<Inbox>,
 }
@@ -95,6 +98,7 @@ impl Pages {
             client: engine.client(scope),
             ready: watch::Sender::new(false),
             focused: watch::Sender::new(false),
+            unsent: AtomicBool::new(false),
             closed: watch::Sender::new(false),
             inbox: Mutex::default(),
         });
@@ -115,6 +119,16 @@ impl Pages {
     /// The page of an incognito space, or with `None` the main window's.
     pub fn showing(&self, space: Option<SpaceId>) -> Option<Arc<Page>> {
         self.0.lock().values().find(|page| page.space == space).cloned()
+    }
+
+    /// Whether a page that would go holds a draft.
+    pub fn hold_unsent(&self, closing: Closing) -> bool {
+        let goes = |page: &Page| match closing {
+            Closing::App => true,
+            Closing::Space { id } => page.space == Some(id),
+            Closing::Chat { .. } | Closing::Terminal { .. } => false,
+        };
+        self.all().iter().any(|page| goes(page) && page.unsent.load(Ordering::Relaxed))
     }
 
     pub fn all(&self) -> Vec<Arc<Page>> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use sennight_engine::model::{ChatId, SpaceId};
+use sennight_engine::model::{ChatId, Closing, SpaceId};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -15,6 +15,20 @@ pub enum DesktopRequest {
     Info {},
     /// Waits, then returns a `WindowCommand[]`. Commands are held until a page asks.
     Commands {},
+    /// Returns the `Losses` to ask about first, or null. `unsent`: it has a draft in this page.
+    Losses {
+        closing: Closing,
+        unsent: bool,
+    },
+    /// Whether this page holds a draft that would go with it. The engine gets a draft's text only
+    /// after a pause, and never its attachments.
+    SetUnsent {
+        unsent: bool,
+    },
+    /// Copies text, marked as not for the clipboard's history.
+    CopyPrivately {
+        text: String,
+    },
     /// Closes this window without asking, which purges an incognito one.
     CloseWindow {},
     /// Opens an http, https or mailto link in the system's program for it.
@@ -40,6 +54,27 @@ pub enum DesktopRequest {
     SetAutostart {
         enabled: bool,
     },
+}
+
+impl DesktopRequest {
+    /// Which windows may ask for it. A new request has to be listed before this compiles.
+    pub fn is_allowed(&self, incognito: bool) -> bool {
+        match self {
+            Self::Info {}
+            | Self::Commands {}
+            | Self::Losses { .. }
+            | Self::SetUnsent { .. }
+            | Self::CloseWindow {}
+            | Self::OpenLink { .. }
+            | Self::OpenFolder { .. }
+            | Self::PickFolder {}
+            | Self::PickFiles {}
+            | Self::Export { .. }
+            | Self::SetZoom { .. } => true,
+            Self::CopyPrivately { .. } => incognito,
+            Self::SetAutostart { .. } => !incognito,
+        }
+    }
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -68,8 +103,10 @@ pub enum WindowCommand {
     ConfirmDelete {
         chat: ChatId,
     },
-    /// The close button was pressed while a turn or a command runs.
+    /// The close button was pressed, and work would be destroyed.
     ConfirmClose,
+    /// Likewise for the tray's Quit.
+    ConfirmQuit,
     FilesDropped {
         paths: Vec<PathBuf>,
     },

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sennight_engine::api::{Client, Engine, Request, Scope};
-use sennight_engine::model::{ChatId, SpaceId};
+use sennight_engine::model::{ChatId, Closing, SpaceId};
 use sennight_engine::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager};
 use tokio::sync::{oneshot, watch};
 
-use super::page::Pages;
+use super::page::{Page, Pages};
 use super::protocol::WindowCommand;
 use super::{notices, windows};
 
@@ -105,12 +105,31 @@ impl Shell {
             Action::Delete(chat) => show(None, WindowCommand::ConfirmDelete { chat }).await,
             Action::Keep(chat) => call(Request::ChatKeep { chat, keep: true }).await,
             Action::Extend(chat) => call(Request::ChatExtend { chat }).await,
+            Action::Quit if self.should_ask(Closing::App, None, &WindowCommand::ConfirmQuit) => {
+                show(None, WindowCommand::ConfirmQuit).await
+            }
             Action::Quit => call(Request::Quit {}).await,
             Action::NewIncognito => {
                 let (agent, dir, from, terminal, display) = Default::default();
                 call(Request::WindowIncognito { agent, dir, from, terminal, display }).await
             }
         }
+    }
+
+    /// Whether the page of `asker` should be given `question` before `closing` goes ahead.
+    pub fn should_ask(
+        &self,
+        closing: Closing,
+        asker: Option<SpaceId>,
+        question: &WindowCommand,
+    ) -> bool {
+        // A page that has not collected the last question is hung, and cannot ask this one.
+        // But Quit may only just have opened the main window.
+        let is_hung = |page: Arc<Page>| {
+            page.is_holding(question) && (asker.is_some() || *page.ready.borrow())
+        };
+        let losses = self.client.losses(closing, self.pages.hold_unsent(closing));
+        matches!(losses, Ok(Some(_))) && !self.pages.showing(asker).is_some_and(is_hung)
     }
 
     /// Blocks until every incognito space is purged. It needs nothing of the calling thread.

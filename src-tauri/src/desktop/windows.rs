@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sennight_engine::api::Request;
-use sennight_engine::model::SpaceId;
+use sennight_engine::model::{Closing, SpaceId};
 use sennight_engine::{Error, Result};
-use tauri::webview::{NewWindowResponse, PageLoadEvent};
+use tauri::webview::{NewWindowResponse, PageLoadEvent, PermissionKind, PermissionResponse};
 use tauri::window::Color;
 use tauri::{
     DragDropEvent, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent,
@@ -58,12 +58,19 @@ pub async fn close(shell: &Shell, space: Option<SpaceId>) -> Result<()> {
 
 /// Whether the user can see the main window.
 pub async fn main_is_showing(shell: &Shell) -> bool {
-    let showing = |shell: &Shell| {
-        Ok(find(shell, None).is_some_and(|(_, window)| {
-            window.is_visible().unwrap_or(false) && !window.is_minimized().unwrap_or(false)
-        }))
-    };
-    shell.on_main(showing).await.unwrap_or(false)
+    shell.on_main(|shell| Ok(main_is_showing_now(shell))).await.unwrap_or(false)
+}
+
+fn main_is_showing_now(shell: &Shell) -> bool {
+    find(shell, None).is_some_and(|(_, window)| {
+        window.is_visible().unwrap_or(false) && !window.is_minimized().unwrap_or(false)
+    })
+}
+
+/// The tray and the main window both warn of overdue chats. Main thread only.
+pub fn note_what_is_on_show(shell: &Shell) {
+    let has_tray = *shell.tray.borrow() == Some(true);
+    shell.engine.set_on_show(has_tray || main_is_showing_now(shell));
 }
 
 /// Main thread only.
@@ -78,11 +85,11 @@ pub fn on_event(shell: &Shell, label: &str, event: WindowEvent) {
     match event {
         WindowEvent::CloseRequested { api, .. } => {
             api.prevent_close();
-            let busy = page.space.is_some_and(|space| shell.engine.space_is_busy(space));
-            // A page that has not collected the last question is hung, and cannot ask this one.
-            if busy && !page.is_holding(&WindowCommand::ConfirmClose) {
+            let question = WindowCommand::ConfirmClose;
+            let at_stake = |id| shell.should_ask(Closing::Space { id }, Some(id), &question);
+            if page.space.is_some_and(at_stake) {
                 // A task bar can close a window that is not in sight.
-                log_failure(raise(shell, page.space, WindowCommand::ConfirmClose, None).map(drop));
+                log_failure(raise(shell, page.space, question, None).map(drop));
             } else {
                 log_failure(close_now(shell, page.space));
             }
@@ -101,6 +108,8 @@ pub fn on_event(shell: &Shell, label: &str, event: WindowEvent) {
         }
         _ => {}
     }
+    // No event of its own says that a window was shown or minimized.
+    note_what_is_on_show(shell);
 }
 
 /// The receipt comes as an event, as it does when the purge began elsewhere.
@@ -178,6 +187,11 @@ fn build_hidden(shell: &Shell, page: &Page) -> tauri::Result<WebviewWindow> {
         ))
         .on_navigation(is_ours)
         .on_new_window(|_, _| NewWindowResponse::Deny)
+        .on_permission_request(|_, kind| match kind {
+            // For pasting an image.
+            PermissionKind::ClipboardRead => PermissionResponse::Allow,
+            _ => PermissionResponse::Deny,
+        })
         .on_page_load(|window, load| {
             if load.event() == PageLoadEvent::Started
                 && let Some(page) = Shell::of(&window).pages.labelled(window.label())

@@ -1,8 +1,9 @@
-import { count } from "../lib/format";
+import { chatName, count } from "../lib/format";
 import { engine } from "../lib/ipc";
 import type { AgentInfo } from "../lib/types";
 import { confirm, overlays } from "../state/overlays.svelte";
 import { system } from "../state/system.svelte";
+import { workspace } from "../state/workspace.svelte";
 
 export async function checkAgent({ name }: AgentInfo): Promise<void> {
   system.putAgent(await engine("agent_check", { name }));
@@ -27,9 +28,15 @@ export async function signIn(agent: AgentInfo, method: string): Promise<void> {
 
 export async function removeAgent({ name, title }: AgentInfo): Promise<void> {
   const chats = await engine("agent_chat_count", { name });
+  const holding = [...workspace.chats.values()].filter(
+    (chat) => chat.agent === name && chat.has_files,
+  );
   const question = {
     title: `Remove ${title}?`,
     body: `${chats ? `This deletes its ${count(chats, "quick chat")}` : "It has no quick chats"}. Kept chats stay.`,
+    warnings: holding.length
+      ? [`Files will be deleted with ${holding.map((chat) => `“${chatName(chat)}”`).join(", ")}.`]
+      : [],
     confirm: "Remove",
     danger: true,
   };

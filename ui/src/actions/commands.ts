@@ -30,18 +30,14 @@ import { type Action, type MenuSection, overlays } from "../state/overlays.svelt
 import { isTab, workspace } from "../state/workspace.svelte";
 import {
   archiveChat,
-  closeCurrent,
-  closeTab,
-  closeWindow,
   createChat,
-  deleteChat,
   exportChat,
   newChat,
   newTerminal,
-  quit,
   renameChat,
   saveAsQuickChat,
 } from "./chats";
+import { closeCurrent, closeTab, closeWindow, deleteChat, quit } from "./closing";
 
 function present(actions: (Action | false)[]): Action[] {
   return actions.filter((action) => action !== false);

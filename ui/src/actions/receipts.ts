@@ -1,4 +1,4 @@
-import { receiptSummary } from "../lib/format";
+import { count, receiptSummary } from "../lib/format";
 import type { Receipt } from "../lib/types";
 import { ask, toast } from "../state/overlays.svelte";
 
@@ -16,4 +16,11 @@ export function showReceipt(heading: string, receipt: Receipt): void {
   const details = { label: "What was kept", run: () => showReceiptDetails(heading, receipt) };
   const action = receipt.kept.length ? details : undefined;
   toast({ text: `${heading} ${receiptSummary(receipt)}`, action });
+}
+
+/** For a tab, which usually goes without a word. */
+export function showKept(heading: string, receipt: Receipt): void {
+  if (!receipt.kept.length) return;
+  const action = { label: "What was kept", run: () => showReceiptDetails(heading, receipt) };
+  toast({ text: `${heading} Kept ${count(receipt.kept.length, "item")}.`, action });
 }

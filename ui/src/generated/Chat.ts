@@ -15,13 +15,17 @@ running: boolean, last_activity: string,
  */
 expires_at: string | null, 
 /**
- * Set once a sweep has found the chat overdue: the end of its last hour.
+ * Set once a sweep has found the chat overdue: the end of its last warning.
  */
 deletes_at: string | null, 
 /**
  * `folder` is the space's own, and goes with it.
  */
 scratch: boolean, 
+/**
+ * It can expire, and files in its scratch folder would go with it.
+ */
+has_files: boolean, 
 /**
  * Nothing has been sent yet.
  */

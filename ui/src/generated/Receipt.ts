@@ -8,4 +8,8 @@ export type Receipt = {
 /**
  * The space's id, or the session id of a forgotten Earlier chat.
  */
-space: string, chats: number, processes: number, files: number, kept: Array<PathNote>, failed: Array<PathNote>, };
+space: string, chats: number, processes: number, 
+/**
+ * The programs among those, besides the agents and shells themselves. Names only.
+ */
+ended: Array<string>, files: number, kept: Array<PathNote>, failed: Array<PathNote>, };

@@ -1,4 +1,4 @@
-import type { Chat, Receipt } from "./types";
+import type { Chat, Losses, Receipt } from "./types";
 
 const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
@@ -68,6 +68,17 @@ export function relativeTo(folder: string | null | undefined, text: string): str
 
 export function chatName(chat: Chat): string {
   return chat.name || "New chat";
+}
+
+export function describeLosses({ turn, command, programs, draft, files }: Losses): string[] {
+  const names = programs.length ? `: ${programs.join(", ")}` : "";
+  const lines = [
+    turn && "An agent is still working, and will be stopped.",
+    command && `A command is still running, and will be ended${names}.`,
+    draft && "An unsent draft will be lost.",
+    files && "Files in the scratch folder will be deleted.",
+  ];
+  return lines.filter((line) => line !== false);
 }
 
 export function receiptSummary({ chats, files, processes }: Receipt): string {

@@ -1,5 +1,5 @@
 import { invoke } from "@tauri-apps/api/core";
-import type { DesktopInfo, DesktopRequest, Reply, Request, WindowCommand } from "./types";
+import type { DesktopInfo, DesktopRequest, Losses, Reply, Request, WindowCommand } from "./types";
 
 declare global {
   interface Window {
@@ -22,6 +22,7 @@ export function engine<M extends Request["method"]>(
 interface DesktopResults {
   info: DesktopInfo;
   commands: WindowCommand[];
+  losses: Losses | null;
   pick_folder: string | null;
   pick_files: string[];
   export: string | null;

@@ -1,6 +1,7 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { type ITheme, Terminal } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
+import { copyText } from "./clipboard";
 import { desktop, engine, isNotFound } from "./ipc";
 import { mac, matches } from "./keys";
 import { coalesced } from "./tasks";
@@ -75,7 +76,7 @@ export class TerminalScreen {
     if (copy && event.type === "keydown") {
       event.preventDefault();
       const selection = this.#terminal.getSelection();
-      if (selection) void navigator.clipboard.writeText(selection);
+      if (selection) void copyText(selection);
     }
     // Left alone, the paste key becomes the webview's own paste event.
     return !copy && !paste;

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { deleteChat, quit } from "../actions/chats";
+  import { deleteChat, quit } from "../actions/closing";
   import { chatName } from "../lib/format";
   import { engine } from "../lib/ipc";
   import { system } from "../state/system.svelte";
@@ -20,7 +20,7 @@
       <li>
         <button class="open" onclick={() => workspace.show({ type: "chat", id: chat.id })}>
           <span class="name clip"><bdi>{chatName(chat)}</bdi></span>
-          <span class="left">{left.long}</span>
+          <span class="left">{left.long}{chat.has_files ? " · Holds files" : ""}</span>
         </button>
         <div class="buttons">
           <button class="button" onclick={() => engine("chat_keep", { chat: chat.id, keep: true })}>

@@ -15,6 +15,9 @@
     workspace.expiring.filter(({ chat, left }) => chat.deletes_at || left.ms <= 0),
   );
   const untold = $derived(system.info?.tray === false ? workspace.expiring : []);
+  const withFiles = $derived(
+    (overdue.length ? overdue : untold).filter(({ chat }) => chat.has_files).length,
+  );
   const view = $derived(workspace.view.type);
 
   async function retry(workspaceId: string) {
@@ -59,6 +62,7 @@
         {:else}
           {count(untold.length, "chat expires", "chats expire")} soon.
         {/if}
+        {#if withFiles}{count(withFiles, "holds", "hold")} files.{/if}
       </p>
       <button class="link" onclick={() => workspace.show({ type: "expiring" })}>Review</button>
     </div>

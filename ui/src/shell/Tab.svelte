@@ -1,6 +1,7 @@
 <script lang="ts">
   import { CircleAlert, Pin, SquareTerminal, X } from "lucide";
-  import { closeTab, renameChat } from "../actions/chats";
+  import { renameChat } from "../actions/chats";
+  import { closeTab } from "../actions/closing";
   import { chatActions } from "../actions/commands";
   import { chatName, timeLeft } from "../lib/format";
   import { overlays } from "../state/overlays.svelte";

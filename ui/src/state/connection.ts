@@ -1,14 +1,16 @@
 // Pulls the engine's events and the shell's commands, for as long as the page lives.
 
 import { tick } from "svelte";
-import { closeWindow, deleteChat, newChat } from "../actions/chats";
+import { newChat } from "../actions/chats";
+import { closeWindow, deleteChat, quit } from "../actions/closing";
 import { attachPaths, whileSwitching } from "../actions/compose";
 import { showReceipt } from "../actions/receipts";
+import { count } from "../lib/format";
 import { desktop, engine, incognito } from "../lib/ipc";
 import { sleep } from "../lib/tasks";
 import type { Attention, Event, WindowCommand } from "../lib/types";
 import { notifyEarlierChanged } from "./earlier";
-import { announce, report } from "./overlays.svelte";
+import { announce, report, toast } from "./overlays.svelte";
 import { system } from "./system.svelte";
 import { whenLoaded, workspace } from "./workspace.svelte";
 
@@ -80,6 +82,9 @@ function handleEvent(event: Event): Promise<unknown> | undefined {
     case "expiry_warning":
       system.now = Date.now();
       break;
+    case "expired":
+      toast({ text: `${count(event.chats, "quick chat has", "quick chats have")} expired.` });
+      break;
     case "space_closing":
       closing ||= incognito && event.space === system.info?.space;
       break;
@@ -144,7 +149,9 @@ async function handleCommand(command: WindowCommand): Promise<unknown> {
       return chat && deleteChat(chat, { alwaysAsk: true });
     }
     case "confirm_close":
-      return closeWindow({ alwaysAsk: true });
+      return closeWindow();
+    case "confirm_quit":
+      return quit();
     case "files_dropped":
       return attachPaths(command.paths);
     case "info_changed":

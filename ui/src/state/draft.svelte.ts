@@ -66,6 +66,12 @@ export class Draft {
     }
   }
 
+  /** Resolves once the engine has the text, and any message that was being sent. */
+  async saved(): Promise<void> {
+    this.save();
+    await this.inOrder(() => Promise.resolve());
+  }
+
   save(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;

@@ -28,6 +28,8 @@ export interface Menu {
 export interface Question {
   title: string;
   body?: string;
+  /** The work that confirming would destroy. */
+  warnings?: string[];
   notes?: { title: string; paths: PathNote[] }[];
   /** The confirming button's label. Without one, the dialog only informs. */
   confirm?: string;

@@ -56,6 +56,14 @@ class Workspace {
       .sort((a, b) => a.left.ms - b.left.ms),
   );
 
+  /** A draft would go with this page. A saved chat keeps its draft's text, but no attachment. */
+  readonly unsent = $derived(
+    !this.looseDraft.blank ||
+      [...this.#drafts.values()].some((draft) =>
+        incognito ? !draft.blank : draft.attachments.length > 0,
+      ),
+  );
+
   get chat(): Chat | undefined {
     return this.view.type === "chat" ? this.chats.get(this.view.id) : undefined;
   }

@@ -1,12 +1,13 @@
 <script lang="ts">
   import { Check, Copy } from "lucide";
+  import { copyText } from "../lib/clipboard";
   import IconButton from "./IconButton.svelte";
 
   let { text, label }: { text: string; label: string } = $props();
   let copied = $state(false);
 
   async function copy() {
-    await navigator.clipboard.writeText(text);
+    await copyText(text);
     copied = true;
     setTimeout(() => (copied = false), 1500);
   }

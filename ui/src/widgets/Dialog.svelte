@@ -19,6 +19,11 @@
   <form {onsubmit}>
     <h2>{dialog.title}</h2>
     {#if dialog.body}<p>{dialog.body}</p>{/if}
+    {#if dialog.warnings?.length}
+      <ul class="warnings">
+        {#each dialog.warnings as warning (warning)}<li>{warning}</li>{/each}
+      </ul>
+    {/if}
     {#each dialog.notes?.filter(({ paths }) => paths.length) ?? [] as { title, paths } (title)}
       <div class="callout">
         <h3 class="section-title">{title}</h3>
@@ -71,6 +76,15 @@
 
   p {
     color: var(--muted);
+    font-size: 13px;
+  }
+
+  .warnings {
+    display: grid;
+    gap: 4px;
+    padding: 8px 12px;
+    border-radius: var(--radius);
+    background: var(--warning-soft);
     font-size: 13px;
   }
 

@@ -25,6 +25,7 @@ fn needs(request: &Request) -> Needs {
         Q::Introduce { .. } | Q::SpaceOpen {} => Needs::Socket,
 
         Q::Sweep {}
+        | Q::ExpiryNews {}
         | Q::AgentAdd { .. }
         | Q::AgentChatCount { .. }
         | Q::AgentRemove { .. }

@@ -93,6 +93,7 @@ impl Client {
                     .map(R::ChatSearch)
             }
             Q::Sweep {} => retention::sweep(hub, Pace::AtOnce).await.map(R::Sweep),
+            Q::ExpiryNews {} => retention::news(hub).await.map(R::ExpiryNews),
 
             Q::SpaceOpen {} => self.borrow_space().map(R::SpaceOpen),
             Q::WorkspacePurge { workspace_id } => {

@@ -4,6 +4,7 @@ mod access;
 mod agents;
 mod chats;
 mod client;
+mod closing;
 mod command_space;
 mod dispatch;
 mod earlier;
@@ -103,11 +104,9 @@ impl Engine {
         self.hub.incognito(space).is_ok_and(|incognito| !incognito.closing.is_cancelled())
     }
 
-    /// Whether a turn or a terminal's command is running there, or an agent awaits an answer.
-    pub fn space_is_busy(&self, space: SpaceId) -> bool {
-        let mut chats = self.hub.conversations().into_iter().filter(|chat| chat.space.id == space);
-        chats.any(|chat| chat.is_running() || chat.is_waiting())
-            || self.hub.terminals.list(space).iter().any(|terminal| terminal.busy)
+    /// Tells expiry whether its warning can be seen, in the tray or a window.
+    pub fn set_on_show(&self, on_show: bool) {
+        retention::set_on_show(&self.hub, on_show);
     }
 
     /// Purges every incognito space and ends every agent. A second call waits for the first.
@@ -115,6 +114,7 @@ impl Engine {
         let hub = &self.hub;
         let shut_down = async || {
             hub.stopping.cancel();
+            self.set_on_show(false);
             let mut spaces: Vec<_> =
                 hub.incognito_spaces().iter().map(|open| open.space.id).collect();
             spaces.extend(hub.purges.unfinished().into_keys());

@@ -100,6 +100,8 @@ methods! {
     /// Searches the names and text of the chats that `chat_list` with `all` gives this caller.
     ChatSearch { text: String, limit: Option<usize> } -> Vec<ChatHit>;
     Sweep {} -> Swept;
+    /// For a caller that tells a person. Each expired chat is counted once.
+    ExpiryNews {} -> ExpiryNews;
 
     /// Socket only: an incognito space with no window, purged when the connection closes.
     SpaceOpen {} -> SpaceId;
@@ -114,7 +116,7 @@ methods! {
     /// Wait for each write before the next, to keep their order.
     TerminalWrite { terminal: TerminalId, text: String } -> ();
     TerminalResize { terminal: TerminalId, cols: u16, rows: u16 } -> ();
-    TerminalClose { terminal: TerminalId } -> ();
+    TerminalClose { terminal: TerminalId } -> Receipt;
 
     /// The last known states. It makes no handshake.
     AgentList {} -> Vec<AgentInfo>;

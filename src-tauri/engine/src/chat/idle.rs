@@ -1,15 +1,19 @@
 //! Stops the agents of saved chats that nobody is using.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::{Conversation, State};
 use crate::hub::Hub;
+use crate::space::processes;
 
 /// A saved chat's agent takes hundreds of megabytes, and can be started again.
 const IDLE_TIME: Duration = Duration::from_secs(600);
 const MOST_IDLE: usize = 4;
+/// How often to look whether the tools that spared an agent still run.
+const TOOL_CHECK: Duration = Duration::from_secs(60);
 
 impl State {
     pub(super) fn note_use(&mut self) {
@@ -24,21 +28,34 @@ impl State {
 }
 
 impl Conversation {
+    /// An agent whose tools still run is not idle.
     pub(super) fn stop_if_idle(&self) {
+        if !self.tools().is_empty() {
+            return;
+        }
         let state = &mut *self.state.lock();
         if state.idle_since().is_some() {
             self.retire(state);
         }
     }
 
+    /// The programs, such as a dev server, that would end with its agent.
+    /// An incognito chat's can't be told from those of the rest of its space.
+    pub fn tools(&self) -> BTreeSet<String> {
+        if self.space.incognito { BTreeSet::new() } else { processes::tools(self.space.mark()) }
+    }
+
     /// An agent can go on working, and asking, after its turn.
     pub(super) async fn idle_for_long(&self) {
         loop {
             let since = self.wait_for(|state| state.idle_since()).await;
-            if since.elapsed() >= IDLE_TIME {
+            if since.elapsed() < IDLE_TIME {
+                sleep_until(since + IDLE_TIME).await;
+            } else if self.tools().is_empty() {
                 return;
+            } else {
+                sleep(TOOL_CHECK).await;
             }
-            sleep_until(since + IDLE_TIME).await;
         }
     }
 }
@@ -53,10 +70,5 @@ pub(super) fn trim_idle_agents(hub: &Hub) {
         })
         .collect();
     idle.sort_by_key(|(since, _)| std::cmp::Reverse(*since));
-    for (_, chat) in idle.iter().skip(MOST_IDLE) {
-        let state = &mut *chat.state.lock();
-        if state.idle_since().is_some() {
-            chat.retire(state);
-        }
-    }
+    idle.iter().skip(MOST_IDLE).for_each(|(_, chat)| chat.stop_if_idle());
 }

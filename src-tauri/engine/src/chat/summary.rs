@@ -9,14 +9,20 @@ use crate::{Result, retention};
 
 impl Conversation {
     pub fn holds_text(&self) -> bool {
-        let draft = self.records.draft(self.id).unwrap_or_default();
-        self.state.lock().transcript.len() > 0 || !draft.text.is_empty()
+        self.has_messages() || self.has_draft()
+    }
+
+    pub fn has_messages(&self) -> bool {
+        self.state.lock().transcript.len() > 0
+    }
+
+    pub fn has_draft(&self) -> bool {
+        self.records.draft(self.id).is_ok_and(|draft| !draft.text.trim().is_empty())
     }
 
     /// Whether deleting it would take files from a scratch folder.
-    pub(super) fn has_files(&self) -> bool {
-        let is_filled = self.space.work().read_dir().is_ok_and(|mut files| files.next().is_some());
-        is_filled && !self.space.incognito
+    pub fn has_files(&self) -> bool {
+        !self.space.incognito && retention::holds_files(&self.space)
     }
 }
 
@@ -55,11 +61,9 @@ pub(super) fn describe(record: &Record, space: &Space, state: Option<&State>) ->
         running: state.is_some_and(|state| state.turn.is_some()),
         last_activity: record.last_activity,
         expires_at: expires.then(|| record.last_activity + retention::LIFETIME),
-        deletes_at: record
-            .overdue_since
-            .filter(|_| expires)
-            .map(|since| since + retention::LAST_HOUR),
+        deletes_at: record.overdue_since.and(record.deletes_at).filter(|_| expires),
         scratch: record.details.folder.is_none(),
+        has_files: expires && retention::holds_files(space),
         empty: record.entries == 0,
         waiting: state.is_some_and(|state| !state.responders.is_empty()),
         unseen: record.unseen,

@@ -30,11 +30,14 @@ data! {
         /// Null for a chat that never expires, and for an incognito one.
         #[ts(type = "string | null")]
         pub expires_at: Option<Timestamp>,
-        /// Set once a sweep has found the chat overdue: the end of its last hour.
+        /// Set once a sweep has found the chat overdue: the end of its last warning.
         #[ts(type = "string | null")]
         pub deletes_at: Option<Timestamp>,
         /// `folder` is the space's own, and goes with it.
         pub scratch: bool,
+        /// It can expire, and files in its scratch folder would go with it.
+        #[serde(default)]
+        pub has_files: bool,
         /// Nothing has been sent yet.
         pub empty: bool,
         /// The agent is waiting for the user's answer.

@@ -14,8 +14,10 @@ data! {
         Session { chat: ChatId, rev: u64, session: Session },
         /// A turn ended or the agent asked something. `space` is set for an incognito chat.
         Attention { chat: ChatId, space: Option<SpaceId>, reason: Attention },
-        /// Quick chats have entered their last day, or their last hour.
-        ExpiryWarning { chats: usize, last_hour: bool },
+        /// Quick chats have entered their last day, or are overdue. `with_files` of them hold files.
+        ExpiryWarning { chats: usize, with_files: usize, last_hour: bool },
+        /// Quick chats have expired since anyone was last told.
+        Expired { chats: usize },
         /// An incognito space's purge has begun, so its window goes.
         SpaceClosing { space: SpaceId },
         /// An incognito space was purged, or any purge failed.

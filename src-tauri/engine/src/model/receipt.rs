@@ -1,6 +1,7 @@
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{ChatId, data};
+use super::{ChatId, SpaceId, TerminalId, data};
 use crate::text::counted;
 
 data! {
@@ -11,9 +12,48 @@ data! {
         pub space: String,
         pub chats: usize,
         pub processes: usize,
+        /// The programs among those, besides the agents and shells themselves. Names only.
+        #[serde(default)]
+        pub ended: BTreeSet<String>,
         pub files: usize,
         pub kept: Vec<PathNote>,
         pub failed: Vec<PathNote>,
+    }
+
+    /// What a person is about to close.
+    #[derive(Copy)]
+    #[serde(tag = "type", rename_all = "snake_case")]
+    pub enum Closing {
+        Chat { id: ChatId },
+        Terminal { id: TerminalId },
+        Space { id: SpaceId },
+        App,
+    }
+
+    /// The work that closing would destroy.
+    #[derive(Default)]
+    #[ts(export)]
+    pub struct Losses {
+        /// A turn is running, or an agent awaits an answer.
+        pub turn: bool,
+        /// A terminal is busy, or one of `programs` is running.
+        pub command: bool,
+        pub programs: BTreeSet<String>,
+        pub draft: bool,
+        /// A scratch folder holds files.
+        pub files: bool,
+        /// One chat is being deleted, and something was said in it.
+        pub messages: bool,
+    }
+
+    /// What a person should hear of expiry.
+    #[derive(Default)]
+    pub struct ExpiryNews {
+        pub overdue: usize,
+        /// How many of those hold files.
+        pub with_files: usize,
+        /// Chats that have expired since anyone was last told.
+        pub expired: usize,
     }
 
     pub struct PathNote {

@@ -12,6 +12,7 @@ use crate::space::processes::{self, Mark};
 pub fn end_processes(space: &Space, mark: Mark, receipt: &mut Receipt) {
     let ended = processes::end(mark);
     receipt.processes += ended.count;
+    receipt.ended.extend(ended.tools);
     for id in ended.survivors {
         receipt.fail(&space.root, format!("process {id} would not end"));
     }

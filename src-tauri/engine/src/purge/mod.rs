@@ -97,6 +97,7 @@ async fn open_incognito(hub: &Arc<Hub>, incognito: &Incognito) -> Result<Receipt
     chats.retain(|chat| chat.space.id == space.id);
     hub.bus.publish(Topic::Incognito(space.id), Event::SpaceClosing { space: space.id });
     let mut receipt = Receipt::new(space.id);
+    receipt.ended = processes::tools(space.mark());
     receipt.chats = chats.iter().filter(|chat| chat.holds_text()).count();
     chats.iter().for_each(|chat| incognito.records.remove(chat.id));
     let (agents, shells) = tokio::join!(
@@ -140,6 +141,7 @@ async fn saved(hub: &Arc<Hub>, id: SpaceId, idle_since: Option<Timestamp>) -> Re
     receipt.chats = marked.into();
     let chat = hub.chats.lock().remove(&id);
     if let Some(chat) = chat {
+        receipt.ended = chat.tools();
         receipt.processes = chat.close().await;
     }
     let mut receipt = erase(hub, &space, receipt).await?;
@@ -175,6 +177,7 @@ pub(crate) async fn chat(hub: &Arc<Hub>, chat: Arc<Conversation>) -> Result<Rece
         let (incognito, _held) = hub.hold_incognito(chat.space.id).await?;
         receipt.chats = hub.chats.lock().remove(&chat.id).iter().count();
         incognito.records.remove(chat.id);
+        receipt.ended = chat.tools();
         receipt.processes = chat.close().await;
         let receipt = home(&hub, chat.home.clone(), receipt).await?;
         hub.bus.publish(chat.topic(), Event::ChatDeleted { chat: chat.id });
@@ -200,17 +203,17 @@ pub(crate) async fn home(
 
 /// Remembers a failure for the window and the next sweep, or forgets one that is mended.
 fn note(hub: &Hub, id: SpaceId, receipt: &Receipt) {
-    let failed = receipt.failed.first();
+    let failures = receipt.failed.len();
     let mut unfinished = hub.purges.unfinished.lock();
-    if let Some(failure) = failed {
-        // Not the path: an agent may have named the file after the chat.
-        tracing::warn!(reason = failure.reason, "a purge failed and will be tried again");
+    if failures > 0 {
+        // An agent may have named a file after the chat, and a reason can quote its path.
+        tracing::warn!(failures, "a purge failed and will be tried again");
         if unfinished.insert(id, receipt.clone()).is_none() {
             hub.bus.publish(Topic::App, Event::Purged { receipt: receipt.clone() });
             hub.retention.reschedule();
         }
     }
-    if failed.is_some() || unfinished.remove(&id).is_some() {
+    if failures > 0 || unfinished.remove(&id).is_some() {
         hub.bus.publish(Topic::App, Event::StatusChanged);
     }
 }

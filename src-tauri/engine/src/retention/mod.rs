@@ -1,13 +1,15 @@
 //! When quick chats expire, and the sweep that deletes them.
 
+mod rule;
 mod scratch;
 #[cfg(all(test, unix))]
 mod tests;
+mod warnings;
 
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::{Mutex, Notify, watch};
 use tokio::task::spawn_blocking;
 
 use crate::bus::{Subscription, Topic};
@@ -16,14 +18,18 @@ use crate::model::{ChatId, Event, Swept};
 use crate::space::Space;
 use crate::store::{Record, Records};
 use crate::{Code, Result, paths, purge, roster};
+use rule::Verdict;
+pub(crate) use scratch::holds_files;
+use warnings::Audience;
+pub(crate) use warnings::{news, set_on_show};
 
 /// A quick chat expires when it has been idle for longer than this.
 pub const LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
-/// The time between finding a chat overdue and deleting it.
+/// An overdue chat is deleted once its warning has been on show for this long, or after a day.
 pub const LAST_HOUR: SignedDuration = SignedDuration::from_hours(1);
 /// A chat with less than this left is "expiring soon".
 pub const SOON: SignedDuration = SignedDuration::from_hours(48);
-const DAY: SignedDuration = SignedDuration::from_hours(24);
+pub(crate) const DAY: SignedDuration = SignedDuration::from_hours(24);
 const RETRY: SignedDuration = SignedDuration::from_mins(10);
 /// Stored times are whole milliseconds, and "idle for longer" is strict.
 const TICK: SignedDuration = SignedDuration::from_millis(1);
@@ -32,15 +38,15 @@ const TICK: SignedDuration = SignedDuration::from_millis(1);
 pub(crate) struct Retention {
     sweeping: Mutex<()>,
     rescheduled: Notify,
+    sweep_wanted: Notify,
+    has_swept: watch::Sender<bool>,
     scratch: scratch::Watcher,
-    /// The warnings of the last hour, for a desktop that starts after them. It always starts
-    /// after the first sweep, which is the one that finds what expired during a holiday.
-    warnings: parking_lot::Mutex<Vec<(Timestamp, Event)>>,
+    stage: parking_lot::Mutex<warnings::Stage>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Pace {
-    /// Warn first, and delete an hour later.
+    /// Warn first.
     Timed,
     AtOnce,
 }
@@ -51,18 +57,15 @@ impl Retention {
         self.rescheduled.notify_one();
     }
 
-    /// Subscribes, and passes on the warnings that are still news.
+    /// Subscribes the desktop, and has it given the warnings that nobody could be given before.
     pub fn catch_up(
         &self,
-        now: Timestamp,
+        _: Timestamp,
         subscribe: impl FnOnce() -> Arc<Subscription>,
     ) -> Arc<Subscription> {
-        // Held throughout, so that a warning given just now arrives once.
-        let warnings = self.warnings.lock();
         let subscription = subscribe();
-        for (_, warning) in warnings.iter().filter(|(given, _)| now < *given + LAST_HOUR) {
-            subscription.push(warning.clone());
-        }
+        self.stage.lock().has_desktop = true;
+        self.sweep_wanted.notify_one();
         subscription
     }
 
@@ -85,14 +88,17 @@ pub(crate) async fn run(hub: Arc<Hub>) {
         let began = hub.clock.now();
         let mut troubled =
             !sweep(&hub, Pace::Timed).await.is_ok_and(|swept| swept.failed.is_empty());
+        hub.retention.has_swept.send_replace(true);
         loop {
             troubled |= !hub.purges.unfinished().is_empty();
             let latest = hub.clock.now() + if troubled { RETRY } else { DAY };
             let deadline = next_deadline(&hub, began).map_or(latest, |next| next.min(latest));
             tokio::select! {
+                biased;
+                () = hub.stopping.cancelled() => return,
+                () = hub.retention.sweep_wanted.notified() => break,
                 () = hub.clock.sleep_until(deadline) => break,
                 () = hub.retention.rescheduled.notified() => {}
-                () = hub.stopping.cancelled() => return,
             }
         }
     }
@@ -102,18 +108,12 @@ pub(crate) async fn run(hub: Arc<Hub>) {
 /// is not yet expiring soon has none within a day, so this never needs to be worked out early.
 fn next_deadline(hub: &Hub, swept: Timestamp) -> Option<Timestamp> {
     let expiring = hub.store().ok()?.idle_since(hub.clock.now() - LIFETIME + SOON + TICK).ok()?;
-    let deadlines = expiring.into_iter().map(|record| match record.overdue_since {
-        Some(since) => since + LAST_HOUR,
-        None if record.warned => record.last_activity + LIFETIME + TICK,
-        None => record.last_activity + LIFETIME - DAY,
-    });
-    deadlines.filter(|deadline| *deadline > swept).min()
+    expiring.iter().flat_map(rule::deadlines).filter(|deadline| *deadline > swept).min()
 }
 
 /// Deletes what is due. If the query fails, nothing is deleted.
 pub(crate) async fn sweep(hub: &Arc<Hub>, pace: Pace) -> Result<Swept> {
     let _one_at_a_time = hub.retention.sweeping.lock().await;
-    let now = hub.clock.now();
     let mut swept = Swept::default();
     for id in hub.purges.unfinished().into_keys() {
         // Only a saved chat's id belongs in the result.
@@ -125,8 +125,8 @@ pub(crate) async fn sweep(hub: &Arc<Hub>, pace: Pace) -> Result<Swept> {
     }
 
     let owned = hub.clone();
-    let review = spawn_blocking(move || review_all(&owned, pace, now)).await?;
-    let due = review.inspect_err(
+    let review = spawn_blocking(move || review_all(&owned, pace)).await?;
+    let (due, now) = review.inspect_err(
         |error| tracing::warn!(%error, "the sweep's query failed, so nothing was deleted"),
     )?;
     for id in due {
@@ -136,8 +136,17 @@ pub(crate) async fn sweep(hub: &Arc<Hub>, pace: Pace) -> Result<Swept> {
         match purge::expired(hub, id, now - LIFETIME).await {
             // It had activity after all, or has already gone.
             Ok(receipt) if receipt.chats == 0 && receipt.failed.is_empty() => {}
-            outcome => swept.add(id, outcome.map(|receipt| receipt.failed.is_empty())),
+            outcome => {
+                // Whoever asks for a sweep is told what it did.
+                if pace == Pace::Timed && outcome.is_ok() {
+                    drop(hub.store()?.count_expired());
+                }
+                swept.add(id, outcome.map(|receipt| receipt.failed.is_empty()));
+            }
         }
+    }
+    if hub.retention.stage.lock().has_desktop && !hub.stopping.is_cancelled() {
+        warnings::tell_of_expired(hub);
     }
     if swept != Swept::default() {
         tracing::info!(deleted = swept.deleted.len(), failed = swept.failed.len(), "swept");
@@ -151,50 +160,54 @@ impl Swept {
             Ok(true) => self.deleted.push(chat),
             Ok(false) => self.failed.push(chat),
             Err(error) => {
-                tracing::warn!(%chat, %error, "could not delete a chat");
+                // The message may quote a path.
+                tracing::warn!(code = ?error.code, "could not delete a chat");
                 self.failed.push(chat);
             }
         }
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Verdict {
-    Wait,
-    LastDay,
-    LastHour,
-    Delete,
-}
-
-/// Gives the warnings that are due, and returns the chats to delete.
-fn review_all(hub: &Arc<Hub>, pace: Pace, now: Timestamp) -> Result<Vec<ChatId>> {
+/// Gives the warnings that are due. Returns the chats to delete, and the time that it went by.
+fn review_all(hub: &Arc<Hub>, pace: Pace) -> Result<(Vec<ChatId>, Timestamp)> {
     let store = hub.store()?;
-    store.unmark_since(now - LIFETIME)?;
+    let (now, uptime) = (hub.clock.now(), hub.clock.uptime());
+    let prepare = || {
+        if store.follow_clock(now, uptime)? {
+            hub.bus.publish(Topic::Saved, Event::Resync);
+        }
+        hub.retention.stage.lock().count(hub)
+    };
+    // `sweep` is a way to make room on a full disk, where these writes fail.
+    let audience = match pace {
+        Pace::Timed => prepare()?,
+        Pace::AtOnce => prepare().unwrap_or(Audience::Nobody),
+    };
     let mut verdicts = Vec::new();
     for record in store.idle_since(now - LIFETIME + SOON)? {
-        match review(hub, &record, pace, now) {
+        match review(hub, &record, pace, audience, now) {
             Ok(verdict) => verdicts.push((record.id, verdict)),
             Err(error) if error.code == Code::NotFound => {}
             Err(error) => {
-                tracing::warn!(chat = %record.id, %error, "could not review a chat, so it stays");
+                tracing::warn!(%error, "could not review a chat, so it stays");
             }
         }
     }
-    let with =
-        |wanted| verdicts.iter().filter(move |(_, verdict)| *verdict == wanted).map(|(id, _)| *id);
-    for (verdict, last_hour) in [(Verdict::LastDay, false), (Verdict::LastHour, true)] {
-        if let chats @ 1.. = with(verdict).count() {
-            let warning = Event::ExpiryWarning { chats, last_hour };
-            let mut warnings = hub.retention.warnings.lock();
-            warnings.retain(|(given, _)| now < *given + LAST_HOUR);
-            warnings.push((now, warning.clone()));
-            hub.bus.publish(Topic::Saved, warning);
-        }
-    }
-    Ok(with(Verdict::Delete).collect())
+    let with = |wanted| -> Vec<_> {
+        verdicts.iter().filter(|(_, verdict)| *verdict == wanted).map(|(id, _)| *id).collect()
+    };
+    warnings::warn(hub, &with(Verdict::LastDay), false);
+    warnings::warn(hub, &with(Verdict::Overdue), true);
+    Ok((with(Verdict::Delete), now))
 }
 
-fn review(hub: &Arc<Hub>, seen: &Record, pace: Pace, now: Timestamp) -> Result<Verdict> {
+fn review(
+    hub: &Arc<Hub>,
+    seen: &Record,
+    pace: Pace,
+    audience: Audience,
+    now: Timestamp,
+) -> Result<Verdict> {
     let chat = hub.conversation(seen.id)?;
     if chat.is_running() {
         return Ok(Verdict::Wait);
@@ -205,7 +218,7 @@ fn review(hub: &Arc<Hub>, seen: &Record, pace: Pace, now: Timestamp) -> Result<V
         edited
             .filter(|edited| *edited > record.last_activity)
             .inspect(|edited| record.touch(*edited));
-        judge(record, pace, now)
+        rule::judge(record, pace, audience, now)
     };
     let mut judged = seen.clone();
     let mut verdict = apply(&mut judged);
@@ -214,31 +227,6 @@ fn review(hub: &Arc<Hub>, seen: &Record, pace: Pace, now: Timestamp) -> Result<V
         chat.update(|record| verdict = apply(record))?;
     }
     Ok(verdict)
-}
-
-/// The rule of expiry. It notes in the record which warnings have been given.
-fn judge(record: &mut Record, pace: Pace, now: Timestamp) -> Verdict {
-    let idle = now.duration_since(record.last_activity);
-    if !record.can_expire() || idle < LIFETIME - DAY {
-        return Verdict::Wait;
-    }
-    if idle <= LIFETIME {
-        return if std::mem::replace(&mut record.warned, true) {
-            Verdict::Wait
-        } else {
-            Verdict::LastDay
-        };
-    }
-    match record.overdue_since {
-        _ if pace == Pace::AtOnce => Verdict::Delete,
-        Some(since) if now >= since + LAST_HOUR => Verdict::Delete,
-        Some(since) if now >= since => Verdict::Wait,
-        // Not marked yet, or marked before the clock was set back.
-        _ => {
-            record.overdue_since = Some(now);
-            Verdict::LastHour
-        }
-    }
 }
 
 /// If the database was lost, its chats' folders may hold the user's only copy of something.

@@ -14,6 +14,7 @@ use tokio::sync::Notify;
 use crate::hub::Hub;
 use crate::model::ChatId;
 use crate::paths;
+use crate::space::Space;
 
 /// A build writes thousands of files; one note of activity covers them all.
 const GATHER: Duration = Duration::from_millis(300);
@@ -87,6 +88,15 @@ fn edit_time(kind: EventKind, path: &Path, now: Timestamp) -> Option<Timestamp> 
         EventKind::Create(_) | EventKind::Modify(_) | EventKind::Remove(_) => Some(now),
         _ => None,
     }
+}
+
+/// Empty folders don't count: an agent's sandbox makes some. One that can't be read does.
+pub fn holds_files(space: &Space) -> bool {
+    let entries = walkdir::WalkDir::new(space.work()).follow_root_links(false).min_depth(1);
+    entries.into_iter().any(|entry| match entry {
+        Ok(entry) => !entry.file_type().is_dir(),
+        Err(error) => error.depth() > 0,
+    })
 }
 
 /// The latest time in the folder that is not in the future. Links are not followed.

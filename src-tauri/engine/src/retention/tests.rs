@@ -5,8 +5,8 @@ use std::path::Path;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::{LAST_HOUR, LIFETIME, TICK};
-use crate::model::{Chat, ChatId, Event, Swept};
+use super::{DAY, LAST_HOUR, LIFETIME, TICK};
+use crate::model::{Chat, ChatId, Event, ExpiryNews, Swept};
 use crate::store::Records;
 use crate::testing::{App, days, eventually, hours};
 
@@ -21,7 +21,7 @@ async fn sweep(app: &App) -> Swept {
 
 async fn warnings(app: &App) -> Vec<(usize, bool)> {
     let warning = |event| match event {
-        Event::ExpiryWarning { chats, last_hour } => Some((chats, last_hour)),
+        Event::ExpiryWarning { chats, last_hour, .. } => Some((chats, last_hour)),
         _ => None,
     };
     app.events().await.into_iter().filter_map(warning).collect()
@@ -44,6 +44,8 @@ async fn a_chat_expires_after_more_than_seven_idle_days_and_leaves_no_text() {
 #[tokio::test]
 async fn the_timed_sweep_sleeps_to_each_deadline_and_warns_once_at_each() {
     let app = App::new().await;
+    app.add_desktop().await;
+    app.set_on_show(true).await;
     let born = app.now();
     let chats = [app.chat("one").await, app.chat("two").await];
     app.drift(hours(5));
@@ -70,17 +72,58 @@ async fn someone_back_from_a_holiday_has_an_hour_that_a_restart_does_not_renew()
     let app = App::new().await;
     let [kept, answered, lost] = [app.chat("a").await, app.chat("b").await, app.chat("c").await];
     let app = app.restart(days(14), |_| {}).await;
+    app.set_on_show(true).await;
     let deadline = app.now() + LAST_HOUR;
     assert!(app.all().await.iter().all(|chat| chat.deletes_at == Some(deadline)));
 
     app.call::<Chat>("chat_keep", json!({"chat": kept, "keep": true})).await;
     app.say(answered, "still here").await;
     assert_eq!(app.find(answered).await.unwrap().deletes_at, None);
-    let app = app.restart(LAST_HOUR - TICK, |_| {}).await;
+    app.drift(LAST_HOUR - TICK);
+    let app = app.restart(hours(5), |_| {}).await;
+    app.set_on_show(true).await;
     assert_eq!(app.all().await.len(), 3);
     app.advance(TICK).await;
     assert!(app.find(lost).await.is_none());
     assert_eq!(app.all().await.len(), 2);
+}
+
+#[tokio::test]
+async fn warnings_and_the_count_of_expired_chats_wait_for_someone_to_tell() {
+    let app = App::new().await;
+    app.chat("gone").await;
+    app.drift(days(1));
+    let overdue = app.chat("overdue").await;
+    write_dated(&app.paths.chat(overdue).join("work/file"), app.now());
+    let app = app.restart(days(6) + hours(1), |_| {}).await;
+    app.advance(DAY - TICK).await;
+    assert_eq!((app.all().await.len(), warnings(&app).await), (2, vec![]));
+
+    let app = app.restart(TICK, |_| {}).await;
+    app.add_desktop().await;
+    let events = app.events().await;
+    assert!(events.contains(&Event::ExpiryWarning { chats: 1, with_files: 1, last_hour: true }));
+    assert!(events.contains(&Event::Expired { chats: 1 }));
+    let news: ExpiryNews = app.call("expiry_news", json!({})).await;
+    assert_eq!(news, ExpiryNews { overdue: 1, with_files: 1, expired: 0 });
+}
+
+#[tokio::test]
+async fn a_jump_of_the_clock_is_neither_idle_time_nor_part_of_the_last_warning() {
+    let app = App::new().await;
+    let old = app.chat("old").await;
+    app.advance(days(6)).await;
+    let fresh = app.chat("fresh").await;
+    app.advance(days(1) + TICK).await;
+    app.jump(days(365)).await;
+    app.advance(DAY - TICK).await;
+    assert_eq!(app.all().await.len(), 2);
+    app.advance(TICK * 2).await;
+    assert!(app.find(old).await.is_none());
+    app.advance(days(4)).await;
+    assert!(app.find(fresh).await.is_some());
+    app.advance(days(1)).await;
+    assert!(app.find(fresh).await.is_none());
 }
 
 #[tokio::test]
@@ -209,7 +252,7 @@ async fn one_failed_delete_is_retried_and_the_rest_go_on() {
     );
     db.execute(&trigger, []).unwrap();
     app.advance(days(8)).await;
-    app.advance(LAST_HOUR).await;
+    app.advance(DAY).await;
     assert!(!app.paths.chat(other).exists());
     assert_eq!(app.next_sweep(), app.now() + super::RETRY);
     assert_eq!(sweep(&app).await, Swept { deleted: vec![], failed: vec![stuck] });
@@ -221,17 +264,17 @@ async fn one_failed_delete_is_retried_and_the_rest_go_on() {
 }
 
 #[tokio::test]
-async fn a_clock_set_back_deletes_nothing_and_gives_back_the_last_hour() {
+async fn a_clock_set_back_deletes_nothing_and_gives_back_the_last_warning() {
     let app = App::new().await;
     let chat = app.chat("hello").await;
     app.advance(days(8)).await;
-    app.advance(days(-400)).await;
+    app.jump(days(-400)).await;
     app.say(chat, "said under a wrong clock").await;
     assert_eq!(sweep(&app).await, Swept::default());
-    app.advance(days(393)).await;
+    app.jump(days(393)).await;
     assert_eq!(app.find(chat).await.unwrap().deletes_at, None);
     app.advance(days(8)).await;
-    assert_eq!(app.find(chat).await.unwrap().deletes_at, Some(app.now() + LAST_HOUR));
+    assert_eq!(app.find(chat).await.unwrap().deletes_at, Some(app.now() + DAY));
 }
 
 #[tokio::test]
@@ -252,11 +295,16 @@ async fn folders_whose_database_was_lost_come_back_as_tabs() {
 
 /// What the test knows of a chat, kept apart from what the engine says.
 struct Known {
+    /// The date of its scratch folder, which reads as an edit.
+    born: Timestamp,
     active: Timestamp,
+    /// Activity that a sweep found to be in the future.
+    ahead: Option<Timestamp>,
     kept: bool,
     archived: bool,
     /// When a timed sweep first saw it overdue.
     overdue: Option<Timestamp>,
+    shown: SignedDuration,
 }
 
 #[tokio::test]
@@ -266,12 +314,21 @@ async fn nothing_protected_or_recently_active_is_ever_deleted_and_all_else_is() 
         let mut random = fastrand::Rng::with_seed(seed);
         let mut app = App::new().await;
         let mut known: Vec<(ChatId, Known)> = Vec::new();
+        let mut on_show = false;
         for step in 0..80 {
             let (now, pick) = (app.now(), random.usize(..known.len().max(1)));
             let (mut timed, mut at_once) = (false, false);
-            match (random.u8(..12), known.get_mut(pick)) {
+            match (random.u8(..14), known.get_mut(pick)) {
                 (0..2, _) | (_, None) => {
-                    let chat = Known { active: now, kept: false, archived: false, overdue: None };
+                    let chat = Known {
+                        born: now,
+                        active: now,
+                        ahead: None,
+                        kept: false,
+                        archived: false,
+                        overdue: None,
+                        shown: SignedDuration::ZERO,
+                    };
                     known.push((app.chat("hello").await, chat));
                 }
                 (action @ 2..6, Some((id, chat))) => {
@@ -299,6 +356,11 @@ async fn nothing_protected_or_recently_active_is_ever_deleted_and_all_else_is() 
                     chat.overdue = None;
                 }
                 (6, _) => at_once = sweep(&app).await.failed.is_empty(),
+                (12.., _) => {
+                    on_show ^= true;
+                    app.set_on_show(on_show).await;
+                    timed = true;
+                }
                 (action, _) => {
                     let minutes = [
                         random.i64(-20_000..0),
@@ -309,8 +371,15 @@ async fn nothing_protected_or_recently_active_is_ever_deleted_and_all_else_is() 
                     let jump = SignedDuration::from_mins(minutes[random.usize(..4)]);
                     if action == 7 {
                         app = app.restart(jump, |_| {}).await;
+                        on_show = false;
+                    } else if jump.is_negative() {
+                        app.jump(jump).await;
                     } else {
                         app.advance(jump).await;
+                        known
+                            .iter_mut()
+                            .filter(|_| on_show)
+                            .for_each(|(_, chat)| chat.shown += jump);
                     }
                     timed = true;
                 }
@@ -320,15 +389,28 @@ async fn nothing_protected_or_recently_active_is_ever_deleted_and_all_else_is() 
             let listed: HashMap<_, _> =
                 app.all().await.into_iter().map(|chat| (chat.id, chat)).collect();
             known.retain_mut(|(id, chat)| {
-                let overdue = !chat.kept && !chat.archived && now > chat.active + LIFETIME;
-                let warned = chat.overdue.is_some_and(|since| now >= since + LAST_HOUR);
+                let protected = chat.kept || chat.archived;
+                if timed || at_once {
+                    if !protected && chat.active > now + SignedDuration::from_mins(1) {
+                        chat.ahead = chat.ahead.max(Some(std::mem::replace(&mut chat.active, now)));
+                    }
+                    let reached = chat.ahead.take_if(|ahead| *ahead <= now);
+                    chat.active = chat.active.max(reached.unwrap_or(chat.active));
+                    let is_reviewed = !protected && now > chat.active + LIFETIME - super::SOON;
+                    if is_reviewed && chat.active < chat.born && chat.born <= now {
+                        (chat.active, chat.overdue) = (chat.born, None);
+                    }
+                }
+                let overdue = !protected && now > chat.active + LIFETIME;
+                if (timed || at_once) && chat.overdue.is_none_or(|since| since > now) {
+                    (chat.overdue, chat.shown) = (Some(now), SignedDuration::ZERO);
+                }
+                let warned =
+                    chat.overdue.is_some_and(|since| now >= since + DAY || chat.shown >= LAST_HOUR);
                 let stays = !(overdue && (at_once || (timed && warned)));
                 assert_eq!(listed.contains_key(id), stays, "seed {seed}, step {step}");
                 assert_eq!(app.paths.chat(*id).exists(), stays, "seed {seed}, step {step}");
-                if timed || at_once {
-                    chat.overdue =
-                        overdue.then(|| chat.overdue.map_or(now, |since| since.min(now)));
-                }
+                chat.overdue = chat.overdue.filter(|_| overdue);
                 deletions += usize::from(!stays);
                 stays
             });

@@ -1,6 +1,7 @@
 //! Where chats are kept: SQLite for saved ones, memory for incognito ones.
 
 mod deletion;
+mod expiry;
 mod memory;
 mod open;
 mod reserve;
@@ -12,7 +13,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{ChatId, Entry, Kind};
@@ -30,7 +31,13 @@ pub struct Record {
     pub last_activity: Timestamp,
     /// When a sweep first found it overdue.
     pub overdue_since: Option<Timestamp>,
-    /// The warning a day ahead has been given.
+    /// Since then, for how long the warning has been on show.
+    pub shown: SignedDuration,
+    /// When that warning ends, as the last sweep saw it.
+    pub deletes_at: Option<Timestamp>,
+    /// The clock has jumped forward, and no timed sweep deletes it until then.
+    pub spared_until: Option<Timestamp>,
+    /// Someone was notified of its last day or, once it is overdue, of that.
     pub warned: bool,
     pub unseen: bool,
     pub entries: usize,
@@ -72,6 +79,9 @@ impl Record {
             agent: agent.to_owned(),
             last_activity: now,
             overdue_since: None,
+            shown: SignedDuration::ZERO,
+            deletes_at: None,
+            spared_until: None,
             warned: false,
             unseen: false,
             entries: 0,

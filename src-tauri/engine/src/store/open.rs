@@ -12,7 +12,10 @@ use super::reserve::Reserve;
 use crate::paths::{self, Paths};
 use crate::{Error, Result};
 
-const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001_chats.sql"))];
+const MIGRATIONS: &[M] = &[
+    M::up(include_str!("migrations/001_chats.sql")),
+    M::up(include_str!("migrations/002_last_warning.sql")),
+];
 
 impl Store {
     pub fn open(paths: &Paths) -> Result<Self> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
@@ -28,11 +28,11 @@ impl Store {
         }
     }
 
-    fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    pub(super) fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         query(&self.db.lock()).map_err(|error| explain(error, "Could not read the database"))
     }
 
-    fn transact<T>(&self, change: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    pub(super) fn transact<T>(&self, change: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let run = || {
             let mut db = self.db.lock();
             let transaction =
@@ -42,19 +42,6 @@ impl Store {
             Ok(result)
         };
         run().map_err(|error| explain(error, "Could not save to the database"))
-    }
-
-    /// Quick chats with no activity since `cutoff`, oldest first. It reads no other row.
-    pub fn idle_since(&self, cutoff: Timestamp) -> Result<Vec<Record>> {
-        let rest =
-            "AND kind = 'quick' AND NOT archived AND last_activity < ? ORDER BY last_activity";
-        self.read(|db| select(db, rest, [cutoff.as_millisecond()]))
-    }
-
-    /// After the clock is set back, chats that are no longer overdue get their last hour again.
-    pub fn unmark_since(&self, cutoff: Timestamp) -> Result<()> {
-        let sql = "UPDATE chats SET overdue_since = NULL WHERE overdue_since NOT NULL AND last_activity >= ?";
-        self.transact(|db| Ok(db.execute(sql, [cutoff.as_millisecond()]).map(drop)?))
     }
 
     /// Every chat's id, whether or not it is being purged.
@@ -155,9 +142,10 @@ fn get(db: &Connection, id: ChatId) -> Result<Record> {
     select(db, "AND id = ?", [id.to_string()])?.pop().ok_or_else(|| no_such_chat(id))
 }
 
-fn select(db: &Connection, rest: &str, params: impl Params) -> Result<Vec<Record>> {
+pub(super) fn select(db: &Connection, rest: &str, params: impl Params) -> Result<Vec<Record>> {
     let mut query = db.prepare_cached(&format!(
-        "SELECT id, kind, archived, agent, last_activity, overdue_since, warned, unseen, entries, json
+        "SELECT id, kind, archived, agent, last_activity, overdue_since, warned, unseen, entries, json,
+             shown, deletes_at, spared_until
          FROM chats CROSS JOIN details ON chat = id WHERE NOT closing {rest}"
     ))?;
     let time =
@@ -170,6 +158,9 @@ fn select(db: &Connection, rest: &str, params: impl Params) -> Result<Vec<Record
             agent: row.get(3)?,
             last_activity: time(row.get(4)?)?,
             overdue_since: row.get::<_, Option<i64>>(5)?.map(time).transpose()?,
+            shown: SignedDuration::from_millis(row.get(10)?),
+            deletes_at: row.get::<_, Option<i64>>(11)?.map(time).transpose()?,
+            spared_until: row.get::<_, Option<i64>>(12)?.map(time).transpose()?,
             warned: row.get(6)?,
             unseen: row.get(7)?,
             entries: row.get::<_, u32>(8)? as usize,
@@ -182,11 +173,12 @@ fn select(db: &Connection, rest: &str, params: impl Params) -> Result<Vec<Record
 fn put_chat(db: &Connection, record: &Record) -> Result<()> {
     let mut statement = db.prepare_cached(
         "INSERT INTO chats
-             (id, kind, archived, agent, last_activity, overdue_since, warned, unseen, entries)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+             (id, kind, archived, agent, last_activity, overdue_since, warned, unseen, entries,
+              shown, deletes_at)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
          ON CONFLICT DO UPDATE SET
-             (kind, archived, last_activity, overdue_since, warned, unseen, entries)
-             = (?2, ?3, ?5, ?6, ?7, ?8, ?9)",
+             (kind, archived, last_activity, overdue_since, warned, unseen, entries, shown, deletes_at)
+             = (?2, ?3, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
     )?;
     statement.execute(params![
         record.id.to_string(),
@@ -198,6 +190,8 @@ fn put_chat(db: &Connection, record: &Record) -> Result<()> {
         record.warned,
         record.unseen,
         record.entries as i64,
+        record.shown.as_millis() as i64,
+        record.deletes_at.map(Timestamp::as_millisecond),
     ])?;
     Ok(())
 }

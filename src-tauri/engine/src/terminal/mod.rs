@@ -3,6 +3,7 @@
 mod pty;
 mod scrollback;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use crate::environment::Environment;
 use crate::home::{self, PrivateHome};
 use crate::hub::Hub;
 use crate::model::{Receipt, SpaceId, Terminal, TerminalId, TerminalOutput};
-use crate::space::processes::Mark;
+use crate::space::processes::{self, Mark};
 use crate::{Error, Result, purge};
 use pty::Pty;
 
@@ -54,16 +55,16 @@ pub async fn open(hub: &Arc<Hub>, space: SpaceId, cols: u16, rows: u16) -> Resul
 }
 
 /// Closes one tab, and purges what its shell left.
-pub async fn close(hub: &Hub, terminal: &Open) -> Result<()> {
+pub async fn close(hub: &Hub, terminal: &Open) -> Result<Receipt> {
     let _held = match terminal.viewer {
         Some(space) => Some(hub.purges.hold(space).await),
         None => None,
     };
     hub.terminals.0.lock().retain(|open| open.id != terminal.id);
-    if let Some((seat, receipt)) = terminal.end().await {
-        purge::home(hub, seat.home, receipt).await?;
+    match terminal.end().await {
+        Some((seat, receipt)) => purge::home(hub, seat.home, receipt).await,
+        None => Ok(Receipt::default()),
     }
-    Ok(())
 }
 
 impl Terminals {
@@ -93,7 +94,7 @@ impl Terminals {
         let all = self.0.lock();
         let tabs =
             all.iter().filter(|open| open.viewer == Some(space) && open.shell.lock().is_some());
-        tabs.map(|open| Terminal { id: open.id, busy: open.pty.is_busy() }).collect()
+        tabs.map(|open| Terminal { id: open.id, busy: open.is_busy() }).collect()
     }
 
     pub fn get(
@@ -115,6 +116,16 @@ impl Terminals {
 }
 
 impl Open {
+    pub fn is_busy(&self) -> bool {
+        self.pty.is_busy()
+    }
+
+    /// The programs that would end with its shell.
+    pub fn tools(&self) -> BTreeSet<String> {
+        let mark = self.shell.lock().as_ref().map(|(_, mark, _)| *mark);
+        mark.map(processes::tools).unwrap_or_default()
+    }
+
     pub async fn read(&self, offset: u64) -> TerminalOutput {
         let (bytes, offset, exited) = self.pty.output.read(offset).await;
         TerminalOutput { data: BASE64_STANDARD.encode(bytes), offset, exited }
@@ -129,10 +140,12 @@ impl Open {
     }
 
     async fn end(&self) -> Option<(Seat, Receipt)> {
+        // The hang-up ends the shell's jobs before the purge could see them.
+        let ended = self.tools();
         self.pty.hang_up();
         let (seat, mark, home) = self.shell.lock().take()?;
         let task = spawn_blocking(move || {
-            let mut receipt = Receipt::new(seat.space.id);
+            let mut receipt = Receipt { ended, ..Receipt::new(seat.space.id) };
             purge::end_processes(&seat.space, mark, &mut receipt);
             drop(home);
             (seat, receipt)

@@ -66,6 +66,20 @@ pub fn attach(window: &WebviewWindow, _: &Page) -> tauri::Result<()> {
     })
 }
 
+/// Copies text with the system's marks against clipboard history.
+pub fn copy_privately(text: String) -> Result<()> {
+    #[cfg(target_os = "macos")]
+    use arboard::SetExtApple;
+    #[cfg(windows)]
+    use arboard::SetExtWindows;
+
+    let mut clipboard = arboard::Clipboard::new().attempt("Could not open the clipboard")?;
+    let copy = clipboard.set().exclude_from_history();
+    #[cfg(windows)]
+    let copy = copy.exclude_from_cloud().exclude_from_monitoring();
+    copy.text(text).attempt("Could not copy")
+}
+
 pub fn is_dark(window: &WebviewWindow) -> bool {
     matches!(window.theme(), Ok(Theme::Dark))
 }

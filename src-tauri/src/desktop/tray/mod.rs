@@ -60,6 +60,12 @@ pub fn require(shell: &Shell) {
 
 fn set_visible(shell: &Shell, visible: bool) {
     let before = shell.tray.send_replace(Some(visible));
+    let changed = shell.clone();
+    let note = |shell: &Shell| {
+        windows::note_what_is_on_show(shell);
+        Ok(())
+    };
+    shell.spawn(async move { changed.on_main(note).await });
     if before == Some(!visible) {
         shell.pages.tell_all(&WindowCommand::InfoChanged);
         if !visible {

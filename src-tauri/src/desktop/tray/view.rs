@@ -16,11 +16,17 @@ const MAX_NAME_CHARS: usize = 40;
 #[derive(Default)]
 pub struct Facts {
     /// Each chat that can expire. An incognito chat cannot, so its name never gets here.
-    deadlines: HashMap<ChatId, (Timestamp, String)>,
+    deadlines: HashMap<ChatId, Expiring>,
     /// Chats that asked the user something, oldest first.
     asking: Vec<(ChatId, Option<SpaceId>)>,
     incognito: usize,
     waiting: usize,
+}
+
+struct Expiring {
+    deadline: Timestamp,
+    name: String,
+    has_files: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,7 +52,10 @@ pub struct View {
 impl Facts {
     pub fn note(&mut self, chat: &Chat) {
         match chat.deletes_at.or(chat.expires_at) {
-            Some(deadline) => self.deadlines.insert(chat.id, (deadline, chat.name.clone())),
+            Some(deadline) => self.deadlines.insert(
+                chat.id,
+                Expiring { deadline, name: chat.name.clone(), has_files: chat.has_files },
+            ),
             None => self.deadlines.remove(&chat.id),
         };
         if !chat.waiting {
@@ -77,16 +86,17 @@ impl Facts {
 
     pub fn view(&self, now: Timestamp) -> View {
         let (mut soon, later): (Vec<_>, Vec<_>) = (self.deadlines.iter())
-            .map(|(chat, (deadline, name))| (*deadline, *chat, name.as_str()))
+            .map(|(id, chat)| (chat.deadline, *id, chat.name.as_str(), chat.has_files))
             .partition(|(deadline, ..)| deadline.duration_since(now) < SOON);
         soon.sort_unstable();
         let (rows, hidden) = soon.split_at(soon.len().min(MAX_ROWS));
 
         let mut changes: Vec<_> = later.iter().map(|(deadline, ..)| *deadline - SOON).collect();
         let mut expiring = Vec::new();
-        for &(deadline, chat, name) in rows {
+        for &(deadline, chat, name, has_files) in rows {
             let (text, changes_at) = time_left(deadline, now);
-            expiring.push((chat, format!("{} ({text})", short_line(name, MAX_NAME_CHARS))));
+            let files = if has_files { ", holds files" } else { "" };
+            expiring.push((chat, format!("{} ({text}{files})", short_line(name, MAX_NAME_CHARS))));
             changes.extend(changes_at);
         }
 
@@ -159,7 +169,10 @@ mod tests {
     fn expiring_in(seconds: impl IntoIterator<Item = i64>) -> Facts {
         let deadlines = seconds.into_iter().enumerate().map(|(n, seconds)| {
             let deadline = NOW + SignedDuration::from_secs(seconds);
-            (ChatId::from_u128(n as u128), (deadline, format!("chat {n}")))
+            (
+                ChatId::from_u128(n as u128),
+                Expiring { deadline, name: format!("chat {n}"), has_files: false },
+            )
         });
         Facts { deadlines: deadlines.collect(), ..Facts::default() }
     }

@@ -3,6 +3,7 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileTypeExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
@@ -34,10 +35,12 @@ pub fn scan() -> Scan {
     for id in ids {
         // The mark is read second: if the id is reused in between, the start time won't match.
         match status(id) {
-            Some(Status { dead: false, parent, started }) => {
+            Some(Status { dead: false, parent, session, name, started }) => {
                 scan.seen.push(Seen {
                     process: Process { id, started },
                     parent,
+                    session,
+                    name: program_name(id, name),
                     mark: mark_of(id),
                 });
             }
@@ -45,6 +48,21 @@ pub fn scan() -> Scan {
         }
     }
     scan
+}
+
+/// Whether its input is a pipe or a socket.
+pub fn is_fed(id: u32) -> bool {
+    let input = std::fs::metadata(format!("/proc/{id}/fd/0")).map(|input| input.file_type());
+    input.is_ok_and(|input| input.is_fifo() || input.is_socket())
+}
+
+/// The kernel's name is a script's own, but newer Nodes put their thread's name there.
+fn program_name(id: u32, name: String) -> String {
+    let file = || {
+        let path = std::fs::read_link(format!("/proc/{id}/exe")).ok()?;
+        Some(path.file_name()?.to_string_lossy().into_owned())
+    };
+    name.contains("MainThread").then(file).flatten().unwrap_or(name)
 }
 
 pub fn signal(process: Process, signal: Signal) {
@@ -81,18 +99,23 @@ pub fn mark_of(id: u32) -> Option<Mark> {
 struct Status {
     dead: bool,
     parent: u32,
+    session: u32,
+    name: String,
     started: u64,
 }
 
-/// Reads the fields of proc_pid_stat(5) that follow the name, which may hold any bytes.
+/// Reads proc_pid_stat(5). The name in it may hold any bytes.
 fn status(id: u32) -> Option<Status> {
     let line = std::fs::read(format!("/proc/{id}/stat")).ok()?;
-    let after_name = line.rsplit(|byte| *byte == b')').next()?;
-    let fields: Vec<_> = str::from_utf8(after_name).ok()?.split_whitespace().collect();
+    let line = String::from_utf8_lossy(&line);
+    let (name, after_name) = line.split_once('(')?.1.rsplit_once(')')?;
+    let fields: Vec<_> = after_name.split_whitespace().collect();
     Some(Status {
         // A process whose first thread has ended shows as a zombie while its others run on.
         dead: matches!(*fields.first()?, "Z" | "X") && matches!(*fields.get(17)?, "0" | "1"),
         parent: fields.get(1)?.parse().ok()?,
+        session: fields.get(3)?.parse().unwrap_or_default(),
+        name: name.to_owned(),
         started: fields.get(19)?.parse().ok()?,
     })
 }

@@ -23,6 +23,18 @@ pub fn scan() -> Scan {
     Scan { seen: look(ProcessesToUpdate::All), raced: true }
 }
 
+/// Whether its input is a pipe or a socket.
+pub fn is_fed(id: u32) -> bool {
+    let mut first = libc::proc_fdinfo { proc_fd: -1, proc_fdtype: 0 };
+    let size = size_of_val(&first) as i32;
+    // SAFETY: the call writes at most `size` bytes, which hold the lowest descriptor.
+    unsafe {
+        libc::proc_pidinfo(id as i32, libc::PROC_PIDLISTFDS, 0, (&raw mut first).cast(), size)
+    };
+    let kind = first.proc_fdtype as i32;
+    first.proc_fd == 0 && matches!(kind, libc::PROX_FDTYPE_PIPE | libc::PROX_FDTYPE_SOCKET)
+}
+
 pub fn signal(process: Process, signal: Signal) {
     if let Some(id) = sys::Pid::from_raw(process.id as i32).filter(|_| lives(process)) {
         // It has just ended, or it is root's and will be reported as a survivor.
@@ -60,6 +72,8 @@ fn look(which: ProcessesToUpdate) -> Vec<Seen> {
         .map(|found| Seen {
             process: Process { id: found.pid().as_u32(), started: found.start_time() },
             parent: found.parent().map_or(0, Pid::as_u32),
+            session: found.session_id().map_or(0, Pid::as_u32),
+            name: found.name().to_string_lossy().into_owned(),
             mark: found.environ().iter().find_map(|pair| {
                 as_mark(pair.to_str()?.strip_prefix(MARK_VAR)?.strip_prefix('=')?.parse().ok()?)
             }),

@@ -9,15 +9,20 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 #[cfg(unix)]
+mod tools;
+#[cfg(unix)]
 mod unix;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
 #[cfg(windows)]
-pub use system::adopt;
+pub use system::{adopt, tools};
 pub use system::{end, mark_of, marked_spaces, spawn, spawn_in_terminal};
+#[cfg(unix)]
+pub use tools::tools;
 
 /// A fixed prefix, 40 bits for the space and 20 for a seat in it. Seat 0 stands for them all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -53,6 +58,8 @@ impl Mark {
 #[derive(Debug, Default)]
 pub struct Ended {
     pub count: usize,
+    /// What [`tools`] named just before.
+    pub tools: BTreeSet<String>,
     /// Ids of processes that would not end, such as one run with sudo.
     pub survivors: Vec<u32>,
 }

@@ -1,13 +1,13 @@
 //! Ending marked processes on Unix: TERM, then KILL, until none is left.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 
-use super::{Ended, Mark, PREFIX, system};
+use super::{Ended, Mark, PREFIX, system, tools};
 
 const GRACE: Duration = Duration::from_millis(1500);
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -25,6 +25,8 @@ pub struct Process {
 pub struct Seen {
     pub process: Process,
     pub parent: u32,
+    pub session: u32,
+    pub name: String,
     pub mark: Option<Mark>,
 }
 
@@ -54,22 +56,27 @@ pub fn spawn(command: &mut Command, mark: Mark) -> std::io::Result<Child> {
 pub fn end(mark: Mark) -> Ended {
     let start = Instant::now();
     let mut asked = HashSet::new();
+    let mut tools = BTreeSet::new();
     let (mut empty_scans, mut kills) = (0, 0);
     loop {
         let scan = system::scan();
-        let living = members(&scan, mark, &asked);
+        let members = members(&scan, mark, &asked);
+        if asked.is_empty() {
+            tools = tools::among(&members);
+        }
+        let living: Vec<_> = members.iter().map(|seen| seen.process).collect();
         if living.is_empty() {
             empty_scans += 1;
             // On a busy machine some stranger always ends mid-scan.
             if !scan.raced || empty_scans == 5 {
-                return Ended { count: asked.len(), survivors: Vec::new() };
+                return Ended { count: asked.len(), tools, survivors: Vec::new() };
             }
             continue;
         }
         // Time alone is not enough: this process may have been stalled through all of it.
         if start.elapsed() > PATIENCE && kills >= LEAST_KILLS {
             let survivors: Vec<_> = living.iter().map(|process| process.id).collect();
-            return Ended { count: asked.len().saturating_sub(survivors.len()), survivors };
+            return Ended { count: asked.len().saturating_sub(survivors.len()), tools, survivors };
         }
         let overdue = start.elapsed() > GRACE;
         kills += u32::from(overdue);
@@ -88,19 +95,19 @@ pub fn end(mark: Mark) -> Ended {
 }
 
 /// Those with the mark, those already known, and their descendants that have lost it.
-fn members(scan: &Scan, mark: Mark, known: &HashSet<Process>) -> Vec<Process> {
-    let mut unmarked: HashMap<u32, Vec<Process>> = HashMap::new();
+pub fn members<'a>(scan: &'a Scan, mark: Mark, known: &HashSet<Process>) -> Vec<&'a Seen> {
+    let mut unmarked: HashMap<u32, Vec<&Seen>> = HashMap::new();
     let mut members = Vec::new();
     for seen in scan.seen.iter().filter(|seen| seen.process.id != std::process::id()) {
         if seen.mark.is_some_and(|found| mark.covers(found)) || known.contains(&seen.process) {
-            members.push(seen.process);
+            members.push(seen);
         } else if seen.mark.is_none() {
-            unmarked.entry(seen.parent).or_default().push(seen.process);
+            unmarked.entry(seen.parent).or_default().push(seen);
         }
     }
     let mut next = 0;
     while let Some(parent) = members.get(next) {
-        members.extend(unmarked.remove(&parent.id).unwrap_or_default());
+        members.extend(unmarked.remove(&parent.process.id).unwrap_or_default());
         next += 1;
     }
     members

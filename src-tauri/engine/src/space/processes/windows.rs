@@ -1,7 +1,7 @@
 //! On Windows each mark is a job object. The system ends a job's processes when its last handle
 //! closes, so none outlives a killed app, and there is nothing for a later start to find.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::os::windows::io::{
     AsHandle, AsRawHandle, BorrowedHandle, FromRawHandle, OwnedHandle, RawHandle,
@@ -96,7 +96,12 @@ pub fn end(mark: Mark) -> Ended {
     while living() > 0 && start.elapsed() < PATIENCE {
         std::thread::sleep(Duration::from_millis(10));
     }
-    Ended { count, survivors: Vec::new() }
+    Ended { count, ..Ended::default() }
+}
+
+/// Windows has no sessions of this kind, so nothing here tells a tool from an agent's helper.
+pub fn tools(_: Mark) -> BTreeSet<String> {
+    BTreeSet::new()
 }
 
 /// Only a job's owner can tell who is in it.

@@ -1,6 +1,7 @@
 //! GTK, WebKitGTK and the freedesktop conventions, on X11 and Wayland.
 
 mod autostart;
+mod clipboard;
 mod hotkeys;
 #[cfg(target_arch = "x86_64")]
 mod libraries;
@@ -15,6 +16,7 @@ use sennight_engine::{Error, Result};
 use tauri::{Builder, WebviewWindow, Wry};
 
 pub use autostart::{autostarts, set_autostart};
+pub use clipboard::copy_privately;
 pub use hotkeys::{bind_shortcut, reset_shortcuts};
 pub use tray_host::{has_tray_host, watch_tray_host};
 pub use webview::{attach, ephemeral};

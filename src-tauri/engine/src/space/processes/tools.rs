@@ -1,0 +1,86 @@
+//! Tells what an agent or a shell has left running for the user from what it runs for itself.
+//!
+//! An agent talks to its helpers and MCP servers through their input, and keeps them in its own
+//! session. It gives a tool no input, or a terminal, and usually a session of its own.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::unix::{Seen, members};
+use super::{Mark, system};
+
+/// Beside the command that it runs, a shell's name says nothing.
+const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "fish"];
+
+/// The names of the programs that run with the mark, besides its agents and shells themselves.
+pub fn tools(mark: Mark) -> BTreeSet<String> {
+    let scan = system::scan();
+    among(&members(&scan, mark, &HashSet::new()))
+}
+
+pub(super) fn among(members: &[&Seen]) -> BTreeSet<String> {
+    pick(members, std::process::id(), system::is_fed)
+}
+
+fn pick(members: &[&Seen], owner: u32, is_fed: impl Fn(u32) -> bool) -> BTreeSet<String> {
+    let parents: HashMap<_, _> =
+        members.iter().map(|seen| (seen.process.id, seen.parent)).collect();
+    let is_seated = |id| parents.get(&id) == Some(&owner);
+    let is_helper = |seen: &Seen| {
+        let left_the_session = parents.contains_key(&seen.session) && !is_seated(seen.session);
+        // The end of a pipeline is fed too, but not by the shell that started it.
+        let is_a_job =
+            seen.parent == seen.session && is_seated(seen.parent) && !is_fed(seen.parent);
+        !left_the_session && !is_a_job && is_fed(seen.process.id)
+    };
+    let tools: Vec<_> =
+        members.iter().filter(|seen| !is_seated(seen.process.id) && !is_helper(seen)).collect();
+    let busy: HashSet<_> = tools.iter().map(|seen| seen.parent).collect();
+    let named = tools
+        .into_iter()
+        .filter(|seen| !(SHELLS.contains(&seen.name.as_str()) && busy.contains(&seen.process.id)));
+    // Some programs, such as npm, put their arguments into their name.
+    named.map(|seen| seen.name.split_whitespace().next().unwrap_or("?").to_owned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::unix::Process;
+    use super::*;
+
+    const OWNER: u32 = 2;
+
+    #[test]
+    fn every_tool_is_named_without_its_arguments_and_no_helper_is() {
+        for seed in 0..200 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let seen = |id, parent, session, name| Seen {
+                process: Process { id, started: 0 },
+                parent,
+                session,
+                name,
+                mark: None,
+            };
+            let mut all = vec![seen(10, OWNER, 10, "agent".to_owned())];
+            let (mut own, mut fed) = (vec![10], HashSet::from([10]));
+            let mut expected = BTreeSet::new();
+            for id in 11..random.u32(11..30) {
+                let parent = own[random.usize(..own.len())];
+                if random.bool() {
+                    all.push(seen(id, parent, 10, "helper".to_owned()));
+                    own.push(id);
+                    fed.insert(id);
+                    continue;
+                }
+                let session = if random.bool() { id } else { 10 };
+                if session == id && random.bool() {
+                    fed.insert(id);
+                }
+                let parent = if random.bool() { parent } else { 1 };
+                all.push(seen(id, parent, session, format!("tool{id} secret")));
+                expected.insert(format!("tool{id}"));
+            }
+            let members: Vec<_> = all.iter().collect();
+            assert_eq!(pick(&members, OWNER, |id| fed.contains(&id)), expected, "seed {seed}");
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Copies that clipboard managers leave out of their history.
+
+use gtk::{TargetEntry, TargetFlags, gdk};
+use sennight_engine::{Error, Result};
+
+const HINT: &str = "x-kde-passwordManagerHint";
+const TEXT: [&str; 5] = ["UTF8_STRING", "text/plain;charset=utf-8", "text/plain", "TEXT", "STRING"];
+
+/// Main thread only.
+pub fn copy_privately(text: String) -> Result<()> {
+    let names = TEXT.into_iter().chain([HINT]);
+    let targets: Vec<_> =
+        names.map(|name| TargetEntry::new(name, TargetFlags::empty(), 0)).collect();
+    let clipboard = gtk::Clipboard::get(&gdk::SELECTION_CLIPBOARD);
+    let owned = clipboard.set_with_data(&targets, move |_, wanted, _| {
+        if wanted.target().name() == HINT {
+            wanted.set(&wanted.target(), 8, b"secret");
+        } else {
+            wanted.set_text(&text);
+        }
+    });
+    owned.then_some(()).ok_or_else(|| Error::failed("Could not take the clipboard."))
+}
