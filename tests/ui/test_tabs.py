@@ -162,7 +162,7 @@ def test_an_unused_tab_closes_unasked_unless_its_folder_holds_files(box, page):
     page.wait_tabs(["New chat"])
     page.shortcut("w")
 
-    page.wait_text("scratch folder will be deleted", "dialog")
+    page.wait_text("Files in the scratch folder will be deleted", "dialog")
     assert [chat["id"] for chat in box.json("list")] == [filled["id"]]
 
 

@@ -20,7 +20,8 @@
       <li>
         <button class="open" onclick={() => workspace.show({ type: "chat", id: chat.id })}>
           <span class="name clip"><bdi>{chatName(chat)}</bdi></span>
-          <span class="left">{left.long}{chat.has_files ? " · Holds files" : ""}</span>
+          <span class="left">{left.long}</span>
+          {#if chat.has_files}<span class="left">Holds files</span>{/if}
         </button>
         <div class="buttons">
           <button class="button" onclick={() => engine("chat_keep", { chat: chat.id, keep: true })}>
