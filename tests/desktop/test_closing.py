@@ -54,8 +54,10 @@ def test_the_close_button_and_the_trays_quit_end_the_tool_once_confirmed(box, de
             desktop.close_window(window)
         page.click_last("dialog [data-confirm]")
         wait_purged(box, space)
-        assert_nothing_left(box, canary)
+        assert box.processes("stubborn-tool") == []
+    # The main window checks the agents in spaces of their own.
     wait_for(lambda: not engine.alive(), "the app to quit")
+    assert_nothing_left(box, canary)
 
 
 @pytest.mark.parametrize("how", ["quit", "SIGTERM", "SIGINT", "SIGHUP"])

@@ -141,7 +141,7 @@ def test_an_export_reaches_its_file_and_no_list_of_recent_files(box, desktop, dr
     request = {"method": "export", "params": {"id": chat}}
     driver.js("void __TAURI_INTERNALS__.invoke('desktop', {request: arguments[0]})", request)
     desktop.focus(desktop.wait_window("Export as Markdown"))
-    file = box.project / canary / f"{canary}.md"
+    file = box.root / canary / f"{canary}.md"
     file.parent.mkdir()
     desktop.key("ctrl+a")
     say(desktop, str(file))

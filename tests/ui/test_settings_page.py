@@ -9,6 +9,7 @@ from harness.webdriver import ALT, CONTROL
 
 def without_real_agents(box):
     box.env["PATH"] = f"{box.bin}:/usr/bin:/bin"
+    box.write(".profile", "")
 
 
 def test_first_launch_shows_each_agents_state_and_offers_to_sign_in(box, desktop):
