@@ -6,6 +6,7 @@ use super::approvals::{self, Projects};
 use super::handle::Home;
 use super::keyring::Twins;
 use super::manifest::{self, Manifest};
+use super::shell::programs;
 use super::{commands, outside};
 use crate::model::Receipt;
 use crate::purge::remove;
@@ -46,9 +47,15 @@ pub fn hand_back(path: &Path, receipt: &mut Receipt) -> Vec<PathBuf> {
     if let Some(Err(_)) = manifest.keyring.as_ref().map(Twins::hand_back) {
         tracing::warn!("could not reach the keyring");
     }
-    for ours in manifest.temp_link.iter().filter(|link| link.is_symlink()).chain(&manifest.programs)
-    {
-        remove::tree(ours, receipt);
+    // A tool can write to the manifest, so a path outside the home must also look like ours.
+    let elsewhere =
+        manifest.temp_link.iter().filter(|link| link.is_symlink()).chain(&manifest.programs);
+    for path in elsewhere {
+        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"sennight-"))
+            && (path.is_symlink() || path.join(programs::FOLDER).is_dir())
+        {
+            remove::tree(path, receipt);
+        }
     }
     if let Some(mut projects) = Projects::of(home) {
         for (file, error) in projects.finish(home) {

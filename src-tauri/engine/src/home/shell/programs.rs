@@ -127,7 +127,9 @@ fn place_for_programs(builder: &mut Builder) -> Result<Home> {
     let temp = builder.user.get("TMPDIR").map_or("/tmp".into(), PathBuf::from);
     let folder = tempfile::Builder::new().prefix("sennight-").tempdir_in(temp)?.keep();
     builder.manifest.programs = Some(folder.clone());
-    Ok(Home::open(&folder)?)
+    let place = Home::open(&folder)?;
+    place.create_folder(FOLDER)?;
+    Ok(place)
 }
 
 /// One for a program that the user lacks would make it look installed. A shell's start-up files
