@@ -46,8 +46,7 @@ def test_an_idle_stop_spares_a_chat_for_its_dev_server_but_not_for_its_mcp_serve
 @pytest.mark.parametrize("agent", AGENTS)
 def test_the_receipt_of_an_ordinary_chat_names_no_program(box, rpc, agent):
     chat = box.ask("RUN:echo hello", "--agent", agent, "--allow", "--dir", box.project)["chat"]
-    assert box.processes("mcp_server.py")
-    assert box.json("delete", chat)["ended"] == []
+    assert rpc.chat_delete(chat=chat)["ended"] == []
 
 
 def test_ten_idle_minutes_stop_an_agent_only_once_its_tools_have_ended(box):

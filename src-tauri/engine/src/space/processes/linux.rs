@@ -50,6 +50,16 @@ pub fn scan() -> Scan {
     scan
 }
 
+pub fn lives(process: Process) -> bool {
+    status(process.id).is_some_and(|found| !found.dead && found.started == process.started)
+}
+
+pub fn age(process: Process) -> Duration {
+    // Start times are in hundredths of a second since the boot.
+    let uptime = nix::time::ClockId::CLOCK_BOOTTIME.now().map_or(Duration::MAX, Duration::from);
+    uptime.saturating_sub(Duration::from_millis(process.started * 10))
+}
+
 /// Whether its input is a pipe or a socket.
 pub fn is_fed(id: u32) -> bool {
     let input = std::fs::metadata(format!("/proc/{id}/fd/0")).map(|input| input.file_type());

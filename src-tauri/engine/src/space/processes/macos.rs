@@ -53,7 +53,13 @@ pub fn mark_of(id: u32) -> Option<Mark> {
     look(ProcessesToUpdate::Some(&[Pid::from_u32(id)])).first()?.mark
 }
 
-fn lives(process: Process) -> bool {
+/// Start times are whole seconds since 1970.
+pub fn age(process: Process) -> Duration {
+    let started = std::time::UNIX_EPOCH + Duration::from_secs(process.started + 1);
+    started.elapsed().unwrap_or_default()
+}
+
+pub fn lives(process: Process) -> bool {
     look(ProcessesToUpdate::Some(&[Pid::from_u32(process.id)]))
         .iter()
         .any(|seen| seen.process == process)

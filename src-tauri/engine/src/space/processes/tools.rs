@@ -4,6 +4,7 @@
 //! session. It gives a tool no input, or a terminal, and usually a session of its own.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::time::Duration;
 
 use super::unix::{Seen, members};
 use super::{Mark, system};
@@ -11,17 +12,28 @@ use super::{Mark, system};
 /// Beside the command that it runs, a shell's name says nothing.
 const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "fish"];
 
+/// A hook, or the sandbox of a command that has just ended, is gone by this age.
+const PASSING: Duration = Duration::from_millis(500);
+
 /// The names of the programs that run with the mark, besides its agents and shells themselves.
 pub fn tools(mark: Mark) -> BTreeSet<String> {
     let scan = system::scan();
     among(&members(&scan, mark, &HashSet::new()))
 }
 
+/// If all are new, it waits a moment to see whether they stay.
 pub(super) fn among(members: &[&Seen]) -> BTreeSet<String> {
-    pick(members, std::process::id(), system::is_fed)
+    let mut tools = pick(members, std::process::id(), system::is_fed);
+    let processes: Vec<_> = tools.iter().map(|seen| seen.process).collect();
+    let oldest = processes.iter().copied().map(system::age).max();
+    if let Some(left) = oldest.and_then(|age| PASSING.checked_sub(age)) {
+        system::wait_for_all(&processes, left);
+        tools.retain(|seen| system::lives(seen.process));
+    }
+    names(&tools)
 }
 
-fn pick(members: &[&Seen], owner: u32, is_fed: impl Fn(u32) -> bool) -> BTreeSet<String> {
+fn pick<'a>(members: &[&'a Seen], owner: u32, is_fed: impl Fn(u32) -> bool) -> Vec<&'a Seen> {
     let parents: HashMap<_, _> =
         members.iter().map(|seen| (seen.process.id, seen.parent)).collect();
     let is_seated = |id| parents.get(&id) == Some(&owner);
@@ -32,11 +44,13 @@ fn pick(members: &[&Seen], owner: u32, is_fed: impl Fn(u32) -> bool) -> BTreeSet
             seen.parent == seen.session && is_seated(seen.parent) && !is_fed(seen.parent);
         !left_the_session && !is_a_job && is_fed(seen.process.id)
     };
-    let tools: Vec<_> =
-        members.iter().filter(|seen| !is_seated(seen.process.id) && !is_helper(seen)).collect();
+    members.iter().copied().filter(|seen| !is_seated(seen.process.id) && !is_helper(seen)).collect()
+}
+
+fn names(tools: &[&Seen]) -> BTreeSet<String> {
     let busy: HashSet<_> = tools.iter().map(|seen| seen.parent).collect();
     let named = tools
-        .into_iter()
+        .iter()
         .filter(|seen| !(SHELLS.contains(&seen.name.as_str()) && busy.contains(&seen.process.id)));
     // Some programs, such as npm, put their arguments into their name.
     named.map(|seen| seen.name.split_whitespace().next().unwrap_or("?").to_owned()).collect()
@@ -80,7 +94,11 @@ mod tests {
                 expected.insert(format!("tool{id}"));
             }
             let members: Vec<_> = all.iter().collect();
-            assert_eq!(pick(&members, OWNER, |id| fed.contains(&id)), expected, "seed {seed}");
+            assert_eq!(
+                names(&pick(&members, OWNER, |id| fed.contains(&id))),
+                expected,
+                "seed {seed}"
+            );
         }
     }
 }
