@@ -164,3 +164,34 @@ def test_removing_the_changes_to_a_built_in_agent_deletes_none_of_its_chats(box)
     assert box.json("agents", "remove", "claude") == {"deleted": [], "failed": []}
     assert listed(box) == [chat]
     assert "claude" not in box.config.read_text()
+
+
+def test_the_agents_that_a_command_finds_are_those_on_its_own_path(box):
+    box.write(".profile", "")
+    box.write(box.config, "")
+    box.sennight("list", env={"PATH": "/usr/bin:/bin"})
+    assert {agent["state"] for agent in box.json("agents")} == {"found"}
+    assert "found" not in {agent["state"] for agent in box.rpc().agent_list()}
+
+
+def test_a_command_on_a_terminal_tells_of_overdue_chats_and_then_of_how_many_went(box):
+    box.ask("RUN:touch notes")
+    box.quit()
+    for day, news in ((8, "1 quick chat is overdue (1 holds files)"), (10, "1 quick chat expired")):
+        box.set_clock(timers=True, days=day)
+        assert box.sennight("list").stderr == ""
+        Terminal(box, [box.binary, "list"]).expect(news)
+        box.quit()
+
+
+@pytest.mark.parametrize("how", ["run", "ask"])
+def test_a_purge_names_the_programs_that_it_ended_and_is_otherwise_silent(box, how):
+    def stderr(script):
+        words = ["run", "--", "sh", "-c", script]
+        return box.sennight(
+            *words if how == "run" else ["ask", "--incognito", f"RUN:{script}"]
+        ).stderr
+
+    assert "Ended" not in stderr("true")
+    started = "setsid -f sleep 999 >/dev/null 2>&1; until pgrep -fx 'sleep 999'; do :; done"
+    assert "Ended sleep" in stderr(started)

@@ -1,15 +1,18 @@
 //! Reaches the engine, and starts one if there is none.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, IsTerminal};
 use std::process::{Command, Stdio};
 
 use sennight_engine::api::Request;
 use sennight_engine::environment::Environment;
-use sennight_engine::model::SpaceId;
+use sennight_engine::model::{ExpiryNews, SpaceId};
 use sennight_engine::paths::Paths;
 use sennight_engine::socket::Connection;
 use sennight_engine::space::processes::{self, Mark};
+use sennight_engine::text::counted;
 use sennight_engine::{Code, Context, Error, Result};
+
+use super::output::note;
 
 /// The process that holds `space`: a `sennight run`, or else the engine.
 pub async fn owner(paths: &Paths, space: Option<SpaceId>) -> Result<Connection> {
@@ -23,7 +26,7 @@ pub async fn owner(paths: &Paths, space: Option<SpaceId>) -> Result<Connection> 
     };
     let variables = Environment::of_this_process();
     match connection.call(Request::Introduce { variables }).await {
-        Ok(()) => Ok(connection),
+        Ok(()) => tell_of_expiry(&mut connection).await.map(|()| connection),
         Err(error) if error.code == Code::NotFound => {
             Err(Error::failed("An older Sennight is still running. `sennight quit` stops it."))
         }
@@ -33,6 +36,30 @@ pub async fn owner(paths: &Paths, space: Option<SpaceId>) -> Result<Connection> 
 
 pub async fn engine(paths: &Paths) -> Result<Connection> {
     owner(paths, None).await
+}
+
+/// Someone who uses only commands has no tray to warn them.
+async fn tell_of_expiry(engine: &mut Connection) -> Result<()> {
+    if !std::io::stderr().is_terminal() {
+        return Ok(());
+    }
+    // A database that can't be read is for the command itself to report.
+    let news: ExpiryNews = engine.call(Request::ExpiryNews {}).await.unwrap_or_default();
+    if news.expired > 0 {
+        note(&format!("· {} expired.", counted(news.expired, "quick chat", "quick chats")));
+    }
+    if news.overdue > 0 {
+        let chats = counted(news.overdue, "quick chat is", "quick chats are");
+        let files = match news.with_files {
+            0 => String::new(),
+            holding => format!(" ({} files)", counted(holding, "holds", "hold")),
+        };
+        note(&format!(
+            "· {chats} overdue{files}, and will be deleted within a day. \
+             See `sennight list --expiring`."
+        ));
+    }
+    Ok(())
 }
 
 async fn running_engine(paths: &Paths) -> Result<Connection> {

@@ -32,7 +32,7 @@ impl Output {
     }
 
     pub fn receipt(self, receipt: &Receipt) -> Result<ExitCode> {
-        self.result(receipt, || format!("{}\n{}", receipt.summary(), kept(receipt)))?;
+        self.result(receipt, || format!("{}\n{}", receipt.summary(), remarks(receipt)))?;
         Ok(report_failures(std::slice::from_ref(receipt)))
     }
 
@@ -55,13 +55,15 @@ pub fn exit_code(success: bool) -> ExitCode {
 
 /// For a command whose stdout is for something else. It says nothing of a clean purge.
 pub fn report(receipts: &[Receipt]) -> ExitCode {
-    receipts.iter().map(kept).for_each(|lines| lines.lines().for_each(note));
+    receipts.iter().map(remarks).for_each(|lines| lines.lines().for_each(note));
     report_failures(receipts)
 }
 
-fn kept(receipt: &Receipt) -> String {
-    let line = |kept: &PathNote| format!("Kept {}: {}\n", kept.path.display(), kept.reason);
-    receipt.kept.iter().map(line).collect()
+/// What the purge kept, and which programs it had to end.
+fn remarks(receipt: &Receipt) -> String {
+    let kept = |kept: &PathNote| format!("Kept {}: {}\n", kept.path.display(), kept.reason);
+    let ended = |name: &String| format!("Ended {name}, which was still running.\n");
+    receipt.kept.iter().map(kept).chain(receipt.ended.iter().map(ended)).collect()
 }
 
 fn report_failures(receipts: &[Receipt]) -> ExitCode {

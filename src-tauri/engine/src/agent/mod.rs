@@ -97,7 +97,6 @@ impl Running {
     }
 
     /// What the user should know about how the agent was started, such as settings left out.
-    #[expect(dead_code, reason = "a chat is yet to show it")]
     pub fn notice(&self) -> Option<&str> {
         self.home.notice.as_deref()
     }

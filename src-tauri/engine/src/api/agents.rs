@@ -8,7 +8,7 @@ use crate::store::Records;
 use crate::{Result, purge, roster};
 
 pub async fn settings(hub: &Hub) -> Settings {
-    let default_agent = roster::default_agent(hub).await;
+    let default_agent = roster::default_agent(hub, None).await;
     let loaded = hub.config.load();
     Settings {
         path: hub.paths.config_file(),

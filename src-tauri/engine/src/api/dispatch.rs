@@ -119,8 +119,10 @@ impl Client {
                 terminal::close(hub, &*self.terminal(terminal)?).await.map(R::TerminalClose)
             }
 
-            Q::AgentList {} => Ok(R::AgentList(roster::list(hub).await)),
-            Q::AgentCheck { name } => roster::check(hub, &name).await.map(R::AgentCheck),
+            Q::AgentList {} => Ok(R::AgentList(roster::list(hub, self.variables()).await)),
+            Q::AgentCheck { name } => {
+                roster::check(hub, &name, self.variables()).await.map(R::AgentCheck)
+            }
             Q::AgentInstall { name } => roster::install(hub, &name).await.map(R::AgentInstall),
             Q::AgentSignIn { name, method } => self
                 .wait(roster::sign_in(hub, &name, &method, self.window_space()))

@@ -87,7 +87,7 @@ async fn build(
     hub.check_running()?;
     let agent = match new.agent.or(inherited.agent.clone()) {
         Some(agent) => agent,
-        None => roster::default_agent(hub).await,
+        None => roster::default_agent(hub, new.caller.clone()).await,
     };
     let profile = hub.config.profile(&agent)?;
     let id = ChatId::new_v4();

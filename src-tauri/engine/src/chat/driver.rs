@@ -14,7 +14,7 @@ use super::{Conversation, State};
 use crate::agent::locate::locate_for;
 use crate::agent::{Agent, Running, Seat};
 use crate::config::Profile;
-use crate::model::{Entry, Phase};
+use crate::model::{Entry, Phase, Receipt};
 use crate::store::Details;
 use crate::{Code, Error, Result, home, roster};
 
@@ -27,8 +27,8 @@ pub struct Driver {
     /// Another agent is wanted once this one has ended.
     again: bool,
     pub(super) last_used: Instant,
-    /// Gives the number of processes that it ended last.
-    task: Option<JoinHandle<usize>>,
+    /// Gives what it ended last.
+    task: Option<JoinHandle<Receipt>>,
 }
 
 impl Conversation {
@@ -62,8 +62,8 @@ impl Conversation {
         self.cancel_requests(state);
     }
 
-    /// Ends the turn and the agent for good. Returns the number of processes that it ended.
-    pub async fn close(self: &Arc<Self>) -> usize {
+    /// Ends the turn and the agent for good. Returns what it ended.
+    pub async fn close(self: &Arc<Self>) -> Receipt {
         let task = {
             let state = &mut *self.state.lock();
             state.closed = true;
@@ -80,11 +80,11 @@ impl Conversation {
         match task {
             Some(task) => task.await.unwrap_or_default(),
             // Another caller is closing it too.
-            None => self.wait_for(|state| state.driver.is_none().then_some(0)).await,
+            None => self.wait_for(|state| state.driver.is_none().then(Receipt::default)).await,
         }
     }
 
-    async fn drive(self: Arc<Self>) -> usize {
+    async fn drive(self: Arc<Self>) -> Receipt {
         loop {
             let retire = {
                 let state = &mut *self.state.lock();
@@ -100,7 +100,7 @@ impl Conversation {
             self.settle(served);
             let ended = match running {
                 Some(running) => self.end_agent(running).await,
-                None => 0,
+                None => Receipt::default(),
             };
 
             let state = &mut *self.state.lock();
@@ -138,15 +138,15 @@ impl Conversation {
         self.emit_session(state);
     }
 
-    async fn end_agent(&self, running: Running) -> usize {
+    async fn end_agent(&self, running: Running) -> Receipt {
         let receipt = running.stop().await;
-        if let Some(failure) = receipt.failed.first() {
+        if !receipt.failed.is_empty() {
             // It stays marked as live, so the next start tries again.
-            tracing::warn!(reason = failure.reason, "an agent did not end cleanly");
+            tracing::warn!("an agent did not end cleanly");
         } else if let Err(error) = self.set_live(false) {
             tracing::warn!(%error, "could not note that an agent has ended");
         }
-        receipt.processes
+        receipt
     }
 
     fn set_live(&self, live: bool) -> Result<()> {
@@ -169,6 +169,9 @@ impl Conversation {
         let seat = Seat { space: self.space.clone(), home: self.home.clone(), folder };
         self.set_live(true)?;
         let started = Running::start(&self.hub, &profile, located, &seat, self.clone()).await?;
+        if let Some(notice) = started.notice() {
+            self.notify(&mut self.state.lock(), notice.to_owned());
+        }
         let agent = running.insert(started).agent.clone();
         let talk = async {
             let opened = self.open_session(&agent, &profile, &seat, &record.details).await;

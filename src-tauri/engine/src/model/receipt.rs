@@ -81,6 +81,12 @@ impl Receipt {
         format!("Removed {chats} and {files}, and ended {processes}.")
     }
 
+    /// Takes in what the ending of one agent or shell ended. What failed is met again later.
+    pub fn add_ended(&mut self, seat: Self) {
+        self.processes += seat.processes;
+        self.ended.extend(seat.ended);
+    }
+
     pub fn keep(&mut self, path: impl Into<PathBuf>, reason: impl ToString) {
         self.kept.push(PathNote::new(path, reason));
     }

@@ -104,7 +104,8 @@ async fn open_incognito(hub: &Arc<Hub>, incognito: &Incognito) -> Result<Receipt
         join_all(chats.iter().map(|chat| chat.close())),
         hub.terminals.close_all(Some(space.id)),
     );
-    receipt.processes = agents.iter().sum::<usize>() + shells;
+    receipt.processes = shells;
+    agents.into_iter().for_each(|agent| receipt.add_ended(agent));
     let receipt = erase(hub, space, receipt).await?;
 
     hub.remove_incognito(space.id);
@@ -142,7 +143,7 @@ async fn saved(hub: &Arc<Hub>, id: SpaceId, idle_since: Option<Timestamp>) -> Re
     let chat = hub.chats.lock().remove(&id);
     if let Some(chat) = chat {
         receipt.ended = chat.tools();
-        receipt.processes = chat.close().await;
+        receipt.add_ended(chat.close().await);
     }
     let mut receipt = erase(hub, &space, receipt).await?;
 
@@ -178,7 +179,7 @@ pub(crate) async fn chat(hub: &Arc<Hub>, chat: Arc<Conversation>) -> Result<Rece
         receipt.chats = hub.chats.lock().remove(&chat.id).iter().count();
         incognito.records.remove(chat.id);
         receipt.ended = chat.tools();
-        receipt.processes = chat.close().await;
+        receipt.add_ended(chat.close().await);
         let receipt = home(&hub, chat.home.clone(), receipt).await?;
         hub.bus.publish(chat.topic(), Event::ChatDeleted { chat: chat.id });
         Ok(receipt)

@@ -238,7 +238,8 @@ async fn adopt_orphans(hub: &Arc<Hub>) -> Result<()> {
     for id in folders.into_iter().filter(|id| !known.contains(id)) {
         let _held = hub.purges.hold(id).await;
         if Space::saved(&hub.paths, id).is_saved_chat() {
-            let mut record = Record::new(id, &roster::default_agent(hub).await, hub.clock.now());
+            let mut record =
+                Record::new(id, &roster::default_agent(hub, None).await, hub.clock.now());
             record.details.name = "Recovered folder".to_owned();
             record.entries = 1;
             let text = "This chat's messages were lost with the database. Its folder is as it was.";

@@ -32,7 +32,7 @@ pub async fn install(hub: &Arc<Hub>, name: &str) -> Result<AgentInfo> {
         );
         return Err(error);
     }
-    check(hub, name).await
+    check(hub, name, None).await
 }
 
 async fn npm_install(hub: &Hub, profile: &Profile, package: &str, seat: &Seat) -> Result<()> {

@@ -9,10 +9,11 @@ use std::sync::Arc;
 use futures::future::join_all;
 use parking_lot::Mutex;
 
-use crate::agent::locate::locate;
+use crate::agent::locate::locate_for;
 use crate::agent::{Agent, Ask, Listener, Responder, Running, Seat, Update};
 use crate::bus::Topic;
 use crate::config::Profile;
+use crate::environment::Environment;
 use crate::hub::Hub;
 use crate::model::{AgentInfo, AgentState, Event, Link};
 use crate::{Code, Error, Result, home, purge};
@@ -77,12 +78,12 @@ pub fn signed_out(profile: &Profile) -> Error {
     Error::new(Code::NeedsSignIn, format!("{} needs you to sign in.", profile.title()))
 }
 
-pub async fn list(hub: &Hub) -> Vec<AgentInfo> {
+pub async fn list(hub: &Hub, caller: Option<Environment>) -> Vec<AgentInfo> {
     let describe = async |profile: Profile| {
         let known = hub.roster.known.lock().get(&profile.name).cloned();
         let known = known.filter(|(then, _)| *then == profile).map(|(_, agent)| agent);
         let absent = [AgentState::Missing, AgentState::NeedsAdapter, AgentState::NodeTooOld];
-        match (locate(hub, &profile).await, known) {
+        match (locate_for(hub, &profile, caller.clone()).await, known) {
             (_, Some(agent)) if agent.state == AgentState::Installing => agent,
             (Ok(_), Some(agent)) if !absent.contains(&agent.state) => agent,
             (Ok(_), _) => info(&profile, AgentState::Found, None),
@@ -93,14 +94,14 @@ pub async fn list(hub: &Hub) -> Vec<AgentInfo> {
 }
 
 /// The one in config.toml, or else the first that is installed.
-pub async fn default_agent(hub: &Hub) -> String {
+pub async fn default_agent(hub: &Hub, caller: Option<Environment>) -> String {
     let config = hub.config.load().config;
     if let Some(name) = config.default_agent {
         return name;
     }
     let profiles = config.profiles();
     for profile in &profiles {
-        if locate(hub, profile).await.is_ok() {
+        if locate_for(hub, profile, caller.clone()).await.is_ok() {
             return profile.name.clone();
         }
     }
@@ -124,13 +125,13 @@ where
     task.await?
 }
 
-pub async fn check(hub: &Arc<Hub>, name: &str) -> Result<AgentInfo> {
+pub async fn check(hub: &Arc<Hub>, name: &str, caller: Option<Environment>) -> Result<AgentInfo> {
     let profile = hub.config.profile(name)?;
     hub.nodes.forget().await;
-    if locate(hub, &profile).await.is_err() {
+    if locate_for(hub, &profile, caller.clone()).await.is_err() {
         hub.user.forget_shell().await;
     }
-    let located = match locate(hub, &profile).await {
+    let located = match locate_for(hub, &profile, caller.clone()).await {
         Ok(located) => located,
         Err(why) => {
             return Ok(announce(hub, &profile, info(&profile, why.state, Some(why.message))));

@@ -51,7 +51,7 @@ pub async fn sign_in(
             () = show_links => {}
         }
         drop((agent, shown));
-        return check(hub, name).await.map(|_| None);
+        return check(hub, name, None).await.map(|_| None);
     };
     terminal.variables.iter().for_each(|(name, value)| user.set(name, value));
     let mut command = vec![OsString::from(&program)];

@@ -119,7 +119,7 @@ fn repeat_skill_rules(rules: &mut Item, user: &Environment, real: &Path, twin: &
     *rules = toml_edit::value(all);
 }
 
-fn set(table: &mut dyn TableLike, path: &[&str], key: &str, value: Value) {
+pub fn set(table: &mut dyn TableLike, path: &[&str], key: &str, value: Value) {
     let [first, rest @ ..] = path else {
         table.insert(key, Item::Value(value));
         return;

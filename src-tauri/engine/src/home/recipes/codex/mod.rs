@@ -96,6 +96,10 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     if let Some(scratch) = builder.scratch() {
         config::set_trust(&mut copy, &scratch, "trusted");
     }
+    // A snapshot holds every variable, and a caller's are never to reach the disk.
+    if !builder.plan.incognito {
+        config::set(copy.as_table_mut(), &["features"], "shell_snapshot", false.into());
+    }
     // In HOME, the original would come back as the project's settings.
     if real.ends_with(RECIPE.default) && config::moves_records(original.as_table()) {
         for home in config::spellings(files::parent(real)) {
