@@ -103,6 +103,7 @@ def claude_files(home: Path, server: str) -> dict[str, object]:
             "extraKnownMarketplaces": {"own": market},
             "enabledPlugins": {"tidy@own": True},
         },
+        ".local/state/claude/locks/": "",
         ".claude/scripts/guard.sh": GUARD,
         ".claude/rules/mine.md": f"{RULE}\n",
         ".claude/commands/mine.md": f"{COMMAND} $ARGUMENTS",
@@ -182,6 +183,8 @@ def opencode_files(_home: Path, server: str) -> dict[str, object]:
                 "skill": {"*": "allow", DISABLED_SKILL: "deny"},
             },
         },
+        ".cache/opencode/bin/": "",
+        ".config/opencode/.gitignore": "node_modules\npackage.json\npackage-lock.json\n",
         ".config/opencode/commands/mine.md": f"{COMMAND} $ARGUMENTS",
         ".config/opencode/plugins/guard.js": f"""\
 export const Guard = async () => ({{
@@ -204,7 +207,10 @@ def move_in(home: Path, path: str, mcp_server: Path) -> None:
     for agents_files in (claude_files, codex_files, gemini_files, opencode_files):
         files |= agents_files(home, str(mcp_server))
     for name, content in files.items():
-        add(home / name, content)
+        if name.endswith("/"):
+            (home / name).mkdir(parents=True)
+        else:
+            add(home / name, content)
 
     for name in DOTFILES:
         kept = home / "dotfiles" / name.removeprefix(".")

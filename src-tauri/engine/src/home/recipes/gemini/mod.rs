@@ -1,5 +1,7 @@
 //! Gemini CLI's private home.
 
+mod tool_hooks;
+
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -66,6 +68,9 @@ pub const RECIPE: Recipe = Recipe {
 fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     copy_trust(builder, real, twin)?;
     copy_memory(builder, &real.join("tmp"), &twin.join("tmp"))?;
+    if builder.chat.and_then(crate::home::built_in_name) == Some(RECIPE.name) {
+        tool_hooks::restore(builder, real, twin)?;
+    }
     copy_settings(builder, real, twin)
 }
 
