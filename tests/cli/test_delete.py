@@ -3,11 +3,12 @@
 import json
 import random
 import time
+from pathlib import Path
 
 import pytest
 
 from cli.steps import AGENT, exchange, listed, new_chat, said, session_of, start_long_turn
-from harness import RpcError, Sandbox, new_canary, small_disk, wait_for
+from harness import RpcError, Sandbox, Terminal, new_canary, small_disk, wait_for
 
 
 def test_deleted_text_is_in_no_file_while_the_engine_still_runs(box, rpc, canary):
@@ -171,3 +172,23 @@ def test_removing_an_agent_takes_its_quick_chats_and_leaves_its_kept_ones(box, c
     assert box.find(canary) == []
     assert "other" not in box.config.read_text()
     assert box.sennight("agents", "remove", "stranger", check=False).returncode == 1
+
+
+def test_delete_asks_about_a_chats_files_and_frees_the_branch_of_its_worktree(box, rpc):
+    box.run(
+        ["sh", "-c", "git init -q; git commit -qm a --allow-empty; git worktree add -q ../mine"]
+    )
+    add = f"git -C {box.project} worktree add -q"
+    chat = new_chat(
+        rpc, f"RUN:{add} $PWD/fix; {add} --detach $PWD/loose; cp -r {box.project}/../mine ."
+    )
+
+    terminal = Terminal(box, [box.binary, "delete", chat])
+    terminal.expect("and its files")
+    terminal.type("n\n")
+    terminal.expect("Nothing was deleted")
+    kept = box.json("delete", chat)["kept"]
+
+    assert sorted(Path(note["path"]).name for note in kept) == ["fix", "loose"]
+    assert sorted(p.name for p in box.project.glob(".git/worktrees/*")) == ["loose", "mine"]
+    box.run(["git", "switch", "fix"])

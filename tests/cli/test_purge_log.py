@@ -20,5 +20,6 @@ def test_a_failed_purge_logs_no_path_and_no_id(box, canary):
         failed = rpc.workspace_purge(workspaceId=space)["failed"]
 
     assert canary in str(failed)
-    logged = "".join(line for line in box.logs().splitlines() if "a purge failed" in line)
-    assert logged and canary not in logged and space not in logged and "/" not in logged
+    logged = box.logs()
+    assert "a purge failed" in logged
+    assert canary not in logged and space not in logged and "/" not in logged

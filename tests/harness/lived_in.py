@@ -213,7 +213,7 @@ def move_in(home: Path, path: str, mcp_server: Path) -> None:
             add(home / name, content)
 
     for name in DOTFILES:
-        kept = home / "dotfiles" / name.removeprefix(".")
+        kept = home / ".dotfiles" / name.removeprefix(".")
         kept.parent.mkdir(parents=True, exist_ok=True)
         (home / name).symlink_to((home / name).rename(kept))
 

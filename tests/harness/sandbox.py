@@ -39,7 +39,7 @@ class Sandbox:
         self.root = Path(tempfile.mkdtemp(prefix="sn", dir="/var/tmp"))
         self.runtime = Path(tempfile.mkdtemp(prefix="sn", dir="/dev/shm"))
         self.home, self.tmp = self.root / "home", self.root / "tmp"
-        self.project, self.bin = self.home / "code/app", self.root / "bin"
+        self.project, self.bin = self.home / "code/project", self.root / "bin"
         self.log = self.root / "stderr.log"
         """What `serve` and the app print."""
         self.data = self.home / ".local/share/sennight"
@@ -169,6 +169,7 @@ class Sandbox:
             FAKETIME_TIMESTAMP_FILE=str(self.root / "clock"),
             FAKETIME_NO_CACHE="1",
             FAKETIME_DONT_FAKE_MONOTONIC="0" if timers else "1",
+            FAKETIME_DISABLE_SHM="1",
             NO_FAKE_STAT="1",
         )
 

@@ -1,10 +1,11 @@
 //! Commands on saved chats.
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use jiff::Timestamp;
 use sennight_engine::api::{Request, Shown};
-use sennight_engine::model::{Chat, Kind, Role};
+use sennight_engine::model::{Chat, ChatId, ChatView, Kind, Role};
 use sennight_engine::socket::Connection;
 use sennight_engine::text::{counted, short_line};
 use sennight_engine::{Error, Result};
@@ -45,6 +46,19 @@ pub async fn show(mut engine: Connection, id: String, out: Output) -> Result<Exi
             messages.collect::<String>()
         )
     })
+}
+
+pub async fn delete(mut engine: Connection, chat: ChatId, out: Output) -> Result<ExitCode> {
+    if std::io::stdin().is_terminal()
+        && let Ok(view) = engine.call::<ChatView>(Request::ChatOpen { chat }).await
+        && view.has_files
+    {
+        let question = format!("Delete the chat, and its files in {}?", view.chat.folder.display());
+        if confirm(&question, false) != Some(true) {
+            return Err(Error::failed("Nothing was deleted."));
+        }
+    }
+    out.receipt(&engine.call(Request::ChatDelete { chat }).await?)
 }
 
 pub async fn remove_agent(mut engine: Connection, name: String, out: Output) -> Result<ExitCode> {

@@ -100,9 +100,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
             let markdown: String = engine().await?.call(Request::ChatExport { id }).await?;
             out.result(&serde_json::json!({"markdown": markdown}), || markdown.clone())
         }
-        Command::Delete { id } => {
-            out.receipt(&engine().await?.call(Request::ChatDelete { chat: id }).await?)
-        }
+        Command::Delete { id } => chats::delete(engine().await?, id, out).await,
         Command::Purge { space } => {
             let request = Request::WorkspacePurge { workspace_id: space.to_string() };
             out.receipt(&connect::owner(paths, Some(space)).await?.call(request).await?)

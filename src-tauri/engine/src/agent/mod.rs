@@ -71,7 +71,7 @@ impl Seat {
 pub struct Running {
     pub agent: Arc<Agent>,
     seat: Seat,
-    mark: Mark,
+    pub mark: Mark,
     home: PrivateHome,
 }
 

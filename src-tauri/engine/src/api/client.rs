@@ -156,7 +156,7 @@ impl Client {
         let hub = self.hub();
         let subscribe = || hub.bus.subscribe(may_see);
         let subscription = match scope {
-            Scope::Shell => hub.retention.catch_up(hub.clock.now(), subscribe),
+            Scope::Shell => hub.retention.catch_up(subscribe),
             _ => subscribe(),
         };
         if let Some(previous) = self.subscription.lock().replace(subscription) {

@@ -11,8 +11,6 @@ use crate::model::{PermissionKind, PermissionOption, Tool};
 const DISCREET_AGENTS: [&str; 3] = ["codex", "gemini", "opencode"];
 /// "Always" for these changes the session's mode, and saves no rule.
 const MODE_KINDS: [&str; 2] = ["edit", "switch_mode"];
-/// A longer text may have been cut, and so stand for more than one command.
-const MAX_BYTES: usize = 4096;
 
 /// Exactly what the user allowed.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -40,8 +38,7 @@ impl Conversation {
         let ours = offered(PermissionKind::AllowAlways)
             && offered(PermissionKind::AllowOnce)
             && !DISCREET_AGENTS.contains(&record.agent.as_str())
-            && !MODE_KINDS.contains(&tool.kind.as_str())
-            && tool.title.len() + command.as_ref().map_or(0, String::len) <= MAX_BYTES;
+            && !MODE_KINDS.contains(&tool.kind.as_str());
         ours.then_some(Approval {
             agent: record.agent,
             folder: record.details.folder?,
@@ -50,6 +47,13 @@ impl Conversation {
             paths: tool.paths.clone(),
             command,
         })
+    }
+}
+
+impl Approval {
+    /// A longer text may have been cut, and so stand for more than one command.
+    pub fn is_exact(&self) -> bool {
+        self.title.len() + self.command.as_ref().map_or(0, String::len) <= 4096
     }
 }
 

@@ -15,6 +15,7 @@ use crate::agent::locate::locate_for;
 use crate::agent::{Agent, Running, Seat};
 use crate::config::Profile;
 use crate::model::{Entry, Phase, Receipt};
+use crate::space::processes::Mark;
 use crate::store::Details;
 use crate::{Code, Error, Result, home, roster};
 
@@ -27,6 +28,8 @@ pub struct Driver {
     /// Another agent is wanted once this one has ended.
     again: bool,
     pub(super) last_used: Instant,
+    /// Marks the latest agent's processes.
+    pub(super) mark: Option<Mark>,
     /// Gives what it ended last.
     task: Option<JoinHandle<Receipt>>,
 }
@@ -47,7 +50,8 @@ impl Conversation {
         }
         let task = Some(self.hub.runtime.spawn(self.clone().drive()));
         let retire = CancellationToken::new();
-        state.driver = Some(Driver { retire, again: false, last_used: Instant::now(), task });
+        state.driver =
+            Some(Driver { retire, again: false, last_used: Instant::now(), mark: None, task });
     }
 
     /// Has the present agent ended. The next turn starts another.
@@ -169,6 +173,7 @@ impl Conversation {
         let seat = Seat { space: self.space.clone(), home: self.home.clone(), folder };
         self.set_live(true)?;
         let started = Running::start(&self.hub, &profile, located, &seat, self.clone()).await?;
+        self.state.lock().driver.iter_mut().for_each(|driver| driver.mark = Some(started.mark));
         if let Some(notice) = started.notice() {
             self.notify(&mut self.state.lock(), notice.to_owned());
         }

@@ -40,9 +40,9 @@ impl Conversation {
     }
 
     /// The programs, such as a dev server, that would end with its agent.
-    /// An incognito chat's can't be told from those of the rest of its space.
     pub fn tools(&self) -> BTreeSet<String> {
-        if self.space.incognito { BTreeSet::new() } else { processes::tools(self.space.mark()) }
+        let mark = self.state.lock().driver.as_ref().and_then(|driver| driver.mark);
+        mark.map(processes::tools).unwrap_or_default()
     }
 
     /// An agent can go on working, and asking, after its turn.

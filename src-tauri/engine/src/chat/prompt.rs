@@ -6,9 +6,10 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::agent::Block;
+use crate::home::Home;
 use crate::limits::{self, MB};
 use crate::model::{Attachment, Entry, Role};
-use crate::{Context, Error, Result, paths};
+use crate::{Context, Error, Result};
 
 /// Models refuse larger images, so those go as files for the agent to open.
 const IMAGE_BYTES: usize = 5 * MB;
@@ -108,8 +109,7 @@ fn block(attachment: &Attachment, home: &Path, images: bool) -> Result<Block> {
                 return Ok(Block::Image { mime: mime.clone(), base64: data.clone() });
             }
             let folder = home.join("attachments").join(uuid::Uuid::new_v4().to_string());
-            paths::create_private(&folder)?;
-            fs_err::write(folder.join(&name), bytes)?;
+            Home::open(home)?.write(folder.join(&name), bytes)?;
             folder.join(&name)
         }
         Attachment::Path { path } => {

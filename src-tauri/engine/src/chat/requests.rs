@@ -32,6 +32,9 @@ impl Conversation {
                 change.apply(&mut tool);
                 if let Some(approval) = self.approval(&tool, &options) {
                     match approvals::allow_once(&options) {
+                        _ if !approval.is_exact() => {
+                            options.retain(|option| option.kind != PermissionKind::AllowAlways);
+                        }
                         Some(option) if approved.contains(&approval) => {
                             return responder.answer(Answer::Option { option });
                         }

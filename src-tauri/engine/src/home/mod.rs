@@ -24,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 use builder::Builder;
 pub use hand_back::hand_back;
+pub use handle::Home;
 pub use manifest::record_session;
 use recipes::{RECIPES, Recipe};
 use renewal::Renewal;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{backstop, remove};
+use super::{backstop, remove, worktrees};
 use crate::home;
 use crate::model::Receipt;
 use crate::space::Space;
@@ -21,6 +21,9 @@ pub fn end_processes(space: &Space, mark: Mark, receipt: &mut Receipt) {
 /// Ends the space's processes and removes its folder.
 pub fn erase(space: &Space, watched: &HashSet<String>, receipt: &mut Receipt) {
     end_processes(space, space.mark(), receipt);
+    if !space.root.is_symlink() {
+        worktrees::release(&space.work(), receipt);
+    }
     let homes: Vec<_> =
         space.homes().iter().map(|home| erase_home(home, watched, receipt)).collect();
     if homes.contains(&false) {

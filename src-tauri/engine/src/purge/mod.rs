@@ -3,6 +3,7 @@
 pub(crate) mod backstop;
 mod folder;
 pub(crate) mod remove;
+mod worktrees;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};

@@ -58,11 +58,7 @@ impl Retention {
     }
 
     /// Subscribes the desktop, and has it given the warnings that nobody could be given before.
-    pub fn catch_up(
-        &self,
-        _: Timestamp,
-        subscribe: impl FnOnce() -> Arc<Subscription>,
-    ) -> Arc<Subscription> {
+    pub fn catch_up(&self, subscribe: impl FnOnce() -> Arc<Subscription>) -> Arc<Subscription> {
         let subscription = subscribe();
         self.stage.lock().has_desktop = true;
         self.sweep_wanted.notify_one();
