@@ -11,12 +11,13 @@ use tokio_util::sync::CancellationToken;
 
 use crate::agent::UserEnvironment;
 use crate::agent::locate::Nodes;
+use crate::agents::HISTORIES;
 use crate::bus::{Bus, Topic};
 use crate::chat::Conversation;
 use crate::clock::Clock;
 use crate::config::ConfigFile;
-use crate::earlier::{Earlier, PLACE_VARS};
 use crate::environment::Environment;
+use crate::history::Earlier;
 use crate::model::{ChatId, Event, SpaceId};
 use crate::paths::Paths;
 use crate::purge::Purges;
@@ -198,15 +199,18 @@ impl Hub {
 
     /// Other programs' chats, where the caller's own agents would keep them.
     pub async fn earlier(&self, caller: Option<Environment>) -> Arc<Earlier> {
-        let places = self.user.of(caller).await.only(&PLACE_VARS);
-        let rest = self.user.usual().await.without(&PLACE_VARS);
+        let moving: Vec<_> =
+            HISTORIES.iter().flat_map(|agent| agent.variables()).copied().collect();
+        let places = self.user.of(caller).await.only(&moving);
+        let rest = self.user.usual().await.without(&moving);
         let mut known = self.earlier.lock();
         if let Some((_, earlier)) = known.iter().find(|(known, _)| *known == places) {
             return earlier.clone();
         }
         let bus = self.bus.clone();
         let changed = move |ids| bus.publish(Topic::App, Event::EarlierChanged { ids });
-        let earlier = Arc::new(Earlier::new(rest.iter().chain(places.iter()).collect(), changed));
+        let user = rest.iter().chain(places.iter()).collect();
+        let earlier = Arc::new(Earlier::new(HISTORIES, user, changed));
         known.push((places, earlier.clone()));
         earlier
     }

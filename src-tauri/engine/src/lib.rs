@@ -1,16 +1,16 @@
 //! Sennight's rules, with no window system in them. [`api`] is the one door.
 
 mod agent;
+mod agents;
 pub mod api;
 mod bus;
 mod chat;
 pub mod clock;
 pub mod config;
-pub mod earlier;
 pub mod environment;
 mod error;
 mod files;
-pub mod forget;
+pub mod history;
 pub mod home;
 mod hub;
 pub mod limits;

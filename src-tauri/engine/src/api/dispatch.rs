@@ -160,11 +160,9 @@ impl Client {
                 self.with_earlier(move |all| all.read(&id, start, end)).await.map(R::EarlierRead)
             }
             Q::ForgetPlan { id } => {
-                self.with_earlier(move |all| crate::forget::plan(all, &id)).await.map(R::ForgetPlan)
+                self.with_earlier(move |all| all.forget_plan(&id)).await.map(R::ForgetPlan)
             }
-            Q::Forget { id } => {
-                self.with_earlier(move |all| crate::forget::run(all, &id)).await.map(R::Forget)
-            }
+            Q::Forget { id } => self.with_earlier(move |all| all.forget(&id)).await.map(R::Forget),
 
             Q::WindowShow { tray, display } => {
                 self.show_window(tray, display).await.map(R::WindowShow)

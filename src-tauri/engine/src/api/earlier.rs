@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Client;
 use crate::Result;
-use crate::earlier::Earlier;
+use crate::history::Earlier;
 use crate::model::EarlierList;
 use crate::store::Records;
 

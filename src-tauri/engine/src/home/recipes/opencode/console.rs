@@ -9,7 +9,7 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, OptionalExtension, params_from_iter};
 use serde::{Deserialize, Serialize};
 
-use crate::earlier::sqlite;
+use crate::history::sqlite;
 use crate::home::handle::Home;
 use crate::home::{files, outside, settings};
 use crate::{Error, Result};

@@ -1,0 +1,6 @@
+//! Claude Code.
+
+mod residue;
+mod transcripts;
+
+pub struct Claude;

@@ -1,0 +1,7 @@
+//! Codex.
+
+mod residue;
+mod streamed;
+mod transcripts;
+
+pub struct Codex;

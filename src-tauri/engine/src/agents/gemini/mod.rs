@@ -1,0 +1,6 @@
+//! Gemini CLI.
+
+mod residue;
+mod transcripts;
+
+pub struct Gemini;

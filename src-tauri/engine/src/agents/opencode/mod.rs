@@ -1,0 +1,7 @@
+//! OpenCode.
+
+mod residue;
+mod storage;
+mod transcripts;
+
+pub struct OpenCode;

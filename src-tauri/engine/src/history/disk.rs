@@ -1,0 +1,64 @@
+//! Looks at files, and changes none.
+
+use std::fs::Metadata;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::json::decode;
+
+/// Differs whenever a file's content may have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Stamp {
+    pub length: u64,
+    pub modified: Option<SystemTime>,
+    /// Differs when another file has taken the name.
+    pub inode: u64,
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(metadata);
+        #[cfg(windows)]
+        let inode = std::os::windows::fs::MetadataExt::creation_time(metadata);
+        Self { length: metadata.len(), modified: metadata.modified().ok(), inode }
+    }
+}
+
+/// A file that is one JSON document, as the older formats are.
+pub fn read_document(path: &Path) -> io::Result<Vec<u8>> {
+    const MAX_DOCUMENT: u64 = 1 << 30;
+    if std::fs::metadata(path)?.len() > MAX_DOCUMENT {
+        return Err(io::Error::other("it is one JSON document of over 1 GB"));
+    }
+    std::fs::read(path)
+}
+
+/// What is in `folder`, in order. Empty if it cannot be listed.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+pub fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// A small file as text. Empty if it cannot be read.
+pub fn text_of(path: &Path) -> String {
+    let bytes = path.is_file().then(|| read_document(path).ok()).flatten();
+    decode(&bytes.unwrap_or_default()).into_owned()
+}
+
+/// Whether an id read from a file is safe to use as a file name.
+pub fn is_plain(id: &str) -> bool {
+    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+}
+
+/// In the one spelling that agents use.
+pub fn is_uuid(id: &str) -> bool {
+    id.len() == 36 && uuid::Uuid::try_parse(id).is_ok()
+}
