@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use sennight_engine::api::{Engine, Request, Setup, Window, WindowRequest};
-use sennight_engine::clock::SystemClock;
-use sennight_engine::environment::{Environment, SPACE_VAR};
-use sennight_engine::paths::Paths;
-use sennight_engine::socket::Connection;
-use sennight_engine::space::Enclosing;
-use sennight_engine::{Error, Result};
+use engine::api::{Engine, Setup, Window, WindowRequest};
+use engine::clock::SystemClock;
+use engine::socket::Connection;
+use engine::space::Enclosing;
+use model::{Error, Request, Result};
+use os::environment::{Environment, SPACE_VAR};
+use os::paths::Paths;
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc::UnboundedReceiver;
 

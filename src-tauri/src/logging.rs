@@ -1,6 +1,8 @@
 //! The engine's log. Only our own crates write to it, since a library's trace may quote a chat.
 
-use sennight_engine::paths::{self, Paths};
+use os::paths::{
+    Paths, {self},
+};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt;

@@ -7,7 +7,7 @@ mod logging;
 
 use std::process::ExitCode;
 
-use sennight_engine::environment::Environment;
+use os::environment::Environment;
 
 fn main() -> ExitCode {
     // Inside a space, the folders that the environment names are the space's and not the user's.

@@ -3,11 +3,10 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
+use model::limits::MB;
+use model::{Event, SpaceId};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
-
-use crate::limits::MB;
-use crate::model::{Event, SpaceId};
 
 /// A caller further behind than this gets `Resync` in place of its backlog.
 const BACKLOG_EVENTS: usize = 10_000;

@@ -97,7 +97,8 @@ async fn wall_clock_reaches(deadline: Timestamp) -> std::io::Result<()> {
 
     use nix::sys::time::TimeSpec;
     use nix::sys::timerfd::{ClockId, Expiration, TimerFd, TimerFlags, TimerSetTimeFlags as Set};
-    use tokio::io::{Interest, unix::AsyncFd};
+    use tokio::io::Interest;
+    use tokio::io::unix::AsyncFd;
 
     let timer = TimerFd::new(ClockId::CLOCK_REALTIME, TimerFlags::TFD_CLOEXEC)?;
     let at = TimeSpec::new(deadline.as_second(), deadline.subsec_nanosecond().into());

@@ -4,6 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use agents::HISTORIES;
+use history::Earlier;
+use model::{ChatId, Error, Event, Result, SpaceId};
+use os::environment::Environment;
+use os::paths::Paths;
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::OwnedMutexGuard;
@@ -11,15 +16,10 @@ use tokio_util::sync::CancellationToken;
 
 use crate::agent::UserEnvironment;
 use crate::agent::locate::Nodes;
-use crate::agents::HISTORIES;
 use crate::bus::{Bus, Topic};
 use crate::chat::Conversation;
 use crate::clock::Clock;
 use crate::config::ConfigFile;
-use crate::environment::Environment;
-use crate::history::Earlier;
-use crate::model::{ChatId, Event, SpaceId};
-use crate::paths::Paths;
 use crate::purge::Purges;
 use crate::retention::Retention;
 use crate::roster::Roster;
@@ -27,7 +27,6 @@ use crate::space::guardian::Guardian;
 use crate::space::{Space, SpaceLock};
 use crate::store::{Memory, Records, Store, no_such_chat};
 use crate::terminal::Terminals;
-use crate::{Error, Result};
 
 /// What an engine takes from outside.
 pub struct Setup {
@@ -210,7 +209,7 @@ impl Hub {
         let bus = self.bus.clone();
         let changed = move |ids| bus.publish(Topic::App, Event::EarlierChanged { ids });
         let user = rest.iter().chain(places.iter()).collect();
-        let earlier = Arc::new(Earlier::new(HISTORIES, user, changed));
+        let earlier = Arc::new(Earlier::new(&HISTORIES, user, changed));
         known.push((places, earlier.clone()));
         earlier
     }

@@ -6,16 +6,15 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use jiff::{SignedDuration, Timestamp};
+use model::{Chat, ChatId, Event, Result};
+use os::paths::Paths;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::Result;
 use crate::api::{Client, Engine, Scope, Setup};
 use crate::clock::{Clock, Uptime};
-use crate::model::{Chat, ChatId, Event};
-use crate::paths::Paths;
 
 /// `absent` fails at once, so a message is only stored. `silent` never answers, so its turn runs.
 const CONFIG: &str = r#"

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use sennight_engine::model::Kind;
-use sennight_engine::space::guardian;
+use engine::space::guardian;
+use model::Kind;
 use uuid::Uuid;
 
 /// Chats with coding agents that you don't want to keep.

@@ -2,15 +2,15 @@
 
 use std::process::ExitCode;
 
-use sennight_engine::api::Request;
-use sennight_engine::model::*;
-use sennight_engine::paths::Paths;
-use sennight_engine::socket::Connection;
-use sennight_engine::space::Enclosing;
-use sennight_engine::{Error, Result};
+use engine::socket::Connection;
+use engine::space::Enclosing;
+use model::{Error, Request, Result, *};
+use os::paths::Paths;
 
 use super::args::Ask;
-use super::output::{self, Output, confirm, note};
+use super::output::{
+    Output, confirm, note, {self},
+};
 use super::plain::Plain;
 use super::{absolute, connect, prompt};
 use crate::host;
@@ -57,7 +57,7 @@ async fn turn(
         output::write("\n")?;
     }
     let stop_reason = match followed {
-        Some(Err(error)) if space.is_none() && error.code != sennight_engine::Code::NotFound => {
+        Some(Err(error)) if space.is_none() && error.code != model::Code::NotFound => {
             return Err(Error::new(error.code, format!("{error}\nThe chat is {chat}.")));
         }
         Some(followed) => followed?,

@@ -3,12 +3,10 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
+use engine::socket::Connection;
 use jiff::Timestamp;
-use sennight_engine::api::{Request, Shown};
-use sennight_engine::model::{Chat, ChatId, ChatView, Kind, Role};
-use sennight_engine::socket::Connection;
-use sennight_engine::text::{counted, short_line};
-use sennight_engine::{Error, Result};
+use model::text::{counted, short_line};
+use model::{Chat, ChatId, ChatView, Error, Kind, Request, Result, Role, Shown};
 
 use super::output::{Output, confirm, note, table};
 

@@ -3,14 +3,14 @@
 use std::io::{BufRead, BufReader, IsTerminal};
 use std::process::{Command, Stdio};
 
-use sennight_engine::api::Request;
-use sennight_engine::environment::Environment;
-use sennight_engine::model::{ExpiryNews, SpaceId};
-use sennight_engine::paths::Paths;
-use sennight_engine::socket::Connection;
-use sennight_engine::space::processes::{self, Mark};
-use sennight_engine::text::counted;
-use sennight_engine::{Code, Context, Error, Result};
+use engine::socket::Connection;
+use model::text::counted;
+use model::{Code, Context, Error, ExpiryNews, Request, Result, SpaceId};
+use os::environment::Environment;
+use os::paths::Paths;
+use os::processes::{
+    Mark, {self},
+};
 
 use super::output::note;
 
@@ -24,7 +24,7 @@ pub async fn owner(paths: &Paths, space: Option<SpaceId>) -> Result<Connection> 
         Some(run) => run,
         None => running_engine(paths).await?,
     };
-    let variables = Environment::of_this_process();
+    let variables = std::env::vars_os().collect();
     match connection.call(Request::Introduce { variables }).await {
         Ok(()) => tell_of_expiry(&mut connection).await.map(|()| connection),
         Err(error) if error.code == Code::NotFound => {

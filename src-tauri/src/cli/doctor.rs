@@ -2,11 +2,9 @@
 
 use std::process::ExitCode;
 
-use sennight_engine::Result;
-use sennight_engine::api::Request;
-use sennight_engine::model::{AgentInfo, AgentState, EngineStatus, Receipt, Settings, SpaceId};
-use sennight_engine::paths::{Paths, is_in_ram};
-use sennight_engine::socket::Connection;
+use engine::socket::Connection;
+use model::{AgentInfo, AgentState, EngineStatus, Receipt, Request, Result, Settings, SpaceId};
+use os::paths::{Paths, is_in_ram};
 use serde::Serialize;
 
 use super::connect;

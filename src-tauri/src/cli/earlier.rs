@@ -3,11 +3,9 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
+use engine::socket::Connection;
 use jiff::tz::TimeZone;
-use sennight_engine::api::Request;
-use sennight_engine::model::{EarlierList, ForgetPlan};
-use sennight_engine::socket::Connection;
-use sennight_engine::{Error, Result};
+use model::{EarlierList, Error, ForgetPlan, Request, Result};
 
 use super::output::{Output, confirm, note, table};
 

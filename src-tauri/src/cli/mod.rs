@@ -9,23 +9,24 @@ mod earlier;
 mod output;
 mod plain;
 mod privacy;
+mod privacy_check;
 mod prompt;
 mod run;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
-use sennight_engine::Result;
-use sennight_engine::api::Request;
-use sennight_engine::model::{Receipt, SpaceId};
-use sennight_engine::paths::Paths;
-use sennight_engine::socket::Connection;
-use sennight_engine::space::guardian;
-
-use crate::host::{self, Launch};
 use args::{AgentsCommand, Cli, Command};
+use clap::{CommandFactory, Parser};
+use engine::socket::Connection;
+use engine::space::guardian;
+use model::{Receipt, Request, Result, SpaceId};
+use os::paths::Paths;
 use output::{Output, note};
+
+use crate::host::{
+    Launch, {self},
+};
 
 pub fn main() -> ExitCode {
     dispatch(Cli::parse()).unwrap_or_else(|error| {
@@ -128,7 +129,7 @@ async fn quit(paths: &Paths, out: Output) -> Result<ExitCode> {
     let running = match Connection::open(&paths.socket()).await {
         Ok(engine) => Some(engine),
         // An engine's start purges what a crash left.
-        Err(_) if !sennight_engine::paths::spaces_in(&paths.spaces()).is_empty() => {
+        Err(_) if !os::paths::spaces_in(&paths.spaces()).is_empty() => {
             Some(connect::engine(paths).await?)
         }
         Err(_) => None,

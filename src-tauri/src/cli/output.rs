@@ -3,9 +3,8 @@
 use std::io::{BufRead, BufReader, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
-use sennight_engine::Result;
-use sennight_engine::model::{PathNote, Receipt, Swept};
-use sennight_engine::text::counted;
+use model::text::counted;
+use model::{PathNote, Receipt, Result, Swept};
 use serde::Serialize;
 
 use super::plain::plain;

@@ -2,14 +2,16 @@
 
 use std::process::ExitCode;
 
-use sennight_engine::Result;
-use sennight_engine::api::Setup;
-use sennight_engine::config::ConfigFile;
-use sennight_engine::paths::Paths;
-use sennight_engine::privacy_check::{self, Finding, Mode, Verdict};
-use sennight_engine::text::counted;
+use engine::api::Setup;
+use engine::config::ConfigFile;
+use model::Result;
+use model::text::counted;
+use os::paths::Paths;
 
 use super::output::{Output, exit_code, note, table};
+use super::privacy_check::{
+    Finding, Mode, Verdict, {self},
+};
 use crate::host;
 
 pub fn check(paths: Paths, out: Output) -> Result<ExitCode> {
@@ -21,7 +23,7 @@ pub fn check(paths: Paths, out: Output) -> Result<ExitCode> {
             note(&format!("{} is not checked: only the built-in agents can be.", profile.name));
             continue;
         }
-        note(&format!("Checking {}…", profile.title()));
+        note(&format!("Checking {}…", agents::title(&profile)));
         let mut user = user.clone();
         let adapter = paths.adapter_programs(&profile.name);
         user.set_search_path([user.search_path(), vec![adapter]].concat());

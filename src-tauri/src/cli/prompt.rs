@@ -1,10 +1,12 @@
 //! What `ask` sends: its argument, and then whatever is piped in.
 
 use std::io::{IsTerminal, Read};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{
+    RecvTimeoutError, {self},
+};
 use std::time::Duration;
 
-use sennight_engine::{Context, Error, Result, limits};
+use model::{Context, Error, Result, limits};
 
 use super::output::note;
 

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use sennight_engine::api::{Reply, Request};
-use sennight_engine::{Context, Error, Result};
+use model::{Context, Error, Reply, Request, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tauri::{Url, WebviewWindow, Wry};

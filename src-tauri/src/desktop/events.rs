@@ -2,9 +2,7 @@
 
 use std::collections::HashSet;
 
-use sennight_engine::Result;
-use sennight_engine::api::{Reply, Request};
-use sennight_engine::model::{EngineStatus, Event, Receipt};
+use model::{EngineStatus, Event, Receipt, Reply, Request, Result};
 
 use super::protocol::WindowCommand;
 use super::shell::{Shell, log_failure};

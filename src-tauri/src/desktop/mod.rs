@@ -12,15 +12,14 @@ mod shortcuts;
 mod tray;
 mod windows;
 
-use sennight_engine::Result;
-use sennight_engine::api::{Engine, Window, WindowRequest};
+use engine::api::{Engine, Window, WindowRequest};
+use model::Result;
+pub use platform::{connect, has_tray_host};
+use shell::{Attempt, Shell};
 use tauri::plugin::Plugin;
 use tauri::{AppHandle, RunEvent, Wry};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::UnboundedReceiver;
-
-pub use platform::{connect, has_tray_host};
-use shell::{Attempt, Shell};
 
 /// Runs the desktop on the main thread until the engine has stopped.
 pub fn run(

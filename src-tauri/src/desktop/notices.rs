@@ -1,8 +1,7 @@
 //! Desktop notifications. Systems keep a history of them, so none holds chat text or a name.
 
-use sennight_engine::Error;
-use sennight_engine::model::{Attention, ChatId, Receipt, SpaceId};
-use sennight_engine::text::counted;
+use model::text::counted;
+use model::{Attention, ChatId, Error, Receipt, SpaceId};
 use serde::Deserialize;
 use tauri_plugin_notification::NotificationExt;
 

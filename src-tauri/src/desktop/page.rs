@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use engine::api::{Client, Engine, Scope};
+use model::{Closing, SpaceId};
 use parking_lot::Mutex;
-use sennight_engine::api::{Client, Engine, Scope};
-use sennight_engine::model::{Closing, SpaceId};
 use tokio::sync::{oneshot, watch};
 use uuid::Uuid;
 

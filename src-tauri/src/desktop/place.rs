@@ -1,7 +1,7 @@
 //! Where the main window was left.
 
-use sennight_engine::Result;
-use sennight_engine::paths::Paths;
+use model::Result;
+use os::paths::Paths;
 use serde::{Deserialize, Serialize};
 use tauri::{LogicalPosition, Monitor, WebviewWindow};
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use sennight_engine::model::{ChatId, Closing, SpaceId};
+use model::{ChatId, Closing, SpaceId};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

@@ -5,10 +5,9 @@ use std::fmt::Display;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use engine::api::{Client, Engine, Scope};
+use model::{ChatId, Closing, Code, Error, Request, Result, SpaceId};
 use parking_lot::Mutex;
-use sennight_engine::api::{Client, Engine, Request, Scope};
-use sennight_engine::model::{ChatId, Closing, SpaceId};
-use sennight_engine::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager};
 use tokio::sync::{oneshot, watch};

@@ -1,7 +1,6 @@
 //! The two global shortcuts, kept in step with the settings.
 
-use sennight_engine::model::Settings;
-use sennight_engine::{Error, Result};
+use model::{Error, Result, Settings};
 use tauri_plugin_global_shortcut::{Modifiers, Shortcut};
 
 use super::platform;

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use sennight_engine::api::Request;
-use sennight_engine::model::{Closing, SpaceId};
-use sennight_engine::{Error, Result};
+use model::{Closing, Error, Request, Result, SpaceId};
 use tauri::webview::{NewWindowResponse, PageLoadEvent, PermissionKind, PermissionResponse};
 use tauri::window::Color;
 use tauri::{

@@ -6,23 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
+use home::Profile;
+use model::{AgentState, Code, Error};
+use os::environment::Environment;
 use tokio::sync::Mutex;
 
-use crate::config::Profile;
-use crate::environment::Environment;
 use crate::hub::Hub;
-use crate::model::AgentState;
-use crate::{Code, Error, home};
 
 pub const NODE_MAJOR: u32 = 22;
-
-/// The programs that the built-in agents start, and the releases that Sennight was tested with.
-const PACKAGES: [(&str, &str); 4] = [
-    ("claude-agent-acp", "@agentclientprotocol/claude-agent-acp@0.117.1"),
-    ("codex-acp", "@agentclientprotocol/codex-acp@2.14.1"),
-    ("gemini", "@google/gemini-cli"),
-    ("opencode", "opencode-ai"),
-];
 
 pub struct Located {
     pub program: PathBuf,
@@ -43,13 +34,9 @@ impl From<Unavailable> for Error {
 
 /// The pinned npm package of the profile's adapter, if it uses one.
 pub fn adapter(profile: &Profile) -> Option<&'static str> {
-    package(profile).filter(|package| package.starts_with("@agentclientprotocol/"))
-}
-
-fn package(profile: &Profile) -> Option<&'static str> {
-    let found =
-        PACKAGES.iter().find(|(program, _)| profile.command.first().is_some_and(|p| p == program));
-    found.map(|(_, package)| *package)
+    agents::launch_of(profile)
+        .filter(|launch| launch.adapter.is_some())
+        .map(|launch| launch.package)
 }
 
 pub async fn locate(hub: &Hub, profile: &Profile) -> Result<Located, Unavailable> {
@@ -85,8 +72,11 @@ async fn search(
     let mut folders: Vec<_> = own_path.unwrap_or_else(|| user.search_path());
     folders.push(hub.paths.adapter_programs(&profile.name));
     let Some(program) = find(&user.expand(name), &folders, &user.home()) else {
-        let title = profile.title();
-        let (state, message) = match (adapter(profile), package(profile)) {
+        let title = agents::title(profile);
+        let (state, message) = match (
+            adapter(profile),
+            agents::launch_of(profile).map(|launch| launch.package),
+        ) {
             (Some(package), _) => (
                 AgentState::NeedsAdapter,
                 format!(
@@ -110,7 +100,7 @@ async fn search(
     };
     if profile.is_built_in() && is_node_script(&program) {
         let least = if adapter(profile).is_some() { NODE_MAJOR } else { 20 };
-        prefer_node(hub, &mut user, least, profile.title()).await?;
+        prefer_node(hub, &mut user, least, agents::title(profile)).await?;
     }
     Ok(Located { program, user })
 }

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
+use os::environment::{Environment, SHELLS_OWN_VARS};
 use tokio::sync::Mutex;
-
-use crate::environment::{Environment, SHELLS_OWN_VARS};
 
 /// What a login starts with, before the shell's files add to it.
 const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
@@ -76,10 +75,11 @@ async fn probe(inherited: &Environment) -> Result<Environment, String> {
     use std::os::unix::ffi::OsStrExt;
     use std::process::{Command, Stdio};
 
+    use os::processes::{
+        Mark, {self},
+    };
     use rustix::process::{Pid, Signal, kill_process_group};
     use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-
-    use crate::space::processes::{self, Mark};
 
     const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
     // Start-up files print things too, so fence off our part.

@@ -1,36 +1,30 @@
 //! Starts agents and speaks ACP to them. No other module knows the protocol.
 
-mod acp;
-mod elicitation;
-mod incoming;
-mod line;
 pub(crate) mod locate;
 mod login_shell;
 mod own_program;
-mod quirks;
-mod sign_in;
-mod updates;
-mod wire;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use tokio::task::spawn_blocking;
-
-use crate::config::Profile;
-use crate::environment::{Environment, SPACE_VAR};
-use crate::home::{self, Plan, PrivateHome};
-use crate::hub::Hub;
-use crate::model::Receipt;
-use crate::space::Space;
-use crate::space::processes::{self, Mark};
-use crate::{Context, Error, Result, paths, purge};
-pub use acp::{Agent, Block};
-pub use incoming::{Listener, Responder};
+use acp::{Listener, Peer, Streams};
+use home::{
+    Plan, PrivateHome, Profile, {self},
+};
 use locate::Located;
 pub use login_shell::UserEnvironment;
-pub use updates::{Ask, Asked, MODE_OPTION, Update};
+use model::{Context, Error, Receipt, Result};
+use os::environment::{Environment, SPACE_VAR};
+use os::paths;
+use os::processes::{
+    Mark, {self},
+};
+use tokio::task::spawn_blocking;
+
+use crate::hub::Hub;
+use crate::purge;
+use crate::space::Space;
 
 /// Where in a space an agent runs.
 #[derive(Clone)]
@@ -63,13 +57,20 @@ impl Seat {
         let mut user = user.clone();
         user.set(SPACE_VAR, self.space.id.to_string());
         let (scratch, incognito) = (self.folder.is_none(), self.space.incognito);
-        prepare(&Plan { user: &user, home: &self.home, work: &work, scratch, incognito })
+        prepare(&Plan {
+            recipes: &agents::RECIPES,
+            user: &user,
+            home: &self.home,
+            work: &work,
+            scratch,
+            incognito,
+        })
     }
 }
 
 /// An agent's process, with everything that it has started. Call [`Running::stop`].
 pub struct Running {
-    pub agent: Arc<Agent>,
+    pub agent: Arc<Peer>,
     seat: Seat,
     pub mark: Mark,
     home: PrivateHome,
@@ -82,7 +83,7 @@ impl Running {
         profile: &Profile,
         mut located: Located,
         seat: &Seat,
-        listener: impl Listener,
+        listener: Arc<impl Listener>,
     ) -> Result<Self> {
         own_program::prefer(hub, profile, &mut located.user).await;
         let (hub, profile, seat) = (hub.clone(), profile.clone(), seat.clone());
@@ -126,13 +127,13 @@ pub fn spawn(
     env: &Environment,
     folder: &Path,
     mark: Mark,
-    listener: impl Listener,
-) -> Result<Agent> {
+    listener: Arc<impl Listener>,
+) -> Result<Peer> {
     let mut command = Command::new(program);
     command.args(&profile.command[1..]).env_clear().envs(env.iter());
     command.current_dir(folder).env("PWD", folder);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let child = processes::spawn(&mut command, mark)
         .context(format!("Could not start {}", program.display()))?;
-    Agent::new(profile.title(), child, listener)
+    Ok(Peer::new(agents::title(profile), Streams::of(child)?, agents::quirks_of, listener))
 }

@@ -1,10 +1,10 @@
 //! Who may call what. Each method is listed here, so a new one is open to nobody until it is.
 
-use super::{Client, Request, Scope};
-use crate::model::{ChatId, SpaceId};
+use model::{ChatId, Error, Request, Result, SpaceId};
+
+use super::{Client, Scope};
 use crate::space::Enclosing;
 use crate::store::no_such_chat;
-use crate::{Error, Result};
 
 enum Needs {
     Nothing,

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use model::{Attachment, Chat, ChatId, Code, Entry, Error, Kind, Result, Shown};
 use serde_json::{Value, json};
 
-use super::{Client, Shown};
-use crate::chat::{self, Conversation, NewChat, Source};
-use crate::model::{Attachment, Chat, ChatId, Entry, Kind};
+use super::Client;
+use crate::chat::{
+    Conversation, NewChat, Source, {self},
+};
+use crate::retention;
 use crate::store::{Record, no_such_chat};
-use crate::{Code, Error, Result, retention};
 
 impl Client {
     pub(super) async fn list(&self, all: bool, expiring: bool) -> Result<Vec<Chat>> {
@@ -145,7 +147,7 @@ impl Client {
         let agent = self.hub().config.profile(field("agent"));
         Ok(chat::markdown(
             field("name"),
-            agent.as_ref().map_or(field("agent"), |agent| agent.title()),
+            agent.as_ref().map_or(field("agent"), agents::title),
             &entries,
         ))
     }

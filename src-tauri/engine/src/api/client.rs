@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
+use model::{ChatId, Error, Event, Receipt, Result, SpaceId};
+use os::environment::Environment;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::Engine;
 use crate::bus::{Subscription, Topic};
 use crate::chat::Conversation;
-use crate::environment::Environment;
 use crate::hub::Hub;
-use crate::model::{ChatId, Event, Receipt, SpaceId};
+use crate::purge;
 use crate::space::Enclosing;
 use crate::store::no_such_chat;
-use crate::{Error, Result, purge};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {

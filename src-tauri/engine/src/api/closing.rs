@@ -1,10 +1,12 @@
 //! The one rule for every way of closing: ask first if work would be destroyed.
 
+use model::{Closing, Error, Losses, Result};
+use os::processes;
+
 use super::Client;
 use crate::chat::Conversation;
-use crate::model::{Closing, Losses};
-use crate::space::{Space, processes};
-use crate::{Error, Result, retention};
+use crate::retention;
+use crate::space::Space;
 
 impl Client {
     /// What closing would destroy, or `None` if there is no need to ask.
@@ -15,7 +17,7 @@ impl Client {
         match closing {
             Closing::Chat { id } => {
                 let chat = self.chat(id)?;
-                losses.end_agent(&chat);
+                end_agent(&mut losses, &chat);
                 losses.draft |= chat.has_draft();
                 losses.files = chat.has_files();
                 losses.messages = chat.has_messages();
@@ -37,7 +39,7 @@ impl Client {
                 let saved = hub.conversations().into_iter().filter(|chat| !chat.space.incognito);
                 saved
                     .filter(|chat| chat.is_running() || live.contains(&chat.space.mark()))
-                    .for_each(|chat| losses.end_agent(&chat));
+                    .for_each(|chat| end_agent(&mut losses, &chat));
             }
             Closing::Space { .. } | Closing::App => {
                 return Err(Error::not_found("A window can close only what is its own."));
@@ -59,11 +61,9 @@ impl Client {
     }
 }
 
-impl Losses {
-    fn end_agent(&mut self, chat: &Conversation) {
-        self.turn |= is_at_work(chat);
-        self.programs.extend(chat.tools());
-    }
+fn end_agent(losses: &mut Losses, chat: &Conversation) {
+    losses.turn |= is_at_work(chat);
+    losses.programs.extend(chat.tools());
 }
 
 fn is_at_work(chat: &Conversation) -> bool {

@@ -6,16 +6,19 @@
 use std::ffi::OsString;
 use std::process::{Child, Command};
 
+use home::{
+    PrivateHome, {self},
+};
+use model::{Error, Receipt, Result};
+use os::processes;
 use tokio::task::JoinHandle;
 
 use super::{Engine, Setup};
 use crate::agent::Seat;
-use crate::home::{self, PrivateHome};
 use crate::hub::Hub;
-use crate::model::Receipt;
+use crate::purge;
 use crate::socket::server;
-use crate::space::{Space, processes};
-use crate::{Error, Result, purge};
+use crate::space::Space;
 
 pub struct CommandSpace {
     engine: Engine,

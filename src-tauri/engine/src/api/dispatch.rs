@@ -2,24 +2,29 @@
 
 use std::sync::Arc;
 
+use home::Profile;
+use model::{EngineStatus, Reply, Request, Result, TerminalId};
 use tokio::task::spawn_blocking;
 
-use super::{Client, Reply, Request, agents};
-use crate::chat::{self, NewChat};
-use crate::config::Profile;
-use crate::model::{EngineStatus, TerminalId};
-use crate::retention::{self, Pace};
-use crate::{Result, purge, roster, terminal};
+use super::{Client, settings};
+use crate::chat::{
+    NewChat, {self},
+};
+use crate::retention::{
+    Pace, {self},
+};
+use crate::{purge, roster, terminal};
 
 impl Client {
     pub async fn call(&self, request: Request) -> Result<Reply> {
-        use {Reply as R, Request as Q};
+        use Reply as R;
+        use Request as Q;
         let hub = self.hub();
         self.check_access(&request)?;
         match request {
             Q::Status {} => Ok(R::Status(self.status())),
             Q::Introduce { variables } => {
-                self.introduce(&variables);
+                self.introduce(&variables.into_iter().collect());
                 Ok(R::Introduce(()))
             }
             Q::Subscribe {} => {
@@ -139,10 +144,10 @@ impl Client {
                 hub.config.add_agent(&profile).map(R::AgentAdd)
             }
             Q::AgentChatCount { name } => {
-                Ok(R::AgentChatCount(agents::quick_chats(hub, &name)?.len()))
+                Ok(R::AgentChatCount(settings::quick_chats(hub, &name)?.len()))
             }
-            Q::AgentRemove { name } => agents::remove(hub, &name).await.map(R::AgentRemove),
-            Q::SettingsGet {} => Ok(R::SettingsGet(agents::settings(hub).await)),
+            Q::AgentRemove { name } => settings::remove_agent(hub, &name).await.map(R::AgentRemove),
+            Q::SettingsGet {} => Ok(R::SettingsGet(settings::current(hub).await)),
             Q::SettingsSet { default_agent, quick_shortcut, incognito_shortcut } => {
                 default_agent.iter().try_for_each(|name| hub.config.profile(name).map(drop))?;
                 hub.config.set(&[
@@ -150,7 +155,7 @@ impl Client {
                     ("quick_shortcut", quick_shortcut),
                     ("incognito_shortcut", incognito_shortcut),
                 ])?;
-                Ok(R::SettingsSet(agents::settings(hub).await))
+                Ok(R::SettingsSet(settings::current(hub).await))
             }
 
             Q::EarlierList { text, limit, skip_open } => {

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use history::Earlier;
+use model::{EarlierList, Result};
+
 use super::Client;
-use crate::Result;
-use crate::history::Earlier;
-use crate::model::EarlierList;
 use crate::store::Records;
 
 impl Client {

@@ -1,14 +1,13 @@
 //! The one door into the engine. The windows, the tray and the socket all come through it.
 
 mod access;
-mod agents;
 mod chats;
 mod client;
 mod closing;
 mod command_space;
 mod dispatch;
 mod earlier;
-mod request;
+mod settings;
 #[cfg(all(test, unix))]
 mod tests;
 mod windows;
@@ -18,23 +17,23 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use client::{Client, Scope};
+pub use command_space::CommandSpace;
 use futures::future::join_all;
+use model::{Context, Error, Event, Receipt, Result, SpaceId};
+use os::paths;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, mpsc};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+pub use windows::{Window, WindowRequest};
 
 use crate::bus::Topic;
 use crate::hub::Hub;
 pub use crate::hub::Setup;
-use crate::model::{Event, Receipt, SpaceId};
 use crate::socket::server;
 use crate::store::Store;
-use crate::{Context, Error, Result, paths, purge, retention};
-pub use client::{Client, Scope};
-pub use command_space::CommandSpace;
-pub use request::*;
-pub use windows::{Window, WindowRequest};
+use crate::{purge, retention};
 
 #[derive(Clone)]
 pub struct Engine {
@@ -185,7 +184,7 @@ async fn announce_settings(hub: Arc<Hub>) {
         if std::mem::replace(&mut last, now) != last {
             hub.bus.publish(
                 Topic::App,
-                Event::SettingsChanged { settings: agents::settings(&hub).await },
+                Event::SettingsChanged { settings: settings::current(&hub).await },
             );
         }
     }

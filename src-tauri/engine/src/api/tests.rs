@@ -1,8 +1,7 @@
+use model::{Chat, ChatView, Code, Event, Receipt, Switched, Terminal};
 use serde_json::{Value, json};
 
 use super::Scope;
-use crate::Code;
-use crate::model::{Chat, ChatView, Event, Receipt, Switched, Terminal};
 use crate::testing::{App, call};
 
 #[tokio::test]

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use model::{Error, Result, SpaceId};
 use tokio::sync::oneshot;
 
 use super::Client;
-use crate::chat::{self, NewChat};
-use crate::model::SpaceId;
+use crate::chat::{
+    NewChat, {self},
+};
 use crate::space::Space;
-use crate::{Error, Result, purge, terminal};
+use crate::{purge, terminal};
 
 type Display = BTreeMap<String, String>;
 

@@ -4,11 +4,10 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::Conversation;
-use crate::model::{PermissionKind, PermissionOption, Tool};
+use model::{PermissionKind, PermissionOption, Tool};
 
-/// These keep the answer in memory or in their private home.
-const DISCREET_AGENTS: [&str; 3] = ["codex", "gemini", "opencode"];
+use super::Conversation;
+
 /// "Always" for these changes the session's mode, and saves no rule.
 const MODE_KINDS: [&str; 2] = ["edit", "switch_mode"];
 
@@ -33,11 +32,13 @@ impl Conversation {
     /// What "always" would stand for, if it is ours to remember and not the agent's.
     pub(super) fn approval(&self, tool: &Tool, options: &[PermissionOption]) -> Option<Approval> {
         let record = self.record().ok()?;
+        let agent =
+            self.hub.config.profile(&record.agent).ok().and_then(|profile| agents::of(&profile));
         let offered = |kind| options.iter().any(|option| option.kind == kind);
         let command = tool.input.clone().filter(|_| tool.kind == "execute");
         let ours = offered(PermissionKind::AllowAlways)
             && offered(PermissionKind::AllowOnce)
-            && !DISCREET_AGENTS.contains(&record.agent.as_str())
+            && !agent.is_some_and(|agent| agent.keeps_approvals_private())
             && !MODE_KINDS.contains(&tool.kind.as_str());
         ours.then_some(Approval {
             agent: record.agent,

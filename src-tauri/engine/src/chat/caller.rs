@@ -1,7 +1,8 @@
 //! The variables that a command brings to a chat.
 
+use os::environment::{Environment, SHELLS_OWN_VARS};
+
 use super::Conversation;
-use crate::environment::{Environment, SHELLS_OWN_VARS};
 
 impl Conversation {
     /// Has the next turn run under `variables`. An agent that is at work keeps the ones it has.

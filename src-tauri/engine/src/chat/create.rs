@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use model::{ChatId, Context, Entry, Error, Kind, Result, SpaceId, Switched};
+use os::environment::Environment;
+use os::paths;
 use tokio::task::spawn_blocking;
 
 use super::options::restrictions;
 use super::{Conversation, State, files, name_from, paragraphs};
-use crate::environment::Environment;
 use crate::hub::Hub;
-use crate::model::{ChatId, Entry, Kind, SpaceId, Switched};
 use crate::space::Space;
 use crate::store::Record;
-use crate::{Context, Error, Result, home, paths, purge, roster};
+use crate::{purge, roster};
 
 #[derive(Default)]
 pub struct NewChat {

@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
+use acp::Peer;
+use model::{Entry, Result};
 use tokio::time::timeout;
 
 use super::turns::CANCELLED;
 use super::{Conversation, Prompt, State, prompt};
-use crate::Result;
-use crate::agent::Agent;
-use crate::model::Entry;
 
 /// An agent lists its commands just after it opens a session, if it has any.
 const COMMANDS_PATIENCE: Duration = Duration::from_secs(5);
@@ -27,13 +26,13 @@ pub enum Knows {
 impl Conversation {
     pub(super) async fn give_prompt(
         &self,
-        agent: &Agent,
+        agent: &Peer,
         prompt: &Prompt,
         knows: &mut Knows,
     ) -> Result<String> {
         let mut blocks = prompt.blocks(&self.home, agent.accepts_images())?;
         let is_command = self.is_command(agent, prompt, *knows).await;
-        if prompt.command().is_some() && !is_command && agent.unlisted_commands().is_some() {
+        if prompt.command().is_some() && !is_command && agent.quirks().unlisted_commands.is_some() {
             blocks.insert(0, prompt::not_a_command());
         }
         if let Knows::Nothing { lost } = *knows {
@@ -66,9 +65,9 @@ impl Conversation {
     }
 
     /// Waits for the agent's list only where the answer changes what is sent.
-    async fn is_command(&self, agent: &Agent, prompt: &Prompt, knows: Knows) -> bool {
+    async fn is_command(&self, agent: &Peer, prompt: &Prompt, knows: Knows) -> bool {
         let Some(word) = prompt.command() else { return false };
-        let unlisted = agent.unlisted_commands();
+        let unlisted = agent.quirks().unlisted_commands;
         if unlisted.is_some() || knows != Knows::Everything && prompt.position != Some(0) {
             let listed = self.wait_for(|state| state.session.commands.first().map(drop));
             drop(timeout(COMMANDS_PATIENCE, listed).await);
@@ -78,7 +77,7 @@ impl Conversation {
     }
 
     /// Notes that the agent's session holds the conversation, so that a restart loads it.
-    fn keep_session(&self, state: &mut State, agent: &Agent) -> Result<Knows> {
+    fn keep_session(&self, state: &mut State, agent: &Peer) -> Result<Knows> {
         let now = self.hub.clock.now();
         self.save(state, |record| {
             record.details.session = agent.session().map(str::to_owned);

@@ -3,6 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use acp::Peer;
+use home::Profile;
+use model::{Code, Entry, Error, Phase, Receipt, Result};
+use os::processes::Mark;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
@@ -12,12 +16,9 @@ use super::idle::trim_idle_agents;
 use super::turns::{CANCELLED, Outcome};
 use super::{Conversation, State};
 use crate::agent::locate::locate_for;
-use crate::agent::{Agent, Running, Seat};
-use crate::config::Profile;
-use crate::model::{Entry, Phase, Receipt};
-use crate::space::processes::Mark;
+use crate::agent::{Running, Seat};
+use crate::roster;
 use crate::store::Details;
-use crate::{Code, Error, Result, home, roster};
 
 /// How long an agent has to honour Stop before it is ended.
 const STOP_PATIENCE: Duration = Duration::from_secs(3);
@@ -179,7 +180,7 @@ impl Conversation {
         }
         let agent = running.insert(started).agent.clone();
         let talk = async {
-            let opened = self.open_session(&agent, &profile, &seat, &record.details).await;
+            let opened = self.open_session(&agent, &seat, &record.details).await;
             self.learn(&profile, &agent, opened.as_ref().map(drop));
             self.take_turns(&agent, &profile, retire, opened?).await
         };
@@ -191,7 +192,7 @@ impl Conversation {
     }
 
     /// Every window sees an agent's state, so a chat's other errors, which may quote it, stay out.
-    fn learn(&self, profile: &Profile, agent: &Arc<Agent>, outcome: Result<(), &Error>) {
+    fn learn(&self, profile: &Profile, agent: &Arc<Peer>, outcome: Result<(), &Error>) {
         if outcome.err().is_none_or(|error| error.code == Code::NeedsSignIn) {
             let (hub, profile, agent) = (self.hub.clone(), profile.clone(), agent.clone());
             let told = |error: &Error| {
@@ -204,15 +205,14 @@ impl Conversation {
 
     async fn open_session(
         &self,
-        agent: &Arc<Agent>,
-        profile: &Profile,
+        agent: &Arc<Peer>,
         seat: &Seat,
         details: &Details,
     ) -> Result<Knows> {
         agent.initialize().await?;
         let mut reopened = None;
         if let Some(session) =
-            details.session.as_ref().filter(|_| self.is_safe_to_load(profile, details))
+            details.session.as_ref().filter(|_| self.is_safe_to_load(agent, details))
         {
             match agent.reopen_session(session, &seat.work()).await {
                 Ok(options) => reopened = Some(options),
@@ -237,17 +237,15 @@ impl Conversation {
         Ok(knows)
     }
 
-    /// Gemini CLI names a transcript after the minute that it began, and a load within that
-    /// minute writes over it.
-    fn is_safe_to_load(&self, profile: &Profile, details: &Details) -> bool {
+    fn is_safe_to_load(&self, agent: &Peer, details: &Details) -> bool {
         let minute = |time: jiff::Timestamp| time.as_second() / 60;
-        home::built_in_name(profile) != Some("gemini")
+        !agent.quirks().overwrites_a_fresh_session
             || details.session_started.map(minute) != Some(minute(self.hub.clock.now()))
     }
 
     async fn take_turns(
         self: &Arc<Self>,
-        agent: &Arc<Agent>,
+        agent: &Arc<Peer>,
         profile: &Profile,
         retire: &CancellationToken,
         mut knows: Knows,

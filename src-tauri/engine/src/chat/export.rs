@@ -1,9 +1,9 @@
 //! A conversation as Markdown.
 
-use crate::model::{Entry, Role};
+use model::{Entry, Role};
 
 pub fn markdown(name: &str, agent: &str, entries: &[Entry]) -> String {
-    let mut out = format!("# {}\n", crate::text::one_line(name));
+    let mut out = format!("# {}\n", model::text::one_line(name));
     let mut speaker = None;
     for entry in entries {
         if let Some(notice) = entry.notice() {

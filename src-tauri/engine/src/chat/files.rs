@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::Result;
+use model::Result;
 
 const MOST_LOOKED_AT: usize = 100_000;
 const MOST_SHOWN: usize = 30;

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use os::processes;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::{Conversation, State};
 use crate::hub::Hub;
-use crate::space::processes;
 
 /// A saved chat's agent takes hundreds of megabytes, and can be started again.
 const IDLE_TIME: Duration = Duration::from_secs(600);

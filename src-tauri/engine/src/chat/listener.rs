@@ -3,19 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use acp::{Ask, Listener, Responder, Update};
+use model::limits::{ENTRY_BYTES, MB, TURN_BYTES, TURN_ENTRIES, shorten};
+use model::{Entry, Error, Event, Tool};
+
 use super::options::{merge_options, mode};
 use super::{Conversation, State, name_from};
-use crate::Error;
-use crate::agent::{Ask, Listener, Responder, Update};
-use crate::limits::{ENTRY_BYTES, MB, TURN_BYTES, TURN_ENTRIES, shorten};
-use crate::model::{Entry, Event, Tool};
 
 /// The most of a streaming reply that a crash can lose.
 const SAVE_DELAY: Duration = Duration::from_secs(1);
 const FAILURE_BYTES: usize = 2000;
 
-impl Listener for Arc<Conversation> {
-    fn update(&self, update: Update) {
+impl Listener for Conversation {
+    fn update(self: &Arc<Self>, update: Update) {
         let state = &mut *self.state.lock();
         match update {
             Update::Commands(commands) => state.session.commands = commands,
@@ -35,7 +35,7 @@ impl Listener for Arc<Conversation> {
         self.emit_session(state);
     }
 
-    fn ask(&self, ask: Ask, responder: Responder) {
+    fn ask(self: &Arc<Self>, ask: Ask, responder: Responder) {
         self.open_request(ask, responder);
     }
 }

@@ -24,28 +24,27 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-use tokio::sync::Notify;
-
-use crate::agent::{Agent, Responder};
-use crate::bus::Topic;
-use crate::environment::Environment;
-use crate::hub::Hub;
-use crate::model::{Chat, ChatId, ChatView, Entry, Event, Session, SpaceId};
-use crate::space::Space;
-use crate::store::{Record, Records, no_such_chat};
-use crate::text::{one_line, short_line};
-use crate::{Error, Result, limits};
+use acp::{Peer, Responder};
 pub use create::{NewChat, Source, chosen_folder, create, switch};
 use driver::Driver;
 pub use export::markdown;
 pub use files::matching_files;
+use model::text::{one_line, short_line};
+use model::{Chat, ChatId, ChatView, Entry, Error, Event, Result, Session, SpaceId, limits};
+use os::environment::Environment;
+use parking_lot::Mutex;
 use prompt::Prompt;
 pub use search::search;
 use summary::describe;
 pub use summary::{list, summarize};
+use tokio::sync::Notify;
 use transcript::Transcript;
 use turns::{Outcome, Turn};
+
+use crate::bus::Topic;
+use crate::hub::Hub;
+use crate::space::Space;
+use crate::store::{Record, Records, no_such_chat};
 
 /// How many entries `open` gives, and the most that one read does.
 const FIRST_PAGE: usize = 100;
@@ -86,7 +85,7 @@ struct State {
     earlier_requests: u64,
     driver: Option<Driver>,
     /// Set while the agent has a session.
-    agent: Option<Arc<Agent>>,
+    agent: Option<Arc<Peer>>,
     /// Until a prompt is sent, what the agent says is a replay; after Stop, it is too late.
     listening: bool,
     closed: bool,

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use model::Entry;
+
 use super::{Conversation, State};
-use crate::model::Entry;
 
 const MOST_HELD: usize = 50;
 /// A reply that pauses for this long may be waiting for what the notice explains.

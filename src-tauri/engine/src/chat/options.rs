@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use acp::{MODE_OPTION, Peer};
+use model::{Error, Phase, Result, SessionOption};
+
 use super::{Conversation, State};
-use crate::agent::{Agent, MODE_OPTION};
-use crate::model::{Phase, SessionOption};
-use crate::{Error, Result};
 
 /// The ids that the mode goes by. An update of the agent can change it from one to the other.
 const MODE_IDS: [&str; 2] = ["mode", MODE_OPTION];
@@ -59,7 +59,7 @@ impl Conversation {
     /// Gives a new session the user's choices, and then makes it the chat's.
     pub(super) async fn adopt(
         &self,
-        agent: &Arc<Agent>,
+        agent: &Arc<Peer>,
         mut options: Vec<SessionOption>,
     ) -> Result<()> {
         loop {
@@ -87,7 +87,7 @@ impl Conversation {
 }
 
 /// The mode goes last, since a change of model can change it.
-async fn apply(agent: &Agent, chosen: &Chosen, options: &mut Vec<SessionOption>) -> Result<()> {
+async fn apply(agent: &Peer, chosen: &Chosen, options: &mut Vec<SessionOption>) -> Result<()> {
     let mode_id = mode(options).map(|option| option.id.clone());
     for (id, value) in chosen.iter().filter(|(id, _)| Some(*id) != mode_id.as_ref()) {
         // A model that the agent no longer offers is no reason to fail.
@@ -105,7 +105,7 @@ async fn apply(agent: &Agent, chosen: &Chosen, options: &mut Vec<SessionOption>)
     )))
 }
 
-async fn set(agent: &Agent, options: &mut Vec<SessionOption>, id: &str, value: &str) -> Result<()> {
+async fn set(agent: &Peer, options: &mut Vec<SessionOption>, id: &str, value: &str) -> Result<()> {
     if options.iter().any(|option| option.id == id && option.value != value) {
         note_choice(options, id, value, agent.set_option(id, value).await?);
     }

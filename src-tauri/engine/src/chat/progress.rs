@@ -1,9 +1,9 @@
 //! Lets a terminal follow one turn at its own pace. Nothing is queued for it, so nothing is lost.
 
+use model::limits::ENTRY_BYTES;
+use model::{Cursor, Entry, Error, Progress, Result};
+
 use super::{Conversation, State};
-use crate::limits::ENTRY_BYTES;
-use crate::model::{Cursor, Entry, Progress};
-use crate::{Error, Result};
 
 const ENTRIES_PER_CALL: usize = 200;
 

@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use acp::Block;
 use base64::prelude::{BASE64_STANDARD, Engine};
-
-use crate::agent::Block;
-use crate::home::Home;
-use crate::limits::{self, MB};
-use crate::model::{Attachment, Entry, Role};
-use crate::{Context, Error, Result};
+use home::Home;
+use model::limits::{
+    MB, {self},
+};
+use model::{Attachment, Context, Entry, Error, Result, Role};
 
 /// Models refuse larger images, so those go as files for the agent to open.
 const IMAGE_BYTES: usize = 5 * MB;

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use acp::{Ask, Asked, Responder};
+use model::limits::OPEN_REQUESTS;
+use model::{
+    AgentRequest, Answer, Attention, Entry, Error, Event, PermissionKind, Phase, Result, Status,
+    Tool,
+};
+
 use super::listener::held_tool;
 use super::{Conversation, State, approvals};
-use crate::agent::{Ask, Asked, Responder};
 use crate::bus::Topic;
-use crate::limits::OPEN_REQUESTS;
-use crate::model::{
-    AgentRequest, Answer, Attention, Entry, Event, PermissionKind, Phase, Status, Tool,
-};
-use crate::{Error, Result};
 
 impl Conversation {
     pub(super) fn open_request(&self, ask: Ask, responder: Responder) {

@@ -1,10 +1,10 @@
 //! Searches our own chats by reading them. An index would be one more copy to delete.
 
+use model::text::Needle;
+use model::{ChatHit, Entry, Result, SpaceId};
+
 use super::summarize;
-use crate::Result;
 use crate::hub::Hub;
-use crate::model::{ChatHit, Entry, SpaceId};
-use crate::text::Needle;
 
 /// Entries read at a time, so that a running turn never waits long for the database.
 const PAGE: usize = 500;

@@ -1,11 +1,12 @@
 //! What lists and tabs say of a chat.
 
+use model::{Chat, Result, SpaceId};
+
 use super::{Conversation, State};
 use crate::hub::Hub;
-use crate::model::{Chat, SpaceId};
+use crate::retention;
 use crate::space::Space;
 use crate::store::Record;
-use crate::{Result, retention};
 
 impl Conversation {
     pub fn holds_text(&self) -> bool {

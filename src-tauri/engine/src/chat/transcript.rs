@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::Result;
-use crate::limits::{TURN_BYTES, TURN_ENTRIES};
-use crate::model::{ChatId, Entry, Status};
+use model::limits::{TURN_BYTES, TURN_ENTRIES};
+use model::{ChatId, Entry, Result, Status};
+
 use crate::store::{Record, Records};
 
 pub struct Transcript {

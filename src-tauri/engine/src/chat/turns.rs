@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use model::limits::{
+    QUEUED_PROMPTS, {self},
+};
+use model::{Attachment, Attention, Entry, Error, Event, Phase, Queued, Result, Status};
 use tokio_util::sync::CancellationToken;
 
 use super::{Conversation, Prompt, State, name_from};
-use crate::limits::{self, QUEUED_PROMPTS};
-use crate::model::{Attachment, Attention, Entry, Event, Phase, Queued, Status};
-use crate::{Error, Result};
 
 const END_TURN: &str = "end_turn";
 pub const CANCELLED: &str = "cancelled";
@@ -259,7 +260,7 @@ impl Conversation {
     fn fail_open_tools(&self, state: &mut State) {
         let open = state.transcript.held().filter_map(|(index, entry)| match entry {
             Entry::Tool(tool) if matches!(tool.status, Status::Pending | Status::InProgress) => {
-                Some((index, crate::model::Tool { status: Status::Failed, ..tool.clone() }))
+                Some((index, model::Tool { status: Status::Failed, ..tool.clone() }))
             }
             _ => None,
         });

@@ -4,12 +4,13 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use model::{Context, Error, Result};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use os::{files, paths};
 use parking_lot::Mutex;
 use toml_edit::{DocumentMut, Item, Table, value};
 
 use super::{Config, Profile};
-use crate::{Context, Error, Result, files, paths};
 
 pub struct ConfigFile {
     path: PathBuf,

@@ -4,42 +4,9 @@ mod file;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 pub use file::ConfigFile;
-
-/// How to start one agent, and how to keep its records in a private home.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Profile {
-    /// The table's key. `claude`, `codex`, `gemini` and `opencode` have built-in recipes.
-    #[serde(skip)]
-    pub name: String,
-    pub command: Vec<String>,
-    pub env: BTreeMap<String, String>,
-    /// The variable that points the agent at its private home.
-    pub home_env: Option<String>,
-    /// The user's files and folders that are linked into that home. `~` is allowed.
-    pub share: Vec<String>,
-}
-
-const BUILT_IN: [(&str, &str, &[&str]); 4] = [
-    ("claude", "Claude Code", &["claude-agent-acp"]),
-    ("codex", "Codex", &["codex-acp"]),
-    ("gemini", "Gemini CLI", &["gemini", "--acp"]),
-    ("opencode", "OpenCode", &["opencode", "acp"]),
-];
-
-impl Profile {
-    pub fn is_built_in(&self) -> bool {
-        BUILT_IN.iter().any(|(name, ..)| *name == self.name)
-    }
-
-    pub fn title(&self) -> &str {
-        let built_in = BUILT_IN.iter().find(|(name, ..)| *name == self.name);
-        built_in.map_or(&self.name, |(_, title, _)| title)
-    }
-}
+pub use home::Profile;
+use serde::Deserialize;
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -71,7 +38,7 @@ impl Config {
         let document = toml_edit::Document::parse(text).map_err(|e| at(e.span(), e.message()))?;
         let config: Self = toml_edit::de::from_str(text).map_err(|e| at(e.span(), e.message()))?;
         for profile in config.profiles() {
-            if let Some(mistake) = profile.mistake() {
+            if let Some(mistake) = mistake(&profile) {
                 let table = document.get("agents").and_then(|agents| agents.get(&profile.name));
                 let message = format!("the agent \"{}\" {mistake}", profile.name);
                 return Err(at(table.and_then(toml_edit::Item::span), &message));
@@ -83,30 +50,24 @@ impl Config {
     /// The built-in agents, with the file's changes to them, and then the user's own.
     pub fn profiles(&self) -> Vec<Profile> {
         let mut own = self.agents.clone();
-        let built_in = BUILT_IN.map(|(name, _, command)| {
-            let mut profile = own.remove(name).unwrap_or_default();
-            if profile.command.is_empty() {
-                profile.command = command.iter().map(|word| (*word).to_owned()).collect();
-            }
-            (name.to_owned(), profile)
-        });
-        built_in.into_iter().chain(own).map(|(name, profile)| Profile { name, ..profile }).collect()
+        let built_in = agents::ALL.iter().map(|agent| agent.name());
+        let built_in: Vec<_> =
+            built_in.map(|name| (name.to_owned(), own.remove(name).unwrap_or_default())).collect();
+        built_in.into_iter().chain(own).map(|(name, table)| agents::resolve(name, table)).collect()
     }
 }
 
-impl Profile {
-    fn mistake(&self) -> Option<&'static str> {
-        let is_variable = |name: &String| !name.is_empty() && !name.contains(['=', '\0']);
-        if self.name.trim().is_empty() {
-            Some("needs a name")
-        } else if self.command.first().is_none_or(String::is_empty) {
-            Some("needs a command, such as command = [\"my-agent\", \"--acp\"]")
-        } else if !self.home_env.iter().chain(self.env.keys()).all(is_variable) {
-            Some("has a variable name that is empty or holds \"=\"")
-        } else if !self.share.is_empty() && self.home_env.is_none() && !self.is_built_in() {
-            Some("has `share` but no `home_env` to share into")
-        } else {
-            None
-        }
+fn mistake(profile: &Profile) -> Option<&'static str> {
+    let is_variable = |name: &String| !name.is_empty() && !name.contains(['=', '\0']);
+    if profile.name.trim().is_empty() {
+        Some("needs a name")
+    } else if profile.command.first().is_none_or(String::is_empty) {
+        Some("needs a command, such as command = [\"my-agent\", \"--acp\"]")
+    } else if !profile.home_env.iter().chain(profile.env.keys()).all(is_variable) {
+        Some("has a variable name that is empty or holds \"=\"")
+    } else if !profile.share.is_empty() && profile.home_env.is_none() && !profile.is_built_in() {
+        Some("has `share` but no `home_env` to share into")
+    } else {
+        None
     }
 }

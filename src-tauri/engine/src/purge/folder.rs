@@ -3,11 +3,15 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{backstop, remove, worktrees};
-use crate::home;
-use crate::model::Receipt;
+use home::backstop;
+use model::Receipt;
+use os::processes::{
+    Mark, {self},
+};
+use os::remove;
+
+use super::worktrees;
 use crate::space::Space;
-use crate::space::processes::{self, Mark};
 
 pub fn end_processes(space: &Space, mark: Mark, receipt: &mut Receipt) {
     let ended = processes::end(mark);
@@ -33,7 +37,7 @@ pub fn erase(space: &Space, watched: &HashSet<String>, receipt: &mut Receipt) {
     remove::tree(&space.root, receipt);
     if !receipt.failed.is_empty() && !space.root.exists() {
         // An empty folder is what tells the next start that there is more to do.
-        let _ = crate::paths::create_private(&space.root);
+        let _ = os::paths::create_private(&space.root);
     }
 }
 

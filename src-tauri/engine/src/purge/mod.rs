@@ -1,15 +1,17 @@
 //! The one purge. Every trigger calls it, and it can be repeated or resumed at any step.
 
-pub(crate) mod backstop;
 mod folder;
-pub(crate) mod remove;
 mod worktrees;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
+pub use folder::abandoned;
+pub(crate) use folder::end_processes;
 use futures::future::join_all;
 use jiff::Timestamp;
+use model::{Error, Event, Receipt, Result, SpaceId};
+use os::{paths, processes};
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 use tokio_util::task::TaskTracker;
@@ -17,11 +19,7 @@ use tokio_util::task::TaskTracker;
 use crate::bus::Topic;
 use crate::chat::Conversation;
 use crate::hub::{Hub, Incognito};
-use crate::model::{Event, Receipt, SpaceId};
-use crate::space::{Space, processes};
-use crate::{Error, Result, paths};
-pub use folder::abandoned;
-pub(crate) use folder::end_processes;
+use crate::space::Space;
 
 /// The purges that are under way, and those that failed.
 #[derive(Default)]

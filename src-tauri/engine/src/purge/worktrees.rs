@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::remove;
-use crate::model::Receipt;
+use model::Receipt;
+use os::remove;
 
 /// Does for each what `git worktree prune` would, unless that could strand a commit.
 pub fn release(scratch: &Path, receipt: &mut Receipt) {

@@ -9,19 +9,20 @@ mod warnings;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
+use model::{ChatId, Code, Event, Result, Swept};
+use os::paths;
+use rule::Verdict;
+pub(crate) use scratch::holds_files;
 use tokio::sync::{Mutex, Notify, watch};
 use tokio::task::spawn_blocking;
+use warnings::Audience;
+pub(crate) use warnings::{news, set_on_show};
 
 use crate::bus::{Subscription, Topic};
 use crate::hub::Hub;
-use crate::model::{ChatId, Event, Swept};
 use crate::space::Space;
 use crate::store::{Record, Records};
-use crate::{Code, Result, paths, purge, roster};
-use rule::Verdict;
-pub(crate) use scratch::holds_files;
-use warnings::Audience;
-pub(crate) use warnings::{news, set_on_show};
+use crate::{purge, roster};
 
 /// A quick chat expires when it has been idle for longer than this.
 pub const LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -150,20 +151,6 @@ pub(crate) async fn sweep(hub: &Arc<Hub>, pace: Pace) -> Result<Swept> {
     Ok(swept)
 }
 
-impl Swept {
-    pub(crate) fn add(&mut self, chat: ChatId, whole: Result<bool>) {
-        match whole {
-            Ok(true) => self.deleted.push(chat),
-            Ok(false) => self.failed.push(chat),
-            Err(error) => {
-                // The message may quote a path.
-                tracing::warn!(code = ?error.code, "could not delete a chat");
-                self.failed.push(chat);
-            }
-        }
-    }
-}
-
 /// Gives the warnings that are due. Returns the chats to delete, and the time that it went by.
 fn review_all(hub: &Arc<Hub>, pace: Pace) -> Result<(Vec<ChatId>, Timestamp)> {
     let store = hub.store()?;
@@ -239,7 +226,7 @@ async fn adopt_orphans(hub: &Arc<Hub>) -> Result<()> {
             record.details.name = "Recovered folder".to_owned();
             record.entries = 1;
             let text = "This chat's messages were lost with the database. Its folder is as it was.";
-            store.insert(&record, &[crate::model::Entry::Notice { text: text.to_owned() }])?;
+            store.insert(&record, &[model::Entry::Notice { text: text.to_owned() }])?;
             hub.conversation(id)?.update(|_| {})?;
         }
     }

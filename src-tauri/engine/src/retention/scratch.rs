@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use model::ChatId;
 use notify::event::ModifyKind;
 use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use os::paths;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::hub::Hub;
-use crate::model::ChatId;
-use crate::paths;
 use crate::space::Space;
 
 /// A build writes thousands of files; one note of activity covers them all.

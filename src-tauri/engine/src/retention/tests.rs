@@ -3,10 +3,10 @@ use std::fs;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
+use model::{Chat, ChatId, Event, ExpiryNews, Swept};
 use serde_json::{Value, json};
 
 use super::{DAY, LAST_HOUR, LIFETIME, TICK};
-use crate::model::{Chat, ChatId, Event, ExpiryNews, Swept};
 use crate::store::Records;
 use crate::testing::{App, days, eventually, hours};
 

@@ -4,12 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::SignedDuration;
+use model::{ChatId, Event, ExpiryNews, Result};
 
 use super::{LIFETIME, holds_files};
-use crate::Result;
 use crate::bus::Topic;
 use crate::hub::Hub;
-use crate::model::{ChatId, Event, ExpiryNews};
 use crate::space::Space;
 
 #[derive(Clone, Copy, PartialEq)]

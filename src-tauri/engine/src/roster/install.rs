@@ -3,21 +3,23 @@
 use std::process::Stdio;
 use std::sync::Arc;
 
+use home::Profile;
+use model::{AgentInfo, AgentState, Code, Context, Error, Result};
+use os::{paths, processes};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::{announce, check, in_spare_space, info};
 use crate::agent::Seat;
-use crate::agent::locate::{self, NODE_MAJOR};
-use crate::config::Profile;
+use crate::agent::locate::{
+    NODE_MAJOR, {self},
+};
 use crate::hub::Hub;
-use crate::model::{AgentInfo, AgentState};
-use crate::space::processes;
-use crate::{Code, Context, Error, Result, paths};
 
 pub async fn install(hub: &Arc<Hub>, name: &str) -> Result<AgentInfo> {
     let profile = hub.config.profile(name)?;
-    let package = locate::adapter(&profile)
-        .ok_or_else(|| Error::invalid(format!("{} has no adapter to install.", profile.title())))?;
+    let package = locate::adapter(&profile).ok_or_else(|| {
+        Error::invalid(format!("{} has no adapter to install.", agents::title(&profile)))
+    })?;
     let (owned, installed) = (hub.clone(), profile.clone());
     let installing = in_spare_space(hub, |seat| async move {
         let _one_at_a_time = owned.roster.installing.lock().await;

@@ -6,19 +6,20 @@ mod sign_in;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use acp::{Ask, Listener, Peer, Responder, Update};
 use futures::future::join_all;
+use home::Profile;
+pub use install::install;
+use model::{AgentInfo, AgentState, Code, Error, Event, Link, Result};
+use os::environment::Environment;
 use parking_lot::Mutex;
+pub use sign_in::sign_in;
 
 use crate::agent::locate::locate_for;
-use crate::agent::{Agent, Ask, Listener, Responder, Running, Seat, Update};
+use crate::agent::{Running, Seat};
 use crate::bus::Topic;
-use crate::config::Profile;
-use crate::environment::Environment;
 use crate::hub::Hub;
-use crate::model::{AgentInfo, AgentState, Event, Link};
-use crate::{Code, Error, Result, home, purge};
-pub use install::install;
-pub use sign_in::sign_in;
+use crate::purge;
 
 /// What was last learnt of each agent, for as long as its profile stays the same.
 #[derive(Default)]
@@ -33,17 +34,17 @@ pub struct Roster {
 struct Deaf;
 
 impl Listener for Deaf {
-    fn update(&self, _: Update) {}
-    fn ask(&self, _: Ask, _: Responder) {}
+    fn update(self: &Arc<Self>, _: Update) {}
+    fn ask(self: &Arc<Self>, _: Ask, _: Responder) {}
 }
 
 fn info(profile: &Profile, state: AgentState, detail: Option<String>) -> AgentInfo {
     AgentInfo {
         name: profile.name.clone(),
-        title: profile.title().to_owned(),
+        title: agents::title(profile).to_owned(),
         command: profile.command.clone(),
         built_in: profile.is_built_in(),
-        private: home::has_recipe(profile),
+        private: profile.has_recipe(),
         state,
         detail,
         sign_in_methods: Vec::new(),
@@ -59,7 +60,7 @@ fn announce(hub: &Hub, profile: &Profile, mut agent: AgentInfo) -> AgentInfo {
 }
 
 /// Notes what talking to an agent showed.
-pub async fn learn(hub: &Hub, profile: &Profile, agent: &Agent, outcome: Result<()>) -> AgentInfo {
+pub async fn learn(hub: &Hub, profile: &Profile, agent: &Peer, outcome: Result<()>) -> AgentInfo {
     let (state, detail) = match outcome {
         Ok(()) if agent.is_signed_out().await => {
             (AgentState::NeedsSignIn, Some(signed_out(profile).message))
@@ -75,7 +76,7 @@ pub async fn learn(hub: &Hub, profile: &Profile, agent: &Agent, outcome: Result<
 }
 
 pub fn signed_out(profile: &Profile) -> Error {
-    Error::new(Code::NeedsSignIn, format!("{} needs you to sign in.", profile.title()))
+    Error::new(Code::NeedsSignIn, format!("{} needs you to sign in.", agents::title(profile)))
 }
 
 pub async fn list(hub: &Hub, caller: Option<Environment>) -> Vec<AgentInfo> {
@@ -140,14 +141,14 @@ pub async fn check(hub: &Arc<Hub>, name: &str, caller: Option<Environment>) -> R
     announce(hub, &profile, info(&profile, AgentState::Checking, None));
     let (owned, mut checked) = (hub.clone(), profile.clone());
     let shown = profile.clone();
-    if !home::has_recipe(&profile) {
+    if !profile.has_recipe() {
         // A handshake has no text to protect, so any agent may make one.
         checked.home_env = Some("SENNIGHT_UNUSED_HOME".to_owned());
     }
     let handshake = in_spare_space(hub, |seat| async move {
         let running = {
             let _held = owned.hold_incognito(seat.space.id).await?;
-            Running::start(&owned, &checked, located, &seat, Deaf).await?
+            Running::start(&owned, &checked, located, &seat, Arc::new(Deaf)).await?
         };
         let agent = &running.agent;
         let outcome = async {

@@ -4,16 +4,18 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
+use acp::{Ask, Listener, Responder, Update};
+use home::Profile;
+use model::{AgentState, Answer, Error, Link, Result, SpaceId, Terminal};
+use os::processes;
 use tokio::sync::watch;
 
 use super::{announce, check, info};
-use crate::agent::locate::{self, Located};
-use crate::agent::{self, Ask, Listener, Responder, Update};
-use crate::config::Profile;
+use crate::agent::locate::{
+    Located, {self},
+};
+use crate::agent::{self};
 use crate::hub::Hub;
-use crate::model::{AgentState, Answer, Link, SpaceId, Terminal};
-use crate::space::processes;
-use crate::{Error, Result};
 
 /// Runs with the user's real home, so that the login outlives every space, and outside them all,
 /// since the browser that it may open is not ours to end. `viewer` is the incognito space, if
@@ -28,14 +30,20 @@ pub async fn sign_in(
     let Located { program, mut user } = locate_outside(hub, &profile).await?;
     let (asked, mut links) = watch::channel(None);
     // It exits when dropped, as its input closes.
-    let agent =
-        agent::spawn(&profile, &program, &user, &user.home(), processes::Mark::OUTSIDE, asked)?;
+    let agent = agent::spawn(
+        &profile,
+        &program,
+        &user,
+        &user.home(),
+        processes::Mark::OUTSIDE,
+        Arc::new(Links(asked)),
+    )?;
     agent.initialize().await?;
     let found = agent.sign_in_methods(&user).into_iter().find(|one| one.choice.value == method);
     let found = found.ok_or_else(|| {
         Error::invalid(format!(
             "Sennight can't sign in to {} with \"{method}\". Use the agent's own command.",
-            profile.title()
+            agents::title(&profile)
         ))
     })?;
     let Some(terminal) = found.terminal else {
@@ -72,13 +80,15 @@ pub(super) async fn locate_outside(hub: &Hub, profile: &Profile) -> Result<Locat
     Ok(located)
 }
 
-impl Listener for watch::Sender<Option<Link>> {
-    fn update(&self, _: Update) {}
+struct Links(watch::Sender<Option<Link>>);
+
+impl Listener for Links {
+    fn update(self: &Arc<Self>, _: Update) {}
 
     /// The user chose this sign-in, and its page opens only if they press the link.
-    fn ask(&self, ask: Ask, responder: Responder) {
+    fn ask(self: &Arc<Self>, ask: Ask, responder: Responder) {
         if let Ask::Link(link) = ask {
-            self.send_replace(Some(link));
+            self.0.send_replace(Some(link));
             responder.answer(Answer::Accept);
         }
     }

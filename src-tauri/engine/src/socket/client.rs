@@ -1,13 +1,12 @@
 use std::path::Path;
 
-use interprocess::local_socket::tokio::{Stream, prelude::*};
+use interprocess::local_socket::tokio::Stream;
+use interprocess::local_socket::tokio::prelude::*;
+use model::{Code, Error, Request, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-
-use crate::api::Request;
-use crate::{Code, Error, Result};
 
 /// The command line's end of the socket.
 pub struct Connection {
@@ -40,7 +39,7 @@ impl Connection {
     /// `None` if no engine is there, or the one that is has begun to quit.
     pub async fn open_if_serving(path: &Path) -> Option<Self> {
         let mut connection = Self::open(path).await.ok()?;
-        let status: crate::model::EngineStatus = connection.call(Request::Status {}).await.ok()?;
+        let status: model::EngineStatus = connection.call(Request::Status {}).await.ok()?;
         (!status.quitting).then_some(connection)
     }
 

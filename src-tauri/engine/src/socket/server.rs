@@ -3,16 +3,17 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use interprocess::local_socket::ListenerOptions;
-use interprocess::local_socket::tokio::{Listener, Stream, prelude::*};
+use interprocess::local_socket::tokio::prelude::*;
+use interprocess::local_socket::tokio::{Listener, Stream};
+use model::limits::{MB, MESSAGE_BYTES, shorten};
+use model::{Code, Context, Request, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::{Mutex, Semaphore};
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 
-use crate::api::{Client, Engine, Request};
-use crate::limits::{MB, MESSAGE_BYTES, shorten};
-use crate::{Code, Context, Result};
+use crate::api::{Client, Engine};
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -118,7 +119,7 @@ async fn respond(client: &Client, line: &[u8]) -> Option<String> {
             let said = format!("There is no method named {}.", shorten(&method, 100));
             return Some(failure(&id?, METHOD_NOT_FOUND, &said, Code::NotFound));
         }
-        Err(error) => Err(crate::Error::invalid(format!(
+        Err(error) => Err(model::Error::invalid(format!(
             "Bad parameters: {}",
             shorten(&error.to_string(), 300)
         ))),

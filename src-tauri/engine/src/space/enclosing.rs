@@ -1,10 +1,15 @@
 //! Which incognito space a process runs in.
 
+use model::SpaceId;
+use os::environment::{Environment, SPACE_VAR};
+use os::paths::{
+    Paths, {self},
+};
+use os::processes::{
+    Mark, {self},
+};
+
 use super::Space;
-use super::processes::{self, Mark};
-use crate::environment::{Environment, SPACE_VAR};
-use crate::model::SpaceId;
-use crate::paths::{self, Paths};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Enclosing {

@@ -9,10 +9,12 @@ use std::io::{BufRead, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
+use model::{Context, Result};
+use os::processes;
 use parking_lot::Mutex;
 
-use super::{Space, processes};
-use crate::{Context, Result, purge};
+use super::Space;
+use crate::purge;
 
 /// The hidden subcommand that calls [`serve`].
 pub const COMMAND: &str = "guardian";

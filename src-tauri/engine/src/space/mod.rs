@@ -2,19 +2,18 @@
 
 mod enclosing;
 pub mod guardian;
-pub mod processes;
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use serde::{Deserialize, Serialize};
-
-use crate::model::SpaceId;
-use crate::paths::{self, Paths};
-use crate::{Context, Error, Result};
 pub use enclosing::Enclosing;
-use processes::Mark;
+use model::{Context, Error, Result, SpaceId};
+use os::paths::{
+    Paths, {self},
+};
+use os::processes::Mark;
+use serde::{Deserialize, Serialize};
 
 /// With less room than this, an agent would fail in ways that don't name the cause.
 #[cfg(unix)]

@@ -1,11 +1,10 @@
 //! The database's part in a purge.
 
 use jiff::Timestamp;
+use model::{ChatId, Context, Error, Result};
 use rusqlite::{Connection, params};
 
 use super::Store;
-use crate::model::ChatId;
-use crate::{Context, Error, Result};
 
 impl Store {
     /// Marks a chat as closing, and returns whether it is. With `idle_since`, the same statement

@@ -1,11 +1,11 @@
 //! The database's part in expiry.
 
 use jiff::{SignedDuration, Timestamp};
+use model::Result;
 use rusqlite::{Connection, params};
 
 use super::sqlite::select;
 use super::{Record, Store};
-use crate::Result;
 use crate::clock::Uptime;
 use crate::retention::{DAY, LIFETIME};
 

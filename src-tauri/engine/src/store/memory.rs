@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
+use model::{ChatId, Entry, Result};
 use parking_lot::Mutex;
 
 use super::{Draft, Record, Records, no_such_chat};
-use crate::Result;
-use crate::model::{ChatId, Entry};
 
 #[derive(Default)]
 pub struct Memory(Mutex<HashMap<ChatId, Held>>);

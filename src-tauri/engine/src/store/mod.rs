@@ -14,11 +14,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
-
-use crate::model::{ChatId, Entry, Kind};
-use crate::{Error, Result};
 pub use memory::Memory;
+use model::{ChatId, Entry, Error, Kind, Result};
+use serde::{Deserialize, Serialize};
 pub use sqlite::Store;
 
 /// Everything about a chat but its entries and its draft.

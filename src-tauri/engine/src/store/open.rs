@@ -3,14 +3,16 @@
 use std::path::Path;
 use std::time::Duration;
 
+use model::{Error, Result};
+use os::paths::{
+    Paths, {self},
+};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 use rusqlite_migration::{M, Migrations};
 
 use super::Store;
 use super::reserve::Reserve;
-use crate::paths::{self, Paths};
-use crate::{Error, Result};
 
 const MIGRATIONS: &[M] = &[
     M::up(include_str!("migrations/001_chats.sql")),

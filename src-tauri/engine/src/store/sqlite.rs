@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
+use model::{ChatId, Entry, Error, Result};
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
 use super::reserve::Reserve;
 use super::{Draft, Record, Records, no_such_chat};
-use crate::model::{ChatId, Entry};
-use crate::{Error, Result};
 
 pub struct Store {
     pub(super) db: Mutex<Connection>,
@@ -133,7 +132,7 @@ impl Records for Store {
 /// "No such chat" needs no more said.
 fn explain(error: Error, attempt: &str) -> Error {
     match error.code {
-        crate::Code::NotFound => error,
+        model::Code::NotFound => error,
         _ => error.while_trying(attempt),
     }
 }

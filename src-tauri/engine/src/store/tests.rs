@@ -2,11 +2,11 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use jiff::Timestamp;
+use model::{ChatId, EngineStatus, Entry};
+use os::paths::Paths;
 use serde_json::{Value, json};
 
 use super::{Draft, Record, Records, Store};
-use crate::model::{ChatId, EngineStatus, Entry};
-use crate::paths::Paths;
 use crate::testing::{App, days};
 
 /// Fills and deletes chats at random. Returns how many deleted ones left text in the file.

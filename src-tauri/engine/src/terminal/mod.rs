@@ -8,18 +8,22 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use home::{
+    PrivateHome, {self},
+};
+use model::{Error, Receipt, Result, SpaceId, Terminal, TerminalId, TerminalOutput};
+use os::environment::Environment;
+use os::processes::{
+    Mark, {self},
+};
 use parking_lot::Mutex;
 use portable_pty::PtySize;
+use pty::Pty;
 use tokio::task::spawn_blocking;
 
 use crate::agent::Seat;
-use crate::environment::Environment;
-use crate::home::{self, PrivateHome};
 use crate::hub::Hub;
-use crate::model::{Receipt, SpaceId, Terminal, TerminalId, TerminalOutput};
-use crate::space::processes::{self, Mark};
-use crate::{Error, Result, purge};
-use pty::Pty;
+use crate::purge;
 
 #[derive(Default)]
 pub struct Terminals(Mutex<Vec<Arc<Open>>>);

@@ -5,13 +5,15 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use model::{Context, Error, Result};
+use os::environment::Environment;
+use os::processes::{
+    Mark, {self},
+};
 use parking_lot::Mutex;
 use portable_pty::{Child, MasterPty, PtyPair, PtySize};
 
 use super::scrollback::Scrollback;
-use crate::environment::Environment;
-use crate::space::processes::{self, Mark};
-use crate::{Context, Error, Result};
 
 pub struct Pty {
     master: Mutex<Box<dyn MasterPty + Send>>,

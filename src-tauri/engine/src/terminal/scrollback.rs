@@ -2,10 +2,9 @@
 
 use std::collections::VecDeque;
 
+use model::limits::MB;
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::Notify;
-
-use crate::limits::MB;
 
 const KEPT_BYTES: usize = 2 * MB;
 /// The program waits once the page is this far behind, as it would for a slow terminal.

@@ -8,9 +8,9 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use sennight_engine::Result;
-use sennight_engine::api::CommandSpace;
-use sennight_engine::paths::Paths;
+use engine::api::CommandSpace;
+use model::Result;
+use os::paths::Paths;
 
 use super::output::{note, report};
 use crate::host;

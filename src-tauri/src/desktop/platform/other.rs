@@ -1,6 +1,6 @@
 //! macOS and Windows, where Tauri and its plugins do nearly all of it.
 
-use sennight_engine::Result;
+use model::Result;
 use tauri::{AppHandle, Builder, LogicalPosition, LogicalSize, Theme, WebviewWindow, Wry};
 use tauri_plugin_autostart::ManagerExt;
 use tauri_plugin_global_shortcut::{GlobalShortcutExt, Shortcut, ShortcutState};

@@ -4,19 +4,19 @@ mod view;
 
 use std::time::Duration;
 
+use engine::clock::{Clock, SystemClock};
 use jiff::Timestamp;
-use sennight_engine::clock::{Clock, SystemClock};
-use sennight_engine::{Error, Result};
+use model::{Error, Result};
 use tauri::image::Image;
 use tauri::menu::{Menu, MenuBuilder, MenuItem, SubmenuBuilder};
 use tauri::tray::{MouseButton, MouseButtonState, TrayIcon, TrayIconBuilder, TrayIconEvent};
 use tauri::{AppHandle, Wry, include_image};
 use tokio::sync::watch;
+use view::{Facts, Icon, View};
 
 use super::protocol::WindowCommand;
 use super::shell::{Action, Attempt, Shell, log_failure};
 use super::{platform, windows};
-use view::{Facts, Icon, View};
 
 const ID: &str = "sennight";
 /// A burst of changes, such as a sweep, is drawn once.

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use engine::retention::SOON;
 use jiff::{SignedDuration, Timestamp};
-use sennight_engine::model::{Attention, Chat, ChatId, SpaceId};
-use sennight_engine::retention::SOON;
-use sennight_engine::text::{counted, short_line};
+use model::text::{counted, short_line};
+use model::{Attention, Chat, ChatId, SpaceId};
 
 use crate::desktop::shell::Action;
 

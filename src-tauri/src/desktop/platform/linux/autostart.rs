@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use gtk::glib::{self, KeyFile, KeyFileFlags};
-use sennight_engine::Result;
+use gtk::glib::{
+    KeyFile, KeyFileFlags, {self},
+};
+use model::Result;
 use tauri::{AppHandle, Manager};
 
 use crate::desktop::shell::Attempt;

@@ -1,7 +1,7 @@
 //! Copies that clipboard managers leave out of their history.
 
 use gtk::{TargetEntry, TargetFlags, gdk};
-use sennight_engine::{Error, Result};
+use model::{Error, Result};
 
 const HINT: &str = "x-kde-passwordManagerHint";
 const TEXT: [&str; 5] = ["UTF8_STRING", "text/plain;charset=utf-8", "text/plain", "TEXT", "STRING"];

@@ -8,8 +8,8 @@ use std::sync::{Arc, OnceLock};
 
 use gtk::gdk;
 use gtk::prelude::*;
+use model::{Error, Result};
 use parking_lot::Mutex;
-use sennight_engine::{Error, Result};
 use tauri_plugin_global_shortcut::{Code, Modifiers, Shortcut};
 use x11rb::connection::Connection;
 use x11rb::errors::ReplyError;

@@ -4,7 +4,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
-use sennight_engine::{Error, Result};
+use model::{Error, Result};
 
 const WEBKIT: &CStr = c"libwebkit2gtk-4.1.so.0";
 

@@ -11,13 +11,12 @@ mod webview;
 use std::ffi::{c_int, c_void};
 use std::sync::{Once, OnceLock};
 
-use gtk::prelude::*;
-use sennight_engine::{Error, Result};
-use tauri::{Builder, WebviewWindow, Wry};
-
 pub use autostart::{autostarts, set_autostart};
 pub use clipboard::copy_privately;
+use gtk::prelude::*;
 pub use hotkeys::{bind_shortcut, reset_shortcuts};
+use model::{Error, Result};
+use tauri::{Builder, WebviewWindow, Wry};
 pub use tray_host::{has_tray_host, watch_tray_host};
 pub use webview::{attach, ephemeral};
 

@@ -1,7 +1,7 @@
 //! Whether anything on this desktop shows tray icons. Making an icon succeeds either way.
 
 use futures::StreamExt;
-use sennight_engine::Result;
+use model::Result;
 use zbus::fdo::DBusProxy;
 
 use crate::desktop::shell::Attempt;

@@ -1,0 +1,250 @@
+//! The calls that we make to an agent, in protocol version 1.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use model::{Code, Error, Result, SessionOption};
+use os::environment::Environment;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use crate::incoming::{Listener, pass_on};
+use crate::quirks::Quirks;
+use crate::sign_in::{
+    SignInMethod, {self},
+};
+use crate::updates::{
+    MODE_OPTION, MODEL_OPTION, items, string, {self},
+};
+use crate::wire::{Refusal, Streams, Wire};
+
+const RENEWAL: Duration = Duration::from_secs(10);
+const HANDSHAKE: Duration = Duration::from_secs(45);
+/// Opening a session also starts the user's MCP servers.
+const SESSION: Duration = Duration::from_secs(90);
+const SIGN_IN: Duration = Duration::from_secs(600);
+const CLOSE: Duration = Duration::from_millis(500);
+
+/// A part of a prompt.
+pub enum Block {
+    Text(String),
+    Image { mime: String, base64: String },
+    File { name: String, path: PathBuf },
+}
+
+/// An agent at the other end of a pair of streams.
+pub struct Peer {
+    title: String,
+    wire: Wire,
+    greeting: Arc<Greeting>,
+    session: OnceLock<String>,
+    /// When it was started or given a prompt, unless it has finished a turn since.
+    called_on: Mutex<Option<Instant>>,
+}
+
+impl Peer {
+    /// `quirks_of` knows an agent by the name in its greeting, whatever its profile is called.
+    pub fn new(
+        title: &str,
+        streams: Streams,
+        quirks_of: fn(&str) -> &'static Quirks,
+        listener: Arc<impl Listener>,
+    ) -> Self {
+        let greeting = Arc::new(Greeting { said: OnceLock::new(), quirks_of });
+        let greeted = greeting.clone();
+        let wire = Wire::new(title, streams, move |incoming| {
+            pass_on(incoming, greeted.quirks(), &listener)
+        });
+        let called_on = Mutex::new(Some(Instant::now()));
+        Self { title: title.to_owned(), wire, greeting, session: OnceLock::new(), called_on }
+    }
+
+    pub fn quirks(&self) -> &'static Quirks {
+        self.greeting.quirks()
+    }
+
+    async fn call(&self, method: &str, params: Value) -> Result<Value> {
+        self.wire.call(method, params).await?.map_err(|Refusal { said, wants_sign_in }| {
+            let (title, words) = (&self.title, self.quirks().signed_out_words);
+            if wants_sign_in && words.is_none_or(|words| words.iter().any(|w| said.contains(w))) {
+                let message = format!("{title} needs you to sign in. It said: {said}");
+                return Error::new(Code::NeedsSignIn, message);
+            }
+            self.reported(&said)
+        })
+    }
+
+    async fn call_within(&self, limit: Duration, method: &str, params: Value) -> Result<Value> {
+        tokio::time::timeout(limit, self.call(method, params)).await.unwrap_or_else(|_| {
+            let seconds = limit.as_secs();
+            Err(self
+                .explain(&format!("did not answer {method} within {seconds} seconds (timed out)")))
+        })
+    }
+
+    /// We offer no file or terminal service: the agent does that itself, inside the space.
+    pub async fn initialize(&self) -> Result<()> {
+        let params = json!({
+            "protocolVersion": 1,
+            "clientInfo": {"name": "sennight", "title": "Sennight", "version": env!("CARGO_PKG_VERSION")},
+            "clientCapabilities": {
+                "auth": {"terminal": true},
+                "elicitation": {"form": {}, "url": {}},
+                "session": {"notices": {}},
+                "_meta": {"terminal-auth": true},
+            },
+        });
+        let greeting = self.call_within(HANDSHAKE, "initialize", params).await?;
+        let version = &greeting["protocolVersion"];
+        if version != 1 {
+            return Err(self.explain(&format!("speaks version {version} of ACP, and we speak 1")));
+        }
+        self.greeting.said.get_or_init(|| greeting);
+        Ok(())
+    }
+
+    fn can(&self, capability: &str) -> bool {
+        let path = format!("/agentCapabilities/{capability}");
+        let found = self.greeting.said.get().and_then(|greeting| greeting.pointer(&path));
+        found.is_some_and(|value| value.is_object() || value == true)
+    }
+
+    pub fn accepts_images(&self) -> bool {
+        self.can("promptCapabilities/image")
+    }
+
+    /// `user` is the environment in which it would sign in.
+    pub fn sign_in_methods(&self, user: &Environment) -> Vec<SignInMethod> {
+        let listed =
+            self.greeting.said.get().into_iter().flat_map(|all| items(&all["authMethods"]));
+        let can_sign_in = self.quirks().can_sign_in;
+        let methods = listed.filter_map(sign_in::method);
+        methods.filter(|method| can_sign_in(&method.choice.value, user)).collect()
+    }
+
+    /// Claude Code opens a session whether or not anyone is signed in, but says so if asked.
+    pub async fn is_signed_out(&self) -> bool {
+        self.can("auth/status")
+            && self
+                .call_within(HANDSHAKE, "auth/status", json!({}))
+                .await
+                .is_ok_and(|status| status["state"] == "unauthenticated")
+    }
+
+    pub async fn sign_in(&self, method: &str) -> Result<()> {
+        self.call_within(SIGN_IN, "authenticate", json!({"methodId": method})).await.map(drop)
+    }
+
+    pub fn session(&self) -> Option<&str> {
+        self.session.get().map(String::as_str)
+    }
+
+    pub async fn new_session(&self, folder: &Path) -> Result<Vec<SessionOption>> {
+        let params = json!({"cwd": folder.to_string_lossy(), "mcpServers": []});
+        let answer = self.call_within(SESSION, "session/new", params).await?;
+        let id = string(&answer["sessionId"]).ok_or_else(|| self.explain("gave no session id"))?;
+        self.session.get_or_init(|| id);
+        Ok(updates::options(&answer))
+    }
+
+    /// A load replays the conversation to the listener, which should ignore it.
+    pub async fn reopen_session(&self, id: &str, folder: &Path) -> Result<Vec<SessionOption>> {
+        let params = json!({"sessionId": id, "cwd": folder.to_string_lossy(), "mcpServers": []});
+        let answer = if self.can("sessionCapabilities/resume") {
+            self.call_within(SESSION, "session/resume", params).await?
+        } else if self.can("loadSession") {
+            let answer = self.call_within(SESSION, "session/load", params).await?;
+            // Gemini CLI answers before its replay is over.
+            let replayed = self.wire.quiet_for(Duration::from_millis(300));
+            drop(tokio::time::timeout(HANDSHAKE, replayed).await);
+            answer
+        } else {
+            return Err(Error::failed("The agent can't load sessions."));
+        };
+        self.session.get_or_init(|| id.to_owned());
+        Ok(updates::options(&answer))
+    }
+
+    /// Returns the stop reason.
+    pub async fn prompt(&self, blocks: Vec<Block>) -> Result<String> {
+        let block = |block| match block {
+            Block::Text(text) => json!({"type": "text", "text": text}),
+            Block::Image { mime, base64 } => {
+                json!({"type": "image", "mimeType": mime, "data": base64})
+            }
+            Block::File { name, path } => {
+                json!({"type": "resource_link", "name": name, "uri": self.link_to(&path)})
+            }
+        };
+        let mut params = json!({"sessionId": self.session()});
+        params["prompt"] = blocks.into_iter().map(block).collect();
+        *self.called_on.lock() = Some(Instant::now());
+        let answer = self.call("session/prompt", params).await?;
+        let reason = string(&answer["stopReason"]).unwrap_or_else(|| "end_turn".to_owned());
+        self.called_on.lock().take_if(|_| reason != "cancelled");
+        Ok(reason)
+    }
+
+    fn link_to(&self, path: &Path) -> String {
+        match url::Url::from_file_path(path) {
+            Ok(url) if !self.quirks().raw_file_links => url.into(),
+            _ => format!("file://{}", path.display()),
+        }
+    }
+
+    /// An agent renews an expired sign-in as it starts, or as it takes a prompt.
+    pub fn may_be_renewing(&self) -> bool {
+        !self.has_ended() && self.called_on.lock().is_some_and(|time| time.elapsed() < RENEWAL)
+    }
+
+    pub fn cancel(&self) {
+        self.wire.notify("session/cancel", json!({"sessionId": self.session()}));
+    }
+
+    /// Returns the options as they now are, where the agent says.
+    pub async fn set_option(&self, option: &str, value: &str) -> Result<Vec<SessionOption>> {
+        let (method, mut params) = match option {
+            MODE_OPTION => ("session/set_mode", json!({"modeId": value})),
+            MODEL_OPTION => ("session/set_model", json!({"modelId": value})),
+            _ => ("session/set_config_option", json!({"configId": option, "value": value})),
+        };
+        params["sessionId"] = self.session().into();
+        Ok(updates::options(&self.call_within(HANDSHAKE, method, params).await?))
+    }
+
+    /// Gives the agent a moment to put its session away. It is ended whatever it answers.
+    pub async fn close_session(&self) {
+        if let Some(id) = self.session().filter(|_| self.can("sessionCapabilities/close")) {
+            drop(self.call_within(CLOSE, "session/close", json!({"sessionId": id})).await);
+        }
+    }
+
+    pub async fn ended(&self) -> Error {
+        self.wire.ended().await
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.wire.has_ended()
+    }
+
+    pub fn reported(&self, said: &str) -> Error {
+        Error::failed(format!("{} reported an error: {said}", self.title))
+    }
+
+    pub fn explain(&self, cause: &str) -> Error {
+        self.wire.explain(cause)
+    }
+}
+
+struct Greeting {
+    said: OnceLock<Value>,
+    quirks_of: fn(&str) -> &'static Quirks,
+}
+
+impl Greeting {
+    fn quirks(&self) -> &'static Quirks {
+        let name = self.said.get().and_then(|said| said["agentInfo"]["name"].as_str());
+        (self.quirks_of)(name.unwrap_or_default())
+    }
+}

@@ -1,0 +1,190 @@
+//! What Forget erases. Claude Code's own command removes every chat of a project, so it
+//! is not used.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use history::disk::{children, is_plain, name_of, text_of};
+use history::json::Object;
+use history::lines::{last_with, read_span};
+use history::{Edit, Folder, History, Ids, Residue, Source, Target, processes};
+use serde_json::Value;
+
+use super::Claude;
+
+const SIDE_FILES: &[(&str, &str, &str)] = &[
+    ("", "security_warnings_state_{}.json", "its warnings"),
+    ("debug", "{}.txt", "its debug log"),
+    ("file-history", "{}", "copies of the files it edited"),
+    ("image-cache", "{}", "its pasted images"),
+    ("session-env", "{}", "its shell environment"),
+    ("tasks", "{}", "its task list"),
+    ("telemetry", "1p_failed_events.{}.*", "its unsent telemetry"),
+    ("todos", "{}-agent-*", "its task list"),
+    ("usage-data/facets", "{}.json", "its summary for /insights"),
+    ("usage-data/session-meta", "{}.json", "its summary for /insights"),
+];
+
+impl History for Claude {
+    fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
+        let (root, ids) = (&target.folder.path, &target.ids);
+        for (folder, pattern, what) in SIDE_FILES {
+            residue.named(&root.join(folder), pattern, what);
+        }
+        for project in children(&root.join("projects")) {
+            residue.named(&project, "{}", "its tool output and sub-agents");
+            let index = project.join("sessions-index.json");
+            residue.edit(json(index, "its entry in the project's index", ids, |index, ids| {
+                if let Some(Value::Array(entries)) = index.get_mut("entries") {
+                    entries.retain(|entry| !is_id(&entry["sessionId"], ids));
+                }
+            }));
+        }
+        for process in children(&root.join("sessions")) {
+            if Object::parse(&text_of(&process)).is_some_and(|p| ids.contains(&p.text("sessionId")))
+            {
+                residue.side_file(process, "the record of its process");
+            }
+        }
+        for store in children(&root.join("plugins/store")) {
+            residue.edit(json(store, "a plugin's note of it", ids, |store, ids| {
+                if let Value::Object(notes) = store {
+                    let first_word =
+                        |note: &Value| Some(note.as_str()?.split(' ').next()?.to_owned());
+                    notes.retain(|_, note| {
+                        !first_word(note).is_some_and(|word| ids.contains(&word))
+                    });
+                }
+            }));
+        }
+        add_plans(target, residue);
+        add_history(target, residue);
+        add_state(target, residue);
+        add_outside(target, residue);
+    }
+
+    /// It keeps a file for each of its processes, and leaves it behind when it is killed.
+    fn running(&self, folder: &Folder) -> Option<u32> {
+        children(&folder.path.join("sessions")).iter().find_map(|path| {
+            let text = text_of(path);
+            let process = Object::parse(&text)?;
+            let pid = process.get("pid").number()?.try_into().ok()?;
+            processes::is_alive(pid, &process.text("procStart"), "claude").then_some(pid)
+        })
+    }
+}
+
+fn is_id(value: &Value, ids: &Ids) -> bool {
+    value.as_str().is_some_and(|id| ids.contains(id))
+}
+
+fn json<'a>(
+    path: PathBuf,
+    what: &'static str,
+    ids: &'a Ids,
+    change: fn(&mut Value, &Ids),
+) -> Edit<'a> {
+    Edit::json(path, what, |text| ids.occur_in(text), move |value| change(value, ids))
+}
+
+/// A plan is named after the chat's slug, which a fork inherits.
+fn add_plans(target: &Target, residue: &mut Residue) {
+    let slug = |source: &Arc<Source>| {
+        let file = std::fs::File::open(&source.path).ok()?;
+        let length = file.metadata().ok()?.len();
+        let tail = read_span(&file, length.saturating_sub(256 << 10)..length).ok()?;
+        last_with(&tail, "slug", |record| record.get("slug").non_empty())
+    };
+    let slugs: BTreeSet<_> = target.sources.iter().filter_map(slug).collect();
+    for name in slugs.into_iter().filter(|name| is_plain(name)) {
+        let plan = target.folder.path.join("plans").join(format!("{name}.md"));
+        if plan.is_file() {
+            let shared = target.others.iter().any(|other| slug(other).as_ref() == Some(&name));
+            residue.unless_shared(plan, "its plan", shared);
+        }
+    }
+}
+
+/// The prompt history, and the long pastes that it keeps beside it.
+fn add_history<'a>(target: &'a Target, residue: &mut Residue<'a>) {
+    let is_ours = |line: &str| {
+        let Some(record) = Object::parse(line) else { return target.ids.occur_in(line) };
+        match record.get("sessionId").non_empty() {
+            Some(id) => target.ids.contains(&id),
+            // Older versions recorded only the folder.
+            None => {
+                target.chat.folder.as_deref() == Some(Path::new(&*record.text("project")))
+                    && target.is_own_prompt(&record.text("display"))
+            }
+        }
+    };
+    let path = target.folder.path.join("history.jsonl");
+    let (mut ours, mut others) = (BTreeSet::new(), BTreeSet::new());
+    for line in text_of(&path).lines().filter(|line| line.contains("contentHash")) {
+        let record = Object::parse(line).unwrap_or_default();
+        let pastes = record.object("pastedContents");
+        let hashes =
+            pastes.values().filter_map(|paste| paste.object().get("contentHash").non_empty());
+        if is_ours(line) { &mut ours } else { &mut others }.extend(hashes.filter(|h| is_plain(h)));
+    }
+    for hash in &ours {
+        let paste = target.folder.path.join("paste-cache").join(format!("{hash}.txt"));
+        if others.contains(hash) {
+            residue.keep(paste, "the same text was pasted into another chat");
+        } else {
+            residue.side_file(paste, "text pasted into it");
+        }
+    }
+    residue.edit(Edit::lines(path, "its lines in the prompt history", is_ours));
+}
+
+/// `.claude.json` and its backups, where each project notes its last session.
+fn add_state<'a>(target: &'a Target, residue: &mut Residue<'a>) {
+    let root = &target.folder.path;
+    let home = if target.user.get("CLAUDE_CONFIG_DIR").is_some() {
+        root.clone()
+    } else {
+        target.user.home()
+    };
+    let candidates = children(&home).into_iter().chain(children(&root.join("backups")));
+    let is_state = |name: &str| name == ".claude.json" || name.starts_with(".claude.json.backup");
+    for path in candidates.filter(|path| is_state(name_of(path))) {
+        let what = "its mention as the project's last session";
+        residue.edit(json(path, what, &target.ids, |state, ids| {
+            let Some(Value::Object(projects)) = state.get_mut("projects") else { return };
+            for project in projects.values_mut().filter_map(Value::as_object_mut) {
+                if project.get("lastSessionId").is_some_and(|last| is_id(last, ids)) {
+                    project.retain(|key, _| !key.starts_with("lastSession"));
+                }
+                project.retain(|_, value| !is_id(value, ids));
+            }
+        }));
+    }
+}
+
+/// What it writes in the system's temporary and cache folders.
+fn add_outside<'a>(target: &'a Target, residue: &mut Residue<'a>) {
+    let user = &target.user;
+    let temporary = user.get("CLAUDE_CODE_TMPDIR").map_or_else(|| target.temporary(), Into::into);
+    #[cfg(unix)]
+    let scratch = format!("claude-{}", rustix::process::getuid().as_raw());
+    #[cfg(windows)]
+    let scratch = "claude";
+    for project in children(&temporary.join(scratch)) {
+        residue.named(&project, "{}", "its scratch files");
+    }
+    let cache = if cfg!(target_os = "macos") {
+        user.home().join("Library/Caches/claude-cli-nodejs")
+    } else if cfg!(windows) {
+        user.folder("LOCALAPPDATA", "AppData/Local").join("claude-cli-nodejs/Cache")
+    } else {
+        user.folder("XDG_CACHE_HOME", ".cache").join("claude-cli-nodejs")
+    };
+    let projects = target.sources.iter().filter(|source| source.summary.parent.is_none());
+    let projects: BTreeSet<_> = projects.filter_map(|s| s.path.parent()).map(name_of).collect();
+    let servers = projects.into_iter().flat_map(|project| children(&cache.join(project)));
+    for log in servers.flat_map(|server| children(&server)) {
+        residue.keyed_lines(log, "sessionId", "its lines in an MCP server's log");
+    }
+}

@@ -1,0 +1,175 @@
+//! `projects/<folder slug>/<id>.jsonl`, one content block or side record a line.
+
+use std::path::Path;
+
+use history::item::{
+    Item, agent, error, joined, notice, starts_with_any, texts, thought, title, tool_call, user,
+};
+use history::json::{Json, Object};
+use history::lines::last_with;
+use history::{Destination, Kind, Placement, Places, Summary, Transcripts};
+use model::Entry;
+use os::environment::Environment;
+
+use super::Claude;
+
+/// Text in a user record that the user did not type.
+const INJECTED: &[&str] =
+    &["<system-reminder>", "<local-command-caveat>", "<ide_opened_file>", "<ide_selection>"];
+const REMARKS: &[&str] = &[
+    "<command-name>",
+    "<command-message>",
+    "<local-command-std",
+    "<bash-input>",
+    "<bash-stdout>",
+    "<task-notification>",
+    "[Request interrupted by user",
+];
+
+/// The fields that hold a title, the best first. They are repeated, to stay near the end.
+const TITLE_FIELDS: [&str; 2] = ["customTitle", "aiTitle"];
+/// A longer folder name ends with a hash of Claude Code's own.
+const MAX_SLUG: usize = 200;
+
+impl Transcripts for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn variables(&self) -> &'static [&'static str] {
+        &["CLAUDE_CONFIG_DIR", "XDG_CACHE_HOME"]
+    }
+
+    fn places(&self, user: &Environment) -> Places {
+        let folder = user.folder("CLAUDE_CONFIG_DIR", ".claude");
+        Places { folder, trees: &["projects"], ..Places::default() }
+    }
+
+    fn may_hold_chats(&self, folders: &[&str]) -> bool {
+        folders.get(2).is_none_or(|side| *side == "subagents" && folders.len() <= 5)
+    }
+
+    fn kind_in_tree(&self, folders: &[&str], _: &str, extension: &str) -> Option<Kind> {
+        (extension == "jsonl" && matches!(folders.len(), 1 | 3..)).then_some(Kind::Lines)
+    }
+
+    fn note_path(&self, _: &Path, names: &[&str], summary: &mut Summary) {
+        if let [_, parent, "subagents", ..] = names {
+            summary.parent = Some((*parent).to_owned());
+        }
+    }
+
+    fn items(&self, record: &Object) -> Vec<Item> {
+        let content = || {
+            let message = record.get("message");
+            if message.is_object() { message.object().get("content") } else { message }
+        };
+        let entry = match &*record.text("type") {
+            "user" if record.get("isMeta").is_true() => None,
+            "user" if record.get("isCompactSummary").is_true() => notice(joined(content())),
+            "user" => return prompt(content()),
+            "assistant" if record.get("isApiErrorMessage").is_true() => error(joined(content())),
+            "assistant" => return reply(content()),
+            // What the user types during a turn is recorded only here.
+            "attachment" => {
+                let attachment = record.object("attachment");
+                let queued = attachment.text("type") == "queued_command";
+                return if queued { prompt(attachment.get("prompt")) } else { Vec::new() };
+            }
+            "tool_use" => Some(call(record)),
+            "tool_result" => return vec![outcome(record)],
+            _ => None,
+        };
+        entry.into_iter().map(Item::from).collect()
+    }
+
+    fn note_header(&self, record: &Object, _first: bool, summary: &mut Summary) {
+        if summary.folder.is_none() {
+            summary.folder = record.any(&["cwd", "project"]).non_empty().map(Into::into);
+        }
+        // Before sub-agents had a folder, their files lay beside the parent's and bore its id.
+        if summary.parent.is_none() && summary.id.starts_with("agent-") {
+            summary.parent = record.get("sessionId").non_empty().filter(|id| *id != summary.id);
+        }
+        if summary.name.is_none() && record.text("type") == "summary" {
+            summary.name = title(&record.text("summary"));
+        }
+    }
+
+    fn name_in(&self, tail: &[u8]) -> Option<String> {
+        let last = |field| last_with(tail, field, |record| title(&record.text(field)));
+        TITLE_FIELDS.into_iter().find_map(last)
+    }
+
+    fn place_copy(&self, _: &Path, to: &Destination) -> Option<Placement> {
+        let slug = Some(slug(to.work)).filter(|slug| slug.len() <= MAX_SLUG)?;
+        let path = to.folder.join("projects").join(slug).join(format!("{}.jsonl", to.id));
+        Some(Placement::new(path, |record| {
+            record.text("type") == "user"
+                && !record.get("uuid").is_null()
+                && !record.get("isSidechain").is_true()
+        }))
+    }
+}
+
+/// The name of a project's folder under `projects/`.
+pub fn slug(project: &Path) -> String {
+    let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
+    project.to_string_lossy().encode_utf16().map(|u| plain(u).unwrap_or(b'-') as char).collect()
+}
+
+fn prompt(content: Json) -> Vec<Item> {
+    let (mut items, mut attachments, mut said) = (Vec::new(), Vec::new(), Vec::new());
+    said.extend(content.non_empty());
+    for block in content.items() {
+        let block = block.object();
+        match &*block.text("type") {
+            "tool_result" => items.push(outcome(&block)),
+            kind @ ("image" | "document") => attachments.push(kind.to_owned()),
+            _ => said.extend(block.get("text").non_empty()),
+        }
+    }
+    said.retain(|text| !(starts_with_any(text, INJECTED) && text.trim_end().ends_with('>')));
+    let remarks = said.extract_if(.., |text| starts_with_any(text, REMARKS));
+    items.extend(remarks.filter_map(|text| notice(without_tags(&text))).map(Item::from));
+    items.extend(user(said, attachments).map(Item::from));
+    items
+}
+
+fn reply(content: Json) -> Vec<Item> {
+    let entry = |block: Json| {
+        let block = block.object();
+        match &*block.text("type") {
+            "text" => agent(joined(block.get("text"))),
+            "thinking" => thought(joined(block.get("thinking"))),
+            "tool_use" | "server_tool_use" => Some(call(&block)),
+            _ => None,
+        }
+    };
+    let plain = content.non_empty().and_then(agent);
+    plain.into_iter().chain(content.items().into_iter().filter_map(entry)).map(Item::from).collect()
+}
+
+fn call(block: &Object) -> Entry {
+    Entry::Tool(tool_call(&block.text("id"), &block.text("name"), block.get("input")))
+}
+
+fn outcome(block: &Object) -> Item {
+    Item::Outcome {
+        call: block.text("tool_use_id").into_owned(),
+        failed: block.get("is_error").is_true(),
+        text: texts(block.any(&["content", "output"])).join("\n"),
+    }
+}
+
+fn without_tags(text: &str) -> String {
+    static TAG: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+        let pattern = r"<command-message>[^<]*|</?(command|local-command|bash|task)-[a-z]+>";
+        regex::Regex::new(&format!("[ \n]*(?:{pattern})[ \n]*")).expect("the pattern is valid")
+    });
+    TAG.replace_all(text, " ").trim().to_owned()
+}

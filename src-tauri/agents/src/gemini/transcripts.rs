@@ -1,0 +1,180 @@
+//! `tmp/<project>/chats/session-*.jsonl`, where a message is written again each
+//! time it changes. The older `.json` holds the same messages in one document.
+
+use std::path::Path;
+
+use history::disk::{read_document, text_of};
+use history::item::{
+    Item, agent, error, finish, joined, notice, starts_with_any, texts, thought, title, tool_call,
+    user,
+};
+use history::json::{Json, Object, decode};
+use history::lines::last_with;
+use history::{Destination, Kind, Messages, Placement, Places, Source, Summary, Transcripts};
+use jiff::Timestamp;
+use model::{Entry, Error, Result};
+use os::environment::Environment;
+use serde_json::json;
+
+use super::Gemini;
+
+/// Text in a user message that the user did not type.
+const INJECTED: &[&str] = &["<session_context>", "<hook_context>"];
+/// Names the folder that a project's chats worked in. Older versions kept only a hash of it.
+const PROJECT_ROOT: &str = ".project_root";
+
+impl Transcripts for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn title(&self) -> &'static str {
+        "Gemini CLI"
+    }
+
+    fn variables(&self) -> &'static [&'static str] {
+        &["GEMINI_CLI_HOME"]
+    }
+
+    fn places(&self, user: &Environment) -> Places {
+        let folder = user.folder("GEMINI_CLI_HOME", "").join(".gemini");
+        Places { folder, trees: &["tmp"], label: Some(PROJECT_ROOT), ..Places::default() }
+    }
+
+    fn may_hold_chats(&self, folders: &[&str]) -> bool {
+        folders.get(1).is_none_or(|side| *side == "chats" && folders.len() <= 3)
+    }
+
+    fn kind_in_tree(&self, folders: &[&str], _: &str, extension: &str) -> Option<Kind> {
+        match (folders.len(), extension) {
+            (2.., "jsonl") => Some(Kind::Lines),
+            (2.., "json") => Some(Kind::Document),
+            _ => None,
+        }
+    }
+
+    fn note_path(&self, path: &Path, names: &[&str], summary: &mut Summary) {
+        if let [_, "chats", parent, _] = names {
+            summary.parent = Some((*parent).to_owned());
+        }
+        let root = path.ancestors().nth(2).map(|project| text_of(&project.join(PROJECT_ROOT)));
+        summary.folder = root.filter(|root| !root.is_empty()).map(|root| root.trim().into());
+    }
+
+    /// The items in a line, or in a whole document.
+    fn items(&self, record: &Object) -> Vec<Item> {
+        if !record.get("$rewindTo").is_null() {
+            return notice("The conversation was rewound.").into_iter().map(Item::from).collect();
+        }
+        let mut listed = record.any(&["messages", "history"]).items();
+        listed.extend(record.object("$set").get("messages").items());
+        let listed = listed.into_iter().flat_map(|listed| message(&listed.object()));
+        message(record).into_iter().chain(listed).collect()
+    }
+
+    fn note_header(&self, record: &Object, first: bool, summary: &mut Summary) {
+        if first && let Some(id) = record.get("sessionId").non_empty() {
+            summary.id = id;
+        }
+        summary.name = name(record).or(summary.name.take());
+    }
+
+    fn name_in(&self, tail: &[u8]) -> Option<String> {
+        last_with(tail, "\"summary\"", name)
+    }
+
+    fn session_in(
+        &self,
+        _: &Path,
+        document: &Object,
+        mut summary: Summary,
+    ) -> Result<Option<Summary>> {
+        self.note_header(document, true, &mut summary);
+        summary.last_activity = document.get("lastUpdated").time();
+        let items = self.items(document);
+        let spoken = !items.is_empty();
+        items.into_iter().for_each(|item| summary.note_opening(&item.into_entry()));
+        Ok(spoken.then_some(summary))
+    }
+
+    fn messages(&self, source: &Source) -> Result<Box<dyn Messages>> {
+        let bytes = read_document(&source.path)?;
+        let text = decode(&bytes);
+        let document = Object::parse(&text).ok_or(Error::failed("it is not a JSON object"))?;
+        Ok(Box::new(Vec::from_iter(self.items(&document).into_iter().map(Item::into_entry))))
+    }
+
+    /// It adopts any project folder whose label names its working folder.
+    fn place_copy(&self, _: &Path, to: &Destination) -> Option<Placement> {
+        let work = to.work.to_string_lossy();
+        let registry = text_of(&to.folder.join("projects.json"));
+        let known = Object::parse(&registry).unwrap_or_default().object("projects").get(&work);
+        let project =
+            to.folder.join("tmp").join(known.non_empty().as_deref().unwrap_or("continued"));
+        // Not this minute: the agent would take the file for a new session's.
+        let name = format!("session-2000-01-01T00-00-{}.jsonl", &to.id[..8]);
+        Some(Placement {
+            path: project.join("chats").join(name),
+            is_history: |record| record.text("type") == "user" && !record.get("id").is_null(),
+            // At start, the agent deletes sessions that have been idle for a month.
+            last_line: Some(json!({"$set": {"lastUpdated": Timestamp::now()}}).to_string()),
+            side_file: Some((project.join(PROJECT_ROOT), work.into_owned())),
+        })
+    }
+}
+
+fn name(record: &Object) -> Option<String> {
+    title(&record.text("summary")).or_else(|| title(&record.object("$set").text("summary")))
+}
+
+fn message(message: &Object) -> Vec<Item> {
+    let content = message.any(&["content", "parts"]);
+    let (mut thinking, mut calls) = (None, Vec::new());
+    let said = match &*message.any(&["type", "role"]).text() {
+        // `content` also holds the files that the user mentioned.
+        "user" => prompt(message.get("displayContent")).or_else(|| prompt(content)),
+        "gemini" | "model" => {
+            let thoughts = message.get("thoughts").items().into_iter().flat_map(|thought| {
+                let thought = thought.object();
+                ["subject", "description"].map(|field| thought.get(field).non_empty())
+            });
+            thinking = thought(thoughts.flatten().collect::<Vec<_>>().join("\n"));
+            calls = message.get("toolCalls").items();
+            agent(joined(content))
+        }
+        "info" | "warning" => notice(joined(content)),
+        "error" => error(joined(content)),
+        _ => None,
+    };
+    let id = message.get("id").non_empty();
+    let keyed = |slot: &str, entry| Item::Entry {
+        key: id.as_ref().map(|id| format!("{id}/{slot}")),
+        entry,
+    };
+    let calls = calls.into_iter().enumerate().map(|(n, c)| keyed(&n.to_string(), call(c)));
+    let thinking = thinking.map(|entry| keyed("thought", entry));
+    thinking.into_iter().chain(said.map(|entry| keyed("text", entry))).chain(calls).collect()
+}
+
+fn prompt(content: Json) -> Option<Entry> {
+    let mut said = texts(content);
+    said.retain(|text| !starts_with_any(text, INJECTED));
+    let attached = |part: Json| part.object().object("inlineData").get("mimeType").non_empty();
+    user(said, content.items().into_iter().filter_map(attached).collect())
+}
+
+fn call(call: Json) -> Entry {
+    let call = call.object();
+    let mut tool = tool_call(&call.text("id"), &call.text("name"), call.get("args"));
+    let status = call.text("status");
+    let result = call.any(&["result", "output"]);
+    if !result.is_null() || matches!(&*status, "success" | "error" | "cancelled") {
+        let responses = result.items().into_iter().filter_map(|part| {
+            let response = part.object().object("functionResponse").object("response");
+            response.any(&["output", "error"]).non_empty()
+        });
+        let output: Vec<_> = responses.chain(texts(result)).collect();
+        finish(&mut tool, matches!(&*status, "error" | "cancelled"), output.join("\n"));
+    }
+    Entry::Tool(tool)
+}

@@ -1,0 +1,193 @@
+//! What Forget erases.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use history::disk::{children, is_plain, is_uuid, name_of, read_document, text_of};
+use history::json::{Object, decode};
+use history::{Edit, History, Kind, Residue, Schema, Source, Target};
+use jiff::Timestamp;
+
+use super::OpenCode;
+use super::storage::{Message, Stored};
+
+const SAMPLE_BYTES: usize = 2000;
+const BY_SESSION: &str = "session_id = ?1";
+
+const SCHEMA: Schema = Schema::of(&[
+    ("event", "aggregate_id = ?1"),
+    ("event_sequence", "aggregate_id = ?1"),
+    ("part", BY_SESSION),
+    ("message", BY_SESSION),
+    ("session_context_epoch", BY_SESSION),
+    ("session_input", BY_SESSION),
+    ("session_message", BY_SESSION),
+    ("session_share", BY_SESSION),
+    ("todo", BY_SESSION),
+    ("session", "id = ?1 OR parent_id = ?1"),
+]);
+
+impl History for OpenCode {
+    fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
+        let root = &target.folder.path;
+        let storage = root.join("storage");
+        for folder in ["session_diff", "session_share", "share", "todo"] {
+            residue.named(&storage.join(folder), "{}.json", "its edits, tasks or sharing");
+        }
+        for source in &target.sources {
+            add_tool_output(target, residue, source);
+            if source.kind == Kind::Header {
+                add_message_files(residue, source);
+            }
+        }
+        add_snapshots(target, residue);
+        for log in children(&root.join("log")) {
+            residue.edit(Edit::lines(log, "its lines in the log", own_log_lines(target)));
+        }
+        let state = target.user.folder("XDG_STATE_HOME", ".local/state").join("opencode");
+        let is_ours = |line: &str| Object::parse(line).is_some_and(|r| is_own_input(target, &r));
+        let what = "its lines in the prompt history";
+        residue.edit(Edit::lines(state.join("prompt-history.jsonl"), what, is_ours));
+
+        let found = children(root).into_iter().chain(target.folder.database.clone());
+        let is_database = |path: &PathBuf| target.folder.kind_of(path) == Some(Kind::Database);
+        for path in
+            found.filter(|path| is_database(path) && path.is_file()).collect::<BTreeSet<_>>()
+        {
+            residue.database(path, Some(SCHEMA));
+        }
+    }
+
+    fn is_generated(&self, id: &str) -> bool {
+        id.starts_with("ses_") && id.len() >= 24 && is_plain(id) || is_uuid(id)
+    }
+
+    /// Without plugins, which would be fetched from the network.
+    fn delete_arguments(&self) -> Option<&'static [&'static str]> {
+        Some(&["session", "delete", "--pure"])
+    }
+}
+
+/// The parts go first, because they are found through the messages.
+fn add_message_files(residue: &mut Residue, source: &Source) {
+    let stored = Stored::in_files(&source.path, &source.summary.id);
+    let Stored::Files { storage, loose_parts, .. } = &stored else { return };
+    for Message { id, .. } in stored.messages(0).into_iter().flatten().flatten() {
+        let folder = is_plain(&id).then(|| storage.join("part").join(&id));
+        for path in folder.iter().chain(loose_parts.get(&id).into_iter().flatten()) {
+            residue.side_file(path.clone(), "a message's text");
+        }
+    }
+    if is_plain(&source.summary.id) {
+        residue.side_file(storage.join("message").join(&source.summary.id), "its messages");
+    }
+}
+
+/// What a tool call recorded of its output, which is also saved to a file if it is long.
+struct Output {
+    /// The file's name. A path that the tool merely printed is not one.
+    saved_as: Option<String>,
+    /// A piece of the text.
+    sample: String,
+    ran: RangeInclusive<Timestamp>,
+}
+
+impl Output {
+    fn all_in(source: &Source) -> Vec<Self> {
+        let Ok(stored) = Stored::of(source) else { return Vec::new() };
+        let mut outputs = Vec::new();
+        for message in stored.messages(0).into_iter().flatten().flatten() {
+            let info = decode(&message.info);
+            let time = Object::parse(&info).unwrap_or_default().object("time");
+            let at = |key| time.get(key).time().unwrap_or(Timestamp::MAX);
+            for part in &message.parts {
+                let part = decode(part);
+                let state = Object::parse(&part).unwrap_or_default().object("state");
+                let metadata = state.object("metadata");
+                let path = metadata.get("outputPath").non_empty();
+                let shown = metadata.text("output");
+                let shown = shown.trim_start_matches("...\n\n");
+                outputs.push(Self {
+                    saved_as: path.map(|path| name_of(Path::new(&path)).to_owned()),
+                    sample: shown[..shown.floor_char_boundary(SAMPLE_BYTES)].to_owned(),
+                    ran: at("created")..=at("completed"),
+                });
+            }
+        }
+        outputs
+    }
+
+    /// OpenCode never names the file if it is killed during a command, and at times writes a
+    /// second one. Such a file was written while the command ran, and holds what it printed.
+    fn is_in(&self, file: &Path, written: Timestamp) -> bool {
+        let holds = |bytes: Vec<u8>| memchr::memmem::find(&bytes, self.sample.as_bytes()).is_some();
+        self.saved_as.as_deref() == Some(name_of(file))
+            || (self.sample.len() > SAMPLE_BYTES / 2
+                && self.ran.contains(&written)
+                && read_document(file).is_ok_and(holds))
+    }
+}
+
+fn add_tool_output(target: &Target, residue: &mut Residue, source: &Source) {
+    let own = Output::all_in(source);
+    // A fork copies the parts and shares their files.
+    let others = LazyCell::new(|| {
+        Vec::from_iter(target.others.iter().flat_map(|other| Output::all_in(other)))
+    });
+    for file in children(&target.folder.path.join("tool-output")) {
+        let modified = file.symlink_metadata().and_then(|file| file.modified()).ok();
+        let written = modified.and_then(|time| time.try_into().ok()).unwrap_or(Timestamp::MIN);
+        let claimed_by = |outputs: &[Output]| outputs.iter().any(|one| one.is_in(&file, written));
+        if claimed_by(&own) {
+            let shared = claimed_by(&others);
+            residue.unless_shared(file, "its tool output", shared);
+        }
+    }
+}
+
+/// For undo, OpenCode keeps one git repository of each project's files, for all its chats.
+fn add_snapshots(target: &Target, residue: &mut Residue) {
+    let projects = children(&target.folder.path.join("snapshot"));
+    for repository in projects.iter().flat_map(|project| children(project)) {
+        let config = text_of(&repository.join("config"));
+        let worktree = config.lines().find_map(|line| line.trim().strip_prefix("worktree = "));
+        let Some(worktree) = worktree else { continue };
+        let inside = |folder: &PathBuf| folder.starts_with(worktree);
+        if !target.chat.folder.as_ref().is_some_and(inside) {
+            continue;
+        }
+        let shared = target.others.iter().any(|o| o.summary.folder.as_ref().is_none_or(inside));
+        residue.unless_shared(repository, "snapshots of the project's files", shared);
+    }
+}
+
+/// Some lines quote a command or a path and name no session. They are taken to be about the
+/// session that their process last named.
+fn own_log_lines(target: &Target) -> impl FnMut(&str) -> bool + Clone {
+    let mut busy_with_ours: HashMap<String, bool> = HashMap::new();
+    move |line| {
+        let run = line.split(' ').find(|word| word.starts_with("run=")).unwrap_or_default();
+        if line.contains("ses_") {
+            let ours = target.ids.occur_in(line);
+            busy_with_ours.insert(run.to_owned(), ours);
+            return ours;
+        }
+        // Older logs do not say which process wrote a line.
+        (!run.is_empty() || line.contains(" permission=")) && busy_with_ours.get(run) == Some(&true)
+    }
+}
+
+/// The history shows a long paste as a placeholder, and keeps its text in `parts`.
+fn is_own_input(target: &Target, record: &Object) -> bool {
+    let mut input = record.text("input").into_owned();
+    for part in record.get("parts").items() {
+        let part = part.object();
+        let placeholder = part.object("source").object("text").get("value").non_empty();
+        if let (Some(placeholder), Some(text)) = (placeholder, part.get("text").non_empty()) {
+            input = input.replacen(&placeholder, &text, 1);
+        }
+    }
+    target.is_own_prompt(&input)
+}

@@ -1,6 +1,0 @@
-//! Claude Code.
-
-mod residue;
-mod transcripts;
-
-pub struct Claude;

@@ -1,7 +1,0 @@
-//! Codex.
-
-mod residue;
-mod streamed;
-mod transcripts;
-
-pub struct Codex;

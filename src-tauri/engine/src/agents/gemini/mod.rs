@@ -1,6 +1,0 @@
-//! Gemini CLI.
-
-mod residue;
-mod transcripts;
-
-pub struct Gemini;

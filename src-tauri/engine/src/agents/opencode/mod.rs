@@ -1,7 +1,0 @@
-//! OpenCode.
-
-mod residue;
-mod storage;
-mod transcripts;
-
-pub struct OpenCode;

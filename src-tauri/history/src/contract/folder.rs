@@ -1,0 +1,90 @@
+//! Where an agent keeps its chats, and what a path there is.
+
+use std::path::{Path, PathBuf};
+
+use os::environment::Environment;
+
+use super::Transcripts;
+
+/// Begins the name of the file that stands in for a chat while Forget is unfinished.
+pub const MARKER_PREFIX: &str = "sennight-forgetting-";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// A transcript in JSON Lines.
+    Lines,
+    /// A transcript as one JSON document.
+    Document,
+    /// A JSON document about a session whose messages are in other files.
+    Header,
+    /// A compressed transcript, which is reported as unreadable.
+    Compressed,
+    /// Many sessions, in SQLite.
+    Database,
+    /// The names that the user gave to chats. It lies directly in the agent's folder.
+    Names,
+    /// Forget's own file. No agent returns this.
+    Marker,
+}
+
+#[derive(Default)]
+pub struct Places {
+    pub folder: PathBuf,
+    /// The subfolders that hold transcripts.
+    pub trees: &'static [&'static str],
+    /// A database that the user moved or renamed. It may be relative to the folder.
+    pub database: Option<PathBuf>,
+    /// The name of a file in a tree that describes every transcript below its own folder.
+    pub label: Option<&'static str>,
+}
+
+/// One agent's [`Places`] for one user, as full paths.
+#[derive(Clone)]
+pub struct Folder {
+    pub agent: &'static dyn Transcripts,
+    pub path: PathBuf,
+    pub trees: Vec<PathBuf>,
+    pub database: Option<PathBuf>,
+    pub label: Option<&'static str>,
+}
+
+impl Folder {
+    pub fn of(agent: &'static dyn Transcripts, user: &Environment) -> Self {
+        let Places { folder, trees, database, label } = agent.places(user);
+        let path = std::path::absolute(&folder).unwrap_or(folder);
+        let trees = trees.iter().map(|tree| path.join(tree)).collect();
+        let database = database.map(|name| path.join(name));
+        Self { agent, path, trees, database, label }
+    }
+
+    /// The names that lead to `path` from the tree it is in.
+    pub fn below_tree<'a>(&self, path: &'a Path) -> Option<Vec<&'a str>> {
+        let rest = self.trees.iter().find_map(|tree| path.strip_prefix(tree).ok())?;
+        Some(rest.iter().map(|name| name.to_str().unwrap_or("?")).collect())
+    }
+
+    /// Whether a folder at `path` could hold transcripts.
+    pub fn may_hold_chats(&self, path: &Path) -> bool {
+        self.below_tree(path).is_some_and(|names| self.agent.may_hold_chats(&names))
+    }
+
+    /// What a file at `path` would be, by its name alone.
+    pub fn kind_of(&self, path: &Path) -> Option<Kind> {
+        let name = path.file_name()?.to_str()?;
+        let parent = path.parent()?;
+        if self.database.as_deref() == Some(path) {
+            return Some(Kind::Database);
+        }
+        if parent == self.path {
+            let marker = name.starts_with(MARKER_PREFIX).then_some(Kind::Marker);
+            return marker.or_else(|| self.agent.kind_at_top(name));
+        }
+        let folders = self.below_tree(parent)?;
+        // macOS leaves `._name` beside each file that it copies to another file system.
+        if name.starts_with('.') || !self.agent.may_hold_chats(&folders) {
+            return None;
+        }
+        let (stem, extension) = name.rsplit_once('.')?;
+        self.agent.kind_in_tree(&folders, stem, extension)
+    }
+}

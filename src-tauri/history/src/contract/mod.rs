@@ -1,0 +1,163 @@
+//! What reading needs of an agent.
+
+mod folder;
+mod source;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use model::{Error, Result};
+use os::environment::Environment;
+use rusqlite::Connection;
+
+pub use self::folder::{Folder, Kind, MARKER_PREFIX, Places};
+pub use self::source::{Base, Messages, Segment, Source, Stream, Summary};
+use super::item::Item;
+use super::json::{Object, decode};
+use super::query::Query;
+
+/// Where an agent keeps its chats, and in what form. A reader skips what it does not know.
+///
+/// An agent that writes JSON Lines needs only the required methods, `items` and `note_header`.
+pub trait Transcripts: Sync {
+    /// The name of its profile and of its program.
+    fn name(&self) -> &'static str;
+
+    /// Such as "Example CLI".
+    fn title(&self) -> &'static str;
+
+    // Where they are.
+
+    /// The variables that move anything that is read or erased. They are the caller's own.
+    fn variables(&self) -> &'static [&'static str];
+
+    fn places(&self, user: &Environment) -> Places;
+
+    /// Whether the folder that these names lead to, from one of the trees, could hold transcripts
+    /// at any depth. Links are followed, so this must be false past some depth.
+    fn may_hold_chats(&self, folders: &[&str]) -> bool;
+
+    /// What a file in such a folder is.
+    fn kind_in_tree(&self, folders: &[&str], stem: &str, extension: &str) -> Option<Kind>;
+
+    /// What a file directly in the agent's folder is.
+    fn kind_at_top(&self, _name: &str) -> Option<Kind> {
+        None
+    }
+
+    /// Notes what a transcript's place says. `names` lead to it from its tree, and end with its own.
+    /// The id starts as the file's stem.
+    fn note_path(&self, _path: &Path, _names: &[&str], _summary: &mut Summary) {}
+
+    /// The id by which a [`Base`] names this file.
+    fn file_id<'a>(&self, _path: &'a Path) -> Option<&'a str> {
+        None
+    }
+
+    // `Kind::Lines`.
+
+    /// What one line adds to the conversation.
+    fn items(&self, _record: &Object) -> Vec<Item> {
+        Vec::new()
+    }
+
+    /// Sees each line up to the first prompt.
+    fn note_header(&self, _record: &Object, _first: bool, _summary: &mut Summary) {}
+
+    /// The chat's latest name in the last lines of its transcript.
+    fn name_in(&self, _tail: &[u8]) -> Option<String> {
+        None
+    }
+
+    fn time_of(&self, record: &Object) -> Option<Timestamp> {
+        record.any(&["timestamp", "created_at"]).time()
+    }
+
+    /// Whether a transcript exists only once something has been said, not from the agent's start.
+    fn writes_on_first_turn(&self) -> bool {
+        false
+    }
+
+    // The other kinds.
+
+    /// The session in a `Kind::Document` or `Kind::Header`, if anything was said in it.
+    fn session_in(&self, _path: &Path, _document: &Object, _: Summary) -> Result<Option<Summary>> {
+        unsupported()
+    }
+
+    /// The sessions in a `Kind::Database`.
+    fn sessions_in(&self, _database: &Connection) -> Result<Vec<Summary>> {
+        unsupported()
+    }
+
+    /// A session of any of those three kinds.
+    fn messages(&self, _source: &Source) -> Result<Box<dyn Messages>> {
+        unsupported()
+    }
+
+    /// A snippet of the first match in one session of a `Kind::Database`.
+    fn search(&self, _database: &Connection, _id: &str, _query: &Query) -> Result<Option<String>> {
+        unsupported()
+    }
+
+    /// The chats' names in a `Kind::Names`, by id.
+    fn names(&self, _path: &Path) -> HashMap<String, String> {
+        HashMap::new()
+    }
+
+    // Continue.
+
+    /// The id for a copy of the session `id`. Both are UUIDs.
+    fn id_for_copy(&self, _id: &str) -> String {
+        uuid::Uuid::new_v4().to_string()
+    }
+
+    /// Where the agent would look for a copy of the `Kind::Lines` at `path`. With `None`, it is
+    /// given the history as text.
+    fn place_copy(&self, _path: &Path, _to: &Destination) -> Option<Placement> {
+        None
+    }
+}
+
+/// The session that a chat is being copied to.
+pub struct Destination<'a> {
+    pub original: &'a Summary,
+    pub id: &'a str,
+    /// The private twin of the agent's folder.
+    pub folder: &'a Path,
+    /// The working folder, as the agent will see it.
+    pub work: &'a Path,
+}
+
+/// How to lay down the copy of one file.
+pub struct Placement {
+    pub path: PathBuf,
+    /// The agent can load the copy if this holds for one of its lines.
+    pub is_history: fn(&Object) -> bool,
+    pub last_line: Option<String>,
+    /// Another file that the agent needs in order to find it, and its text.
+    pub side_file: Option<(PathBuf, String)>,
+}
+
+impl Placement {
+    pub fn new(path: PathBuf, is_history: fn(&Object) -> bool) -> Self {
+        Self { path, is_history, last_line: None, side_file: None }
+    }
+}
+
+impl dyn Transcripts {
+    pub(super) fn items_in_line(&self, line: &[u8]) -> Vec<Item> {
+        Object::parse(&decode(line)).map(|record| self.items(&record)).unwrap_or_default()
+    }
+}
+
+impl PartialEq for dyn Transcripts {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+fn unsupported<T>() -> Result<T> {
+    Err(Error::failed("this kind of file is not supported"))
+}

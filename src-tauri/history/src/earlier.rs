@@ -1,0 +1,259 @@
+//! One user's chats with every agent.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::{Arc, Once};
+use std::time::Duration;
+
+use model::limits::MB;
+use model::{
+    Context, EarlierChat, EarlierList, EarlierView, Entry, ForgetPlan, Receipt, Result, ToolContent,
+};
+use os::environment::Environment;
+use parking_lot::Mutex;
+
+use super::contract::{Folder, Kind, Segment, Source};
+use super::forget::{Forget, History};
+use super::index::Live;
+use super::pages::{Open, Transcript};
+use super::query::Query;
+use super::{copy, search};
+
+/// Entries in a page, when the caller names no range and at most.
+const PAGE: (usize, usize) = (200, 1000);
+/// A window is shown this many bytes of one text.
+const PAGE_TEXT: usize = 256 << 10;
+/// A [`Page`] ends with the entry that takes it to this size.
+const PAGE_BYTES: usize = MB;
+/// How long a transcript stays ready for its next page.
+const KEPT_OPEN: Duration = Duration::from_secs(5 * 60);
+
+/// A run of a chat's entries, with nothing cut from them.
+pub struct Page {
+    pub chat: EarlierChat,
+    /// How many entries the chat has.
+    pub total: usize,
+    pub entries: Vec<Entry>,
+    /// Where the next page starts, unless this is the last.
+    pub next: Option<usize>,
+}
+
+/// The methods block. Nothing is read or watched until one of them is first called.
+pub struct Earlier {
+    agents: Vec<&'static dyn History>,
+    user: Environment,
+    watched: Mutex<HashSet<String>>,
+    shared: Arc<Shared>,
+    started: Once,
+}
+
+/// With the thread that follows the files.
+struct Shared {
+    live: Live,
+    open: Open,
+    on_change: Box<dyn Fn(Vec<String>) + Send + Sync>,
+}
+
+impl Earlier {
+    /// `on_change` gets the ids of the chats that appeared, grew or vanished.
+    pub fn new(
+        agents: &[&'static dyn History],
+        user: Environment,
+        on_change: impl Fn(Vec<String>) + Send + Sync + 'static,
+    ) -> Self {
+        let live = Live::new(agents.iter().map(|agent| Folder::of(*agent, &user)).collect());
+        let shared =
+            Arc::new(Shared { live, open: Open::new(KEPT_OPEN), on_change: Box::new(on_change) });
+        Self {
+            agents: agents.to_vec(),
+            user,
+            watched: Mutex::default(),
+            shared,
+            started: Once::new(),
+        }
+    }
+
+    /// Lists the chats, or those in which `text` was said, newest first.
+    pub fn list(
+        &self,
+        text: Option<&str>,
+        limit: Option<usize>,
+        skip: &HashSet<String>,
+    ) -> Result<EarlierList> {
+        let text = text.map(str::trim).filter(|text| !text.is_empty());
+        let query = text.map(Query::new).transpose()?;
+        let limit = limit.unwrap_or(usize::MAX);
+        let index = self.live().index();
+        let mut unreadable = index.unreadable();
+        let mut found: Vec<_> = index.chats().filter(|c| !skip.contains(&c.summary.id)).collect();
+        found.sort_unstable_by_key(|chat| (Reverse(chat.summary.last_activity), &chat.summary.id));
+        let Some(query) = query else {
+            let chats = found.iter().take(limit).map(|chat| index.describe(chat)).collect();
+            return Ok(EarlierList { chats, total: found.len(), unreadable });
+        };
+        let found: Vec<_> = found.iter().map(|c| (index.describe(c), index.family(c))).collect();
+        drop(index);
+        let mut chats = search::chats(&query, found, &mut unreadable);
+        let total = chats.len();
+        chats.truncate(limit);
+        Ok(EarlierList { chats, total, unreadable })
+    }
+
+    /// Entries for a window, with long texts cut: by default the last ones.
+    pub fn read(&self, id: &str, start: Option<usize>, end: Option<usize>) -> Result<EarlierView> {
+        self.with_transcript(id, false, |chat, transcript| {
+            let total = transcript.len();
+            let end = end.or(start.map(|start| start.saturating_add(PAGE.1)));
+            let end = end.unwrap_or(total).min(total);
+            let start = start.unwrap_or(end.saturating_sub(PAGE.0)).min(end);
+            let page = transcript.entries(start)?.take(PAGE.1.min(end - start));
+            let entries = page.map(|entry| entry.map(clipped)).collect::<Result<_>>()?;
+            Ok(EarlierView { chat, total, start, entries })
+        })
+    }
+
+    /// To go through a whole chat in little memory, start at 0 and follow [`Page::next`].
+    pub fn page(&self, id: &str, start: usize) -> Result<Page> {
+        self.with_transcript(id, start > 0, |chat, transcript| {
+            let (mut entries, mut bytes) = (Vec::new(), 0);
+            for entry in transcript.entries(start)?.take(PAGE.1) {
+                let entry = entry?;
+                bytes += entry.bytes();
+                entries.push(entry);
+                if bytes >= PAGE_BYTES {
+                    break;
+                }
+            }
+            let total = transcript.len();
+            let next = Some(start + entries.len()).filter(|next| start < *next && *next < total);
+            Ok(Page { chat, total, entries, next })
+        })
+    }
+
+    /// Holds the whole chat in memory. Prefer [`Self::page`].
+    pub fn read_all(&self, id: &str) -> Result<(EarlierChat, Vec<Entry>)> {
+        self.with_transcript(id, false, |chat, all| {
+            Ok((chat, all.entries(0)?.collect::<Result<_>>()?))
+        })
+    }
+
+    /// The chats that have been read in this run.
+    pub fn watched(&self) -> HashSet<String> {
+        self.watched.lock().clone()
+    }
+
+    /// Copies a chat into `agent_folder`, the private twin of its agent's folder, for a chat that
+    /// works in `work`. Returns the session id to load there, or `None` if the agent must be
+    /// given the history as text.
+    pub fn copy_for_continue(
+        &self,
+        id: &str,
+        agent_folder: &Path,
+        work: &Path,
+    ) -> Result<Option<String>> {
+        let (_, source, bases) = self.find(id)?;
+        copy::copy(&source, &bases, agent_folder, work).context("Could not copy the transcript")
+    }
+
+    /// What [`Self::forget`] would erase. It changes nothing.
+    pub fn forget_plan(&self, id: &str) -> Result<ForgetPlan> {
+        self.forgetting().plan(id)
+    }
+
+    /// Fails, with nothing erased, while the agent runs or one of its databases is in use.
+    pub fn forget(&self, id: &str) -> Result<Receipt> {
+        self.forgetting().run(id)
+    }
+
+    /// Checks every file now, rather than wait for the watcher.
+    pub fn rescan(&self) {
+        drop(self.live().rescanned());
+    }
+
+    fn forgetting(&self) -> Forget<'_> {
+        Forget { agents: &self.agents, user: &self.user, live: self.live() }
+    }
+
+    /// A reader that is `going_on` does not have the whole chat counted again for each page.
+    fn with_transcript<T>(
+        &self,
+        id: &str,
+        going_on: bool,
+        read: impl FnOnce(EarlierChat, &Transcript) -> Result<T>,
+    ) -> Result<T> {
+        let (chat, source, bases) = self.find(id)?;
+        let attempt = format!("Could not read {}", source.path.display());
+        let transcript = self.shared.open.get(id);
+        let mut transcript = transcript.lock();
+        if !(going_on && transcript.is_slow_to_update()) {
+            transcript.update(&source, bases).context(&attempt)?;
+        }
+        read(chat, &transcript).context(attempt)
+    }
+
+    fn live(&self) -> &Live {
+        self.started.call_once(|| {
+            let shared = self.shared.clone();
+            std::thread::spawn(move || shared.live.follow(|ids, rows| shared.report(ids, rows)));
+        });
+        &self.shared.live
+    }
+
+    fn find(&self, id: &str) -> Result<(EarlierChat, Arc<Source>, Vec<Segment>)> {
+        let index = self.live().index();
+        let source = index.require(id)?;
+        self.watched.lock().insert(id.to_owned());
+        Ok((index.describe(source), source.clone(), index.bases(source)))
+    }
+}
+
+impl Drop for Earlier {
+    fn drop(&mut self) {
+        self.shared.live.close();
+    }
+}
+
+impl Shared {
+    fn report(&self, mut ids: HashSet<String>, database_changed: bool) {
+        let index = self.live.index();
+        self.open.retain(|id| {
+            let Some(chat) = index.chat(id) else { return false };
+            if database_changed && chat.kind == Kind::Database {
+                ids.insert(id.to_owned());
+            }
+            true
+        });
+        drop(index);
+        if !ids.is_empty() {
+            (self.on_change)(ids.into_iter().collect());
+        }
+    }
+}
+
+fn clipped(mut entry: Entry) -> Entry {
+    let clip = |text: &mut String| {
+        if text.len() > PAGE_TEXT {
+            let kept = &text[..text.floor_char_boundary(PAGE_TEXT)];
+            let more = (text.len() - kept.len()).div_ceil(1024);
+            *text = format!("{kept}\n\n[{more} KB more. Export the chat to read all of it.]");
+        }
+    };
+    match &mut entry {
+        Entry::User { text, .. }
+        | Entry::Agent { text }
+        | Entry::Thought { text }
+        | Entry::Notice { text }
+        | Entry::Error { text } => clip(text),
+        Entry::Tool(tool) => {
+            tool.input.iter_mut().for_each(clip);
+            for content in &mut tool.content {
+                if let ToolContent::Text { text } = content {
+                    clip(text);
+                }
+            }
+        }
+        Entry::Plan { .. } => {}
+    }
+    entry
+}

@@ -1,0 +1,157 @@
+//! Deletes a chat's rows from an agent's SQLite database, and their text from its bytes.
+
+use std::path::PathBuf;
+
+use model::{Error, Result};
+use rusqlite::Connection;
+
+use super::History;
+use super::target::Ids;
+use crate::{change, sqlite};
+
+/// A table that holds chats, and the condition that picks the rows of the session `?1`.
+type Table = (&'static str, &'static str);
+
+#[derive(Clone, Copy)]
+pub struct Schema {
+    /// Rows that refer to others come first. The last table must exist; the others came with
+    /// later versions.
+    pub tables: &'static [Table],
+    /// Tables that can name a session in passing and hold none of its text.
+    pub bookkeeping: &'static [&'static str],
+    pub user_version: i64,
+    /// A log is also erased before the agent's own delete command runs.
+    pub is_log: bool,
+}
+
+impl Schema {
+    pub const fn of(tables: &'static [Table]) -> Self {
+        Self { tables, bookkeeping: &[], user_version: 0, is_log: false }
+    }
+}
+
+pub struct Database {
+    pub path: PathBuf,
+    pub schema: Schema,
+    /// Rows of the last table that are the chat's, though they name no session.
+    pub unnamed_rows: Vec<i64>,
+}
+
+impl Database {
+    /// Fails, with the reason, if the chat may be stored in a way that `schema` does not cover.
+    pub fn known(path: PathBuf, schema: Schema, ids: &Ids) -> Result<Self> {
+        let this = Self { path, schema, unnamed_rows: Vec::new() };
+        match this.check(ids) {
+            // Locked databases are refused next, with a better message.
+            Err(_) if this.is_locked() => Ok(this),
+            checked => checked.map(|()| this),
+        }
+    }
+
+    fn is_locked(&self) -> bool {
+        let read = sqlite::open_to_read(&self.path).and_then(|database| sqlite::tables(&database));
+        read.is_err_and(|error| error.message.contains("locked"))
+    }
+
+    fn check(&self, ids: &Ids) -> Result<()> {
+        let database = sqlite::open_to_read(&self.path)?;
+        let tables = sqlite::tables(&database)?;
+        let version: i64 = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        let main =
+            self.schema.tables.last().filter(|(main, _)| tables.iter().any(|table| table == main));
+        if main.is_none() || version != self.schema.user_version {
+            return Err(Error::failed("it is of another version"));
+        }
+        for table in
+            tables.iter().filter(|table| !self.schema.bookkeeping.contains(&table.as_str()))
+        {
+            match self.schema.tables.iter().find(|(known, _)| known == table) {
+                Some((_, condition)) => {
+                    let query = format!("SELECT 1 FROM {table} WHERE {condition}");
+                    let other = |_| Error::failed(format!("its table {table} has other columns"));
+                    database.prepare(&query).map_err(other)?;
+                }
+                None if mentions(&database, table, ids)? => {
+                    return Err(Error::failed(format!("its table {table} holds the chat")));
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether any row is the chat's.
+    pub fn holds(&self, ids: &Ids) -> bool {
+        let holds = || -> Result<bool> {
+            let database = sqlite::open_to_read(&self.path)?;
+            for (table, condition) in self.present(&database)? {
+                let mut query =
+                    database.prepare(&format!("SELECT 1 FROM {table} WHERE {condition}"))?;
+                if ids.all().any(|id| query.exists([id]).unwrap_or(true)) {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        !self.unnamed_rows.is_empty() || holds().unwrap_or(true)
+    }
+
+    pub fn refuse_if_busy(&self, agent: &dyn History) -> Result<()> {
+        if !change::is_busy(&self.path) {
+            return Ok(());
+        }
+        let also = agent.also_to_stop().map(|step| format!(" and {step}")).unwrap_or_default();
+        Err(Error::failed(format!(
+            "{} is busy: another program has it open. Close {}{also}, then try again. \
+             Nothing was erased.",
+            self.path.display(),
+            agent.title()
+        )))
+    }
+
+    pub fn erase(&self, ids: &Ids) -> Result<()> {
+        change::erase_rows(&self.path, |database| self.delete(database, ids))
+    }
+
+    fn delete(&self, database: &Connection, ids: &Ids) -> Result<()> {
+        for (table, condition) in self.present(database)? {
+            let mut delete = database.prepare(&format!("DELETE FROM {table} WHERE {condition}"))?;
+            for id in ids.all() {
+                delete.execute([id])?;
+            }
+        }
+        if let Some((table, _)) =
+            self.schema.tables.last().filter(|_| !self.unnamed_rows.is_empty())
+        {
+            let mut delete = database.prepare(&format!("DELETE FROM {table} WHERE rowid = ?1"))?;
+            for row in &self.unnamed_rows {
+                delete.execute([row])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn present(&self, database: &Connection) -> Result<Vec<Table>> {
+        let names = sqlite::tables(database)?;
+        let known = self.schema.tables.iter().copied();
+        Ok(known.filter(|(table, _)| names.iter().any(|name| name == table)).collect())
+    }
+}
+
+/// Whether a value in `table` holds one of the ids.
+fn mentions(database: &Connection, table: &str, ids: &Ids) -> Result<bool> {
+    let mut query =
+        database.prepare(&format!("SELECT * FROM \"{}\"", table.replace('"', "\"\"")))?;
+    let columns = query.column_count();
+    let mut rows = query.query([])?;
+    while let Some(row) = rows.next()? {
+        for column in 0..columns {
+            let value =
+                String::from_utf8_lossy(row.get_ref(column)?.as_bytes().unwrap_or_default());
+            if ids.contains(&value) || ids.occur_in(&value) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}

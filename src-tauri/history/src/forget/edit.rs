@@ -1,0 +1,83 @@
+//! Rewrites the files that a chat shares with other chats.
+
+use std::path::PathBuf;
+
+use model::{Error, Receipt, Result};
+use serde_json::Value;
+
+use crate::change;
+use crate::disk::read_document;
+use crate::json::decode;
+
+/// Gives a file's new content, or `None` if it holds nothing of the chat.
+type Rewrite<'a> = Box<dyn Fn(&[u8]) -> Result<Option<Vec<u8>>> + 'a>;
+
+/// A change to a shared file.
+pub struct Edit<'a> {
+    pub(super) path: PathBuf,
+    pub(super) what: &'static str,
+    rewrite: Rewrite<'a>,
+}
+
+impl<'a> Edit<'a> {
+    /// Drops each line that `is_ours`, and keeps the others byte for byte. The function is cloned
+    /// for each pass, so it may keep state from line to line.
+    pub fn lines(
+        path: PathBuf,
+        what: &'static str,
+        is_ours: impl FnMut(&str) -> bool + Clone + 'a,
+    ) -> Self {
+        let rewrite = move |old: &[u8]| {
+            let mut is_ours = is_ours.clone();
+            let lines = old.split_inclusive(|byte| *byte == b'\n');
+            let new = lines.filter(|line| !is_ours(&decode(line))).collect::<Vec<_>>().concat();
+            Ok((new.len() < old.len()).then_some(new))
+        };
+        Self { path, what, rewrite: Box::new(rewrite) }
+    }
+
+    /// Applies `change` to a JSON document whose text `mentions` the chat.
+    pub fn json(
+        path: PathBuf,
+        what: &'static str,
+        mentions: impl Fn(&str) -> bool + 'a,
+        change: impl Fn(&mut Value) + 'a,
+    ) -> Self {
+        let rewrite = move |old: &[u8]| {
+            let text = decode(old);
+            if !mentions(&text) {
+                return Ok(None);
+            }
+            let old: Value = serde_json::from_str(&text)
+                .map_err(|_| Error::failed("it is not valid JSON, so it was left as it is"))?;
+            let mut new = old.clone();
+            change(&mut new);
+            Ok(if new == old { None } else { Some(serde_json::to_vec_pretty(&new)?) })
+        };
+        Self { path, what, rewrite: Box::new(rewrite) }
+    }
+
+    pub(super) fn is_needed(&self) -> bool {
+        self.path.is_file()
+            && read_document(&self.path).is_ok_and(|old| !matches!((self.rewrite)(&old), Ok(None)))
+    }
+
+    pub(super) fn apply(&self, receipt: &mut Receipt) {
+        match self.try_apply() {
+            Ok(changed) => receipt.files += usize::from(changed),
+            Err(error) => receipt.fail(&self.path, error),
+        }
+    }
+
+    fn try_apply(&self) -> Result<bool> {
+        if !self.path.is_file() {
+            return Ok(false);
+        }
+        // A link into the user's dotfiles must stay a link.
+        let path = std::fs::canonicalize(&self.path)?;
+        let before = path.metadata()?;
+        let Some(new) = (self.rewrite)(&read_document(&path)?)? else { return Ok(false) };
+        change::replace(&path, &new, Some(&before))?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,115 @@
+//! What the list shows of a file, read from its two ends.
+
+use std::fs::File;
+use std::path::Path;
+
+use model::{Entry, Error, Result};
+
+use crate::contract::{Folder, Kind, MARKER_PREFIX, Summary, Transcripts};
+use crate::disk::read_document;
+use crate::item::title;
+use crate::json::{Object, decode, is_unfinished};
+use crate::lines::{Lines, backwards, read_span};
+use crate::sqlite;
+
+/// No line that starts past this is read in search of the first prompt.
+const HEAD: u64 = 1 << 20;
+/// The ends that are tried in turn until one holds a whole record with a time. A chat's
+/// name is looked for there too.
+const TAILS: [u64; 2] = [64 << 10, 4 << 20];
+
+/// The sessions in one file. A file in which nothing has been said yet has none.
+pub fn summarize(folder: &Folder, kind: Kind, path: &Path, length: u64) -> Result<Vec<Summary>> {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let agent = folder.agent;
+    let mut blank = Summary { id: stem.to_string(), ..Summary::default() };
+    if let Some(names) = folder.below_tree(path) {
+        agent.note_path(path, &names, &mut blank);
+    }
+    let summary = match kind {
+        Kind::Lines => of_lines(agent, path, length, blank)?,
+        Kind::Document | Kind::Header => of_document(agent, path, blank)?,
+        Kind::Database => return of_database(agent, path),
+        Kind::Compressed => return Err(Error::failed("compressed transcripts are not supported")),
+        Kind::Names => None,
+        Kind::Marker => stem.strip_prefix(MARKER_PREFIX).map(|id| Summary {
+            id: id.to_owned(),
+            name: Some("Partly forgotten chat".to_owned()),
+            ..Summary::default()
+        }),
+    };
+    Ok(summary.into_iter().collect())
+}
+
+fn of_lines(
+    agent: &dyn Transcripts,
+    path: &Path,
+    length: u64,
+    mut summary: Summary,
+) -> Result<Option<Summary>> {
+    let file = File::open(path)?;
+    let mut lines = Lines::new(&file, 0..length)?;
+    let (mut records, mut rubbish, mut spoken) = (0, false, false);
+    // It stands in for the first prompt in a chat that has only slash commands.
+    let mut command = None;
+    while let Some(line) = lines.read()? {
+        let text = decode(line.bytes);
+        if let Some(record) = Object::parse(&text) {
+            agent.note_header(&record, records == 0, &mut summary);
+            records += 1;
+            for item in agent.items(&record) {
+                spoken = true;
+                match item.into_entry() {
+                    Entry::Notice { text } if text.starts_with('/') => {
+                        command = command.or_else(|| title(&text));
+                    }
+                    entry => summary.note_opening(&entry),
+                }
+            }
+        } else {
+            let half_written = (!line.ended || line.is_cut()) && is_unfinished(&text);
+            rubbish |= !half_written && !text.trim().is_empty();
+        }
+        if summary.opening.is_some() || line.span.end > HEAD {
+            spoken = true;
+            break;
+        }
+    }
+    if records == 0 && rubbish {
+        return Err(Error::failed("it holds no JSON record"));
+    }
+    if !(spoken || agent.writes_on_first_turn() && records > 0) {
+        return Ok(None);
+    }
+    summary.opening = summary.opening.or(command);
+    for size in TAILS {
+        let tail = read_span(&file, length.saturating_sub(size)..length)?;
+        summary.name = agent.name_in(&tail).or(summary.name);
+        summary.last_activity =
+            backwards(&tail).find_map(|line| agent.time_of(&Object::parse(&decode(line))?));
+        if summary.last_activity.is_some() || size >= length {
+            break;
+        }
+    }
+    Ok(Some(summary))
+}
+
+fn of_document(agent: &dyn Transcripts, path: &Path, blank: Summary) -> Result<Option<Summary>> {
+    let bytes = read_document(path)?;
+    let text = decode(&bytes);
+    if text.trim().is_empty() {
+        return Ok(None);
+    }
+    let document = Object::parse(&text).ok_or_else(|| Error::failed("it is not a JSON object"))?;
+    agent.session_in(path, &document, blank)
+}
+
+fn of_database(agent: &dyn Transcripts, path: &Path) -> Result<Vec<Summary>> {
+    let database = sqlite::open_to_read(path)?;
+    // A database that is being created has no tables yet.
+    if sqlite::tables(&database)?.is_empty() {
+        Ok(Vec::new())
+    } else {
+        agent.sessions_in(&database)
+    }
+}

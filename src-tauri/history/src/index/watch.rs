@@ -1,0 +1,168 @@
+//! Turns file system events into a list of paths to read again.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use notify::event::ModifyKind;
+use notify::{
+    Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher,
+};
+use parking_lot::{Condvar, Mutex};
+
+use crate::contract::{Folder, Kind};
+
+/// Past this many waiting paths, a look at every file is cheaper.
+const MAX_WAITING: usize = 10_000;
+
+/// What has happened since the index last caught up.
+#[derive(Default)]
+pub struct Stale {
+    pub paths: HashSet<PathBuf>,
+    /// Events were lost, or a folder came or went: watch afresh and look at every file.
+    pub everything: bool,
+}
+
+#[derive(Default)]
+struct Mail {
+    stale: Stale,
+    rung: bool,
+    closed: bool,
+}
+
+pub struct Inbox {
+    folders: Arc<[Folder]>,
+    mail: Mutex<Mail>,
+    bell: Condvar,
+}
+
+/// Sends events to an inbox for as long as it lives.
+pub struct Watches {
+    _watcher: Option<RecommendedWatcher>,
+    /// False at the system's limit on watches. Polling must then make up for them.
+    pub complete: bool,
+}
+
+impl Inbox {
+    pub fn new(folders: Arc<[Folder]>) -> Self {
+        let stale = Stale { everything: true, ..Stale::default() };
+        Self { folders, mail: Mutex::new(Mail { stale, ..Mail::default() }), bell: Condvar::new() }
+    }
+
+    pub fn take(&self) -> Stale {
+        std::mem::take(&mut self.mail.lock().stale)
+    }
+
+    /// Waits to be rung, or for `limit`. False once the inbox is closed.
+    pub fn wait(&self, limit: Option<Duration>) -> bool {
+        let mut mail = self.mail.lock();
+        let quiet = |mail: &mut Mail| !mail.rung && !mail.closed;
+        match limit {
+            Some(limit) => drop(self.bell.wait_while_for(&mut mail, quiet, limit)),
+            None => self.bell.wait_while(&mut mail, quiet),
+        }
+        mail.rung = false;
+        !mail.closed
+    }
+
+    pub fn close(&self) {
+        self.mail.lock().closed = true;
+        self.bell.notify_all();
+    }
+
+    pub fn post(&self, note: impl FnOnce(&mut Stale)) {
+        let mut mail = self.mail.lock();
+        note(&mut mail.stale);
+        if mail.stale.paths.len() > MAX_WAITING {
+            mail.stale = Stale { everything: true, ..Stale::default() };
+        }
+        mail.rung = true;
+        self.bell.notify_all();
+    }
+
+    pub fn receive(&self, event: notify::Result<Event>) {
+        let event = match event {
+            Ok(event) if !event.need_rescan() => event,
+            // One folder can't be watched, and would say so again if we started afresh.
+            Err(notify::Error { kind, paths, .. })
+                if !paths.is_empty() && !matches!(kind, ErrorKind::MaxFilesWatch) =>
+            {
+                return self.post(|stale| stale.paths.extend(paths));
+            }
+            _ => return self.post(|stale| stale.everything = true),
+        };
+        for path in &event.paths {
+            for folder in self.folders.iter() {
+                self.sort(folder, event.kind, path);
+            }
+        }
+    }
+
+    fn sort(&self, folder: &Folder, event: EventKind, path: &Path) {
+        let attributes = matches!(event, EventKind::Modify(ModifyKind::Metadata(_)));
+        let moved = matches!(
+            event,
+            EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
+        );
+        let logged = path.to_str().and_then(|path| path.strip_suffix("-wal")).map(Path::new);
+        let stale = if let Some(database) =
+            logged.filter(|database| folder.kind_of(database) == Some(Kind::Database))
+        {
+            // Opening a database can touch its log's owner, and we open it on every event.
+            (!attributes).then_some(database)
+        } else if folder.trees.iter().any(|tree| tree.starts_with(path)) {
+            if moved {
+                self.post(|stale| stale.everything = true);
+            }
+            None
+        } else if folder.label.is_some_and(|label| path.ends_with(label)) {
+            path.parent().filter(|project| folder.may_hold_chats(project))
+        } else {
+            let relevant = folder.kind_of(path).is_some()
+                || (moved || attributes) && folder.may_hold_chats(path);
+            relevant.then_some(path)
+        };
+        if let Some(path) = stale {
+            self.post(|stale| stale.paths.extend([path.to_owned()]));
+        }
+    }
+}
+
+impl Watches {
+    pub fn start(inbox: &Arc<Inbox>) -> Self {
+        // Without the mask, each of our own reads would be an event.
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let receiver = inbox.clone();
+        let Ok(mut watcher) = RecommendedWatcher::new(move |event| receiver.receive(event), config)
+        else {
+            return Self { _watcher: None, complete: false };
+        };
+        let mut complete = true;
+        let mut watched = HashSet::new();
+        for folder in inbox.folders.iter() {
+            for (path, mode) in places(folder) {
+                // From the outside in, so that a folder made meanwhile is seen from its parent.
+                if path.is_dir() && watched.insert(path) {
+                    complete &= watcher.watch(path, mode).is_ok();
+                }
+            }
+        }
+        Self { _watcher: Some(watcher), complete }
+    }
+}
+
+/// Each tree, and the folders above it that would see it come or go, outermost first.
+fn places(folder: &Folder) -> Vec<(&Path, RecursiveMode)> {
+    let top = folder.path.ancestors().skip(1).find(|path| path.is_dir()).unwrap_or(&folder.path);
+    let mut places = Vec::new();
+    for tree in &folder.trees {
+        places.push((tree.as_path(), RecursiveMode::Recursive));
+        let above = tree.ancestors().skip(1).take_while(|path| path.starts_with(top));
+        places.extend(above.map(|path| (path, RecursiveMode::NonRecursive)));
+    }
+    let moved = folder.database.as_deref().and_then(Path::parent);
+    places.extend(moved.map(|path| (path, RecursiveMode::NonRecursive)));
+    places.reverse();
+    places
+}

@@ -1,0 +1,30 @@
+//! Other programs' chats, in the agents' own files: listed, searched, read, copied and forgotten.
+//!
+//! Nothing here names an agent. Each one says how it stores a chat by implementing [`Transcripts`],
+//! and what else it keeps of one by implementing [`History`]. [`Earlier`] is the way in.
+//!
+//! **Invariant:** only `change` changes a file, and nothing of a chat is stored on disk.
+
+mod change;
+mod contract;
+mod copy;
+pub mod disk;
+mod earlier;
+mod forget;
+mod index;
+pub mod item;
+pub mod json;
+pub mod lines;
+mod pages;
+pub mod processes;
+mod query;
+mod search;
+pub mod sqlite;
+
+pub use contract::{
+    Base, Destination, Folder, Kind, Messages, Placement, Places, Source, Stream, Summary,
+    Transcripts,
+};
+pub use earlier::{Earlier, Page};
+pub use forget::{Edit, History, Ids, Residue, Schema, Target};
+pub use query::Query;

@@ -1,0 +1,220 @@
+//! Where each entry of a JSON Lines transcript lies. Only new lines are read as it grows.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroU32;
+use std::ops::Range;
+
+use model::{Entry, Result};
+
+use super::damaged;
+use crate::contract::{Segment, Source, Stream, Transcripts};
+use crate::disk::Stamp;
+use crate::item::{Item, finish};
+use crate::json::{Object, decode};
+use crate::lines::{Line, Lines, read_span};
+
+/// How much of the last line read is compared, to notice a file that was rewritten in place.
+const SEAM: u64 = 256;
+
+/// The `nth` item of a line.
+#[derive(Clone, Copy)]
+struct Place {
+    /// Counted through the segments, as if they were one file.
+    start: u64,
+    length: NonZeroU32,
+    nth: u32,
+}
+
+struct Row {
+    entry: Place,
+    outcome: Option<Place>,
+}
+
+const _: () = assert!(size_of::<Row>() == 32);
+
+pub struct Rows {
+    agent: &'static dyn Transcripts,
+    segments: Vec<Segment>,
+    /// Where each segment that has been reached starts, in the count of [`Place::start`].
+    starts: Vec<u64>,
+    stamp: Stamp,
+    /// Where reading goes on in the last segment, and a hash of what lies just before.
+    resume: (u64, u64),
+    rows: Vec<Row>,
+    /// Rows by the hash of their key.
+    keyed: HashMap<u64, usize>,
+    /// The last message of the user and of the agent: its hash, and whether it was an echo.
+    unpaired: [Option<(u64, bool)>; 2],
+    /// A tool call with no id, which the next outcome with none belongs to.
+    open_call: Option<usize>,
+    hasher: RandomState,
+}
+
+impl Rows {
+    /// Builds on `old`, unless the file has changed in some other way than by growing.
+    pub fn updated(
+        old: Option<Box<Self>>,
+        source: &Source,
+        mut segments: Vec<Segment>,
+    ) -> Result<Box<Self>> {
+        segments.push((source.path.clone(), u64::MAX));
+        let file = File::open(&source.path)?;
+        let stamp = Stamp::of(&file.metadata()?);
+        let continues = |old: &Self| {
+            let grew = old.stamp.inode == stamp.inode && old.stamp.length < stamp.length;
+            let (offset, seam) = old.resume;
+            old.segments == segments
+                && (old.stamp == stamp || grew)
+                && old.seam(&file, offset).is_ok_and(|now| now == seam)
+        };
+        let mut this = match old.filter(|old| continues(old)) {
+            Some(old) => old,
+            None => Self::of_bases(source.agent, segments, stamp)?,
+        };
+        let offset = this.scan(&file, this.resume.0..stamp.length)?;
+        (this.resume, this.stamp) = ((offset, this.seam(&file, offset)?), stamp);
+        Ok(this)
+    }
+
+    /// Reads every segment but the last.
+    fn of_bases(
+        agent: &'static dyn Transcripts,
+        segments: Vec<Segment>,
+        stamp: Stamp,
+    ) -> Result<Box<Self>> {
+        let (resume, rows, keyed, unpaired, open_call, hasher) = Default::default();
+        let bases = segments[..segments.len() - 1].to_vec();
+        let starts = vec![0];
+        let mut this = Self {
+            agent,
+            segments,
+            starts,
+            stamp,
+            resume,
+            rows,
+            keyed,
+            unpaired,
+            open_call,
+            hasher,
+        };
+        for (path, length) in bases {
+            let length = this.scan(&File::open(path)?, 0..length)?;
+            this.starts.push(this.segment_start() + length);
+        }
+        Ok(Box::new(this))
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn entries(&self, start: usize) -> Result<Stream<'_, Entry>> {
+        let files = self.segments.iter().map(|(path, _)| File::open(path));
+        let files = files.collect::<Result<Vec<_>, _>>()?;
+        // Neighbouring rows often share a line, so the last one read stays parsed.
+        let mut lines = [(None, Vec::new()), (None, Vec::new())];
+        let mut item = move |place: Place, slot: usize| -> Result<Option<Item>> {
+            let (parsed, items) = &mut lines[slot];
+            if parsed.replace(place.start) != *parsed {
+                let segment = self.starts.partition_point(|start| *start <= place.start) - 1;
+                let start = place.start - self.starts[segment];
+                let line =
+                    read_span(&files[segment], start..start + u64::from(place.length.get()))?;
+                *items = self.agent.items_in_line(&line).into_iter().map(Some).collect();
+            }
+            Ok(items.get_mut(place.nth as usize).and_then(Option::take))
+        };
+        Ok(Box::new(self.rows.iter().skip(start).map(move |row| {
+            let mut entry = item(row.entry, 0)?.map_or_else(damaged, Item::into_entry);
+            if let (Entry::Tool(tool), Some(place)) = (&mut entry, row.outcome)
+                && let Some(Item::Outcome { failed, text, .. }) = item(place, 1)?
+            {
+                finish(tool, failed, text);
+            }
+            Ok(entry)
+        })))
+    }
+
+    /// Of the segment that is being scanned.
+    fn segment_start(&self) -> u64 {
+        self.starts.last().copied().unwrap_or_default()
+    }
+
+    fn seam(&self, file: &File, offset: u64) -> Result<u64> {
+        Ok(self.hasher.hash_one(read_span(file, offset.saturating_sub(SEAM)..offset)?))
+    }
+
+    /// Adds the lines in `span`, and returns where the last whole one ends.
+    fn scan(&mut self, file: &File, span: Range<u64>) -> Result<u64> {
+        let mut end = span.start;
+        let mut lines = Lines::new(file, span)?;
+        while let Some(line) = lines.read()? {
+            if !self.add_line(&line) && !line.ended {
+                break;
+            }
+            end = line.span.end;
+        }
+        Ok(end)
+    }
+
+    /// Returns whether the line is a record.
+    fn add_line(&mut self, line: &Line) -> bool {
+        let start = self.segment_start() + line.span.start;
+        let length = NonZeroU32::new(line.bytes.len() as u32).unwrap_or(NonZeroU32::MIN);
+        let place = |nth: usize| Place { start, length, nth: nth as u32 };
+        let text = decode(line.bytes);
+        let Some(record) = Object::parse(&text) else {
+            // The row has no item, so it reads as a notice.
+            if line.ended && text.starts_with('{') {
+                self.rows.push(Row { entry: place(0), outcome: None });
+            }
+            return false;
+        };
+        for (nth, item) in self.agent.items(&record).iter().enumerate() {
+            self.add(item, place(nth));
+        }
+        true
+    }
+
+    fn add(&mut self, item: &Item, place: Place) {
+        let next = self.rows.len();
+        match item {
+            Item::Outcome { call, .. } => {
+                let keyed = self.keyed.remove(&self.hasher.hash_one(call));
+                if let Some(row) = keyed.or_else(|| self.open_call.take()) {
+                    self.rows[row].outcome = Some(place);
+                    return;
+                }
+            }
+            Item::Entry { key: Some(key), .. } => {
+                let row = *self.keyed.entry(self.hasher.hash_one(key)).or_insert(next);
+                if row < next {
+                    self.rows[row].entry = place;
+                    return;
+                }
+            }
+            Item::Entry { entry: Entry::Tool(_), .. } => self.open_call = Some(next),
+            Item::Entry { entry, .. } | Item::Echo(entry) => {
+                if self.is_repeat(entry, matches!(item, Item::Echo(_))) {
+                    return;
+                }
+            }
+        }
+        self.rows.push(Row { entry: place, outcome: None });
+    }
+
+    /// Whether this is the second record of a message that was written in two forms.
+    fn is_repeat(&mut self, entry: &Entry, echo: bool) -> bool {
+        let (unpaired, text) = match entry {
+            Entry::User { text, .. } => (&mut self.unpaired[0], text),
+            Entry::Agent { text } => (&mut self.unpaired[1], text),
+            _ => return false,
+        };
+        let hash = self.hasher.hash_one(text.trim());
+        let repeat = *unpaired == Some((hash, !echo));
+        *unpaired = (!repeat).then_some((hash, echo));
+        repeat
+    }
+}

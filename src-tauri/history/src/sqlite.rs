@@ -1,0 +1,38 @@
+//! Opens another program's database without changing it or getting in its way.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use model::{Error, Result};
+use rusqlite::{Connection, OpenFlags};
+
+/// `path` with `-wal` or the like after it.
+pub fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// Close it soon: an open connection keeps its owner from removing the write-ahead log.
+pub fn open_to_read(path: &Path) -> Result<Connection> {
+    let path = std::fs::canonicalize(path)?;
+    let mut address = url::Url::from_file_path(&path)
+        .map_err(|()| Error::failed("its path cannot be given to SQLite"))?;
+    // Even a read-only connection would create the log and its index, and leave them. With no
+    // log, nobody has the database open. If somebody then writes, the watcher reads it again.
+    let in_use = ["-wal", "-journal"].iter().any(|suffix| beside(&path, suffix).exists());
+    address.set_query(Some(if in_use { "mode=ro" } else { "immutable=1" }));
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+        | OpenFlags::SQLITE_OPEN_URI
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let database = Connection::open_with_flags(address.as_str(), flags)?;
+    database.busy_timeout(Duration::from_millis(200))?;
+    // A sort must not spill text into a temporary file.
+    database.pragma_update(None, "temp_store", "MEMORY")?;
+    Ok(database)
+}
+
+pub fn tables(database: &Connection) -> Result<Vec<String>> {
+    let mut names = database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
+    Ok(names.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+}

@@ -1,0 +1,86 @@
+//! What a private home notes about itself, so that any later process can finish with it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use model::Result;
+use serde::{Deserialize, Serialize};
+
+use super::credentials::Credential;
+use super::handle::Home;
+use super::keyring::Twins;
+use super::outside;
+use super::recipes::opencode::ConsoleLogin;
+use super::sign_in::SignInSettings;
+
+const MANIFEST: &str = "manifest.json";
+const SESSIONS: &str = "sessions.jsonl";
+pub const FILES: [&str; 3] = [MANIFEST, SESSIONS, outside::NOTES];
+
+/// Private paths are relative to the home, so that a home can be moved or copied.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    /// When the latest agent was about to start. No session of its can be older.
+    pub started: Option<SystemTime>,
+    /// The user's normal agent folders, by agent.
+    pub agent_folders: BTreeMap<String, PathBuf>,
+    pub credentials: Vec<Credential>,
+    pub sign_in_settings: Vec<SignInSettings>,
+    pub keyring: Option<Twins>,
+    pub console: Option<ConsoleLogin>,
+    /// Where agents' installers put links to their programs.
+    pub commands: Vec<PathBuf>,
+    /// The user's data folder, in a home of version 0.1, which moved it for every program.
+    #[serde(skip_serializing)]
+    pub data_folder: Option<(PathBuf, BTreeSet<String>)>,
+    /// The stand-ins' folder, if it has to be outside the home.
+    pub programs: Option<PathBuf>,
+    /// A short path to the temporary folder, outside the home.
+    pub temp_link: Option<PathBuf>,
+    /// What was copied or linked in, to be taken out again when the original has gone.
+    pub shared: BTreeSet<PathBuf>,
+}
+
+impl Manifest {
+    /// A home that was never prepared has an empty one.
+    pub fn read(home: &Path) -> Result<Self> {
+        match fs_err::read(home.join(MANIFEST)) {
+            Ok(bytes) => Ok(serde_json::from_slice(&bytes)?),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub fn write(&self, home: &Home) -> Result<()> {
+        Ok(home.write(MANIFEST, serde_json::to_vec(self)?)?)
+    }
+
+    pub fn command_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let old = self.data_folder.iter().map(|(data, _)| data.with_file_name("bin"));
+        self.commands.iter().cloned().chain(old)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Session {
+    pub id: String,
+    pub started: SystemTime,
+}
+
+/// Notes an agent's session for the backstop.
+pub fn record_session(home: &Path, session: &str) -> Result<()> {
+    if sessions(home).iter().any(|known| known.id == session) {
+        return Ok(());
+    }
+    let started = Manifest::read(home)?.started.unwrap_or_else(SystemTime::now);
+    let line = serde_json::to_string(&Session { id: session.to_owned(), started })?;
+    Ok(Home::open(home)?.append_line(SESSIONS, &line)?)
+}
+
+pub fn sessions(home: &Path) -> Vec<Session> {
+    let text = fs_err::read_to_string(home.join(SESSIONS)).unwrap_or_default();
+    text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}

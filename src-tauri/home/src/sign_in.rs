@@ -1,0 +1,113 @@
+//! The parts of a sign-in that an agent keeps among its settings. Those files are copies, so a
+//! sign-in that was made inside a space would otherwise end with it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use os::files;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::handle::Home;
+use super::outside::{
+    UsersFile, {self},
+};
+use super::settings::{
+    Dialect, {self},
+};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SignInSettings {
+    pub private: PathBuf,
+    pub real: PathBuf,
+    /// The copy's time, which saves reading one that hasn't changed.
+    copied: Option<SystemTime>,
+    /// Each key, with a digest of the value that it had when copied.
+    keys: Vec<(String, String)>,
+}
+
+impl SignInSettings {
+    /// Notes the copy that was just made, which holds `value`. The keys are JSON pointers.
+    pub fn of(home: &Home, real: &Path, private: &Path, value: &Value, keys: &[&str]) -> Self {
+        Self {
+            private: home.relative(private).to_owned(),
+            real: real.to_owned(),
+            copied: files::modified(private),
+            keys: keys.iter().map(|key| (key.to_string(), digest(value, key))).collect(),
+        }
+    }
+
+    /// Writes each key that changed in the copy, unless it changed in the real file too.
+    pub fn hand_back(&self, home: &Home) -> io::Result<()> {
+        if files::modified(&home.join(&self.private)) == self.copied {
+            return Ok(());
+        }
+        let Some(copy) = parse(&home.read(&self.private).unwrap_or_default()) else {
+            return Ok(());
+        };
+        let mut changed: Vec<_> = (self.keys.iter())
+            .filter(|(key, before)| digest(&copy, key) != *before)
+            .filter_map(|(key, before)| Some((key, before, copy.pointer(key)?)))
+            .collect();
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let _turn = files::lock_folder(files::parent(&self.real));
+        let file = UsersFile::read(&self.real)?;
+        let Some((real, bom, tree)) = editable(file.bytes()) else {
+            outside::note(home, &self.real, "it can't be edited, so it lacks the new sign-in");
+            return Ok(());
+        };
+        changed.retain(|(key, before, _)| digest(&real, key) == **before);
+        if changed.is_empty() {
+            return Ok(());
+        }
+        changed.into_iter().for_each(|(key, _, value)| set(&tree, key, value));
+        let reason = "the sign-in that was made in this space was saved in it";
+        file.replace(home, format!("{bom}{tree}").as_bytes(), SystemTime::now(), reason)
+    }
+}
+
+fn parse(bytes: &[u8]) -> Option<Value> {
+    settings::parse_json(&settings::decode(bytes), Dialect::WithComments).ok()
+}
+
+/// The file's value, its byte order mark, and a tree that keeps its comments and layout.
+fn editable(bytes: &[u8]) -> Option<(Value, &str, CstRootNode)> {
+    let text = str::from_utf8(bytes).ok()?;
+    let (bom, text) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
+    let tree = CstRootNode::parse(text, &settings::options(Dialect::WithComments)).ok()?;
+    Some((parse(bytes)?, bom, tree))
+}
+
+fn set(tree: &CstRootNode, pointer: &str, value: &Value) {
+    let (path, key) = pointer.rsplit_once('/').unwrap_or_default();
+    let names = path.split('/').skip(1);
+    let object =
+        names.fold(tree.object_value_or_set(), |outer, name| outer.object_value_or_set(name));
+    match object.get(key) {
+        Some(property) => property.set_value(input(value)),
+        None => drop(object.append(key, input(value))),
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(*value),
+        Value::Number(value) => CstInputValue::Number(value.to_string()),
+        Value::String(value) => CstInputValue::String(value.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(object) => {
+            CstInputValue::Object(object.iter().map(|(k, v)| (k.clone(), input(v))).collect())
+        }
+    }
+}
+
+fn digest(settings: &Value, key: &str) -> String {
+    let value = settings.pointer(key).unwrap_or(&Value::Null);
+    // The rest of an account's entry is a cache, which changes with no new sign-in.
+    super::digest(value.get("accountUuid").unwrap_or(value).to_string())
+}

@@ -1,0 +1,39 @@
+//! Requests, replies, errors and limits. The UI's types are generated from them.
+//!
+//! **Invariant:** plain data. Nothing here reads a file, a variable or the clock.
+
+mod agent;
+mod chat;
+mod earlier;
+mod entry;
+mod error;
+mod event;
+pub mod limits;
+mod receipt;
+mod request;
+mod session;
+pub mod text;
+
+pub use agent::*;
+pub use chat::*;
+pub use earlier::*;
+pub use entry::*;
+pub use error::*;
+pub use event::*;
+pub use receipt::*;
+pub use request::*;
+pub use session::*;
+
+pub type SpaceId = uuid::Uuid;
+/// A saved chat's id is also its space's id.
+pub type ChatId = uuid::Uuid;
+pub type TerminalId = uuid::Uuid;
+
+/// Declares API data: serializable both ways, with a TypeScript twin.
+macro_rules! data {
+    ($($item:item)*) => {$(
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, ts_rs::TS)]
+        $item
+    )*};
+}
+pub(crate) use data;

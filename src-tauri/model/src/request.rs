@@ -1,0 +1,172 @@
+//! Every method of the API, with its parameters and its result.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::*;
+
+macro_rules! methods {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* } -> $result:ty;)*) => {
+        #[derive(Debug, Clone, Serialize, Deserialize, TS)]
+        #[serde(tag = "method", content = "params", rename_all = "snake_case", deny_unknown_fields)]
+        #[ts(export, optional_fields = nullable)]
+        pub enum Request {
+            $($(#[$doc])* $name { $($(#[$attribute])* $field: $type),* },)*
+        }
+
+        /// Pairs each method with its result. Only the result goes to the caller.
+        #[derive(Debug, TS)]
+        #[ts(export, tag = "method", content = "result", rename_all = "snake_case")]
+        #[expect(clippy::large_enum_variant, reason = "a reply is made once and serialized")]
+        pub enum Reply {
+            $($name($result),)*
+        }
+
+        impl Serialize for Reply {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                match self {
+                    $(Self::$name(result) => result.serialize(serializer),)*
+                }
+            }
+        }
+    };
+}
+
+methods! {
+    Status {} -> EngineStatus;
+    /// Socket only: the caller's variables, which the chats and windows that it asks for start
+    /// from. They are never stored.
+    Introduce { #[ts(type = "unknown")] variables: Vec<(OsString, OsString)> } -> ();
+    /// Starts collecting events for this caller, and ends its previous subscription.
+    Subscribe {} -> ();
+    /// Waits for events and returns all that have gathered. Empty: the subscription has ended.
+    Events {} -> Vec<Event>;
+
+    /// The tabs, most recently active first; in an incognito window, its own chats.
+    /// `all` adds archived, settings and automation chats. `expiring` keeps those with under
+    /// 48 hours left, soonest first.
+    ChatList { all: Option<bool>, expiring: Option<bool> } -> Vec<Chat>;
+    /// Makes a chat and starts its agent. `from` copies a chat or an Earlier one; a copy of an
+    /// incognito chat stays in its space. Only the socket may name a `space`.
+    ChatCreate {
+        agent: Option<String>,
+        dir: Option<PathBuf>,
+        kind: Option<Kind>,
+        space: Option<SpaceId>,
+        from: Option<String>
+    } -> Chat;
+    /// Replaces a chat that no agent has answered yet by one with another agent or folder.
+    /// The draft and anything already sent move over. `scratch` gives up a chosen folder.
+    ChatSwitch { chat: ChatId, agent: Option<String>, dir: Option<PathBuf>, scratch: Option<bool> } -> Switched;
+    /// Starts no agent and is no activity.
+    ChatOpen { chat: ChatId } -> ChatView;
+    ChatEntries { chat: ChatId, start: usize, end: usize } -> Vec<Entry>;
+    /// Starts a restored chat's agent ahead of the message that is being typed.
+    ChatWake { chat: ChatId } -> ();
+    /// Returns the turn's number at once. During a turn the message is queued.
+    ChatSend { chat: ChatId, text: String, attachments: Option<Vec<Attachment>> } -> u64;
+    /// Waits until a turn has more to tell. A turn that failed gives its error.
+    ChatProgress { chat: ChatId, turn: u64, cursor: Option<Cursor> } -> Progress;
+    /// Ends the running turn, or just `turn`, within five seconds.
+    ChatStop { chat: ChatId, turn: Option<u64> } -> ();
+    /// Sends the failed message again, or starts the agent again if there is none.
+    ChatRetry { chat: ChatId } -> ();
+    /// Takes a queued message back and returns its text.
+    ChatUnqueue { chat: ChatId, turn: u64 } -> String;
+    ChatAnswer { chat: ChatId, request: u64, answer: Answer } -> ();
+    ChatSetOption { chat: ChatId, option: String, value: String } -> ();
+    /// Sending does not clear the draft: the window does.
+    ChatSetDraft { chat: ChatId, text: String } -> ();
+    ChatSeen { chat: ChatId } -> ();
+    ChatRename { chat: ChatId, name: String } -> Chat;
+    ChatKeep { chat: ChatId, keep: bool } -> Chat;
+    ChatArchive { chat: ChatId, archive: bool } -> Chat;
+    /// Another week.
+    ChatExtend { chat: ChatId } -> Chat;
+    /// "Save as quick chat": copies an incognito chat out of its space.
+    ChatSave { chat: ChatId } -> ();
+    /// Purges a saved chat, or one chat of an incognito space.
+    ChatDelete { chat: ChatId } -> Receipt;
+    /// Paths in the chat's folder, relative to it, for `@`.
+    ChatFiles { chat: ChatId, query: String } -> Vec<String>;
+    /// A chat or an Earlier one, with `messages`.
+    ChatShow { id: String } -> Shown;
+    /// A chat or an Earlier one, as Markdown.
+    ChatExport { id: String } -> String;
+    /// Searches the names and text of the chats that `chat_list` with `all` gives this caller.
+    ChatSearch { text: String, limit: Option<usize> } -> Vec<ChatHit>;
+    Sweep {} -> Swept;
+    /// For a caller that tells a person. Each expired chat is counted once.
+    ExpiryNews {} -> ExpiryNews;
+
+    /// Socket only: an incognito space with no window, purged when the connection closes.
+    SpaceOpen {} -> SpaceId;
+    /// A window may purge only its own space, or retry a purge that failed.
+    WorkspacePurge { #[serde(rename = "workspaceId")] workspace_id: String } -> Receipt;
+
+    /// Incognito windows only.
+    TerminalOpen { cols: u16, rows: u16 } -> Terminal;
+    TerminalList {} -> Vec<Terminal>;
+    /// Waits for output after `offset`. Zero replays the scrollback.
+    TerminalRead { terminal: TerminalId, offset: u64 } -> TerminalOutput;
+    /// Wait for each write before the next, to keep their order.
+    TerminalWrite { terminal: TerminalId, text: String } -> ();
+    TerminalResize { terminal: TerminalId, cols: u16, rows: u16 } -> ();
+    TerminalClose { terminal: TerminalId } -> Receipt;
+
+    /// The last known states. It makes no handshake.
+    AgentList {} -> Vec<AgentInfo>;
+    /// Makes a real handshake, in a space of its own.
+    AgentCheck { name: String } -> AgentInfo;
+    /// Installs the adapter. Progress arrives as `agent_updated`.
+    AgentInstall { name: String } -> AgentInfo;
+    /// Signs in with the user's real home. A method that needs a terminal returns one to show.
+    AgentSignIn { name: String, method: String } -> Option<Terminal>;
+    AgentAdd { name: String, command: Vec<String>, home_env: Option<String>, share: Option<Vec<String>> } -> ();
+    /// How many quick chats `agent_remove` would delete.
+    AgentChatCount { name: String } -> usize;
+    AgentRemove { name: String } -> Swept;
+    SettingsGet {} -> Settings;
+    SettingsSet {
+        default_agent: Option<String>,
+        quick_shortcut: Option<String>,
+        incognito_shortcut: Option<String>
+    } -> Settings;
+
+    /// Lists, or with `text` searches. `skip_open` leaves out chats continued in a tab.
+    EarlierList { text: Option<String>, limit: Option<usize>, skip_open: Option<bool> } -> EarlierList;
+    /// Reads a chat; with no range, its last entries. Read again on `earlier_changed`.
+    EarlierRead { id: String, start: Option<usize>, end: Option<usize> } -> EarlierView;
+    ForgetPlan { id: String } -> ForgetPlan;
+    Forget { id: String } -> Receipt;
+
+    /// Shows the quick-chat window, or with `tray` only the tray icon. `display` holds the
+    /// caller's display variables, for an engine that has no desktop yet.
+    WindowShow { tray: Option<bool>, display: Option<BTreeMap<String, String>> } -> ();
+    /// Opens an incognito window on a first chat, or with `terminal` on a terminal.
+    WindowIncognito {
+        agent: Option<String>,
+        dir: Option<PathBuf>,
+        from: Option<String>,
+        terminal: Option<bool>,
+        display: Option<BTreeMap<String, String>>
+    } -> SpaceId;
+    /// Returns when every incognito space is purged.
+    Quit {} -> Vec<Receipt>;
+}
+
+crate::data! {
+    /// `Chat`'s fields for a saved chat or an Earlier one, whose id is no UUID of ours.
+    pub struct Shown {
+        #[serde(flatten)]
+        #[ts(skip)]
+        pub chat: serde_json::Map<String, serde_json::Value>,
+        pub messages: Vec<Message>,
+        /// What a window shows between them, such as an error or a damaged record.
+        pub notices: Vec<String>,
+    }
+}

@@ -1,0 +1,187 @@
+//! The user's environment variables, as agents and shells should start from them.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+/// Names the space that a process runs in.
+pub const SPACE_VAR: &str = "SENNIGHT_SPACE";
+/// Holds, as JSON, the values that a space's redirects replaced.
+const OUTER_VAR: &str = "SENNIGHT_OUTER";
+
+/// What a desktop session sets before any shell has run. A last `*` stands for any ending.
+const SESSION_VARS: [&str; 22] = [
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "LANG*",
+    "LC_*",
+    "TZ",
+    "TMPDIR",
+    "XDG_*",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "XAUTHORITY",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "DESKTOP_*",
+    "SSH_AUTH_SOCK",
+    "XMODIFIERS",
+    "XCURSOR_*",
+    "GDK_*",
+    "GTK_*",
+    "GIO_*",
+    "GSETTINGS_*",
+    "WEBKIT_*",
+];
+/// How our own program finds its helpers and its libraries, and so which clock it has.
+const LOADER_VARS: [&str; 4] = ["PATH", "LD_*", "FAKETIME*", "NO_FAKE_STAT"];
+/// `git rev-parse --local-env-vars`, less the settings: they tie git to one repository.
+const REPOSITORY_VARS: [&str; 12] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+/// A shell's notes on itself, which say nothing about what a program should do.
+pub const SHELLS_OWN_VARS: [&str; 6] = ["_", "PWD", "OLDPWD", "SHLVL", "TERM", "PS1"];
+
+/// A whole environment. The engine never reads the process's own, so tests pass a cleared one.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Environment(BTreeMap<OsString, OsString>);
+
+impl Environment {
+    pub fn of_this_process() -> Self {
+        std::env::vars_os().collect()
+    }
+
+    /// Only what the desktop session gave, without what any shell has added since.
+    /// Windows has no such shell: it gives every program the user's variables.
+    pub fn of_the_session(&self) -> Self {
+        if cfg!(windows) { self.clone() } else { self.only(&SESSION_VARS) }
+    }
+
+    /// For the process of an engine that outlives the shell that it was started from.
+    pub fn for_an_engine(&self) -> Self {
+        self.of_the_session().iter().chain(self.only(&LOADER_VARS).iter()).collect()
+    }
+
+    /// For a chat, which outlives the command that asked and may work anywhere. Under a git hook's
+    /// variables, a commit made there would change the hook's repository.
+    pub fn for_a_chat(&self) -> Self {
+        self.without(&REPOSITORY_VARS).without(&[SPACE_VAR])
+    }
+
+    pub fn only(&self, patterns: &[&str]) -> Self {
+        self.iter().filter(|(name, _)| is_among(name, patterns)).collect()
+    }
+
+    pub fn without(&self, patterns: &[&str]) -> Self {
+        self.iter().filter(|(name, _)| !is_among(name, patterns)).collect()
+    }
+
+    /// An empty value counts as unset, as it does for the agents and in the XDG rules.
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        let value = self.0.get(&key(name))?;
+        (!value.is_empty()).then_some(value)
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.0.insert(key(name), value.into());
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.remove(&key(name));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
+        self.0.iter()
+    }
+
+    pub fn home(&self) -> PathBuf {
+        let name = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+        let home = self.get(name).map(PathBuf::from);
+        home.or_else(std::env::home_dir).unwrap_or_default()
+    }
+
+    /// The folder that `name` points at, or else `default` under the home folder.
+    pub fn folder(&self, name: &str, default: &str) -> PathBuf {
+        self.get(name).map_or_else(|| self.home().join(default), |path| self.expand(path))
+    }
+
+    pub fn search_path(&self) -> Vec<PathBuf> {
+        self.get("PATH").iter().flat_map(std::env::split_paths).collect()
+    }
+
+    /// Sets PATH, keeping only the first of any folder that is listed twice.
+    pub fn set_search_path(&mut self, mut folders: Vec<PathBuf>) {
+        let mut seen = std::collections::HashSet::new();
+        folders.retain(|folder| seen.insert(folder.clone()));
+        if let Ok(path) = std::env::join_paths(folders) {
+            self.set("PATH", path);
+        }
+    }
+
+    /// Resolves a leading `~`.
+    pub fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.home().join(rest))
+    }
+
+    /// Sets a variable for a space, and notes the user's own value for [`Self::outer_values`].
+    pub fn redirect(&mut self, name: &str, value: impl Into<OsString>) {
+        let mut outer = self.outer_values();
+        let own = self.0.get(&key(name));
+        outer
+            .entry(name.to_owned())
+            .or_insert_with(|| own.map(|value| value.to_string_lossy().into_owned()));
+        self.set(OUTER_VAR, serde_json::json!(outer).to_string());
+        self.set(name, value);
+    }
+
+    /// What each redirected variable was outside the space. `None` stands for unset.
+    ///
+    /// A `sennight` started inside a space restores these, or it would take the space's
+    /// folders for the user's.
+    pub fn outer_values(&self) -> BTreeMap<String, Option<String>> {
+        let noted = self.get(OUTER_VAR).and_then(OsStr::to_str);
+        let mut outer: BTreeMap<_, _> =
+            noted.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+        outer.insert(OUTER_VAR.to_owned(), None);
+        outer
+    }
+}
+
+impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        Self(pairs.into_iter().map(|(k, v)| (key(k), v.into())).collect())
+    }
+}
+
+/// The names alone, since a value may be a secret.
+impl std::fmt::Debug for Environment {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_set().entries(self.0.keys()).finish()
+    }
+}
+
+fn is_among(name: &OsStr, patterns: &[&str]) -> bool {
+    patterns.iter().any(|pattern| match pattern.strip_suffix('*') {
+        Some(start) => name.as_encoded_bytes().starts_with(start.as_bytes()),
+        None => name == *pattern,
+    })
+}
+
+/// Windows ignores letter case in variable names.
+fn key(name: impl Into<OsString>) -> OsString {
+    let name = name.into();
+    if cfg!(windows) { name.to_ascii_uppercase() } else { name }
+}

@@ -1,0 +1,156 @@
+//! Where Sennight keeps things.
+
+use std::path::{Path, PathBuf};
+
+use model::{Context, Error, Result, SpaceId};
+
+#[derive(Debug, Clone)]
+pub struct Paths {
+    pub config: PathBuf,
+    pub data: PathBuf,
+    /// Holds the socket.
+    pub runtime: PathBuf,
+}
+
+impl Paths {
+    pub fn of_this_user() -> Result<Self> {
+        let base = directories::BaseDirs::new()
+            .ok_or_else(|| Error::failed("Could not find your home folder. Set HOME."))?;
+        Ok(Self {
+            config: base.config_dir().join("sennight"),
+            data: base.data_local_dir().join("sennight"),
+            runtime: base.runtime_dir().map_or_else(shared_runtime, |dir| dir.join("sennight")),
+        })
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.data.join("sennight.db")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.data.join("sennight.log")
+    }
+
+    pub fn window_place(&self) -> PathBuf {
+        self.data.join("window.json")
+    }
+
+    /// Where npm installs an agent's adapter.
+    pub fn adapter(&self, agent: &str) -> PathBuf {
+        self.data.join("adapters").join(agent)
+    }
+
+    pub fn adapter_programs(&self, agent: &str) -> PathBuf {
+        self.adapter(agent).join("node_modules").join(".bin")
+    }
+
+    pub fn chats(&self) -> PathBuf {
+        self.data.join("chats")
+    }
+
+    pub fn chat(&self, id: SpaceId) -> PathBuf {
+        self.chats().join(id.to_string())
+    }
+
+    /// Holds the incognito spaces: the runtime folder, unless that is on a disk and RAM is to be had.
+    pub fn ram(&self) -> PathBuf {
+        let shared = shared_runtime();
+        if is_in_ram(&self.runtime) || !is_in_ram(&shared) { self.runtime.clone() } else { shared }
+    }
+
+    pub fn spaces(&self) -> PathBuf {
+        self.ram().join("spaces")
+    }
+
+    pub fn space(&self, id: SpaceId) -> PathBuf {
+        self.spaces().join(id.to_string())
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.runtime.join("engine.sock")
+    }
+
+    /// Where a `sennight run` answers for its space.
+    pub fn run_socket(&self, id: SpaceId) -> PathBuf {
+        self.space(id).join("sock")
+    }
+
+    pub fn prepare_runtime(&self) -> Result<()> {
+        for folder in [&self.runtime, &self.ram()] {
+            claim(folder).context(format!("Could not use the RAM folder {}", folder.display()))?;
+        }
+        Ok(())
+    }
+}
+
+/// Makes a folder, and checks that it is ours: under /dev/shm anyone could have made it first.
+fn claim(folder: &Path) -> Result<()> {
+    create_private(folder)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt};
+        let found = fs_err::symlink_metadata(folder)?;
+        if !found.is_dir() || found.uid() != rustix::process::geteuid().as_raw() {
+            return Err(Error::failed("it is a link, or another user's"));
+        }
+        if found.mode() & 0o077 != 0 {
+            fs_err::set_permissions(folder, PermissionsExt::from_mode(0o700))?;
+        }
+    }
+    #[cfg(target_os = "macos")]
+    fs_err::write(folder.join(".metadata_never_index"), "")?;
+    Ok(())
+}
+
+/// Whether a folder is in RAM, or will be once it is made.
+#[cfg(target_os = "linux")]
+pub fn is_in_ram(folder: &Path) -> bool {
+    const TMPFS_AND_RAMFS: [u32; 2] = [0x0102_1994, 0x8584_58f6];
+    let system = folder.ancestors().find_map(|folder| rustix::fs::statfs(folder).ok());
+    system.is_some_and(|system| TMPFS_AND_RAMFS.contains(&(system.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_in_ram(_folder: &Path) -> bool {
+    false
+}
+
+#[cfg(target_os = "linux")]
+fn shared_runtime() -> PathBuf {
+    format!("/dev/shm/sennight-{}", rustix::process::geteuid().as_raw()).into()
+}
+
+/// The per-user temporary folder, which Time Machine and Windows' backup and search leave out.
+#[cfg(not(target_os = "linux"))]
+fn shared_runtime() -> PathBuf {
+    std::env::temp_dir().join("sennight")
+}
+
+/// Makes a folder and its parents for their owner alone.
+pub fn create_private(path: &Path) -> std::io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Opens a file to take a lock on, making it if need be.
+pub fn open_lock(path: &Path) -> Result<std::fs::File> {
+    let file = fs_err::OpenOptions::new().create(true).truncate(false).write(true).open(path)?;
+    Ok(file.into_file())
+}
+
+/// The spaces whose folders are in `parent`. Any other name is not ours.
+pub fn spaces_in(parent: &Path) -> Vec<SpaceId> {
+    let names = std::fs::read_dir(parent).into_iter().flatten().flatten();
+    names
+        .filter_map(|entry| {
+            let name = entry.file_name().into_string().ok()?;
+            name.parse().ok().filter(|id: &SpaceId| id.to_string() == name)
+        })
+        .collect()
+}

@@ -1,0 +1,66 @@
+//! Finds and ends every process that was started for a space, and no other.
+//!
+//! Tools leave the process group, clear their environment and outlive their parents, and the
+//! app that started them may be dead. So each carries a mark that children inherit and that
+//! can be worked out again from the space's path alone.
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+#[cfg(unix)]
+mod tools;
+#[cfg(unix)]
+mod unix;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+#[cfg(windows)]
+pub use system::adopt;
+#[cfg(windows)]
+pub use system::tools;
+pub use system::{end, mark_of, marked_spaces, spawn, spawn_in_terminal};
+#[cfg(unix)]
+pub use tools::tools;
+
+/// A fixed prefix, 40 bits for the space and 20 for a seat in it. Seat 0 stands for them all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Mark(u64);
+
+const PREFIX: u64 = 0x5 << 60;
+const SEATS: u64 = (1 << 20) - 1;
+
+impl Mark {
+    /// For what may be started from inside a space but is not part of it, such as the guardian.
+    pub const OUTSIDE: Self = Self(PREFIX);
+
+    pub fn of_space(root: &Path) -> Self {
+        let digest = Sha256::digest(root.as_os_str().as_encoded_bytes());
+        let space = digest[..5].iter().fold(0, |sum, byte| sum << 8 | u64::from(*byte));
+        Self(PREFIX | space << 20)
+    }
+
+    pub fn seat(self, number: u32) -> Self {
+        Self(self.space().0 | (u64::from(number) % SEATS + 1))
+    }
+
+    pub fn covers(self, other: Self) -> bool {
+        other == self || other.space() == self
+    }
+
+    fn space(self) -> Self {
+        Self(self.0 & !SEATS)
+    }
+}
+
+/// What [`end`] did.
+#[derive(Debug, Default)]
+pub struct Ended {
+    pub count: usize,
+    /// What [`tools`] named just before.
+    pub tools: BTreeSet<String>,
+    /// Ids of processes that would not end, such as one run with sudo.
+    pub survivors: Vec<u32>,
+}
