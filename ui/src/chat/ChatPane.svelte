@@ -12,7 +12,11 @@
 
   const chat = $derived(workspace.chat);
   const conversation = $derived(workspace.conversation);
-  const blank = $derived(!conversation?.entries.total && !conversation?.session?.requests.length && (chat?.empty ?? true));
+  const blank = $derived(
+    !conversation?.entries.total &&
+      !conversation?.session?.requests.length &&
+      (chat?.empty ?? true),
+  );
 
   // Fetched once there is something to show or to send, which is well before the first reply.
   let Live = $state.raw<typeof import("./Live.svelte").default>();
