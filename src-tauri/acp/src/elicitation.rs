@@ -41,9 +41,7 @@ fn field(key: &str, property: &Value, required: &Value) -> Field {
             Some("boolean") => FieldKind::Boolean,
             Some("number") => FieldKind::Number,
             Some("integer") => FieldKind::Integer,
-            _ if choices.is_empty() && property["_meta"]["codex"]["isSecret"] == true => {
-                FieldKind::Password
-            }
+            _ if choices.is_empty() && is_secret(property) => FieldKind::Password,
             _ if choices.is_empty() => FieldKind::Text,
             _ => FieldKind::One,
         },
@@ -53,4 +51,9 @@ fn field(key: &str, property: &Value, required: &Value) -> Field {
         maximum: property["maximum"].as_f64(),
         choices,
     }
+}
+
+/// ACP has no word for this, so an agent says it under a name of its own.
+fn is_secret(property: &Value) -> bool {
+    property["_meta"].as_object().is_some_and(|all| all.values().any(|own| own["isSecret"] == true))
 }

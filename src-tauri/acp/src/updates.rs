@@ -130,7 +130,8 @@ pub fn update(params: Value) -> Option<Update> {
             Some(title) => Update::Title(title),
             // Codex ends a failed turn like any other, and this extension is the only sign.
             None => Update::Failing(
-                info.meta?.get("codex")?["threadStatus"]["type"].as_str()? == "systemError",
+                info.meta?.values().find_map(|own| own["threadStatus"]["type"].as_str())?
+                    == "systemError",
             ),
         },
         Acp::UsageUpdate(usage) => Update::Usage(Usage {

@@ -10,9 +10,8 @@ use std::time::Duration;
 
 use model::{Error, Receipt, Result};
 use os::files;
+use os::files::Stamp;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
-
-use super::disk::Stamp;
 
 /// `VACUUM` works on a copy. Up to this size, the copy stays off the disk.
 const MAX_COPY_IN_MEMORY: u64 = 512 << 20;

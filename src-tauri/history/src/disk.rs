@@ -1,30 +1,9 @@
 //! Looks at files, and changes none.
 
-use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use super::json::decode;
-
-/// Differs whenever a file's content may have.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Stamp {
-    pub length: u64,
-    pub modified: Option<SystemTime>,
-    /// Differs when another file has taken the name.
-    pub inode: u64,
-}
-
-impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let inode = std::os::unix::fs::MetadataExt::ino(metadata);
-        #[cfg(windows)]
-        let inode = std::os::windows::fs::MetadataExt::creation_time(metadata);
-        Self { length: metadata.len(), modified: metadata.modified().ok(), inode }
-    }
-}
 
 /// A file that is one JSON document, as the older formats are.
 pub fn read_document(path: &Path) -> io::Result<Vec<u8>> {

@@ -1,72 +1,55 @@
 //! For an agent that ignored the redirect: deletes its transcript from the user's agent folders.
 
 use std::collections::HashSet;
-use std::io::{
-    BufRead, BufReader, ErrorKind, Read, {self},
-};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use model::Receipt;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use crate::manifest::{
-    Manifest, Session, {self},
-};
+use crate::manifest::{self, Manifest, Session};
+use crate::recipe::{Recipe, Strays};
 
-/// Where under its folder an agent keeps transcripts, and how deep.
-const PLACES: [(&str, &str, usize); 4] = [
-    ("claude", "projects", 2),
-    ("codex", "sessions", 4),
-    ("codex", "archived_sessions", 4),
-    ("gemini", "tmp", 3),
-];
 /// A shorter id, such as "1", could be part of any file's name.
 const MIN_ID_LENGTH: usize = 16;
-const MAX_HEADER_BYTES: u64 = 64 * 1024;
 /// Files are stamped from a clock that can be one tick behind.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// `watched` holds the ids of the sessions that the user follows in Earlier.
-pub fn run(home: &Path, watched: &HashSet<String>, receipt: &mut Receipt) {
+pub fn backstop(
+    recipes: &[&Recipe],
+    home: &Path,
+    watched: &HashSet<String>,
+    receipt: &mut Receipt,
+) {
     let mut sessions = manifest::sessions(home);
     sessions.retain(|session| session.id.len() >= MIN_ID_LENGTH);
     if sessions.is_empty() {
         return;
     }
     let folders = Manifest::read(home).unwrap_or_default().agent_folders;
-    for (agent, place, depth) in PLACES {
-        let Some(folder) = folders.get(agent) else { continue };
-        let entries = WalkDir::new(folder.join(place)).min_depth(1).max_depth(depth);
-        for entry in entries.into_iter().flatten() {
-            let name = entry.file_name().to_string_lossy();
-            let owner = sessions.iter().find(|session| {
-                if entry.file_type().is_dir() {
-                    let id = name.strip_prefix("session-").unwrap_or(&name);
-                    agent != "codex" && entry.depth() == depth && id == session.id
-                } else {
-                    name.ends_with(".jsonl")
-                        && (name.contains(&session.id) || begins_with_id(entry.path(), &session.id))
-                }
-            });
-            if let Some(session) = owner {
+    for Recipe { name, strays, .. } in recipes {
+        let Some(folder) = folders.get(*name) else { continue };
+        let walk = |tree| WalkDir::new(folder.join(tree)).min_depth(1).max_depth(strays.depth);
+        for entry in strays.trees.iter().flat_map(walk).flatten() {
+            if let Some(session) =
+                sessions.iter().find(|session| is_of(strays, &entry, &session.id))
+            {
                 remove(entry.path(), session, watched, receipt);
             }
         }
     }
 }
 
-/// Gemini CLI puts only the start of the id in the name, so the first line has to confirm it.
-fn begins_with_id(path: &Path, id: &str) -> bool {
-    let ending = format!("-{}.jsonl", id.get(..8).unwrap_or(id));
-    let first_line = || {
-        let mut lines =
-            BufReader::new(std::fs::File::open(path).ok()?.take(MAX_HEADER_BYTES)).lines();
-        serde_json::from_str::<serde_json::Value>(&lines.next()?.ok()?).ok()
-    };
-    path.to_string_lossy().ends_with(&ending)
-        && path.is_file()
-        && first_line().is_some_and(|header| header["sessionId"] == id)
+fn is_of(strays: &Strays, entry: &DirEntry, id: &str) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    if entry.file_type().is_dir() {
+        entry.depth() == strays.depth
+            && name.strip_suffix(id).is_some_and(|prefix| strays.folder_prefixes.contains(&prefix))
+    } else {
+        name.ends_with(".jsonl") && (name.contains(id) || (strays.is_also_of)(entry.path(), id))
+    }
 }
 
 fn remove(path: &Path, session: &Session, watched: &HashSet<String>, receipt: &mut Receipt) {

@@ -6,18 +6,14 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use model::Result;
+use os::change::OwnFolder;
 use serde::{Deserialize, Serialize};
 
-use super::credentials::Credential;
-use super::handle::Home;
-use super::keyring::Twins;
-use super::outside;
-use super::recipes::opencode::ConsoleLogin;
-use super::sign_in::SignInSettings;
+use crate::credentials::{Credential, SignInSettings, Twins};
 
 const MANIFEST: &str = "manifest.json";
 const SESSIONS: &str = "sessions.jsonl";
-pub const FILES: [&str; 3] = [MANIFEST, SESSIONS, outside::NOTES];
+pub const FILES: [&str; 3] = [MANIFEST, SESSIONS, OwnFolder::CHANGES];
 
 /// Private paths are relative to the home, so that a home can be moved or copied.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -29,8 +25,10 @@ pub struct Manifest {
     pub agent_folders: BTreeMap<String, PathBuf>,
     pub credentials: Vec<Credential>,
     pub sign_in_settings: Vec<SignInSettings>,
+    pub keyrings: Vec<Twins>,
+    /// Version 0.1 knew of one agent with a keyring.
+    #[serde(skip_serializing)]
     pub keyring: Option<Twins>,
-    pub console: Option<ConsoleLogin>,
     /// Where agents' installers put links to their programs.
     pub commands: Vec<PathBuf>,
     /// The user's data folder, in a home of version 0.1, which moved it for every program.
@@ -54,8 +52,12 @@ impl Manifest {
         }
     }
 
-    pub fn write(&self, home: &Home) -> Result<()> {
+    pub fn write(&self, home: &OwnFolder) -> Result<()> {
         Ok(home.write(MANIFEST, serde_json::to_vec(self)?)?)
+    }
+
+    pub fn twins(&self) -> impl Iterator<Item = &Twins> {
+        self.keyrings.iter().chain(&self.keyring)
     }
 
     pub fn command_folders(&self) -> impl Iterator<Item = PathBuf> {
@@ -77,7 +79,7 @@ pub fn record_session(home: &Path, session: &str) -> Result<()> {
     }
     let started = Manifest::read(home)?.started.unwrap_or_else(SystemTime::now);
     let line = serde_json::to_string(&Session { id: session.to_owned(), started })?;
-    Ok(Home::open(home)?.append_line(SESSIONS, &line)?)
+    Ok(OwnFolder::open(home)?.append_line(SESSIONS, &line)?)
 }
 
 pub fn sessions(home: &Path) -> Vec<Session> {

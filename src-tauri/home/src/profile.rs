@@ -1,6 +1,7 @@
 //! One `[agents.…]` table of config.toml.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Deserialize;
 
@@ -31,4 +32,26 @@ impl Profile {
     pub fn has_recipe(&self) -> bool {
         self.agent.is_some() || self.home_env.is_some()
     }
+
+    /// The variable in `home_env`, unless other programs than one agent go by it.
+    pub fn own_variable(&self) -> Option<&str> {
+        self.home_env.as_deref().filter(|variable| !is_general(variable))
+    }
+
+    pub(crate) fn program(&self) -> String {
+        self.command.first().map_or_else(|| self.name.clone(), program_name)
+    }
+}
+
+/// Whether other programs than one agent go by this variable.
+pub fn is_general(variable: &str) -> bool {
+    ["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"].contains(&variable)
+        || variable.starts_with("XDG_")
+}
+
+/// `tool`, from `/bin/tool`, `tool.exe` or `@scope/tool@1.2`.
+pub fn program_name(word: impl AsRef<Path>) -> String {
+    let name = word.as_ref().file_name().unwrap_or_default().to_string_lossy();
+    let name = name.split('@').next().unwrap_or_default();
+    [".exe", ".cmd"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name).to_owned()
 }

@@ -51,7 +51,7 @@ pub fn read_json(file: &Path, dialect: Dialect) -> Result<Value> {
 
 /// Gives an object, or the cause.
 pub fn parse_json(text: &str, dialect: Dialect) -> Result<Value, String> {
-    // The strict parser is much the faster, and `.claude.json` runs to megabytes.
+    // The strict parser is much the faster, and some of these files run to megabytes.
     let value = serde_json::from_str(text).or_else(|_| {
         jsonc_parser::parse_to_serde_value(text, &options(dialect)).map_err(|e| e.to_string())
     })?;
@@ -62,7 +62,7 @@ pub fn parse_json(text: &str, dialect: Dialect) -> Result<Value, String> {
     }
 }
 
-pub fn options(dialect: Dialect) -> ParseOptions {
+pub(crate) fn options(dialect: Dialect) -> ParseOptions {
     ParseOptions {
         allow_comments: dialect == Dialect::WithComments,
         allow_loose_object_property_names: false,

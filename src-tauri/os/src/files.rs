@@ -1,6 +1,6 @@
 //! The few file operations that homes and the user's settings need, on each platform.
 
-use std::fs::{File, TryLockError};
+use std::fs::{File, Metadata, TryLockError};
 use std::io::{
     Write, {self},
 };
@@ -77,4 +77,23 @@ pub fn lock_folder(folder: &Path) -> Option<File> {
         std::thread::sleep(Duration::from_millis(5));
     }
     Some(folder)
+}
+
+/// Differs whenever a file's content may have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stamp {
+    pub length: u64,
+    pub modified: Option<SystemTime>,
+    /// Differs when another file has taken the name.
+    pub inode: u64,
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(metadata);
+        #[cfg(windows)]
+        let inode = std::os::windows::fs::MetadataExt::creation_time(metadata);
+        Self { length: metadata.len(), modified: metadata.modified().ok(), inode }
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! **Invariant:** every change to a file is made here. Nothing here knows of a chat or an agent.
 
+pub mod change;
 pub mod environment;
 pub mod files;
 pub mod paths;

@@ -9,7 +9,6 @@ mod earlier;
 mod output;
 mod plain;
 mod privacy;
-mod privacy_check;
 mod prompt;
 mod run;
 

@@ -9,25 +9,24 @@ use model::text::counted;
 use os::paths::Paths;
 
 use super::output::{Output, exit_code, note, table};
-use super::privacy_check::{
-    Finding, Mode, Verdict, {self},
-};
 use crate::host;
+use privacy_check::{Finding, Mode, Verdict};
 
 pub fn check(paths: Paths, out: Output) -> Result<ExitCode> {
     let Setup { paths, user, program, .. } = host::setup(paths)?;
     let program = program.map_or_else(std::env::current_exe, Ok)?;
     let mut findings = Vec::new();
     for profile in ConfigFile::new(paths.config_file()).load().config.profiles() {
-        if !profile.is_built_in() {
+        let agent = agents::of(&profile).filter(|_| profile.is_built_in());
+        let Some(rehearsal) = agent.and_then(|agent| agent.rehearsal()) else {
             note(&format!("{} is not checked: only the built-in agents can be.", profile.name));
             continue;
-        }
+        };
         note(&format!("Checking {}…", agents::title(&profile)));
         let mut user = user.clone();
         let adapter = paths.adapter_programs(&profile.name);
         user.set_search_path([user.search_path(), vec![adapter]].concat());
-        let check = |mode| privacy_check::check(&user, &program, &profile, mode);
+        let check = |mode| privacy_check::check(&user, &program, &profile, rehearsal, mode);
         findings.extend([Mode::Acp, Mode::Print].map(check));
     }
     out.result(&findings, || report(&findings))?;

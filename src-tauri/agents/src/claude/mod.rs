@@ -1,20 +1,26 @@
 //! Claude Code.
 
+mod open_calls;
+mod project_rules;
+mod recipe;
 mod residue;
 mod transcripts;
 
 use acp::Quirks;
 use history::History;
 use home::Recipe;
+use serde_json::json;
 
-use crate::{Adapter, Agent, Launch};
+use crate::agent::{Adapter, Agent, Launch, Rehearsal};
+
+const TITLE: &str = "Claude Code";
 
 pub struct Claude;
 
 impl Agent for Claude {
     fn launch(&self) -> &'static Launch {
         &Launch {
-            title: "Claude Code",
+            title: TITLE,
             command: &["claude-agent-acp"],
             package: "@agentclientprotocol/claude-agent-acp@0.117.1",
             adapter: Some(Adapter { variable: "CLAUDE_CODE_EXECUTABLE", oldest: [2, 1, 328] }),
@@ -22,7 +28,7 @@ impl Agent for Claude {
     }
 
     fn recipe(&self) -> &'static Recipe {
-        &home::recipes::claude::RECIPE
+        &recipe::RECIPE
     }
 
     fn history(&self) -> Option<&'static dyn History> {
@@ -32,5 +38,18 @@ impl Agent for Claude {
     fn quirks(&self) -> Option<(&'static str, &'static Quirks)> {
         const QUIRKS: Quirks = Quirks { raw_file_links: true, ..Quirks::NONE };
         Some(("@agentclientprotocol/claude-agent-acp", &QUIRKS))
+    }
+
+    fn rehearsal(&self) -> Option<&'static Rehearsal> {
+        const REHEARSAL: Rehearsal = Rehearsal {
+            settings_file: ".claude/settings.json",
+            settings: |_| json!({"permissions": {"allow": ["Bash(seq *)"]}}).to_string(),
+            variables: |url| {
+                vec![("ANTHROPIC_AUTH_TOKEN", Rehearsal::KEY), ("ANTHROPIC_BASE_URL", url)]
+            },
+            shell_tool: "Bash",
+            ..Rehearsal::USUAL
+        };
+        Some(&REHEARSAL)
     }
 }

@@ -12,6 +12,7 @@ use history::{Edit, Folder, History, Ids, Residue, Source, Target, processes};
 use serde_json::Value;
 
 use super::Claude;
+use super::recipe::{CACHE, RECIPE, STATE, state_folder};
 
 const SIDE_FILES: &[(&str, &str, &str)] = &[
     ("", "security_warnings_state_{}.json", "its warnings"),
@@ -70,7 +71,7 @@ impl History for Claude {
             let text = text_of(path);
             let process = Object::parse(&text)?;
             let pid = process.get("pid").number()?.try_into().ok()?;
-            processes::is_alive(pid, &process.text("procStart"), "claude").then_some(pid)
+            processes::is_alive(pid, &process.text("procStart"), RECIPE.name).then_some(pid)
         })
     }
 }
@@ -142,13 +143,9 @@ fn add_history<'a>(target: &'a Target, residue: &mut Residue<'a>) {
 /// `.claude.json` and its backups, where each project notes its last session.
 fn add_state<'a>(target: &'a Target, residue: &mut Residue<'a>) {
     let root = &target.folder.path;
-    let home = if target.user.get("CLAUDE_CONFIG_DIR").is_some() {
-        root.clone()
-    } else {
-        target.user.home()
-    };
+    let home = state_folder(&target.user);
     let candidates = children(&home).into_iter().chain(children(&root.join("backups")));
-    let is_state = |name: &str| name == ".claude.json" || name.starts_with(".claude.json.backup");
+    let is_state = |name: &str| name == STATE || name.starts_with(".claude.json.backup");
     for path in candidates.filter(|path| is_state(name_of(path))) {
         let what = "its mention as the project's last session";
         residue.edit(json(path, what, &target.ids, |state, ids| {
@@ -179,7 +176,7 @@ fn add_outside<'a>(target: &'a Target, residue: &mut Residue<'a>) {
     } else if cfg!(windows) {
         user.folder("LOCALAPPDATA", "AppData/Local").join("claude-cli-nodejs/Cache")
     } else {
-        user.folder("XDG_CACHE_HOME", ".cache").join("claude-cli-nodejs")
+        user.folder(CACHE, ".cache").join("claude-cli-nodejs")
     };
     let projects = target.sources.iter().filter(|source| source.summary.parent.is_none());
     let projects: BTreeSet<_> = projects.filter_map(|s| s.path.parent()).map(name_of).collect();

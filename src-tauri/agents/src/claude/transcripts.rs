@@ -11,7 +11,8 @@ use history::{Destination, Kind, Placement, Places, Summary, Transcripts};
 use model::Entry;
 use os::environment::Environment;
 
-use super::Claude;
+use super::recipe::{CACHE, RECIPE, slug};
+use super::{Claude, TITLE};
 
 /// Text in a user record that the user did not type.
 const INJECTED: &[&str] =
@@ -33,20 +34,19 @@ const MAX_SLUG: usize = 200;
 
 impl Transcripts for Claude {
     fn name(&self) -> &'static str {
-        "claude"
+        RECIPE.name
     }
 
     fn title(&self) -> &'static str {
-        "Claude Code"
+        TITLE
     }
 
     fn variables(&self) -> &'static [&'static str] {
-        &["CLAUDE_CONFIG_DIR", "XDG_CACHE_HOME"]
+        &[RECIPE.variable, CACHE]
     }
 
     fn places(&self, user: &Environment) -> Places {
-        let folder = user.folder("CLAUDE_CONFIG_DIR", ".claude");
-        Places { folder, trees: &["projects"], ..Places::default() }
+        Places { folder: RECIPE.real_folder(user), trees: RECIPE.strays.trees, ..Places::default() }
     }
 
     fn may_hold_chats(&self, folders: &[&str]) -> bool {
@@ -114,12 +114,6 @@ impl Transcripts for Claude {
                 && !record.get("isSidechain").is_true()
         }))
     }
-}
-
-/// The name of a project's folder under `projects/`.
-pub fn slug(project: &Path) -> String {
-    let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
-    project.to_string_lossy().encode_utf16().map(|u| plain(u).unwrap_or(b'-') as char).collect()
 }
 
 fn prompt(content: Json) -> Vec<Item> {

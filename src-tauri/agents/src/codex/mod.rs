@@ -1,21 +1,27 @@
 //! Codex.
 
+mod config;
+mod recipe;
 mod residue;
+mod safety;
 mod streamed;
 mod transcripts;
 
 use acp::Quirks;
 use history::History;
 use home::Recipe;
+use serde_json::json;
 
-use crate::{Adapter, Agent, Launch};
+use crate::agent::{Adapter, Agent, Launch, Rehearsal};
+
+const TITLE: &str = "Codex";
 
 pub struct Codex;
 
 impl Agent for Codex {
     fn launch(&self) -> &'static Launch {
         &Launch {
-            title: "Codex",
+            title: TITLE,
             command: &["codex-acp"],
             package: "@agentclientprotocol/codex-acp@2.14.1",
             adapter: Some(Adapter { variable: "CODEX_PATH", oldest: [0, 177, 3] }),
@@ -23,7 +29,7 @@ impl Agent for Codex {
     }
 
     fn recipe(&self) -> &'static Recipe {
-        &home::recipes::codex::RECIPE
+        &recipe::RECIPE
     }
 
     fn history(&self) -> Option<&'static dyn History> {
@@ -37,5 +43,22 @@ impl Agent for Codex {
 
     fn keeps_approvals_private(&self) -> bool {
         true
+    }
+
+    fn rehearsal(&self) -> Option<&'static Rehearsal> {
+        const REHEARSAL: Rehearsal = Rehearsal {
+            print: &["exec", "--skip-git-repo-check"],
+            settings_file: ".codex/config.toml",
+            settings: |url| {
+                format!(
+                    "model = 'check'\nmodel_provider = 'check'\n[model_providers.check]\n\
+                     name = 'check'\nbase_url = '{url}/v1'\nwire_api = 'responses'\n"
+                )
+            },
+            shell_tool: "exec_command",
+            shell_input: |command| json!({"cmd": command}),
+            ..Rehearsal::USUAL
+        };
+        Some(&REHEARSAL)
     }
 }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use history::disk::{children, name_of, text_of};
 use history::{Edit, History, Residue, Schema, Target};
 
+use super::config::CONFIG;
+use super::recipe::DATABASES_VAR;
 use super::{Codex, streamed};
 
 const SIDE_FILES: &[(&str, &str, &str)] = &[
@@ -114,9 +116,9 @@ impl History for Codex {
 /// Codex's own folder, and any other that the user has named for its databases.
 fn database_folders(target: &Target) -> Vec<PathBuf> {
     let root = &target.folder.path;
-    let config = text_of(&root.join("config.toml")).parse::<toml_edit::DocumentMut>().ok();
+    let config = text_of(&root.join(CONFIG)).parse::<toml_edit::DocumentMut>().ok();
     let configured = config.as_ref().and_then(|config| config.get("sqlite_home")?.as_str());
-    let moved = configured.map(AsRef::as_ref).or(target.user.get("CODEX_SQLITE_HOME"));
+    let moved = configured.map(AsRef::as_ref).or(target.user.get(DATABASES_VAR));
     let moved = moved.map(|folder| root.join(target.user.expand(folder)));
     let mut folders = vec![root.clone()];
     folders.extend(moved.filter(|moved| moved.canonicalize().ok() != root.canonicalize().ok()));

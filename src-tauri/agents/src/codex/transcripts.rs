@@ -13,7 +13,8 @@ use history::{Base, Destination, Kind, Placement, Places, Summary, Transcripts};
 use model::{Entry, Status};
 use os::environment::Environment;
 
-use super::Codex;
+use super::recipe::{DATABASES_VAR, RECIPE};
+use super::{Codex, TITLE};
 
 /// Text in a user message that the user did not type.
 const INJECTED: &[&str] = &[
@@ -31,20 +32,19 @@ const INJECTED: &[&str] = &[
 
 impl Transcripts for Codex {
     fn name(&self) -> &'static str {
-        "codex"
+        RECIPE.name
     }
 
     fn title(&self) -> &'static str {
-        "Codex"
+        TITLE
     }
 
     fn variables(&self) -> &'static [&'static str] {
-        &["CODEX_HOME", "CODEX_SQLITE_HOME"]
+        &[RECIPE.variable, DATABASES_VAR]
     }
 
     fn places(&self, user: &Environment) -> Places {
-        let folder = user.folder("CODEX_HOME", ".codex");
-        Places { folder, trees: &["sessions", "archived_sessions"], ..Places::default() }
+        Places { folder: RECIPE.real_folder(user), trees: RECIPE.strays.trees, ..Places::default() }
     }
 
     fn may_hold_chats(&self, folders: &[&str]) -> bool {

@@ -1,21 +1,26 @@
 //! Gemini CLI.
 
+mod login_methods;
+mod recipe;
 mod residue;
-mod sign_in;
+mod tool_hooks;
 mod transcripts;
 
 use acp::Quirks;
 use history::History;
 use home::Recipe;
+use serde_json::json;
 
-use crate::{Agent, Launch};
+use crate::agent::{Agent, Launch, Rehearsal};
+
+const TITLE: &str = "Gemini CLI";
 
 pub struct Gemini;
 
 impl Agent for Gemini {
     fn launch(&self) -> &'static Launch {
         &Launch {
-            title: "Gemini CLI",
+            title: TITLE,
             command: &["gemini", "--acp"],
             package: "@google/gemini-cli",
             adapter: None,
@@ -23,7 +28,7 @@ impl Agent for Gemini {
     }
 
     fn recipe(&self) -> &'static Recipe {
-        &home::recipes::gemini::RECIPE
+        &recipe::RECIPE
     }
 
     fn history(&self) -> Option<&'static dyn History> {
@@ -42,7 +47,7 @@ impl Agent for Gemini {
                 "invalid_grant",
             ]),
             overwrites_a_fresh_session: true,
-            can_sign_in: sign_in::is_safe,
+            can_sign_in: login_methods::is_safe,
             ..Quirks::NONE
         };
         Some(("gemini-cli", &QUIRKS))
@@ -50,5 +55,30 @@ impl Agent for Gemini {
 
     fn keeps_approvals_private(&self) -> bool {
         true
+    }
+
+    fn rehearsal(&self) -> Option<&'static Rehearsal> {
+        const REHEARSAL: Rehearsal = Rehearsal {
+            print: &["--yolo", "-p"],
+            settings_file: ".gemini/settings.json",
+            settings: |_| {
+                let settings = json!({
+                    "security": {"auth": {"selectedType": "gemini-api-key"}},
+                    "model": {"name": "gemini-2.5-pro"},
+                    "privacy": {"usageStatisticsEnabled": false},
+                });
+                settings.to_string()
+            },
+            variables: |url| {
+                vec![
+                    ("GEMINI_API_KEY", Rehearsal::KEY),
+                    ("GEMINI_CLI_TRUST_WORKSPACE", "true"),
+                    ("GOOGLE_GEMINI_BASE_URL", url),
+                ]
+            },
+            shell_tool: "run_shell_command",
+            ..Rehearsal::USUAL
+        };
+        Some(&REHEARSAL)
     }
 }

@@ -16,29 +16,32 @@ use model::{Entry, Error, Result};
 use os::environment::Environment;
 use serde_json::json;
 
-use super::Gemini;
+use super::recipe::{PROJECT_ROOT, RECIPE};
+use super::{Gemini, TITLE};
 
 /// Text in a user message that the user did not type.
 const INJECTED: &[&str] = &["<session_context>", "<hook_context>"];
-/// Names the folder that a project's chats worked in. Older versions kept only a hash of it.
-const PROJECT_ROOT: &str = ".project_root";
 
 impl Transcripts for Gemini {
     fn name(&self) -> &'static str {
-        "gemini"
+        RECIPE.name
     }
 
     fn title(&self) -> &'static str {
-        "Gemini CLI"
+        TITLE
     }
 
     fn variables(&self) -> &'static [&'static str] {
-        &["GEMINI_CLI_HOME"]
+        &[RECIPE.variable]
     }
 
     fn places(&self, user: &Environment) -> Places {
-        let folder = user.folder("GEMINI_CLI_HOME", "").join(".gemini");
-        Places { folder, trees: &["tmp"], label: Some(PROJECT_ROOT), ..Places::default() }
+        Places {
+            folder: RECIPE.real_folder(user),
+            trees: RECIPE.strays.trees,
+            label: Some(PROJECT_ROOT),
+            ..Places::default()
+        }
     }
 
     fn may_hold_chats(&self, folders: &[&str]) -> bool {

@@ -1,5 +1,7 @@
 //! OpenCode.
 
+mod console;
+mod recipe;
 mod residue;
 mod storage;
 mod transcripts;
@@ -7,15 +9,18 @@ mod transcripts;
 use acp::Quirks;
 use history::History;
 use home::Recipe;
+use serde_json::json;
 
-use crate::{Agent, Launch};
+use crate::agent::{Agent, Launch, Rehearsal};
+
+const TITLE: &str = "OpenCode";
 
 pub struct OpenCode;
 
 impl Agent for OpenCode {
     fn launch(&self) -> &'static Launch {
         &Launch {
-            title: "OpenCode",
+            title: TITLE,
             command: &["opencode", "acp"],
             package: "opencode-ai",
             adapter: None,
@@ -23,7 +28,7 @@ impl Agent for OpenCode {
     }
 
     fn recipe(&self) -> &'static Recipe {
-        &home::recipes::opencode::RECIPE
+        &recipe::RECIPE
     }
 
     fn history(&self) -> Option<&'static dyn History> {
@@ -37,5 +42,28 @@ impl Agent for OpenCode {
 
     fn keeps_approvals_private(&self) -> bool {
         true
+    }
+
+    fn rehearsal(&self) -> Option<&'static Rehearsal> {
+        const REHEARSAL: Rehearsal = Rehearsal {
+            print: &["run"],
+            settings_file: ".config/opencode/opencode.json",
+            settings: |url| {
+                let settings = json!({
+                    "model": "check/check",
+                    "enabled_providers": ["check"],
+                    "provider": {"check": {
+                        "npm": "@ai-sdk/openai-compatible",
+                        "options": {"baseURL": format!("{url}/v1"), "apiKey": Rehearsal::KEY},
+                        "models": {"check": {}},
+                    }},
+                });
+                settings.to_string()
+            },
+            variables: |_| vec![("OPENCODE_DISABLE_MODELS_FETCH", "1")],
+            session_id: "(ses_[0-9A-Za-z]{26})",
+            ..Rehearsal::USUAL
+        };
+        Some(&REHEARSAL)
     }
 }

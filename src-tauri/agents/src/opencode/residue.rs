@@ -11,6 +11,7 @@ use history::{Edit, History, Kind, Residue, Schema, Source, Target};
 use jiff::Timestamp;
 
 use super::OpenCode;
+use super::recipe::state_folder;
 use super::storage::{Message, Stored};
 
 const SAMPLE_BYTES: usize = 2000;
@@ -46,7 +47,7 @@ impl History for OpenCode {
         for log in children(&root.join("log")) {
             residue.edit(Edit::lines(log, "its lines in the log", own_log_lines(target)));
         }
-        let state = target.user.folder("XDG_STATE_HOME", ".local/state").join("opencode");
+        let state = state_folder(&target.user).join("opencode");
         let is_ours = |line: &str| Object::parse(line).is_some_and(|r| is_own_input(target, &r));
         let what = "its lines in the prompt history";
         residue.edit(Edit::lines(state.join("prompt-history.jsonl"), what, is_ours));

@@ -10,27 +10,28 @@ use model::{Entry, Error, Result};
 use os::environment::Environment;
 use rusqlite::Connection;
 
-use super::OpenCode;
+use super::recipe::{DATABASE, RECIPE, STATE};
 use super::storage::{Message, Stored, message_ids, message_in_rows};
+use super::{OpenCode, TITLE};
 
 impl Transcripts for OpenCode {
     fn name(&self) -> &'static str {
-        "opencode"
+        RECIPE.name
     }
 
     fn title(&self) -> &'static str {
-        "OpenCode"
+        TITLE
     }
 
     fn variables(&self) -> &'static [&'static str] {
-        &["OPENCODE_DB", "XDG_DATA_HOME", "XDG_STATE_HOME"]
+        &[RECIPE.variable, DATABASE, STATE]
     }
 
     fn places(&self, user: &Environment) -> Places {
         Places {
-            folder: user.folder("XDG_DATA_HOME", ".local/share").join("opencode"),
+            folder: RECIPE.real_folder(user),
             trees: &["storage/session"],
-            database: user.get("OPENCODE_DB").map(Into::into),
+            database: user.get(DATABASE).map(Into::into),
             ..Places::default()
         }
     }

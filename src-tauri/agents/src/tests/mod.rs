@@ -1,5 +1,7 @@
 mod forgetting;
 mod fuzz;
+#[cfg(unix)]
+mod homes;
 mod listing;
 mod reading;
 mod searching;

@@ -114,7 +114,7 @@ impl Running {
             let mut receipt = Receipt::new(seat.space.id);
             purge::end_processes(&seat.space, mark, &mut receipt);
             drop(home);
-            home::hand_back(&seat.home, &mut receipt);
+            home::hand_back(&agents::RECIPES, &seat.home, &mut receipt);
             receipt
         });
         task.await.unwrap_or_default()

@@ -144,7 +144,7 @@ async fn build(
             let session = match earlier {
                 Some((earlier, id)) => earlier.copy_for_continue(
                     &id,
-                    &home::agent_folder(&chat.home, &agent),
+                    &agents::private_folder(&chat.home, &agent),
                     &work,
                 )?,
                 None => None,

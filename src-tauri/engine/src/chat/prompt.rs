@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use acp::Block;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use home::Home;
 use model::limits::{
     MB, {self},
 };
 use model::{Attachment, Context, Entry, Error, Result, Role};
+use os::change::OwnFolder;
 
 /// Models refuse larger images, so those go as files for the agent to open.
 const IMAGE_BYTES: usize = 5 * MB;
@@ -109,7 +109,7 @@ fn block(attachment: &Attachment, home: &Path, images: bool) -> Result<Block> {
                 return Ok(Block::Image { mime: mime.clone(), base64: data.clone() });
             }
             let folder = home.join("attachments").join(uuid::Uuid::new_v4().to_string());
-            Home::open(home)?.write(folder.join(&name), bytes)?;
+            OwnFolder::open(home)?.write(folder.join(&name), bytes)?;
             folder.join(&name)
         }
         Attachment::Path { path } => {

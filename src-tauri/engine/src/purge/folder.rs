@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use home::backstop;
 use model::Receipt;
 use os::processes::{
     Mark, {self},
@@ -45,8 +44,8 @@ pub fn erase(space: &Space, watched: &HashSet<String>, receipt: &mut Receipt) {
 /// of what is still to be deleted elsewhere.
 pub fn erase_home(home: &Path, watched: &HashSet<String>, receipt: &mut Receipt) -> bool {
     let failures = receipt.failed.len();
-    let needed = home::hand_back(home, receipt);
-    backstop::run(home, watched, receipt);
+    let needed = home::hand_back(&agents::RECIPES, home, receipt);
+    home::backstop(&agents::RECIPES, home, watched, receipt);
     if receipt.failed.len() == failures {
         remove::tree(home, receipt);
     } else {
@@ -72,7 +71,10 @@ pub fn abandoned(space: &Space) -> Receipt {
         erase(space, &HashSet::new(), &mut receipt);
     } else {
         end_processes(space, space.mark(), &mut receipt);
-        space.homes().iter().for_each(|home| drop(home::hand_back(home, &mut receipt)));
+        space
+            .homes()
+            .iter()
+            .for_each(|home| drop(home::hand_back(&agents::RECIPES, home, &mut receipt)));
     }
     receipt
 }

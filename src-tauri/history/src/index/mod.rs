@@ -12,11 +12,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use model::{EarlierChat, Error, PathNote, Result};
+use os::files::Stamp;
 use rayon::prelude::*;
 
 pub use self::live::Live;
 use super::contract::{Folder, Kind, Segment, Source, Summary};
-use super::disk::Stamp;
 use super::sqlite;
 
 pub const UNTITLED: &str = "Untitled chat";

@@ -7,10 +7,10 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 
 use model::{Entry, Result};
+use os::files::Stamp;
 
 use super::damaged;
 use crate::contract::{Segment, Source, Stream, Transcripts};
-use crate::disk::Stamp;
 use crate::item::{Item, finish};
 use crate::json::{Object, decode};
 use crate::lines::{Line, Lines, read_span};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use model::Result;
 
-use crate::builder::Builder;
+use crate::recipe::Builder;
 
 /// Each of these names a history file.
 const HISTORY_FILES: &[&str] = &[

@@ -4,7 +4,7 @@
 //! before each prompt. Stand-ins on PATH do the same for a nested shell and for an agent.
 
 mod keepers;
-pub mod programs;
+pub mod stand_ins;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 use model::Result;
 use os::environment::Environment;
 
-use super::builder::Builder;
-use super::recipes::RECIPES;
+use crate::profile::program_name;
+use crate::recipe::Builder;
 
 const SHELLS: [&str; 3] = ["bash", "zsh", "fish"];
-const STAND_INS: &str = "sennight-bin";
+const LAUNCHERS: &str = "sennight-bin";
 const SCRIPTS: [(&str, &str); 7] = [
     ("launch.sh", include_str!("launch.sh")),
     ("path.sh", include_str!("path.sh")),
@@ -55,13 +55,13 @@ pub fn prepare(builder: &mut Builder, command: &[OsString]) -> Result<Vec<OsStri
         return Ok(powershell(builder, program, command));
     }
     write_scripts(builder, &folder)?;
-    write_stand_ins(builder, &folder)?;
+    write_launchers(builder, &folder)?;
     let launcher = is_shell(command).then(|| ["/bin/sh".into(), folder.join("launch.sh").into()]);
     Ok(launcher.into_iter().flatten().chain(command.iter().cloned()).collect())
 }
 
 pub fn is_shell(command: &[OsString]) -> bool {
-    command.first().is_some_and(|program| SHELLS.contains(&programs::name_of(program).as_str()))
+    command.first().is_some_and(|program| SHELLS.contains(&program_name(program).as_str()))
 }
 
 /// Makes a terminal tab's multiplexer and `$SHELL` part of its space.
@@ -76,7 +76,7 @@ pub fn enclose_terminal(builder: &mut Builder) {
 /// Points `$SHELL` at its stand-in, for the programs that start the user's shell by that name.
 pub fn stand_in_for_shell(builder: &mut Builder) {
     let name = builder.user.get("SHELL").map(Path::new).and_then(Path::file_name);
-    let stand_in = name.map(|name| builder.plan.home.join("shell").join(STAND_INS).join(name));
+    let stand_in = name.map(|name| builder.plan.home.join("shell").join(LAUNCHERS).join(name));
     // The RAM folder may forbid programs.
     if let Some(stand_in) = stand_in.and_then(|path| which::which(path).ok()) {
         builder.env.redirect("SHELL", stand_in);
@@ -87,7 +87,7 @@ pub fn stand_in_for_shell(builder: &mut Builder) {
 pub fn leave_outer_space(env: &mut Environment) {
     let folders = env.search_path();
     let is_ours =
-        |folder: &PathBuf| folder.ends_with(STAND_INS) || folder.ends_with(programs::FOLDER);
+        |folder: &PathBuf| folder.ends_with(LAUNCHERS) || folder.ends_with(stand_ins::FOLDER);
     if folders.iter().any(is_ours)
         && let Ok(path) = std::env::join_paths(folders.iter().filter(|folder| !is_ours(folder)))
     {
@@ -120,12 +120,12 @@ fn write_scripts(builder: &mut Builder, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn write_stand_ins(builder: &mut Builder, folder: &Path) -> Result<()> {
-    let bin = folder.join(STAND_INS);
+fn write_launchers(builder: &mut Builder, folder: &Path) -> Result<()> {
+    let bin = folder.join(LAUNCHERS);
     let user = &builder.user;
     let launcher = quote(&folder.join("launch.sh").to_string_lossy());
     let own_shell = user.get("SHELL").map(Path::new);
-    for name in SHELLS.into_iter().chain(RECIPES.map(|recipe| recipe.name)) {
+    for name in SHELLS.into_iter().chain(builder.plan.recipes.iter().map(|recipe| recipe.name)) {
         let program = match own_shell {
             Some(shell) if shell.ends_with(name) => shell.to_string_lossy(),
             _ if find(user, name.as_ref()).is_some() => name.into(),

@@ -46,6 +46,11 @@ impl Mark {
         Self(self.space().0 | (u64::from(number) % SEATS + 1))
     }
 
+    /// As a script sets it.
+    pub fn value(self) -> u64 {
+        self.0
+    }
+
     pub fn covers(self, other: Self) -> bool {
         other == self || other.space() == self
     }

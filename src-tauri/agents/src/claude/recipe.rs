@@ -1,0 +1,229 @@
+//! Claude Code's private home.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use home::Share::{Instructions, Link};
+use home::settings::{self, Dialect};
+use home::{Builder, Recipe, Renewed, Share, Strays, project_roots};
+use model::{Error, Result};
+use os::environment::Environment;
+use os::files;
+use serde_json::{Value, json};
+
+use super::project_rules::Projects;
+
+pub const STATE: &str = ".claude.json";
+const SETTINGS: &str = "settings.json";
+/// Keeps the sign-in, file or keychain entry, and its lock where they were.
+const STORAGE: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
+/// On Linux, the logs of MCP servers go under it.
+pub const CACHE: &str = "XDG_CACHE_HOME";
+/// With a value of `file:FOLDER`, every request is saved there.
+const RAW_BODIES: &str = "OTEL_LOG_RAW_API_BODIES";
+const SIGN_IN: [&str; 3] = ["/oauthAccount", "/primaryApiKey", "/hasCompletedOnboarding"];
+
+pub const RECIPE: Recipe = Recipe {
+    name: "claude",
+    variable: "CLAUDE_CONFIG_DIR",
+    default: ".claude",
+    twin: "claude",
+    programs: &["claude", "claude-agent-acp", "claude-code"],
+    shares: &[
+        ("CLAUDE.md", Instructions),
+        ("keybindings.json", Share::FILE),
+        ("remote-settings*", Share::FILE),
+        ("policy-limits*", Share::FILE),
+        ("rules", Share::TREE),
+        ("commands", Share::TREE),
+        ("agents", Share::TREE),
+        ("agent-memory", Share::TREE),
+        ("output-styles", Share::TREE),
+        ("workflows", Share::TREE),
+        ("themes", Share::TREE),
+        ("skills", Share::SKILLS),
+        ("hooks", Link),
+        ("ide", Link),
+        ("plugins/*.json", Share::FILE),
+        ("plugins/.last_inuse_sweep", Share::FILE),
+        ("plugins/cache", Link),
+        ("plugins/marketplaces", Link),
+        ("plugins/synced", Link),
+    ],
+    records: &[
+        ".credentials.json",
+        "backups",
+        "debug",
+        "file-history",
+        "paste-cache",
+        "plans",
+        "projects",
+        "session-env",
+        "sessions",
+        "shell-snapshots",
+        "tasks",
+        "telemetry",
+        "todos",
+    ],
+    renewed: Some(Renewed { file: ".credentials.json", expires_ms }),
+    account_id: Some("accountUuid"),
+    escapes: &[
+        "CLAUDE_CODE_TMPDIR",
+        "CLAUDE_TMPDIR",
+        "CLAUDE_CODE_DEBUG_LOGS_DIR",
+        "CLAUDE_CODE_DIAGNOSTICS_FILE",
+        "CLAUDE_CODE_REMOTE_MEMORY_DIR",
+        "CLAUDE_CODE_SESSION_LOG",
+        "CLAUDE_CODE_TERMINAL_RECORDING",
+        "CLAUDE_AGENT_LOGS",
+    ],
+    markers: &[
+        "CLAUDECODE",
+        "CLAUDE_CODE_CHILD_SESSION",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_CODE_SESSION_ID",
+        "CLAUDE_ENV_FILE",
+        "CLAUDE_JOB_DIR",
+        "CLAUDE_PID",
+        "CLAUDE_PROJECT_DIR",
+        "CLAUDE_SESSION_ID",
+    ],
+    settings: Some(SETTINGS),
+    hooks: &["settings.local.json", "hooks"],
+    furnish,
+    duty: |home| Some(Box::new(Projects::of(home)?)),
+    strays: Strays { trees: &["projects"], depth: 2, folder_prefixes: &[""], ..Strays::NONE },
+    ..Recipe::BLANK
+};
+
+/// The name of a project's folder under `projects/`. It counts in UTF-16, as JavaScript does.
+pub fn slug(project: &Path) -> String {
+    let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
+    project.to_string_lossy().encode_utf16().map(|u| plain(u).unwrap_or(b'-') as char).collect()
+}
+
+/// Where [`STATE`] is: beside the usual folder, but inside a moved one.
+pub fn state_folder(user: &Environment) -> PathBuf {
+    if user.get(RECIPE.variable).is_some() { RECIPE.real_folder(user) } else { user.home() }
+}
+
+fn expires_ms(sign_in: &Value) -> Option<i64> {
+    // An MCP server's token lies unused until one of its tools is called.
+    let own = sign_in.as_object()?.iter().filter(|(key, _)| *key != "mcpOAuth");
+    own.filter_map(|(_, token)| token["expiresAt"].as_i64()).min()
+}
+
+fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+    let moved = builder.user.get(RECIPE.variable).map(OsString::from);
+    if !builder.user.iter().any(|(name, _)| name == STORAGE) {
+        // The keychain entry's name is derived from this value, as it is spelled.
+        builder.redirect(STORAGE, moved.unwrap_or_default());
+    }
+    // An update that the end of the space cuts short is worse than none.
+    builder.env.redirect("DISABLE_AUTOUPDATER", "1");
+    if builder.user.get(RAW_BODIES).is_some_and(|to| to.as_encoded_bytes().starts_with(b"file:")) {
+        builder.redirect(RAW_BODIES, format!("file:{}", twin.join("bodies").display()));
+    }
+    if cfg!(target_os = "linux") {
+        builder.move_for(RECIPE.programs, CACHE, builder.home.join("cache"));
+    }
+    if builder.chat.is_none() {
+        let mut projects = Projects::start(&builder.home, &builder.user, real)?;
+        if !builder.plan.scratch {
+            projects.note(&builder.home, builder.plan.work)?;
+        }
+    }
+    copy_state(builder, &state_folder(&builder.user).join(STATE), &twin.join(STATE))?;
+    copy_memory(builder, &real.join("projects"), &twin.join("projects"))?;
+    copy_settings(builder, real, twin)
+}
+
+/// `.claude.json` holds MCP servers, trust and the account, and nothing to filter.
+fn copy_state(builder: &mut Builder, real: &Path, private: &Path) -> Result<()> {
+    let Ok(mut state) = settings::read_json(real, Dialect::Json) else {
+        return builder.copy_whole(real, private);
+    };
+    if let Some(scratch) = builder.scratch() {
+        settings::set(&mut state, &["projects", &scratch, "hasTrustDialogAccepted"], json!(true));
+    }
+    builder.write_settings(real, private, &state, &SIGN_IN)
+}
+
+fn copy_memory(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+    let slugs = if builder.any_project {
+        files::names(real)
+    } else {
+        project_roots(builder.plan.work).iter().map(|root| slug(root).into()).collect()
+    };
+    slugs.iter().try_for_each(|slug| {
+        builder.copy(&real.join(slug).join("memory"), &twin.join(slug).join("memory"), 2)
+    })
+}
+
+fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+    let file = real.join(SETTINGS);
+    let mut value = settings::read_json(&file, Dialect::Json)?;
+    let mut pinned = builder.pinned_names();
+    pinned.push(STORAGE);
+    if value["env"][RAW_BODIES].as_str().is_some_and(|to| to.starts_with("file:")) {
+        pinned.push(RAW_BODIES);
+    }
+    let dropped = settings::remove(&mut value, "", &["autoMemoryDirectory", "plansDirectory"])
+        | settings::remove(&mut value, "/env", &pinned);
+    if dropped && real.ends_with(RECIPE.default) {
+        let why = Error::invalid(format!(
+            "Start Claude Code in another folder. In this one it takes {} for the project's \
+             settings, and a folder that is set in it would put records on disk.",
+            file.display()
+        ));
+        builder.refuse(&RECIPE, why, Some(files::parent(real)));
+    }
+    // It has chosen its own cache folder by the time that it sets these for its tools.
+    if cfg!(target_os = "linux") && value["env"][CACHE].is_null() {
+        let cache = builder.user.folder(CACHE, ".cache");
+        settings::set(&mut value, &["env", CACHE], json!(cache.to_string_lossy()));
+    }
+    anchor_paths(&mut value, real);
+    exclude_originals(&mut value, real, twin);
+    builder.write_settings(&file, &twin.join(SETTINGS), &value, &[])
+}
+
+/// These paths are relative to the folder of the file that they are in.
+fn anchor_paths(value: &mut Value, real: &Path) {
+    let real = real.to_string_lossy();
+    for list in ["allow", "ask", "deny"] {
+        settings::extend(value, &format!("/permissions/{list}"), |rule| {
+            let (tool, path) = rule.split_once("(/")?;
+            let is_relative = ["Read", "Edit", "Write"].contains(&tool) && !path.starts_with('/');
+            is_relative.then(|| format!("{tool}(/{real}/{path}"))
+        });
+    }
+    for list in ["allowRead", "allowWrite", "denyRead", "denyWrite"] {
+        settings::extend(value, &format!("/sandbox/filesystem/{list}"), |path| {
+            let is_relative = !path.starts_with(['/', '~']);
+            is_relative.then(|| format!("{real}/{}", path.trim_start_matches("./")))
+        });
+    }
+}
+
+/// In any folder under HOME, the originals would be read again as a parent folder's instructions.
+fn exclude_originals(value: &mut Value, real: &Path, twin: &Path) {
+    const KEY: &str = "claudeMdExcludes";
+    let (own, twin) = (glob(real) + "/", glob(twin));
+    // What the user excludes stays out under its new path too.
+    settings::extend(value, &format!("/{KEY}"), |pattern| {
+        let rest = pattern.strip_prefix(&own).or(pattern.strip_prefix("**/.claude/"))?;
+        Some(format!("{twin}/{rest}"))
+    });
+    let mut patterns = value[KEY].as_array().cloned().unwrap_or_default();
+    for folder in [real.to_owned(), real.canonicalize().unwrap_or_else(|_| real.to_owned())] {
+        patterns.extend(["CLAUDE.md", "rules/**"].map(|name| json!(glob(&folder) + "/" + name)));
+    }
+    value[KEY] = patterns.into();
+}
+
+fn glob(path: &Path) -> String {
+    let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let escaped = |c: char| if "*?(){}[]".contains(c) { format!("[{c}]") } else { c.to_string() };
+    path.chars().map(escaped).collect()
+}

@@ -1,0 +1,97 @@
+//! OpenCode's private home. It has no variable of its own for its records, so the common folders
+//! are moved for its process alone.
+
+use std::path::{Path, PathBuf};
+
+use home::Share::{Credentials, Link};
+use home::{Builder, Recipe, Renewed};
+use model::Result;
+use os::environment::Environment;
+use os::files;
+use serde_json::Value;
+
+use super::console::ConsoleLogin;
+
+const DATA: &str = "XDG_DATA_HOME";
+pub const STATE: &str = "XDG_STATE_HOME";
+pub const DATABASE: &str = "OPENCODE_DB";
+/// A folder of further settings. It also takes the place of the usual one for `AGENTS.md`.
+const CONFIG: &str = "OPENCODE_CONFIG_DIR";
+/// What OpenCode keeps beside its prompt history: the chosen model and the theme.
+const PREFERENCES: [&str; 2] = ["opencode/model.json", "opencode/kv.json"];
+/// Without this and `node_modules`, it would download a package that our plugin doesn't use.
+const LOCK: &str = r#"{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}"#;
+
+pub const RECIPE: Recipe = Recipe {
+    name: "opencode",
+    variable: DATA,
+    default: ".local/share",
+    twin: "data",
+    inner: "opencode",
+    programs: &["opencode", "opencode-ai"],
+    shares: &[("auth.json", Credentials), ("mcp-auth.json", Credentials), ("bin", Link)],
+    renewed: Some(Renewed { file: "auth.json", expires_ms }),
+    escapes: &[DATABASE],
+    markers: &["OPENCODE", "OPENCODE_PID"],
+    furnish,
+    duty: |home| Some(Box::new(ConsoleLogin::of(home)?)),
+    ..Recipe::BLANK
+};
+
+/// The common folder under which it keeps its prompt history and preferences.
+pub fn state_folder(user: &Environment) -> PathBuf {
+    user.folder(STATE, ".local/state")
+}
+
+fn expires_ms(providers: &Value) -> Option<i64> {
+    providers.as_object()?.values().filter_map(|sign_in| sign_in["expires"].as_i64()).min()
+}
+
+fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+    let (state, private_state) = (state_folder(&builder.user), builder.home.join("state"));
+    builder.move_for(RECIPE.programs, STATE, &private_state);
+    for name in PREFERENCES {
+        builder.copy(&state.join(name), &private_state.join(name), 0)?;
+    }
+    // The plugin doesn't reach the thread that starts the editor, which splits this at spaces.
+    let real_folders = [(DATA, files::parent(real)), (STATE, &state)]
+        .map(|(name, folder)| format!("{name}={}", folder.display()));
+    for name in ["EDITOR", "VISUAL"] {
+        if let Some(editor) = builder.user.get(name).filter(|_| cfg!(unix))
+            && !real_folders.concat().contains(' ')
+        {
+            let command = format!("env {} {}", real_folders.join(" "), editor.display());
+            builder.move_for(RECIPE.programs, name, command);
+        }
+    }
+    builder.env.redirect("OPENCODE_DISABLE_AUTOUPDATE", "1");
+    furnish_config(builder)?;
+
+    // Set for every process, so that the chat is private however OpenCode is started.
+    let private = builder.env.get(DATABASE).map_or(twin.join("opencode.db"), PathBuf::from);
+    builder.redirect(DATABASE, &private);
+    let database = real.join(builder.user.get(DATABASE).unwrap_or("opencode.db".as_ref()));
+    if !database.ends_with(":memory:") {
+        ConsoleLogin::bring_in(&builder.home, &database, &private)?;
+    }
+    Ok(())
+}
+
+fn furnish_config(builder: &mut Builder) -> Result<()> {
+    let twin = builder.home.join("opencode-config");
+    if let Some(own) = builder.user.get(CONFIG).map(PathBuf::from) {
+        for name in files::names(&own) {
+            builder.copy(&own.join(&name), &twin.join(&name), 4)?;
+        }
+    } else {
+        let usual = builder.user.folder("XDG_CONFIG_HOME", ".config").join("opencode");
+        builder.copy_whole(&usual.join("AGENTS.md"), &twin.join("AGENTS.md"))?;
+    }
+    if !twin.join("node_modules").exists() {
+        builder.home.create_folder(twin.join("node_modules"))?;
+        builder.home.write(twin.join("package-lock.json"), LOCK)?;
+    }
+    builder.home.write(twin.join("plugins/sennight.js"), include_str!("plugin.js"))?;
+    builder.redirect(CONFIG, twin);
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! The parts of a sign-in that an agent keeps among its settings. Those files are copies, so a
+//! sign-in that was made inside a space would otherwise end with it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use model::Receipt;
+use os::change::{OnReceipt, OwnFolder, UsersFile};
+use os::files;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::duty::{Duty, Outcome, Pace, fail_to_save};
+use crate::settings::{self, Dialect};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SignInSettings {
+    pub private: PathBuf,
+    real: PathBuf,
+    /// The copy's time, which saves reading one that hasn't changed.
+    copied: Option<SystemTime>,
+    /// Each key, with a digest of the value that it had when copied.
+    keys: Vec<(String, String)>,
+    /// From the recipe.
+    #[serde(skip)]
+    pub account_id: Option<&'static str>,
+}
+
+impl Duty for SignInSettings {
+    fn pace(&mut self, home: &OwnFolder) -> Pace {
+        Pace::OnChange(vec![home.join(&self.private)])
+    }
+
+    fn tend(&mut self, home: &OwnFolder) -> Outcome {
+        self.hand_back(home).map_or(Outcome::Unfinished, |()| Outcome::Settled)
+    }
+
+    fn finish(&mut self, home: &OwnFolder, receipt: &mut Receipt) -> Vec<PathBuf> {
+        let Err(error) = self.hand_back(home) else { return Vec::new() };
+        fail_to_save(receipt, &self.real, error.kind());
+        vec![home.join(&self.private)]
+    }
+}
+
+impl SignInSettings {
+    /// Notes the copy that was just made, which holds `value`. The keys are JSON pointers.
+    pub fn of(
+        home: &OwnFolder,
+        real: &Path,
+        private: &Path,
+        value: &Value,
+        keys: &[&str],
+        account_id: Option<&'static str>,
+    ) -> Self {
+        Self {
+            private: home.relative(private).to_owned(),
+            real: real.to_owned(),
+            copied: files::modified(private),
+            keys: keys
+                .iter()
+                .map(|key| (key.to_string(), digest(value, key, account_id)))
+                .collect(),
+            account_id,
+        }
+    }
+
+    /// Writes each key that changed in the copy, unless it changed in the real file too.
+    fn hand_back(&self, home: &OwnFolder) -> io::Result<()> {
+        if files::modified(&home.join(&self.private)) == self.copied {
+            return Ok(());
+        }
+        let Some(copy) = parse(&home.read(&self.private).unwrap_or_default()) else {
+            return Ok(());
+        };
+        let mut changed: Vec<_> = (self.keys.iter())
+            .filter(|(key, before)| digest(&copy, key, self.account_id) != *before)
+            .filter_map(|(key, before)| Some((key, before, copy.pointer(key)?)))
+            .collect();
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let _turn = files::lock_folder(files::parent(&self.real));
+        let file = UsersFile::read(&self.real)?;
+        let Some((real, bom, tree)) = editable(file.bytes()) else {
+            home.note_change(&self.real, "it can't be edited, so it lacks the new sign-in");
+            return Ok(());
+        };
+        changed.retain(|(key, before, _)| digest(&real, key, self.account_id) == **before);
+        if changed.is_empty() {
+            return Ok(());
+        }
+        changed.into_iter().for_each(|(key, _, value)| set(&tree, key, value));
+        let reason = "the sign-in that was made in this space was saved in it";
+        file.replace(format!("{bom}{tree}").as_bytes(), OnReceipt::Listed(home, reason))
+    }
+}
+
+fn parse(bytes: &[u8]) -> Option<Value> {
+    settings::parse_json(&settings::decode(bytes), Dialect::WithComments).ok()
+}
+
+/// The file's value, its byte order mark, and a tree that keeps its comments and layout.
+fn editable(bytes: &[u8]) -> Option<(Value, &str, CstRootNode)> {
+    let text = str::from_utf8(bytes).ok()?;
+    let (bom, text) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
+    let tree = CstRootNode::parse(text, &settings::options(Dialect::WithComments)).ok()?;
+    Some((parse(bytes)?, bom, tree))
+}
+
+fn set(tree: &CstRootNode, pointer: &str, value: &Value) {
+    let (path, key) = pointer.rsplit_once('/').unwrap_or_default();
+    let names = path.split('/').skip(1);
+    let object =
+        names.fold(tree.object_value_or_set(), |outer, name| outer.object_value_or_set(name));
+    match object.get(key) {
+        Some(property) => property.set_value(input(value)),
+        None => drop(object.append(key, input(value))),
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(*value),
+        Value::Number(value) => CstInputValue::Number(value.to_string()),
+        Value::String(value) => CstInputValue::String(value.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(object) => {
+            CstInputValue::Object(object.iter().map(|(k, v)| (k.clone(), input(v))).collect())
+        }
+    }
+}
+
+fn digest(settings: &Value, key: &str, account_id: Option<&str>) -> String {
+    let value = settings.pointer(key).unwrap_or(&Value::Null);
+    super::digest(account_id.and_then(|field| value.get(field)).unwrap_or(value).to_string())
+}

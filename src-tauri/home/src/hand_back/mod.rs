@@ -1,0 +1,60 @@
+//! Gives the user what is theirs, before a home goes.
+
+mod command_links;
+
+use std::path::{Path, PathBuf};
+
+use model::Receipt;
+use os::change::OwnFolder;
+use os::remove;
+
+use crate::duty::Duty;
+use crate::manifest::{self, Manifest};
+use crate::recipe::{Recipe, account_id};
+use crate::shell::stand_ins;
+
+/// Call it once the home's processes have ended. It can be repeated.
+///
+/// Returns the paths in the home that another try would need, should the purge fail.
+pub fn hand_back(recipes: &[&Recipe], path: &Path, receipt: &mut Receipt) -> Vec<PathBuf> {
+    let Ok(home) = &OwnFolder::open(path) else { return Vec::new() };
+    let mut needed = Vec::from(manifest::FILES.map(|name| home.join(name)));
+    // No retry could mend a manifest, and the chat's text must not stay for that.
+    let manifest = Manifest::read(path)
+        .inspect_err(|_| tracing::warn!("a private home's manifest is unreadable"))
+        .unwrap_or_default();
+    for mut duty in duties(recipes, home, &manifest) {
+        needed.extend(duty.finish(home, receipt));
+    }
+    // A tool can write to the manifest, so a path outside the home must also look like ours.
+    let elsewhere =
+        manifest.temp_link.iter().filter(|link| link.is_symlink()).chain(&manifest.programs);
+    for path in elsewhere {
+        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"sennight-"))
+            && (path.is_symlink() || path.join(stand_ins::FOLDER).is_dir())
+        {
+            remove::tree(path, receipt);
+        }
+    }
+    command_links::mend(recipes, home, &manifest, receipt);
+    home.list_changes(receipt);
+    needed
+}
+
+pub fn duties(recipes: &[&Recipe], home: &OwnFolder, manifest: &Manifest) -> Vec<Box<dyn Duty>> {
+    let mut duties = Vec::<Box<dyn Duty>>::new();
+    for credential in &manifest.credentials {
+        duties.push(Box::new(credential.clone()));
+    }
+    for mut settings in manifest.sign_in_settings.iter().cloned() {
+        settings.account_id = account_id(recipes, &settings.private);
+        duties.push(Box::new(settings));
+    }
+    for recipe in recipes {
+        for twins in manifest.twins().filter_map(|twins| recipe.claim(twins)) {
+            duties.push(Box::new(twins));
+        }
+        duties.extend((recipe.duty)(home));
+    }
+    duties
+}

@@ -1,0 +1,133 @@
+//! The three kinds of home: an agent's, a command's and a terminal's.
+
+use std::ffi::OsString;
+
+use model::{Context, Error, Receipt, Result};
+use os::environment::Environment;
+
+use crate::credentials::Renewal;
+use crate::hand_back::hand_back;
+use crate::profile::{Profile, program_name};
+use crate::recipe::{Builder, Plan};
+use crate::shell::{self, stand_ins};
+use crate::watcher::Watcher;
+
+const PREPARING: &str = "Could not prepare the private home";
+
+/// Keep it for as long as the child runs: it hands refreshed credentials back.
+pub struct PrivateHome {
+    /// The child's whole environment.
+    pub env: Environment,
+    /// Set for an agent's own home, where we know how it renews its sign-in.
+    pub renewal: Option<Renewal>,
+    /// What the user should know about how the agent was started.
+    pub notice: Option<String>,
+    _watcher: Watcher,
+}
+
+pub fn require_recipe(profile: &Profile) -> Result<()> {
+    if profile.has_recipe() { Ok(()) } else { Err(no_recipe(&profile.name)) }
+}
+
+pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
+    if plan.incognito {
+        require_recipe(profile)?;
+    }
+    let prepare = || {
+        let mut builder = start(plan, Some(profile))?;
+        let own = plan.recipe_of(profile);
+        // One agent often runs another, as a tool or an MCP server.
+        for recipe in plan.recipes {
+            let is_own = own.is_some_and(|own| own.name == recipe.name);
+            if is_own || (profile.has_recipe() && recipe.real_folder(&builder.user).is_dir()) {
+                builder.apply(recipe)?;
+            }
+        }
+        builder.apply_profile(profile)?;
+        for name in own.iter().map(|recipe| recipe.name).chain([profile.program().as_str()]) {
+            stand_ins::enter(&mut builder, name)?;
+        }
+        let renewal = own.and_then(|recipe| builder.renewal(recipe));
+        Result::<_>::Ok(PrivateHome { renewal, ..finish(builder)? })
+    };
+    prepare().context(PREPARING)
+}
+
+/// Prepares for any command, and returns the arguments to run in its place.
+pub fn for_command(
+    plan: &Plan,
+    profiles: &[Profile],
+    command: &[OsString],
+) -> Result<(PrivateHome, Vec<OsString>)> {
+    let prepare = || {
+        let mut builder = with_every_recipe(plan, profiles, command, shell::is_shell(command))?;
+        let command = stand_ins::enter_command(&mut builder, command)?;
+        let command = shell::prepare(&mut builder, &command)?;
+        Result::<_>::Ok((finish(builder)?, command))
+    };
+    prepare().context(PREPARING)
+}
+
+/// Prepares for a terminal tab, and returns the arguments that start the user's shell.
+pub fn for_shell(plan: &Plan, profiles: &[Profile]) -> Result<(PrivateHome, Vec<OsString>)> {
+    let prepare = || {
+        let mut builder = with_every_recipe(plan, profiles, &[], true)?;
+        shell::enclose_terminal(&mut builder);
+        let command = shell::users_shell(&builder.user);
+        let command = shell::prepare(&mut builder, &command)?;
+        shell::stand_in_for_shell(&mut builder);
+        Result::<_>::Ok((finish(builder)?, command))
+    };
+    prepare().context(PREPARING)
+}
+
+fn with_every_recipe<'a>(
+    plan: &'a Plan,
+    profiles: &[Profile],
+    command: &[OsString],
+    any_project: bool,
+) -> Result<Builder<'a>> {
+    let mut builder = start(plan, None)?;
+    builder.any_project = any_project;
+    plan.recipes.iter().try_for_each(|recipe| builder.apply(recipe))?;
+    for profile in profiles.iter().filter(|profile| applies_to(profile, command)) {
+        builder.apply_profile(profile)?;
+    }
+    Ok(builder)
+}
+
+fn start<'a>(plan: &'a Plan, chat: Option<&'a Profile>) -> Result<Builder<'a>> {
+    // An earlier agent in this home may have died with a fresh token.
+    let mut receipt = Receipt::default();
+    hand_back(plan.recipes, plan.home, &mut receipt);
+    if let Some(failure) = receipt.failed.first() {
+        return Err(Error::failed(format!("{}: {}", failure.path.display(), failure.reason)));
+    }
+    let mut user = plan.user.clone();
+    shell::leave_outer_space(&mut user);
+    Builder::new(plan, chat, user)
+}
+
+fn finish(mut builder: Builder) -> Result<PrivateHome> {
+    stand_ins::write(&mut builder)?;
+    builder.finish()?;
+    let Builder { plan, env, notice, manifest, .. } = builder;
+    let watcher =
+        Watcher::start(plan.recipes, plan.home, manifest).context("Could not watch the sign-in")?;
+    Ok(PrivateHome { env, renewal: None, notice, _watcher: watcher })
+}
+
+/// What a profile adds to a built-in recipe is for its own command alone.
+fn applies_to(profile: &Profile, command: &[OsString]) -> bool {
+    profile.agent.is_none() || command.first().map(program_name) == Some(profile.program())
+}
+
+fn no_recipe(name: &str) -> Error {
+    Error::invalid(format!(
+        "\"{name}\" has no recipe, so its records would outlive an incognito chat. \
+         Give it one in config.toml:\n\n\
+         [agents.{name}]\n\
+         home_env = \"MY_AGENT_HOME\"         # the variable that moves the agent's folder\n\
+         share = [\"~/.my-agent/auth.json\"]  # what to link into the private one"
+    ))
+}

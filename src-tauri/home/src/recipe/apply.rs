@@ -1,0 +1,125 @@
+//! Applies a recipe: a built-in one, or the one that a profile gives.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use model::{Code, Error, Result};
+use os::files;
+
+use super::share::join;
+use super::{Builder, Recipe, Share};
+use crate::profile::{Profile, is_general};
+
+/// What the common folders' variables stand for when they are unset.
+const COMMON: [(&str, &str); 4] = [
+    ("XDG_CACHE_HOME", ".cache"),
+    ("XDG_CONFIG_HOME", ".config"),
+    ("XDG_DATA_HOME", ".local/share"),
+    ("XDG_STATE_HOME", ".local/state"),
+];
+
+impl Builder<'_> {
+    pub(crate) fn apply(&mut self, recipe: &Recipe) -> Result<()> {
+        let real = recipe.real_folder(&self.user);
+        let twin = recipe.private_folder(self.plan.home);
+        self.home.create_folder(&twin)?;
+        self.point(recipe.programs, recipe.variable, self.home.join(recipe.twin));
+        for name in recipe.escapes {
+            if self.user.get(name).is_some() {
+                self.redirect(name, twin.join(name.to_lowercase()));
+            }
+        }
+        for (pattern, share) in recipe.shares {
+            for path in matches(&real, pattern) {
+                self.share(&join(&real, &path), &join(&twin, &path), *share)?;
+            }
+        }
+        match (recipe.furnish)(self, &real, &twin) {
+            Err(why) if why.code == Code::Invalid => {
+                // An agent that is started past its stand-in finds a broken file too, not none.
+                if let Some(name) = recipe.settings {
+                    self.write_shared(&twin.join(name), &why.message)?;
+                }
+                self.refuse(recipe, why, None);
+                Ok(())
+            }
+            furnished => furnished.and_then(|()| self.share_what_is_named(recipe, &real, &twin)),
+        }
+    }
+
+    fn point(&mut self, programs: &[&str], variable: &str, twin: PathBuf) {
+        if is_general(variable) {
+            self.move_for(programs, variable, twin);
+        } else {
+            self.redirect(variable, twin);
+        }
+    }
+
+    /// The recipe that a profile gives in `home_env` and `share`.
+    pub(crate) fn apply_profile(&mut self, profile: &Profile) -> Result<()> {
+        let variable = profile.home_env.as_deref();
+        let twin = match (self.plan.recipe_of(profile), variable) {
+            (Some(recipe), variable) if variable.is_none_or(|name| name == recipe.variable) => {
+                recipe.private_folder(self.plan.home)
+            }
+            (_, Some(variable)) => {
+                let safe = variable.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+                let twin = self.plan.home.join(format!("_{}", safe.to_lowercase()));
+                self.home.create_folder(&twin)?;
+                let name = profile.program();
+                self.point(&[&name], variable, twin.clone());
+                if let Some(program) = self.programs.get_mut(&name) {
+                    program.is_interpreter =
+                        !name.contains(&profile.name) && !profile.name.contains(&name);
+                }
+                twin
+            }
+            (_, None) => return Ok(()),
+        };
+        // Where the variable's usual value is known, a shared path keeps its place under it.
+        let base = variable.and_then(|variable| {
+            let default = COMMON.iter().find(|(name, _)| *name == variable).map(|(_, path)| *path);
+            let known = default.is_some() || self.user.get(variable).is_some();
+            known.then(|| self.user.folder(variable, default.unwrap_or_default()))
+        });
+        let mut taken = BTreeSet::new();
+        let real_of = |shared| self.user.home().join(self.user.expand(shared));
+        let mut shares: Vec<_> = profile.share.iter().map(|path| (real_of(path), path)).collect();
+        // A folder comes before what is in it.
+        shares.sort();
+        for (real, shared) in shares {
+            let under_base = base.as_ref().and_then(|base| real.strip_prefix(base).ok());
+            let place = under_base
+                .filter(|rest| matches!(rest.components().next(), Some(Component::Normal(_))))
+                .or(real.file_name().map(Path::new))
+                .filter(|place| !place.components().any(|part| part == Component::ParentDir));
+            let Some(place) = place.filter(|place| taken.insert(place.to_path_buf())) else {
+                return Err(Error::invalid(format!(
+                    "[agents.{}] can't share \"{shared}\": each path needs a name of its own.",
+                    profile.name
+                )));
+            };
+            let share = if real.is_dir() { Share::Link } else { Share::Credentials };
+            let private = twin.join(place);
+            // A folder that is shared may have brought it in already.
+            let is_there = self.home.is_linked(files::parent(&private))
+                && files::parent(&private).canonicalize().ok()
+                    == files::parent(&real).canonicalize().ok();
+            if !is_there {
+                self.share(&real, &private, share)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The paths under `folder` that a recipe's pattern stands for.
+fn matches(folder: &Path, pattern: &str) -> Vec<PathBuf> {
+    let Some((start, ending)) = pattern.split_once('*') else { return vec![pattern.into()] };
+    let (inner, start) = start.rsplit_once('/').unwrap_or(("", start));
+    let matching = files::names(&folder.join(inner)).into_iter().filter(|name| {
+        let name = name.as_encoded_bytes();
+        name.starts_with(start.as_bytes()) && name.ends_with(ending.as_bytes())
+    });
+    matching.map(|name| Path::new(inner).join(name)).collect()
+}

@@ -1,0 +1,194 @@
+//! The way to change one of our own folders. A private home is full of links to the user's files,
+//! and nothing done through this handle can pass through one.
+
+use std::io::{
+    ErrorKind, Write, {self},
+};
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::{Dir, DirBuilder, File, Metadata, OpenOptions};
+use model::{PathNote, Receipt};
+
+use crate::files::parent;
+
+/// Takes paths that are relative to the folder, or that begin with it.
+/// Don't keep it for long: Windows removes no folder that is open.
+pub struct OwnFolder {
+    root: PathBuf,
+    dir: Dir,
+}
+
+impl OwnFolder {
+    /// Lists what was changed elsewhere for this folder's sake. That can be long before the purge,
+    /// and by another process.
+    pub const CHANGES: &str = "changes.jsonl";
+
+    pub fn open(root: &Path) -> io::Result<Self> {
+        if !fs_err::symlink_metadata(root)?.is_dir() {
+            return Err(ErrorKind::NotADirectory.into());
+        }
+        let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
+        Ok(Self { root: root.to_owned(), dir })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn join(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.root.join(path)
+    }
+
+    pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    /// What is at `path` itself. There is nothing behind a link that leads out.
+    pub fn entry(&self, path: &Path) -> Option<Metadata> {
+        self.dir.symlink_metadata(self.relative(path)).ok()
+    }
+
+    pub fn has_file(&self, path: &Path) -> bool {
+        self.entry(path).is_some_and(|entry| entry.is_file())
+    }
+
+    pub fn has_folder(&self, path: &Path) -> bool {
+        self.entry(path).is_some_and(|entry| entry.is_dir())
+    }
+
+    /// Whether a link stands at `path`, or on the way to it.
+    pub fn is_linked(&self, path: &Path) -> bool {
+        let mut ancestors = self.relative(path).ancestors();
+        ancestors.any(|path| self.entry(path).is_some_and(|entry| entry.is_symlink()))
+    }
+
+    pub fn read(&self, path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
+        self.at(path.as_ref(), |path| self.dir.read(path))
+    }
+
+    pub fn create_folder(&self, path: impl AsRef<Path>) -> io::Result<()> {
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        cap_std::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        self.at(path.as_ref(), |path| self.dir.create_dir_with(path, builder.recursive(true)))
+    }
+
+    /// Replaces a file, or a link, in one step.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> io::Result<()> {
+        self.replace(path.as_ref(), 0o600, |file| file.write_all(content.as_ref()))
+    }
+
+    pub fn write_program(&self, path: &Path, script: &str) -> io::Result<()> {
+        self.replace(path, 0o700, |file| file.write_all(script.as_bytes()))
+    }
+
+    /// Keeps the time too, by which an agent judges a cache.
+    pub fn copy(&self, mut real: std::fs::File, path: &Path) -> io::Result<()> {
+        let metadata = real.metadata()?;
+        self.replace(path, 0o600, |file| {
+            io::copy(&mut real, file)?;
+            file.set_permissions(metadata.permissions())?;
+            file.set_modified(metadata.modified()?)
+        })
+    }
+
+    /// The newline comes first, so that a line cut short by a crash spoils no other.
+    pub fn append_line(&self, name: &str, line: &str) -> io::Result<()> {
+        self.at(name.as_ref(), |path| {
+            let mut file = self.dir.open_with(path, options(0o600).create(true).append(true))?;
+            file.write_all(format!("\n{line}").as_bytes())
+        })
+    }
+
+    /// Removes a file or a link, if it is there.
+    pub fn unlink(&self, path: impl AsRef<Path>) -> io::Result<()> {
+        let Some(entry) = self.entry(path.as_ref()) else { return Ok(()) };
+        self.at(path.as_ref(), |path| match self.dir.remove_file(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            // Windows takes a link to a folder for a folder.
+            Err(_) if cfg!(windows) && entry.is_symlink() => self.dir.remove_dir(path),
+            removed => removed,
+        })
+    }
+
+    /// Puts a link to `real` in place of any file or link.
+    pub fn link(&self, real: &Path, path: &Path) -> io::Result<()> {
+        self.create_folder(parent(self.relative(path)))?;
+        self.unlink(path)?;
+        #[cfg(unix)]
+        return self.at(path, |path| self.dir.symlink_contents(real, path));
+        #[cfg(windows)]
+        return crate::files::link(real, &self.join(path));
+    }
+
+    /// Puts a link to `real` at `path`, and what was there at `held`, which is beside it.
+    pub fn swap_for_link(&self, real: &Path, path: &Path, held: &Path) -> io::Result<()> {
+        #[cfg(any(target_os = "linux", target_os = "macos"))]
+        if let (Some(name), Some(held_name)) = (path.file_name(), held.file_name()) {
+            use rustix::fs::{RenameFlags, renameat_with};
+            self.link(real, held)?;
+            let folder = self.dir.open_dir(Path::new(".").join(parent(self.relative(path))))?;
+            // In one step, so that the agent never finds the file missing. Not every file system can.
+            if renameat_with(&folder, held_name, &folder, name, RenameFlags::EXCHANGE).is_ok() {
+                return Ok(());
+            }
+        }
+        self.at(path, |path| self.dir.rename(path, &self.dir, self.relative(held)))?;
+        self.link(real, path)
+    }
+
+    /// Has the receipt say what happened to the user's `path`. The reason must not quote the chat.
+    pub fn note_change(&self, path: &Path, reason: &str) {
+        let note = PathNote::new(&*path.to_string_lossy(), reason);
+        if !self.changes().contains(&note)
+            && let Ok(line) = serde_json::to_string(&note)
+        {
+            // A full RAM folder must not undo the saving of a sign-in.
+            let _ = self.append_line(Self::CHANGES, &line);
+        }
+    }
+
+    pub fn list_changes(&self, receipt: &mut Receipt) {
+        for note in self.changes() {
+            if !receipt.kept.contains(&note) {
+                receipt.kept.push(note);
+            }
+        }
+    }
+
+    fn changes(&self) -> Vec<PathNote> {
+        let bytes = self.read(Self::CHANGES).unwrap_or_default();
+        let lines = bytes.split(|byte| *byte == b'\n');
+        lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    }
+
+    fn replace(
+        &self,
+        path: &Path,
+        mode: u32,
+        fill: impl FnOnce(&mut std::fs::File) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.create_folder(parent(self.relative(path)))?;
+        self.at(path, |path| {
+            let new = path.with_file_name(format!(".{}.tmp", uuid::Uuid::new_v4().simple()));
+            let file = self.dir.open_with(&new, options(mode).write(true).create_new(true));
+            let filled = fill(&mut file.map(File::into_std)?);
+            let renamed = filled.and_then(|()| self.dir.rename(&new, &self.dir, path));
+            renamed.inspect_err(|_| drop(self.dir.remove_file(&new)))
+        })
+    }
+
+    fn at<T>(&self, path: &Path, act: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+        act(self.relative(path)).map_err(|error| {
+            io::Error::new(error.kind(), format!("{}: {error}", self.join(path).display()))
+        })
+    }
+}
+
+#[cfg_attr(windows, expect(unused_mut, unused_variables, reason = "Windows has no modes"))]
+fn options(mode: u32) -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    cap_std::fs::OpenOptionsExt::mode(&mut options, mode);
+    options
+}

@@ -1,0 +1,89 @@
+//! A throwaway user, whose agents have no account and know only the loopback model.
+
+use std::path::{Path, PathBuf};
+
+use agents::Rehearsal;
+use model::Result;
+use os::environment::Environment;
+use tempfile::TempDir;
+
+/// What programs need in order to start at all.
+const PASSED_ON: [&str; 8] =
+    ["PATH", "PATHEXT", "LANG", "SystemRoot", "ComSpec", "USER", "LOGNAME", "USERNAME"];
+/// Version managers look under the home folder for the Node that they stand in for.
+const MANAGERS: [(&str, &str); 4] = [
+    ("ASDF_DATA_DIR", ".asdf"),
+    ("MISE_CONFIG_DIR", ".config/mise"),
+    ("MISE_DATA_DIR", ".local/share/mise"),
+    ("VOLTA_HOME", ".volta"),
+];
+
+pub struct Stage {
+    /// The home, the project and the temporary folder: all that stands for the user's disk.
+    pub disk: TempDir,
+    /// Where its spaces go.
+    pub memory: TempDir,
+}
+
+impl Stage {
+    pub fn new(user: &Environment) -> Result<Self> {
+        // Short names, since the engine's socket will be in one.
+        let folder = |under: &Path| tempfile::Builder::new().prefix("sn").tempdir_in(under);
+        let temp = user.get("TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from);
+        let in_ram = user.get("XDG_RUNTIME_DIR").map(Path::new).into_iter();
+        let mut places = in_ram.chain(["/dev/shm", "/tmp"].map(Path::new));
+        let memory = places.find_map(|place| folder(place).ok());
+        let stage =
+            Self { disk: folder(&temp)?, memory: memory.map_or_else(|| folder(&temp), Ok)? };
+        for folder in [stage.project(), stage.disk.path().join("tmp")] {
+            fs_err::create_dir(folder)?;
+        }
+        Ok(stage)
+    }
+
+    pub fn project(&self) -> PathBuf {
+        self.disk.path().join("project")
+    }
+
+    /// A path as the user would know it, since the throwaway folders won't be there to look at.
+    pub fn label(&self, path: &Path) -> PathBuf {
+        let known = [("home", "~"), ("tmp", "$TMPDIR"), ("project", "<project>")];
+        let label = known.into_iter().find_map(|(folder, label)| {
+            Some(Path::new(label).join(path.strip_prefix(self.disk.path().join(folder)).ok()?))
+        });
+        label.unwrap_or_else(|| path.to_owned())
+    }
+
+    pub fn write(&self, name: &str, content: impl ToString) -> Result<()> {
+        let path = self.disk.path().join("home").join(name);
+        fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
+        Ok(fs_err::write(path, content.to_string())?)
+    }
+
+    /// Writes the agent's settings, and returns the whole environment to run it in.
+    pub fn furnish(&self, user: &Environment, agent: &Rehearsal, url: &str) -> Result<Environment> {
+        self.write(agent.settings_file, (agent.settings)(url))?;
+        let mut env: Environment = [
+            ("HTTPS_PROXY", url),
+            ("NO_PROXY", "127.0.0.1,localhost"),
+            ("AWS_EC2_METADATA_DISABLED", "true"),
+            ("METADATA_SERVER_DETECTION", "none"),
+        ]
+        .into_iter()
+        .chain((agent.variables)(url))
+        .collect();
+        let (home, temp) = (self.disk.path().join("home"), self.disk.path().join("tmp"));
+        ["HOME", "USERPROFILE"].iter().for_each(|name| env.set(name, &home));
+        ["TMPDIR", "TEMP", "TMP"].iter().for_each(|name| env.set(name, &temp));
+        env.set("XDG_CONFIG_HOME", home.join(".config"));
+        env.set("XDG_DATA_HOME", home.join(".local/share"));
+        env.set("XDG_RUNTIME_DIR", self.memory.path());
+        for name in PASSED_ON {
+            user.get(name).into_iter().for_each(|value| env.set(name, value));
+        }
+        for (name, default) in MANAGERS {
+            env.set(name, user.folder(name, default));
+        }
+        Ok(env)
+    }
+}
