@@ -1,18 +1,46 @@
-//! Sennight's rules, with no window system in them. [`api`] is the one door.
+//! Spaces, chats, terminals, retention and the purge.
+//!
+//! **Invariant:** every rule lives here, with no window system in it. [`api`] is the one door.
+//!
+//! The modules are listed from the bottom up: each uses only those in the groups before it.
 
-mod agent;
-pub mod api;
+// What everything else stands on.
+mod blocking;
 mod bus;
-mod chat;
 pub mod clock;
 pub mod config;
-mod hub;
-mod purge;
-pub mod retention;
-mod roster;
-pub mod socket;
-pub mod space;
+
+mod context;
 mod store;
+
+// One space's folder, and one process in it.
+pub mod space;
+
+mod locate;
+mod seat;
+
+mod earlier;
+mod running;
 mod terminal;
+
+mod roster;
+
+mod chat;
+
+// The owner of every open space, and what works through it.
+mod spaces;
+
+mod onboarding;
+pub mod retention;
+
+// The ways in.
+pub mod api;
+
+pub mod socket;
+
+mod command_space;
+mod start;
 #[cfg(all(test, unix))]
 mod testing;
+
+pub use command_space::CommandSpace;

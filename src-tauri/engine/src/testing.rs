@@ -102,7 +102,7 @@ impl App {
                 program: None,
             };
             match Engine::start(setup).await.unwrap() {
-                Some(started) if started.0.hub.owns_saved_chats => break started,
+                Some(started) if !is_locked_out(&started.0) => break started,
                 Some((engine, _)) => drop(tokio::join!(engine.shut_down(), engine.stopped())),
                 None => tokio::time::sleep(Duration::from_millis(10)).await,
             }
@@ -214,7 +214,7 @@ impl App {
 
     /// The events since the last call.
     pub async fn events(&self) -> Vec<Event> {
-        self.engine.hub.bus.publish(crate::bus::Topic::App, Event::StatusChanged);
+        self.engine.spaces.context.bus.publish(crate::bus::Topic::App, Event::StatusChanged);
         self.call("events", json!({})).await
     }
 
@@ -240,4 +240,8 @@ pub async fn eventually(mut holds: impl AsyncFnMut() -> bool) {
         }
     };
     tokio::time::timeout(Duration::from_secs(30), wait).await.expect("it never came to hold");
+}
+
+fn is_locked_out(engine: &Engine) -> bool {
+    engine.spaces.store().is_err_and(|error| error.message.contains("another Sennight"))
 }

@@ -113,6 +113,10 @@ impl Earlier {
         })
     }
 
+    pub fn chat(&self, id: &str) -> Result<EarlierChat> {
+        self.find(id).map(|(chat, ..)| chat)
+    }
+
     /// To go through a whole chat in little memory, start at 0 and follow [`Page::next`].
     pub fn page(&self, id: &str, start: usize) -> Result<Page> {
         self.with_transcript(id, start > 0, |chat, transcript| {

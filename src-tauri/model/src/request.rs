@@ -93,10 +93,10 @@ methods! {
     ChatDelete { chat: ChatId } -> Receipt;
     /// Paths in the chat's folder, relative to it, for `@`.
     ChatFiles { chat: ChatId, query: String } -> Vec<String>;
-    /// A chat or an Earlier one, with `messages`.
-    ChatShow { id: String } -> Shown;
-    /// A chat or an Earlier one, as Markdown.
-    ChatExport { id: String } -> String;
+    /// A chat or an Earlier one, with `messages`, a piece at a time.
+    ChatShow { id: String, start: Option<usize> } -> Shown;
+    /// A chat or an Earlier one, as Markdown, a piece at a time.
+    ChatExport { id: String, cursor: Option<ExportCursor> } -> Exported;
     /// Searches the names and text of the chats that `chat_list` with `all` gives this caller.
     ChatSearch { text: String, limit: Option<usize> } -> Vec<ChatHit>;
     Sweep {} -> Swept;
@@ -168,5 +168,20 @@ crate::data! {
         pub messages: Vec<Message>,
         /// What a window shows between them, such as an error or a damaged record.
         pub notices: Vec<String>,
+        /// The `start` of the next piece, unless this is the last.
+        pub next: Option<usize>,
+    }
+
+    pub struct Exported {
+        pub markdown: String,
+        /// Where the next piece starts, unless this is the last.
+        pub next: Option<ExportCursor>,
+    }
+
+    #[derive(Copy, Default)]
+    pub struct ExportCursor {
+        pub entry: usize,
+        /// Whether the user spoke last, once anyone has.
+        pub by_user: Option<bool>,
     }
 }

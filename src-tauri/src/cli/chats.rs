@@ -1,14 +1,16 @@
 //! Commands on saved chats.
 
 use std::io::IsTerminal;
+use std::mem::replace;
 use std::process::ExitCode;
 
 use engine::socket::Connection;
 use jiff::Timestamp;
 use model::text::{counted, short_line};
-use model::{Chat, ChatId, ChatView, Error, Kind, Request, Result, Role, Shown};
+use model::{Chat, ChatId, ChatView, Error, Exported, Kind, Request, Result, Role, Shown};
 
-use super::output::{Output, confirm, note, table};
+use super::output::{Output, confirm, json, note, table, write};
+use super::plain::plain;
 
 pub async fn list(
     mut engine: Connection,
@@ -26,24 +28,59 @@ pub async fn change(mut engine: Connection, request: Request, out: Output) -> Re
     out.result(&chat, || table(&[row(&chat)]))
 }
 
+/// It prints each piece as it comes, so a chat of any size takes little memory.
 pub async fn show(mut engine: Connection, id: String, out: Output) -> Result<ExitCode> {
-    let shown: Shown = engine.call(Request::ChatShow { id }).await?;
-    out.result(&shown, || {
-        shown.notices.iter().for_each(|notice| note(&format!("· {}", short_line(notice, 200))));
-        let messages = shown.messages.iter().map(|message| {
-            let speaker = match message.role {
-                Role::User => "You",
-                Role::Agent => "Agent",
-                Role::Tool => "Tool",
+    let (mut start, mut separator, mut notices) = (None, "", Vec::new());
+    loop {
+        let shown: Shown = engine.call(Request::ChatShow { id: id.clone(), start }).await?;
+        let mut text = match start {
+            None if out.json => {
+                json(&shown.chat)?.trim_end_matches('}').to_owned() + r#","messages":["#
+            }
+            None => format!("{}\n", shown.chat["name"].as_str().unwrap_or_default()),
+            Some(_) => String::new(),
+        };
+        for message in &shown.messages {
+            text += &match message.role {
+                _ if out.json => format!("{}{}", replace(&mut separator, ","), json(message)?),
+                Role::User => format!("\nYou: {}\n", message.text.trim_end()),
+                Role::Agent => format!("\nAgent: {}\n", message.text.trim_end()),
+                Role::Tool => format!("\nTool: {}\n", message.text.trim_end()),
             };
-            format!("\n{speaker}: {}\n", message.text.trim_end())
-        });
-        format!(
-            "{}\n{}",
-            shown.chat["name"].as_str().unwrap_or_default(),
-            messages.collect::<String>()
-        )
-    })
+        }
+        write(&plain(&text))?;
+        notices.extend(shown.notices);
+        start = shown.next;
+        if start.is_none() {
+            break;
+        }
+    }
+    if out.json {
+        write(&format!("],\"notices\":{}}}\n", json(&notices)?))?;
+    } else {
+        notices.iter().for_each(|notice| note(&format!("· {}", short_line(notice, 200))));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub async fn export(mut engine: Connection, id: String, out: Output) -> Result<ExitCode> {
+    let mut cursor = None;
+    loop {
+        let Exported { markdown, next } =
+            engine.call(Request::ChatExport { id: id.clone(), cursor }).await?;
+        if out.json {
+            let quoted = json(&markdown)?;
+            let opening = if cursor.is_none() { r#"{"markdown":""# } else { "" };
+            let closing = if next.is_none() { "\"}\n" } else { "" };
+            write(&[opening, &quoted[1..quoted.len() - 1], closing].concat())?;
+        } else {
+            write(&plain(&markdown))?;
+        }
+        cursor = next;
+        if cursor.is_none() {
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
 }
 
 pub async fn delete(mut engine: Connection, chat: ChatId, out: Output) -> Result<ExitCode> {

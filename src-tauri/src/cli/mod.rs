@@ -96,10 +96,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
             chats::change(engine().await?, Request::ChatArchive { chat: id, archive: !undo }, out)
                 .await
         }
-        Command::Export { id } => {
-            let markdown: String = engine().await?.call(Request::ChatExport { id }).await?;
-            out.result(&serde_json::json!({"markdown": markdown}), || markdown.clone())
-        }
+        Command::Export { id } => chats::export(engine().await?, id, out).await,
         Command::Delete { id } => chats::delete(engine().await?, id, out).await,
         Command::Purge { space } => {
             let request = Request::WorkspacePurge { workspace_id: space.to_string() };

@@ -17,13 +17,7 @@ pub struct Output {
 impl Output {
     pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<ExitCode> {
         if self.json {
-            // JSON escapes the first 32 control characters, but not this second set.
-            let json = serde_json::to_string(value)?;
-            let escaped = ('\u{7f}'..='\u{9f}').filter(|control| json.contains(*control));
-            let escape = |json: String, control: char| {
-                json.replace(control, &format!("\\u{:04x}", control as u32))
-            };
-            write(&(escaped.collect::<Vec<_>>().into_iter().fold(json, escape) + "\n"))?;
+            write(&(json(value)? + "\n"))?;
         } else {
             write(&plain(&text()))?;
         }
@@ -46,6 +40,17 @@ impl Output {
         }
         Ok(exit_code(swept.failed.is_empty()))
     }
+}
+
+/// JSON escapes the first 32 control characters, but not the second set, which terminals obey too.
+pub fn json(value: &impl Serialize) -> Result<String> {
+    let mut json = serde_json::to_string(value)?;
+    for control in '\u{7f}'..='\u{9f}' {
+        if json.contains(control) {
+            json = json.replace(control, &format!("\\u{:04x}", control as u32));
+        }
+    }
+    Ok(json)
 }
 
 pub fn exit_code(success: bool) -> ExitCode {

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tauri::{Url, WebviewWindow, Wry};
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder, FilePath};
+use tokio::io::AsyncWriteExt;
 use tokio::sync::oneshot;
 
 use super::page::Page;
@@ -109,16 +110,30 @@ fn open(target: impl AsRef<OsStr>) -> Result<()> {
 }
 
 async fn export(window: &WebviewWindow, page: &Page, id: String) -> Result<Option<PathBuf>> {
-    let Reply::ChatExport(markdown) = page.client.call(Request::ChatExport { id }).await? else {
-        unreachable!("a reply matches its request")
+    let read = async |cursor| match page
+        .client
+        .call(Request::ChatExport { id: id.clone(), cursor })
+        .await?
+    {
+        Reply::ChatExport(piece) => Result::<_>::Ok(piece),
+        _ => unreachable!("a reply matches its request"),
     };
+    let mut piece = read(None).await?;
     // The chat's own name would reach the system's dialog, which may remember it.
     let file = choose(window, "Export as Markdown", |it, done| {
         it.set_file_name("chat.md").save_file(done)
     });
     let Some(file) = file.await?.map(path).transpose()? else { return Ok(None) };
-    let write = move || fs_err::write(&file, markdown).map(|()| Some(file));
-    tokio::task::spawn_blocking(write).await?.context("Could not export the chat")
+    let write = async {
+        let mut output = tokio::fs::File::create(&file).await?;
+        loop {
+            output.write_all(piece.markdown.as_bytes()).await?;
+            let Some(cursor) = piece.next else { return Result::<_>::Ok(output.flush().await?) };
+            piece = read(Some(cursor)).await?;
+        }
+    };
+    write.await.context(format!("Could not export the chat to {}", file.display()))?;
+    Ok(Some(file))
 }
 
 type Chosen<T> = Box<dyn FnOnce(Option<T>) + Send>;

@@ -8,4 +8,8 @@ export type Shown = { messages: Array<Message>,
 /**
  * What a window shows between them, such as an error or a damaged record.
  */
-notices: Array<string>, };
+notices: Array<string>, 
+/**
+ * The `start` of the next piece, unless this is the last.
+ */
+next: number | null, };

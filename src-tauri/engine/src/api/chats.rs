@@ -1,29 +1,24 @@
 //! Methods on chats that depend on who is calling.
 
-use std::sync::Arc;
-
-use model::{Attachment, Chat, ChatId, Code, Entry, Error, Kind, Result, Shown};
-use serde_json::{Value, json};
+use model::{Attachment, Chat, ChatId, Error, Kind, Result};
 
 use super::Client;
-use crate::chat::{
-    Conversation, NewChat, Source, {self},
-};
 use crate::retention;
-use crate::store::{Record, no_such_chat};
+use crate::spaces::{NewChat, Source};
+use crate::store::Record;
 
 impl Client {
     pub(super) async fn list(&self, all: bool, expiring: bool) -> Result<Vec<Chat>> {
-        let (hub, space) = (self.hub().clone(), self.window_space());
+        let (spaces, space) = (self.spaces().clone(), self.window_space());
         let task = tokio::task::spawn_blocking(move || match space {
             Some(_) if expiring => Ok(Vec::new()),
             None if expiring => {
-                let records = hub
-                    .store()?
-                    .idle_since(hub.clock.now() - retention::LIFETIME + retention::SOON)?;
-                Ok(records.iter().map(|record| chat::summarize(&hub, record)).collect())
+                let records = spaces.store()?.idle_since(
+                    spaces.context.clock.now() - retention::LIFETIME + retention::SOON,
+                )?;
+                Ok(records.iter().map(|record| spaces.describe(record)).collect())
             }
-            _ => chat::list(&hub, space, |record| all || record.is_tab()),
+            _ => spaces.list(space, |record| all || record.is_tab()),
         });
         task.await?.inspect_err(|error| tracing::warn!(%error, "could not list the chats"))
     }
@@ -35,7 +30,7 @@ impl Client {
             }
             new.space = self.window_space();
         }
-        new.from = from.map(|id| self.source(id)).transpose()?;
+        new.from = self.source_if(from).await?;
         new.space = new.space.or(self.enclosing().space());
         self.check_text_stays_in(new.space)?;
         let chat = self.start_chat(new).await?;
@@ -52,7 +47,7 @@ impl Client {
     ) -> Result<u64> {
         let chat = self.chat(id)?;
         if let Some(variables) = self.variables().filter(|_| !self.is_page()) {
-            chat.take_variables(variables).await;
+            chat.take_variables(variables, &self.spaces().roster.locator).await;
         }
         chat.send(text, attachments).inspect(|turn| self.note_sent(id, *turn))
     }
@@ -65,7 +60,7 @@ impl Client {
             return Err(Error::invalid("A copy of an incognito chat stays in that chat's space."));
         }
         // A window shows which agent it got and what is wrong with the file; a script can't see.
-        let loaded = self.hub().config.load();
+        let loaded = self.spaces().context.config.load();
         if let Some(problem) = loaded.problem
             && loaded.guessed
             && self.scope == super::Scope::Socket
@@ -73,18 +68,9 @@ impl Client {
             return Err(Error::failed(problem));
         }
         new.caller = self.variables();
-        let chat = chat::create(self.hub(), new).await?;
+        let chat = self.spaces().create(new).await?;
         chat.wake()?;
         chat.summary()
-    }
-
-    /// One of our chats if `id` names one in reach, and otherwise an Earlier one.
-    pub(super) fn source(&self, id: String) -> Result<Source> {
-        match id.parse().map(|id| self.chat(id)) {
-            Ok(Ok(chat)) => Ok(Source::Chat(chat)),
-            Ok(Err(error)) if error.code != Code::NotFound => Err(error),
-            _ => Ok(Source::Earlier(id)),
-        }
     }
 
     pub(super) async fn save(&self, id: ChatId) -> Result<()> {
@@ -93,7 +79,8 @@ impl Client {
             return Err(Error::invalid("That chat is already saved."));
         }
         self.check_text_stays_in(None)?;
-        chat::create(self.hub(), NewChat { from: Some(Source::Chat(chat)), ..NewChat::default() })
+        self.spaces()
+            .create(NewChat { from: Some(Source::Chat(chat)), ..NewChat::default() })
             .await
             .map(drop)
     }
@@ -111,7 +98,7 @@ impl Client {
     }
 
     pub(super) fn extend(&self, id: ChatId) -> Result<Chat> {
-        self.change_saved(id, |record| record.touch(self.hub().clock.now()))
+        self.change_saved(id, |record| record.touch(self.spaces().context.clock.now()))
     }
 
     /// A chat that can expire again gets a whole week, not whatever was left of its last.
@@ -128,47 +115,8 @@ impl Client {
             if !record.can_expire() {
                 record.overdue_since = None;
             } else if !could_expire {
-                record.touch(self.hub().clock.now());
+                record.touch(self.spaces().context.clock.now());
             }
         })
-    }
-
-    pub(super) async fn show(&self, id: String) -> Result<Shown> {
-        let (fields, entries) = self.read_whole(id).await?;
-        let chat = serde_json::from_value(fields)?;
-        let messages = entries.iter().filter_map(Entry::message).collect();
-        let notices = entries.iter().filter_map(Entry::notice).map(str::to_owned).collect();
-        Ok(Shown { chat, messages, notices })
-    }
-
-    pub(super) async fn export(&self, id: String) -> Result<String> {
-        let (fields, entries) = self.read_whole(id).await?;
-        let field = |name| fields[name].as_str().unwrap_or_default();
-        let agent = self.hub().config.profile(field("agent"));
-        Ok(chat::markdown(
-            field("name"),
-            agent.as_ref().map_or(field("agent"), agents::title),
-            &entries,
-        ))
-    }
-
-    /// `Chat`'s fields and every entry. Only its own window may read out an incognito chat.
-    async fn read_whole(&self, id: String) -> Result<(Value, Vec<Entry>)> {
-        let read = |chat: Arc<Conversation>| {
-            Ok((serde_json::to_value(chat.summary()?)?, chat.all_entries()?))
-        };
-        match self.source(id)? {
-            Source::Chat(chat) if chat.incognito() == self.window_space() => read(chat),
-            Source::Chat(chat) => Err(no_such_chat(chat.id)),
-            Source::Earlier(id) => {
-                let (chat, entries) = self.with_earlier(move |all| all.read_all(&id)).await?;
-                let fields = json!({
-                    "id": chat.id, "name": chat.title, "kind": "earlier", "archived": false,
-                    "agent": chat.agent, "folder": chat.folder, "running": false,
-                    "last_activity": chat.last_activity, "expires_at": null,
-                });
-                Ok((fields, entries))
-            }
-        }
     }
 }

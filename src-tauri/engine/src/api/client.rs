@@ -10,9 +10,8 @@ use tokio_util::sync::CancellationToken;
 use super::Engine;
 use crate::bus::{Subscription, Topic};
 use crate::chat::Conversation;
-use crate::hub::Hub;
-use crate::purge;
 use crate::space::Enclosing;
+use crate::spaces::{Opening, Spaces};
 use crate::store::no_such_chat;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,7 +54,8 @@ impl Client {
 
     /// A caller on the socket, whose process tells which space it runs in.
     pub(crate) fn of_process(engine: Engine, process: Option<u32>) -> Self {
-        let enclosing = process.map(|process| Enclosing::of_process(&engine.hub.paths, process));
+        let enclosing =
+            process.map(|process| Enclosing::of_process(&engine.spaces.context.paths, process));
         let client = Self::new(engine, Scope::Socket);
         client.program.lock().enclosing = enclosing.unwrap_or_default();
         client
@@ -63,7 +63,7 @@ impl Client {
 
     pub(super) fn introduce(&self, variables: &Environment) {
         let mut program = self.program.lock();
-        program.enclosing = program.enclosing.or_named_in(&self.hub().paths, variables);
+        program.enclosing = program.enclosing.or_named_in(&self.spaces().context.paths, variables);
         program.variables = Some(variables.for_a_chat());
     }
 
@@ -73,7 +73,8 @@ impl Client {
 
     /// The variables that this caller's chats start from, if not the engine's own.
     pub(super) fn variables(&self) -> Option<Environment> {
-        let of_window = || self.hub().incognito(self.window_space()?).ok()?.caller.clone();
+        let of_window =
+            || self.spaces().incognito(self.window_space()?).ok()?.opening.caller.clone();
         self.program.lock().variables.clone().or_else(of_window)
     }
 
@@ -92,8 +93,8 @@ impl Client {
         self.borrowed.lock().contains(&space)
     }
 
-    pub(super) fn hub(&self) -> &Arc<Hub> {
-        &self.engine.hub
+    pub(super) fn spaces(&self) -> &Arc<Spaces> {
+        &self.engine.spaces
     }
 
     pub(super) fn is_page(&self) -> bool {
@@ -116,12 +117,15 @@ impl Client {
 
     /// A chat that is out of reach looks just like one that doesn't exist.
     pub(super) fn chat(&self, id: ChatId) -> Result<Arc<Conversation>> {
-        let chat = self.hub().conversation(id)?;
+        let chat = self.spaces().conversation(id)?;
         if self.may_reach(chat.incognito()) { Ok(chat) } else { Err(no_such_chat(id)) }
     }
 
     pub(super) fn borrow_space(&self) -> Result<SpaceId> {
-        let id = self.hub().open_incognito_for(self.variables(), false, None)?.id;
+        let id = self
+            .spaces()
+            .open_incognito(Opening { caller: self.variables(), ..Opening::default() })?
+            .id;
         self.borrowed.lock().push(id);
         Ok(id)
     }
@@ -134,11 +138,11 @@ impl Client {
         };
         let id = id.parse::<uuid::fmt::Hyphenated>().map_err(|_| malformed())?.into_uuid();
         let is_retry =
-            self.scope == Scope::Main && self.hub().purges.unfinished().contains_key(&id);
+            self.scope == Scope::Main && self.spaces().purges.unfinished().contains_key(&id);
         if !self.may_reach(Some(id)) && !is_retry {
             return Err(Error::not_found("A window can purge only its own space."));
         }
-        purge::space(self.hub(), id).await
+        self.spaces().purge(id).await
     }
 
     pub(super) fn subscribe(&self) {
@@ -153,12 +157,10 @@ impl Client {
             (Scope::Incognito(own), Topic::Incognito(space)) => own == space,
             _ => false,
         };
-        let hub = self.hub();
-        let subscribe = || hub.bus.subscribe(may_see);
-        let subscription = match scope {
-            Scope::Shell => hub.retention.catch_up(subscribe),
-            _ => subscribe(),
-        };
+        let subscription = self.spaces().context.bus.subscribe(may_see);
+        if scope == Scope::Shell {
+            self.engine.retention.add_desktop();
+        }
         if let Some(previous) = self.subscription.lock().replace(subscription) {
             previous.end();
         }
@@ -187,7 +189,7 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         for space in std::mem::take(&mut *self.borrowed.lock()) {
-            purge::in_background(self.hub(), space);
+            self.spaces().purge_later(space);
         }
     }
 }

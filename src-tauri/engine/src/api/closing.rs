@@ -4,15 +4,16 @@ use model::{Closing, Error, Losses, Result};
 use os::processes;
 
 use super::Client;
+use crate::blocking::blocking;
 use crate::chat::Conversation;
-use crate::retention;
+use crate::seat;
 use crate::space::Space;
 
 impl Client {
     /// What closing would destroy, or `None` if there is no need to ask.
     /// `unsent`: a page holds a draft for it that the engine has not been given.
     pub fn losses(&self, closing: Closing, unsent: bool) -> Result<Option<Losses>> {
-        let hub = self.hub();
+        let spaces = self.spaces();
         let mut losses = Losses { draft: unsent, ..Losses::default() };
         match closing {
             Closing::Chat { id } => {
@@ -23,20 +24,20 @@ impl Client {
                 losses.messages = chat.has_messages();
             }
             Closing::Terminal { id } => {
-                let terminal = hub.terminals.get(id, |viewer| self.may_reach(viewer))?;
+                let terminal = spaces.terminals.get(id, |viewer| self.may_reach(viewer))?;
                 losses.command = terminal.is_busy();
                 losses.programs = terminal.tools();
             }
             Closing::Space { id } if self.may_reach(Some(id)) => {
-                self.add_space(&hub.incognito(id)?.space, &mut losses);
+                self.add_space(&spaces.incognito(id)?.space, &mut losses);
             }
             // A saved chat keeps its draft and its files.
             Closing::App if self.may_reach(None) => {
-                for incognito in hub.incognito_spaces() {
+                for incognito in spaces.incognito_spaces() {
                     self.add_space(&incognito.space, &mut losses);
                 }
-                let live = processes::marked_spaces();
-                let saved = hub.conversations().into_iter().filter(|chat| !chat.space.incognito);
+                let live = blocking(processes::marked_spaces);
+                let saved = spaces.conversations().into_iter().filter(|chat| !chat.space.incognito);
                 saved
                     .filter(|chat| chat.is_running() || live.contains(&chat.space.mark()))
                     .for_each(|chat| end_agent(&mut losses, &chat));
@@ -50,14 +51,14 @@ impl Client {
     }
 
     fn add_space(&self, space: &Space, losses: &mut Losses) {
-        let hub = self.hub();
-        for chat in hub.conversations().iter().filter(|chat| chat.space.id == space.id) {
+        let spaces = self.spaces();
+        for chat in spaces.conversations().iter().filter(|chat| chat.space.id == space.id) {
             losses.turn |= is_at_work(chat);
             losses.draft |= chat.has_draft();
         }
-        losses.command |= hub.terminals.list(space.id).iter().any(|terminal| terminal.busy);
-        losses.programs.extend(processes::tools(space.mark()));
-        losses.files |= retention::holds_files(space);
+        losses.command |= spaces.terminals.list(space.id).iter().any(|terminal| terminal.busy);
+        losses.programs.extend(seat::tools(Some(space.mark())));
+        losses.files |= space.holds_files();
     }
 }
 

@@ -7,19 +7,16 @@ use model::{EngineStatus, Reply, Request, Result, TerminalId};
 use tokio::task::spawn_blocking;
 
 use super::{Client, settings};
-use crate::chat::{
-    NewChat, {self},
-};
-use crate::retention::{
-    Pace, {self},
-};
-use crate::{purge, roster, terminal};
+use crate::retention::Pace;
+use crate::spaces::NewChat;
+use crate::terminal::OpenTerminal;
+use crate::{chat, onboarding};
 
 impl Client {
     pub async fn call(&self, request: Request) -> Result<Reply> {
         use Reply as R;
         use Request as Q;
-        let hub = self.hub();
+        let spaces = self.spaces();
         self.check_access(&request)?;
         match request {
             Q::Status {} => Ok(R::Status(self.status())),
@@ -48,7 +45,7 @@ impl Client {
             }
             Q::ChatSwitch { chat, agent, dir, scratch } => {
                 let dir = if scratch == Some(true) { Some(None) } else { dir.map(Some) };
-                chat::switch(hub, self.chat(chat)?, agent, dir).await.map(R::ChatSwitch)
+                spaces.switch(self.chat(chat)?, agent, dir).await.map(R::ChatSwitch)
             }
             Q::ChatOpen { chat } => self.chat(chat)?.open().map(R::ChatOpen),
             Q::ChatEntries { chat, start, end } => {
@@ -82,23 +79,27 @@ impl Client {
             Q::ChatArchive { chat, archive } => self.archive(chat, archive).map(R::ChatArchive),
             Q::ChatExtend { chat } => self.extend(chat).map(R::ChatExtend),
             Q::ChatSave { chat } => self.save(chat).await.map(R::ChatSave),
-            Q::ChatDelete { chat } => purge::chat(hub, self.chat(chat)?).await.map(R::ChatDelete),
+            Q::ChatDelete { chat } => spaces.purge_chat(self.chat(chat)?).await.map(R::ChatDelete),
             Q::ChatFiles { chat, query } => {
                 let folder = self.chat(chat)?.summary()?.folder;
                 Ok(R::ChatFiles(
                     spawn_blocking(move || chat::matching_files(&folder, &query)).await?,
                 ))
             }
-            Q::ChatShow { id } => self.show(id).await.map(R::ChatShow),
-            Q::ChatExport { id } => self.export(id).await.map(R::ChatExport),
+            Q::ChatShow { id, start } => {
+                self.show(id, start.unwrap_or_default()).await.map(R::ChatShow)
+            }
+            Q::ChatExport { id, cursor } => {
+                self.export(id, cursor.unwrap_or_default()).await.map(R::ChatExport)
+            }
             Q::ChatSearch { text, limit } => {
-                let (hub, space) = (hub.clone(), self.window_space());
-                spawn_blocking(move || chat::search(&hub, space, &text, limit.unwrap_or(50)))
+                let (spaces, space) = (spaces.clone(), self.window_space());
+                spawn_blocking(move || spaces.search(space, &text, limit.unwrap_or(50)))
                     .await?
                     .map(R::ChatSearch)
             }
-            Q::Sweep {} => retention::sweep(hub, Pace::AtOnce).await.map(R::Sweep),
-            Q::ExpiryNews {} => retention::news(hub).await.map(R::ExpiryNews),
+            Q::Sweep {} => self.engine.retention.sweep(Pace::AtOnce).await.map(R::Sweep),
+            Q::ExpiryNews {} => self.engine.retention.news().await.map(R::ExpiryNews),
 
             Q::SpaceOpen {} => self.borrow_space().map(R::SpaceOpen),
             Q::WorkspacePurge { workspace_id } => {
@@ -106,10 +107,10 @@ impl Client {
             }
 
             Q::TerminalOpen { cols, rows } => {
-                terminal::open(hub, self.own_space()?, cols, rows).await.map(R::TerminalOpen)
+                spaces.open_terminal(self.own_space()?, cols, rows).await.map(R::TerminalOpen)
             }
             Q::TerminalList {} => Ok(R::TerminalList(
-                self.own_space().map(|space| hub.terminals.list(space)).unwrap_or_default(),
+                self.own_space().map(|space| spaces.terminals.list(space)).unwrap_or_default(),
             )),
             Q::TerminalRead { terminal, offset } => {
                 self.wait(self.terminal(terminal)?.read(offset)).await.map(R::TerminalRead)
@@ -121,16 +122,18 @@ impl Client {
                 self.terminal(terminal)?.resize(cols, rows).map(R::TerminalResize)
             }
             Q::TerminalClose { terminal } => {
-                terminal::close(hub, &*self.terminal(terminal)?).await.map(R::TerminalClose)
+                spaces.purge_terminal(&*self.terminal(terminal)?).await.map(R::TerminalClose)
             }
 
-            Q::AgentList {} => Ok(R::AgentList(roster::list(hub, self.variables()).await)),
+            Q::AgentList {} => Ok(R::AgentList(spaces.roster.list(self.variables()).await)),
             Q::AgentCheck { name } => {
-                roster::check(hub, &name, self.variables()).await.map(R::AgentCheck)
+                onboarding::check(spaces, &name, self.variables()).await.map(R::AgentCheck)
             }
-            Q::AgentInstall { name } => roster::install(hub, &name).await.map(R::AgentInstall),
+            Q::AgentInstall { name } => {
+                onboarding::install(spaces, &name).await.map(R::AgentInstall)
+            }
             Q::AgentSignIn { name, method } => self
-                .wait(roster::sign_in(hub, &name, &method, self.window_space()))
+                .wait(onboarding::sign_in(spaces, &name, &method, self.window_space()))
                 .await?
                 .map(R::AgentSignIn),
             Q::AgentAdd { name, command, home_env, share } => {
@@ -141,21 +144,25 @@ impl Client {
                     share: share.unwrap_or_default(),
                     ..Profile::default()
                 };
-                hub.config.add_agent(&profile).map(R::AgentAdd)
+                spaces.context.config.add_agent(&profile).map(R::AgentAdd)
             }
             Q::AgentChatCount { name } => {
-                Ok(R::AgentChatCount(settings::quick_chats(hub, &name)?.len()))
+                Ok(R::AgentChatCount(settings::quick_chats(spaces, &name)?.len()))
             }
-            Q::AgentRemove { name } => settings::remove_agent(hub, &name).await.map(R::AgentRemove),
-            Q::SettingsGet {} => Ok(R::SettingsGet(settings::current(hub).await)),
+            Q::AgentRemove { name } => {
+                settings::remove_agent(spaces, &name).await.map(R::AgentRemove)
+            }
+            Q::SettingsGet {} => Ok(R::SettingsGet(settings::current(spaces).await)),
             Q::SettingsSet { default_agent, quick_shortcut, incognito_shortcut } => {
-                default_agent.iter().try_for_each(|name| hub.config.profile(name).map(drop))?;
-                hub.config.set(&[
+                default_agent
+                    .iter()
+                    .try_for_each(|name| spaces.context.config.profile(name).map(drop))?;
+                spaces.context.config.set(&[
                     ("default_agent", default_agent),
                     ("quick_shortcut", quick_shortcut),
                     ("incognito_shortcut", incognito_shortcut),
                 ])?;
-                Ok(R::SettingsSet(settings::current(hub).await))
+                Ok(R::SettingsSet(settings::current(spaces).await))
             }
 
             Q::EarlierList { text, limit, skip_open } => {
@@ -182,25 +189,25 @@ impl Client {
         }
     }
 
-    fn terminal(&self, id: TerminalId) -> Result<Arc<terminal::Open>> {
-        self.hub().terminals.get(id, |viewer| self.may_read(viewer))
+    fn terminal(&self, id: TerminalId) -> Result<Arc<OpenTerminal>> {
+        self.spaces().terminals.get(id, |viewer| self.may_read(viewer))
     }
 
     fn status(&self) -> EngineStatus {
-        let hub = self.hub();
-        let unfinished = hub.purges.unfinished().into_values().filter(|_| self.may_reach(None));
+        let spaces = self.spaces();
+        let unfinished = spaces.purges.unfinished().into_values().filter(|_| self.may_reach(None));
         EngineStatus {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             pid: std::process::id(),
-            quitting: hub.stopping.is_cancelled(),
-            store_problem: hub.store().err().map(|error| error.message),
+            quitting: spaces.context.stopping.is_cancelled(),
+            store_problem: spaces.store().err().map(|error| error.message),
             unfinished: unfinished.collect(),
-            incognito_spaces: hub
+            incognito_spaces: spaces
                 .incognito_spaces()
                 .iter()
-                .filter(|space| space.has_window)
+                .filter(|space| space.opening.has_window)
                 .count(),
-            waiting: hub.conversations().iter().filter(|chat| chat.is_waiting()).count(),
+            waiting: spaces.conversations().iter().filter(|chat| chat.is_waiting()).count(),
         }
     }
 }

@@ -14,7 +14,7 @@ impl Client {
         &self,
         work: impl FnOnce(&Earlier) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let earlier = self.hub().earlier(self.variables()).await;
+        let earlier = self.spaces().earlier.of(self.variables()).await;
         tokio::task::spawn_blocking(move || work(&earlier)).await?
     }
 
@@ -24,7 +24,7 @@ impl Client {
         limit: Option<usize>,
         skip_open: bool,
     ) -> Result<EarlierList> {
-        let store = self.hub().store().ok().filter(|_| skip_open).cloned();
+        let store = self.spaces().store().ok().filter(|_| skip_open).cloned();
         self.with_earlier(move |earlier| {
             let records = store.and_then(|store| store.list().ok()).into_iter().flatten();
             let open: HashSet<_> = records

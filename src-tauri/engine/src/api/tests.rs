@@ -1,3 +1,5 @@
+use std::ffi::OsString;
+
 use model::{Chat, ChatView, Code, Event, Receipt, Switched, Terminal};
 use serde_json::{Value, json};
 
@@ -7,7 +9,13 @@ use crate::testing::{App, call};
 #[tokio::test]
 async fn a_page_reaches_only_its_own_windows_chats() {
     let app = App::new().await;
-    let [one, two] = [(); 2].map(|()| app.engine.hub.open_incognito(true, None).unwrap().id);
+    let [one, two] = [(); 2].map(|()| {
+        app.engine
+            .spaces
+            .open_incognito(crate::spaces::Opening { has_window: true, ..Default::default() })
+            .unwrap()
+            .id
+    });
     let pages = [Scope::Main, Scope::Incognito(one), Scope::Incognito(two)]
         .map(|scope| app.engine.client(scope));
     for page in &pages {
@@ -101,4 +109,24 @@ async fn queued_messages_come_back_in_the_draft_after_a_restart() {
     let app = app.restart(jiff::SignedDuration::ZERO, |_| {}).await;
     let view: ChatView = app.call("chat_open", json!({"chat": chat.id})).await;
     assert_eq!(view.draft, "second\n\nthird\n\ntyped");
+}
+
+#[tokio::test]
+async fn a_chat_that_nobody_uses_leaves_memory_and_comes_back_whole() {
+    let app = App::new().await;
+    let variables: Vec<(OsString, OsString)> = vec![("MINE".into(), "yes".into())];
+    app.call::<()>("introduce", json!({"variables": variables})).await;
+    let id = app.chat("hello").await;
+    let before: ChatView = app.call("chat_open", json!({"chat": id})).await;
+    let spaces = &app.engine.spaces;
+    assert_eq!(spaces.conversations().len(), 1);
+
+    tokio::time::pause();
+    tokio::time::sleep(std::time::Duration::from_secs(601)).await;
+    assert!(spaces.conversations().is_empty());
+
+    app.call::<Chat>("chat_rename", json!({"chat": id, "name": "Back"})).await;
+    let after: ChatView = app.call("chat_open", json!({"chat": id})).await;
+    assert_eq!(after.entries, before.entries);
+    assert!(spaces.conversation(id).unwrap().unstored().caller.unwrap().get("MINE").is_some());
 }

@@ -6,11 +6,8 @@ use model::{Error, Result, SpaceId};
 use tokio::sync::oneshot;
 
 use super::Client;
-use crate::chat::{
-    NewChat, {self},
-};
 use crate::space::Space;
-use crate::{purge, terminal};
+use crate::spaces::{NewChat, Opening};
 
 type Display = BTreeMap<String, String>;
 
@@ -47,17 +44,19 @@ impl Client {
         terminal: bool,
         display: Option<Display>,
     ) -> Result<SpaceId> {
-        let hub = self.hub();
-        first.from = from.map(|id| self.source(id)).transpose()?;
-        let nowhere = Space::incognito(&hub.paths, SpaceId::nil());
+        let spaces = self.spaces();
+        first.from = self.source_if(from).await?;
+        let nowhere = Space::incognito(&spaces.context.paths, SpaceId::nil());
         let folder =
-            first.dir.as_ref().map(|dir| chat::chosen_folder(hub, &nowhere, dir)).transpose()?;
-        let space = hub.open_incognito_for(self.variables(), true, folder)?.id;
+            first.dir.as_ref().map(|dir| spaces.chosen_folder(&nowhere, dir)).transpose()?;
+        let space = spaces
+            .open_incognito(Opening { has_window: true, folder, caller: self.variables() })?
+            .id;
         first.space = Some(space);
         let window = self.request(Window::Incognito(space), display);
         let opened = if terminal {
             async {
-                terminal::open(hub, space, 80, 24).await?;
+                spaces.open_terminal(space, 80, 24).await?;
                 window.await
             }
             .await
@@ -72,13 +71,13 @@ impl Client {
             tokio::join!(window, self.start_chat(first)).0
         };
         if opened.is_err() {
-            purge::space(hub, space).await?;
+            spaces.purge(space).await?;
         }
         opened.map(|()| space)
     }
 
     async fn request(&self, window: Window, display: Option<Display>) -> Result<()> {
-        self.hub().check_running()?;
+        self.spaces().context.check_running()?;
         let (done, answer) = oneshot::channel();
         let display = display.filter(|_| !self.is_page()).unwrap_or_default();
         drop(self.engine.windows.send(WindowRequest { window, display, done }));

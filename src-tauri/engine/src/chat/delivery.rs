@@ -37,7 +37,10 @@ impl Conversation {
         }
         if let Knows::Nothing { lost } = *knows {
             let state = &mut *self.state.lock();
-            match prompt::history(&self.read(state, 0..prompt.position.unwrap_or_default())?) {
+            let before = (0..prompt.position.unwrap_or_default()).rev();
+            let entries = before
+                .filter_map(|at| self.read(state, at..at + 1).map(|mut one| one.pop()).transpose());
+            match prompt::history(entries)? {
                 None => *knows = self.keep_session(state, agent)?,
                 // An agent sees a slash command only at the very start, so the history waits.
                 Some(_) if is_command => {}
@@ -78,7 +81,7 @@ impl Conversation {
 
     /// Notes that the agent's session holds the conversation, so that a restart loads it.
     fn keep_session(&self, state: &mut State, agent: &Peer) -> Result<Knows> {
-        let now = self.hub.clock.now();
+        let now = self.context.clock.now();
         self.save(state, |record| {
             record.details.session = agent.session().map(str::to_owned);
             record.details.session_started = Some(now);

@@ -26,9 +26,9 @@ impl Listener for Conversation {
                     option.value = new;
                 }
             }
-            Update::Notice(text) if !state.listening => return self.notify(state, text),
+            Update::Notice(text) if !state.life.is_listening() => return self.notify(state, text),
             Update::Withdrawn(request) => return self.withdraw_request(state, &request),
-            said if state.listening => return self.take_in(state, said),
+            said if state.life.is_listening() => return self.take_in(state, said),
             _ => return,
         }
         self.follow_mode(state);
@@ -129,7 +129,7 @@ impl Conversation {
     /// A failure is left for the end of a turn, which tries again and reports it.
     pub(super) fn save_new_entries(&self, state: &mut State) {
         if !state.transcript.is_saved() {
-            let now = self.hub.clock.now();
+            let now = self.context.clock.now();
             drop(self.save(state, |record| record.touch(now)));
         }
     }

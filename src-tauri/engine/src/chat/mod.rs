@@ -1,71 +1,90 @@
 //! Conversations. Saved and incognito ones differ only in their [`Records`] and their space.
 
-mod approvals;
-mod caller;
-mod create;
+mod always;
 mod delivery;
 mod driver;
-mod export;
-mod files;
-mod idle;
+mod hand_over;
+mod life;
 mod listener;
+mod mentions;
 mod notices;
 mod options;
+mod pool;
 mod progress;
 mod prompt;
 mod requests;
-mod search;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod transcript;
 mod turns;
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use acp::{Peer, Responder};
-pub use create::{NewChat, Source, chosen_folder, create, switch};
-use driver::Driver;
-pub use export::markdown;
-pub use files::matching_files;
+use acp::Responder;
+pub use always::Approvals;
+use life::Life;
+pub use mentions::matching_files;
 use model::text::{one_line, short_line};
-use model::{Chat, ChatId, ChatView, Entry, Error, Event, Result, Session, SpaceId, limits};
+use model::{
+    Chat, ChatId, ChatView, Entry, Error, Event, Receipt, Result, Session, SpaceId, limits,
+};
+pub use options::restrictions;
 use os::environment::Environment;
+use os::processes::Mark;
 use parking_lot::Mutex;
+pub use pool::Pool;
 use prompt::Prompt;
-pub use search::search;
 use summary::describe;
-pub use summary::{list, summarize};
+pub use summary::describe_unloaded;
 use tokio::sync::Notify;
+use tokio::time::Instant;
 use transcript::Transcript;
 use turns::{Outcome, Turn};
 
 use crate::bus::Topic;
-use crate::hub::Hub;
+use crate::context::Context;
 use crate::space::Space;
-use crate::store::{Record, Records, no_such_chat};
+use crate::store::{PIECE_BYTES, Record, Records, no_such_chat};
 
 /// How many entries `open` gives, and the most that one read does.
 const FIRST_PAGE: usize = 100;
 const LARGEST_PAGE: usize = 1000;
 
+/// Counts changes across all chats, so that one which is loaded again never goes back.
+static REV: AtomicU64 = AtomicU64::new(0);
+
 pub struct Conversation {
     pub id: ChatId,
     pub space: Space,
     pub home: PathBuf,
-    hub: Arc<Hub>,
+    context: Arc<Context>,
+    pool: Arc<Pool>,
     records: Arc<dyn Records>,
+    unstored: Mutex<Unstored>,
     state: Mutex<State>,
-    approvals: Mutex<HashSet<approvals::Approval>>,
-    /// The variables of the command that last asked something here. They are never stored.
-    caller: Mutex<Option<Environment>>,
     /// Notified at every change of `state`.
     changed: Notify,
 }
 
+/// What a chat has been given, and must keep in memory alone.
+#[derive(Clone, Default)]
+pub struct Unstored {
+    /// The variables of the command that last asked something here.
+    pub caller: Option<Environment>,
+    /// Shared by the chats of one space.
+    pub approvals: Approvals,
+}
+
+#[derive(Default)]
 struct State {
+    life: Life,
     rev: u64,
+    /// Its `phase` follows `life`.
     session: Session,
     transcript: Transcript,
     /// The id of the agent's message that the last entry holds.
@@ -83,49 +102,50 @@ struct State {
     last_request: u64,
     /// `last_request` when the last turn ended.
     earlier_requests: u64,
-    driver: Option<Driver>,
-    /// Set while the agent has a session.
-    agent: Option<Arc<Peer>>,
-    /// Until a prompt is sent, what the agent says is a replay; after Stop, it is too late.
-    listening: bool,
-    closed: bool,
+    last_used: Option<Instant>,
+    /// Marks the present agent's processes.
+    mark: Option<Mark>,
+    /// What went with the last agent.
+    ended: Receipt,
 }
 
 impl Conversation {
     pub fn load(
-        hub: &Arc<Hub>,
+        pool: &Arc<Pool>,
         space: Space,
         records: Arc<dyn Records>,
         id: ChatId,
+        unstored: Unstored,
     ) -> Result<Arc<Self>> {
-        let state = State {
-            rev: 0,
-            session: Session::default(),
-            transcript: Transcript::after(records.get(id)?.entries),
-            message: None,
-            notices: Vec::new(),
-            save_is_due: false,
-            turn: None,
-            queue: VecDeque::new(),
-            last_turn: 0,
-            outcomes: BTreeMap::new(),
-            failed: None,
-            responders: HashMap::new(),
-            last_request: 0,
-            earlier_requests: 0,
-            driver: None,
-            agent: None,
-            listening: false,
-            closed: false,
-        };
+        let transcript = Transcript::after(records.get(id)?.entries);
         let mut draft = records.draft(id)?;
         if !draft.queued.is_empty() {
             draft.text = paragraphs(draft.queued.drain(..).chain([draft.text]));
             records.set_draft(id, &draft)?;
         }
-        let (home, hub, state) = (space.new_home(), hub.clone(), Mutex::new(state));
-        let (approvals, caller, changed) = Default::default();
-        Ok(Arc::new(Self { id, space, home, hub, records, state, approvals, caller, changed }))
+        Ok(Arc::new(Self {
+            id,
+            home: space.new_home(),
+            space,
+            context: pool.context.clone(),
+            pool: pool.clone(),
+            records,
+            unstored: Mutex::new(unstored),
+            state: Mutex::new(State { transcript, ..State::default() }),
+            changed: Notify::new(),
+        }))
+    }
+
+    pub fn unstored(&self) -> Unstored {
+        self.unstored.lock().clone()
+    }
+
+    /// Whether loading it again would give all that it now has.
+    pub fn is_at_rest(&self) -> bool {
+        let state = self.state.lock();
+        matches!(state.life, Life::Asleep)
+            && state.transcript.is_saved()
+            && !state.failed.as_ref().is_some_and(Prompt::has_attachments)
     }
 
     /// The incognito space that it is in.
@@ -160,7 +180,7 @@ impl Conversation {
         let start = total.saturating_sub(FIRST_PAGE);
         Ok(ChatView {
             chat: describe(&self.record()?, &self.space, Some(&state)),
-            session: state.session.clone(),
+            session: state.session(),
             draft: self.records.draft(self.id)?.text,
             has_files: self.has_files(),
             rev: state.rev,
@@ -178,9 +198,14 @@ impl Conversation {
         self.read(&self.state.lock(), range)
     }
 
-    pub fn all_entries(&self) -> Result<Vec<Entry>> {
-        let state = self.state.lock();
-        self.read(&state, 0..state.transcript.len())
+    /// The first of these entries: as many as make a piece.
+    pub fn piece(&self, range: Range<usize>) -> Result<Vec<Entry>> {
+        let range = range.start..range.end.min(range.start + LARGEST_PAGE);
+        self.state.lock().transcript.read(&*self.records, self.id, range, PIECE_BYTES)
+    }
+
+    pub fn len(&self) -> usize {
+        self.state.lock().transcript.len()
     }
 
     /// Changes the record, and tells every window.
@@ -213,14 +238,14 @@ impl Conversation {
         draft.text = text;
         self.records.set_draft(self.id, &draft)?;
         if !draft.text.is_empty() {
-            let now = self.hub.clock.now();
+            let now = self.context.clock.now();
             self.save(&mut state, |record| record.touch(now))?;
         }
         Ok(())
     }
 
     fn read(&self, state: &State, range: Range<usize>) -> Result<Vec<Entry>> {
-        state.transcript.read(&*self.records, self.id, range)
+        state.transcript.read(&*self.records, self.id, range, usize::MAX)
     }
 
     /// Saves the unsaved entries along with a change to the record.
@@ -231,18 +256,18 @@ impl Conversation {
 
     fn announce(&self, state: &State, record: &Record) -> Chat {
         let chat = describe(record, &self.space, Some(state));
-        self.hub.bus.publish(self.topic(), Event::ChatUpdated { chat: chat.clone() });
+        self.context.bus.publish(self.topic(), Event::ChatUpdated { chat: chat.clone() });
         chat
     }
 
     fn emit(&self, state: &mut State, event: impl FnOnce(ChatId, u64) -> Event) {
-        state.rev += 1;
-        self.hub.bus.publish(self.topic(), event(self.id, state.rev));
+        state.rev = REV.fetch_add(1, Ordering::Relaxed) + 1;
+        self.context.bus.publish(self.topic(), event(self.id, state.rev));
         self.changed.notify_waiters();
     }
 
     fn emit_session(&self, state: &mut State) {
-        let session = state.session.clone();
+        let session = state.session();
         self.emit(state, |chat, rev| Event::Session { chat, rev, session });
     }
 
@@ -256,8 +281,8 @@ impl Conversation {
     }
 
     fn check_open(&self, state: &State) -> Result<()> {
-        self.hub.check_running()?;
-        if state.closed { Err(no_such_chat(self.id)) } else { Ok(()) }
+        self.context.check_running()?;
+        if state.life.is_closed() { Err(no_such_chat(self.id)) } else { Ok(()) }
     }
 
     /// Waits until `ready` gives something.
@@ -273,7 +298,7 @@ impl Conversation {
 }
 
 /// A tab's name, from a prompt or an agent's title.
-fn name_from(text: &str) -> String {
+pub fn name_from(text: &str) -> String {
     short_line(text, 60)
 }
 

@@ -22,12 +22,12 @@ impl Conversation {
         if !is_replying {
             self.show_notices(state);
         } else if state.notices.len() == 1 {
-            self.hub.runtime.spawn(self.clone().show_notices_at_pause());
+            self.context.runtime.spawn(self.clone().show_notices_at_pause());
         }
     }
 
     pub(super) fn show_notices(&self, state: &mut State) {
-        if state.listening {
+        if state.life.is_listening() {
             for text in std::mem::take(&mut state.notices) {
                 self.push(state, Entry::Notice { text });
             }

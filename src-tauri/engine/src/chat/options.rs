@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use acp::{MODE_OPTION, Peer};
-use model::{Error, Phase, Result, SessionOption};
+use model::{Error, Result, SessionOption};
 
-use super::{Conversation, State};
+use super::{Conversation, Life, State};
 
 /// The ids that the mode goes by. An update of the agent can change it from one to the other.
 const MODE_IDS: [&str; 2] = ["mode", MODE_OPTION];
@@ -19,7 +19,7 @@ impl Conversation {
     pub async fn set_option(self: &Arc<Self>, option: String, value: String) -> Result<()> {
         let agent = {
             let state = &mut *self.state.lock();
-            let Some(agent) = state.agent.clone() else {
+            let Some(agent) = state.life.peer().cloned() else {
                 // It is applied when the agent next starts.
                 return self.keep_choice(state, &option, &value, Vec::new());
             };
@@ -51,7 +51,9 @@ impl Conversation {
         let Some(now) = mode(&mut state.session.options).cloned() else { return };
         let is_stale =
             |chosen: &Chosen| chosen_mode(chosen, Some(&now)).is_some_and(|old| *old != now.value);
-        if state.listening && self.record().is_ok_and(|record| is_stale(&record.details.options)) {
+        if state.life.is_listening()
+            && self.record().is_ok_and(|record| is_stale(&record.details.options))
+        {
             drop(self.keep_choice(state, &now.id, &now.value, Vec::new()));
         }
     }
@@ -78,8 +80,9 @@ impl Conversation {
                 })?;
             }
             applied?;
-            state.agent = Some(agent.clone());
-            state.session.phase = Phase::Ready;
+            if matches!(state.life, Life::Starting) {
+                state.life = Life::Ready(agent.clone());
+            }
             self.emit_session(state);
             return Ok(());
         }
@@ -122,7 +125,7 @@ fn chosen_mode<'a>(chosen: &'a Chosen, offered: Option<&SessionOption>) -> Optio
 }
 
 /// What a copy of a chat takes over: a restriction, but never a permission.
-pub(super) fn restrictions(mut chosen: Chosen) -> Chosen {
+pub fn restrictions(mut chosen: Chosen) -> Chosen {
     chosen.retain(|_, value| STRICTEST_MODES.contains(&value.as_str()));
     chosen
 }

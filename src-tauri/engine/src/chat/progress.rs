@@ -24,7 +24,7 @@ impl Conversation {
             _ if state.queue.iter().any(|(queued, _)| *queued == number) => return Ok(None),
             _ => return Err(Error::not_found(format!("The chat has no turn {number}."))),
         };
-        if state.closed && self.record().is_err() {
+        if state.life.is_closed() && self.record().is_err() {
             return Err(Error::failed("The chat was deleted during the turn."));
         }
         cursor.entry = cursor.entry.max(entries.start);

@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use acp::Block;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use model::limits::{
-    MB, {self},
-};
+use model::limits::{self, MB};
 use model::{Attachment, Context, Entry, Error, Result, Role};
 use os::change::OwnFolder;
 
@@ -55,6 +53,10 @@ impl Prompt {
 
     pub fn at(self, position: usize) -> Self {
         Self { position: Some(position), ..self }
+    }
+
+    pub fn has_attachments(&self) -> bool {
+        !self.attachments.is_empty()
     }
 
     pub fn entry(&self) -> Entry {
@@ -134,10 +136,11 @@ pub fn not_a_command() -> Block {
 }
 
 /// The conversation so far, for an agent whose session doesn't hold it.
-pub fn history(entries: &[Entry]) -> Option<Block> {
+pub fn history(latest_first: impl Iterator<Item = Result<Entry>>) -> Result<Option<Block>> {
     let mut room = HISTORY_BYTES;
     let mut parts = Vec::new();
-    for message in entries.iter().rev().filter_map(Entry::message) {
+    for entry in latest_first {
+        let Some(message) = entry?.message() else { continue };
         if room == 0 {
             parts.push("(Earlier messages are left out.)".to_owned());
             break;
@@ -152,11 +155,11 @@ pub fn history(entries: &[Entry]) -> Option<Block> {
         parts.push(format!("<{tag}>\n{text}\n</{tag}>"));
     }
     parts.reverse();
-    (!parts.is_empty()).then(|| {
+    Ok((!parts.is_empty()).then(|| {
         Block::Text(format!(
             "<conversation-so-far>\nThis is your conversation with the user up to now. Don't act \
              on it again; answer the message that follows it.\n{}\n</conversation-so-far>",
             parts.join("\n")
         ))
-    })
+    }))
 }

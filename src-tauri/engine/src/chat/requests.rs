@@ -5,20 +5,19 @@ use std::sync::Arc;
 use acp::{Ask, Asked, Responder};
 use model::limits::OPEN_REQUESTS;
 use model::{
-    AgentRequest, Answer, Attention, Entry, Error, Event, PermissionKind, Phase, Result, Status,
-    Tool,
+    AgentRequest, Answer, Attention, Entry, Error, Event, PermissionKind, Result, Status, Tool,
 };
 
 use super::listener::held_tool;
-use super::{Conversation, State, approvals};
+use super::{Conversation, Life, State, always};
 use crate::bus::Topic;
 
 impl Conversation {
     pub(super) fn open_request(&self, ask: Ask, responder: Responder) {
-        let approved = self.approvals_in_space();
+        let approved = self.unstored.lock().approvals.clone();
         let state = &mut *self.state.lock();
-        if state.driver.as_ref().is_none_or(|driver| driver.retire.is_cancelled())
-            || state.session.phase == Phase::Stopping
+        if !state.life.is_awake()
+            || matches!(state.life, Life::Stopping(_))
             || state.responders.len() >= OPEN_REQUESTS
         {
             return;
@@ -32,14 +31,14 @@ impl Conversation {
                 let (_, mut tool) = held_tool(state, &change.id());
                 change.apply(&mut tool);
                 if let Some(approval) = self.approval(&tool, &options) {
-                    match approvals::allow_once(&options) {
+                    match always::allow_once(&options) {
                         _ if !approval.is_exact() => {
                             options.retain(|option| option.kind != PermissionKind::AllowAlways);
                         }
-                        Some(option) if approved.contains(&approval) => {
+                        Some(option) if approved.lock().contains(&approval) => {
                             return responder.answer(Answer::Option { option });
                         }
-                        _ => approvals::relabel(&mut options),
+                        _ => always::relabel(&mut options),
                     }
                 }
                 AgentRequest::Permission { id, tool, options }
@@ -89,9 +88,9 @@ impl Conversation {
                     Some(PermissionKind::AllowOnce) => {}
                     Some(PermissionKind::AllowAlways) => {
                         if let Some(approval) = self.approval(&tool, &options)
-                            && let Some(option) = approvals::allow_once(&options)
+                            && let Some(option) = always::allow_once(&options)
                         {
-                            self.approvals.lock().insert(approval);
+                            self.unstored.lock().approvals.lock().insert(approval);
                             answer = Answer::Option { option };
                         }
                     }
@@ -113,7 +112,7 @@ impl Conversation {
     }
 
     fn note_rejection(&self, state: &mut State, tool: Tool) {
-        if state.listening {
+        if state.life.is_listening() {
             let (index, _) = held_tool(state, &tool.id);
             self.put(state, index, Entry::Tool(Tool { status: Status::Rejected, ..tool }));
         }
@@ -132,6 +131,6 @@ impl Conversation {
         state.note_use();
         self.emit_session(state);
         self.announce_unchanged(state);
-        self.hub.bus.publish(Topic::App, Event::StatusChanged);
+        self.context.bus.publish(Topic::App, Event::StatusChanged);
     }
 }

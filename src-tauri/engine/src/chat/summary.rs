@@ -1,14 +1,17 @@
 //! What lists and tabs say of a chat.
 
-use model::{Chat, Result, SpaceId};
+use model::Chat;
 
 use super::{Conversation, State};
-use crate::hub::Hub;
-use crate::retention;
 use crate::space::Space;
-use crate::store::Record;
+use crate::store::{LIFETIME, Record};
 
 impl Conversation {
+    /// With a record that has just been read, which saves a query.
+    pub fn describe(&self, record: &Record) -> Chat {
+        describe(record, &self.space, Some(&self.state.lock()))
+    }
+
     pub fn holds_text(&self) -> bool {
         self.has_messages() || self.has_draft()
     }
@@ -23,30 +26,12 @@ impl Conversation {
 
     /// Whether deleting it would take files from a scratch folder.
     pub fn has_files(&self) -> bool {
-        !self.space.incognito && retention::holds_files(&self.space)
+        !self.space.incognito && self.space.holds_files()
     }
 }
 
-/// An incognito space's chats, or the saved ones, most recently active first.
-pub fn list(
-    hub: &Hub,
-    space: Option<SpaceId>,
-    wanted: impl Fn(&Record) -> bool,
-) -> Result<Vec<Chat>> {
-    let records = hub.records(space)?.list()?;
-    Ok(records
-        .iter()
-        .filter(|record| wanted(record))
-        .map(|record| summarize(hub, record))
-        .collect())
-}
-
-pub fn summarize(hub: &Hub, record: &Record) -> Chat {
-    let loaded = hub.chats.lock().get(&record.id).cloned();
-    match loaded {
-        Some(chat) => describe(record, &chat.space, Some(&chat.state.lock())),
-        None => describe(record, &Space::saved(&hub.paths, record.id), None),
-    }
+pub fn describe_unloaded(record: &Record, space: &Space) -> Chat {
+    describe(record, space, None)
 }
 
 pub(super) fn describe(record: &Record, space: &Space, state: Option<&State>) -> Chat {
@@ -61,10 +46,10 @@ pub(super) fn describe(record: &Record, space: &Space, state: Option<&State>) ->
         folder: record.details.folder.clone().unwrap_or_else(|| space.work()),
         running: state.is_some_and(|state| state.turn.is_some()),
         last_activity: record.last_activity,
-        expires_at: expires.then(|| record.last_activity + retention::LIFETIME),
+        expires_at: expires.then(|| record.last_activity + LIFETIME),
         deletes_at: record.overdue_since.and(record.deletes_at).filter(|_| expires),
         scratch: record.details.folder.is_none(),
-        has_files: expires && retention::holds_files(space),
+        has_files: expires && space.holds_files(),
         empty: record.entries == 0,
         waiting: state.is_some_and(|state| !state.responders.is_empty()),
         unseen: record.unseen,

@@ -6,8 +6,9 @@ use std::ops::Range;
 use model::limits::{TURN_BYTES, TURN_ENTRIES};
 use model::{ChatId, Entry, Result, Status};
 
-use crate::store::{Record, Records};
+use crate::store::{Record, Records, up_to};
 
+#[derive(Default)]
 pub struct Transcript {
     /// The index of the first of `held`.
     start: usize,
@@ -92,10 +93,12 @@ impl Transcript {
         records: &dyn Records,
         id: ChatId,
         range: Range<usize>,
+        bytes: usize,
     ) -> Result<Vec<Entry>> {
+        let stored = range.start..range.end.min(self.start);
         let mut entries = Vec::new();
-        if range.start < self.start {
-            entries = records.entries(id, range.start..range.end.min(self.start))?;
+        if !stored.is_empty() {
+            entries = records.entries(id, stored.clone(), bytes)?;
         }
         for entry in &mut entries {
             // A crash cut this call short.
@@ -105,8 +108,10 @@ impl Transcript {
                 tool.status = Status::Failed;
             }
         }
-        let held = self.held().filter(|(index, _)| range.contains(index));
-        entries.extend(held.map(|(_, entry)| entry.clone()));
+        if entries.len() == stored.len() {
+            let held = self.held().filter(|(index, _)| range.contains(index));
+            entries.extend(up_to(held.map(|(_, entry)| entry), bytes));
+        }
         Ok(entries)
     }
 }

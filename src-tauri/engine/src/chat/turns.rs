@@ -3,13 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use model::limits::{
-    QUEUED_PROMPTS, {self},
-};
-use model::{Attachment, Attention, Entry, Error, Event, Phase, Queued, Result, Status};
+use model::limits::{self, QUEUED_PROMPTS};
+use model::{Attachment, Attention, Entry, Error, Event, Queued, Result, Status};
 use tokio_util::sync::CancellationToken;
 
-use super::{Conversation, Prompt, State, name_from};
+use super::{Conversation, Life, Prompt, State, name_from};
 
 const END_TURN: &str = "end_turn";
 pub const CANCELLED: &str = "cancelled";
@@ -94,7 +92,7 @@ impl Conversation {
         {
             Some(prompt) => self.submit(&mut state, prompt).map(drop),
             None => {
-                self.start_driver(&mut state);
+                self.want_agent(&mut state);
                 Ok(())
             }
         }
@@ -137,7 +135,7 @@ impl Conversation {
             }
             (Some(turn), _) if turn.sent => {
                 turn.stop.cancel();
-                state.session.phase = Phase::Stopping;
+                state.life.turn_to(Life::Stopping);
                 self.cancel_requests(&mut state);
             }
             (Some(_), _) => self.finish(&mut state, Ok(CANCELLED.to_owned())),
@@ -149,7 +147,7 @@ impl Conversation {
         let index = state.transcript.len();
         // A prompt that is tried again already has its entry.
         let entry = prompt.position.is_none().then(|| prompt.entry());
-        let now = self.hub.clock.now();
+        let now = self.context.clock.now();
         let record = state.transcript.save(&*self.records, self.id, entry.as_ref(), |record| {
             record.touch(now);
             if record.details.name.is_empty() {
@@ -167,7 +165,7 @@ impl Conversation {
             self.emit(state, |chat, rev| Event::Entry { chat, rev, index, entry });
         }
         self.announce(state, &record);
-        self.start_driver(state);
+        self.want_agent(state);
         self.emit_session(state);
         Ok(())
     }
@@ -183,7 +181,9 @@ impl Conversation {
             Err(error) => Some(Entry::Error { text: error.message.clone() }),
             // Codex calls a turn cancelled when it ends at a rejected call.
             Ok(CANCELLED)
-                if !turn.stop.is_cancelled() && !state.closed && state.has_rejection(&turn) =>
+                if !turn.stop.is_cancelled()
+                    && !state.life.is_closed()
+                    && state.has_rejection(&turn) =>
             {
                 result = Ok(END_TURN.to_owned());
                 Some(notice("The agent ended its turn at the rejected step."))
@@ -199,8 +199,8 @@ impl Conversation {
             self.cancel_requests(state);
         }
         let cancelled = result.as_ref().is_ok_and(|reason| reason == CANCELLED);
-        let noteworthy = !turn.followed && !cancelled && !state.closed;
-        let now = self.hub.clock.now();
+        let noteworthy = !turn.followed && !cancelled && !state.life.is_closed();
+        let now = self.context.clock.now();
         let saved = self.save(state, |record| {
             record.touch(now);
             record.unseen |= noteworthy;
@@ -218,8 +218,8 @@ impl Conversation {
         }
         state.session.problem = result.as_ref().err().cloned();
         state.failed = result.is_err().then_some(turn.prompt);
-        if state.session.phase == Phase::Stopping {
-            state.session.phase = Phase::Ready;
+        if matches!(state.life, Life::Stopping(_)) {
+            state.life.turn_to(Life::Talking);
         }
         let entries = turn.first..state.transcript.len();
         let requests = state.earlier_requests + 1..state.last_request + 1;
@@ -229,7 +229,7 @@ impl Conversation {
     }
 
     fn begin_next(self: &Arc<Self>, state: &mut State) {
-        if state.closed {
+        if state.life.is_closed() {
             return;
         }
         let mut unsent = Vec::new();
@@ -284,7 +284,7 @@ impl Conversation {
 
     pub(super) fn call_attention(&self, reason: Attention) {
         let event = Event::Attention { chat: self.id, space: self.incognito(), reason };
-        self.hub.bus.publish(self.topic(), event);
+        self.context.bus.publish(self.topic(), event);
     }
 
     /// For a change to `running` or `waiting`, which are not in the record.

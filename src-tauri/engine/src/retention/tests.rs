@@ -215,9 +215,9 @@ async fn a_message_or_a_delete_between_the_query_and_the_purge_is_respected() {
     let (saved, vanished, due) = (app.chat("a").await, app.chat("b").await, app.chat("c").await);
     app.drift(days(8));
     // The sweep queries, then waits here at its first candidate.
-    let held = app.engine.hub.purges.hold(first).await;
+    let held = app.engine.spaces.purges.hold(first).await;
     let meanwhile = async {
-        eventually(async || app.engine.hub.purges.is_awaited(first)).await;
+        eventually(async || app.engine.spaces.purges.is_awaited(first)).await;
         app.say(saved, "just in time").await;
         app.call::<Value>("chat_delete", json!({"chat": vanished})).await;
         drop(held);
@@ -259,8 +259,8 @@ async fn one_failed_delete_is_retried_and_the_rest_go_on() {
 
     db.execute("DROP TRIGGER stuck", []).unwrap();
     app.advance(super::RETRY).await;
-    assert_eq!(app.engine.hub.store().unwrap().ids().unwrap().len(), 0);
-    assert!(app.engine.hub.purges.unfinished().is_empty());
+    assert_eq!(app.engine.spaces.store().unwrap().ids().unwrap().len(), 0);
+    assert!(app.engine.spaces.purges.unfinished().is_empty());
 }
 
 #[tokio::test]
@@ -415,7 +415,7 @@ async fn nothing_protected_or_recently_active_is_ever_deleted_and_all_else_is() 
                 stays
             });
         }
-        assert_eq!(app.engine.hub.store().unwrap().list().unwrap().len(), known.len());
+        assert_eq!(app.engine.spaces.store().unwrap().list().unwrap().len(), known.len());
         app.quit().await;
     }
     assert!(deletions > 30, "only {deletions} deletions were exercised");

@@ -1,15 +1,14 @@
 //! Who can be told of expiry, and for how long its warning has been in sight.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::SignedDuration;
 use model::{ChatId, Event, ExpiryNews, Result};
 
-use super::{LIFETIME, holds_files};
+use super::{LIFETIME, Retention};
 use crate::bus::Topic;
-use crate::hub::Hub;
 use crate::space::Space;
+use crate::spaces::Spaces;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Audience {
@@ -29,53 +28,65 @@ pub struct Stage {
 
 impl Stage {
     /// Credits the overdue chats with the time on show since the last call.
-    pub fn count(&mut self, hub: &Hub) -> Result<Audience> {
+    pub fn count(&mut self, spaces: &Spaces) -> Result<Audience> {
         let Some(counted_to) = &mut self.counted_to else {
             return Ok(if self.has_desktop { Audience::InReach } else { Audience::Nobody });
         };
-        let now = hub.clock.running_time();
+        let now = spaces.context.clock.running_time();
         let time = now.saturating_sub(std::mem::replace(counted_to, now));
-        hub.store()?.add_shown(SignedDuration::try_from(time).unwrap_or_default())?;
+        spaces.store()?.add_shown(SignedDuration::try_from(time).unwrap_or_default())?;
         Ok(Audience::Watching)
     }
 }
 
-pub fn set_on_show(hub: &Hub, on_show: bool) {
-    let mut stage = hub.retention.stage.lock();
-    if stage.counted_to.is_some() != on_show {
-        // Time that could not be stored only makes the warning last longer.
-        drop(stage.count(hub));
-        stage.counted_to = on_show.then(|| hub.clock.running_time());
-        hub.retention.sweep_wanted.notify_one();
+impl Retention {
+    /// There is now a desktop, which gets the warnings that nobody could be given before.
+    pub fn add_desktop(&self) {
+        self.stage.lock().has_desktop = true;
+        self.sweep_wanted.notify_one();
     }
-}
 
-pub fn warn(hub: &Hub, chats: &[ChatId], last_hour: bool) {
-    if !chats.is_empty() {
-        let with_files = count_with_files(hub, chats);
-        let warning = Event::ExpiryWarning { chats: chats.len(), with_files, last_hour };
-        hub.bus.publish(Topic::Saved, warning);
+    /// Whether the warning can be seen, in the tray or a window.
+    pub fn set_on_show(&self, on_show: bool) {
+        let mut stage = self.stage.lock();
+        if stage.counted_to.is_some() != on_show {
+            // Time that could not be stored only makes the warning last longer.
+            drop(stage.count(&self.spaces));
+            stage.counted_to = on_show.then(|| self.context.clock.running_time());
+            self.sweep_wanted.notify_one();
+        }
     }
-}
 
-/// If the count can't be taken now, it is still there for the next sweep.
-pub fn tell_of_expired(hub: &Hub) {
-    if let Ok(chats @ 1..) = hub.store().and_then(|store| store.take_expired()) {
-        hub.bus.publish(Topic::Saved, Event::Expired { chats });
+    pub(super) fn warn(&self, chats: &[ChatId], last_hour: bool) {
+        if !chats.is_empty() {
+            let with_files = self.count_with_files(chats);
+            let warning = Event::ExpiryWarning { chats: chats.len(), with_files, last_hour };
+            self.context.bus.publish(Topic::Saved, warning);
+        }
     }
-}
 
-/// For a command on a terminal. With no saved chats in reach there is no news.
-pub async fn news(hub: &Arc<Hub>) -> Result<ExpiryNews> {
-    let Ok(store) = hub.store() else { return Ok(ExpiryNews::default()) };
-    // The command may have started this engine, whose first sweep has the most to tell.
-    let _ = hub.retention.has_swept.subscribe().wait_for(|swept| *swept).await;
-    let overdue: Vec<_> =
-        store.idle_since(hub.clock.now() - LIFETIME)?.iter().map(|record| record.id).collect();
-    let with_files = count_with_files(hub, &overdue);
-    Ok(ExpiryNews { overdue: overdue.len(), with_files, expired: store.take_expired()? })
-}
+    /// If the count can't be taken now, it is still there for the next sweep.
+    pub(super) fn tell_of_expired(&self) {
+        if let Ok(chats @ 1..) = self.spaces.store().and_then(|store| store.take_expired()) {
+            self.context.bus.publish(Topic::Saved, Event::Expired { chats });
+        }
+    }
 
-fn count_with_files(hub: &Hub, chats: &[ChatId]) -> usize {
-    chats.iter().filter(|id| holds_files(&Space::saved(&hub.paths, **id))).count()
+    /// For a command on a terminal. With no saved chats in reach there is no news.
+    pub async fn news(&self) -> Result<ExpiryNews> {
+        let Ok(store) = self.spaces.store() else { return Ok(ExpiryNews::default()) };
+        // The command may have started this engine, whose first sweep has the most to tell.
+        let _ = self.has_swept.subscribe().wait_for(|swept| *swept).await;
+        let overdue: Vec<_> = store
+            .idle_since(self.context.clock.now() - LIFETIME)?
+            .iter()
+            .map(|record| record.id)
+            .collect();
+        let with_files = self.count_with_files(&overdue);
+        Ok(ExpiryNews { overdue: overdue.len(), with_files, expired: store.take_expired()? })
+    }
+
+    fn count_with_files(&self, chats: &[ChatId]) -> usize {
+        chats.iter().filter(|id| Space::saved(&self.context.paths, **id).holds_files()).count()
+    }
 }

@@ -2,12 +2,8 @@
 
 use model::SpaceId;
 use os::environment::{Environment, SPACE_VAR};
-use os::paths::{
-    Paths, {self},
-};
-use os::processes::{
-    Mark, {self},
-};
+use os::paths::{self, Paths};
+use os::processes::{self, Mark};
 
 use super::Space;
 

@@ -13,8 +13,7 @@ use model::{Context, Result};
 use os::processes;
 use parking_lot::Mutex;
 
-use super::Space;
-use crate::purge;
+use super::{Space, erase};
 
 /// The hidden subcommand that calls [`serve`].
 pub const COMMAND: &str = "guardian";
@@ -110,7 +109,7 @@ pub fn serve() {
         for space in last.unwrap_or_default() {
             scope.spawn(move || {
                 let _lock = space.inherit();
-                purge::abandoned(&space)
+                erase::abandoned(&space)
             });
         }
     });

@@ -1,7 +1,9 @@
 //! A space is a UUID, a folder and the processes started for it.
 
 mod enclosing;
+pub(crate) mod erase;
 pub mod guardian;
+mod worktrees;
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -9,9 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use enclosing::Enclosing;
 use model::{Context, Error, Result, SpaceId};
-use os::paths::{
-    Paths, {self},
-};
+use os::paths::{self, Paths};
 use os::processes::Mark;
 use serde::{Deserialize, Serialize};
 
@@ -87,6 +87,16 @@ impl Space {
         create().context(format!("Could not make the folder {}", self.root.display()))
     }
 
+    /// Whether its scratch folder does. Empty folders don't count, since an agent's sandbox makes
+    /// some. One that can't be read does.
+    pub fn holds_files(&self) -> bool {
+        let entries = walkdir::WalkDir::new(self.work()).follow_root_links(false).min_depth(1);
+        entries.into_iter().any(|entry| match entry {
+            Ok(entry) => !entry.file_type().is_dir(),
+            Err(error) => error.depth() > 0,
+        })
+    }
+
     pub fn is_saved_chat(&self) -> bool {
         self.root.join(SAVED_TAG).exists()
     }
@@ -129,6 +139,27 @@ impl Space {
 
     fn existing_lock(&self) -> Option<File> {
         File::open(self.root.join("lock")).ok()
+    }
+
+    /// Copies another scratch folder's files into its own. Links are copied as links.
+    pub fn copy_scratch(&self, from: &Path) -> Result<()> {
+        if !from.is_dir() {
+            return Ok(());
+        }
+        for entry in walkdir::WalkDir::new(from).min_depth(1) {
+            let entry = entry.map_err(std::io::Error::from)?;
+            let target = self.work().join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
+            if entry.file_type().is_dir() {
+                fs_err::create_dir_all(target)?;
+            } else if entry.file_type().is_file() {
+                fs_err::copy(entry.path(), target)?;
+            } else if entry.file_type().is_symlink() {
+                // Windows makes links only with a privilege, so there they are left out.
+                #[cfg(unix)]
+                fs_err::os::unix::fs::symlink(fs_err::read_link(entry.path())?, target)?;
+            }
+        }
+        Ok(())
     }
 
     /// Fails, and says so plainly, if the space's folder has filled up.

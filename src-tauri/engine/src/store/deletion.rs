@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use model::{ChatId, Context, Error, Result};
 use rusqlite::{Connection, params};
 
-use super::Store;
+use super::{PIECE_BYTES, Store};
 
 impl Store {
     /// Marks a chat as closing, and returns whether it is. With `idle_since`, the same statement
@@ -14,33 +14,48 @@ impl Store {
              ?2 IS NULL OR closing OR (kind = 'quick' AND NOT archived AND last_activity < ?2)
          )";
         let values = params![id.to_string(), idle_since.map(Timestamp::as_millisecond)];
-        let db = self.db.lock();
-        let changed = self.reserve.backing(|| db.execute(sql, values));
+        let changed = self.with_db(|db| self.reserve.backing(|| db.execute(sql, values)));
         Ok(changed.context("Could not mark the chat for deletion in the database")? > 0)
     }
 
     /// Takes a closing chat's text out of the database's bytes. Unless `finished`, its mark stays.
     pub fn erase(&self, id: ChatId, finished: bool) -> Result<()> {
         let id = id.to_string();
-        let db = self.db.lock();
         for table in ["entries", "drafts", "details"] {
-            let delete = |limit: i32| {
-                let rows = format!("SELECT rowid FROM {table} WHERE chat = ? LIMIT ?");
-                db.execute(&format!("DELETE FROM {table} WHERE rowid IN ({rows})"), (&id, limit))
-            };
-            // Zeroed pages go through the log, so a full disk has room for only a few at a time.
-            if self.reserve.backing(|| delete(-1)).is_err() {
-                while truncate_log(&db).and_then(|()| Ok(delete(1)?))? > 0 {}
+            while self.with_db(|db| self.delete_piece(db, table, &id))? > 0 {}
+        }
+        self.with_db(|db| {
+            // The mark outlives this step, so that a crash here is finished at the next start.
+            truncate_log(db)?;
+            if finished {
+                db.execute("DELETE FROM chats WHERE id = ?", [&id])?;
+                truncate_log(db)?;
             }
-        }
-        // The mark outlives this step, so that a crash here is finished at the next start.
-        truncate_log(&db)?;
-        if finished {
-            db.execute("DELETE FROM chats WHERE id = ?", [&id])?;
-            truncate_log(&db)?;
-        }
+            Result::<()>::Ok(())
+        })?;
         self.reserve.refill();
         Ok(())
+    }
+
+    /// The newest rows go first: they are at the file's end, which can then be cut off as it is.
+    fn delete_piece(&self, db: &Connection, table: &str, id: &str) -> Result<usize> {
+        let sql = format!(
+            "DELETE FROM {table} WHERE rowid IN (
+                 SELECT row FROM (
+                     SELECT rowid AS row, sum(octet_length(json)) OVER (
+                         ORDER BY rowid DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                     ) AS before
+                     FROM {table} WHERE rowid IN (
+                         SELECT rowid FROM {table} WHERE chat = ? ORDER BY rowid DESC LIMIT ?
+                     )
+                 ) WHERE ifnull(before, 0) < {PIECE_BYTES}
+             )"
+        );
+        // Zeroed pages go through the log, so a full disk has room for only a few at a time.
+        self.reserve.backing(|| db.execute(&sql, (id, 500))).or_else(|_| {
+            truncate_log(db)?;
+            Ok(db.execute(&sql, (id, 1))?)
+        })
     }
 
     /// Chats whose purge was cut short, and others whose agent was running.

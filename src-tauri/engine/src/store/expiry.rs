@@ -5,9 +5,8 @@ use model::Result;
 use rusqlite::{Connection, params};
 
 use super::sqlite::select;
-use super::{Record, Store};
+use super::{DAY, LIFETIME, Record, Store};
 use crate::clock::Uptime;
-use crate::retention::{DAY, LIFETIME};
 
 const CAN_EXPIRE: &str = "kind = 'quick' AND NOT archived AND NOT closing";
 /// Clocks that differ by less than this many milliseconds agree.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use model::{ChatId, Entry, Result};
 use parking_lot::Mutex;
 
-use super::{Draft, Record, Records, no_such_chat};
+use super::{Draft, Pieces, Record, Records, no_such_chat, up_to};
 
 #[derive(Default)]
 pub struct Memory(Mutex<HashMap<ChatId, Held>>);
@@ -29,9 +29,10 @@ impl Memory {
 }
 
 impl Records for Memory {
-    fn insert(&self, record: &Record, entries: &[Entry]) -> Result<()> {
-        let held =
-            Held { record: record.clone(), entries: entries.to_vec(), draft: Draft::default() };
+    fn insert(&self, record: &Record, pieces: Pieces) -> Result<()> {
+        let entries: Vec<_> = pieces.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let record = Record { entries: entries.len(), ..record.clone() };
+        let held = Held { record: record.clone(), entries, draft: Draft::default() };
         self.0.lock().insert(record.id, held);
         Ok(())
     }
@@ -64,10 +65,8 @@ impl Records for Memory {
         })
     }
 
-    fn entries(&self, id: ChatId, range: Range<usize>) -> Result<Vec<Entry>> {
-        self.with(id, |held| {
-            held.entries.iter().take(range.end).skip(range.start).cloned().collect()
-        })
+    fn entries(&self, id: ChatId, range: Range<usize>, bytes: usize) -> Result<Vec<Entry>> {
+        self.with(id, |held| up_to(held.entries.iter().take(range.end).skip(range.start), bytes))
     }
 
     fn draft(&self, id: ChatId) -> Result<Draft> {

@@ -19,6 +19,15 @@ use model::{ChatId, Entry, Error, Kind, Result};
 use serde::{Deserialize, Serialize};
 pub use sqlite::Store;
 
+/// A quick chat expires when it has been idle for longer than this.
+pub const LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
+pub const DAY: SignedDuration = SignedDuration::from_hours(24);
+/// A long chat is read, written and erased about this much at a time, so that others get a turn.
+pub const PIECE_BYTES: usize = model::limits::MB;
+
+/// The entries of a new chat, a piece at a time.
+pub type Pieces<'a> = &'a mut dyn Iterator<Item = Result<Vec<Entry>>>;
+
 /// Everything about a chat but its entries and its draft.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Record {
@@ -105,7 +114,8 @@ impl Record {
 
 /// A chat that is being purged is no longer found by any of these, so nothing brings it back.
 pub trait Records: Send + Sync {
-    fn insert(&self, record: &Record, entries: &[Entry]) -> Result<()>;
+    /// All or nothing. It counts the entries itself.
+    fn insert(&self, record: &Record, pieces: Pieces) -> Result<()>;
     fn get(&self, id: ChatId) -> Result<Record>;
     /// Most recently active first.
     fn list(&self) -> Result<Vec<Record>>;
@@ -116,9 +126,25 @@ pub trait Records: Send + Sync {
         entries: &[(usize, &Entry)],
         change: &mut dyn FnMut(&mut Record),
     ) -> Result<Record>;
-    fn entries(&self, id: ChatId, range: Range<usize>) -> Result<Vec<Entry>>;
+    /// It stops early, after the entry that takes it to `bytes`.
+    fn entries(&self, id: ChatId, range: Range<usize>, bytes: usize) -> Result<Vec<Entry>>;
     fn draft(&self, id: ChatId) -> Result<Draft>;
     fn set_draft(&self, id: ChatId, draft: &Draft) -> Result<()>;
+    /// Notes whether its agent runs, for the start that follows a crash.
+    fn set_live(&self, _id: ChatId, _live: bool) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Takes entries up to the one that makes `bytes`.
+pub fn up_to<'a>(entries: impl Iterator<Item = &'a Entry>, bytes: usize) -> Vec<Entry> {
+    let mut taken = 0;
+    let fits = |entry: &&Entry| {
+        let before = taken;
+        taken += entry.bytes();
+        before < bytes
+    };
+    entries.take_while(fits).cloned().collect()
 }
 
 pub fn no_such_chat(id: impl std::fmt::Display) -> Error {

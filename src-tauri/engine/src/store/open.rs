@@ -4,9 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use model::{Error, Result};
-use os::paths::{
-    Paths, {self},
-};
+use os::paths::{self, Paths};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 use rusqlite_migration::{M, Migrations};
@@ -52,6 +50,11 @@ fn connect(path: &Path) -> Result<Connection, String> {
     verify(&db, version).map_err(damaged)?;
     configure(&db).map_err(damaged)?;
     Migrations::from_slice(MIGRATIONS).to_latest(&mut db).map_err(damaged)?;
+    // A file from before it could shrink is rebuilt once. With no room for that, it stays as it is.
+    if db.pragma_query_value(None, "auto_vacuum", |row| row.get(0)) == Ok(0) {
+        drop(db.execute_batch("VACUUM"));
+        drop(db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)"));
+    }
     Ok(db)
 }
 
@@ -76,6 +79,7 @@ fn configure(db: &Connection) -> rusqlite::Result<()> {
     // The page size must match the padding in the schema. Temporary files would hold text.
     db.execute_batch(
         "PRAGMA page_size = 1024;
+         PRAGMA auto_vacuum = FULL;
          PRAGMA journal_mode = WAL;
          PRAGMA synchronous = FULL;
          PRAGMA secure_delete = ON;

@@ -4,20 +4,22 @@ use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
 use model::{ChatId, Entry, Error, Result};
-use parking_lot::Mutex;
+use parking_lot::FairMutex;
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
 use super::reserve::Reserve;
-use super::{Draft, Record, Records, no_such_chat};
+use super::{Draft, Pieces, Record, Records, no_such_chat};
+use crate::blocking::blocking;
 
 pub struct Store {
-    pub(super) db: Mutex<Connection>,
+    /// Fair, so that a long import or erasure lets every waiting chat in between its pieces.
+    db: FairMutex<Connection>,
     pub(super) reserve: Reserve,
 }
 
 impl Store {
     pub(super) fn new(db: Connection, reserve: Reserve) -> Self {
-        Self { db: Mutex::new(db), reserve }
+        Self { db: FairMutex::new(db), reserve }
     }
 
     /// Folds the log into the database, so that the one file is whole. Later queries fail.
@@ -27,20 +29,27 @@ impl Store {
         }
     }
 
+    pub(super) fn with_db<T>(&self, work: impl FnOnce(&mut Connection) -> T) -> T {
+        blocking(|| work(&mut self.db.lock()))
+    }
+
     pub(super) fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        query(&self.db.lock()).map_err(|error| explain(error, "Could not read the database"))
+        let read = match self.db.try_lock() {
+            Some(db) => query(&db),
+            None => self.with_db(|db| query(db)),
+        };
+        read.map_err(|error| explain(error, "Could not read the database"))
     }
 
     pub(super) fn transact<T>(&self, change: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let run = || {
-            let mut db = self.db.lock();
+        let run = |db: &mut Connection| {
             let transaction =
                 db.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
             let result = change(&transaction)?;
             transaction.commit()?;
             Ok(result)
         };
-        run().map_err(|error| explain(error, "Could not save to the database"))
+        self.with_db(run).map_err(|error| explain(error, "Could not save to the database"))
     }
 
     /// Every chat's id, whether or not it is being purged.
@@ -54,23 +63,31 @@ impl Store {
             query.query_and_then([], |row| parse(row.get(0)?))?.collect()
         })
     }
-
-    pub fn set_live(&self, id: ChatId, live: bool) -> Result<()> {
-        let sql = "UPDATE chats SET live = ?2 WHERE id = ?1";
-        self.transact(|db| Ok(db.execute(sql, params![id.to_string(), live]).map(drop)?))
-    }
 }
 
 impl Records for Store {
-    fn insert(&self, record: &Record, entries: &[Entry]) -> Result<()> {
-        self.transact(|db| {
-            put_chat(db, record)?;
-            put_json(db, "details", record.id, &record.details)?;
-            entries
-                .iter()
-                .enumerate()
-                .try_for_each(|(at, entry)| put_entry(db, record.id, at, entry))
-        })
+    /// Until its last piece is in, the chat is marked as closing, so a crash leaves none of it.
+    fn insert(&self, record: &Record, pieces: Pieces) -> Result<()> {
+        let (mut pieces, mut record) = (pieces.peekable(), Record { entries: 0, ..record.clone() });
+        let id = record.id;
+        let mut insert = || loop {
+            let piece = pieces.next().transpose()?.unwrap_or_default();
+            let (start, has_more) = (record.entries, pieces.peek().is_some());
+            record.entries += piece.len();
+            self.transact(|db| {
+                put_chat(db, &record)?;
+                put_json(db, "details", id, &record.details)?;
+                db.execute(
+                    "UPDATE chats SET closing = ? WHERE id = ?",
+                    (has_more, id.to_string()),
+                )?;
+                (start..).zip(&piece).try_for_each(|(at, entry)| put_entry(db, id, at, entry))
+            })?;
+            if !has_more {
+                return Ok(());
+            }
+        };
+        insert().inspect_err(|_| drop(self.erase(id, true)))
     }
 
     fn get(&self, id: ChatId) -> Result<Record> {
@@ -104,14 +121,21 @@ impl Records for Store {
         })
     }
 
-    fn entries(&self, id: ChatId, range: Range<usize>) -> Result<Vec<Entry>> {
+    fn entries(&self, id: ChatId, range: Range<usize>, bytes: usize) -> Result<Vec<Entry>> {
         self.read(|db| {
             let mut query = db.prepare_cached(
                 "SELECT json FROM entries WHERE chat = ? AND position >= ? AND position < ?
                  ORDER BY position",
             )?;
             let bounds = params![id.to_string(), range.start as i64, range.end as i64];
-            query.query_and_then(bounds, |row| from_json(row, 0))?.collect()
+            let (mut rows, mut entries, mut taken) = (query.query(bounds)?, Vec::new(), 0);
+            while taken < bytes
+                && let Some(row) = rows.next()?
+            {
+                taken += row.get_ref(0)?.as_bytes()?.len();
+                entries.push(from_json(row, 0)?);
+            }
+            Ok(entries)
         })
     }
 
@@ -126,6 +150,11 @@ impl Records for Store {
 
     fn set_draft(&self, id: ChatId, draft: &Draft) -> Result<()> {
         self.transact(|db| get(db, id).and_then(|_| put_json(db, "drafts", id, draft)))
+    }
+
+    fn set_live(&self, id: ChatId, live: bool) -> Result<()> {
+        let sql = "UPDATE chats SET live = ?2 WHERE id = ?1";
+        self.transact(|db| Ok(db.execute(sql, params![id.to_string(), live]).map(drop)?))
     }
 }
 

@@ -25,7 +25,12 @@ fn leaks(seed: u64, schema: Option<&str>) -> usize {
         match (random.u8(..100), living.get_mut(pick)) {
             (..5, _) | (_, None) => {
                 let id = ChatId::from_u128(random.u128(..));
-                store.insert(&Record::new(id, "agent", Timestamp::UNIX_EPOCH), &[]).unwrap();
+                store
+                    .insert(
+                        &Record::new(id, "agent", Timestamp::UNIX_EPOCH),
+                        &mut std::iter::empty(),
+                    )
+                    .unwrap();
                 living.push((id, step, 0));
             }
             (..9, _) => {

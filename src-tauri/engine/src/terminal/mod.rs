@@ -5,73 +5,44 @@ mod scrollback;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use home::{
-    PrivateHome, {self},
-};
 use model::{Error, Receipt, Result, SpaceId, Terminal, TerminalId, TerminalOutput};
 use os::environment::Environment;
-use os::processes::{
-    Mark, {self},
-};
+use os::processes::Mark;
 use parking_lot::Mutex;
 use portable_pty::PtySize;
 use pty::Pty;
 use tokio::task::spawn_blocking;
 
-use crate::agent::Seat;
-use crate::hub::Hub;
-use crate::purge;
+use crate::seat::{self, Seated};
 
 #[derive(Default)]
-pub struct Terminals(Mutex<Vec<Arc<Open>>>);
+pub struct Terminals(Mutex<Vec<Arc<OpenTerminal>>>);
 
-pub struct Open {
+pub struct OpenTerminal {
     id: TerminalId,
     /// The incognito space whose window shows it. `None` is the main window.
-    viewer: Option<SpaceId>,
+    pub viewer: Option<SpaceId>,
     pty: Pty,
     /// A sign-in has none: it uses the user's real home.
-    shell: Mutex<Option<(Seat, Mark, PrivateHome)>>,
+    shell: Mutex<Option<Seated>>,
 }
 
 fn size(cols: u16, rows: u16) -> PtySize {
     PtySize { cols: cols.max(1), rows: rows.max(1), ..PtySize::default() }
 }
 
-/// Starts the user's shell in an incognito space.
-pub async fn open(hub: &Arc<Hub>, space: SpaceId, cols: u16, rows: u16) -> Result<Terminal> {
-    let user = hub.user.of(hub.incognito(space)?.caller.clone()).await;
-    let (incognito, held) = hub.hold_incognito(space).await?;
-    let hub = hub.clone();
-    let task = spawn_blocking(move || {
-        let (_held, space) = (held, incognito.space.clone());
-        let seat = Seat { home: space.new_home(), folder: incognito.folder.clone(), space };
-        let profiles = hub.config.load().config.profiles();
-        let (home, command) = seat.furnish(&user, |plan| home::for_shell(plan, &profiles))?;
-        let mark = seat.space.new_mark();
-        let pty = Pty::open(&command, home.env.clone(), &seat.work(), mark, size(cols, rows))?;
-        Ok(hub.terminals.add(Some(seat.space.id), pty, Some((seat, mark, home))))
-    });
-    task.await?
-}
-
-/// Closes one tab, and purges what its shell left.
-pub async fn close(hub: &Hub, terminal: &Open) -> Result<Receipt> {
-    let _held = match terminal.viewer {
-        Some(space) => Some(hub.purges.hold(space).await),
-        None => None,
-    };
-    hub.terminals.0.lock().retain(|open| open.id != terminal.id);
-    match terminal.end().await {
-        Some((seat, receipt)) => purge::home(hub, seat.home, receipt).await,
-        None => Ok(Receipt::default()),
-    }
-}
-
 impl Terminals {
+    /// Starts the user's shell in its seat.
+    pub fn open(&self, seated: Seated, cols: u16, rows: u16) -> Result<Terminal> {
+        let Seated { seat, mark, home, command, .. } = &seated;
+        let pty = Pty::open(command, home.env.clone(), &seat.work(), *mark, size(cols, rows))?;
+        Ok(self.add(Some(seat.space.id), pty, Some(seated)))
+    }
+
     pub fn open_for_sign_in(
         &self,
         viewer: Option<SpaceId>,
@@ -82,14 +53,9 @@ impl Terminals {
         Ok(self.add(viewer, Pty::open(command, user, &folder, Mark::OUTSIDE, size(80, 24))?, None))
     }
 
-    fn add(
-        &self,
-        viewer: Option<SpaceId>,
-        pty: Pty,
-        shell: Option<(Seat, Mark, PrivateHome)>,
-    ) -> Terminal {
+    fn add(&self, viewer: Option<SpaceId>, pty: Pty, shell: Option<Seated>) -> Terminal {
         let id = TerminalId::new_v4();
-        self.0.lock().push(Arc::new(Open { id, viewer, pty, shell: Mutex::new(shell) }));
+        self.0.lock().push(Arc::new(OpenTerminal { id, viewer, pty, shell: Mutex::new(shell) }));
         Terminal { id, busy: false }
     }
 
@@ -105,29 +71,45 @@ impl Terminals {
         &self,
         id: TerminalId,
         may_see: impl Fn(Option<SpaceId>) -> bool,
-    ) -> Result<Arc<Open>> {
+    ) -> Result<Arc<OpenTerminal>> {
         let found =
             self.0.lock().iter().find(|open| open.id == id && may_see(open.viewer)).cloned();
         found.ok_or_else(|| Error::not_found("That terminal is closed."))
     }
 
-    /// Ends the viewer's terminals, and returns the number of processes that it ended.
-    pub async fn close_all(&self, viewer: Option<SpaceId>) -> usize {
+    /// Returns its private home, which is yet to be purged, and what was ended.
+    pub async fn close(&self, terminal: &OpenTerminal) -> Option<(PathBuf, Receipt)> {
+        self.0.lock().retain(|open| open.id != terminal.id);
+        // The hang-up ends the shell's jobs before the purge could see them.
+        let tools = terminal.tools();
+        terminal.pty.hang_up();
+        let seated = terminal.shell.lock().take()?;
+        let home = seated.seat.home.clone();
+        let mut receipt = spawn_blocking(|| seated.leave()).await.ok()?;
+        receipt.ended.extend(tools);
+        Some((home, receipt))
+    }
+
+    /// Ends every terminal that one window shows.
+    pub async fn close_all(
+        &self,
+        viewer: Option<SpaceId>,
+    ) -> impl Iterator<Item = Receipt> + use<> {
         let closing: Vec<_> = self.0.lock().extract_if(.., |open| open.viewer == viewer).collect();
-        let ended = futures::future::join_all(closing.iter().map(|open| open.end())).await;
-        ended.into_iter().flatten().map(|(_, receipt)| receipt.processes).sum()
+        let ended = futures::future::join_all(closing.iter().map(|open| self.close(open))).await;
+        ended.into_iter().flatten().map(|(_, receipt)| receipt)
     }
 }
 
-impl Open {
+impl OpenTerminal {
     pub fn is_busy(&self) -> bool {
         self.pty.is_busy()
     }
 
     /// The programs that would end with its shell.
     pub fn tools(&self) -> BTreeSet<String> {
-        let mark = self.shell.lock().as_ref().map(|(_, mark, _)| *mark);
-        mark.map(processes::tools).unwrap_or_default()
+        let mark = self.shell.lock().as_ref().map(|seated| seated.mark);
+        seat::tools(mark)
     }
 
     pub async fn read(&self, offset: u64) -> TerminalOutput {
@@ -141,19 +123,5 @@ impl Open {
 
     pub fn resize(&self, cols: u16, rows: u16) -> Result<()> {
         self.pty.resize(size(cols, rows))
-    }
-
-    async fn end(&self) -> Option<(Seat, Receipt)> {
-        // The hang-up ends the shell's jobs before the purge could see them.
-        let ended = self.tools();
-        self.pty.hang_up();
-        let (seat, mark, home) = self.shell.lock().take()?;
-        let task = spawn_blocking(move || {
-            let mut receipt = Receipt { ended, ..Receipt::new(seat.space.id) };
-            purge::end_processes(&seat.space, mark, &mut receipt);
-            drop(home);
-            (seat, receipt)
-        });
-        task.await.ok()
     }
 }

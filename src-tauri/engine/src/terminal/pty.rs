@@ -7,9 +7,7 @@ use std::sync::Arc;
 
 use model::{Context, Error, Result};
 use os::environment::Environment;
-use os::processes::{
-    Mark, {self},
-};
+use os::processes::{self, Mark};
 use parking_lot::Mutex;
 use portable_pty::{Child, MasterPty, PtyPair, PtySize};
 

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use engine::api::CommandSpace;
+use engine::CommandSpace;
 use model::Result;
 use os::paths::Paths;
 

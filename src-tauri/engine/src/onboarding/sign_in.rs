@@ -6,31 +6,30 @@ use std::sync::Arc;
 
 use acp::{Ask, Listener, Responder, Update};
 use home::Profile;
-use model::{AgentState, Answer, Error, Link, Result, SpaceId, Terminal};
+use model::{Answer, Error, Link, Result, SpaceId, Terminal};
 use os::processes;
 use tokio::sync::watch;
 
-use super::{announce, check, info};
-use crate::agent::locate::{
-    Located, {self},
-};
-use crate::agent::{self};
-use crate::hub::Hub;
+use super::check;
+use crate::locate::Located;
+use crate::roster::Roster;
+use crate::running;
+use crate::spaces::Spaces;
 
 /// Runs with the user's real home, so that the login outlives every space, and outside them all,
 /// since the browser that it may open is not ours to end. `viewer` is the incognito space, if
 /// any, whose window will show the terminal.
 pub async fn sign_in(
-    hub: &Arc<Hub>,
+    spaces: &Arc<Spaces>,
     name: &str,
     method: &str,
     viewer: Option<SpaceId>,
 ) -> Result<Option<Terminal>> {
-    let profile = hub.config.profile(name)?;
-    let Located { program, mut user } = locate_outside(hub, &profile).await?;
+    let profile = spaces.context.config.profile(name)?;
+    let Located { program, mut user } = spaces.roster.locate_outside(&profile).await?;
     let (asked, mut links) = watch::channel(None);
     // It exits when dropped, as its input closes.
-    let agent = agent::spawn(
+    let agent = running::spawn(
         &profile,
         &program,
         &user,
@@ -47,7 +46,7 @@ pub async fn sign_in(
         ))
     })?;
     let Some(terminal) = found.terminal else {
-        let mut shown = ShownLink { hub, profile: &profile, link: None };
+        let mut shown = ShownLink { roster: &spaces.roster, profile: &profile, link: None };
         let show_links = async {
             while links.changed().await.is_ok() {
                 shown.replace(links.borrow_and_update().clone());
@@ -59,7 +58,7 @@ pub async fn sign_in(
             () = show_links => {}
         }
         drop((agent, shown));
-        return check(hub, name, None).await.map(|_| None);
+        return check(spaces, name, None).await.map(|_| None);
     };
     terminal.variables.iter().for_each(|(name, value)| user.set(name, value));
     let mut command = vec![OsString::from(&program)];
@@ -70,14 +69,7 @@ pub async fn sign_in(
         Some(named) => command = vec![named.into()],
     }
     command.extend(terminal.arguments.into_iter().map(Into::into));
-    hub.terminals.open_for_sign_in(viewer, &command, user).map(Some)
-}
-
-/// The agent's program, and its environment outside any space.
-pub(super) async fn locate_outside(hub: &Hub, profile: &Profile) -> Result<Located> {
-    let mut located = locate::locate(hub, profile).await?;
-    profile.env.iter().for_each(|(name, value)| located.user.set(name, value));
-    Ok(located)
+    spaces.terminals.open_for_sign_in(viewer, &command, user).map(Some)
 }
 
 struct Links(watch::Sender<Option<Link>>);
@@ -96,26 +88,15 @@ impl Listener for Links {
 
 /// A link that windows show beside the agent, until this is dropped.
 struct ShownLink<'a> {
-    hub: &'a Hub,
+    roster: &'a Roster,
     profile: &'a Profile,
     link: Option<Link>,
 }
 
 impl ShownLink<'_> {
     fn replace(&mut self, new: Option<Link>) {
-        let (roster, name) = (&self.hub.roster, &self.profile.name);
         let old = std::mem::replace(&mut self.link, new.clone());
-        let mut links = roster.links.lock();
-        match new {
-            Some(link) => links.insert(name.clone(), link),
-            None if old.is_some() && links.get(name) == old.as_ref() => links.remove(name),
-            // There was none, or a later sign-in has put up its own.
-            None => return,
-        };
-        drop(links);
-        let known = roster.known.lock().get(name).map(|(_, agent)| agent.clone());
-        let agent = known.unwrap_or_else(|| info(self.profile, AgentState::NeedsSignIn, None));
-        announce(self.hub, self.profile, agent);
+        self.roster.replace_link(self.profile, old, new);
     }
 }
 

@@ -13,7 +13,7 @@ use os::paths;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::hub::Hub;
+use super::Spaces;
 use crate::space::Space;
 
 /// A build writes thousands of files; one note of activity covers them all.
@@ -23,17 +23,30 @@ const GATHER: Duration = Duration::from_millis(300);
 pub struct Watcher(Mutex<Option<RecommendedWatcher>>);
 
 impl Watcher {
+    /// Call once a new scratch folder has its first files, which are no edits.
+    pub fn begin(&self, space: &Space, at: Timestamp) {
+        if space.incognito {
+            return;
+        }
+        // If it can't be dated with its chat, the chat lives a moment longer.
+        if let (Ok(folder), Ok(at)) = (std::fs::File::open(space.work()), at.try_into()) {
+            drop(folder.set_modified(at));
+        }
+        self.watch(&space.work());
+    }
+
     /// Past the system's limit on watches this fails, and the check before deleting stands in.
-    pub fn watch(&self, work: &Path) {
+    fn watch(&self, work: &Path) {
         if let Some(watcher) = &mut *self.0.lock() {
             drop(watcher.watch(work, RecursiveMode::Recursive));
         }
     }
 }
 
-pub async fn follow_edits(hub: Arc<Hub>) {
+pub async fn follow(spaces: Arc<Spaces>) {
     let edits = Arc::new((Mutex::new(HashMap::<ChatId, Timestamp>::new()), Notify::new()));
-    let (noted, chats, clock) = (edits.clone(), hub.paths.chats(), hub.clock.clone());
+    let (noted, chats, clock) =
+        (edits.clone(), spaces.context.paths.chats(), spaces.context.clock.clone());
     let on_event = move |event: notify::Result<notify::Event>| {
         let Ok(event) = event else { return };
         for path in &event.paths {
@@ -49,23 +62,23 @@ pub async fn follow_edits(hub: Arc<Hub>) {
     let config =
         Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
     match RecommendedWatcher::new(on_event, config) {
-        Ok(watcher) => *hub.retention.scratch.0.lock() = Some(watcher),
+        Ok(watcher) => *spaces.edits.0.lock() = Some(watcher),
         Err(error) => return tracing::warn!(%error, "scratch folders are not watched"),
     }
-    let owned = hub.clone();
+    let owned = spaces.clone();
     tokio::task::spawn_blocking(move || {
-        let ids = paths::spaces_in(&owned.paths.chats()).into_iter();
-        for id in ids.take_while(|_| !owned.stopping.is_cancelled()) {
-            owned.retention.scratch.watch(&owned.paths.chat(id).join("work"));
+        let ids = paths::spaces_in(&owned.context.paths.chats()).into_iter();
+        for id in ids.take_while(|_| !owned.context.stopping.is_cancelled()) {
+            owned.edits.watch(&owned.context.paths.chat(id).join("work"));
         }
     });
 
-    while hub.stopping.run_until_cancelled(edits.1.notified()).await.is_some() {
+    while spaces.context.stopping.run_until_cancelled(edits.1.notified()).await.is_some() {
         tokio::time::sleep(GATHER).await;
         let gathered = std::mem::take(&mut *edits.0.lock());
         for (id, at) in gathered {
             // A purge's own removals find no chat.
-            let Ok(chat) = hub.conversation(id) else { continue };
+            let Ok(chat) = spaces.conversation(id) else { continue };
             drop(chat.update(|record| {
                 if at > record.last_activity {
                     record.touch(at);
@@ -73,7 +86,7 @@ pub async fn follow_edits(hub: Arc<Hub>) {
             }));
         }
     }
-    hub.retention.scratch.0.lock().take();
+    spaces.edits.0.lock().take();
 }
 
 fn chat_of(chats: &Path, path: &Path) -> Option<ChatId> {
@@ -90,15 +103,6 @@ fn edit_time(kind: EventKind, path: &Path, now: Timestamp) -> Option<Timestamp> 
     }
 }
 
-/// Empty folders don't count: an agent's sandbox makes some. One that can't be read does.
-pub fn holds_files(space: &Space) -> bool {
-    let entries = walkdir::WalkDir::new(space.work()).follow_root_links(false).min_depth(1);
-    entries.into_iter().any(|entry| match entry {
-        Ok(entry) => !entry.file_type().is_dir(),
-        Err(error) => error.depth() > 0,
-    })
-}
-
 /// The latest time in the folder that is not in the future. Links are not followed.
 pub fn last_edit(work: &Path, now: impl FnOnce() -> Timestamp) -> Option<Timestamp> {
     let entries = walkdir::WalkDir::new(work).follow_root_links(false).into_iter().flatten();
@@ -111,11 +115,4 @@ pub fn last_edit(work: &Path, now: impl FnOnce() -> Timestamp) -> Option<Timesta
 fn modified(file: &std::fs::Metadata) -> Option<Timestamp> {
     let time = Timestamp::try_from(file.modified().ok()?).ok()?;
     Timestamp::from_millisecond(time.as_millisecond()).ok()
-}
-
-/// Dates a new folder with its chat. If that fails, the chat lives a moment longer.
-pub fn date(work: &Path, at: Timestamp) {
-    if let (Ok(folder), Ok(at)) = (std::fs::File::open(work), at.try_into()) {
-        drop(folder.set_modified(at));
-    }
 }

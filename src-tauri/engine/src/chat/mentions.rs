@@ -1,8 +1,6 @@
-//! The files in a chat's folder: finding them for `@`, and copying them for a fork.
+//! Finds the files in a chat's folder, for `@`.
 
 use std::path::Path;
-
-use model::Result;
 
 const MOST_LOOKED_AT: usize = 100_000;
 const MOST_SHOWN: usize = 30;
@@ -32,25 +30,4 @@ pub fn matching_files(folder: &Path, query: &str) -> Vec<String> {
         .collect();
     found.sort();
     found.into_iter().take(MOST_SHOWN).map(|(.., path)| path).collect()
-}
-
-/// Links are copied as links, never followed.
-pub fn copy_tree(from: &Path, to: &Path) -> Result<()> {
-    if !from.is_dir() {
-        return Ok(());
-    }
-    for entry in walkdir::WalkDir::new(from).min_depth(1) {
-        let entry = entry.map_err(std::io::Error::from)?;
-        let target = to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
-        if entry.file_type().is_dir() {
-            fs_err::create_dir_all(target)?;
-        } else if entry.file_type().is_file() {
-            fs_err::copy(entry.path(), target)?;
-        } else if entry.file_type().is_symlink() {
-            // Windows makes links only with a privilege, so there they are left out.
-            #[cfg(unix)]
-            fs_err::os::unix::fs::symlink(fs_err::read_link(entry.path())?, target)?;
-        }
-    }
-    Ok(())
 }

@@ -27,11 +27,6 @@ impl UserEnvironment {
         Self { inherited, from_shell: Mutex::default() }
     }
 
-    /// The engine's own variables.
-    pub async fn usual(&self) -> Environment {
-        self.of(None).await
-    }
-
     /// What a chat or a terminal starts from: its caller's variables, if a command asked for it.
     /// The shell is asked only if those did not come from one.
     pub async fn of(&self, caller: Option<Environment>) -> Environment {

@@ -3,13 +3,17 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use model::{PermissionKind, PermissionOption, Tool};
+use parking_lot::Mutex;
 
 use super::Conversation;
 
 /// "Always" for these changes the session's mode, and saves no rule.
 const MODE_KINDS: [&str; 2] = ["edit", "switch_mode"];
+
+pub type Approvals = Arc<Mutex<HashSet<Approval>>>;
 
 /// Exactly what the user allowed.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -23,17 +27,15 @@ pub struct Approval {
 }
 
 impl Conversation {
-    /// What every chat of this space has been allowed for good.
-    pub(super) fn approvals_in_space(&self) -> HashSet<Approval> {
-        let chats = self.hub.conversations().into_iter().filter(|chat| chat.space == self.space);
-        chats.flat_map(|chat| chat.approvals.lock().clone()).collect()
-    }
-
     /// What "always" would stand for, if it is ours to remember and not the agent's.
     pub(super) fn approval(&self, tool: &Tool, options: &[PermissionOption]) -> Option<Approval> {
         let record = self.record().ok()?;
-        let agent =
-            self.hub.config.profile(&record.agent).ok().and_then(|profile| agents::of(&profile));
+        let agent = self
+            .context
+            .config
+            .profile(&record.agent)
+            .ok()
+            .and_then(|profile| agents::of(&profile));
         let offered = |kind| options.iter().any(|option| option.kind == kind);
         let command = tool.input.clone().filter(|_| tool.kind == "execute");
         let ours = offered(PermissionKind::AllowAlways)

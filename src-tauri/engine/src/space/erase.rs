@@ -4,13 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use model::Receipt;
-use os::processes::{
-    Mark, {self},
-};
+use os::processes::{self, Mark};
 use os::remove;
 
-use super::worktrees;
-use crate::space::Space;
+use super::{Space, worktrees};
 
 pub fn end_processes(space: &Space, mark: Mark, receipt: &mut Receipt) {
     let ended = processes::end(mark);
@@ -22,13 +19,12 @@ pub fn end_processes(space: &Space, mark: Mark, receipt: &mut Receipt) {
 }
 
 /// Ends the space's processes and removes its folder.
-pub fn erase(space: &Space, watched: &HashSet<String>, receipt: &mut Receipt) {
+pub fn whole(space: &Space, watched: &HashSet<String>, receipt: &mut Receipt) {
     end_processes(space, space.mark(), receipt);
     if !space.root.is_symlink() {
         worktrees::release(&space.work(), receipt);
     }
-    let homes: Vec<_> =
-        space.homes().iter().map(|home| erase_home(home, watched, receipt)).collect();
+    let homes: Vec<_> = space.homes().iter().map(|home| one_home(home, watched, receipt)).collect();
     if homes.contains(&false) {
         remove::tree(&space.work(), receipt);
         return;
@@ -42,7 +38,7 @@ pub fn erase(space: &Space, watched: &HashSet<String>, receipt: &mut Receipt) {
 
 /// Returns false if part of the home has to stay: the only copy of a sign-in, or the list
 /// of what is still to be deleted elsewhere.
-pub fn erase_home(home: &Path, watched: &HashSet<String>, receipt: &mut Receipt) -> bool {
+pub fn one_home(home: &Path, watched: &HashSet<String>, receipt: &mut Receipt) -> bool {
     let failures = receipt.failed.len();
     let needed = home::hand_back(&agents::RECIPES, home, receipt);
     home::backstop(&agents::RECIPES, home, watched, receipt);
@@ -68,7 +64,7 @@ fn remove_all_but(path: &Path, needed: &[PathBuf], receipt: &mut Receipt) {
 pub fn abandoned(space: &Space) -> Receipt {
     let mut receipt = Receipt::new(space.id);
     if space.incognito {
-        erase(space, &HashSet::new(), &mut receipt);
+        whole(space, &HashSet::new(), &mut receipt);
     } else {
         end_processes(space, space.mark(), &mut receipt);
         space

@@ -8,44 +8,40 @@ use model::{AgentInfo, AgentState, Code, Context, Error, Result};
 use os::{paths, processes};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use super::{announce, check, in_spare_space, info};
-use crate::agent::Seat;
-use crate::agent::locate::{
-    NODE_MAJOR, {self},
-};
-use crate::hub::Hub;
+use super::{check, in_spare_space};
+use crate::locate::{self, NODE_MAJOR};
+use crate::seat::Seat;
+use crate::spaces::Spaces;
 
-pub async fn install(hub: &Arc<Hub>, name: &str) -> Result<AgentInfo> {
-    let profile = hub.config.profile(name)?;
+static INSTALLING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+
+pub async fn install(spaces: &Arc<Spaces>, name: &str) -> Result<AgentInfo> {
+    let profile = spaces.context.config.profile(name)?;
     let package = locate::adapter(&profile).ok_or_else(|| {
         Error::invalid(format!("{} has no adapter to install.", agents::title(&profile)))
     })?;
-    let (owned, installed) = (hub.clone(), profile.clone());
-    let installing = in_spare_space(hub, |seat| async move {
-        let _one_at_a_time = owned.roster.installing.lock().await;
+    let (owned, installed) = (spaces.clone(), profile.clone());
+    let installing = in_spare_space(spaces, |seat| async move {
+        let _one_at_a_time = INSTALLING.lock().await;
         npm_install(&owned, &installed, package, &seat).await
     });
     if let Err(error) = installing.await {
         let error = error.while_trying(format!("Could not install {package}"));
-        announce(
-            hub,
-            &profile,
-            info(&profile, AgentState::NeedsAdapter, Some(error.message.clone())),
-        );
+        spaces.roster.set_state(&profile, AgentState::NeedsAdapter, Some(error.message.clone()));
         return Err(error);
     }
-    check(hub, name, None).await
+    check(spaces, name, None).await
 }
 
-async fn npm_install(hub: &Hub, profile: &Profile, package: &str, seat: &Seat) -> Result<()> {
+async fn npm_install(spaces: &Spaces, profile: &Profile, package: &str, seat: &Seat) -> Result<()> {
     let progress =
-        |text: String| announce(hub, profile, info(profile, AgentState::Installing, Some(text)));
+        |text: String| spaces.roster.set_state(profile, AgentState::Installing, Some(text));
     progress(format!("Installing {package}…"));
-    let mut user = hub.user.with_shell().await.env.clone();
-    locate::prefer_node(hub, &mut user, NODE_MAJOR, "The adapter").await?;
+    let mut user = spaces.roster.locator.user.with_shell().await.env.clone();
+    spaces.roster.locator.prefer_node(&mut user, NODE_MAJOR, "The adapter").await?;
     let npm = locate::find("npm".as_ref(), &user.search_path(), &user.home())
         .ok_or_else(|| Error::new(Code::NeedsSetup, "npm was not found. It comes with Node."))?;
-    let folder = hub.paths.adapter(&profile.name);
+    let folder = spaces.context.paths.adapter(&profile.name);
     paths::create_private(&folder)?;
 
     let mut command = std::process::Command::new(npm);

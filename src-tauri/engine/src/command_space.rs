@@ -1,0 +1,73 @@
+//! The space of one `sennight run`.
+//!
+//! It has a small engine of its own, with no database, so that it needs no running app and an
+//! `ask` started inside it can still join it.
+
+use std::ffi::OsString;
+use std::process::{Child, Command};
+
+use model::{Error, Receipt, Result};
+use os::processes;
+use tokio::task::{JoinHandle, spawn_blocking};
+
+use crate::api::Engine;
+use crate::seat::{Occupant, Seat, Seated};
+use crate::socket::server;
+use crate::spaces::{Setup, Spaces};
+
+pub struct CommandSpace {
+    engine: Engine,
+    seated: Seated,
+    leftovers: JoinHandle<()>,
+}
+
+impl CommandSpace {
+    pub async fn open(setup: Setup, command: &[OsString]) -> Result<Self> {
+        let user = setup.user.clone();
+        let no_store = Error::failed("Saved chats are out of reach inside `sennight run`.");
+        let spaces = Spaces::new(setup, Err(no_store));
+        let loaded = spaces.context.config.load();
+        // A profile that we can't read may hold the recipe that this command needs.
+        loaded.problem.map_or(Ok(()), |problem| Err(Error::failed(problem)))?;
+        let space = spaces.open_incognito(Default::default())?;
+        let socket = spaces.context.paths.run_socket(space.id);
+        let (engine, _) = Engine::new(spaces.clone(), Vec::new());
+        // A command can run in a folder that has been deleted.
+        let seat = Seat::new(space, std::env::current_dir().ok());
+        let profiles = loaded.config.profiles();
+        let seated =
+            match seat.furnish(Occupant::Command(&profiles, command), user, &spaces.guardian) {
+                Ok(seated) => seated,
+                Err(error) => {
+                    engine.shut_down().await;
+                    return Err(error);
+                }
+            };
+        // If the path is too long for a socket, an `ask` in there is refused, and all else works.
+        if let Ok(listener) = server::listen(&socket) {
+            tokio::spawn(server::serve(engine.clone(), listener));
+        }
+        let leftovers = tokio::spawn(async move { spaces.purge_leftovers(false).await });
+        Ok(Self { engine, seated, leftovers })
+    }
+
+    /// Starts the command here, with this process's stdio, terminal and process group.
+    pub fn spawn(&self) -> std::io::Result<Child> {
+        let Seated { command: words, home, mark, .. } = &self.seated;
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).env_clear().envs(home.env.iter());
+        processes::spawn_in_terminal(&mut command, *mark)
+    }
+
+    pub async fn close(self) -> Vec<Receipt> {
+        let Self { engine, seated, leftovers } = self;
+        let left = spawn_blocking(|| seated.leave()).await.unwrap_or_default();
+        let mut receipts = engine.shut_down().await;
+        if let Some(own) = receipts.iter_mut().find(|receipt| receipt.space == left.space) {
+            own.add_ended(left);
+        }
+        drop(leftovers.await);
+        engine.stopped().await;
+        receipts
+    }
+}

@@ -1,0 +1,189 @@
+//! Finds an agent's program, and a Node that is new enough to run it.
+
+mod login_shell;
+mod versions;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use home::Profile;
+use login_shell::UserEnvironment;
+use model::{AgentState, Code, Error};
+use os::environment::Environment;
+use os::paths::Paths;
+
+pub const NODE_MAJOR: u32 = 22;
+
+pub struct Located {
+    pub program: PathBuf,
+    /// The user's environment, with a PATH on which the program works.
+    pub user: Environment,
+}
+
+pub struct Unavailable {
+    pub state: AgentState,
+    pub message: String,
+}
+
+impl From<Unavailable> for Error {
+    fn from(unavailable: Unavailable) -> Self {
+        Self::new(Code::NeedsSetup, unavailable.message)
+    }
+}
+
+/// The pinned npm package of the profile's adapter, if it uses one.
+pub fn adapter(profile: &Profile) -> Option<&'static str> {
+    agents::launch_of(profile)
+        .filter(|launch| launch.adapter.is_some())
+        .map(|launch| launch.package)
+}
+
+pub struct Locator {
+    pub user: UserEnvironment,
+    paths: Paths,
+    versions: versions::Versions,
+}
+
+impl Locator {
+    pub fn new(paths: Paths, inherited: Environment) -> Self {
+        Self { user: UserEnvironment::new(inherited), paths, versions: Default::default() }
+    }
+
+    /// `caller` holds the variables of the command that asked, which the agent then starts from.
+    pub async fn locate(
+        &self,
+        profile: &Profile,
+        caller: Option<Environment>,
+    ) -> Result<Located, Unavailable> {
+        let mut user = self.user.of(caller).await;
+        if let Ok(located) = self.search(profile, user.clone()).await {
+            return Ok(located);
+        }
+        let shell = self.user.with_shell().await;
+        user.set_search_path([user.search_path(), shell.env.search_path()].concat());
+        self.search(profile, user).await.map_err(|mut unavailable| {
+            unavailable.message.extend(shell.problem.iter().flat_map(|problem| ["\n", problem]));
+            unavailable
+        })
+    }
+
+    async fn search(
+        &self,
+        profile: &Profile,
+        mut user: Environment,
+    ) -> Result<Located, Unavailable> {
+        home::leave_outer_space(&mut user);
+        let name = profile.command.first().map_or("", String::as_str);
+        let own_path = profile.env.get("PATH").map(|path| std::env::split_paths(path).collect());
+        let mut folders: Vec<_> = own_path.unwrap_or_else(|| user.search_path());
+        folders.push(self.paths.adapter_programs(&profile.name));
+        let Some(program) = find(&user.expand(name), &folders, &user.home()) else {
+            let title = agents::title(profile);
+            let (state, message) = match (
+                adapter(profile),
+                agents::launch_of(profile).map(|launch| launch.package),
+            ) {
+                (Some(package), _) => (
+                    AgentState::NeedsAdapter,
+                    format!(
+                        "{title} needs its adapter, {name}, which was not found. With Node {NODE_MAJOR} or newer, run:\nnpm install -g {package}"
+                    ),
+                ),
+                (None, Some(package)) => (
+                    AgentState::Missing,
+                    format!(
+                        "{title} ({name}) was not found. To install it, run:\nnpm install -g {package}"
+                    ),
+                ),
+                (None, None) => (
+                    AgentState::Missing,
+                    format!(
+                        "The command of the agent \"{title}\" was not found, or can't be run: {name}"
+                    ),
+                ),
+            };
+            return Err(Unavailable { state, message });
+        };
+        if profile.is_built_in() && is_node_script(&program) {
+            let least = if adapter(profile).is_some() { NODE_MAJOR } else { 20 };
+            self.prefer_node(&mut user, least, agents::title(profile)).await?;
+        }
+        Ok(Located { program, user })
+    }
+
+    /// Makes the first Node on the PATH one of version `least` or newer, if there is any.
+    pub async fn prefer_node(
+        &self,
+        user: &mut Environment,
+        least: u32,
+        needed_by: &str,
+    ) -> Result<(), Unavailable> {
+        let folders = user.search_path();
+        let mut too_old = None;
+        for folder in &folders {
+            let Some(node) = find("node".as_ref(), std::slice::from_ref(folder), folder) else {
+                continue;
+            };
+            let major = self.versions.of(&node, user, [least, 0, 0]).await.map(|[major, ..]| major);
+            if major.is_none_or(|major| major < least) {
+                let version = major
+                    .map_or("of an unknown version".to_owned(), |major| format!("Node {major}"));
+                too_old.get_or_insert(format!("{} is {version}", node.display()));
+                continue;
+            }
+            if too_old.is_some() {
+                user.set_search_path([std::slice::from_ref(folder), &folders].concat());
+            }
+            return Ok(());
+        }
+        let found = too_old.unwrap_or_else(|| "no Node was found".to_owned());
+        let message = format!("{needed_by} needs Node {least} or newer, but {found}.");
+        Err(Unavailable { state: AgentState::NodeTooOld, message })
+    }
+
+    /// For a check after the user may have installed something.
+    pub async fn locate_afresh(
+        &self,
+        profile: &Profile,
+        caller: Option<Environment>,
+    ) -> Result<Located, Unavailable> {
+        self.versions.forget().await;
+        if self.locate(profile, caller.clone()).await.is_err() {
+            self.user.forget_shell().await;
+        }
+        self.locate(profile, caller).await
+    }
+
+    /// An adapter comes with a copy of its agent. A chat runs the user's own instead, as their shell
+    /// would, if that is new enough for the adapter.
+    pub async fn prefer_own_program(&self, profile: &Profile, user: &mut Environment) {
+        let Some(agent) = agents::of(profile) else { return };
+        let Some(agents::Adapter { variable, oldest }) = agent.launch().adapter else { return };
+        let is_chosen = user.get(variable).is_some() || profile.env.contains_key(variable);
+        let program = find(agent.name().as_ref(), &user.search_path(), &user.home());
+        // An adapter can't start a batch file.
+        let Some(program) =
+            program.filter(|path| !is_chosen && path.extension().is_none_or(|end| end != "cmd"))
+        else {
+            return;
+        };
+        // An agent may write to its home even to give its version, unless that folder is missing.
+        let mut homeless = user.clone();
+        homeless.set(agent.recipe().variable, self.paths.runtime.join("none"));
+        if self.versions.of(&program, &homeless, oldest).await.is_some_and(|found| found >= oldest)
+        {
+            user.set(variable, program);
+        }
+    }
+}
+
+pub fn find(program: &Path, folders: &[PathBuf], base: &Path) -> Option<PathBuf> {
+    which::which_in(program, std::env::join_paths(folders).ok(), base).ok()
+}
+
+fn is_node_script(program: &Path) -> bool {
+    let mut start = [0; 19];
+    let read = std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut start));
+    (read.is_ok() && &start == b"#!/usr/bin/env node")
+        || program.extension().is_some_and(|e| e == "cmd")
+}

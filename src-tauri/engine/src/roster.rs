@@ -1,0 +1,150 @@
+//! The agents that the user has, and their true states.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use acp::{Listener, Peer};
+use futures::future::join_all;
+use home::Profile;
+use model::{AgentInfo, AgentState, Code, Error, Event, Link, Result};
+use os::environment::Environment;
+use parking_lot::Mutex;
+
+use crate::bus::Topic;
+use crate::context::Context;
+use crate::locate::{Located, Locator};
+use crate::running::Running;
+use crate::seat::Seat;
+use crate::space::guardian::Guardian;
+
+pub struct Roster {
+    pub locator: Arc<Locator>,
+    context: Arc<Context>,
+    guardian: Arc<Guardian>,
+    /// What was last learnt of each agent, for as long as its profile stays the same.
+    known: Mutex<HashMap<String, (Profile, AgentInfo)>>,
+    /// The page that each agent's sign-in is waiting for.
+    links: Mutex<HashMap<String, Link>>,
+}
+
+impl Roster {
+    pub fn new(context: Arc<Context>, locator: Arc<Locator>, guardian: Arc<Guardian>) -> Self {
+        Self { locator, context, guardian, known: Mutex::default(), links: Mutex::default() }
+    }
+
+    pub async fn list(&self, caller: Option<Environment>) -> Vec<AgentInfo> {
+        let describe = async |profile: Profile| {
+            let known = self.known.lock().get(&profile.name).cloned();
+            let known = known.filter(|(then, _)| *then == profile).map(|(_, agent)| agent);
+            let absent = [AgentState::Missing, AgentState::NeedsAdapter, AgentState::NodeTooOld];
+            match (self.locator.locate(&profile, caller.clone()).await, known) {
+                (_, Some(agent)) if agent.state == AgentState::Installing => agent,
+                (Ok(_), Some(agent)) if !absent.contains(&agent.state) => agent,
+                (Ok(_), _) => info(&profile, AgentState::Found, None),
+                (Err(why), _) => info(&profile, why.state, Some(why.message)),
+            }
+        };
+        join_all(self.context.config.load().config.profiles().into_iter().map(describe)).await
+    }
+
+    /// The one in config.toml, or else the first that is installed.
+    pub async fn default_agent(&self, caller: Option<Environment>) -> String {
+        let config = self.context.config.load().config;
+        if let Some(name) = config.default_agent {
+            return name;
+        }
+        let profiles = config.profiles();
+        for profile in &profiles {
+            if self.locator.locate(profile, caller.clone()).await.is_ok() {
+                return profile.name.clone();
+            }
+        }
+        profiles[0].name.clone()
+    }
+
+    pub async fn run(
+        &self,
+        profile: &Profile,
+        mut located: Located,
+        seat: Seat,
+        listener: Arc<impl Listener>,
+    ) -> Result<Running> {
+        self.locator.prefer_own_program(profile, &mut located.user).await;
+        Running::start(profile.clone(), located, seat, self.guardian.clone(), listener).await
+    }
+
+    /// The agent's program, and its environment outside any space.
+    pub async fn locate_outside(&self, profile: &Profile) -> Result<Located> {
+        let mut located = self.locator.locate(profile, None).await?;
+        profile.env.iter().for_each(|(name, value)| located.user.set(name, value));
+        Ok(located)
+    }
+
+    /// Notes what talking to an agent showed.
+    pub async fn learn(&self, profile: &Profile, peer: &Peer, outcome: Result<()>) -> AgentInfo {
+        let (state, detail) = match outcome {
+            Ok(()) if peer.is_signed_out().await => {
+                (AgentState::NeedsSignIn, Some(signed_out(profile).message))
+            }
+            Ok(()) => (AgentState::Ready, None),
+            Err(Error { code: Code::NeedsSignIn, message }) => {
+                (AgentState::NeedsSignIn, Some(message))
+            }
+            Err(error) => (AgentState::Failed, Some(error.message)),
+        };
+        let located = self.locate_outside(profile).await;
+        let methods = located.iter().flat_map(|located| peer.sign_in_methods(&located.user));
+        let sign_in_methods = methods.map(|method| method.choice).collect();
+        self.announce(profile, AgentInfo { sign_in_methods, ..info(profile, state, detail) })
+    }
+
+    pub fn set_state(
+        &self,
+        profile: &Profile,
+        state: AgentState,
+        detail: Option<String>,
+    ) -> AgentInfo {
+        self.announce(profile, info(profile, state, detail))
+    }
+
+    /// Puts up or takes down a sign-in's link. One that a later sign-in has put up stays.
+    pub fn replace_link(&self, profile: &Profile, old: Option<Link>, new: Option<Link>) {
+        let (mut links, name) = (self.links.lock(), &profile.name);
+        match new {
+            Some(link) => links.insert(name.clone(), link),
+            None if old.is_some() && links.get(name) == old.as_ref() => links.remove(name),
+            None => return,
+        };
+        drop(links);
+        let known = self.known.lock().get(name).map(|(_, agent)| agent.clone());
+        self.announce(
+            profile,
+            known.unwrap_or_else(|| info(profile, AgentState::NeedsSignIn, None)),
+        );
+    }
+
+    fn announce(&self, profile: &Profile, mut agent: AgentInfo) -> AgentInfo {
+        agent.sign_in_link = self.links.lock().get(&profile.name).cloned();
+        self.known.lock().insert(profile.name.clone(), (profile.clone(), agent.clone()));
+        self.context.bus.publish(Topic::App, Event::AgentUpdated { agent: agent.clone() });
+        agent
+    }
+}
+
+pub fn signed_out(profile: &Profile) -> Error {
+    Error::new(Code::NeedsSignIn, format!("{} needs you to sign in.", agents::title(profile)))
+}
+
+fn info(profile: &Profile, state: AgentState, detail: Option<String>) -> AgentInfo {
+    AgentInfo {
+        name: profile.name.clone(),
+        title: agents::title(profile).to_owned(),
+        command: profile.command.clone(),
+        built_in: profile.is_built_in(),
+        private: profile.has_recipe(),
+        state,
+        detail,
+        sign_in_methods: Vec::new(),
+        sign_in_link: None,
+    }
+}

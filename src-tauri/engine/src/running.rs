@@ -1,0 +1,75 @@
+//! An agent's process in its seat.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use acp::{Listener, Peer, Streams};
+use home::Profile;
+use model::{Context, Receipt, Result};
+use os::environment::Environment;
+use os::processes::{self, Mark};
+use tokio::task::spawn_blocking;
+
+use crate::locate::Located;
+use crate::seat::{Occupant, Seat, Seated};
+use crate::space::guardian::Guardian;
+
+/// Call [`Running::stop`].
+pub struct Running {
+    pub peer: Arc<Peer>,
+    /// An agent that is no process has none.
+    pub seated: Option<Seated>,
+}
+
+impl Running {
+    /// Don't cancel this midway: the private home would be made after the purge that followed.
+    pub async fn start(
+        profile: Profile,
+        Located { program, user }: Located,
+        seat: Seat,
+        guardian: Arc<Guardian>,
+        listener: Arc<impl Listener>,
+    ) -> Result<Self> {
+        let task = spawn_blocking(move || {
+            let work = seat.work();
+            let seated = seat.furnish(Occupant::Agent(&profile), user, &guardian)?;
+            match spawn(&profile, &program, &seated.home.env, &work, seated.mark, listener) {
+                Ok(peer) => Ok(Self { peer: Arc::new(peer), seated: Some(seated) }),
+                Err(error) => {
+                    seated.leave();
+                    Err(error)
+                }
+            }
+        });
+        task.await?
+    }
+
+    /// Lets it finish renewing a sign-in and put its session away first.
+    pub async fn stop(self) -> Receipt {
+        let Self { peer, mut seated } = self;
+        if let Some(renewal) = seated.as_mut().and_then(|seated| seated.home.renewal.take()) {
+            let peer = peer.clone();
+            drop(spawn_blocking(move || renewal.wait(|| peer.may_be_renewing())).await);
+        }
+        peer.close_session().await;
+        spawn_blocking(|| seated.map(Seated::leave)).await.ok().flatten().unwrap_or_default()
+    }
+}
+
+pub fn spawn(
+    profile: &Profile,
+    program: &Path,
+    env: &Environment,
+    folder: &Path,
+    mark: Mark,
+    listener: Arc<impl Listener>,
+) -> Result<Peer> {
+    let mut command = Command::new(program);
+    command.args(&profile.command[1..]).env_clear().envs(env.iter());
+    command.current_dir(folder).env("PWD", folder);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = processes::spawn(&mut command, mark)
+        .context(format!("Could not start {}", program.display()))?;
+    Ok(Peer::new(agents::title(profile), Streams::of(child)?, agents::quirks_of, listener))
+}

@@ -1,0 +1,215 @@
+//! Makes chats: new ones, copies, and replacements with another agent or folder.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use model::{ChatId, Context, Error, Kind, Result, SpaceId, Switched};
+use os::environment::Environment;
+use os::paths;
+use tokio::task::spawn_blocking;
+
+use super::{Source, Spaces};
+use crate::chat::{Conversation, Unstored, name_from, restrictions};
+use crate::space::Space;
+use crate::store::Record;
+
+#[derive(Default)]
+pub struct NewChat {
+    pub agent: Option<String>,
+    pub dir: Option<PathBuf>,
+    pub kind: Kind,
+    /// The incognito space to join. Without one the chat is saved.
+    pub space: Option<SpaceId>,
+    pub from: Option<Source>,
+    /// The variables of the command that asked, if one did.
+    pub caller: Option<Environment>,
+}
+
+/// What a new chat takes over from its source, besides the entries.
+#[derive(Default)]
+struct Inheritance {
+    agent: Option<String>,
+    name: String,
+    folder: Option<PathBuf>,
+    /// A scratch folder whose files are copied.
+    scratch: Option<PathBuf>,
+    /// The user's choices of model, mode and so on.
+    options: BTreeMap<String, String>,
+}
+
+impl Inheritance {
+    fn of(source: &Source) -> Result<Self> {
+        Ok(match source {
+            Source::Chat(chat) => {
+                let Record { agent, details, .. } = chat.record()?;
+                // An incognito space's scratch folder is every tab's, so it never leaves with one.
+                let has_own = details.folder.is_none() && !chat.space.incognito;
+                let scratch = has_own.then(|| chat.space.work());
+                let (name, folder, options) = (details.name, details.folder, details.options);
+                Self { agent: Some(agent), name, folder, scratch, options }
+            }
+            Source::Earlier(_, chat) => Self {
+                agent: Some(chat.agent.clone()),
+                name: name_from(&chat.title),
+                folder: chat.folder.clone().filter(|folder| folder.is_dir()),
+                ..Self::default()
+            },
+        })
+    }
+}
+
+impl Spaces {
+    pub async fn create(self: &Arc<Self>, mut new: NewChat) -> Result<Arc<Conversation>> {
+        let inherited = new.from.as_ref().map(Inheritance::of).transpose()?;
+        if let Some(space) = new.space.filter(|_| new.dir.is_none() && inherited.is_none()) {
+            new.dir.clone_from(&self.incognito(space)?.opening.folder);
+        }
+        self.build(new, inherited.unwrap_or_default()).await
+    }
+
+    async fn build(
+        self: &Arc<Self>,
+        new: NewChat,
+        inherited: Inheritance,
+    ) -> Result<Arc<Conversation>> {
+        let context = &self.context;
+        context.check_running()?;
+        let agent = match new.agent.clone().or(inherited.agent.clone()) {
+            Some(agent) => agent,
+            None => self.roster.default_agent(new.caller.clone()).await,
+        };
+        let profile = context.config.profile(&agent)?;
+        let mut record = Record::new(ChatId::new_v4(), &agent, context.clock.now());
+        let space = match new.space {
+            Some(_) if new.kind != Kind::Quick => {
+                return Err(Error::invalid(
+                    "An incognito chat has no kind: it always goes with its space.",
+                ));
+            }
+            Some(space) => Space::incognito(&context.paths, space),
+            None => Space::saved(&context.paths, record.id),
+        };
+        if space.incognito {
+            home::require_recipe(&profile)?;
+        }
+        record.kind = new.kind;
+        record.details.name = inherited.name;
+        if let Some(Source::Earlier(_, original)) = &new.from {
+            record.details.origin = Some(original.id.clone());
+        }
+        if inherited.agent == Some(agent) {
+            record.details.options = restrictions(inherited.options);
+        }
+        let settings = (new.kind == Kind::Settings).then(|| context.paths.config.clone());
+        settings.iter().try_for_each(|folder| paths::create_private(folder))?;
+        let folder = new.dir.clone().or(settings).or(inherited.folder);
+        record.details.folder =
+            folder.map(|folder| self.chosen_folder(&space, &folder)).transpose()?;
+
+        let (spaces, held) = (self.clone(), self.purges.hold(space.id).await);
+        // The row comes first and the purge removes it last, so no folder is ever without one.
+        let task = spawn_blocking(move || {
+            let _held = held;
+            let chat = spaces.insert(&new, space, &record)?;
+            let furnished = spaces.furnish(&chat, &record, new.from, inherited.scratch);
+            Result::<_>::Ok((chat, furnished))
+        });
+        let (chat, furnished) = task.await??;
+        if let Err(error) = furnished {
+            self.purge_chat(chat).await?;
+            return Err(error);
+        }
+        Ok(chat)
+    }
+
+    fn insert(
+        self: &Arc<Self>,
+        new: &NewChat,
+        space: Space,
+        record: &Record,
+    ) -> Result<Arc<Conversation>> {
+        let records = self.records(new.space)?;
+        let shared = new.space.map(|id| self.incognito(id)).transpose()?;
+        let approvals = shared.map(|space| space.approvals.clone()).unwrap_or_default();
+        records.insert(record, &mut new.from.iter().flat_map(Source::pieces))?;
+        let unstored = Unstored { caller: new.caller.clone(), approvals };
+        let chat = Conversation::load(&self.pool, space, records, record.id, unstored)?;
+        Ok(self.hold_in(&mut self.chats.lock(), chat))
+    }
+
+    fn furnish(
+        &self,
+        chat: &Conversation,
+        record: &Record,
+        from: Option<Source>,
+        scratch: Option<PathBuf>,
+    ) -> Result<()> {
+        let space = &chat.space;
+        space.create_folders()?;
+        let work = record.details.folder.clone().unwrap_or_else(|| space.work());
+        if let Some(source) = scratch.filter(|source| work == space.work() && *source != work) {
+            space.copy_scratch(&source).context("Could not copy the scratch folder")?;
+        }
+        let session = match from {
+            // Another agent can't load the transcript, and gets the history as text.
+            Some(Source::Earlier(earlier, original)) if original.agent == record.agent => {
+                let folder = agents::private_folder(&chat.home, &record.agent);
+                earlier.copy_for_continue(&original.id, &folder, &work)?
+            }
+            _ => None,
+        };
+        self.edits.begin(space, record.last_activity);
+        chat.update(|record| record.details.session.clone_from(&session)).map(drop)
+    }
+
+    /// A chosen folder is never deleted, so it can't be one that a purge would take.
+    pub fn chosen_folder(&self, space: &Space, folder: &Path) -> Result<PathBuf> {
+        let refuse =
+            |why: &str| Err(Error::invalid(format!("Can't work in {}: {why}.", folder.display())));
+        let real = match folder.canonicalize() {
+            _ if !folder.is_absolute() => return refuse("it is not a full path"),
+            Ok(real) if real.is_dir() && real.to_str().is_some() => real,
+            Ok(real) if real.is_dir() => return refuse("its name is not valid UTF-8"),
+            Ok(_) => return refuse("it is not a folder"),
+            Err(error) => return refuse(&error.to_string()),
+        };
+        let inside = |ours: &Path| ours.canonicalize().is_ok_and(|ours| real.starts_with(ours));
+        if (inside(&self.context.paths.chats()) || inside(&self.context.paths.spaces()))
+            && !inside(&space.root)
+        {
+            return refuse("it belongs to another chat, and will be deleted with it");
+        }
+        // Windows' canonical form is one that few programs accept.
+        Ok(if cfg!(windows) { folder.to_owned() } else { real })
+    }
+
+    /// Replaces a chat that has had no answer. `dir` is `Some(None)` for the scratch folder.
+    pub async fn switch(
+        self: &Arc<Self>,
+        old: Arc<Conversation>,
+        agent: Option<String>,
+        dir: Option<Option<PathBuf>>,
+    ) -> Result<Switched> {
+        let record = old.record()?;
+        old.check_unanswered()?;
+        let dir = dir.unwrap_or(record.details.folder);
+        if dir.is_some() && old.has_files() {
+            return Err(Error::invalid(
+                "This chat's scratch folder holds files. Start a new chat instead.",
+            ));
+        }
+        let (space, caller) = (old.incognito(), old.unstored().caller);
+        let new = NewChat { agent, dir, kind: record.kind, space, from: None, caller };
+        let inherited = Inheritance {
+            agent: Some(record.agent),
+            scratch: Some(old.space.work()),
+            options: record.details.options,
+            ..Inheritance::default()
+        };
+        let chat = self.build(new, inherited).await?;
+        let handed = old.hand_over(&chat);
+        self.purge_chat(if handed.is_ok() { old } else { chat.clone() }).await?;
+        Ok(Switched { unanswered: handed?, chat: chat.summary()? })
+    }
+}

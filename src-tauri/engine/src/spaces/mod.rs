@@ -1,0 +1,172 @@
+//! The one owner of what is open: incognito spaces, conversations and terminals. It makes them,
+//! finds them and purges them, and none of them knows of it.
+
+mod create;
+pub mod edits;
+mod loaded;
+mod purge;
+mod search;
+mod source;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use create::NewChat;
+use model::{Error, Event, Result, SpaceId, Terminal};
+use os::environment::Environment;
+use os::paths::Paths;
+use parking_lot::Mutex;
+pub use source::{Piece, Source};
+use tokio::sync::OwnedMutexGuard;
+use tokio::task::spawn_blocking;
+use tokio_util::sync::CancellationToken;
+
+use crate::bus::Topic;
+use crate::chat::{Approvals, Pool};
+use crate::clock::Clock;
+use crate::context::Context;
+use crate::earlier::EarlierChats;
+use crate::locate::Locator;
+use crate::roster::Roster;
+use crate::seat::{Occupant, Seat};
+use crate::space::guardian::Guardian;
+use crate::space::{Space, SpaceLock, erase};
+use crate::store::{Memory, Records, Store};
+use crate::terminal::Terminals;
+
+/// What an engine takes from outside.
+pub struct Setup {
+    pub paths: Paths,
+    pub user: Environment,
+    pub clock: Arc<dyn Clock>,
+    /// Our own binary, which the guardian runs.
+    pub program: Option<PathBuf>,
+}
+
+pub struct Spaces {
+    pub context: Arc<Context>,
+    pub guardian: Arc<Guardian>,
+    pub roster: Arc<Roster>,
+    pub earlier: EarlierChats,
+    pub terminals: Terminals,
+    pub purges: purge::Purges,
+    pool: Arc<Pool>,
+    store: Result<Arc<Store>>,
+    incognito: Mutex<HashMap<SpaceId, Arc<Incognito>>>,
+    /// Never lock a conversation while holding this.
+    chats: Mutex<loaded::Loaded>,
+    edits: edits::Watcher,
+}
+
+/// How an incognito space was asked for.
+#[derive(Default)]
+pub struct Opening {
+    pub has_window: bool,
+    /// Where its chats and terminals work, if not in the scratch folder.
+    pub folder: Option<PathBuf>,
+    /// The variables of the command that asked, which its chats and terminals start from.
+    pub caller: Option<Environment>,
+}
+
+/// An incognito space that is open.
+pub struct Incognito {
+    pub space: Space,
+    pub opening: Opening,
+    pub closing: CancellationToken,
+    records: Arc<Memory>,
+    approvals: Approvals,
+    _lock: SpaceLock,
+}
+
+impl Spaces {
+    /// Without a store it still serves incognito spaces.
+    pub fn new(setup: Setup, store: Result<Store>) -> Arc<Self> {
+        let context = Context::new(setup.paths.clone(), setup.clock);
+        let guardian = Arc::new(Guardian::new(setup.program));
+        let locator = Arc::new(Locator::new(setup.paths, setup.user));
+        let roster = Arc::new(Roster::new(context.clone(), locator.clone(), guardian.clone()));
+        Arc::new(Self {
+            earlier: EarlierChats::new(context.clone(), locator),
+            pool: Pool::new(context.clone(), roster.clone()),
+            store: store.map(Arc::new),
+            context,
+            guardian,
+            roster,
+            terminals: Default::default(),
+            purges: Default::default(),
+            incognito: Default::default(),
+            chats: Default::default(),
+            edits: Default::default(),
+        })
+    }
+
+    pub fn store(&self) -> Result<&Arc<Store>> {
+        self.store.as_ref().map_err(Clone::clone)
+    }
+
+    /// An incognito space's chats, or with `None` the saved ones.
+    fn records(&self, space: Option<SpaceId>) -> Result<Arc<dyn Records>> {
+        Ok(match space {
+            Some(id) => self.incognito(id)?.records.clone(),
+            None => self.store()?.clone(),
+        })
+    }
+
+    pub fn open_incognito(&self, opening: Opening) -> Result<Space> {
+        let space = Space::incognito(&self.context.paths, SpaceId::new_v4());
+        let mut open = self.incognito.lock();
+        self.context.check_running()?;
+        self.guardian.watch(&space)?;
+        let _lock = space.create_locked(&self.context.paths).inspect_err(|_| {
+            erase::abandoned(&space);
+            self.guardian.release(&space);
+        })?;
+        let (closing, records, approvals) = Default::default();
+        let incognito =
+            Incognito { space: space.clone(), opening, closing, records, approvals, _lock };
+        open.insert(space.id, Arc::new(incognito));
+        self.context.bus.publish(Topic::App, Event::StatusChanged);
+        Ok(space)
+    }
+
+    pub fn incognito(&self, id: SpaceId) -> Result<Arc<Incognito>> {
+        let found = self.incognito.lock().get(&id).cloned();
+        found.ok_or_else(|| {
+            Error::not_found(format!("No incognito space with the id {id} is open."))
+        })
+    }
+
+    pub fn incognito_spaces(&self) -> Vec<Arc<Incognito>> {
+        self.incognito.lock().values().cloned().collect()
+    }
+
+    /// Keeps the space from being purged while something is added to it.
+    pub async fn hold_incognito(
+        &self,
+        id: SpaceId,
+    ) -> Result<(Arc<Incognito>, OwnedMutexGuard<()>)> {
+        let held = self.purges.hold(id).await;
+        Ok((self.incognito(id)?, held))
+    }
+
+    /// Starts the user's shell in an incognito space.
+    pub async fn open_terminal(
+        self: &Arc<Self>,
+        space: SpaceId,
+        cols: u16,
+        rows: u16,
+    ) -> Result<Terminal> {
+        let user = self.roster.locator.user.of(self.incognito(space)?.opening.caller.clone()).await;
+        let (incognito, held) = self.hold_incognito(space).await?;
+        let spaces = self.clone();
+        let task = spawn_blocking(move || {
+            let _held = held;
+            let seat = Seat::new(incognito.space.clone(), incognito.opening.folder.clone());
+            let profiles = spaces.context.config.load().config.profiles();
+            let seated = seat.furnish(Occupant::Shell(&profiles), user, &spaces.guardian)?;
+            spaces.terminals.open(seated, cols, rows)
+        });
+        task.await?
+    }
+}
