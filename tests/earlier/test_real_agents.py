@@ -25,7 +25,9 @@ def test_a_real_chat_is_listed_continued_and_forgotten_while_another_stays_whole
     box.write(box.root / "output", f"{output}\n" * 6000)
     with chats.start_acp(box, agent) as client:
         chat = client.new_session()
-        client.prompt(chat, f"Remember {secret} RUN:cat {box.root}/output && touch ../tmp/{secret}")
+        client.prompt(
+            chat, f"Remember {secret} RUN:cat {box.root}/output && touch {box.tmp}/{secret}"
+        )
         with suppress(AcpError):
             client.prompt(chat, "FAIL:400")
     chats.end_agents(box)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import queue
+import signal
 import subprocess
 import threading
 import time
@@ -125,7 +127,9 @@ class AcpClient:
         assert self.process.stdin
         with contextlib.suppress(BrokenPipeError):
             self.process.stdin.close()
-        with contextlib.suppress(subprocess.TimeoutExpired):
+        try:
             self.process.wait(grace)
-        self.process.kill()
+        except subprocess.TimeoutExpired:
+            # Gemini CLI stays while an MCP server does, in a child of the process that we started.
+            os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
