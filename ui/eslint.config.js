@@ -1,9 +1,21 @@
+// It runs from the repository's root, to cover the scripts that agents are given too.
+
 import js from "@eslint/js";
+import imports, { createNodeResolver } from "eslint-plugin-import-x";
 import svelte from "eslint-plugin-svelte";
 import ts from "typescript-eslint";
 
+/** Actions use state, and both use lib. Never the other way. */
+function mayNotImport(folder, higher) {
+  const patterns = higher.map((name) => `**/${name}/*`);
+  return {
+    files: [`ui/src/${folder}/**`],
+    rules: { "no-restricted-imports": ["error", { patterns }] },
+  };
+}
+
 export default ts.config(
-  { ignores: ["dist", "src/generated"] },
+  { ignores: ["ui/dist", "ui/src/generated"] },
   js.configs.recommended,
   ts.configs.strict,
   svelte.configs.recommended,
@@ -11,6 +23,23 @@ export default ts.config(
     files: ["**/*.svelte", "**/*.svelte.ts"],
     languageOptions: { parserOptions: { parser: ts.parser } },
   },
+  {
+    files: ["ui/src/**/*.ts"],
+    plugins: { imports },
+    settings: {
+      "import-x/extensions": [".ts"],
+      "import-x/parsers": { "@typescript-eslint/parser": [".ts"] },
+      "import-x/resolver-next": [createNodeResolver({ extensions: [".ts"] })],
+    },
+    rules: { "imports/no-cycle": ["error", { ignoreExternal: true }] },
+  },
+  {
+    // `delete` is the only way to unset a variable.
+    files: ["src-tauri/**"],
+    rules: { "@typescript-eslint/no-dynamic-delete": "off" },
+  },
+  mayNotImport("state", ["actions"]),
+  mayNotImport("lib", ["actions", "state"]),
   {
     rules: {
       // TypeScript knows the globals.

@@ -1,6 +1,5 @@
 //! What must exist before the app compiles.
 
-mod stubs;
 mod ui;
 
 use std::process::ExitCode;
@@ -8,7 +7,7 @@ use std::process::ExitCode;
 use tauri_build::{AppManifest, Attributes};
 
 fn main() -> ExitCode {
-    match ui::bundle().and_then(|()| stubs::write()).and_then(|()| configure_tauri()) {
+    match ui::bundle().and_then(|()| configure_tauri()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(message) => {
             eprintln!("{message}");

@@ -1,6 +1,5 @@
 """Launching, hiding and raising, with and without a tray."""
 
-import platform
 import re
 import signal
 from pathlib import Path
@@ -92,12 +91,11 @@ def test_a_headless_engine_opens_windows_once_it_is_given_a_display(box, desktop
     refused = box.sennight("incognito", env=headless, check=False)
     assert refused.returncode == 1 and "display" in refused.stderr
     wait_for(lambda: box.space_folders() == [], "the unused space to go")
-    libraries = Path(f"/proc/{engine.pid}/maps")
-    if platform.machine() == "x86_64":
-        assert not re.search("libgtk|libwebkit", libraries.read_text())
 
     _, window = open_incognito(box, desktop)
-    assert "libwebkit" in libraries.read_text()
+    (child,) = box.processes("sennight-desktop")
+    assert "libwebkit" in Path(f"/proc/{child.pid}/maps").read_text()
+    assert not re.search("libgtk|libwebkit", Path(f"/proc/{engine.pid}/maps").read_text())
     say(desktop, canary)
     wait_for(lambda: box.in_ram(canary), "the prompt")
     close_when_idle(desktop, window)

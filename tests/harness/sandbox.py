@@ -56,8 +56,11 @@ class Sandbox:
         for folder in (self.home, self.tmp, self.project, self.bin):
             folder.mkdir(parents=True)
         # A link keeps the binary as it is through a rebuild, and within another user's reach.
-        if binary.exists():
-            lived_in.link_or_copy(binary, self.binary)
+        self.desktop_binary = self.bin / "sennight-desktop"
+        beside = binary.with_name(self.desktop_binary.name)
+        for source, link in ((binary, self.binary), (beside, self.desktop_binary)):
+            if source.exists():
+                lived_in.link_or_copy(source, link)
         (self.bin / "uv").symlink_to(UV)
         for script in ("scripted_agent.py", "mcp_server.py"):
             shutil.copy(HARNESS / script, self.bin)
@@ -97,7 +100,7 @@ class Sandbox:
         """Make what the test wrote the sandbox user's own."""
         for path in paths if self.user else ():
             for entry in (path, *path.rglob("*")):
-                if entry not in (self.binary, self.native_claude):
+                if entry not in (self.binary, self.desktop_binary, self.native_claude):
                     os.lchown(entry, self.user.pw_uid, self.user.pw_gid)
 
     def write(self, path: Path | str, text: str, mode: int = 0o644) -> Path:
@@ -270,8 +273,9 @@ class Sandbox:
         return engine
 
     def own_processes(self) -> list[Process]:
-        """The processes that run the binary itself: engines, commands and guardians."""
-        return [process for process in self.processes() if process.program == "sennight"]
+        """The processes that run our own binaries: engines, desktops, commands and guardians."""
+        ours = (self.binary.name, self.desktop_binary.name)
+        return [process for process in self.processes() if process.program in ours]
 
     def kill_sennight(self) -> None:
         """Kill them all, stopping them first so that no guardian has a moment to act."""

@@ -25,6 +25,12 @@
     return () => clearInterval(clock);
   });
 
+  // Timers stand still while the machine sleeps, so each look at the clock counts down too.
+  $effect(() => {
+    void system.now;
+    workspace.countdown.refresh();
+  });
+
   $effect(() => void desktop("set_unsent", { unsent: workspace.unsent }));
 
   /** Ctrl+W, Ctrl+K and their like edit a shell's command line. */

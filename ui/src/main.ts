@@ -3,7 +3,7 @@ import "./styles/theme.css";
 import "./styles/base.css";
 import App from "./App.svelte";
 import { incognito } from "./lib/ipc";
-import { connect } from "./state/connection";
+import { connect } from "./connection";
 import { report } from "./state/overlays.svelte";
 
 document.documentElement.classList.toggle("incognito", incognito);

@@ -20,6 +20,9 @@ data! {
         pub name: String,
         pub kind: Kind,
         pub archived: bool,
+        /// It is among a window's tabs, and in the plain `list`.
+        #[serde(default)]
+        pub tab: bool,
         pub agent: String,
         /// The working directory.
         pub folder: PathBuf,

@@ -13,6 +13,7 @@ mod receipt;
 mod request;
 mod session;
 pub mod text;
+mod time_left;
 
 pub use agent::*;
 pub use chat::*;
@@ -23,6 +24,7 @@ pub use event::*;
 pub use receipt::*;
 pub use request::*;
 pub use session::*;
+pub use time_left::*;
 
 pub type SpaceId = uuid::Uuid;
 /// A saved chat's id is also its space's id.

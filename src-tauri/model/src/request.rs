@@ -155,6 +155,13 @@ methods! {
         terminal: Option<bool>,
         display: Option<BTreeMap<String, String>>
     } -> SpaceId;
+    /// Desktop only: what closing would destroy, or null if there is no need to ask.
+    /// `unsent`: a page holds a draft for it that the engine has not been given.
+    Losses { closing: Closing, unsent: bool } -> Option<Losses>;
+    /// Shell only. False once its purge has begun.
+    SpaceIsOpen { space: SpaceId } -> bool;
+    /// Shell only: whether expiry's warning can be seen, in the tray or a window.
+    SetOnShow { on_show: bool } -> ();
     /// Returns when every incognito space is purged.
     Quit {} -> Vec<Receipt>;
 }

@@ -27,7 +27,7 @@ import {
 import { desktop, engine, incognito } from "../lib/ipc";
 import type { Chat } from "../lib/types";
 import { type Action, type MenuSection, overlays } from "../state/overlays.svelte";
-import { isTab, workspace } from "../state/workspace.svelte";
+import { workspace } from "../state/workspace.svelte";
 import {
   archiveChat,
   createChat,
@@ -47,7 +47,7 @@ function present(actions: (Action | false)[]): Action[] {
 export function lifetimeActions(chat: Chat): Action[] {
   const { id, archived } = chat;
   const kept = chat.kind === "kept";
-  const tab = isTab(chat);
+  const tab = chat.tab;
   return present([
     tab && {
       label: kept ? "Stop keeping" : "Keep",
@@ -69,7 +69,7 @@ export function lifetimeActions(chat: Chat): Action[] {
 
 export function chatActions(chat: Chat): Action[] {
   const { id } = chat;
-  const tab = isTab(chat);
+  const tab = chat.tab;
   return present([
     { label: "Rename…", icon: Pencil, shortcut: "F2", run: () => renameChat(chat) },
     ...(incognito ? [] : lifetimeActions(chat)),

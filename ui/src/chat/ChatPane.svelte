@@ -3,7 +3,7 @@
   import { chatName } from "../lib/format";
   import { engine } from "../lib/ipc";
   import { system } from "../state/system.svelte";
-  import { isTab, workspace } from "../state/workspace.svelte";
+  import { workspace } from "../state/workspace.svelte";
   import PageBar from "../widgets/PageBar.svelte";
   import Composer from "./Composer.svelte";
   import Footer from "./Footer.svelte";
@@ -30,7 +30,7 @@
   });
 </script>
 
-{#if chat && !isTab(chat)}
+{#if chat && !chat.tab}
   {const settings = $derived(chat.kind === "settings" && !chat.archived)}
   <PageBar
     title={chatName(chat)}

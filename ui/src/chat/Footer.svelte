@@ -3,7 +3,7 @@
   import { lifetimeActions } from "../actions/commands";
   import { choose } from "../actions/compose";
   import { isUsable, STATE_LABELS } from "../lib/agents";
-  import { baseName, timeLeft } from "../lib/format";
+  import { baseName, longTimeLeft } from "../lib/format";
   import { desktop, incognito } from "../lib/ipc";
   import type { Action, MenuSection } from "../state/overlays.svelte";
   import { system } from "../state/system.svelte";
@@ -17,7 +17,7 @@
   const session = $derived(workspace.conversation?.session);
   const agent = $derived(chat?.agent ?? system.settings?.default_agent);
   const scratch = $derived(chat?.scratch ?? true);
-  const left = $derived(chat && !chat.empty ? timeLeft(chat, system.now) : undefined);
+  const left = $derived(chat && !chat.empty ? workspace.countdown.of(chat) : undefined);
 
   function agentMenu(): MenuSection[] {
     const actions = system.agents.map((info): Action => {
@@ -94,7 +94,7 @@
       <MenuButton
         icon={left.soon ? Hourglass : undefined}
         label="Expiry"
-        text={left.long}
+        text={longTimeLeft(chat, left)}
         sections={() => [{ actions: lifetimeActions(chat) }]}
       />
     </span>

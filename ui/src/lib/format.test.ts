@@ -1,16 +1,14 @@
 import { expect, test } from "vitest";
-import { HOUR_MS, timeLeft, unfenced } from "./format";
-
-const at = (hours: number) => new Date(hours * HOUR_MS).toISOString();
+import { longTimeLeft, unfenced } from "./format";
 
 test("a chat says how long it has left, down to its last hour", () => {
-  const label = (expires: number, deletes?: number) =>
-    timeLeft({ expires_at: at(expires), deletes_at: deletes ? at(deletes) : null }, 0)?.long;
-  expect(label(167.9)).toBe("Expires in 7 days");
-  expect(label(3)).toBe("Expires in 3 hours");
-  expect(label(-100, 0.5)).toBe("Will be deleted in 30 minutes");
-  expect(label(-1)).toBe("About to be deleted");
-  expect(timeLeft({ expires_at: null, deletes_at: null }, 0)).toBeUndefined();
+  const [quick, overdue] = [{ deletes_at: null }, { deletes_at: "2027-01-01T00:00:00Z" }];
+  expect(longTimeLeft(quick, { amount: 7, unit: "day" })).toBe("Expires in 7 days");
+  expect(longTimeLeft(quick, { amount: 3, unit: "hour" })).toBe("Expires in 3 hours");
+  expect(longTimeLeft(overdue, { amount: 30, unit: "minute" })).toBe(
+    "Will be deleted in 30 minutes",
+  );
+  expect(longTimeLeft(quick, { amount: 0, unit: "minute" })).toBe("About to be deleted");
 });
 
 test("a tool's output is shown without the fence around it", () => {

@@ -1,7 +1,7 @@
-import type { Chat, Losses, Receipt } from "./types";
+import type { Chat, Losses, Receipt, TimeLeft } from "./types";
 
 const MINUTE_MS = 60_000;
-export const HOUR_MS = 60 * MINUTE_MS;
+const HOUR_MS = 60 * MINUTE_MS;
 const DAY_MS = 24 * HOUR_MS;
 
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
@@ -10,36 +10,24 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
   return `${digits} ${amount === 1 ? noun : plural}`;
 }
 
-function span(ms: number): [amount: number, unit: string] {
+function age(ms: number): [amount: number, unit: string] {
   if (ms >= 2 * DAY_MS) return [Math.round(ms / DAY_MS), "day"];
   if (ms >= HOUR_MS) return [Math.round(ms / HOUR_MS), "hour"];
-  return [Math.max(1, Math.floor(ms / MINUTE_MS)), "minute"];
+  return [Math.floor(ms / MINUTE_MS), "minute"];
 }
 
-export interface TimeLeft {
-  ms: number;
-  /** For a tab, such as "3h". */
-  short: string;
-  /** Such as "Expires in 3 hours". */
-  long: string;
-  soon: boolean;
+/** For a tab, such as "3h". */
+export function shortTimeLeft({ amount, unit }: TimeLeft): string {
+  return amount ? `${amount}${unit.charAt(0)}` : "due";
 }
 
-export function timeLeft(
-  chat: Pick<Chat, "expires_at" | "deletes_at">,
-  now: number,
-): TimeLeft | undefined {
-  if (!chat.expires_at) return undefined;
-  const ms = Date.parse(chat.deletes_at ?? chat.expires_at) - now;
-  if (ms <= 0) return { ms, short: "due", long: "About to be deleted", soon: true };
-  const [amount, unit] = span(ms);
-  const verb = chat.deletes_at ? "Will be deleted" : "Expires";
-  return {
-    ms,
-    short: `${amount}${unit.charAt(0)}`,
-    long: `${verb} in ${count(amount, unit)}`,
-    soon: ms < 2 * DAY_MS,
-  };
+/** Such as "Expires in 3 hours". */
+export function longTimeLeft(
+  chat: Pick<Chat, "deletes_at">,
+  { amount, unit }: Pick<TimeLeft, "amount" | "unit">,
+): string {
+  if (!amount) return "About to be deleted";
+  return `${chat.deletes_at ? "Will be deleted" : "Expires"} in ${count(amount, unit)}`;
 }
 
 export function ago(time: string, now: number): string {
@@ -47,7 +35,7 @@ export function ago(time: string, now: number): string {
   if (ms < MINUTE_MS) return "just now";
   if (ms >= DAY_MS && ms < 2 * DAY_MS) return "1 day ago";
   if (ms > 30 * DAY_MS) return new Date(time).toLocaleDateString("en", { dateStyle: "medium" });
-  return `${count(...span(ms))} ago`;
+  return `${count(...age(ms))} ago`;
 }
 
 export function size(bytes: number): string {

@@ -1,5 +1,13 @@
 import { invoke } from "@tauri-apps/api/core";
-import type { DesktopInfo, DesktopRequest, Losses, Reply, Request, WindowCommand } from "./types";
+import type {
+  DesktopInfo,
+  DesktopRequest,
+  Losses,
+  Reply,
+  Request,
+  TimeLeft,
+  WindowCommand,
+} from "./types";
 
 declare global {
   interface Window {
@@ -23,6 +31,7 @@ interface DesktopResults {
   info: DesktopInfo;
   commands: WindowCommand[];
   losses: Losses | null;
+  time_left: (TimeLeft | null)[];
   pick_folder: string | null;
   pick_files: string[];
   export: string | null;

@@ -24,5 +24,6 @@ export type { Request } from "../generated/Request";
 export type { Session } from "../generated/Session";
 export type { SessionOption } from "../generated/SessionOption";
 export type { Settings } from "../generated/Settings";
+export type { TimeLeft } from "../generated/TimeLeft";
 export type { Tool } from "../generated/Tool";
 export type { WindowCommand } from "../generated/WindowCommand";

@@ -4,6 +4,7 @@
   import type { Chat } from "../lib/types";
   import { listEarlier, listSaved, newestFirst } from "../state/listed";
   import { Search } from "../state/search.svelte";
+  import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import ChatList from "../widgets/ChatList.svelte";
   import PageBar from "../widgets/PageBar.svelte";
@@ -13,6 +14,11 @@
   const BATCH = 100;
 
   const search = new Search(BATCH);
+
+  function knownAgents(): string {
+    const titles = system.agents.filter((agent) => agent.built_in).map(({ title }) => title);
+    return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(titles) || "agents";
+  }
 
   function belongs(chat: Chat): boolean {
     return chat.archived || chat.kind === "automation";
@@ -69,7 +75,7 @@
     <p class="empty hint">
       {search.query
         ? "Nothing matches. Try fewer words."
-        : "Chats that you have with Claude Code, Codex, Gemini CLI or OpenCode elsewhere on this device will appear here."}
+        : `Chats that you have with ${knownAgents()} elsewhere on this device will appear here.`}
     </p>
   {/if}
 </div>

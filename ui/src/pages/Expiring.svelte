@@ -1,6 +1,6 @@
 <script lang="ts">
   import { deleteChat, quit } from "../actions/closing";
-  import { chatName } from "../lib/format";
+  import { chatName, longTimeLeft } from "../lib/format";
   import { engine } from "../lib/ipc";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -20,7 +20,7 @@
       <li>
         <button class="open" onclick={() => workspace.show({ type: "chat", id: chat.id })}>
           <span class="name clip"><bdi>{chatName(chat)}</bdi></span>
-          <span class="left">{left.long}</span>
+          <span class="left">{longTimeLeft(chat, left)}</span>
           {#if chat.has_files}<span class="left">Holds files</span>{/if}
         </button>
         <div class="buttons">

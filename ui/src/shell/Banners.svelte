@@ -12,7 +12,7 @@
   const storeProblem = $derived(incognito ? undefined : system.status?.store_problem);
   const problem = $derived(storeProblem ?? workspace.listProblem);
   const overdue = $derived(
-    workspace.expiring.filter(({ chat, left }) => chat.deletes_at || left.ms <= 0),
+    workspace.expiring.filter(({ chat, left }) => chat.deletes_at || !left.amount),
   );
   const untold = $derived(system.info?.tray === false ? workspace.expiring : []);
   const withFiles = $derived(

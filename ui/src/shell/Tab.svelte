@@ -3,9 +3,8 @@
   import { renameChat } from "../actions/chats";
   import { closeTab } from "../actions/closing";
   import { chatActions } from "../actions/commands";
-  import { chatName, timeLeft } from "../lib/format";
+  import { chatName, longTimeLeft, shortTimeLeft } from "../lib/format";
   import { overlays } from "../state/overlays.svelte";
-  import { system } from "../state/system.svelte";
   import { type Tab, workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
   import IconButton from "../widgets/IconButton.svelte";
@@ -22,7 +21,7 @@
   let { tab, current, reachable = false }: Props = $props();
 
   const chat = $derived(tab && workspace.chats.get(tab.id));
-  const left = $derived(chat && timeLeft(chat, system.now));
+  const left = $derived(chat && workspace.countdown.of(chat));
   const name = $derived.by(() => {
     if (tab?.type !== "terminal") return chat ? chatName(chat) : "New chat";
     const number = workspace.terminals.indexOf(tab.id) + 1;
@@ -42,7 +41,7 @@
     class="open"
     aria-current={current ? "page" : undefined}
     tabindex={reachable ? 0 : -1}
-    title={left ? `${name}\n${left.long}` : name}
+    title={chat && left ? `${name}\n${longTimeLeft(chat, left)}` : name}
     onclick={() => (tab ? workspace.show(tab) : workspace.focus())}
     ondblclick={() => chat && renameChat(chat)}
     onauxclick={(event) => event.button === 1 && tab && closeTab(tab)}
@@ -60,9 +59,9 @@
     <span class="name clip" dir="auto">{name}</span>
     {#if chat?.kind === "kept"}
       <Icon icon={Pin} size={12} label="Kept" />
-    {:else if left}
-      <span class={["left", { soon: left.soon }]} role="img" aria-label={left.long}>
-        {left.short}
+    {:else if chat && left}
+      <span class={["left", { soon: left.soon }]} role="img" aria-label={longTimeLeft(chat, left)}>
+        {shortTimeLeft(left)}
       </span>
     {/if}
   </button>

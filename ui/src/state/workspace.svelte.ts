@@ -1,10 +1,10 @@
 // This window's chats and terminals, and which of them it shows.
 
 import { SvelteMap } from "svelte/reactivity";
-import { timeLeft } from "../lib/format";
 import { engine, incognito, messageOf } from "../lib/ipc";
 import type { Chat } from "../lib/types";
 import { Conversation } from "./conversation.svelte";
+import { Countdown } from "./countdown.svelte";
 import { Draft } from "./draft.svelte";
 import { system } from "./system.svelte";
 
@@ -14,16 +14,13 @@ export type View =
   | { type: "watch"; id: string }
   | { type: "new" | "earlier" | "settings" | "expiring"; id?: undefined };
 
-export function isTab(chat: Chat): boolean {
-  return !chat.archived && (chat.kind === "quick" || chat.kind === "kept");
-}
-
 let markLoaded: () => void;
 /** Resolves when the chats have first been listed. */
 export const whenLoaded = new Promise<void>((resolve) => (markLoaded = resolve));
 
 class Workspace {
   readonly chats = new SvelteMap<string, Chat>();
+  readonly countdown = new Countdown(this.chats);
   terminals = $state.raw<string[]>([]);
   /** The terminals that existed before this page did. */
   firstTerminals: string[] = [];
@@ -50,10 +47,10 @@ class Workspace {
   readonly expiring = $derived(
     [...this.chats.values()]
       .flatMap((chat) => {
-        const left = timeLeft(chat, system.now);
+        const left = this.countdown.of(chat);
         return left?.soon ? [{ chat, left }] : [];
       })
-      .sort((a, b) => a.left.ms - b.left.ms),
+      .sort((a, b) => Date.parse(a.left.until) - Date.parse(b.left.until)),
   );
 
   /** A draft would go with this page. A saved chat keeps its draft's text, but no attachment. */
@@ -123,8 +120,11 @@ class Workspace {
   put(chat: Chat): void {
     const known = this.chats.get(chat.id);
     this.chats.set(chat.id, chat);
-    if (isTab(chat) === Boolean(known && isTab(known))) return;
-    if (isTab(chat)) this.#order = [chat.id, ...this.#order];
+    if (chat.expires_at !== known?.expires_at || chat.deletes_at !== known.deletes_at) {
+      this.countdown.refresh();
+    }
+    if (chat.tab === Boolean(known?.tab)) return;
+    if (chat.tab) this.#order = [chat.id, ...this.#order];
     else this.#closeTab(chat.id);
   }
 
@@ -155,6 +155,7 @@ class Workspace {
       ]);
       for (const id of this.#order) this.chats.delete(id);
       for (const chat of chats) this.chats.set(chat.id, chat);
+      this.countdown.refresh();
       this.#order = chats.map(({ id }) => id);
       this.terminals = terminals.map(({ id }) => id);
       if (!this.loaded) this.firstTerminals = this.terminals;
@@ -173,7 +174,7 @@ class Workspace {
   async loadOthers(): Promise<void> {
     if (incognito || system.status?.store_problem) return;
     for (const chat of await engine("chat_list", { all: true })) {
-      if (!isTab(chat)) this.add(chat);
+      if (!chat.tab) this.add(chat);
     }
   }
 }

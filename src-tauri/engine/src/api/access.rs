@@ -9,6 +9,9 @@ use crate::store::no_such_chat;
 enum Needs {
     Nothing,
     Socket,
+    Shell,
+    /// The shell or a page.
+    Desktop,
     /// It acts on saved chats or settings, which are no business of an incognito page.
     NoIncognitoPage,
     /// It reads or changes what a chat holds.
@@ -23,6 +26,8 @@ fn needs(request: &Request) -> Needs {
     use Request as Q;
     match *request {
         Q::Introduce { .. } | Q::SpaceOpen {} => Needs::Socket,
+        Q::SpaceIsOpen { .. } | Q::SetOnShow { .. } => Needs::Shell,
+        Q::Losses { .. } => Needs::Desktop,
 
         Q::Sweep {}
         | Q::ExpiryNews {}
@@ -89,11 +94,14 @@ impl Client {
     pub(super) fn check_access(&self, request: &Request) -> Result<()> {
         let require = |allowed: bool, error: Error| if allowed { Ok(()) } else { Err(error) };
         let may_read = |id| self.chat(id).map(|chat| self.may_read(chat.incognito()));
+        let desktop_only = || Error::invalid("Only Sennight's desktop can do that.");
         match needs(request) {
             Needs::Nothing => Ok(()),
             Needs::Socket => {
                 require(self.scope == Scope::Socket, Error::invalid("A window can't do that."))
             }
+            Needs::Shell => require(self.scope == Scope::Shell, desktop_only()),
+            Needs::Desktop => require(self.scope != Scope::Socket, desktop_only()),
             Needs::NoIncognitoPage => {
                 require(self.may_reach(None), Error::invalid("Do this in the main window."))
             }

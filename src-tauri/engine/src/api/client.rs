@@ -14,7 +14,7 @@ use crate::space::Enclosing;
 use crate::spaces::{Opening, Spaces};
 use crate::store::no_such_chat;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Scope {
     /// The user's own programs. They may ask something of an incognito chat whose id they were
     /// given, and read the answer, but nothing else of it.

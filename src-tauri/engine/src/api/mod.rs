@@ -10,7 +10,7 @@ mod reading;
 pub(crate) mod settings;
 #[cfg(all(test, unix))]
 mod tests;
-mod windows;
+mod window_requests;
 
 use std::fs::File;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ use parking_lot::Mutex;
 use tokio::sync::{OnceCell, mpsc};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-pub use windows::{Window, WindowRequest};
+pub use window_requests::{Window, WindowRequest};
 
 use crate::retention::Retention;
 pub use crate::spaces::Setup;
@@ -68,12 +68,12 @@ impl Engine {
     }
 
     /// False once its purge has begun.
-    pub fn space_is_open(&self, space: SpaceId) -> bool {
+    pub(crate) fn space_is_open(&self, space: SpaceId) -> bool {
         self.spaces.incognito(space).is_ok_and(|incognito| !incognito.closing.is_cancelled())
     }
 
     /// Tells expiry whether its warning can be seen, in the tray or a window.
-    pub fn set_on_show(&self, on_show: bool) {
+    pub(crate) fn set_on_show(&self, on_show: bool) {
         self.retention.set_on_show(on_show);
     }
 

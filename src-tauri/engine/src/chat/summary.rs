@@ -42,6 +42,7 @@ pub(super) fn describe(record: &Record, space: &Space, state: Option<&State>) ->
         name: if name.is_empty() { "New chat".to_owned() } else { name.clone() },
         kind: record.kind,
         archived: record.archived,
+        tab: record.is_tab(),
         agent: record.agent.clone(),
         folder: record.details.folder.clone().unwrap_or_else(|| space.work()),
         running: state.is_some_and(|state| state.turn.is_some()),

@@ -8,6 +8,7 @@ mod warnings;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
+pub(crate) use model::SOON;
 use model::{ChatId, Code, Entry, Event, Result, Swept};
 use os::paths;
 use rule::Verdict;
@@ -24,8 +25,6 @@ use crate::store::{DAY, Record, Records};
 
 /// An overdue chat is deleted once its warning has been on show for this long, or after a day.
 pub const LAST_HOUR: SignedDuration = SignedDuration::from_hours(1);
-/// A chat with less than this left is "expiring soon".
-pub const SOON: SignedDuration = SignedDuration::from_hours(48);
 const RETRY: SignedDuration = SignedDuration::from_mins(10);
 /// Stored times are whole milliseconds, and "idle for longer" is strict.
 const TICK: SignedDuration = SignedDuration::from_millis(1);

@@ -46,6 +46,12 @@ impl Retention {
         self.sweep_wanted.notify_one();
     }
 
+    /// Nobody can be warned until another desktop starts.
+    pub fn lose_desktop(&self) {
+        self.set_on_show(false);
+        self.stage.lock().has_desktop = false;
+    }
+
     /// Whether the warning can be seen, in the tray or a window.
     pub fn set_on_show(&self, on_show: bool) {
         let mut stage = self.stage.lock();

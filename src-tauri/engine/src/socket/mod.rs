@@ -1,6 +1,7 @@
 //! JSON-RPC 2.0 on a local socket, one message a line, for its owner alone.
 
 mod client;
+pub mod link;
 pub(crate) mod server;
 
 use std::path::Path;

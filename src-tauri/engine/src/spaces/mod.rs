@@ -36,6 +36,7 @@ use crate::store::{Memory, Records, Store};
 use crate::terminal::Terminals;
 
 /// What an engine takes from outside.
+#[derive(Clone)]
 pub struct Setup {
     pub paths: Paths,
     pub user: Environment,

@@ -1,0 +1,204 @@
+//! The command line's grammar and help.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use engine::space::guardian;
+use model::Kind;
+use uuid::Uuid;
+
+/// Chats with coding agents that you don't want to keep.
+///
+/// A quick chat is deleted after seven idle days. An incognito window is deleted when it closes.
+/// The agents' own records go too. With no command, this shows the quick-chat window.
+#[derive(Parser)]
+#[command(
+    name = "sennight",
+    bin_name = "sennight",
+    version,
+    after_help = "Examples:
+  sennight incognito                          Open a window that leaves nothing behind
+  sennight ask \"What does EPIPE mean?\"        Ask in a new quick chat
+  git diff | sennight ask --incognito Review  Ask, then delete it all
+  sennight run -- claude                      Use an agent privately in this terminal
+  sennight list --expiring                    See what is about to be deleted"
+)]
+pub struct Cli {
+    /// Start in the tray, with no window
+    #[arg(long)]
+    pub tray: bool,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+/// Sennight's windows and tray. `sennight` starts this when it is needed.
+#[derive(Parser)]
+#[command(name = "sennight-desktop", version)]
+pub struct DesktopCli {
+    /// Start in the tray, with no window
+    #[arg(long)]
+    pub tray: bool,
+    /// The version of the `sennight` that is starting it
+    #[arg(long, hide = true)]
+    pub for_version: Option<String>,
+    /// The engine is the parent process, at the other end of stdin and stdout
+    #[arg(long, hide = true)]
+    pub attached: bool,
+    #[arg(hide = true, value_parser = [guardian::COMMAND])]
+    pub guardian: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the engine in the foreground, with no display
+    Serve {
+        #[arg(long, hide = true)]
+        background: bool,
+    },
+    /// Quit, once every incognito space is purged
+    Quit,
+    /// Open a new incognito window
+    Incognito {
+        /// The agent to chat with
+        #[arg(long, value_name = "A")]
+        agent: Option<String>,
+        /// Work in this folder, which is never deleted
+        #[arg(long, value_name = "D", value_hint = ValueHint::DirPath)]
+        dir: Option<PathBuf>,
+        /// Start with a terminal instead of a chat
+        #[arg(long)]
+        terminal: bool,
+    },
+    /// Ask an agent something, and stream the reply
+    Ask(Ask),
+    /// Run any command in a space of its own, then purge it
+    #[command(after_help = "Examples:
+  sennight run -- claude
+  sennight run -- codex exec \"Explain this repository\"")]
+    Run {
+        #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+        command: Vec<OsString>,
+    },
+    /// List the tabs, most recently active first
+    List {
+        /// Every saved chat: archived, settings and automation ones too
+        #[arg(long)]
+        all: bool,
+        /// Only those with under 48 hours left, soonest first
+        #[arg(long)]
+        expiring: bool,
+    },
+    /// Print a saved chat, or an Earlier one
+    Show { id: String },
+    /// Rename a chat
+    Rename { id: Uuid, name: String },
+    /// Keep a chat, so that it never expires
+    Keep {
+        id: Uuid,
+        /// Make it a quick chat again, with a new week
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Take a chat out of the tabs. It never expires
+    Archive {
+        id: Uuid,
+        /// Bring it back
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Print a saved chat, or an Earlier one, as Markdown
+    Export { id: String },
+    /// Delete a chat at once, with the agent's records and its scratch folder
+    Delete { id: Uuid },
+    /// Purge a space at once. An incognito space's window closes
+    Purge { space: Uuid },
+    /// Delete every quick chat that has been idle for over seven days, at once
+    Sweep,
+    /// List or search other programs' agent chats on this device, newest first
+    Earlier { text: Option<String> },
+    /// Erase an Earlier chat from its agent's own files
+    Forget { id: String },
+    /// List the agents
+    Agents {
+        #[command(subcommand)]
+        command: Option<AgentsCommand>,
+    },
+    /// Check the agents, their sign-in, the tray and the RAM folder
+    Doctor {
+        /// Instead, take each installed agent through a test chat and list any file that escapes.
+        /// It uses a throwaway home, a built-in model and no account
+        #[arg(long)]
+        privacy: bool,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(hide = true)]
+    Man,
+    #[command(name = guardian::COMMAND, hide = true)]
+    Guardian,
+}
+
+#[derive(Subcommand)]
+pub enum AgentsCommand {
+    /// Remove a profile from config.toml, and delete its quick chats
+    Remove { name: String },
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  sennight ask --agent codex \"Write a regex for ISO dates\"
+  sennight ask --dir . --allow \"Run the tests and explain the first failure\"
+  sennight ask --incognito - < secrets.env
+  sennight ask --chat 7c9e6679-7425-40de-944b-e07fc1f90ae7 \"And in Python?\"")]
+pub struct Ask {
+    /// The message. Piped input is sent after it, or alone with -
+    pub prompt: String,
+    /// The agent to ask
+    #[arg(long, value_name = "A")]
+    pub agent: Option<String>,
+    /// Work in this folder, which is never deleted
+    #[arg(long, value_name = "D", value_hint = ValueHint::DirPath)]
+    pub dir: Option<PathBuf>,
+    /// The kind of saved chat. Only a quick one expires
+    #[arg(long, value_name = "K", conflicts_with_all = ["space", "incognito"])]
+    pub kind: Option<KindName>,
+    /// Continue this chat
+    #[arg(long, value_name = "ID", conflicts_with_all = ["agent", "dir", "kind", "space", "incognito", "from"])]
+    pub chat: Option<Uuid>,
+    /// Start a new chat in this incognito window
+    #[arg(long, value_name = "ID", conflicts_with = "incognito")]
+    pub space: Option<Uuid>,
+    /// Use a space for this turn alone, and purge it before returning
+    #[arg(long)]
+    pub incognito: bool,
+    /// Start from a copy of a saved or Earlier chat, with that chat's agent
+    #[arg(long, value_name = "ID")]
+    pub from: Option<String>,
+    /// Allow each tool request once, without asking
+    #[arg(long)]
+    pub allow: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum KindName {
+    Quick,
+    Kept,
+    Settings,
+    Automation,
+}
+
+impl From<KindName> for Kind {
+    fn from(name: KindName) -> Self {
+        match name {
+            KindName::Quick => Self::Quick,
+            KindName::Kept => Self::Kept,
+            KindName::Settings => Self::Settings,
+            KindName::Automation => Self::Automation,
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! `ask`: one turn, streamed.
+
+use std::process::ExitCode;
+
+use engine::socket::Connection;
+use engine::space::Enclosing;
+use model::{Error, Request, Result, *};
+use os::paths::Paths;
+
+use super::args::Ask;
+use super::output::{
+    Output, confirm, note, {self},
+};
+use super::plain::Plain;
+use super::{absolute, connect, prompt};
+use crate::process;
+
+pub async fn ask(paths: &Paths, ask: Ask, out: Output) -> Result<ExitCode> {
+    let text = prompt::read(&ask.prompt)?;
+    let inside = Enclosing::of_this_process(paths).space();
+    let joined = inside.or(ask.space).filter(|_| !ask.incognito);
+    let mut engine = connect::owner(paths, joined).await?;
+    let own: Option<SpaceId> =
+        if ask.incognito { engine.call(Request::SpaceOpen {}).await? } else { None };
+
+    let outcome = turn(&mut engine, &ask, text, own.or(ask.space).or(joined), out).await;
+    let Some(space) = own else { return outcome };
+    let receipt = engine.call(Request::WorkspacePurge { workspace_id: space.to_string() }).await;
+    let purged = receipt.map(|receipt| output::report(&[receipt]));
+    outcome.and_then(|code| if code == ExitCode::SUCCESS { purged } else { Ok(code) })
+}
+
+async fn turn(
+    engine: &mut Connection,
+    ask: &Ask,
+    text: String,
+    space: Option<SpaceId>,
+    out: Output,
+) -> Result<ExitCode> {
+    let interrupted = process::termination()?;
+    let chat = match ask.chat {
+        Some(chat) => chat,
+        None => {
+            let (agent, dir, from) =
+                (ask.agent.clone(), absolute(ask.dir.clone())?, ask.from.clone());
+            let kind = ask.kind.map(Kind::from);
+            engine.call::<Chat>(Request::ChatCreate { agent, dir, kind, space, from }).await?.id
+        }
+    };
+    let turn: u64 = engine.call(Request::ChatSend { chat, text, attachments: None }).await?;
+    let mut reply = String::new();
+    let followed = tokio::select! {
+        followed = follow(engine, ask, chat, turn, &mut reply, out) => Some(followed),
+        () = interrupted => None,
+    };
+    if !out.json && !reply.is_empty() && !reply.ends_with('\n') {
+        output::write("\n")?;
+    }
+    let stop_reason = match followed {
+        Some(Err(error)) if space.is_none() && error.code != model::Code::NotFound => {
+            return Err(Error::new(error.code, format!("{error}\nThe chat is {chat}.")));
+        }
+        Some(followed) => followed?,
+        None => {
+            engine.call::<()>(Request::ChatStop { chat, turn: Some(turn) }).await?;
+            "cancelled".to_owned()
+        }
+    };
+    out.result(
+        &serde_json::json!({"chat": chat, "reply": reply, "stop_reason": stop_reason}),
+        String::new,
+    )?;
+    Ok(output::exit_code(stop_reason != "cancelled"))
+}
+
+/// Returns the stop reason.
+async fn follow(
+    engine: &mut Connection,
+    ask: &Ask,
+    chat: ChatId,
+    turn: u64,
+    reply: &mut String,
+    out: Output,
+) -> Result<String> {
+    let (mut cursor, mut plain) = (None, Plain::default());
+    loop {
+        let progress: Progress = engine.call(Request::ChatProgress { chat, turn, cursor }).await?;
+        cursor = Some(progress.cursor);
+        progress.notes.iter().for_each(|line| note(&format!("· {line}")));
+        let text = plain.strip(&progress.text);
+        if !out.json {
+            output::write(&text)?;
+        }
+        *reply += &text;
+        for request in progress.requests {
+            let (id, allow) = (request.id(), ask.allow);
+            let answer = tokio::task::spawn_blocking(move || decide(request, allow)).await?;
+            // A window may have answered first.
+            drop(engine.call::<()>(Request::ChatAnswer { chat, request: id, answer }).await);
+        }
+        if let Some(reason) = progress.stop_reason {
+            return Ok(reason);
+        }
+    }
+}
+
+fn decide(request: AgentRequest, allow: bool) -> Answer {
+    let (tool, options) = match request {
+        AgentRequest::Permission { tool, options, .. } => (tool, options),
+        AgentRequest::Link { link, .. } => {
+            note(&format!("· The agent asks you to open a page: {}\n  {}", link.message, link.url));
+            let opens = confirm("Will you open it?", true) == Some(true);
+            return if opens { Answer::Accept } else { Answer::Decline };
+        }
+        AgentRequest::Question { message, .. } => {
+            note(&format!(
+                "· The agent asked a question, which only a window can answer: {message}"
+            ));
+            return Answer::Decline;
+        }
+    };
+    // Shown escaped rather than stripped, so that no part of a command can hide.
+    let shown = |letter: char| match letter {
+        '\n' | '\t' => letter.to_string(),
+        _ if letter.is_control() => letter.escape_default().to_string(),
+        _ => letter.to_string(),
+    };
+    let described =
+        Entry::Tool(tool.clone()).message().map(|message| message.text).unwrap_or_default();
+    let question =
+        format!("\n{}\nAllow this once?", described.chars().map(shown).collect::<String>());
+    let allowed = allow
+        || confirm(&question, true).unwrap_or_else(|| {
+            note(&format!(
+                "· Rejected, with no terminal to ask on (--allow allows it): {}",
+                tool.title
+            ));
+            false
+        });
+    let wanted = if allowed { PermissionKind::AllowOnce } else { PermissionKind::RejectOnce };
+    let option = options.into_iter().find(|option| option.kind == wanted);
+    option.map_or(Answer::Decline, |option| Answer::Option { option: option.id })
+}

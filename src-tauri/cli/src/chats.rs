@@ -1,0 +1,127 @@
+//! Commands on saved chats.
+
+use std::io::IsTerminal;
+use std::mem::replace;
+use std::process::ExitCode;
+
+use engine::socket::Connection;
+use jiff::Timestamp;
+use model::text::{counted, short_line};
+use model::{
+    Chat, ChatId, ChatView, Error, Exported, Kind, Request, Result, Role, Shown, TimeLeft,
+};
+
+use super::output::{Output, confirm, json, note, table, write};
+use super::plain::plain;
+
+pub async fn list(
+    mut engine: Connection,
+    all: bool,
+    expiring: bool,
+    out: Output,
+) -> Result<ExitCode> {
+    let chats: Vec<Chat> =
+        engine.call(Request::ChatList { all: Some(all), expiring: Some(expiring) }).await?;
+    out.result(&chats, || table(&chats.iter().map(row).collect::<Vec<_>>()))
+}
+
+pub async fn change(mut engine: Connection, request: Request, out: Output) -> Result<ExitCode> {
+    let chat: Chat = engine.call(request).await?;
+    out.result(&chat, || table(&[row(&chat)]))
+}
+
+/// It prints each piece as it comes, so a chat of any size takes little memory.
+pub async fn show(mut engine: Connection, id: String, out: Output) -> Result<ExitCode> {
+    let (mut start, mut separator, mut notices) = (None, "", Vec::new());
+    loop {
+        let shown: Shown = engine.call(Request::ChatShow { id: id.clone(), start }).await?;
+        let mut text = match start {
+            None if out.json => {
+                json(&shown.chat)?.trim_end_matches('}').to_owned() + r#","messages":["#
+            }
+            None => format!("{}\n", shown.chat["name"].as_str().unwrap_or_default()),
+            Some(_) => String::new(),
+        };
+        for message in &shown.messages {
+            text += &match message.role {
+                _ if out.json => format!("{}{}", replace(&mut separator, ","), json(message)?),
+                Role::User => format!("\nYou: {}\n", message.text.trim_end()),
+                Role::Agent => format!("\nAgent: {}\n", message.text.trim_end()),
+                Role::Tool => format!("\nTool: {}\n", message.text.trim_end()),
+            };
+        }
+        write(&plain(&text))?;
+        notices.extend(shown.notices);
+        start = shown.next;
+        if start.is_none() {
+            break;
+        }
+    }
+    if out.json {
+        write(&format!("],\"notices\":{}}}\n", json(&notices)?))?;
+    } else {
+        notices.iter().for_each(|notice| note(&format!("· {}", short_line(notice, 200))));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub async fn export(mut engine: Connection, id: String, out: Output) -> Result<ExitCode> {
+    let mut cursor = None;
+    loop {
+        let Exported { markdown, next } =
+            engine.call(Request::ChatExport { id: id.clone(), cursor }).await?;
+        if out.json {
+            let quoted = json(&markdown)?;
+            let opening = if cursor.is_none() { r#"{"markdown":""# } else { "" };
+            let closing = if next.is_none() { "\"}\n" } else { "" };
+            write(&[opening, &quoted[1..quoted.len() - 1], closing].concat())?;
+        } else {
+            write(&plain(&markdown))?;
+        }
+        cursor = next;
+        if cursor.is_none() {
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
+}
+
+pub async fn delete(mut engine: Connection, chat: ChatId, out: Output) -> Result<ExitCode> {
+    if std::io::stdin().is_terminal()
+        && let Ok(view) = engine.call::<ChatView>(Request::ChatOpen { chat }).await
+        && view.has_files
+    {
+        let question = format!("Delete the chat, and its files in {}?", view.chat.folder.display());
+        if confirm(&question, false) != Some(true) {
+            return Err(Error::failed("Nothing was deleted."));
+        }
+    }
+    out.receipt(&engine.call(Request::ChatDelete { chat }).await?)
+}
+
+pub async fn remove_agent(mut engine: Connection, name: String, out: Output) -> Result<ExitCode> {
+    let chats: usize = engine.call(Request::AgentChatCount { name: name.clone() }).await?;
+    let tabs: Vec<Chat> = engine.call(Request::ChatList { all: None, expiring: None }).await?;
+    let files = match tabs.iter().filter(|chat| chat.agent == name && chat.has_files).count() {
+        0 => String::new(),
+        holding => format!(" ({} files)", counted(holding, "holds", "hold")),
+    };
+    let chats = counted(chats, "quick chat", "quick chats");
+    let question = format!("Remove {name}, and delete its {chats}{files}?");
+    if confirm(&question, false) == Some(false) {
+        return Err(Error::failed("Nothing was removed."));
+    }
+    out.swept(&engine.call(Request::AgentRemove { name }).await?)
+}
+
+fn row(chat: &Chat) -> [String; 4] {
+    let state = match (chat.due(), chat.kind) {
+        _ if chat.running => "running".to_owned(),
+        _ if chat.archived => "archived".to_owned(),
+        (Some(due), _) => TimeLeft::new(due, Timestamp::now()).in_words().unwrap_or("due".into()),
+        (None, Kind::Settings) => "settings".to_owned(),
+        (None, Kind::Automation) => "automation".to_owned(),
+        (None, _) => "kept".to_owned(),
+    };
+    let state = if chat.has_files { state + ", holds files" } else { state };
+    [chat.id.to_string(), chat.agent.clone(), state, chat.name.clone()]
+}

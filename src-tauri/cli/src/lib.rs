@@ -1,0 +1,170 @@
+//! The command line, and the process that hosts an engine. Results go to stdout, progress and
+//! errors to stderr.
+//!
+//! **Invariant:** it links no window system, and only formats what the engine decides.
+
+mod args;
+mod ask;
+mod chats;
+mod connect;
+mod display;
+mod doctor;
+mod earlier;
+mod host;
+mod launch;
+mod logging;
+mod output;
+mod plain;
+mod privacy;
+mod process;
+mod programs;
+mod prompt;
+mod run;
+pub mod tray_host;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use args::{AgentsCommand, Cli, Command, DesktopCli};
+use clap::{CommandFactory, Parser};
+use engine::socket::Connection;
+use engine::space::guardian;
+use host::Launch;
+pub use launch::Desktop;
+use model::{Receipt, Request, Result, SpaceId};
+use os::paths::Paths;
+use output::{Output, note};
+pub use programs::launcher;
+
+pub fn main() -> ExitCode {
+    process::prepare();
+    exit(dispatch(Cli::parse()))
+}
+
+/// The main function of `sennight-desktop`.
+pub fn desktop_main(desktop: &dyn Desktop) -> ExitCode {
+    process::prepare();
+    let run = |args: DesktopCli| match args.guardian {
+        Some(_) => {
+            guardian::serve();
+            Ok(())
+        }
+        None => launch::desktop(Paths::of_this_user()?, args, desktop),
+    };
+    exit(run(DesktopCli::parse()).map(|()| ExitCode::SUCCESS))
+}
+
+fn exit(outcome: Result<ExitCode>) -> ExitCode {
+    outcome.unwrap_or_else(|error| {
+        note(&format!("sennight: {error}"));
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(cli: Cli) -> Result<ExitCode> {
+    match cli.command {
+        None => launch::app(&Paths::of_this_user()?, cli.tray)?,
+        Some(Command::Serve { background }) => {
+            let launch = if background { Launch::Background } else { Launch::Serve };
+            launch::headless(Paths::of_this_user()?, launch)?
+        }
+        Some(Command::Run { command }) => return run::run(Paths::of_this_user()?, &command),
+        Some(Command::Doctor { privacy: true }) => {
+            return privacy::check(Paths::of_this_user()?, Output { json: cli.json });
+        }
+        Some(Command::Guardian) => guardian::serve(),
+        Some(Command::Man) => {
+            clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())?
+        }
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "sennight", &mut script);
+            output::write(&String::from_utf8_lossy(&script))?;
+        }
+        Some(command) => {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+            let outcome = runtime.block_on(request(
+                &Paths::of_this_user()?,
+                command,
+                Output { json: cli.json },
+            ));
+            // A question on the terminal may still be waiting for its line.
+            runtime.shutdown_background();
+            return outcome;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The commands that an engine carries out.
+async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCode> {
+    let engine = || connect::engine(paths);
+    match command {
+        Command::Quit => quit(paths, out).await,
+        Command::Incognito { agent, dir, terminal } => {
+            let (dir, terminal, display) = (absolute(dir)?, Some(terminal), Some(display::own()?));
+            let space: SpaceId = engine()
+                .await?
+                .call(Request::WindowIncognito { agent, dir, from: None, terminal, display })
+                .await?;
+            out.result(&serde_json::json!({"space": space}), || format!("{space}\n"))
+        }
+        Command::Ask(ask) => ask::ask(paths, ask, out).await,
+        Command::List { all, expiring } => chats::list(engine().await?, all, expiring, out).await,
+        Command::Show { id } => chats::show(engine().await?, id, out).await,
+        Command::Rename { id, name } => {
+            chats::change(engine().await?, Request::ChatRename { chat: id, name }, out).await
+        }
+        Command::Keep { id, undo } => {
+            chats::change(engine().await?, Request::ChatKeep { chat: id, keep: !undo }, out).await
+        }
+        Command::Archive { id, undo } => {
+            chats::change(engine().await?, Request::ChatArchive { chat: id, archive: !undo }, out)
+                .await
+        }
+        Command::Export { id } => chats::export(engine().await?, id, out).await,
+        Command::Delete { id } => chats::delete(engine().await?, id, out).await,
+        Command::Purge { space } => {
+            let request = Request::WorkspacePurge { workspace_id: space.to_string() };
+            out.receipt(&connect::owner(paths, Some(space)).await?.call(request).await?)
+        }
+        Command::Sweep => out.swept(&engine().await?.call(Request::Sweep {}).await?),
+        Command::Earlier { text } => earlier::list(engine().await?, text, out).await,
+        Command::Forget { id } => earlier::forget(engine().await?, id, out).await,
+        Command::Agents { command: None } => doctor::agents(engine().await?, out).await,
+        Command::Agents { command: Some(AgentsCommand::Remove { name }) } => {
+            chats::remove_agent(engine().await?, name, out).await
+        }
+        Command::Doctor { .. } => doctor::doctor(paths, out).await,
+        Command::Serve { .. }
+        | Command::Run { .. }
+        | Command::Guardian
+        | Command::Man
+        | Command::Completions { .. } => {
+            unreachable!("these need no engine")
+        }
+    }
+}
+
+async fn quit(paths: &Paths, out: Output) -> Result<ExitCode> {
+    let mut receipts: Vec<Receipt> = Vec::new();
+    let running = match Connection::open(&paths.socket()).await {
+        Ok(engine) => Some(engine),
+        // An engine's start purges what a crash left.
+        Err(_) if !os::paths::spaces_in(&paths.spaces()).is_empty() => {
+            Some(connect::engine(paths).await?)
+        }
+        Err(_) => None,
+    };
+    if let Some(mut engine) = running {
+        receipts = engine.call(Request::Quit {}).await?;
+        engine.closed().await;
+    }
+    out.result(&receipts, String::new)?;
+    Ok(output::report(&receipts))
+}
+
+/// The engine has a working directory of its own.
+fn absolute(dir: Option<PathBuf>) -> Result<Option<PathBuf>> {
+    Ok(dir.map(std::path::absolute).transpose()?)
+}

@@ -1,0 +1,234 @@
+//! Opening windows, and the one hook through which they close.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use model::{Closing, Error, Request, Result, SpaceId};
+use tauri::webview::{NewWindowResponse, PageLoadEvent, PermissionKind, PermissionResponse};
+use tauri::window::Color;
+use tauri::{
+    DragDropEvent, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent,
+};
+
+use super::page::Page;
+use super::protocol::WindowCommand;
+use super::shell::{Attempt, Shell, log_failure};
+use super::{notices, place, platform, tray};
+
+/// A window manager may refuse the focus, and says nothing when it does.
+const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Raises the window of `space`, or the main window, and gives its page a command.
+/// `token` is the launcher's permission to take the focus.
+pub async fn show(
+    shell: &Shell,
+    space: Option<SpaceId>,
+    command: WindowCommand,
+    token: Option<String>,
+) -> Result<()> {
+    let page = shell.on_main(move |shell| raise(shell, space, command, token.as_deref())).await?;
+    let mut focused = page.focused.subscribe();
+    let _ = tokio::time::timeout(FOCUS_PATIENCE, focused.wait_for(|focused| *focused)).await;
+    Ok(())
+}
+
+pub async fn open_incognito(shell: &Shell, space: SpaceId, token: Option<String>) -> Result<()> {
+    shell.on_main(move |shell| build(shell, Some(space)).map(drop)).await?;
+    shell.receipts_due.lock().insert(space.to_string());
+    // The space may have been purged while it had no window to close.
+    close_orphans(shell).await;
+    show(shell, Some(space), WindowCommand::FocusComposer, token).await
+}
+
+/// Closes each incognito window whose space has gone.
+pub async fn close_orphans(shell: &Shell) {
+    for space in shell.pages.all().iter().filter_map(|page| page.space) {
+        if !shell.space_is_open(space).await {
+            log_failure(close(shell, Some(space)).await);
+        }
+    }
+}
+
+/// Closes a window without asking. Its being destroyed is what purges an incognito one.
+pub async fn close(shell: &Shell, space: Option<SpaceId>) -> Result<()> {
+    shell.on_main(move |shell| close_now(shell, space)).await
+}
+
+/// Whether the user can see the main window.
+pub async fn main_is_showing(shell: &Shell) -> bool {
+    shell.on_main(|shell| Ok(main_is_showing_now(shell))).await.unwrap_or(false)
+}
+
+fn main_is_showing_now(shell: &Shell) -> bool {
+    find(shell, None).is_some_and(|(_, window)| {
+        window.is_visible().unwrap_or(false) && !window.is_minimized().unwrap_or(false)
+    })
+}
+
+/// The tray and the main window both warn of overdue chats. Main thread only.
+pub fn note_what_is_on_show(shell: &Shell) {
+    let has_tray = *shell.tray.borrow() == Some(true);
+    let now = has_tray || main_is_showing_now(shell);
+    shell.on_show.send_if_modified(|on_show| std::mem::replace(on_show, now) != now);
+}
+
+/// Main thread only.
+pub fn remember_place(shell: &Shell) {
+    if let Some((_, window)) = find(shell, None) {
+        log_failure(place::remember(&window));
+    }
+}
+
+pub fn on_event(shell: &Shell, label: &str, event: WindowEvent) {
+    let Some(page) = shell.pages.labelled(label) else { return };
+    match event {
+        WindowEvent::CloseRequested { api, .. } => {
+            api.prevent_close();
+            match page.space {
+                Some(space) => shell.spawn(ask_or_close(shell.clone(), space)),
+                None => log_failure(close_now(shell, None)),
+            }
+        }
+        WindowEvent::Destroyed => {
+            shell.pages.remove(&page);
+            if let Some(space) = page.space {
+                shell.spawn(purge(shell.clone(), space));
+            }
+        }
+        WindowEvent::Focused(focused) => {
+            page.focused.send_replace(focused);
+        }
+        WindowEvent::DragDrop(DragDropEvent::Drop { paths, .. }) if !paths.is_empty() => {
+            page.tell(WindowCommand::FilesDropped { paths });
+        }
+        _ => {}
+    }
+    // No event of its own says that a window was shown or minimized.
+    note_what_is_on_show(shell);
+}
+
+async fn ask_or_close(shell: Shell, id: SpaceId) -> Result<()> {
+    let question = WindowCommand::ConfirmClose;
+    if shell.should_ask(Closing::Space { id }, Some(id), &question).await {
+        // A task bar can close a window that is not in sight.
+        return shell.on_main(move |shell| raise(shell, Some(id), question, None).map(drop)).await;
+    }
+    close(&shell, Some(id)).await
+}
+
+/// The receipt comes as an event, as it does when the purge began elsewhere.
+async fn purge(shell: Shell, space: SpaceId) -> Result<()> {
+    if shell.space_is_open(space).await {
+        let request = Request::WorkspacePurge { workspace_id: space.to_string() };
+        shell
+            .engine
+            .call_for_json(request)
+            .await
+            .inspect_err(|e| notices::action_failed(&shell, e))?;
+    }
+    Ok(())
+}
+
+fn raise(
+    shell: &Shell,
+    space: Option<SpaceId>,
+    command: WindowCommand,
+    token: Option<&str>,
+) -> Result<Arc<Page>> {
+    let (page, window) = match (find(shell, space), space) {
+        (Some(found), _) => found,
+        (None, None) => build(shell, None)?,
+        (None, Some(_)) => return Err(Error::not_found("That incognito window has closed.")),
+    };
+    if space.is_none() && !window.is_visible().unwrap_or(true) {
+        place::restore(&window);
+    }
+    page.tell(command);
+    platform::present(&window, token).attempt("Could not show the window")?;
+    Ok(page)
+}
+
+fn close_now(shell: &Shell, space: Option<SpaceId>) -> Result<()> {
+    let Some((_, window)) = find(shell, space) else { return Ok(()) };
+    if space.is_some() {
+        return window.destroy().attempt("Could not close the window");
+    }
+    log_failure(place::remember(&window));
+    // With no tray icon, the task bar is the way back to the app and to Quit.
+    let has_tray = *shell.tray.borrow();
+    match has_tray {
+        Some(true) => window.hide(),
+        Some(false) => window.minimize(),
+        None => window.hide().inspect(|()| tray::require(shell)),
+    }
+    .attempt("Could not hide the window")
+}
+
+fn find(shell: &Shell, space: Option<SpaceId>) -> Option<(Arc<Page>, WebviewWindow)> {
+    let page = shell.pages.showing(space)?;
+    let window = shell.app.get_webview_window(&page.label)?;
+    Some((page, window))
+}
+
+fn build(shell: &Shell, space: Option<SpaceId>) -> Result<(Arc<Page>, WebviewWindow)> {
+    let page = shell.pages.add(&shell.link, space);
+    match build_hidden(shell, &page) {
+        Ok(window) => Ok((page, window)),
+        Err(error) => {
+            shell.pages.remove(&page);
+            Err(error).attempt("Could not open a window")
+        }
+    }
+}
+
+fn build_hidden(shell: &Shell, page: &Page) -> tauri::Result<WebviewWindow> {
+    let incognito = page.space.is_some();
+    let builder = WebviewWindowBuilder::new(&shell.app, &page.label, WebviewUrl::default())
+        .title(if incognito { "Sennight Incognito" } else { "Sennight" })
+        .inner_size(480.0, 620.0)
+        .min_inner_size(340.0, 360.0)
+        .visible(false)
+        .enable_clipboard_access()
+        .general_autofill_enabled(false)
+        .initialization_script(format!(
+            "window.__SENNIGHT__ = Object.freeze({{ incognito: {incognito} }});"
+        ))
+        .on_navigation(is_ours)
+        .on_new_window(|_, _| NewWindowResponse::Deny)
+        .on_permission_request(|_, kind| match kind {
+            // For pasting an image.
+            PermissionKind::ClipboardRead => PermissionResponse::Allow,
+            _ => PermissionResponse::Deny,
+        })
+        .on_page_load(|window, load| {
+            if load.event() == PageLoadEvent::Started
+                && let Some(page) = Shell::of(&window).pages.labelled(window.label())
+            {
+                page.unload();
+            }
+        });
+    let builder =
+        if incognito { builder.icon(tray::image(tray::Icon::Incognito)?)? } else { builder };
+    // The main window is ephemeral too: deleting a chat must not depend on a browser's storage.
+    let window = platform::ephemeral(&shell.app, builder)?.build()?;
+    window.set_background_color(Some(background(incognito, platform::is_dark(&window))))?;
+    platform::attach(&window, page)?;
+    Ok(window)
+}
+
+/// The page's own background, shown until it has painted.
+fn background(incognito: bool, dark: bool) -> Color {
+    match (incognito, dark) {
+        (false, false) => Color(0xfc, 0xfc, 0xfb, 0xff),
+        (false, true) => Color(0x1b, 0x1c, 0x1e, 0xff),
+        (true, false) => Color(0xfb, 0xfa, 0xff, 0xff),
+        (true, true) => Color(0x1a, 0x17, 0x23, 0xff),
+    }
+}
+
+fn is_ours(url: &Url) -> bool {
+    let origin = if cfg!(windows) { ("http", "tauri.localhost") } else { ("tauri", "localhost") };
+    (url.scheme(), url.host_str().unwrap_or_default()) == origin
+        && url.port().is_none()
+        && matches!(url.path(), "" | "/" | "/index.html")
+}

@@ -1,0 +1,111 @@
+//! Follows the engine, and passes each change to the part of the desktop that shows it.
+
+use std::collections::HashSet;
+
+use model::{Chat, EngineStatus, Event, Receipt, Request, Result};
+
+use super::protocol::WindowCommand;
+use super::shell::{Shell, log_failure};
+use super::shortcuts::Shortcuts;
+use super::tray::Tray;
+use super::{app_windows, notices};
+
+/// Subscribes, and goes on in the background.
+pub async fn follow(shell: &Shell) {
+    log_failure(shell.engine.call(Request::Subscribe {}).await);
+    notices::listen_for_clicks(shell);
+    let follower = Follower {
+        shell: shell.clone(),
+        tray: Tray::new(shell),
+        shortcuts: Shortcuts::default(),
+        failures_shown: HashSet::new(),
+    };
+    shell.spawn(follower.run());
+}
+
+struct Follower {
+    shell: Shell,
+    tray: Tray,
+    shortcuts: Shortcuts,
+    /// Failed purges are retried, and only the first failure may raise a window.
+    failures_shown: HashSet<String>,
+}
+
+impl Follower {
+    async fn run(mut self) -> Result<()> {
+        self.reload().await;
+        loop {
+            let events: Vec<Event> = self.shell.engine.call(Request::Events {}).await?;
+            if events.is_empty() {
+                return Ok(());
+            }
+            for event in events {
+                self.handle(event).await;
+            }
+        }
+    }
+
+    async fn handle(&mut self, event: Event) {
+        let shell = &self.shell;
+        match event {
+            Event::ChatUpdated { chat } => self.tray.update(|facts| facts.note(&chat)),
+            Event::ChatDeleted { chat } => self.tray.update(|facts| facts.forget(chat)),
+            Event::Attention { chat, space, reason } => {
+                self.tray.update(|facts| facts.note_attention(chat, space, reason));
+                notices::attention(shell, chat, space, reason);
+            }
+            Event::ExpiryWarning { chats, with_files, last_hour } => {
+                notices::expiry(shell, chats, with_files, last_hour)
+            }
+            Event::Expired { chats } => notices::expired(shell, chats),
+            Event::SpaceClosing { space } => {
+                log_failure(app_windows::close(shell, Some(space)).await)
+            }
+            Event::Purged { receipt } => self.report(&receipt).await,
+            Event::StatusChanged => self.reload_status().await,
+            Event::SettingsChanged { settings } => self.shortcuts.apply(shell, &settings).await,
+            Event::Resync => self.reload().await,
+            _ => {}
+        }
+    }
+
+    async fn report(&mut self, receipt: &Receipt) {
+        let shell = &self.shell;
+        if receipt.failed.is_empty() {
+            let had_window = shell.receipts_due.lock().remove(&receipt.space);
+            if had_window && !app_windows::main_is_showing(shell).await {
+                notices::receipt(shell, receipt);
+            }
+        } else if self.failures_shown.insert(receipt.space.clone()) {
+            // The main window lists what failed, with Retry.
+            let command = WindowCommand::FocusComposer;
+            let shown = shell.clone();
+            shell.spawn(async move { app_windows::show(&shown, None, command, None).await });
+        }
+    }
+
+    async fn reload(&mut self) {
+        let engine = &self.shell.engine;
+        // With a damaged database there is no list, and the main window says why.
+        if let Ok(chats) =
+            engine.call::<Vec<Chat>>(Request::ChatList { all: None, expiring: None }).await
+        {
+            self.tray.update(|facts| facts.replace_chats(&chats));
+        }
+        if let Ok(settings) = engine.call(Request::SettingsGet {}).await {
+            self.shortcuts.apply(&self.shell, &settings).await;
+        }
+        self.reload_status().await;
+        app_windows::close_orphans(&self.shell).await;
+    }
+
+    async fn reload_status(&mut self) {
+        if let Ok(status) = self.shell.engine.call(Request::Status {}).await {
+            let EngineStatus { incognito_spaces, waiting, unfinished, .. } = status;
+            self.tray.update(|facts| facts.set_counts(incognito_spaces, waiting));
+            for receipt in &unfinished {
+                self.report(receipt).await;
+            }
+        }
+    }
+}

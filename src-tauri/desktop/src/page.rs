@@ -1,0 +1,144 @@
+//! The shell's side of each window's page. It outlives reloads and crashed web processes.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use engine::api::Scope;
+use engine::socket::link::{Caller, Link};
+use model::{Closing, SpaceId};
+use parking_lot::Mutex;
+use tokio::sync::{oneshot, watch};
+use uuid::Uuid;
+
+use super::protocol::WindowCommand;
+
+pub struct Page {
+    /// The window's label. Tauri cannot reuse one soon after its window is destroyed.
+    pub label: String,
+    /// `None` for the main window.
+    pub space: Option<SpaceId>,
+    pub engine: Caller,
+    /// The page has loaded and takes keys.
+    pub ready: watch::Sender<bool>,
+    pub focused: watch::Sender<bool>,
+    /// It holds a draft that would go with it.
+    pub unsent: AtomicBool,
+    closed: watch::Sender<bool>,
+    inbox: Mutex<Inbox>,
+}
+
+#[derive(Default)]
+struct Inbox {
+    held: Vec<WindowCommand>,
+    reader: Option<oneshot::Sender<Vec<WindowCommand>>>,
+}
+
+impl Page {
+    pub fn tell(&self, command: WindowCommand) {
+        let mut inbox = self.inbox.lock();
+        if !inbox.held.contains(&command) {
+            inbox.held.push(command);
+        }
+        inbox.deliver();
+    }
+
+    /// Whether the page has yet to collect `command`.
+    pub fn is_holding(&self, command: &WindowCommand) -> bool {
+        self.inbox.lock().held.contains(command)
+    }
+
+    /// Waits for commands. Returns none if the page goes away first.
+    pub async fn commands(&self) -> Vec<WindowCommand> {
+        self.ready.send_if_modified(|ready| !std::mem::replace(ready, true));
+        let (reader, commands) = oneshot::channel();
+        {
+            let mut inbox = self.inbox.lock();
+            inbox.reader = Some(reader);
+            inbox.deliver();
+        }
+        commands.await.unwrap_or_default()
+    }
+
+    /// The document has gone, so its open request must not swallow the next one's commands.
+    pub fn unload(&self) {
+        self.ready.send_replace(false);
+        self.inbox.lock().reader = None;
+    }
+
+    /// Resolves once the window is destroyed.
+    pub async fn closed(&self) {
+        let _ = self.closed.subscribe().wait_for(|closed| *closed).await;
+    }
+}
+
+impl Inbox {
+    fn deliver(&mut self) {
+        if !self.held.is_empty()
+            && let Some(reader) = self.reader.take()
+            && let Err(unread) = reader.send(std::mem::take(&mut self.held))
+        {
+            self.held = unread;
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Pages(Mutex<HashMap<String, Arc<Page>>>);
+
+impl Pages {
+    /// The scope is fixed here. Nothing that a page sends can change it.
+    pub fn add(&self, link: &Link, space: Option<SpaceId>) -> Arc<Page> {
+        let (label, scope) = match space {
+            Some(space) => (format!("incognito-{space}"), Scope::Incognito(space)),
+            None => (format!("main-{}", Uuid::new_v4()), Scope::Main),
+        };
+        let page = Arc::new(Page {
+            label: label.clone(),
+            space,
+            engine: link.caller(scope),
+            ready: watch::Sender::new(false),
+            focused: watch::Sender::new(false),
+            unsent: AtomicBool::new(false),
+            closed: watch::Sender::new(false),
+            inbox: Mutex::default(),
+        });
+        self.0.lock().insert(label, page.clone());
+        page
+    }
+
+    pub fn remove(&self, page: &Page) {
+        self.0.lock().remove(&page.label);
+        page.unload();
+        page.closed.send_replace(true);
+    }
+
+    pub fn labelled(&self, label: &str) -> Option<Arc<Page>> {
+        self.0.lock().get(label).cloned()
+    }
+
+    /// The page of an incognito space, or with `None` the main window's.
+    pub fn showing(&self, space: Option<SpaceId>) -> Option<Arc<Page>> {
+        self.0.lock().values().find(|page| page.space == space).cloned()
+    }
+
+    /// Whether a page that would go holds a draft.
+    pub fn hold_unsent(&self, closing: Closing) -> bool {
+        let goes = |page: &Page| match closing {
+            Closing::App => true,
+            Closing::Space { id } => page.space == Some(id),
+            Closing::Chat { .. } | Closing::Terminal { .. } => false,
+        };
+        self.all().iter().any(|page| goes(page) && page.unsent.load(Ordering::Relaxed))
+    }
+
+    pub fn all(&self) -> Vec<Arc<Page>> {
+        self.0.lock().values().cloned().collect()
+    }
+
+    pub fn tell_all(&self, command: &WindowCommand) {
+        for page in self.all() {
+            page.tell(command.clone());
+        }
+    }
+}

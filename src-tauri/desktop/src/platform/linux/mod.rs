@@ -1,0 +1,133 @@
+//! GTK, WebKitGTK and the freedesktop conventions, on X11 and Wayland.
+
+mod autostart;
+mod clipboard;
+mod hotkeys;
+mod webview;
+
+use std::ffi::{c_int, c_void};
+use std::sync::{Once, OnceLock};
+
+pub use autostart::{autostarts, set_autostart};
+pub use clipboard::copy_privately;
+use gtk::prelude::*;
+pub use hotkeys::{bind_shortcut, reset_shortcuts};
+use model::{Error, Result};
+use tauri::{Builder, WebviewWindow, Wry};
+pub use webview::{attach, ephemeral};
+
+use crate::place::Place;
+use crate::shell::Shell;
+
+const WITHOUT_GPU: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
+
+pub fn open_display() -> Result<()> {
+    // A page of text gains little from OpenGL, and each window would compile its shaders. WebKit's
+    // setting for this crashes a view that is already loading, as Tauri's are when we get them.
+    if std::env::var_os(WITHOUT_GPU).is_none() {
+        // SAFETY: the engine's threads never read this process's environment through C.
+        unsafe { std::env::set_var(WITHOUT_GPU, "1") };
+    }
+    // The name under which desktops look for our launcher and its icon.
+    gtk::glib::set_prgname(Some("sennight"));
+    gtk::init().map_err(|_| {
+        Error::failed(
+            "Could not open a display. Run this in a desktop session, where DISPLAY or \
+             WAYLAND_DISPLAY is set. `sennight ask` and `sennight run` need none.",
+        )
+    })
+}
+
+/// The shortcut and autostart plugins are not used here: see `hotkeys` and `autostart`.
+pub fn add_plugins(builder: Builder<Wry>) -> Builder<Wry> {
+    builder
+}
+
+pub fn prepare(shell: &Shell) {
+    never_save_recent_files();
+    purge_when_x_is_lost(shell);
+}
+
+/// GTK's file dialogs add what was attached or exported to the user's list of recent files. Its
+/// setting against that also empties the list, so we take away the method that saves it instead.
+fn never_save_recent_files() {
+    // SAFETY: the class lives for good, since this reference is never released. It is changed on
+    // GTK's thread, and GLib skips a signal's default handler if that is null.
+    unsafe {
+        let class =
+            gtk::glib::gobject_ffi::g_type_class_ref(gtk::ffi::gtk_recent_manager_get_type());
+        (*class.cast::<gtk::ffi::GtkRecentManagerClass>()).changed = None;
+    }
+}
+
+/// Xlib ends the process from inside this handler, and no destructor or exit hook runs.
+/// Wayland has no such hook, so there the guardian purges.
+fn purge_when_x_is_lost(shell: &Shell) {
+    static SHELL: OnceLock<Shell> = OnceLock::new();
+
+    #[link(name = "X11")]
+    unsafe extern "C" {
+        fn XSetIOErrorHandler(handler: extern "C" fn(*mut c_void) -> c_int) -> *mut c_void;
+    }
+
+    extern "C" fn lost(_display: *mut c_void) -> c_int {
+        // Each of our connections to the server ends up here.
+        static PURGE: Once = Once::new();
+        PURGE.call_once(|| {
+            tracing::warn!("The display has gone. Closing.");
+            SHELL.get().inspect(|shell| shell.shut_down_and_wait());
+        });
+        // SAFETY: `_exit` has no preconditions. GTK's exit hooks would use the dead connection.
+        unsafe { libc::_exit(1) }
+    }
+
+    SHELL.get_or_init(|| shell.clone());
+    // SAFETY: the handler has the signature that Xlib expects, and never returns.
+    unsafe { XSetIOErrorHandler(lost) };
+}
+
+/// A dark theme is one with light text, whatever it is called and however it was chosen.
+pub fn is_dark(window: &WebviewWindow) -> bool {
+    window.gtk_window().is_ok_and(|window| {
+        let text = window.style_context().color(gtk::StateFlags::NORMAL);
+        text.red() + text.green() + text.blue() > 1.5
+    })
+}
+
+/// Tauri's `set_focus` carries no time, and window managers take that for focus stealing.
+pub fn present(window: &WebviewWindow, token: Option<&str>) -> tauri::Result<()> {
+    let window = window.gtk_window()?;
+    if let Some(content) = window.child() {
+        content.show_all();
+    }
+    window.realize();
+    if let Some(token) = token {
+        window.set_startup_id(token);
+    }
+    window.deiconify();
+    match window.window().and_downcast::<gdkx11::X11Window>() {
+        Some(x11) => window.present_with_time(gdkx11::x11_get_server_time(&x11)),
+        None => window.present(),
+    }
+    Ok(())
+}
+
+/// GTK's own figures, unlike Tauri's, leave out the shadows that it draws around a window.
+pub fn place_of(window: &WebviewWindow) -> tauri::Result<Place> {
+    let window = window.gtk_window()?;
+    let (width, height) = window.size();
+    Ok(Place { position: window.position(), size: (width as u16, height as u16) })
+}
+
+pub fn set_place(
+    window: &WebviewWindow,
+    position: Option<(i32, i32)>,
+    (width, height): (u16, u16),
+) -> tauri::Result<()> {
+    let window = window.gtk_window()?;
+    if let Some((x, y)) = position {
+        window.move_(x, y);
+    }
+    window.resize(width.into(), height.into());
+    Ok(())
+}

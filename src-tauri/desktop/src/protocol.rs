@@ -1,0 +1,120 @@
+//! What a page can ask of the desktop, and what the desktop tells a page.
+
+use std::path::PathBuf;
+
+use model::{ChatId, Closing, Deadlines, SpaceId};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// The argument of the `desktop` command.
+#[derive(Debug, Deserialize, TS)]
+#[serde(tag = "method", content = "params", rename_all = "snake_case")]
+#[ts(export)]
+pub enum DesktopRequest {
+    /// Returns a `DesktopInfo`.
+    Info {},
+    /// Waits, then returns a `WindowCommand[]`. Commands are held until a page asks.
+    Commands {},
+    /// Returns the `Losses` to ask about first, or null. `unsent`: it has a draft in this page.
+    Losses {
+        closing: Closing,
+        unsent: bool,
+    },
+    /// Returns a `TimeLeft`, or null, for each.
+    TimeLeft {
+        deadlines: Vec<Deadlines>,
+    },
+    /// Whether this page holds a draft that would go with it. The engine gets a draft's text only
+    /// after a pause, and never its attachments.
+    SetUnsent {
+        unsent: bool,
+    },
+    /// Copies text, marked as not for the clipboard's history.
+    CopyPrivately {
+        text: String,
+    },
+    /// Closes this window without asking, which purges an incognito one.
+    CloseWindow {},
+    /// Opens an http, https or mailto link in the system's program for it.
+    OpenLink {
+        url: String,
+    },
+    /// Opens the chat's folder in the file manager.
+    OpenFolder {
+        chat: ChatId,
+    },
+    /// Returns a path, or null.
+    PickFolder {},
+    /// Returns paths.
+    PickFiles {},
+    /// Asks where to save a chat or an Earlier one as Markdown. Returns the path, or null.
+    Export {
+        id: String,
+    },
+    /// From 0.25 to 5. It lasts as long as the window.
+    SetZoom {
+        factor: f64,
+    },
+    SetAutostart {
+        enabled: bool,
+    },
+}
+
+impl DesktopRequest {
+    /// Which windows may ask for it. A new request has to be listed before this compiles.
+    pub fn is_allowed(&self, incognito: bool) -> bool {
+        match self {
+            Self::Info {}
+            | Self::Commands {}
+            | Self::Losses { .. }
+            | Self::TimeLeft { .. }
+            | Self::SetUnsent { .. }
+            | Self::CloseWindow {}
+            | Self::OpenLink { .. }
+            | Self::OpenFolder { .. }
+            | Self::PickFolder {}
+            | Self::PickFiles {}
+            | Self::Export { .. }
+            | Self::SetZoom { .. } => true,
+            Self::CopyPrivately { .. } => incognito,
+            Self::SetAutostart { .. } => !incognito,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, TS)]
+#[ts(export)]
+pub struct DesktopInfo {
+    /// Set in an incognito window.
+    pub space: Option<SpaceId>,
+    /// Without a tray host, the main window lists what expires and offers Quit.
+    pub tray: bool,
+    pub autostart: bool,
+    /// Why the global shortcuts don't work, and which commands to bind instead.
+    pub shortcut_problem: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[ts(export)]
+pub enum WindowCommand {
+    FocusComposer,
+    NewChat,
+    ShowChat {
+        chat: ChatId,
+    },
+    /// Show the list of chats that expire soon.
+    ShowExpiring,
+    ConfirmDelete {
+        chat: ChatId,
+    },
+    /// The close button was pressed, and work would be destroyed.
+    ConfirmClose,
+    /// Likewise for the tray's Quit.
+    ConfirmQuit,
+    FilesDropped {
+        paths: Vec<PathBuf>,
+    },
+    /// What `info` returns has changed.
+    InfoChanged,
+}

@@ -1,0 +1,195 @@
+//! The tray icon and its menu.
+
+mod view;
+
+use std::time::Duration;
+
+use engine::clock::{Clock, SystemClock};
+use jiff::Timestamp;
+use model::{Error, Result};
+use tauri::image::Image;
+use tauri::menu::{Menu, MenuBuilder, MenuItem, SubmenuBuilder};
+use tauri::tray::{MouseButton, MouseButtonState, TrayIcon, TrayIconBuilder, TrayIconEvent};
+use tauri::{AppHandle, Wry};
+use tokio::sync::watch;
+pub use view::Icon;
+use view::{Facts, View};
+
+use super::app_windows;
+use super::protocol::WindowCommand;
+use super::shell::{Action, Attempt, Shell, log_failure};
+
+const ID: &str = "sennight";
+/// A burst of changes, such as a sweep, is drawn once.
+const SETTLE: Duration = Duration::from_millis(100);
+/// At login, and when a panel restarts, the tray's host can be a moment late.
+const HOST_PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct Tray(watch::Sender<Facts>);
+
+impl Tray {
+    pub fn new(shell: &Shell) -> Self {
+        let (sender, facts) = watch::channel(Facts::default());
+        shell.spawn(keep_current(shell.clone(), facts));
+        Self(sender)
+    }
+
+    pub fn update(&self, change: impl FnOnce(&mut Facts)) {
+        self.0.send_modify(change);
+    }
+}
+
+pub async fn is_visible(shell: &Shell) -> bool {
+    shell.tray.subscribe().wait_for(Option::is_some).await.is_ok_and(|known| *known == Some(true))
+}
+
+/// The user counts on the icon to reach the app. If it stays away, the main window stands in.
+pub fn require(shell: &Shell) {
+    let stand_in = shell.clone();
+    shell.spawn(async move {
+        let mut visible = stand_in.tray.subscribe();
+        let back = visible.wait_for(|visible| *visible == Some(true));
+        if tokio::time::timeout(HOST_PATIENCE, back).await.is_ok() {
+            return Ok(());
+        }
+        if app_windows::main_is_showing(&stand_in).await {
+            return Ok(());
+        }
+        app_windows::show(&stand_in, None, WindowCommand::FocusComposer, None).await
+    });
+}
+
+fn set_visible(shell: &Shell, visible: bool) {
+    let before = shell.tray.send_replace(Some(visible));
+    let changed = shell.clone();
+    let note = |shell: &Shell| {
+        app_windows::note_what_is_on_show(shell);
+        Ok(())
+    };
+    shell.spawn(async move { changed.on_main(note).await });
+    if before == Some(!visible) {
+        shell.pages.tell_all(&WindowCommand::InfoChanged);
+        if !visible {
+            require(shell);
+        }
+    }
+}
+
+async fn keep_current(shell: Shell, mut facts: watch::Receiver<Facts>) -> Result<()> {
+    // The first window goes first, and the first menu is complete.
+    tokio::time::sleep(SETTLE).await;
+    let mut shown = facts.borrow_and_update().view(Timestamp::now());
+    let first = shown.clone();
+    let created = shell.on_main(move |shell| create(shell, &first).attempt("No tray icon")).await;
+    created.inspect_err(|_| set_visible(&shell, false))?;
+    let watching = shell.clone();
+    shell.spawn(cli::tray_host::watch(move |present| set_visible(&watching, present)));
+
+    loop {
+        let next_label = async {
+            match shown.next_change {
+                Some(time) => SystemClock.sleep_until(time).await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            changed = facts.changed() => match changed {
+                Ok(()) => tokio::time::sleep(SETTLE).await,
+                Err(_) => return Ok(()),
+            },
+            () = next_label => {}
+        }
+        let view = facts.borrow_and_update().view(Timestamp::now());
+        let old = std::mem::replace(&mut shown, view.clone());
+        if !view.looks_like(&old) {
+            let draw = move |shell: &Shell| {
+                let tray = shell.app.tray_by_id(ID).ok_or_else(|| Error::failed("No tray icon"))?;
+                redraw(&tray, &old, &view).attempt("Could not update the tray")
+            };
+            log_failure(shell.on_main(draw).await);
+        }
+    }
+}
+
+fn create(shell: &Shell, view: &View) -> tauri::Result<()> {
+    let builder = TrayIconBuilder::with_id(ID)
+        .icon(image(view.icon)?)
+        .tooltip(view.tooltip())
+        .menu(&menu(&shell.app, view, false)?)
+        .show_menu_on_left_click(cfg!(target_os = "macos"))
+        .on_menu_event(|app, event| {
+            if let Ok(action) = serde_json::from_str(event.id.as_ref()) {
+                Shell::of(app).perform(action);
+            }
+        })
+        .on_tray_icon_event(|tray, event| {
+            if let TrayIconEvent::Click { button, button_state, .. } = event
+                && (button, button_state) == (MouseButton::Left, MouseButtonState::Up)
+                && !cfg!(target_os = "macos")
+            {
+                Shell::of(tray.app_handle()).perform(Action::Open);
+            }
+        });
+    // On Linux this names the item. macOS would print it in the menu bar.
+    let builder = if cfg!(target_os = "linux") { builder.title("Sennight") } else { builder };
+    builder.build(&shell.app).map(drop)
+}
+
+fn redraw(tray: &TrayIcon, old: &View, new: &View) -> tauri::Result<()> {
+    if new.icon != old.icon {
+        tray.set_icon(Some(image(new.icon)?))?;
+    }
+    tray.set_tooltip(Some(new.tooltip()))?;
+    // On Linux an item's id follows its position for as long as the menu keeps its shape, so an
+    // open submenu would silently become another chat's. A change of shape retires every id.
+    if cfg!(target_os = "linux") && !new.has_the_chats_of(old) {
+        tray.set_menu(Some(menu(tray.app_handle(), new, true)?))?;
+    }
+    tray.set_menu(Some(menu(tray.app_handle(), new, false)?))
+}
+
+fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>> {
+    let id = |action: Action| serde_json::json!(action).to_string();
+    let heading = |text: &str| MenuItem::new(app, text, false, None::<&str>);
+
+    let mut menu = MenuBuilder::new(app)
+        .text(id(Action::NewChat), "New quick chat")
+        .text(id(Action::NewIncognito), "New incognito window")
+        .text(id(Action::Open), "Open");
+    if view.waiting.is_some() || view.incognito.is_some() {
+        menu = menu.separator();
+    }
+    if let Some((text, action)) = &view.waiting {
+        menu = menu.text(id(*action), text);
+    }
+    if let Some(text) = &view.incognito {
+        menu = menu.item(&heading(text)?);
+    }
+    if !view.expiring.is_empty() {
+        menu = menu.separator().item(&heading("Expiring soon")?);
+    }
+    for &(chat, ref label) in &view.expiring {
+        // A lone "&" would mark an access key.
+        let actions = SubmenuBuilder::new(app, label.replace('&', "&&"))
+            .text(id(Action::Show { chat, space: None }), "Open")
+            .text(id(Action::Keep(chat)), "Keep")
+            .text(id(Action::Extend(chat)), "Another week")
+            .separator()
+            .text(id(Action::Delete(chat)), "Delete…");
+        menu = menu.item(&actions.build()?);
+    }
+    if view.more > 0 {
+        menu = menu.text(id(Action::ShowExpiring), format!("{} more…", view.more));
+    }
+    menu = menu.separator().text(id(Action::Quit), "Quit");
+    if reshaped { menu.separator() } else { menu }.build()
+}
+
+pub fn image(icon: Icon) -> tauri::Result<Image<'static>> {
+    Image::from_bytes(match icon {
+        Icon::Plain => include_bytes!("../../../../icons/tray-plain.png"),
+        Icon::Expiring => include_bytes!("../../../../icons/tray-expiring.png"),
+        Icon::Waiting => include_bytes!("../../../../icons/tray-waiting.png"),
+        Icon::Incognito => include_bytes!("../../../../icons/tray-incognito.png"),
+    })
+}

@@ -1,0 +1,196 @@
+//! What the tray says at a given time, and when that will next change.
+
+use std::collections::HashMap;
+
+use jiff::{SignedDuration, Timestamp};
+use model::text::{counted, short_line};
+use model::{Attention, Chat, ChatId, SOON, SpaceId, TimeLeft};
+
+use crate::shell::Action;
+
+const MAX_ROWS: usize = 8;
+const MAX_NAME_CHARS: usize = 40;
+
+/// What the engine has told us.
+#[derive(Default)]
+pub struct Facts {
+    /// Each chat that can expire. An incognito chat cannot, so its name never gets here.
+    deadlines: HashMap<ChatId, Expiring>,
+    /// Chats that asked the user something, oldest first.
+    asking: Vec<(ChatId, Option<SpaceId>)>,
+    incognito: usize,
+    waiting: usize,
+}
+
+struct Expiring {
+    deadline: Timestamp,
+    name: String,
+    has_files: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Icon {
+    Plain,
+    Expiring,
+    Waiting,
+    Incognito,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct View {
+    pub icon: Icon,
+    pub waiting: Option<(String, Action)>,
+    pub incognito: Option<String>,
+    /// Each chat's label, soonest first.
+    pub expiring: Vec<(ChatId, String)>,
+    /// How many expiring chats did not fit.
+    pub more: usize,
+    pub next_change: Option<Timestamp>,
+}
+
+impl Facts {
+    pub fn note(&mut self, chat: &Chat) {
+        match chat.due() {
+            Some(deadline) => self.deadlines.insert(
+                chat.id,
+                Expiring { deadline, name: chat.name.clone(), has_files: chat.has_files },
+            ),
+            None => self.deadlines.remove(&chat.id),
+        };
+        if !chat.waiting {
+            self.asking.retain(|(asking, _)| *asking != chat.id);
+        }
+    }
+
+    pub fn forget(&mut self, chat: ChatId) {
+        self.deadlines.remove(&chat);
+        self.asking.retain(|(asking, _)| *asking != chat);
+    }
+
+    pub fn replace_chats(&mut self, chats: &[Chat]) {
+        self.deadlines.clear();
+        chats.iter().for_each(|chat| self.note(chat));
+    }
+
+    pub fn note_attention(&mut self, chat: ChatId, space: Option<SpaceId>, reason: Attention) {
+        self.asking.retain(|(asking, _)| *asking != chat);
+        if reason == Attention::NeedsAnswer {
+            self.asking.push((chat, space));
+        }
+    }
+
+    pub fn set_counts(&mut self, incognito: usize, waiting: usize) {
+        (self.incognito, self.waiting) = (incognito, waiting);
+    }
+
+    pub fn view(&self, now: Timestamp) -> View {
+        let (mut soon, later): (Vec<_>, Vec<_>) = (self.deadlines.iter())
+            .map(|(id, chat)| (chat.deadline, *id, chat.name.as_str(), chat.has_files))
+            .partition(|(deadline, ..)| TimeLeft::new(*deadline, now).soon);
+        soon.sort_unstable();
+        let (rows, hidden) = soon.split_at(soon.len().min(MAX_ROWS));
+
+        let mut changes: Vec<_> = later.iter().map(|(deadline, ..)| *deadline - SOON).collect();
+        let mut expiring = Vec::new();
+        for &(deadline, chat, name, has_files) in rows {
+            let left = TimeLeft::new(deadline, now);
+            let text = left.in_words().unwrap_or("about to go".into());
+            let files = if has_files { ", holds files" } else { "" };
+            expiring.push((chat, format!("{} ({text}{files})", short_line(name, MAX_NAME_CHARS))));
+            changes.extend(left.changes_at);
+        }
+
+        let icon = match () {
+            () if self.waiting > 0 => Icon::Waiting,
+            () if self.incognito > 0 => Icon::Incognito,
+            () if !rows.is_empty() => Icon::Expiring,
+            () => Icon::Plain,
+        };
+        let waiting = (self.waiting > 0).then(|| {
+            let text = counted(self.waiting, "agent is", "agents are") + " waiting for you";
+            let latest = self.asking.last().map(|&(chat, space)| Action::Show { chat, space });
+            (text, latest.unwrap_or(Action::Open))
+        });
+        View {
+            icon,
+            waiting,
+            incognito: (self.incognito > 0).then(|| format!("Incognito: {} open", self.incognito)),
+            expiring,
+            more: hidden.len(),
+            // Each label holds up to its moment, and changes just after.
+            next_change: changes.iter().min().map(|time| *time + SignedDuration::from_millis(1)),
+        }
+    }
+}
+
+impl View {
+    pub fn looks_like(&self, other: &Self) -> bool {
+        *self == Self { next_change: self.next_change, ..other.clone() }
+    }
+
+    pub fn has_the_chats_of(&self, other: &Self) -> bool {
+        self.expiring.iter().map(|row| row.0).eq(other.expiring.iter().map(|row| row.0))
+    }
+
+    pub fn tooltip(&self) -> String {
+        let expiring = self.expiring.len() + self.more;
+        let lines = [
+            self.waiting.as_ref().map(|(text, _)| text.clone()),
+            self.incognito.clone(),
+            (expiring > 0).then(|| counted(expiring, "chat expires", "chats expire") + " soon"),
+        ];
+        let lines: Vec<_> = lines.into_iter().flatten().collect();
+        if lines.is_empty() { "Sennight".to_owned() } else { lines.join("\n") }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
+
+    fn expiring_in(seconds: impl IntoIterator<Item = i64>) -> Facts {
+        let deadlines = seconds.into_iter().enumerate().map(|(n, seconds)| {
+            let deadline = NOW + SignedDuration::from_secs(seconds);
+            (
+                ChatId::from_u128(n as u128),
+                Expiring { deadline, name: format!("chat {n}"), has_files: false },
+            )
+        });
+        Facts { deadlines: deadlines.collect(), ..Facts::default() }
+    }
+
+    #[test]
+    fn the_menu_lists_the_last_48_hours_soonest_first() {
+        let view = expiring_in([48 * 3600, 48 * 3600 - 1, 3600, 3599, 59, -5]).view(NOW);
+        let labels: Vec<_> = view.expiring.iter().map(|row| row.1.as_str()).collect();
+        let expected = [
+            "chat 5 (about to go)",
+            "chat 4 (about to go)",
+            "chat 3 (59 minutes left)",
+            "chat 2 (1 hour left)",
+            "chat 1 (47 hours left)",
+        ];
+        assert_eq!(labels, expected);
+    }
+
+    #[test]
+    fn the_tray_wakes_exactly_when_it_has_something_new_to_say() {
+        for seed in 0..50 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let chats = random.usize(1..14);
+            let facts = expiring_in((0..chats).map(|_| random.i64(-3600..7 * 24 * 3600)));
+            let mut view = facts.view(NOW);
+            while let Some(wake) = view.next_change {
+                let just_before = facts.view(wake - SignedDuration::from_millis(1));
+                assert!(just_before.looks_like(&view), "seed {seed}: woke late");
+                let next = facts.view(wake);
+                assert!(!next.looks_like(&view), "seed {seed}: woke for nothing");
+                view = next;
+            }
+            assert_eq!(view.expiring.len() + view.more, chats);
+            assert!(view.expiring.iter().all(|row| row.1.ends_with("(about to go)")));
+        }
+    }
+}
