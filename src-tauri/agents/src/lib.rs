@@ -2,6 +2,8 @@
 //!
 //! **Invariant:** no code outside these folders names an agent.
 
+#![cfg_attr(test, allow(clippy::disallowed_methods))]
+
 mod agent;
 #[cfg(test)]
 mod tests;

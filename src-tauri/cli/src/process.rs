@@ -34,7 +34,8 @@ fn forbid_core_dumps() {
         limit.rlim_cur = limit.rlim_max.min(cfg!(target_os = "linux").into());
         libc::setrlimit(libc::RLIMIT_CORE, &limit);
         if limit.rlim_max == 0 {
-            drop(std::fs::write("/proc/self/coredump_filter", "0"));
+            let filter = os::change::open_device("/proc/self/coredump_filter".as_ref());
+            drop(filter.and_then(|mut filter| std::io::Write::write_all(&mut filter, b"0")));
         }
     }
 }
@@ -72,7 +73,7 @@ pub fn termination() -> Result<impl Future<Output = ()> + use<>> {
 #[cfg(unix)]
 pub fn silence(streams: &[i32]) -> Result<()> {
     use std::os::fd::AsRawFd;
-    let null = std::fs::OpenOptions::new().read(true).write(true).open("/dev/null")?;
+    let null = os::change::open_device("/dev/null".as_ref())?;
     for stream in streams {
         // SAFETY: both descriptors are open.
         unsafe { libc::dup2(null.as_raw_fd(), *stream) };

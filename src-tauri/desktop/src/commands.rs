@@ -125,7 +125,8 @@ async fn export(window: &WebviewWindow, page: &Page, id: String) -> Result<Optio
     });
     let Some(file) = file.await?.map(path).transpose()? else { return Ok(None) };
     let write = async {
-        let mut output = tokio::fs::File::create(&file).await?;
+        let mut output =
+            tokio::fs::File::from_std(os::change::overwrite_chosen(&file)?.into_file());
         loop {
             output.write_all(piece.markdown.as_bytes()).await?;
             let Some(cursor) = piece.next else { return Result::<_>::Ok(output.flush().await?) };

@@ -23,7 +23,9 @@ pub fn remember(window: &WebviewWindow) -> Result<()> {
     };
     if is_normal().attempt(ATTEMPT)? {
         let place = platform::place_of(window).attempt(ATTEMPT)?;
-        fs_err::write(Paths::of_this_user()?.window_place(), serde_json::to_vec(&place)?)?;
+        let paths = Paths::of_this_user()?;
+        os::change::OwnFolder::make(&paths.data)?
+            .write(paths.window_place(), serde_json::to_vec(&place)?)?;
     }
     Ok(())
 }

@@ -4,6 +4,8 @@
 //!
 //! The modules are listed from the bottom up: each uses only those in the groups before it.
 
+#![cfg_attr(test, allow(clippy::disallowed_methods))]
+
 // What everything else stands on.
 mod blocking;
 mod bus;

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use home::{Plan, PrivateHome, Profile};
 use model::{Context, Error, Receipt, Result};
 use os::environment::{Environment, SPACE_VAR};
-use os::paths;
 use os::processes::{self, Mark};
 
 use crate::blocking::blocking;
@@ -63,7 +62,7 @@ impl Seat {
         if !work.is_dir() {
             return Err(Error::failed(format!("The folder {} no longer exists.", work.display())));
         }
-        paths::create_private(&self.home)
+        os::change::create_folder(&self.home)
             .context(format!("Could not make {}", self.home.display()))?;
         user.set(SPACE_VAR, self.space.id.to_string());
         let plan = Plan {

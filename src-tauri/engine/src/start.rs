@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use model::{Context, Error, Event, Result};
-use os::paths;
 use tokio::sync::mpsc;
 
 use crate::api::{Engine, WindowRequest, settings};
@@ -66,8 +65,7 @@ async fn lock_data(folder: &Path) -> Result<Option<File>> {
 }
 
 fn try_lock(folder: &Path) -> Result<Option<File>> {
-    paths::create_private(folder)?;
-    let lock = paths::open_lock(&folder.join("engine.lock"))?;
+    let lock = os::change::OwnFolder::make(folder)?.lock_file("engine.lock")?;
     match lock.try_lock() {
         Ok(()) => Ok(Some(lock)),
         Err(TryLockError::WouldBlock) => Ok(None),

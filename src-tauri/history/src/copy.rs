@@ -7,8 +7,8 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use model::Result;
+use os::change::OwnFolder;
 
-use super::change;
 use super::contract::{Destination, Kind, Placement, Segment, Source};
 use super::disk::is_uuid;
 use super::json::{Object, decode};
@@ -41,7 +41,8 @@ pub fn copy(
 fn copy_lines((from, length): &Segment, to: &Destination, placement: Placement) -> Result<bool> {
     let Placement { path, is_history, last_line, side_file } = placement;
     let from = fs_err::File::open(&**from)?;
-    let mut copy = BufWriter::new(change::create(&path)?);
+    let folder = OwnFolder::make(to.folder)?;
+    let mut copy = BufWriter::new(folder.new_file(&path)?);
     // In quotes, so that paths to the original's side files still lead there.
     let (old, new) = (format!("\"{}\"", to.original.id), format!("\"{}\"", to.id));
     let mut loadable = false;
@@ -57,9 +58,7 @@ fn copy_lines((from, length): &Segment, to: &Destination, placement: Placement) 
     }
     if loadable {
         last_line.iter().try_for_each(|line| writeln!(copy, "{line}"))?;
-        side_file
-            .iter()
-            .try_for_each(|(path, text)| change::replace(path, text.as_bytes(), None))?;
+        side_file.iter().try_for_each(|(path, text)| folder.write(path, text))?;
     }
     copy.flush()?;
     Ok(loadable)

@@ -1,4 +1,4 @@
-//! Looks at files, and changes none.
+//! Reads the agents' files, whatever state they are in.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,11 +7,16 @@ use super::json::decode;
 
 /// A file that is one JSON document, as the older formats are.
 pub fn read_document(path: &Path) -> io::Result<Vec<u8>> {
+    refuse_if_huge(path)?;
+    std::fs::read(path)
+}
+
+pub(crate) fn refuse_if_huge(path: &Path) -> io::Result<()> {
     const MAX_DOCUMENT: u64 = 1 << 30;
     if std::fs::metadata(path)?.len() > MAX_DOCUMENT {
         return Err(io::Error::other("it is one JSON document of over 1 GB"));
     }
-    std::fs::read(path)
+    Ok(())
 }
 
 /// What is in `folder`, in order. Empty if it cannot be listed.

@@ -3,9 +3,10 @@
 //! Nothing here names an agent. Each one says how it stores a chat by implementing [`Transcripts`],
 //! and what else it keeps of one by implementing [`History`]. [`Earlier`] is the way in.
 //!
-//! **Invariant:** only `change` changes a file, and nothing of a chat is stored on disk.
+//! **Invariant:** only `forget` changes an agent's files, and no index of chats is stored on disk.
 
-mod change;
+#![cfg_attr(test, allow(clippy::disallowed_methods))]
+
 mod contract;
 mod copy;
 pub mod disk;
@@ -16,7 +17,6 @@ pub mod item;
 pub mod json;
 pub mod lines;
 mod pages;
-pub mod processes;
 mod query;
 mod search;
 pub mod sqlite;
@@ -26,5 +26,5 @@ pub use contract::{
     Transcripts,
 };
 pub use earlier::{Earlier, Page};
-pub use forget::{Edit, History, Ids, Residue, Schema, Target};
+pub use forget::{Edit, History, Ids, Residue, Schema, Target, running_on};
 pub use query::Query;

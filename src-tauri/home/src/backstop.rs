@@ -1,11 +1,12 @@
 //! For an agent that ignored the redirect: deletes its transcript from the user's agent folders.
 
 use std::collections::HashSet;
-use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use model::Receipt;
+use os::change::remove;
+use os::files;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::manifest::{self, Manifest, Session};
@@ -36,7 +37,7 @@ pub fn backstop(
             if let Some(session) =
                 sessions.iter().find(|session| is_of(strays, &entry, &session.id))
             {
-                remove(entry.path(), session, watched, receipt);
+                remove_if_new(entry.path(), session, watched, receipt);
             }
         }
     }
@@ -52,30 +53,19 @@ fn is_of(strays: &Strays, entry: &DirEntry, id: &str) -> bool {
     }
 }
 
-fn remove(path: &Path, session: &Session, watched: &HashSet<String>, receipt: &mut Receipt) {
+fn remove_if_new(path: &Path, session: &Session, watched: &HashSet<String>, receipt: &mut Receipt) {
     let Ok(metadata) = path.symlink_metadata() else { return };
     if let Some(reason) = reason_to_keep(metadata.created().ok(), session, watched) {
         return receipt.keep(path, reason);
     }
-    // Not fs_err, whose errors name the file: a reason may be logged.
-    let removed: io::Result<()> = if metadata.is_dir() {
-        // A folder can be younger than a file that was moved into it.
-        let inner: Vec<_> = WalkDir::new(path).min_depth(1).max_depth(1).into_iter().collect();
-        for entry in inner.into_iter().flatten() {
-            remove(entry.path(), session, watched, receipt);
-        }
-        std::fs::remove_dir(path)
-    } else {
-        std::fs::remove_file(path).inspect(|()| receipt.files += 1)
-    };
-    match removed {
-        Err(error)
-            if ![ErrorKind::NotFound, ErrorKind::DirectoryNotEmpty].contains(&error.kind()) =>
-        {
-            receipt.fail(path, error);
-        }
-        _ => {}
+    if !metadata.is_dir() {
+        return remove::file(path, receipt);
     }
+    // A folder can be younger than a file that was moved into it.
+    for name in files::names(path) {
+        remove_if_new(&path.join(name), session, watched, receipt);
+    }
+    remove::folder_if_empty(path, receipt);
 }
 
 fn reason_to_keep(

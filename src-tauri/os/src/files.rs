@@ -1,16 +1,8 @@
-//! The few file operations that homes and the user's settings need, on each platform.
+//! Looks at files, and changes none.
 
 use std::fs::{File, Metadata, TryLockError};
-use std::io::{
-    Write, {self},
-};
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
-
-pub fn create_folder(path: &Path) -> io::Result<()> {
-    let created = crate::paths::create_private(path);
-    created.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
-}
 
 pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
@@ -24,47 +16,6 @@ pub fn modified(path: &Path) -> Option<SystemTime> {
 pub fn names(folder: &Path) -> Vec<std::ffi::OsString> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     entries.map(|entry| entry.file_name()).collect()
-}
-
-/// Replaces one of the user's files whole and durably, behind any link that leads to it.
-pub fn write_users(path: &Path, content: &[u8], modified: SystemTime) -> io::Result<()> {
-    write_users_if(path, content, modified, || Ok(()))
-}
-
-/// `check` comes last, after the slow part.
-pub fn write_users_if(
-    path: &Path,
-    content: &[u8],
-    modified: SystemTime,
-    check: impl FnOnce() -> io::Result<()>,
-) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    create_folder(parent(&path))?;
-    let mut file = tempfile::NamedTempFile::new_in(parent(&path))?;
-    file.write_all(content)?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().set_modified(modified)?;
-    file.as_file().sync_all()?;
-    check()?;
-    file.persist(&path)?;
-    Ok(())
-}
-
-#[cfg(unix)]
-pub fn link(real: &Path, private: &Path) -> io::Result<()> {
-    fs_err::os::unix::fs::symlink(real, private)
-}
-
-/// Symbolic links need a privilege on Windows. Junctions and hard links need none.
-#[cfg(windows)]
-pub fn link(real: &Path, private: &Path) -> io::Result<()> {
-    if real.is_dir() {
-        return junction::create(real, private);
-    }
-    std::os::windows::fs::symlink_file(real, private)
-        .or_else(|_| if real.exists() { fs_err::hard_link(real, private) } else { Ok(()) })
 }
 
 /// Makes hand-backs into `folder` take turns, across processes, until the result is dropped.

@@ -81,29 +81,11 @@ impl Paths {
 
     pub fn prepare_runtime(&self) -> Result<()> {
         for folder in [&self.runtime, &self.ram()] {
-            claim(folder).context(format!("Could not use the RAM folder {}", folder.display()))?;
+            crate::change::claim_folder(folder)
+                .context(format!("Could not use the RAM folder {}", folder.display()))?;
         }
         Ok(())
     }
-}
-
-/// Makes a folder, and checks that it is ours: under /dev/shm anyone could have made it first.
-fn claim(folder: &Path) -> Result<()> {
-    create_private(folder)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, PermissionsExt};
-        let found = fs_err::symlink_metadata(folder)?;
-        if !found.is_dir() || found.uid() != rustix::process::geteuid().as_raw() {
-            return Err(Error::failed("it is a link, or another user's"));
-        }
-        if found.mode() & 0o077 != 0 {
-            fs_err::set_permissions(folder, PermissionsExt::from_mode(0o700))?;
-        }
-    }
-    #[cfg(target_os = "macos")]
-    fs_err::write(folder.join(".metadata_never_index"), "")?;
-    Ok(())
 }
 
 /// Whether a folder is in RAM, or will be once it is made.
@@ -128,20 +110,6 @@ fn shared_runtime() -> PathBuf {
 #[cfg(not(target_os = "linux"))]
 fn shared_runtime() -> PathBuf {
     std::env::temp_dir().join("sennight")
-}
-
-/// Makes a folder and its parents for their owner alone.
-pub fn create_private(path: &Path) -> std::io::Result<()> {
-    let mut builder = std::fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
-
-/// Opens a file to take a lock on, making it if need be.
-pub fn open_lock(path: &Path) -> Result<std::fs::File> {
-    let file = fs_err::OpenOptions::new().create(true).truncate(false).write(true).open(path)?;
-    Ok(file.into_file())
 }
 
 /// The spaces whose folders are in `parent`. Any other name is not ours.

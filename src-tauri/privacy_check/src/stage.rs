@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use agents::Rehearsal;
 use model::Result;
+use os::change::{self, OwnFolder, TempDir};
 use os::environment::Environment;
-use tempfile::TempDir;
 
 /// What programs need in order to start at all.
 const PASSED_ON: [&str; 8] =
@@ -28,7 +28,7 @@ pub struct Stage {
 impl Stage {
     pub fn new(user: &Environment) -> Result<Self> {
         // Short names, since the engine's socket will be in one.
-        let folder = |under: &Path| tempfile::Builder::new().prefix("sn").tempdir_in(under);
+        let folder = |under: &Path| change::temp_folder(under, "sn");
         let temp = user.get("TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from);
         let in_ram = user.get("XDG_RUNTIME_DIR").map(Path::new).into_iter();
         let mut places = in_ram.chain(["/dev/shm", "/tmp"].map(Path::new));
@@ -36,7 +36,7 @@ impl Stage {
         let stage =
             Self { disk: folder(&temp)?, memory: memory.map_or_else(|| folder(&temp), Ok)? };
         for folder in [stage.project(), stage.disk.path().join("tmp")] {
-            fs_err::create_dir(folder)?;
+            change::create_folder(&folder)?;
         }
         Ok(stage)
     }
@@ -55,9 +55,8 @@ impl Stage {
     }
 
     pub fn write(&self, name: &str, content: impl ToString) -> Result<()> {
-        let path = self.disk.path().join("home").join(name);
-        fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
-        Ok(fs_err::write(path, content.to_string())?)
+        let disk = OwnFolder::open(self.disk.path())?;
+        Ok(disk.write(Path::new("home").join(name), content.to_string())?)
     }
 
     /// Writes the agent's settings, and returns the whole environment to run it in.

@@ -207,7 +207,7 @@ impl<'a> Trial<'a> {
 /// Runs a command to its end and returns its stderr. Its status says nothing, since the model
 /// fails the last request on purpose.
 fn finish(command: &mut Command) -> Result<String> {
-    let mut stderr = tempfile::tempfile()?;
+    let mut stderr = os::change::nameless_file(&std::env::temp_dir())?;
     wait(&mut command.stderr(stderr.try_clone()?).spawn()?)?;
     let mut bytes = Vec::new();
     stderr.rewind()?;

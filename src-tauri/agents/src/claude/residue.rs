@@ -8,7 +8,8 @@ use std::sync::Arc;
 use history::disk::{children, is_plain, name_of, text_of};
 use history::json::Object;
 use history::lines::{last_with, read_span};
-use history::{Edit, Folder, History, Ids, Residue, Source, Target, processes};
+use history::{Edit, Folder, History, Ids, Residue, Source, Target};
+use os::processes;
 use serde_json::Value;
 
 use super::Claude;
@@ -71,7 +72,8 @@ impl History for Claude {
             let text = text_of(path);
             let process = Object::parse(&text)?;
             let pid = process.get("pid").number()?.try_into().ok()?;
-            processes::is_alive(pid, &process.text("procStart"), RECIPE.name).then_some(pid)
+            let started = process.text("procStart").parse().ok();
+            processes::is_alive(pid, started, RECIPE.name).then_some(pid)
         })
     }
 }

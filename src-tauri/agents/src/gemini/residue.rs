@@ -4,7 +4,7 @@
 use history::disk::{children, name_of, text_of};
 use history::item::Item;
 use history::json::Object;
-use history::{Edit, Folder, History, Residue, Target, Transcripts, processes};
+use history::{Edit, Folder, History, Residue, Target, Transcripts, running_on};
 use model::Entry;
 use serde_json::Value;
 
@@ -45,7 +45,7 @@ impl History for Gemini {
     }
 
     fn running(&self, folder: &Folder) -> Option<u32> {
-        processes::running_on(folder, "gemini-cli")
+        running_on(folder, "gemini-cli")
     }
 }
 

@@ -140,7 +140,7 @@ impl ConsoleLogin {
         let theirs = if exists { logins(&sqlite::open_to_read(&self.real)?)? } else { Vec::new() };
         new.retain(|login| login.is_later_than(&theirs).unwrap_or(!self.known.contains(&login.id)));
         if !new.is_empty() {
-            files::create_folder(files::parent(&self.real))?;
+            os::change::create_folder(files::parent(&self.real))?;
             copy(from, &self.real, &new)?;
             home.note_change(&self.real, "a new or renewed sign-in was saved in it");
         }

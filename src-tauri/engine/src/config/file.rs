@@ -2,11 +2,10 @@
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use model::{Context, Error, Result};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
-use os::{files, paths};
+use os::change::{OnReceipt, UsersFile};
 use parking_lot::Mutex;
 use toml_edit::{DocumentMut, Item, Table, value};
 
@@ -82,7 +81,7 @@ impl ConfigFile {
                 }
             })?;
         for folder in [&self.path, &self.target()].into_iter().filter_map(|path| path.parent()) {
-            paths::create_private(folder)?;
+            os::change::create_folder(folder)?;
             watcher.watch(folder, RecursiveMode::NonRecursive)?;
         }
         Ok(watcher)
@@ -152,6 +151,8 @@ impl ConfigFile {
     /// Keeps the user's comments, and never writes over a broken file or writes a broken one.
     fn edit(&self, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
         let _editing = self.editing.lock();
+        let file = UsersFile::read(&self.path)
+            .context(format!("Could not read {}", self.path.display()))?;
         let before = self.read()?;
         self.parse(&before)?;
         let mut document: DocumentMut =
@@ -159,7 +160,7 @@ impl ConfigFile {
         change(&mut document)?;
         let after = document.to_string();
         self.parse(&after)?;
-        files::write_users(&self.target(), after.as_bytes(), SystemTime::now())
+        file.replace(after.as_bytes(), OnReceipt::NotNeeded)
             .context(format!("Could not save {}", self.path.display()))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use home::Profile;
 use model::{AgentInfo, AgentState, Code, Context, Error, Result};
-use os::{paths, processes};
+use os::processes;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::{check, in_spare_space};
@@ -42,7 +42,7 @@ async fn npm_install(spaces: &Spaces, profile: &Profile, package: &str, seat: &S
     let npm = locate::find("npm".as_ref(), &user.search_path(), &user.home())
         .ok_or_else(|| Error::new(Code::NeedsSetup, "npm was not found. It comes with Node."))?;
     let folder = spaces.context.paths.adapter(&profile.name);
-    paths::create_private(&folder)?;
+    os::change::create_folder(&folder)?;
 
     let mut command = std::process::Command::new(npm);
     command.args(["install", "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"]);

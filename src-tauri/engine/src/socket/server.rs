@@ -37,7 +37,7 @@ pub fn listen(path: &Path) -> Result<Listener> {
         let listener = options.create_tokio()?;
         // Its folder is already closed to others.
         #[cfg(unix)]
-        fs_err::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+        os::change::OwnFolder::open(os::files::parent(path))?.close_to_others(path)?;
         Ok(listener)
     };
     listen().context(format!("Could not listen on {}", path.display()))

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use model::Receipt;
+use os::change::remove;
 use os::processes::{self, Mark};
-use os::remove;
 
 use super::{Space, worktrees};
 
@@ -32,7 +32,7 @@ pub fn whole(space: &Space, watched: &HashSet<String>, receipt: &mut Receipt) {
     remove::tree(&space.root, receipt);
     if !receipt.failed.is_empty() && !space.root.exists() {
         // An empty folder is what tells the next start that there is more to do.
-        let _ = os::paths::create_private(&space.root);
+        let _ = os::change::create_folder(&space.root);
     }
 }
 

@@ -11,7 +11,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use enclosing::Enclosing;
 use model::{Context, Error, Result, SpaceId};
-use os::paths::{self, Paths};
+use os::change::OwnFolder;
+use os::paths::Paths;
 use os::processes::Mark;
 use serde::{Deserialize, Serialize};
 
@@ -77,10 +78,10 @@ impl Space {
 
     pub fn create_folders(&self) -> Result<()> {
         let create = || -> Result<()> {
-            paths::create_private(&self.root.join("home"))?;
-            paths::create_private(&self.work())?;
+            os::change::create_folder(&self.root.join("home"))?;
+            os::change::create_folder(&self.work())?;
             if !self.incognito {
-                fs_err::write(self.root.join(SAVED_TAG), "")?;
+                OwnFolder::make(&self.root)?.emptied(SAVED_TAG)?;
             }
             Ok(())
         };
@@ -104,11 +105,10 @@ impl Space {
     /// Makes a new incognito space's folder and takes its lock.
     pub fn create_locked(&self, paths: &Paths) -> Result<SpaceLock> {
         let create = || -> Result<SpaceLock> {
-            paths::create_private(&paths.spaces())?;
+            os::change::create_folder(&paths.spaces())?;
             check_room(&paths.spaces())?;
             let _gate = gate(paths)?;
-            paths::create_private(&self.root)?;
-            let lock = paths::open_lock(&self.root.join("lock"))?;
+            let lock = OwnFolder::make(&self.root)?.lock_file("lock")?;
             lock.lock()?;
             Ok(SpaceLock(Some(lock)))
         };
@@ -143,23 +143,7 @@ impl Space {
 
     /// Copies another scratch folder's files into its own. Links are copied as links.
     pub fn copy_scratch(&self, from: &Path) -> Result<()> {
-        if !from.is_dir() {
-            return Ok(());
-        }
-        for entry in walkdir::WalkDir::new(from).min_depth(1) {
-            let entry = entry.map_err(std::io::Error::from)?;
-            let target = self.work().join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
-            if entry.file_type().is_dir() {
-                fs_err::create_dir_all(target)?;
-            } else if entry.file_type().is_file() {
-                fs_err::copy(entry.path(), target)?;
-            } else if entry.file_type().is_symlink() {
-                // Windows makes links only with a privilege, so there they are left out.
-                #[cfg(unix)]
-                fs_err::os::unix::fs::symlink(fs_err::read_link(entry.path())?, target)?;
-            }
-        }
-        Ok(())
+        Ok(OwnFolder::open(&self.work())?.copy_tree(from)?)
     }
 
     /// Fails, and says so plainly, if the space's folder has filled up.
@@ -172,7 +156,7 @@ impl Space {
 
 /// Keeps a search for leftovers from seeing a new space before it has its lock.
 fn gate(paths: &Paths) -> Result<File> {
-    let gate = paths::open_lock(&paths.ram().join("spaces.lock"))?;
+    let gate = OwnFolder::open(&paths.ram())?.lock_file("spaces.lock")?;
     gate.lock()?;
     Ok(gate)
 }
@@ -189,7 +173,7 @@ fn check_room(folder: &Path) -> Result<()> {
 
 #[cfg(windows)]
 fn check_room(folder: &Path) -> Result<()> {
-    let probe = || std::io::Write::write_all(&mut tempfile::tempfile_in(folder)?, &[0; 4096]);
+    let probe = || std::io::Write::write_all(&mut os::change::nameless_file(folder)?, &[0; 4096]);
     probe().map_err(Error::from)
 }
 

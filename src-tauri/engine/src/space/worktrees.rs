@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use model::Receipt;
-use os::remove;
+use os::change::remove;
 
 /// Does for each what `git worktree prune` would, unless that could strand a commit.
 pub fn release(scratch: &Path, receipt: &mut Receipt) {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use model::{ChatId, Context, Error, Kind, Result, SpaceId, Switched};
 use os::environment::Environment;
-use os::paths;
 use tokio::task::spawn_blocking;
 
 use super::{Source, Spaces};
@@ -102,7 +101,7 @@ impl Spaces {
             record.details.options = restrictions(inherited.options);
         }
         let settings = (new.kind == Kind::Settings).then(|| context.paths.config.clone());
-        settings.iter().try_for_each(|folder| paths::create_private(folder))?;
+        settings.iter().try_for_each(|folder| os::change::create_folder(folder))?;
         let folder = new.dir.clone().or(settings).or(inherited.folder);
         record.details.folder =
             folder.map(|folder| self.chosen_folder(&space, &folder)).transpose()?;

@@ -29,7 +29,7 @@ impl Watcher {
             return;
         }
         // If it can't be dated with its chat, the chat lives a moment longer.
-        if let (Ok(folder), Ok(at)) = (std::fs::File::open(space.work()), at.try_into()) {
+        if let (Ok(folder), Ok(at)) = (os::change::OwnFolder::open(&space.work()), at.try_into()) {
             drop(folder.set_modified(at));
         }
         self.watch(&space.work());

@@ -106,15 +106,10 @@ fn spawn(
     folder: &Path,
     mark: Mark,
 ) -> Result<Box<dyn Child + Send + Sync>> {
-    use std::os::unix::fs::OpenOptionsExt;
     use std::os::unix::process::CommandExt;
 
     let name = pair.master.tty_name().ok_or_else(|| failed("it has no name"))?;
-    let tty = std::fs::OpenOptions::new()
-        .read(true)
-        .write(true)
-        .custom_flags(libc::O_NOCTTY)
-        .open(name)?;
+    let tty = os::change::open_device(&name)?;
     let mut process = std::process::Command::new(&command[0]);
     process.args(&command[1..]).env_clear().envs(env.iter()).current_dir(folder);
     process.stdin(tty.try_clone()?).stdout(tty.try_clone()?).stderr(tty.try_clone()?);

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use model::{Error, Result};
 use rusqlite::Connection;
 
-use super::History;
 use super::target::Ids;
-use crate::{change, sqlite};
+use super::{History, wipe};
+use crate::sqlite;
 
 /// A table that holds chats, and the condition that picks the rows of the session `?1`.
 type Table = (&'static str, &'static str);
@@ -97,7 +97,7 @@ impl Database {
     }
 
     pub fn refuse_if_busy(&self, agent: &dyn History) -> Result<()> {
-        if !change::is_busy(&self.path) {
+        if !wipe::is_busy(&self.path) {
             return Ok(());
         }
         let also = agent.also_to_stop().map(|step| format!(" and {step}")).unwrap_or_default();
@@ -110,7 +110,7 @@ impl Database {
     }
 
     pub fn erase(&self, ids: &Ids) -> Result<()> {
-        change::erase_rows(&self.path, |database| self.delete(database, ids))
+        wipe::erase_rows(&self.path, |database| self.delete(database, ids))
     }
 
     fn delete(&self, database: &Connection, ids: &Ids) -> Result<()> {

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use model::{Error, Receipt, Result};
+use os::change::{OnReceipt, UsersFile};
 use serde_json::Value;
 
-use crate::change;
-use crate::disk::read_document;
+use crate::disk::{read_document, refuse_if_huge};
 use crate::json::decode;
 
 /// Gives a file's new content, or `None` if it holds nothing of the chat.
@@ -63,21 +63,18 @@ impl<'a> Edit<'a> {
     }
 
     pub(super) fn apply(&self, receipt: &mut Receipt) {
-        match self.try_apply() {
-            Ok(changed) => receipt.files += usize::from(changed),
-            Err(error) => receipt.fail(&self.path, error),
+        if let Err(error) = self.try_apply(receipt) {
+            receipt.fail(&self.path, error);
         }
     }
 
-    fn try_apply(&self) -> Result<bool> {
+    fn try_apply(&self, receipt: &mut Receipt) -> Result<()> {
         if !self.path.is_file() {
-            return Ok(false);
+            return Ok(());
         }
-        // A link into the user's dotfiles must stay a link.
-        let path = std::fs::canonicalize(&self.path)?;
-        let before = path.metadata()?;
-        let Some(new) = (self.rewrite)(&read_document(&path)?)? else { return Ok(false) };
-        change::replace(&path, &new, Some(&before))?;
-        Ok(true)
+        refuse_if_huge(&self.path)?;
+        let file = UsersFile::read(&self.path)?;
+        let Some(new) = (self.rewrite)(file.bytes())? else { return Ok(()) };
+        Ok(file.replace(&new, OnReceipt::Counted(receipt))?)
     }
 }

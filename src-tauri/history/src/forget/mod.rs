@@ -8,21 +8,26 @@ mod database;
 mod edit;
 mod own_delete;
 mod residue;
+mod running;
 mod scan;
 mod target;
+mod wipe;
 
 use model::{Error, ForgetPlan, PathNote, Receipt, Result};
+use os::change::remove;
 use os::environment::Environment;
+use os::processes;
 use parking_lot::Mutex;
 
 use self::database::Database;
 pub use self::database::Schema;
 pub use self::edit::Edit;
 pub use self::residue::Residue;
+pub use self::running::running_on;
 pub use self::target::{Ids, Target};
 use super::contract::{Folder, Kind, Transcripts};
+use super::disk;
 use super::index::Live;
-use super::{change, disk, processes};
 
 /// All that an agent keeps of a chat: its [`Transcripts`], and what Forget must know besides.
 /// The methods only look. The erasing is done here.
@@ -92,7 +97,7 @@ impl Forget<'_> {
         if receipt.failed.is_empty() {
             // The marker is ours, so the receipt does not count it.
             let mut uncounted = Receipt::default();
-            change::remove(&marker, &mut uncounted);
+            remove::tree(&marker, &mut uncounted);
             receipt.failed = uncounted.failed;
         }
         // Trying again would not help with these, so they do not keep the chat listed.
@@ -148,10 +153,10 @@ fn erase(target: &Target, residue: &Residue, receipt: &mut Receipt) {
             }
         }
     }
-    transcripts.for_each(|path| change::remove(path, receipt));
+    transcripts.for_each(|path| remove::tree(path, receipt));
 }
 
 fn erase_files(residue: &Residue, receipt: &mut Receipt) {
-    residue.side_files.iter().for_each(|side_file| change::remove(&side_file.path, receipt));
+    residue.side_files.iter().for_each(|side_file| remove::tree(&side_file.path, receipt));
     residue.edits.iter().for_each(|edit| edit.apply(receipt));
 }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use model::{Context, EarlierChat, Entry, Error, Result};
+use os::change::{OnReceipt, UsersFile};
 use os::environment::Environment;
 
 use super::{Forget, History};
 use crate::contract::{Folder, Kind, MARKER_PREFIX, Source};
 use crate::disk::is_plain;
-use crate::{change, pages};
+use crate::pages;
 
 /// The ids of a chat's sessions: its own, its sub-agents' and its rewinds'.
 pub struct Ids {
@@ -138,7 +139,9 @@ impl Target {
         // An id with other characters is no agent's, and has only a transcript to remove.
         let name = if is_plain(id) { id } else { "chat" };
         let marker = self.folder.path.join(format!("{MARKER_PREFIX}{name}.json"));
-        change::replace(&marker, &serde_json::to_vec(&self.ids.all)?, None)
+        let ids = serde_json::to_vec(&self.ids.all)?;
+        UsersFile::read(&marker)
+            .and_then(|file| file.replace(&ids, OnReceipt::NotNeeded))
             .context(format!("Nothing was erased. Could not write {}", marker.display()))?;
         Ok(marker)
     }

@@ -102,7 +102,7 @@ impl Credential {
             return Ok(if running { Outcome::Unfinished } else { Outcome::Settled });
         }
 
-        files::create_folder(files::parent(&self.real))?;
+        os::change::create_folder(files::parent(&self.real))?;
         let _turn = files::lock_folder(files::parent(&self.real));
         let real = UsersFile::read(&self.real)?;
         let old = real.bytes();

@@ -5,8 +5,7 @@ mod command_links;
 use std::path::{Path, PathBuf};
 
 use model::Receipt;
-use os::change::OwnFolder;
-use os::remove;
+use os::change::{OwnFolder, remove};
 
 use crate::duty::Duty;
 use crate::manifest::{self, Manifest};

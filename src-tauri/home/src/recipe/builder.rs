@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use model::{Error, Receipt, Result};
-use os::change::OwnFolder;
+use os::change::{self, OwnFolder, remove};
 use os::environment::Environment;
-use os::files;
 
 use super::Recipe;
 use crate::credentials::Renewal;
@@ -84,7 +83,7 @@ impl<'a> Builder<'a> {
         for path in &shared_before {
             if home.has_folder(path) && !home.is_linked(path) {
                 // A backup that follows links has put a copy in its place, which would go stale.
-                os::remove::tree(&home.join(path), &mut Receipt::default());
+                remove::tree(&home.join(path), &mut Receipt::default());
             } else if !home.has_file(path) {
                 home.unlink(path)?;
             }
@@ -197,7 +196,7 @@ impl<'a> Builder<'a> {
         }
         self.manifest.write(&self.home)?;
         if let Some(link) = &self.manifest.temp_link {
-            files::link(&self.home.join(TEMP), link)?;
+            change::create_link(&self.home.join(TEMP), link)?;
         }
         for twins in self.manifest.twins() {
             let twins = self.plan.recipes.iter().find_map(|recipe| recipe.claim(twins));
@@ -219,6 +218,6 @@ fn short_path(user: &Environment, temp: &Path) -> Option<PathBuf> {
     let runtime =
         user.get("XDG_RUNTIME_DIR").map(Path::new).filter(|path| !path.starts_with("/dev"));
     let folder = runtime.or(cfg!(target_os = "macos").then_some(Path::new("/tmp")))?;
-    tempfile::tempfile_in(folder).ok()?;
+    change::nameless_file(folder).ok()?;
     Some(folder.join(format!("sennight-{:08x}", uuid::Uuid::new_v4().as_fields().0)))
 }

@@ -107,7 +107,7 @@ fn place_for_programs(builder: &mut Builder) -> Result<OwnFolder> {
         return Ok(OwnFolder::open(builder.plan.home)?);
     }
     let temp = builder.user.get("TMPDIR").map_or("/tmp".into(), PathBuf::from);
-    let folder = tempfile::Builder::new().prefix("sennight-").tempdir_in(temp)?.keep();
+    let folder = os::change::temp_folder(&temp, "sennight-")?.keep();
     builder.manifest.programs = Some(folder.clone());
     let place = OwnFolder::open(&folder)?;
     place.create_folder(FOLDER)?;

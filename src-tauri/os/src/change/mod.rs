@@ -1,9 +1,19 @@
-//! Every change to a file.
+//! Every change to a file. `clippy.toml` forbids the calls that make one anywhere else.
+//!
+//! [`OwnFolder`] changes what is ours, [`UsersFile`] what is not, and [`remove`] deletes.
 
+#![allow(clippy::disallowed_methods)]
+
+mod create;
 mod own_folder;
+pub mod remove;
 #[cfg(all(test, unix))]
 mod tests;
 mod users_file;
 
+pub(crate) use create::claim_folder;
+#[cfg(unix)]
+pub use create::open_device;
+pub use create::{TempDir, create_folder, create_link, nameless_file, temp_folder};
 pub use own_folder::OwnFolder;
-pub use users_file::{OnReceipt, UsersFile, repoint};
+pub use users_file::{OnReceipt, UsersFile, overwrite_chosen, repoint};

@@ -5,6 +5,7 @@ use std::io::{
     ErrorKind, Write, {self},
 };
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use cap_std::fs::{Dir, DirBuilder, File, Metadata, OpenOptions};
 use model::{PathNote, Receipt};
@@ -23,10 +24,21 @@ impl OwnFolder {
     /// and by another process.
     pub const CHANGES: &str = "changes.jsonl";
 
+    /// Makes the folder if need be. The user may have moved it and left a link in its place.
+    pub fn make(root: &Path) -> io::Result<Self> {
+        super::create_folder(root)?;
+        Self::through_any_link(root)
+    }
+
+    /// Refuses a link in the folder's place.
     pub fn open(root: &Path) -> io::Result<Self> {
         if !fs_err::symlink_metadata(root)?.is_dir() {
             return Err(ErrorKind::NotADirectory.into());
         }
+        Self::through_any_link(root)
+    }
+
+    fn through_any_link(root: &Path) -> io::Result<Self> {
         let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
         Ok(Self { root: root.to_owned(), dir })
     }
@@ -94,10 +106,60 @@ impl OwnFolder {
 
     /// The newline comes first, so that a line cut short by a crash spoils no other.
     pub fn append_line(&self, name: &str, line: &str) -> io::Result<()> {
-        self.at(name.as_ref(), |path| {
-            let mut file = self.dir.open_with(path, options(0o600).create(true).append(true))?;
-            file.write_all(format!("\n{line}").as_bytes())
-        })
+        self.appending(name)?.write_all(format!("\n{line}").as_bytes())
+    }
+
+    pub fn appending(&self, path: impl AsRef<Path>) -> io::Result<std::fs::File> {
+        self.open_file(path.as_ref(), options(0o600).create(true).append(true))
+    }
+
+    /// Empties the file in place, which works on a full disk.
+    pub fn emptied(&self, path: impl AsRef<Path>) -> io::Result<std::fs::File> {
+        self.open_file(path.as_ref(), options(0o600).create(true).write(true).truncate(true))
+    }
+
+    /// Fails if anything has that name.
+    pub fn new_file(&self, path: &Path) -> io::Result<std::fs::File> {
+        self.create_folder(parent(self.relative(path)))?;
+        self.open_file(path, options(0o600).write(true).create_new(true))
+    }
+
+    /// Opens a file to take a lock on, making it if need be.
+    pub fn lock_file(&self, name: &str) -> io::Result<std::fs::File> {
+        self.open_file(name.as_ref(), options(0o600).create(true).write(true))
+    }
+
+    /// Copies in all that is in `from`. Links are copied as links, never followed.
+    pub fn copy_tree(&self, from: &Path) -> io::Result<()> {
+        if !from.is_dir() {
+            return Ok(());
+        }
+        for entry in walkdir::WalkDir::new(from).min_depth(1) {
+            let entry = entry?;
+            let (real, kind) = (entry.path(), entry.file_type());
+            let path = real.strip_prefix(from).unwrap_or(real);
+            if kind.is_dir() {
+                self.create_folder(path)?;
+            } else if kind.is_file() {
+                self.copy(fs_err::File::open(real)?.into_file(), path)?;
+            } else if kind.is_symlink() && cfg!(unix) {
+                // Windows makes links only with a privilege, so there they are left out.
+                self.link(&fs_err::read_link(real)?, path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Of the folder itself.
+    pub fn set_modified(&self, time: SystemTime) -> io::Result<()> {
+        std::fs::File::open(&self.root)?.set_modified(time)
+    }
+
+    /// By its path, since a socket can't be opened.
+    #[cfg(unix)]
+    pub fn close_to_others(&self, socket: &Path) -> io::Result<()> {
+        let mode = std::os::unix::fs::PermissionsExt::from_mode(0o600);
+        fs_err::set_permissions(self.join(self.relative(socket)), mode)
     }
 
     /// Removes a file or a link, if it is there.
@@ -118,7 +180,7 @@ impl OwnFolder {
         #[cfg(unix)]
         return self.at(path, |path| self.dir.symlink_contents(real, path));
         #[cfg(windows)]
-        return crate::files::link(real, &self.join(path));
+        return super::create_link(real, &self.join(path));
     }
 
     /// Puts a link to `real` at `path`, and what was there at `held`, which is beside it.
@@ -176,6 +238,10 @@ impl OwnFolder {
             let renamed = filled.and_then(|()| self.dir.rename(&new, &self.dir, path));
             renamed.inspect_err(|_| drop(self.dir.remove_file(&new)))
         })
+    }
+
+    fn open_file(&self, path: &Path, options: &OpenOptions) -> io::Result<std::fs::File> {
+        self.at(path, |path| self.dir.open_with(path, options).map(File::into_std))
     }
 
     fn at<T>(&self, path: &Path, act: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use model::Receipt;
 
-use super::OwnFolder;
+use super::{OwnFolder, create_folder, create_link};
 use crate::files::{self, Stamp, parent};
 
 /// A change to a smaller file can keep its length and fall within one tick of the clock.
@@ -112,9 +112,14 @@ impl UsersFile {
     }
 }
 
+/// For a path that the user has just picked in a dialog, which asked before it let them.
+pub fn overwrite_chosen(path: &Path) -> io::Result<fs_err::File> {
+    fs_err::File::create(path)
+}
+
 /// Points the user's `link` at `new`, if it still leads to `old`.
 pub fn repoint(link: &Path, old: &Path, new: &Path, receipt: OnReceipt) -> io::Result<()> {
-    let spare = tempfile::Builder::new().make_in(parent(link), |path| files::link(new, path))?;
+    let spare = tempfile::Builder::new().make_in(parent(link), |path| create_link(new, path))?;
     if std::fs::read_link(link)? == old {
         spare.persist(link)?;
         receipt.record(link);
@@ -126,7 +131,7 @@ pub fn repoint(link: &Path, old: &Path, new: &Path, receipt: OnReceipt) -> io::R
 fn new_draft(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     let (folder, name) = (parent(path), path.file_name().unwrap_or_default());
     let prefix = format!(".{}.sennight-draft", name.display());
-    files::create_folder(folder)?;
+    create_folder(folder)?;
     for name in files::names(folder) {
         if name.as_encoded_bytes().starts_with(prefix.as_bytes()) {
             let _ = std::fs::remove_file(folder.join(name));

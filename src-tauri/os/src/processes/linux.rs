@@ -1,10 +1,12 @@
 //! On Linux the mark is the soft RLIMIT_LOCKS. The kernel has not enforced that limit since
 //! 2.4, but it is inherited through fork, exec and setsid, and its owner can always read it.
 
+use std::collections::HashSet;
 use std::io;
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::FileTypeExt;
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
@@ -13,9 +15,10 @@ use rustix::process::{
     Pid, PidfdFlags, Resource, Signal, {self as sys},
 };
 
-use super::Mark;
 use super::unix::{Process, Scan, Seen, as_mark};
 pub use super::unix::{end, marked_spaces, spawn};
+use super::{Mark, Running};
+use crate::files;
 
 pub fn spawn_in_terminal(command: &mut Command, mark: Mark) -> io::Result<Child> {
     let mut limit = sys::getrlimit(Resource::Locks);
@@ -30,11 +33,46 @@ pub fn spawn_in_terminal(command: &mut Command, mark: Mark) -> io::Result<Child>
     command.spawn()
 }
 
+fn ids() -> impl Iterator<Item = u32> {
+    files::names("/proc".as_ref()).into_iter().filter_map(|name| name.to_str()?.parse().ok())
+}
+
+/// The processes whose command's words are wanted.
+pub fn running(is_wanted: impl Fn(&[String]) -> bool) -> Vec<Running> {
+    let list = |id: u32, name: &str| -> Vec<String> {
+        let bytes = std::fs::read(format!("/proc/{id}/{name}")).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).split('\0').map(Into::into).collect()
+    };
+    let describe = |id| {
+        let environment = list(id, "environ").iter().filter_map(|v| v.split_once('=')).collect();
+        Running { id, environment }
+    };
+    ids().filter(|id| is_wanted(&list(*id, "cmdline"))).map(describe).collect()
+}
+
+/// For an id that a program noted. On Linux its start time, if known, tells it from a later
+/// process with that id. Elsewhere the program's name does.
+pub fn is_alive(id: u32, started: Option<u64>, _program: &str) -> bool {
+    status(id).is_some_and(|found| !found.dead && started.is_none_or(|at| at == found.started))
+}
+
+/// A process that has one of these files open for writing.
+pub fn writer_of<'a>(paths: impl Iterator<Item = &'a Path>) -> Option<u32> {
+    let paths: HashSet<_> = paths.filter_map(|path| path.canonicalize().ok()).collect();
+    // A descriptor's link has the permissions that the file was opened with.
+    let writes = |descriptor: PathBuf| {
+        descriptor.read_link().is_ok_and(|path| paths.contains(&path))
+            && descriptor.symlink_metadata().is_ok_and(|l| l.permissions().mode() & 0o200 != 0)
+    };
+    ids().filter(|_| !paths.is_empty()).find(|id| {
+        let folder = PathBuf::from(format!("/proc/{id}/fd"));
+        files::names(&folder).iter().any(|name| writes(folder.join(name)))
+    })
+}
+
 pub fn scan() -> Scan {
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    let ids: Vec<u32> = entries.filter_map(|e| e.file_name().to_str()?.parse().ok()).collect();
     let mut scan = Scan { seen: Vec::new(), raced: false };
-    for id in ids {
+    for id in ids() {
         // The mark is read second: if the id is reused in between, the start time won't match.
         match status(id) {
             Some(Status { dead: false, parent, session, name, started }) => {
@@ -53,7 +91,7 @@ pub fn scan() -> Scan {
 }
 
 pub fn lives(process: Process) -> bool {
-    status(process.id).is_some_and(|found| !found.dead && found.started == process.started)
+    is_alive(process.id, Some(process.started), "")
 }
 
 pub fn age(process: Process) -> Duration {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustix::process::{
     Signal, {self as sys},
 };
-use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Pid, ProcessStatus, ProcessesToUpdate};
 
 use super::Mark;
 use super::unix::{Process, Scan, Seen, as_mark};
@@ -68,12 +68,7 @@ pub fn lives(process: Process) -> bool {
 }
 
 fn look(which: ProcessesToUpdate) -> Vec<Seen> {
-    let mut system = System::new();
-    system.refresh_processes_specifics(
-        which,
-        true,
-        ProcessRefreshKind::nothing().with_environ(UpdateKind::Always),
-    );
+    let system = super::listing::list(which);
     let living =
         system.processes().values().filter(|found| found.status() != ProcessStatus::Zombie);
     living

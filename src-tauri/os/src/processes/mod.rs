@@ -1,9 +1,12 @@
-//! Finds and ends every process that was started for a space, and no other.
+//! Finds and ends every process that was started for a space, and no other. It also tells
+//! what else is running, and ends none of that.
 //!
 //! Tools leave the process group, clear their environment and outlive their parents, and the
 //! app that started them may be dead. So each carries a mark that children inherit and that
 //! can be worked out again from the space's path alone.
 
+#[cfg(not(target_os = "linux"))]
+mod listing;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -16,14 +19,20 @@ mod unix;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+#[cfg(not(target_os = "linux"))]
+pub use listing::{is_alive, running, writer_of};
 use sha2::{Digest, Sha256};
 #[cfg(windows)]
 pub use system::adopt;
 #[cfg(windows)]
 pub use system::tools;
 pub use system::{end, mark_of, marked_spaces, spawn, spawn_in_terminal};
+#[cfg(target_os = "linux")]
+pub use system::{is_alive, running, writer_of};
 #[cfg(unix)]
 pub use tools::tools;
+
+use crate::environment::Environment;
 
 /// A fixed prefix, 40 bits for the space and 20 for a seat in it. Seat 0 stands for them all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -58,6 +67,13 @@ impl Mark {
     fn space(self) -> Self {
         Self(self.0 & !SEATS)
     }
+}
+
+/// One that [`running`] found.
+pub struct Running {
+    pub id: u32,
+    /// Empty if it is another user's.
+    pub environment: Environment,
 }
 
 /// What [`end`] did.

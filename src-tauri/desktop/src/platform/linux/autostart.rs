@@ -6,6 +6,7 @@ use gtk::glib::{
     KeyFile, KeyFileFlags, {self},
 };
 use model::Result;
+use os::change::{OnReceipt, UsersFile};
 use tauri::AppHandle;
 
 const GROUP: &str = "Desktop Entry";
@@ -19,10 +20,10 @@ pub fn autostarts(_: &AppHandle) -> bool {
 }
 
 pub fn set_autostart(_: &AppHandle, enabled: bool) -> Result<()> {
-    let file = file();
+    let file = UsersFile::read(&file())?;
     if !enabled {
         if file.exists() {
-            fs_err::remove_file(file)?;
+            file.remove(false, OnReceipt::NotNeeded)?;
         }
         return Ok(());
     }
@@ -32,8 +33,7 @@ pub fn set_autostart(_: &AppHandle, enabled: bool) -> Result<()> {
     entry.set_string(GROUP, "Name", "Sennight");
     entry.set_string(GROUP, "Icon", "sennight");
     entry.set_string(GROUP, "Exec", &format!("{} --tray", quoted(&program.to_string_lossy())));
-    file.parent().map(fs_err::create_dir_all).transpose()?;
-    Ok(fs_err::write(file, entry.to_data())?)
+    Ok(file.replace(entry.to_data().as_bytes(), OnReceipt::NotNeeded)?)
 }
 
 fn file() -> PathBuf {

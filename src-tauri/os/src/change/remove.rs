@@ -1,8 +1,26 @@
-//! Removes a folder without following a link or entering another file system.
+//! Removes files and folders, without following a link or entering another file system.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
 use model::Receipt;
+
+/// A file or a link. An error names no path, so it may be logged.
+pub fn file(path: &Path, receipt: &mut Receipt) {
+    match std::fs::remove_file(path) {
+        Ok(()) => receipt.files += 1,
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        Err(error) => receipt.fail(path, error),
+    }
+}
+
+pub fn folder_if_empty(path: &Path, receipt: &mut Receipt) {
+    if let Err(error) = std::fs::remove_dir(path)
+        && ![ErrorKind::NotFound, ErrorKind::DirectoryNotEmpty].contains(&error.kind())
+    {
+        receipt.fail(path, error);
+    }
+}
 
 /// Counts what went, and notes what could not. A path that is already gone is no failure.
 #[cfg(unix)]
@@ -17,7 +35,7 @@ pub fn tree(path: &Path, receipt: &mut Receipt) {
     // This removes links and junctions, not their targets.
     match std::fs::remove_dir_all(path) {
         Ok(()) => receipt.files += files,
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
         Err(error) => receipt.fail(path, error),
     }
 }

@@ -1,0 +1,68 @@
+//! Makes what was not there: folders, links and temporary files. None of this replaces anything.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use model::Result;
+pub use tempfile::TempDir;
+
+/// Makes a folder and its parents for their owner alone.
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    let created = builder.recursive(true).create(path);
+    created.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
+}
+
+/// Makes a folder, and checks that it is ours: under /dev/shm anyone could have made it first.
+pub fn claim_folder(folder: &Path) -> Result<()> {
+    create_folder(folder)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt};
+        let found = fs_err::symlink_metadata(folder)?;
+        if !found.is_dir() || found.uid() != rustix::process::geteuid().as_raw() {
+            return Err(model::Error::failed("it is a link, or another user's"));
+        }
+        if found.mode() & 0o077 != 0 {
+            fs_err::set_permissions(folder, PermissionsExt::from_mode(0o700))?;
+        }
+    }
+    #[cfg(target_os = "macos")]
+    fs_err::write(folder.join(".metadata_never_index"), "")?;
+    Ok(())
+}
+
+#[cfg(unix)]
+pub fn create_link(real: &Path, path: &Path) -> io::Result<()> {
+    fs_err::os::unix::fs::symlink(real, path)
+}
+
+/// Symbolic links need a privilege on Windows. Junctions and hard links need none.
+#[cfg(windows)]
+pub fn create_link(real: &Path, path: &Path) -> io::Result<()> {
+    if real.is_dir() {
+        return junction::create(real, path);
+    }
+    std::os::windows::fs::symlink_file(real, path)
+        .or_else(|_| if real.exists() { fs_err::hard_link(real, path) } else { Ok(()) })
+}
+
+/// It goes when it is dropped.
+pub fn temp_folder(under: &Path, prefix: &str) -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix(prefix).tempdir_in(under)
+}
+
+/// A file that no other program can find, and that goes when it is closed.
+pub fn nameless_file(under: &Path) -> io::Result<File> {
+    tempfile::tempfile_in(under)
+}
+
+/// A terminal, `/dev/null` or a setting under `/proc`, none of which keeps what is written to it.
+#[cfg(unix)]
+pub fn open_device(path: &Path) -> io::Result<File> {
+    use std::os::unix::fs::OpenOptionsExt;
+    File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open(path)
+}
