@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use model::{ChatView, Context, Error, Exported, Request, Result, TimeLeft};
+use model::{ChatView, Context, Deadlines, Error, Exported, Request, Result, TimeLeft};
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
@@ -15,7 +15,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::oneshot;
 
 use super::page::Page;
-use super::protocol::{DesktopInfo, DesktopRequest, WindowCommand};
+use super::protocol::{DesktopInfo, DesktopRequest, TimesLeft, WindowCommand};
 use super::shell::{Attempt, Shell};
 use super::{app_windows, platform, tray};
 
@@ -48,10 +48,8 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
         }
         DesktopRequest::TimeLeft { deadlines } => {
             let now = jiff::Timestamp::now();
-            deadlines
-                .iter()
-                .map(|chat| json!(chat.due().map(|due| TimeLeft::new(due, now))))
-                .collect()
+            let left = |chat: Deadlines| chat.due().map(|due| TimeLeft::new(due, now));
+            json!(TimesLeft(deadlines.into_iter().map(left).collect()))
         }
         DesktopRequest::SetUnsent { unsent } => json!(page.unsent.store(unsent, Ordering::Relaxed)),
         DesktopRequest::CopyPrivately { text } => {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use model::{ChatId, Closing, Deadlines, SpaceId};
+use model::{ChatId, Closing, Deadlines, SpaceId, TimeLeft};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -20,7 +20,7 @@ pub enum DesktopRequest {
         closing: Closing,
         unsent: bool,
     },
-    /// Returns a `TimeLeft`, or null, for each.
+    /// Returns `TimesLeft`.
     TimeLeft {
         deadlines: Vec<Deadlines>,
     },
@@ -81,6 +81,11 @@ impl DesktopRequest {
         }
     }
 }
+
+/// One for each chat that was asked about. Null if it never expires.
+#[derive(Debug, Serialize, TS)]
+#[ts(export)]
+pub struct TimesLeft(pub Vec<Option<TimeLeft>>);
 
 #[derive(Debug, Serialize, TS)]
 #[ts(export)]

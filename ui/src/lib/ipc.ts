@@ -5,7 +5,7 @@ import type {
   Losses,
   Reply,
   Request,
-  TimeLeft,
+  TimesLeft,
   WindowCommand,
 } from "./types";
 
@@ -31,7 +31,7 @@ interface DesktopResults {
   info: DesktopInfo;
   commands: WindowCommand[];
   losses: Losses | null;
-  time_left: (TimeLeft | null)[];
+  time_left: TimesLeft;
   pick_folder: string | null;
   pick_files: string[];
   export: string | null;

@@ -25,5 +25,6 @@ export type { Session } from "../generated/Session";
 export type { SessionOption } from "../generated/SessionOption";
 export type { Settings } from "../generated/Settings";
 export type { TimeLeft } from "../generated/TimeLeft";
+export type { TimesLeft } from "../generated/TimesLeft";
 export type { Tool } from "../generated/Tool";
 export type { WindowCommand } from "../generated/WindowCommand";

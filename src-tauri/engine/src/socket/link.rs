@@ -26,6 +26,7 @@ use crate::api::{Client, Engine, Scope, Window, WindowRequest};
 const LAST_REPLIES_PATIENCE: Duration = Duration::from_secs(1);
 
 type Outcome = Result<Box<RawValue>>;
+type Calls = HashMap<u64, oneshot::Sender<Outcome>>;
 
 #[derive(Serialize, Deserialize)]
 enum ToEngine {
@@ -146,7 +147,7 @@ impl Served<'_> {
 pub struct Link {
     outbox: UnboundedSender<ToEngine>,
     /// The calls that await an answer. `None` once the engine has gone.
-    waiting: Arc<Mutex<Option<HashMap<u64, oneshot::Sender<Outcome>>>>>,
+    waiting: Arc<Mutex<Option<Calls>>>,
     ids: Arc<AtomicU64>,
 }
 
