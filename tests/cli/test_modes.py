@@ -28,6 +28,11 @@ def test_a_rejected_edit_is_not_a_failure(box, agent):
     answer = box.ask(f"WRITE:{made} hello", "--agent", agent, "--dir", ".")
 
     assert answer["stop_reason"] == "end_turn"
+    if agent == "codex":
+        # The model obeys the prompt in the thread that is to title the chat, too.
+        wait_for(
+            lambda: any("short title" in b for b in box.model.bodies("_call_output")), "its attempt"
+        )
     assert not made.exists()
     rpc, chat = box.rpc(), answer["chat"]
     assert [tool["status"] for tool in entries(rpc, chat, "tool")] == ["rejected"]

@@ -51,6 +51,11 @@ pub fn keep_to_the_users_rules(builder: &mut Builder, real: &Path, copy: &mut Do
     if builder.user.get(MODE).is_none() {
         builder.env.redirect(MODE, mode(&layers, trust.is_some()));
     }
+    // The adapter has the chat titled in a second thread, which has tools and knows no mode.
+    if builder.env.get(MODE).is_some_and(|mode| mode == "read-only") {
+        copy.remove("default_permissions");
+        config::set(copy.as_table_mut(), &[], "sandbox_mode", "read-only".into());
+    }
 }
 
 /// The `.codex` folders from the repository's root down to `work`.
