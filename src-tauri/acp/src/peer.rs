@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use agent_client_protocol_schema::{ProtocolVersion, v1};
 use model::{Code, Error, Result, SessionOption};
 use os::environment::Environment;
 use parking_lot::Mutex;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::incoming::{Listener, pass_on};
@@ -64,18 +66,26 @@ impl Peer {
         self.greeting.quirks()
     }
 
-    async fn call(&self, method: &str, params: Value) -> Result<Value> {
-        self.wire.call(method, params).await?.map_err(|Refusal { said, wants_sign_in }| {
-            let (title, words) = (&self.title, self.quirks().signed_out_words);
-            if wants_sign_in && words.is_none_or(|words| words.iter().any(|w| said.contains(w))) {
-                let message = format!("{title} needs you to sign in. It said: {said}");
-                return Error::new(Code::NeedsSignIn, message);
-            }
-            self.reported(&said)
-        })
+    async fn call(&self, method: &str, params: impl Serialize) -> Result<Value> {
+        self.wire.call(method, serde_json::to_value(params)?).await?.map_err(
+            |Refusal { said, wants_sign_in }| {
+                let (title, words) = (&self.title, self.quirks().signed_out_words);
+                if wants_sign_in && words.is_none_or(|words| words.iter().any(|w| said.contains(w)))
+                {
+                    let message = format!("{title} needs you to sign in. It said: {said}");
+                    return Error::new(Code::NeedsSignIn, message);
+                }
+                self.reported(&said)
+            },
+        )
     }
 
-    async fn call_within(&self, limit: Duration, method: &str, params: Value) -> Result<Value> {
+    async fn call_within(
+        &self,
+        limit: Duration,
+        method: &str,
+        params: impl Serialize,
+    ) -> Result<Value> {
         tokio::time::timeout(limit, self.call(method, params)).await.unwrap_or_else(|_| {
             let seconds = limit.as_secs();
             Err(self
@@ -85,16 +95,19 @@ impl Peer {
 
     /// We offer no file or terminal service: the agent does that itself, inside the space.
     pub async fn initialize(&self) -> Result<()> {
-        let params = json!({
-            "protocolVersion": 1,
-            "clientInfo": {"name": "sennight", "title": "Sennight", "version": env!("CARGO_PKG_VERSION")},
-            "clientCapabilities": {
-                "auth": {"terminal": true},
-                "elicitation": {"form": {}, "url": {}},
-                "session": {"notices": {}},
-                "_meta": {"terminal-auth": true},
-            },
-        });
+        let forms_and_links = v1::ElicitationCapabilities::new()
+            .form(v1::ElicitationFormCapabilities::new())
+            .url(v1::ElicitationUrlCapabilities::new());
+        let capabilities = v1::ClientCapabilities::new()
+            .auth(v1::AuthCapabilities::new().terminal(true))
+            .elicitation(forms_and_links)
+            .session(v1::ClientSessionCapabilities::new().notices(v1::NoticeCapabilities::new()))
+            .meta(v1::Meta::from_iter([("terminal-auth".to_owned(), true.into())]));
+        let params = v1::InitializeRequest::new(ProtocolVersion::V1)
+            .client_info(
+                v1::Implementation::new("sennight", env!("CARGO_PKG_VERSION")).title("Sennight"),
+            )
+            .client_capabilities(capabilities);
         let greeting = self.call_within(HANDSHAKE, "initialize", params).await?;
         let version = &greeting["protocolVersion"];
         if version != 1 {
@@ -133,15 +146,21 @@ impl Peer {
     }
 
     pub async fn sign_in(&self, method: &str) -> Result<()> {
-        self.call_within(SIGN_IN, "authenticate", json!({"methodId": method})).await.map(drop)
+        self.call_within(SIGN_IN, "authenticate", v1::AuthenticateRequest::new(method.to_owned()))
+            .await
+            .map(drop)
     }
 
     pub fn session(&self) -> Option<&str> {
         self.session.get().map(String::as_str)
     }
 
+    fn session_id(&self) -> v1::SessionId {
+        self.session().unwrap_or_default().to_owned().into()
+    }
+
     pub async fn new_session(&self, folder: &Path) -> Result<Vec<SessionOption>> {
-        let params = json!({"cwd": folder.to_string_lossy(), "mcpServers": []});
+        let params = v1::NewSessionRequest::new(folder);
         let answer = self.call_within(SESSION, "session/new", params).await?;
         let id = string(&answer["sessionId"]).ok_or_else(|| self.explain("gave no session id"))?;
         self.session.get_or_init(|| id);
@@ -150,11 +169,21 @@ impl Peer {
 
     /// A load replays the conversation to the listener, which should ignore it.
     pub async fn reopen_session(&self, id: &str, folder: &Path) -> Result<Vec<SessionOption>> {
-        let params = json!({"sessionId": id, "cwd": folder.to_string_lossy(), "mcpServers": []});
         let answer = if self.can("sessionCapabilities/resume") {
-            self.call_within(SESSION, "session/resume", params).await?
+            self.call_within(
+                SESSION,
+                "session/resume",
+                v1::ResumeSessionRequest::new(id.to_owned(), folder),
+            )
+            .await?
         } else if self.can("loadSession") {
-            let answer = self.call_within(SESSION, "session/load", params).await?;
+            let answer = self
+                .call_within(
+                    SESSION,
+                    "session/load",
+                    v1::LoadSessionRequest::new(id.to_owned(), folder),
+                )
+                .await?;
             // Gemini CLI answers before its replay is over.
             let replayed = self.wire.quiet_for(Duration::from_millis(300));
             drop(tokio::time::timeout(HANDSHAKE, replayed).await);
@@ -169,16 +198,16 @@ impl Peer {
     /// Returns the stop reason.
     pub async fn prompt(&self, blocks: Vec<Block>) -> Result<String> {
         let block = |block| match block {
-            Block::Text(text) => json!({"type": "text", "text": text}),
+            Block::Text(text) => v1::ContentBlock::Text(v1::TextContent::new(text)),
             Block::Image { mime, base64 } => {
-                json!({"type": "image", "mimeType": mime, "data": base64})
+                v1::ContentBlock::Image(v1::ImageContent::new(base64, mime))
             }
             Block::File { name, path } => {
-                json!({"type": "resource_link", "name": name, "uri": self.link_to(&path)})
+                v1::ContentBlock::ResourceLink(v1::ResourceLink::new(name, self.link_to(&path)))
             }
         };
-        let mut params = json!({"sessionId": self.session()});
-        params["prompt"] = blocks.into_iter().map(block).collect();
+        let params =
+            v1::PromptRequest::new(self.session_id(), blocks.into_iter().map(block).collect());
         *self.called_on.lock() = Some(Instant::now());
         let answer = self.call("session/prompt", params).await?;
         let reason = string(&answer["stopReason"]).unwrap_or_else(|| "end_turn".to_owned());
@@ -199,24 +228,41 @@ impl Peer {
     }
 
     pub fn cancel(&self) {
-        self.wire.notify("session/cancel", json!({"sessionId": self.session()}));
+        self.wire.notify("session/cancel", json!(v1::CancelNotification::new(self.session_id())));
     }
 
     /// Returns the options as they now are, where the agent says.
     pub async fn set_option(&self, option: &str, value: &str) -> Result<Vec<SessionOption>> {
-        let (method, mut params) = match option {
-            MODE_OPTION => ("session/set_mode", json!({"modeId": value})),
-            MODEL_OPTION => ("session/set_model", json!({"modelId": value})),
-            _ => ("session/set_config_option", json!({"configId": option, "value": value})),
+        let (session, value) = (self.session_id(), value.to_owned());
+        let (method, params) = match option {
+            MODE_OPTION => {
+                ("session/set_mode", json!(v1::SetSessionModeRequest::new(session, value)))
+            }
+            // The schema has dropped this one, which agents still offer.
+            MODEL_OPTION => ("session/set_model", json!({"sessionId": session, "modelId": value})),
+            _ => {
+                let request = v1::SetSessionConfigOptionRequest::new(
+                    session,
+                    option.to_owned(),
+                    value.as_str(),
+                );
+                ("session/set_config_option", json!(request))
+            }
         };
-        params["sessionId"] = self.session().into();
         Ok(updates::options(&self.call_within(HANDSHAKE, method, params).await?))
     }
 
     /// Gives the agent a moment to put its session away. It is ended whatever it answers.
     pub async fn close_session(&self) {
         if let Some(id) = self.session().filter(|_| self.can("sessionCapabilities/close")) {
-            drop(self.call_within(CLOSE, "session/close", json!({"sessionId": id})).await);
+            drop(
+                self.call_within(
+                    CLOSE,
+                    "session/close",
+                    v1::CloseSessionRequest::new(id.to_owned()),
+                )
+                .await,
+            );
         }
     }
 
