@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import uuid
 from pathlib import Path
 
 import pytest
@@ -180,6 +181,7 @@ def test_a_runtime_folder_on_a_disk_puts_no_space_on_that_disk(box, canary):
     (box.root / "run").mkdir(0o700)
     box.env["XDG_RUNTIME_DIR"] = str(box.root / "run")
     box.socket = box.root / "run/sennight/engine.sock"
+    box.write(box.root / f"run/sennight/spaces/{uuid.uuid4()}/home/1/left-before", canary)
     box.serve()
     rpc = box.rpc()
     new_chat(rpc, canary, space=rpc.space_open())

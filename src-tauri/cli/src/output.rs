@@ -45,10 +45,8 @@ impl Output {
 /// JSON escapes the first 32 control characters, but not the second set, which terminals obey too.
 pub fn json(value: &impl Serialize) -> Result<String> {
     let mut json = serde_json::to_string(value)?;
-    for control in '\u{7f}'..='\u{9f}' {
-        if json.contains(control) {
-            json = json.replace(control, &format!("\\u{:04x}", control as u32));
-        }
+    while let Some(control) = json.chars().find(|letter| ('\u{7f}'..='\u{9f}').contains(letter)) {
+        json = json.replace(control, &format!("\\u{:04x}", control as u32));
     }
     Ok(json)
 }

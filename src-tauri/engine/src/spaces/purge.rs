@@ -266,6 +266,16 @@ impl Spaces {
     pub async fn purge_leftovers(self: &Arc<Self>, owns_saved_chats: bool) {
         let mut ids = paths::spaces_in(&self.context.paths.spaces());
         ids.retain(|id| self.incognito(*id).is_err());
+        // A runtime folder on a disk may hold spaces that the first release left in a power cut.
+        let on_disk = self.context.paths.runtime.join("spaces");
+        if on_disk != self.context.paths.spaces() {
+            for id in paths::spaces_in(&on_disk) {
+                let space = Space { id, root: on_disk.join(id.to_string()), incognito: true };
+                if let Ok(Some(_lock)) = space.claim(&self.context.paths) {
+                    erase::abandoned(&space);
+                }
+            }
+        }
         let mut interrupted = Vec::new();
         if let Ok(store) = self.store() {
             match store.interrupted() {
