@@ -10,13 +10,16 @@ use tauri::{
     DragDropEvent, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent,
 };
 
+use super::icons::Icon;
 use super::page::Page;
 use super::protocol::WindowCommand;
 use super::shell::{Attempt, Shell, log_failure};
-use super::{notices, place, platform, tray};
+use super::{notices, place, platform};
 
 /// A window manager may refuse the focus, and says nothing when it does.
 const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
+/// At login, and when a panel restarts, the tray's host can be a moment late.
+const HOST_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Raises the window of `space`, or the main window, and gives its page a command.
 /// `token` is the launcher's permission to take the focus.
@@ -52,6 +55,22 @@ pub async fn close_orphans(shell: &Shell) {
 /// Closes a window without asking. Its being destroyed is what purges an incognito one.
 pub async fn close(shell: &Shell, space: Option<SpaceId>) -> Result<()> {
     shell.on_main(move |shell| close_now(shell, space)).await
+}
+
+/// The user counts on the icon to reach the app. If it stays away, the main window stands in.
+pub fn stand_in_for_tray(shell: &Shell) {
+    let stand_in = shell.clone();
+    shell.spawn(async move {
+        let mut visible = stand_in.tray.subscribe();
+        let back = visible.wait_for(|visible| *visible == Some(true));
+        if tokio::time::timeout(HOST_PATIENCE, back).await.is_ok() {
+            return Ok(());
+        }
+        if main_is_showing(&stand_in).await {
+            return Ok(());
+        }
+        show(&stand_in, None, WindowCommand::FocusComposer, None).await
+    });
 }
 
 /// Whether the user can see the main window.
@@ -159,7 +178,7 @@ fn close_now(shell: &Shell, space: Option<SpaceId>) -> Result<()> {
     match has_tray {
         Some(true) => window.hide(),
         Some(false) => window.minimize(),
-        None => window.hide().inspect(|()| tray::require(shell)),
+        None => window.hide().inspect(|()| stand_in_for_tray(shell)),
     }
     .attempt("Could not hide the window")
 }
@@ -207,8 +226,7 @@ fn build_hidden(shell: &Shell, page: &Page) -> tauri::Result<WebviewWindow> {
                 page.unload();
             }
         });
-    let builder =
-        if incognito { builder.icon(tray::image(tray::Icon::Incognito)?)? } else { builder };
+    let builder = if incognito { builder.icon(Icon::Incognito.image()?)? } else { builder };
     // The main window is ephemeral too: deleting a chat must not depend on a browser's storage.
     let window = platform::ephemeral(&shell.app, builder)?.build()?;
     window.set_background_color(Some(background(incognito, platform::is_dark(&window))))?;

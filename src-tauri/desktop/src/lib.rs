@@ -3,9 +3,11 @@
 //! **Invariant:** the only user of Tauri. It reaches the engine through one [`Link`], and every
 //! rule is the engine's.
 
+mod actions;
 mod app_windows;
 mod commands;
 mod events;
+mod icons;
 mod notices;
 mod page;
 mod place;
@@ -18,10 +20,10 @@ mod tray;
 use engine::api::Window;
 use engine::socket::link::{Link, Wanted};
 use model::Result;
+use platform::WithoutPageApi;
 use protocol::WindowCommand;
 use shell::{Attempt, Shell};
-use tauri::plugin::Plugin;
-use tauri::{AppHandle, RunEvent, Wry};
+use tauri::RunEvent;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::UnboundedReceiver;
 
@@ -43,7 +45,9 @@ impl cli::Desktop for App {
             .invoke_handler(tauri::generate_handler![commands::engine, commands::desktop])
             .build((self.context)())
             .attempt("Could not start the desktop")?;
-        let shell = Shell::install(app.handle(), link);
+        let (actions, asked) = tokio::sync::mpsc::unbounded_channel();
+        let shell = Shell::install(app.handle(), link, actions);
+        tauri::async_runtime::spawn(actions::serve(shell.clone(), asked));
         platform::prepare(&shell);
 
         let mut wanted = Some(wanted);
@@ -87,28 +91,11 @@ async fn answer(shell: Shell, mut wanted: Wanted) {
     let outcome = match wanted.window {
         Window::None => Ok(()),
         Window::Tray => {
-            tray::require(&shell);
+            app_windows::stand_in_for_tray(&shell);
             Ok(())
         }
         Window::Main => app_windows::show(&shell, None, WindowCommand::FocusComposer, token).await,
         Window::Incognito(space) => app_windows::open_incognito(&shell, space, token).await,
     };
     shell.link.shown(&wanted, outcome);
-}
-
-/// A plugin's Rust side alone: pages get neither its commands nor its script.
-struct WithoutPageApi<P>(P);
-
-impl<P: Plugin<Wry>> Plugin<Wry> for WithoutPageApi<P> {
-    fn name(&self) -> &'static str {
-        self.0.name()
-    }
-
-    fn initialize(
-        &mut self,
-        app: &AppHandle,
-        config: serde_json::Value,
-    ) -> Result<(), Box<dyn std::error::Error>> {
-        self.0.initialize(app, config)
-    }
 }

@@ -2,20 +2,12 @@
 
 use model::Result;
 use os::paths::Paths;
-use serde::{Deserialize, Serialize};
 use tauri::{LogicalPosition, Monitor, WebviewWindow};
 
-use super::platform;
+use super::platform::{self, Place};
 use super::shell::{Attempt, log_failure};
 
 const ATTEMPT: &str = "Could not keep the window's place";
-
-/// In logical pixels: the frame's corner, and the size inside the frame.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Place {
-    pub position: (i32, i32),
-    pub size: (u16, u16),
-}
 
 pub fn remember(window: &WebviewWindow) -> Result<()> {
     let is_normal = || -> tauri::Result<bool> {

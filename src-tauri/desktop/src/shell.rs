@@ -11,11 +11,10 @@ use model::{ChatId, Closing, Code, Error, Losses, Request, Result, SpaceId};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager};
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use super::page::{Page, Pages};
 use super::protocol::WindowCommand;
-use super::{app_windows, notices};
 
 #[derive(Clone)]
 pub struct Shell(Arc<State>);
@@ -32,6 +31,7 @@ pub struct State {
     /// Whether the user can see the tray icon or the main window.
     pub on_show: watch::Sender<bool>,
     pub shortcut_problem: watch::Sender<Option<String>>,
+    actions: mpsc::UnboundedSender<Action>,
 }
 
 /// What the user can ask for from outside a window: in the tray, on a notification, by a shortcut.
@@ -49,7 +49,7 @@ pub enum Action {
 }
 
 impl Shell {
-    pub fn install(app: &AppHandle, link: Link) -> Self {
+    pub fn install(app: &AppHandle, link: Link, actions: mpsc::UnboundedSender<Action>) -> Self {
         let shell = Self(Arc::new(State {
             app: app.clone(),
             engine: link.caller(Scope::Shell),
@@ -59,6 +59,7 @@ impl Shell {
             tray: watch::Sender::new(None),
             on_show: watch::Sender::new(false),
             shortcut_problem: watch::Sender::new(None),
+            actions,
         }));
         app.manage(shell.clone());
         shell
@@ -89,36 +90,8 @@ impl Shell {
     }
 
     pub fn perform(&self, action: Action) {
-        let shell = self.clone();
-        tauri::async_runtime::spawn(async move {
-            if let Err(error) = shell.try_action(action).await {
-                notices::action_failed(&shell, &error);
-            }
-        });
-    }
-
-    async fn try_action(&self, action: Action) -> Result<()> {
-        let show = |space, command| app_windows::show(self, space, command, None);
-        let call = async |request| self.engine.call_for_json(request).await.map(drop);
-        match action {
-            Action::Open => show(None, WindowCommand::FocusComposer).await,
-            Action::NewChat => show(None, WindowCommand::NewChat).await,
-            Action::Show { chat, space } => show(space, WindowCommand::ShowChat { chat }).await,
-            Action::ShowExpiring => show(None, WindowCommand::ShowExpiring).await,
-            Action::Delete(chat) => show(None, WindowCommand::ConfirmDelete { chat }).await,
-            Action::Keep(chat) => call(Request::ChatKeep { chat, keep: true }).await,
-            Action::Extend(chat) => call(Request::ChatExtend { chat }).await,
-            Action::Quit => {
-                match self.should_ask(Closing::App, None, &WindowCommand::ConfirmQuit).await {
-                    true => show(None, WindowCommand::ConfirmQuit).await,
-                    false => call(Request::Quit {}).await,
-                }
-            }
-            Action::NewIncognito => {
-                let (agent, dir, from, terminal, display) = Default::default();
-                call(Request::WindowIncognito { agent, dir, from, terminal, display }).await
-            }
-        }
+        // It fails only once the desktop has closed.
+        let _ = self.actions.send(action);
     }
 
     /// Whether the page of `asker` should be given `question` before `closing` goes ahead.

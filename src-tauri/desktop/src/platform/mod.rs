@@ -11,3 +11,27 @@ pub use linux::*;
 pub use other::*;
 
 type WindowBuilder<'a> = tauri::WebviewWindowBuilder<'a, tauri::Wry, tauri::AppHandle>;
+
+/// A plugin's Rust side alone: pages get neither its commands nor its script.
+pub struct WithoutPageApi<P>(pub P);
+
+impl<P: tauri::plugin::Plugin<tauri::Wry>> tauri::plugin::Plugin<tauri::Wry> for WithoutPageApi<P> {
+    fn name(&self) -> &'static str {
+        self.0.name()
+    }
+
+    fn initialize(
+        &mut self,
+        app: &tauri::AppHandle,
+        config: serde_json::Value,
+    ) -> Result<(), Box<dyn std::error::Error>> {
+        self.0.initialize(app, config)
+    }
+}
+
+/// In logical pixels: the frame's corner, and the size inside the frame.
+#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub struct Place {
+    pub position: (i32, i32),
+    pub size: (u16, u16),
+}

@@ -5,10 +5,10 @@ use tauri::{AppHandle, Builder, LogicalPosition, LogicalSize, Theme, WebviewWind
 use tauri_plugin_autostart::ManagerExt;
 use tauri_plugin_global_shortcut::{GlobalShortcutExt, Shortcut, ShortcutState};
 
+use super::Place;
 use super::WindowBuilder;
-use crate::WithoutPageApi;
+use super::WithoutPageApi;
 use crate::page::Page;
-use crate::place::Place;
 use crate::shell::{Action, Attempt, Shell};
 
 /// A session here always has a display.

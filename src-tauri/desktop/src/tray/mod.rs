@@ -7,12 +7,10 @@ use std::time::Duration;
 use engine::clock::{Clock, SystemClock};
 use jiff::Timestamp;
 use model::{Error, Result};
-use tauri::image::Image;
 use tauri::menu::{Menu, MenuBuilder, MenuItem, SubmenuBuilder};
 use tauri::tray::{MouseButton, MouseButtonState, TrayIcon, TrayIconBuilder, TrayIconEvent};
 use tauri::{AppHandle, Wry};
 use tokio::sync::watch;
-pub use view::Icon;
 use view::{Facts, View};
 
 use super::app_windows;
@@ -22,8 +20,6 @@ use super::shell::{Action, Attempt, Shell, log_failure};
 const ID: &str = "sennight";
 /// A burst of changes, such as a sweep, is drawn once.
 const SETTLE: Duration = Duration::from_millis(100);
-/// At login, and when a panel restarts, the tray's host can be a moment late.
-const HOST_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Tray(watch::Sender<Facts>);
 
@@ -43,22 +39,6 @@ pub async fn is_visible(shell: &Shell) -> bool {
     shell.tray.subscribe().wait_for(Option::is_some).await.is_ok_and(|known| *known == Some(true))
 }
 
-/// The user counts on the icon to reach the app. If it stays away, the main window stands in.
-pub fn require(shell: &Shell) {
-    let stand_in = shell.clone();
-    shell.spawn(async move {
-        let mut visible = stand_in.tray.subscribe();
-        let back = visible.wait_for(|visible| *visible == Some(true));
-        if tokio::time::timeout(HOST_PATIENCE, back).await.is_ok() {
-            return Ok(());
-        }
-        if app_windows::main_is_showing(&stand_in).await {
-            return Ok(());
-        }
-        app_windows::show(&stand_in, None, WindowCommand::FocusComposer, None).await
-    });
-}
-
 fn set_visible(shell: &Shell, visible: bool) {
     let before = shell.tray.send_replace(Some(visible));
     let changed = shell.clone();
@@ -70,7 +50,7 @@ fn set_visible(shell: &Shell, visible: bool) {
     if before == Some(!visible) {
         shell.pages.tell_all(&WindowCommand::InfoChanged);
         if !visible {
-            require(shell);
+            app_windows::stand_in_for_tray(shell);
         }
     }
 }
@@ -113,7 +93,7 @@ async fn keep_current(shell: Shell, mut facts: watch::Receiver<Facts>) -> Result
 
 fn create(shell: &Shell, view: &View) -> tauri::Result<()> {
     let builder = TrayIconBuilder::with_id(ID)
-        .icon(image(view.icon)?)
+        .icon(view.icon.image()?)
         .tooltip(view.tooltip())
         .menu(&menu(&shell.app, view, false)?)
         .show_menu_on_left_click(cfg!(target_os = "macos"))
@@ -137,7 +117,7 @@ fn create(shell: &Shell, view: &View) -> tauri::Result<()> {
 
 fn redraw(tray: &TrayIcon, old: &View, new: &View) -> tauri::Result<()> {
     if new.icon != old.icon {
-        tray.set_icon(Some(image(new.icon)?))?;
+        tray.set_icon(Some(new.icon.image()?))?;
     }
     tray.set_tooltip(Some(new.tooltip()))?;
     // On Linux an item's id follows its position for as long as the menu keeps its shape, so an
@@ -183,13 +163,4 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
     }
     menu = menu.separator().text(id(Action::Quit), "Quit");
     if reshaped { menu.separator() } else { menu }.build()
-}
-
-pub fn image(icon: Icon) -> tauri::Result<Image<'static>> {
-    Image::from_bytes(match icon {
-        Icon::Plain => include_bytes!("../../../../icons/tray-plain.png"),
-        Icon::Expiring => include_bytes!("../../../../icons/tray-expiring.png"),
-        Icon::Waiting => include_bytes!("../../../../icons/tray-waiting.png"),
-        Icon::Incognito => include_bytes!("../../../../icons/tray-incognito.png"),
-    })
 }

@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use model::text::{counted, short_line};
 use model::{Attention, Chat, ChatId, SOON, SpaceId, TimeLeft};
 
+use crate::icons::Icon;
 use crate::shell::Action;
 
 const MAX_ROWS: usize = 8;
@@ -26,14 +27,6 @@ struct Expiring {
     deadline: Timestamp,
     name: String,
     has_files: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Icon {
-    Plain,
-    Expiring,
-    Waiting,
-    Incognito,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -50,9 +50,10 @@ fn connect(path: &Path) -> Result<Connection, String> {
     verify(&db, version).map_err(damaged)?;
     configure(&db).map_err(damaged)?;
     Migrations::from_slice(MIGRATIONS).to_latest(&mut db).map_err(damaged)?;
-    // A file from before it could shrink is rebuilt once. With no room for that, it stays as it is.
+    // So that a deleted chat's space goes back to the disk. It takes one rebuild of the file, and
+    // with no room for that the next start tries again.
     if db.pragma_query_value(None, "auto_vacuum", |row| row.get(0)) == Ok(0) {
-        drop(db.execute_batch("VACUUM"));
+        drop(db.execute_batch("PRAGMA auto_vacuum = FULL; VACUUM"));
         drop(db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)"));
     }
     Ok(db)
@@ -70,6 +71,7 @@ fn verify(db: &Connection, version: usize) -> Result<()> {
         let foreign = db.prepare("SELECT 1 FROM sqlite_schema")?.exists([])?;
         return if foreign { Err(Error::failed("it is not Sennight's")) } else { Ok(()) };
     }
+    db.prepare("SELECT 1 FROM chats, details, drafts, entries")?;
     let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
     if verdict == "ok" { Ok(()) } else { Err(Error::failed(verdict.replace('\n', " "))) }
 }
@@ -79,7 +81,6 @@ fn configure(db: &Connection) -> rusqlite::Result<()> {
     // The page size must match the padding in the schema. Temporary files would hold text.
     db.execute_batch(
         "PRAGMA page_size = 1024;
-         PRAGMA auto_vacuum = FULL;
          PRAGMA journal_mode = WAL;
          PRAGMA synchronous = FULL;
          PRAGMA secure_delete = ON;

@@ -16,7 +16,7 @@ use model::{Error, Result};
 use tauri::{Builder, WebviewWindow, Wry};
 pub use webview::{attach, ephemeral};
 
-use crate::place::Place;
+use super::Place;
 use crate::shell::Shell;
 
 const WITHOUT_GPU: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";

@@ -1,0 +1,43 @@
+//! Carries out what the user asks for from outside a window.
+
+use model::{Closing, Request, Result};
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use crate::protocol::WindowCommand;
+use crate::shell::{Action, Shell};
+use crate::{app_windows, notices};
+
+pub async fn serve(shell: Shell, mut actions: UnboundedReceiver<Action>) {
+    while let Some(action) = actions.recv().await {
+        let shell = shell.clone();
+        tauri::async_runtime::spawn(async move {
+            if let Err(error) = perform(&shell, action).await {
+                notices::action_failed(&shell, &error);
+            }
+        });
+    }
+}
+
+async fn perform(shell: &Shell, action: Action) -> Result<()> {
+    let show = |space, command| app_windows::show(shell, space, command, None);
+    let call = async |request| shell.engine.call_for_json(request).await.map(drop);
+    match action {
+        Action::Open => show(None, WindowCommand::FocusComposer).await,
+        Action::NewChat => show(None, WindowCommand::NewChat).await,
+        Action::Show { chat, space } => show(space, WindowCommand::ShowChat { chat }).await,
+        Action::ShowExpiring => show(None, WindowCommand::ShowExpiring).await,
+        Action::Delete(chat) => show(None, WindowCommand::ConfirmDelete { chat }).await,
+        Action::Keep(chat) => call(Request::ChatKeep { chat, keep: true }).await,
+        Action::Extend(chat) => call(Request::ChatExtend { chat }).await,
+        Action::Quit => {
+            match shell.should_ask(Closing::App, None, &WindowCommand::ConfirmQuit).await {
+                true => show(None, WindowCommand::ConfirmQuit).await,
+                false => call(Request::Quit {}).await,
+            }
+        }
+        Action::NewIncognito => {
+            let (agent, dir, from, terminal, display) = Default::default();
+            call(Request::WindowIncognito { agent, dir, from, terminal, display }).await
+        }
+    }
+}
