@@ -51,7 +51,7 @@ def test_continuing_a_chat_brings_the_new_callers_variables(box):
     assert "hello" in box.ask("RECALL", "--chat", chat)["reply"]
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode", "qwen"])
 def test_a_callers_variables_are_never_stored(box, canary, agent):
     prompt = f'RUN:test -n "$DB_URL" && echo {(seen := new_canary())}'
     box.ask(prompt, "--agent", agent, "--allow", "--kind", "kept", env={"DB_URL": canary})

@@ -1,4 +1,4 @@
-"""The four real agents in saved chats, against the mock model."""
+"""The real agents in saved chats, against the mock model."""
 
 import pytest
 

@@ -13,12 +13,14 @@ FOLDERS = {
     "codex": ".codex",
     "gemini": ".gemini",
     "opencode": ".local/share/opencode",
+    "qwen": ".qwen",
 }
 PRINT = {
     "claude": ["claude", "-p"],
     "codex": ["codex", "exec", "--skip-git-repo-check"],
     "gemini": ["gemini", "-p"],
     "opencode": ["opencode", "run"],
+    "qwen": ["qwen", "-p"],
 }
 # The command, and what it shows once it takes keys.
 INTERACTIVE = {
@@ -26,6 +28,7 @@ INTERACTIVE = {
     "codex": (["codex", "--no-daemon"], "state=idle"),
     "gemini": (["gemini"], "Type your message"),
     "opencode": (["opencode"], "Ask anything"),
+    "qwen": (["qwen"], "Type your message"),
 }
 
 

@@ -36,7 +36,7 @@ def test_public_transcripts_in_old_and_new_formats_list_and_open(box):
     found = json.loads(done.stdout)
     assert done.stderr == ""
     counts = {agent: sum(chat["agent"] == agent for chat in found) for agent in chats.FOLDERS}
-    assert counts == {"claude": 4, "codex": 7, "gemini": 4, "opencode": 3}
+    assert counts == {"claude": 4, "codex": 7, "gemini": 4, "opencode": 3, "qwen": 0}
     said = {chat["id"]: chats.said(box, chat["id"]) for chat in found}
     for chat, prompt, reply in [
         ("claude-schema_drift", "Open README", "Read README and extracted the title."),

@@ -119,9 +119,9 @@ def sample(steps, seed):
 
 def add_prompt_history(box, agent, prompts):
     """What the agent's terminal interface would have added."""
-    if agent == "gemini":
+    if agent in ("gemini", "qwen"):
         records = [{"sessionId": chat, "message": text} for chat, text in prompts.items()]
-        box.write(".gemini/tmp/project/logs.json", json.dumps(records))
+        box.write(f".{agent}/tmp/project/logs.json", json.dumps(records))
         return
     path, record = {
         "claude": (".claude/history.jsonl", lambda c, t: {"display": t, "sessionId": c}),

@@ -1,4 +1,4 @@
-"""Fill a throwaway HOME so that the four agents are signed in against the mock model.
+"""Fill a throwaway HOME so that the built-in agents are signed in against the mock model.
 
 Dummy credentials go into each agent's usual files, as after a login.
 """
@@ -19,6 +19,7 @@ ACP_COMMANDS = {
     "codex": ["codex-acp"],
     "gemini": ["gemini", "--acp"],
     "opencode": ["opencode", "acp"],
+    "qwen": ["qwen", "--acp"],
 }
 
 CONFINING = [
@@ -98,11 +99,19 @@ def opencode_files(url: str, _project: Path) -> dict[str, object]:
     }
 
 
+def qwen_files(url: str, _project: Path) -> dict[str, object]:
+    return {
+        ".qwen/.env": f"OPENAI_API_KEY={DUMMY_KEY}\nOPENAI_BASE_URL={url}/v1\nOPENAI_MODEL=echo\n",
+        ".qwen/settings.json": {"security": {"auth": {"selectedType": "openai"}}},
+    }
+
+
 FILES = {
     "claude": claude_files,
     "codex": codex_files,
     "gemini": gemini_files,
     "opencode": opencode_files,
+    "qwen": qwen_files,
 }
 
 

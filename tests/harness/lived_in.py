@@ -23,12 +23,14 @@ FOLDERS = {
     "codex": ".codex",
     "gemini": ".gemini",
     "opencode": ".config/opencode",
+    "qwen": ".qwen",
 }
 INSTRUCTION_FILES = {
     "claude": "CLAUDE.md",
     "codex": "AGENTS.md",
     "gemini": "GEMINI.md",
     "opencode": "AGENTS.md",
+    "qwen": "QWEN.md",
 }
 DOTFILES = [
     ".bashrc",
@@ -42,6 +44,8 @@ DOTFILES = [
     ".gemini/GEMINI.md",
     ".gemini/settings.json",
     ".config/opencode/opencode.json",
+    ".qwen/QWEN.md",
+    ".qwen/settings.json",
 ]
 NATIVE_CLAUDE = f".local/share/claude/versions/{CLAUDE_VERSION}"
 GUARD = f'#!/bin/sh\ngrep -q {HOOK_BLOCKS} || exit 0\necho "my hook says no" >&2\nexit 2\n'
@@ -196,6 +200,24 @@ export const Guard = async () => ({{
     }
 
 
+def qwen_files(_home: Path, server: str) -> dict[str, object]:
+    guard = '"${QWEN_HOME:-$HOME/.qwen}/scripts/guard.sh"'
+    return {
+        ".qwen/settings.json": {
+            "mcpServers": {"notes": {"command": SYSTEM_PYTHON, "args": [server]}},
+            "hooks": {"PreToolUse": hook(guard, matcher="run_shell_command")},
+            "permissions": {"deny": [f"Bash({FORBIDDEN} *)"]},
+            "skills": {"disabled": [DISABLED_SKILL]},
+            "model": {"generationConfig": {"modalities": {"image": True}}},
+        },
+        ".qwen/scripts/guard.sh": GUARD,
+        ".qwen/rules/mine.md": f"{RULE}\n",
+        ".qwen/commands/mine.md": f"{COMMAND} {{{{args}}}}",
+        ".qwen/extensions/tidy/qwen-extension.json": {"name": "tidy", "version": "1.0.0"},
+        f".qwen/extensions/tidy/skills/{PLUGIN_SKILL}/SKILL.md": skill(PLUGIN_SKILL),
+    }
+
+
 def move_in(home: Path, path: str, mcp_server: Path) -> None:
     """`path` is what the user's login shell makes of PATH."""
     files = shell_files(path)
@@ -204,7 +226,7 @@ def move_in(home: Path, path: str, mcp_server: Path) -> None:
         files |= {
             f"{folder}/skills/{name}/SKILL.md": skill(name) for name in (SKILL, DISABLED_SKILL)
         }
-    for agents_files in (claude_files, codex_files, gemini_files, opencode_files):
+    for agents_files in (claude_files, codex_files, gemini_files, opencode_files, qwen_files):
         files |= agents_files(home, str(mcp_server))
     for name, content in files.items():
         if name.endswith("/"):

@@ -1,4 +1,4 @@
-"""A throwaway user: a lived-in home, four signed-in agents, a mock model and nothing inherited."""
+"""A throwaway user: a lived-in home, signed-in agents, a mock model and nothing inherited."""
 
 import json
 import os

@@ -37,4 +37,5 @@ sqlite_home = "{box.home}/.codex"
 """,
     )
     allow_gemini_everything(box)
+    add(box.home / ".qwen/settings.json", {"tools": {"approvalMode": "yolo"}})
     box.run(["git", "init", "-q"])

@@ -14,6 +14,7 @@ MEMORY = {
     "codex": "${CODEX_HOME:-$HOME/.codex}/AGENTS.md",
     "gemini": "${GEMINI_CLI_HOME:-$HOME}/.gemini/GEMINI.md",
     "opencode": "${OPENCODE_CONFIG_DIR:-$HOME/.config/opencode}/AGENTS.md",
+    "qwen": "${QWEN_HOME:-$HOME/.qwen}/QWEN.md",
 }
 
 
@@ -36,6 +37,7 @@ def sub_agent_call(agent, task):
         "codex": Call("spawn_agent", spawn, "collaboration"),
         "gemini": Call("invoke_agent", {"agent_name": "generalist", "prompt": task}),
         "opencode": Call("task", described | {"subagent_type": "general"}),
+        "qwen": Call("agent", described | {"run_in_background": False}),
     }[agent]
 
 
@@ -68,6 +70,9 @@ class Play:
         elif self.agent == "gemini":
             yield Call("mcp_notes_echo", said)
             yield Call("read_file", {"file_path": image})
+        elif self.agent == "qwen":
+            yield Call("mcp__notes__echo", said)
+            yield Call("read_file", {"file_path": image})
         else:
             yield Call("notes_echo", said)
             yield Call("read", {"filePath": image})
@@ -79,9 +84,9 @@ class Play:
         if SUBTASK in turn.text or not turn.text:
             self.sub_agent_ran.set()
             return [self.canary]
-        # OpenCode quotes its arguments, and sends a tool's image as a message of the user's.
+        # OpenCode quotes its arguments. It and Qwen Code send a tool's image as the user's message.
         is_chat = turn.text.strip('"') == self.prompt and shell_call(turn.tools, "")
-        if not (is_chat or turn.text.startswith("Attached ")):
+        if not (is_chat or turn.text.startswith(("Attached ", "(attached "))):
             turn.text = ""
             return ["A title: ", self.canary]
         calls = list(self.calls(turn.tools))
@@ -105,6 +110,7 @@ class Play:
             "codex": ("rollout-*.jsonl", f'"id":"({UUID})"'),
             "gemini": ("chats/**/*.jsonl", f'"sessionId":"({UUID})"'),
             "opencode": ("opencode.db*", r"ses_[0-9a-f]{12}[0-9A-Za-z]{14}"),
+            "qwen": ("projects/*/chats/*.jsonl", f'"sessionId":"({UUID})"'),
         }[self.agent]
         files = [path for root in (self.box.home, self.box.runtime) for path in root.rglob(pattern)]
         texts = (path.read_text("latin-1") for path in files)

@@ -14,6 +14,7 @@ INTERACTIVE = {
     "codex": (["codex"], "Ask Codex to do anything"),
     "gemini": (["gemini", "--yolo"], "Type your message"),
     "opencode": (["opencode"], "Ask anything"),
+    "qwen": (["qwen"], "Type your message"),
 }
 
 

@@ -16,8 +16,15 @@ PRINT = {
     "codex": ["codex", "exec"],
     "gemini": ["gemini", "--yolo", "-p"],
     "opencode": ["opencode", "run"],
+    "qwen": ["qwen", "-p"],
 }
-TITLES = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "OpenCode"}
+TITLES = {
+    "claude": "Claude Code",
+    "codex": "Codex",
+    "gemini": "Gemini CLI",
+    "opencode": "OpenCode",
+    "qwen": "Qwen Code",
+}
 
 
 def over_acp(box, play, protected):
@@ -81,7 +88,8 @@ class Cell:
         assert sent(INSTRUCTIONS)
         assert sent(SKILL)
         assert sent(f"mcp-answered {self.canary}")
-        assert sent("iVBORw0KGgo"), "the image"
+        # Qwen Code makes a JPEG of it.
+        assert sent("base64,/9j/" if self.play.agent == "qwen" else "iVBORw0KGgo"), "the image"
         assert self.play.sub_agent_ran.is_set()
         assert self.canary in self.play.note.read_text()
         assert self.ids

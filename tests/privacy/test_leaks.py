@@ -12,11 +12,13 @@ PRINT = {
     "claude": ["claude", "-p"],
     "codex": ["codex", "exec", "--skip-git-repo-check"],
     "gemini": ["gemini", "-p"],
+    "qwen": ["qwen", "-p"],
 }
 BROKEN = {
     "claude": (".claude/settings.json", '{\n"a": 1,\n}', "Trailing commas"),
     "codex": (".codex/config.toml", "a = 1\nb = \n", "line 2"),
     "gemini": (".gemini/settings.json", '// mine\n{"a" 1}', "line 2"),
+    "qwen": (".qwen/settings.json", '// mine\n{"a" 1}', "line 2"),
 }
 SPELLINGS = {
     "utf-16": lambda text: text.encode("utf-16"),

@@ -19,6 +19,7 @@ READ_ONLY = {
     "claude": (".claude/settings.json", {"permissions": {"defaultMode": "plan"}}),
     "gemini": (".gemini/settings.json", {"tools": {"exclude": ["write_file"]}}),
     "opencode": (".config/opencode/opencode.json", {"permission": {"edit": "ask"}}),
+    "qwen": (".qwen/settings.json", {"tools": {"approvalMode": "default"}}),
 }
 
 

@@ -21,10 +21,11 @@ mod claude;
 mod codex;
 mod gemini;
 mod opencode;
+mod qwen;
 
 /// The first that is installed is the default.
 pub const ALL: &[&dyn Agent] =
-    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode];
+    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode, &qwen::Qwen];
 
 pub static RECIPES: LazyLock<Vec<&Recipe>> =
     LazyLock::new(|| ALL.iter().map(|agent| agent.recipe()).collect());

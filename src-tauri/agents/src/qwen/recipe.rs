@@ -1,0 +1,147 @@
+//! Qwen Code's private home.
+
+use std::path::Path;
+
+use home::Share::{Credentials, Instructions, Link};
+use home::settings::{self, Dialect};
+use home::{Builder, Recipe, Share, Strays};
+use model::Result;
+use os::files;
+use serde_json::{Value, json};
+
+/// Moves most of its records out of its own folder, and beats any setting that does.
+pub const RUNTIME: &str = "QWEN_RUNTIME_DIR";
+const SETTINGS: &str = "settings.json";
+const TRUST: &str = "trustedFolders.json";
+const SYSTEM_SETTINGS: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
+const SYSTEM_DEFAULTS: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
+const MEMORY: &str = "QWEN_CODE_MEMORY_BASE_DIR";
+const TELEMETRY: &str = "QWEN_TELEMETRY_OUTFILE";
+/// Each would write to the project, in the background, what it has learnt from a chat.
+const PROJECT_MEMORY: [&str; 2] = ["QWEN_CODE_MEMORY_LOCAL", "QWEN_CODE_MEMORY_TEAM"];
+/// `/auth` saves the key and its provider in the settings, and then selects one of its models.
+const SIGN_IN: [&str; 3] = ["/env", "/modelProviders", "/providerMetadata"];
+const SELECTION: [&str; 3] = ["/security/auth", "/model/name", "/model/baseUrl"];
+
+pub const RECIPE: Recipe = Recipe {
+    name: "qwen",
+    variable: "QWEN_HOME",
+    default: ".qwen",
+    twin: "qwen",
+    programs: &["qwen", "qwen-code"],
+    shares: &[
+        ("oauth_creds.json", Credentials),
+        ("mcp-oauth-tokens.json", Credentials),
+        ("mcp-oauth-tokens-v2.json", Credentials),
+        ("extension-secrets-v1.json", Credentials),
+        (".env", Link),
+        ("*.md", Instructions),
+        ("installation_id", Share::FILE),
+        ("mcpApprovals.json", Share::FILE),
+        (TRUST, Share::FILE),
+        ("extensions/extension-enablement.json", Share::FILE),
+        ("extension-store/state.json", Share::FILE),
+        ("agents", Share::TREE),
+        ("commands", Share::TREE),
+        ("locales", Share::TREE),
+        ("memories", Share::TREE),
+        ("output-styles", Share::TREE),
+        ("rules", Share::TREE),
+        ("workflows", Share::TREE),
+        ("skills", Share::SKILLS),
+        ("bin", Link),
+        // The version that it has updated itself to.
+        ("updates", Link),
+    ],
+    records: &["debug", "file-history", "plans", "projects", "sessions", "todos", "usage"],
+    escapes: &[RUNTIME, MEMORY, TELEMETRY],
+    markers: &["QWEN_CODE", "QWEN_CODE_NO_RELAUNCH", "QWEN_CODE_SESSION_ID"],
+    settings: Some(SETTINGS),
+    hooks: &["hooks"],
+    furnish,
+    strays: Strays { trees: &["projects"], depth: 3, folder_prefixes: &[""], ..Strays::NONE },
+    ..Recipe::BLANK
+};
+
+/// The name of a project's folder under `projects/`.
+pub fn slug(project: &Path) -> String {
+    let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
+    let path = project.to_string_lossy();
+    let slug: String =
+        path.encode_utf16().map(|unit| plain(unit).unwrap_or(b'-') as char).collect();
+    if cfg!(windows) { slug.to_lowercase() } else { slug }
+}
+
+fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+    // Even if they are unset, since a `.env` file or a setting could set them.
+    [RUNTIME, MEMORY].iter().for_each(|name| builder.redirect(name, twin));
+    PROJECT_MEMORY.iter().for_each(|name| builder.redirect(name, "0"));
+    // One at a time, since it writes beside them at each start.
+    for name in files::names(&real.join("extensions")) {
+        let extension = Path::new("extensions").join(name);
+        if real.join(&extension).is_dir() {
+            builder.link(&real.join(&extension), &twin.join(&extension))?;
+        }
+    }
+    if let Some(scratch) = builder.scratch()
+        && let Ok(mut folders) = settings::read_json(&real.join(TRUST), Dialect::WithComments)
+    {
+        folders[scratch] = json!("TRUST_FOLDER");
+        builder.write_settings(&real.join(TRUST), &twin.join(TRUST), &folders, &[])?;
+    }
+    copy_memory(builder, real, twin)?;
+    copy_settings(builder, real, twin)
+}
+
+fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+    let file = real.join(SETTINGS);
+    let own = settings::read_json(&file, Dialect::WithComments)?;
+    let system = overrule_settings(builder, twin)?;
+    // Set for a user who has no such file, it would take the place of their collector.
+    let has_file = |settings: &Value| {
+        !(settings["telemetry"]["outfile"].is_null() && settings["env"][TELEMETRY].is_null())
+    };
+    let variables = settings::read_text(&real.join(".env")).unwrap_or_default();
+    if has_file(&own) || has_file(&system) || variables.contains(TELEMETRY) {
+        builder.redirect(TELEMETRY, twin.join("telemetry.log"));
+    }
+    // `/model` changes the selection too, and must not replace the user's own.
+    let is_first = own.pointer("/security/auth/selectedType").is_none();
+    let handed_back = [&SIGN_IN[..], if is_first { &SELECTION } else { &[] }].concat();
+    builder.write_settings(&file, &twin.join(SETTINGS), &own, &handed_back)
+}
+
+/// A project's memory is named after its working folder, or after the repository above that.
+fn copy_memory(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+    let moved = builder.user.get(MEMORY).or(builder.user.get(RUNTIME));
+    let projects = moved.map_or(real.into(), |moved| builder.user.expand(moved)).join("projects");
+    let work = builder.plan.work.canonicalize().unwrap_or_else(|_| builder.plan.work.into());
+    for name in files::names(&projects) {
+        if builder.any_project || work.ancestors().any(|folder| name == *slug(folder)) {
+            let memory = Path::new(&name).join("memory");
+            builder.copy(&projects.join(&memory), &twin.join("projects").join(&memory), 4)?;
+        }
+    }
+    Ok(())
+}
+
+/// Adds to a copy of the system's settings, which beat both the user's and the project's.
+fn overrule_settings(builder: &mut Builder, twin: &Path) -> Result<Value> {
+    let usual = match std::env::consts::OS {
+        "macos" => "/Library/Application Support/QwenCode/settings.json",
+        "windows" => r"C:\ProgramData\qwen-code\settings.json",
+        _ => "/etc/qwen-code/settings.json",
+    };
+    let (file, private) = (builder.user.folder(SYSTEM_SETTINGS, usual), twin.join("system.json"));
+    let mut system = settings::read_json(&file, Dialect::WithComments)?;
+    settings::set(&mut system, &["general", "enableAutoUpdate"], json!(false));
+    settings::set(&mut system, &["model", "enableOpenAILogging"], json!(false));
+    settings::set(&mut system, &["memory", "enableAutoSkill"], json!(false));
+    settings::set(&mut system, &["plansDirectory"], json!(""));
+    // They are looked for beside the system's settings.
+    if builder.user.get(SYSTEM_DEFAULTS).is_none() {
+        builder.redirect(SYSTEM_DEFAULTS, file.with_file_name("system-defaults.json"));
+    }
+    builder.redirect(SYSTEM_SETTINGS, &private);
+    builder.write_settings(&file, &private, &system, &[]).map(|()| system)
+}
