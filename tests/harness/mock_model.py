@@ -1,4 +1,4 @@
-"""A loopback model server that Claude Code, Codex, Gemini CLI and OpenCode accept.
+"""A loopback model server that every built-in agent accepts.
 
 It speaks Anthropic Messages, OpenAI Responses, OpenAI Chat Completions and Gemini
 generateContent, and replies "echo: <last user text>". Triggers in that text run in

@@ -4,6 +4,7 @@ import json
 
 from harness import new_canary
 from harness.lived_in import add
+from harness.mock_model import Call
 
 SETTINGS = ".qwen/settings.json"
 
@@ -39,6 +40,33 @@ def test_the_systems_rules_and_the_users_memories_apply(box):
     assert [path.name for path in box.project.iterdir()] == ["allowed"]
     assert box.model.bodies("of-this-project")
     assert box.model.bodies("of-the-user")
+
+
+def test_a_folder_that_only_a_dotenv_file_moves_is_refused_until_it_is_exported(box, canary):
+    moved = (box.home / ".qwen").rename(box.home / "moved")
+    box.write(".env", f"# QWEN_HOME=old\r\nexport QWEN_HOME = {moved}\r\n")
+
+    refused = box.sennight("run", "--", "qwen", "-p", canary, check=False)
+
+    assert refused.returncode != 0
+    assert f"{box.home}/.env sets QWEN_HOME" in refused.stderr
+    assert not box.model.bodies(canary)
+    box.env["QWEN_HOME"] = str(moved)
+    assert canary in box.sennight("run", "--", "qwen", "-p", canary).stdout
+
+
+def test_what_a_sub_agent_says_is_no_part_of_the_reply(box):
+    task = {"description": "Help", "prompt": "the-task", "run_in_background": False}
+
+    def decide(turn):
+        if turn.text == "delegate" and "agent" in turn.tools:
+            return ["the answer"] if turn.results else Call("agent", task)
+        return ["an aside"]
+
+    box.model.decide = decide
+
+    assert box.ask("delegate", "--agent", "qwen", "--allow")["reply"] == "the answer"
+    assert box.model.bodies("an aside")
 
 
 def change_settings(box, **changes):

@@ -6,9 +6,7 @@ use model::Answer;
 use serde_json::{Value, json};
 
 use crate::quirks::Quirks;
-use crate::updates::{
-    Ask, Asked, Update, string, {self},
-};
+use crate::updates::{self, Ask, Asked, Update, string};
 use crate::wire::{Incoming, Reply};
 
 /// Both are called on the task that reads the agent, in order, and must not wait.

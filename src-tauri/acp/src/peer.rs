@@ -13,12 +13,8 @@ use serde_json::{Value, json};
 
 use crate::incoming::{Listener, pass_on};
 use crate::quirks::Quirks;
-use crate::sign_in::{
-    SignInMethod, {self},
-};
-use crate::updates::{
-    MODE_OPTION, MODEL_OPTION, items, string, {self},
-};
+use crate::sign_in::{self, SignInMethod};
+use crate::updates::{self, MODE_OPTION, MODEL_OPTION, items, string};
 use crate::wire::{Refusal, Streams, Wire};
 
 const RENEWAL: Duration = Duration::from_secs(10);

@@ -101,7 +101,9 @@ impl ToolChange {
 /// `None` for what we don't show, a kind from a newer protocol included.
 pub fn update(params: Value) -> Option<Update> {
     use acp::SessionUpdate as Acp;
-    let text = |chunk: acp::ContentChunk, thought| {
+    let text = |chunk: acp::ContentChunk, is_thought: bool| {
+        // A sub-agent speaks to its parent, so what it says is no part of the reply.
+        let thought = is_thought || chunk.meta.is_some_and(|m| m.contains_key("parentToolCallId"));
         let message = chunk.message_id.map(|id| id.to_string());
         Some(Update::Text { text: block_text(chunk.content)?, thought, message })
     };

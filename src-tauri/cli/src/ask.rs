@@ -8,9 +8,7 @@ use model::{Error, Request, Result, *};
 use os::paths::Paths;
 
 use super::args::Ask;
-use super::output::{
-    Output, confirm, note, {self},
-};
+use super::output::{self, Output, confirm, note};
 use super::plain::Plain;
 use super::{absolute, connect, prompt};
 use crate::process;

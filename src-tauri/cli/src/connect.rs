@@ -8,9 +8,7 @@ use model::text::counted;
 use model::{Code, Context, Error, ExpiryNews, Request, Result, SpaceId};
 use os::environment::Environment;
 use os::paths::Paths;
-use os::processes::{
-    Mark, {self},
-};
+use os::processes::{self, Mark};
 
 use super::output::note;
 

@@ -1,9 +1,7 @@
 //! What `ask` sends: its argument, and then whatever is piped in.
 
 use std::io::{IsTerminal, Read};
-use std::sync::mpsc::{
-    RecvTimeoutError, {self},
-};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use model::{Context, Error, Result, limits};

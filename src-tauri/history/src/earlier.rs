@@ -135,13 +135,6 @@ impl Earlier {
         })
     }
 
-    /// Holds the whole chat in memory. Prefer [`Self::page`].
-    pub fn read_all(&self, id: &str) -> Result<(EarlierChat, Vec<Entry>)> {
-        self.with_transcript(id, false, |chat, all| {
-            Ok((chat, all.entries(0)?.collect::<Result<_>>()?))
-        })
-    }
-
     /// The chats that have been read in this run.
     pub fn watched(&self) -> HashSet<String> {
         self.watched.lock().clone()

@@ -1,9 +1,7 @@
 //! Reads a JSON Lines file from either end, in bounded memory.
 
 use std::fs::File;
-use std::io::{
-    BufRead, BufReader, Read, Seek, SeekFrom, {self},
-};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use super::json::{Object, decode};

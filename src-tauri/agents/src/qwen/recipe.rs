@@ -5,7 +5,7 @@ use std::path::Path;
 use home::Share::{Credentials, Instructions, Link};
 use home::settings::{self, Dialect};
 use home::{Builder, Recipe, Share, Strays};
-use model::Result;
+use model::{Error, Result};
 use os::files;
 use serde_json::{Value, json};
 
@@ -73,6 +73,7 @@ pub fn slug(project: &Path) -> String {
 }
 
 fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+    refuse_if_moved_by_a_file(builder, real)?;
     // Even if they are unset, since a `.env` file or a setting could set them.
     [RUNTIME, MEMORY].iter().for_each(|name| builder.redirect(name, twin));
     PROJECT_MEMORY.iter().for_each(|name| builder.redirect(name, "0"));
@@ -91,6 +92,27 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     }
     copy_memory(builder, real, twin)?;
     copy_settings(builder, real, twin)
+}
+
+/// `real` is then not its folder, and a space would go without the user's rules.
+fn refuse_if_moved_by_a_file(builder: &Builder, real: &Path) -> Result<()> {
+    let name = RECIPE.variable;
+    if builder.user.get(name).is_some() {
+        return Ok(());
+    }
+    let sets_it = |line: &str| {
+        let key = line.split(['=', ':']).next().unwrap_or_default();
+        key.split_whitespace().skip_while(|word| *word == "export").eq([name])
+    };
+    for file in [real.join(".env"), real.with_file_name(".env")] {
+        if settings::read_text(&file).unwrap_or_default().lines().any(sets_it) {
+            return Err(Error::invalid(format!(
+                "{} sets {name}. Export it in your shell too, so that Sennight finds your settings.",
+                file.display()
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {

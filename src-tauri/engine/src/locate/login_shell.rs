@@ -70,9 +70,7 @@ async fn probe(inherited: &Environment) -> Result<Environment, String> {
     use std::os::unix::ffi::OsStrExt;
     use std::process::{Command, Stdio};
 
-    use os::processes::{
-        Mark, {self},
-    };
+    use os::processes::{self, Mark};
     use rustix::process::{Pid, Signal, kill_process_group};
     use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 

@@ -1,9 +1,7 @@
 //! The way to change one of our own folders. A private home is full of links to the user's files,
 //! and nothing done through this handle can pass through one.
 
-use std::io::{
-    ErrorKind, Write, {self},
-};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 

@@ -48,9 +48,7 @@ mod unix {
     use std::path::Path;
 
     use model::Receipt;
-    use rustix::fs::{
-        AtFlags, Dir, FileType, Mode, OFlags, {self},
-    };
+    use rustix::fs::{self, AtFlags, Dir, FileType, Mode, OFlags};
     use rustix::io::{Errno, Result};
 
     /// Works from open folders, so that one swapped for a link midway leads nowhere.

@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use gtk::glib::{
-    KeyFile, KeyFileFlags, {self},
-};
+use gtk::glib::{self, KeyFile, KeyFileFlags};
 use model::Result;
 use os::change::{OnReceipt, UsersFile};
 use tauri::AppHandle;
