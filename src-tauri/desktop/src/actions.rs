@@ -5,14 +5,14 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::protocol::WindowCommand;
 use crate::shell::{Action, Shell};
-use crate::{app_windows, notices};
+use crate::{app_windows, notifications};
 
 pub async fn serve(shell: Shell, mut actions: UnboundedReceiver<Action>) {
     while let Some(action) = actions.recv().await {
         let shell = shell.clone();
         tauri::async_runtime::spawn(async move {
             if let Err(error) = perform(&shell, action).await {
-                notices::action_failed(&shell, &error);
+                notifications::action_failed(&shell, &error);
             }
         });
     }

@@ -14,7 +14,7 @@ use super::icons::Icon;
 use super::page::Page;
 use super::protocol::WindowCommand;
 use super::shell::{Attempt, Shell, log_failure};
-use super::{notices, place, platform};
+use super::{notifications, place, platform};
 
 /// A window manager may refuse the focus, and says nothing when it does.
 const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
@@ -143,7 +143,7 @@ async fn purge(shell: Shell, space: SpaceId) -> Result<()> {
             .engine
             .call_for_json(request)
             .await
-            .inspect_err(|e| notices::action_failed(&shell, e))?;
+            .inspect_err(|e| notifications::action_failed(&shell, e))?;
     }
     Ok(())
 }

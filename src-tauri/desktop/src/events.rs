@@ -8,12 +8,12 @@ use super::protocol::WindowCommand;
 use super::shell::{Shell, log_failure};
 use super::shortcuts::Shortcuts;
 use super::tray::Tray;
-use super::{app_windows, notices};
+use super::{app_windows, notifications};
 
 /// Subscribes, and goes on in the background.
 pub async fn follow(shell: &Shell) {
     log_failure(shell.engine.call(Request::Subscribe {}).await);
-    notices::listen_for_clicks(shell);
+    notifications::listen_for_clicks(shell);
     let follower = Follower {
         shell: shell.clone(),
         tray: Tray::new(shell),
@@ -52,12 +52,12 @@ impl Follower {
             Event::ChatDeleted { chat } => self.tray.update(|facts| facts.forget(chat)),
             Event::Attention { chat, space, reason } => {
                 self.tray.update(|facts| facts.note_attention(chat, space, reason));
-                notices::attention(shell, chat, space, reason);
+                notifications::attention(shell, chat, space, reason);
             }
             Event::ExpiryWarning { chats, with_files, last_hour } => {
-                notices::expiry(shell, chats, with_files, last_hour)
+                notifications::expiry(shell, chats, with_files, last_hour)
             }
-            Event::Expired { chats } => notices::expired(shell, chats),
+            Event::Expired { chats } => notifications::expired(shell, chats),
             Event::SpaceClosing { space } => {
                 log_failure(app_windows::close(shell, Some(space)).await)
             }
@@ -74,7 +74,7 @@ impl Follower {
         if receipt.failed.is_empty() {
             let had_window = shell.receipts_due.lock().remove(&receipt.space);
             if had_window && !app_windows::main_is_showing(shell).await {
-                notices::receipt(shell, receipt);
+                notifications::receipt(shell, receipt);
             }
         } else if self.failures_shown.insert(receipt.space.clone()) {
             // The main window lists what failed, with Retry.

@@ -8,7 +8,7 @@ mod app_windows;
 mod commands;
 mod events;
 mod icons;
-mod notices;
+mod notifications;
 mod page;
 mod place;
 mod platform;

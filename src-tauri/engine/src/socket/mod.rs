@@ -1,12 +1,12 @@
 //! JSON-RPC 2.0 on a local socket, one message a line, for its owner alone.
 
-mod client;
+mod connection;
 pub mod link;
 pub(crate) mod server;
 
 use std::path::Path;
 
-pub use client::Connection;
+pub use connection::Connection;
 use interprocess::local_socket::{GenericFilePath, Name, ToFsName};
 
 #[cfg(unix)]

@@ -6,10 +6,10 @@
 
 mod database;
 mod edit;
+mod in_use;
+mod leftovers;
 mod own_delete;
 mod residue;
-mod running;
-mod scan;
 mod target;
 mod wipe;
 
@@ -22,8 +22,8 @@ use parking_lot::Mutex;
 use self::database::Database;
 pub use self::database::Schema;
 pub use self::edit::Edit;
+pub use self::in_use::running_on;
 pub use self::residue::Residue;
-pub use self::running::running_on;
 pub use self::target::{Ids, Target};
 use super::contract::{Folder, Kind, Transcripts};
 use super::disk;
@@ -103,7 +103,7 @@ impl Forget<'_> {
         // Trying again would not help with these, so they do not keep the chat listed.
         receipt.failed.extend(residue.unknown_databases);
         receipt.chats = usize::from(self.live.rescanned().chat(id).is_none());
-        scan::note_leftovers(&target, &marker, &mut receipt);
+        leftovers::note_leftovers(&target, &marker, &mut receipt);
         Ok(receipt)
     }
 }
@@ -122,7 +122,7 @@ fn refuse_if_running(target: &Target) -> Result<()> {
 fn erase(target: &Target, residue: &Residue, receipt: &mut Receipt) {
     // A database can hold the chat's text in freed pages, with none of its rows.
     let holds = |database: &Database| {
-        database.holds(&target.ids) || scan::database_mentions(target, &database.path)
+        database.holds(&target.ids) || leftovers::database_mentions(target, &database.path)
     };
     let held: Vec<_> = residue.databases.iter().map(|one| target.resumed || holds(one)).collect();
     let transcripts = residue.transcripts.iter().map(|transcript| &transcript.path);

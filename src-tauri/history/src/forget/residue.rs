@@ -7,7 +7,7 @@ use model::PathNote;
 
 use super::database::{Database, Schema};
 use super::edit::Edit;
-use super::scan;
+use super::leftovers;
 use super::target::Target;
 use crate::contract::Kind;
 use crate::disk::{children, name_of};
@@ -123,7 +123,7 @@ impl<'a> Residue<'a> {
             Err(why) => {
                 self.understood = false;
                 let listed = self.target.sources.iter().any(|source| *source.path == *path);
-                if listed || scan::database_mentions(self.target, &path) {
+                if listed || leftovers::database_mentions(self.target, &path) {
                     let reason = format!("left untouched, as its schema is unknown: {why}");
                     self.unknown_databases.push(PathNote::new(path, reason));
                 }

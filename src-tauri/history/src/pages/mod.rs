@@ -1,12 +1,12 @@
 //! A chat's entries, read a page at a time. Only where each one lies is kept in memory, so the
 //! chat's size hardly matters.
 
-mod open;
+mod recent;
 mod rows;
 
 use model::{Entry, Result};
 
-pub use self::open::Open;
+pub use self::recent::Open;
 use self::rows::Rows;
 use super::contract::{Kind, Messages, Segment, Source, Stream};
 
