@@ -57,6 +57,7 @@ pub async fn serve(engine: Engine, listener: Listener) {
 }
 
 async fn converse(engine: Engine, stream: Stream) {
+    #[cfg_attr(windows, expect(clippy::useless_conversion, reason = "an id is signed elsewhere"))]
     let process = stream.peer_creds().ok().and_then(|peer| u32::try_from(peer.pid()?).ok());
     let (input, output) = tokio::io::split(stream);
     let output = Arc::new(Mutex::new(output));
