@@ -1,6 +1,7 @@
 """From sending a message in an open Claude Code chat to its first text, at the socket."""
 
 import time
+from contextlib import ExitStack
 
 from harness import ACP_COMMANDS, Sandbox, isolate
 from harness.bench import report, side_by_side
@@ -10,7 +11,10 @@ SETTLE_SECONDS = 0.3
 
 
 def main() -> None:
-    with Sandbox() as box, box.acp(ACP_COMMANDS["claude"]) as bare:
+    with Sandbox() as box, ExitStack() as stack:
+        # A chat runs the user's own `claude`, so the bare adapter must too.
+        own = {"CLAUDE_CODE_EXECUTABLE": str(box.home / ".local/bin/claude")}
+        bare = stack.enter_context(box.acp(ACP_COMMANDS["claude"], env=own))
         bare.initialize()
         session = bare.new_session()
         box.serve()

@@ -43,6 +43,8 @@ class Bench:
 
     def until_typing(self, begin: Callable[[], object]) -> float:
         elapsed = milliseconds(lambda: (begin(), self.keyboard.type_until_taken()))
+        # A draft would make the window ask before it closes, and the next selection must be new.
+        self.keyboard.press("BackSpace")
         # Keys that are still on their way would make a selection during the next measurement.
         time.sleep(0.5)
         return elapsed
@@ -88,9 +90,6 @@ class Bench:
 
     def shortcut(self) -> float:
         elapsed = self.until_typing(lambda: self.keyboard.press(*SHORTCUT_KEYS))
-        # The next selection must be a new one.
-        self.keyboard.press("BackSpace")
-        time.sleep(0.5)
         self.close(MAIN_TITLE)
         return elapsed
 
