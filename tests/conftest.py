@@ -3,6 +3,7 @@ import signal
 import pytest
 
 from harness import BINARY, Desktop, Sandbox, isolate, new_canary
+from privacy.token_endpoint import TokenEndpoint
 
 # Before any thread starts, and before any test can reach a network.
 ISOLATED = isolate()
@@ -42,6 +43,13 @@ def box():
 def desktop(box):
     with Desktop(box) as started:
         yield started
+
+
+@pytest.fixture
+def tokens(box):
+    with TokenEndpoint(box) as endpoint:
+        yield endpoint
+        endpoint.shutdown()
 
 
 @pytest.fixture

@@ -9,16 +9,9 @@ import pytest
 
 from harness import RpcError, wait_for
 from privacy.furnishings import prepend, update_json
-from privacy.token_endpoint import Handler, TokenEndpoint, jwt
+from privacy.token_endpoint import Handler, jwt
 
 YEAR_2100 = 4_102_444_800
-
-
-@pytest.fixture
-def tokens(box):
-    with TokenEndpoint(box) as endpoint:
-        yield endpoint
-        endpoint.shutdown()
 
 
 def offered(agent):

@@ -11,7 +11,7 @@ import pytest
 
 from harness import wait_for
 from privacy.furnishings import prepend, update_json
-from privacy.token_endpoint import TokenEndpoint, jwt
+from privacy.token_endpoint import jwt
 
 # Each refreshes an expired token, whether or not the chat then succeeds.
 REFRESH = {
@@ -19,13 +19,6 @@ REFRESH = {
     "codex": "codex exec --skip-git-repo-check hi",
     "gemini": "gemini -p hi",
 }
-
-
-@pytest.fixture
-def tokens(box):
-    with TokenEndpoint(box) as endpoint:
-        yield endpoint
-        endpoint.shutdown()
 
 
 def codex_login(token):
