@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cli.steps import chat_of, exchange, listed, moment, said
-from harness import AGENTS, Terminal, wait_for
+from harness import AGENTS, Terminal, wait_for, walk
 
 COMMANDS = (
     "serve quit incognito ask run list show rename keep archive export delete purge sweep earlier "
@@ -72,7 +72,7 @@ def test_ask_starts_an_engine_and_a_quick_chat_in_a_private_folder(box):
     }
     assert moment(chat["expires_at"]) - moment(chat["last_activity"]) == timedelta(days=7)
     assert space.stat().st_mode & 0o777 == 0o700
-    assert list((space / "home").rglob("*.jsonl"))
+    assert walk(space / "home", "*.jsonl")
     assert not (box.home / ".scripted").exists()
 
     answer = box.ask("and again", "--chat", chat["id"])

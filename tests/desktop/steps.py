@@ -2,7 +2,7 @@
 
 import re
 
-from harness import INCOGNITO_TITLE, wait_for
+from harness import INCOGNITO_TITLE, wait_for, walk
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
@@ -55,7 +55,7 @@ def wait_purged(box, space):
 
 def session_ids(folder):
     """Claude Code and Codex both end a transcript's name with the session's id."""
-    found = (re.search(f"({UUID}).jsonl$", path.name) for path in folder.rglob("*.jsonl"))
+    found = (re.search(f"({UUID}).jsonl$", path.name) for path in walk(folder, "*.jsonl"))
     return {match[1] for match in found if match}
 
 

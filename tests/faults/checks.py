@@ -2,6 +2,9 @@
 
 import contextlib
 import sqlite3
+from pathlib import Path
+
+from harness import survey, walk
 
 
 def assert_database_is_sound(box):
@@ -12,5 +15,5 @@ def assert_database_is_sound(box):
 
 def users_files(box):
     """Every file that is not Sennight's own, with its bytes."""
-    paths = (p for p in box.home.rglob("*") if p != box.native_claude)
-    return {p: p.read_bytes() for p in paths if p.is_file() and not p.is_relative_to(box.data)}
+    paths = (p for p in walk(box.home) if p != box.native_claude)
+    return survey([p for p in paths if p.is_file() and box.data not in p.parents], Path.read_bytes)

@@ -13,6 +13,7 @@ from .processes import Process
 from .rpc import Rpc, RpcError
 from .sandbox import AGENTS, Sandbox
 from .terminal import Terminal
+from .trees import survey, walk
 from .waiting import wait_for
 from .webdriver import WebDriver
 
@@ -36,5 +37,7 @@ __all__ = [
     "isolate",
     "new_canary",
     "small_disk",
+    "survey",
     "wait_for",
+    "walk",
 ]

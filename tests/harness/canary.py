@@ -18,6 +18,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .trees import GONE
+
 ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be")
 GZIP_MAGIC = b"\x1f\x8b\x08"
 ZLIB_MAGICS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
@@ -106,10 +108,13 @@ def scan(roots: Iterable[Path], markers: Sequence[str], skip: Iterable[Path] = (
                         report.hits.append(Hit(path, marker, where))
             if path.is_dir() and not path.is_symlink():
                 pending.extend(path.iterdir())
-        except FileNotFoundError as error:
+        except GONE as error:
             if error.filename == "zstd":
                 raise
             # Anything else was removed during the scan.
+        except IsADirectoryError:  # A folder has just taken the file's place.
+            seen.remove(path)
+            pending.append(path)
         except OSError as error:
             report.errors.append(f"{path}: {error}")
     report.hits.sort(key=lambda hit: hit.path)

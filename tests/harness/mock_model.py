@@ -323,11 +323,25 @@ class MockModel(ThreadingHTTPServer):
         """Seconds between the events of a stream."""
         self.decide: Callable[[Turn], Reply] = decide
         """Replace it to call a tool that has no trigger."""
+        self._failures: list[Exception] = []
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def close(self) -> None:
         self.shutdown()
         self.server_close()
+
+    def reply_to(self, turn: Turn) -> Reply:
+        try:
+            return self.decide(turn)
+        except Exception as error:
+            self._failures.append(error)
+            return ["the test's model failed"]
+
+    def raise_failure(self) -> None:
+        """Raises, in the test's own thread, the first exception that `decide` met."""
+        failures, self._failures = self._failures, []
+        if failures:
+            raise failures[0]
 
     def bodies(self, holding: str = "") -> list[str]:
         """The request bodies so far that hold the text, as JSON."""
@@ -407,7 +421,7 @@ class Handler(BaseHTTPRequestHandler):
             if path.endswith(suffix):
                 turn = read(body)
                 turn.body = body
-                reply = self.server.decide(turn)
+                reply = self.server.reply_to(turn)
                 if not isinstance(reply, Call) and (failure := FAILURE.search(turn.text)):
                     self.refuse(int(failure[1]), "the prompt asked for this failure")
                 elif body.get("stream") or suffix == ":streamGenerateContent":

@@ -86,7 +86,7 @@ class Family:
     def members(self) -> list[Process]:
         marked = re.compile(rf"Max resident set +{self._mark} ")
         found = []
-        for folder in Path("/proc").glob("[0-9]*"):
+        for folder in (entry for entry in Path("/proc").iterdir() if entry.name.isdigit()):
             with contextlib.suppress(OSError):
                 if marked.search((folder / "limits").read_text()):
                     found.append(Process.read(int(folder.name)))

@@ -18,6 +18,7 @@ from .mock_model import MockModel
 from .paths import BINARY, HARNESS, SYSTEM_PYTHON, UV
 from .processes import Family, Process
 from .rpc import Rpc
+from .trees import survey, walk
 from .waiting import wait_for
 
 AGENTS = tuple(agent_home.ACP_COMMANDS)
@@ -83,7 +84,10 @@ class Sandbox:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        try:
+            self.model.raise_failure()
+        finally:
+            self.close()
 
     def close(self) -> None:
         self.family.end()
@@ -99,9 +103,9 @@ class Sandbox:
     def hand_over(self, *paths: Path) -> None:
         """Make what the test wrote the sandbox user's own."""
         for path in paths if self.user else ():
-            for entry in (path, *path.rglob("*")):
-                if entry not in (self.binary, self.desktop_binary, self.native_claude):
-                    os.lchown(entry, self.user.pw_uid, self.user.pw_gid)
+            shared = (self.binary, self.desktop_binary, self.native_claude)
+            entries = [entry for entry in (path, *walk(path)) if entry not in shared]
+            survey(entries, lambda entry: os.lchown(entry, self.user.pw_uid, self.user.pw_gid))
 
     def write(self, path: Path | str, text: str, mode: int = 0o644) -> Path:
         """Write a file, by default under the home folder, making its parents."""
@@ -128,7 +132,7 @@ class Sandbox:
         return self.find(*markers, under=[self.runtime])
 
     def space_folders(self) -> list[Path]:
-        return sorted(path for path in self.spaces.glob("*") if path.is_dir())
+        return sorted(self.spaces / name for name in next(os.walk(self.spaces), ("", []))[1])
 
     def logs(self) -> str:
         """What the engine has printed or logged."""

@@ -5,6 +5,7 @@ import struct
 import threading
 import zlib
 
+from harness import survey, walk
 from harness.mock_model import Call, script_call, shell_call, write_call
 
 SUBTASK = "a-task-for-the-sub-agent"
@@ -108,10 +109,10 @@ class Play:
         pattern, expression = {
             "claude": ("projects/*/*.jsonl", f'"sessionId":"({UUID})"'),
             "codex": ("rollout-*.jsonl", f'"id":"({UUID})"'),
-            "gemini": ("chats/**/*.jsonl", f'"sessionId":"({UUID})"'),
+            "gemini": ("chats/*.jsonl", f'"sessionId":"({UUID})"'),
             "opencode": ("opencode.db*", r"ses_[0-9a-f]{12}[0-9A-Za-z]{14}"),
             "qwen": ("projects/*/chats/*.jsonl", f'"sessionId":"({UUID})"'),
         }[self.agent]
-        files = [path for root in (self.box.home, self.box.runtime) for path in root.rglob(pattern)]
-        texts = (path.read_text("latin-1") for path in files)
+        files = [path for root in (self.box.home, self.box.runtime) for path in walk(root, pattern)]
+        texts = survey(files, lambda path: path.read_text("latin-1")).values()
         return {found for text in texts for found in re.findall(expression, text)}

@@ -2,7 +2,7 @@
 
 import json
 
-from harness import AGENTS_DIR, Sandbox
+from harness import AGENTS_DIR, Sandbox, walk
 
 
 def test_the_transcript_of_an_agent_that_ignores_the_redirect_goes_and_the_users_stay(box, canary):
@@ -46,7 +46,7 @@ def test_a_transcript_that_cannot_be_deleted_leaves_no_name_in_the_log(canary):
         rpc = box.rpc()
         space = rpc.space_open()
         rpc.turn(rpc.chat_create(space=space)["id"], "hi")
-        (sessions,) = box.spaces.rglob("sessions.jsonl")
+        (sessions,) = walk(box.spaces, "sessions.jsonl")
         session = json.loads(sessions.read_text())["id"]
         box.write(f".claude/projects/{canary}/{session}.jsonl", "").parent.chmod(0o555)
 

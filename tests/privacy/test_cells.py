@@ -54,6 +54,7 @@ def interactively(box, play, protected):
     screen.wait_text(ready)
     screen.send(box, play.prompt)
     screen.wait_until(play.ended.is_set, "the chat to end")
+    box.model.raise_failure()
     screen.wait_text("asked for this failure")
     screen.quit()
 
@@ -67,6 +68,7 @@ class Cell:
         furnish(box)
         self.play = Play(box, agent, self.canary, self.look_while_open)
         MODES[mode](box, self.play, protected)
+        box.model.raise_failure()
         assert self.play.ended.is_set(), f"the chat stopped at step {self.play.step}"
         if protected:
             assert not box.in_ram(self.canary, *self.ids)

@@ -2,11 +2,11 @@
 
 import json
 
-from harness import AGENTS, AGENTS_DIR, NODE_DIR
+from harness import AGENTS, AGENTS_DIR, NODE_DIR, survey, walk
 
 
 def files_of(box):
-    return {path: path.lstat().st_mtime_ns for path in box.home.rglob("*") if path.is_file()}
+    return survey([p for p in walk(box.home) if p.is_file()], lambda p: p.lstat().st_mtime_ns)
 
 
 def test_it_proves_each_installed_agent_private_without_the_users_account(box):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from harness import ACP_COMMANDS, AGENTS
+from harness import ACP_COMMANDS, AGENTS, survey, walk
 from harness import lived_in as own
 from harness.mock_model import decide
 from privacy.furnishings import furnish
@@ -46,14 +46,14 @@ def observe(box, work):
 def home_of(box):
     """Every folder, link and file of the user's, but for the project."""
     ours = (box.data, box.config.parent, box.project, box.native_claude)
-    paths = (p for p in box.home.rglob("*") if not any(map(p.is_relative_to, ours)))
+    paths = [p for p in walk(box.home) if not any(map(p.is_relative_to, ours))]
 
     def content(path):
         if path.is_symlink():
             return os.fspath(path.readlink())
         return path.is_dir() or (hashlib.sha256(path.read_bytes()).hexdigest(), path.stat().st_mode)
 
-    return {os.fspath(path): content(path) for path in paths}
+    return {os.fspath(path): held for path, held in survey(paths, content).items()}
 
 
 def changed(before, after):

@@ -3,7 +3,7 @@
 import pytest
 
 from desktop.steps import session_ids
-from harness import INCOGNITO_TITLE, wait_for
+from harness import INCOGNITO_TITLE, wait_for, walk
 from harness.webdriver import ESCAPE
 
 EDITOR = "setsid -f xmessage unsaved >/dev/null 2>&1"
@@ -75,7 +75,7 @@ def test_every_way_of_closing_asks_before_it_destroys_work(box, desktop, page, w
 
 def test_the_trays_quit_asks_for_a_saved_chats_turn_but_not_its_draft_or_files(box, desktop, page):
     page.send("RUN:touch notes.txt")
-    wait_for(lambda: list(box.chats.glob("*/work/notes.txt")), "the file")
+    wait_for(lambda: walk(box.chats, "work/notes.txt"), "the file")
     page.send("SLEEP:600")
     page.wait_text("SLEEP:600", "#transcript")
     page.insert("this stays")
