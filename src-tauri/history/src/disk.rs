@@ -1,7 +1,11 @@
 //! Reads the agents' files, whatever state they are in.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
+
+use os::environment::Environment;
+use ruzstd::decoding::StreamingDecoder;
 
 use super::json::decode;
 
@@ -45,4 +49,20 @@ pub fn is_plain(id: &str) -> bool {
 /// In the one spelling that agents use.
 pub fn is_uuid(id: &str) -> bool {
     id.len() == 36 && uuid::Uuid::try_parse(id).is_ok()
+}
+
+pub(crate) fn is_compressed(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end == "zst")
+}
+
+/// What a file that [`is_compressed`] holds.
+pub(crate) fn unpacked(file: File) -> io::Result<impl Read> {
+    let damaged = |_| io::Error::other("it is not in the zstd format");
+    StreamingDecoder::new(BufReader::new(file)).map_err(damaged)
+}
+
+/// The folder that an agent uses for temporary files.
+pub(crate) fn temporary(user: &Environment) -> PathBuf {
+    let named = ["TMPDIR", "TMP", "TEMP"].iter().find_map(|name| user.get(name));
+    named.map_or_else(|| "/tmp".into(), PathBuf::from)
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::ops::Deref;
 use std::path::Path;
 use std::sync::{Arc, Once};
 use std::time::Duration;
@@ -15,7 +16,8 @@ use parking_lot::Mutex;
 
 use super::contract::{Folder, Kind, Segment, Source};
 use super::forget::{Forget, History};
-use super::index::Live;
+use super::holdings::{Holdings, Keeps};
+use super::index::{Index, Live};
 use super::pages::{Open, Transcript};
 use super::query::Query;
 use super::{copy, search};
@@ -41,8 +43,8 @@ pub struct Page {
 
 /// The methods block. Nothing is read or watched until one of them is first called.
 pub struct Earlier {
-    agents: Vec<&'static dyn History>,
-    user: Environment,
+    pub(crate) agents: Vec<&'static dyn History>,
+    pub(crate) user: Environment,
     watched: Mutex<HashSet<String>>,
     shared: Arc<Shared>,
     started: Once,
@@ -151,6 +153,18 @@ impl Earlier {
     ) -> Result<Option<String>> {
         let (_, source, bases) = self.find(id)?;
         copy::copy(&source, &bases, agent_folder, work).context("Could not copy the transcript")
+    }
+
+    /// Every place that holds something of any chat, as of now.
+    pub fn holdings(&self) -> Holdings {
+        self.holdings_in(self.live().rescanned())
+    }
+
+    fn holdings_in(&self, index: impl Deref<Target = Index>) -> Holdings {
+        let (sources, unreadable) = (Vec::from_iter(index.sources().cloned()), index.unreadable());
+        drop(index);
+        let agents: Vec<_> = self.agents.iter().map(|agent| *agent as &dyn Keeps).collect();
+        Holdings::survey(&agents, &self.user, &sources, unreadable)
     }
 
     /// What [`Self::forget`] would erase. It changes nothing.

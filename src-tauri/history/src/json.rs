@@ -129,6 +129,10 @@ impl<'a> Object<'a> {
         keys.iter().map(|key| self.get(key)).find(|value| !value.is_null()).unwrap_or(Json("null"))
     }
 
+    pub fn fields(&self) -> impl Iterator<Item = (&str, Json<'a>)> {
+        self.0.iter().map(|(name, value)| (&**name, *value))
+    }
+
     pub fn values(&self) -> impl Iterator<Item = Json<'a>> {
         self.0.iter().map(|(_, value)| *value)
     }

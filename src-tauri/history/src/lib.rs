@@ -12,6 +12,7 @@ mod copy;
 pub mod disk;
 mod earlier;
 mod forget;
+mod holdings;
 mod index;
 pub mod item;
 pub mod json;
@@ -27,4 +28,5 @@ pub use contract::{
 };
 pub use earlier::{Earlier, Page};
 pub use forget::{Edit, History, Ids, Residue, Schema, Target, running_on};
+pub use holdings::{At, Form, Holding, Holdings, Keeps, Owner, Piece, Survey};
 pub use query::Query;

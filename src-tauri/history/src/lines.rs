@@ -73,3 +73,9 @@ pub fn last_with<T>(bytes: &[u8], clue: &str, pick: impl Fn(&Object) -> Option<T
     let mut lines = backwards(bytes).filter(|line| finder.find(line).is_some());
     lines.find_map(|line| pick(&Object::parse(&decode(line))?))
 }
+
+/// The line that the byte `at` is in, without its newline.
+pub(crate) fn line_at(bytes: &[u8], at: usize) -> Range<usize> {
+    let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |newline| newline + 1);
+    start..memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |newline| at + newline)
+}

@@ -36,3 +36,14 @@ pub fn tables(database: &Connection) -> Result<Vec<String>> {
     let mut names = database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
     Ok(names.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }
+
+pub fn columns(database: &Connection, table: &str) -> Result<Vec<String>> {
+    let mut names =
+        database.prepare("SELECT name FROM pragma_table_xinfo(?1) WHERE hidden != 1")?;
+    Ok(names.query_map([table], |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
+
+/// A table's or a column's name, for a statement.
+pub fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}

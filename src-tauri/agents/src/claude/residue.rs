@@ -1,14 +1,15 @@
-//! What Forget erases. Claude Code's own command removes every chat of a project, so it
-//! is not used.
+//! What it keeps of chats, and what Forget erases. Claude Code's own command removes every chat
+//! of a project, so it is not used.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use history::disk::{children, is_plain, name_of, text_of};
-use history::json::Object;
+use history::json::{Json, Object};
 use history::lines::{last_with, read_span};
-use history::{Edit, Folder, History, Ids, Residue, Source, Target};
+use history::{Edit, Folder, Form, History, Ids, Keeps, Residue, Source, Survey, Target};
+use os::environment::Environment;
 use os::processes;
 use serde_json::Value;
 
@@ -27,6 +28,52 @@ const SIDE_FILES: &[(&str, &str, &str)] = &[
     ("usage-data/facets", "{}.json", "its summary for /insights"),
     ("usage-data/session-meta", "{}.json", "its summary for /insights"),
 ];
+
+/// The folders that hold nothing but what chats left.
+const KEPT: &[(&str, &str)] = &[
+    ("debug", "a debug log"),
+    ("file-history", "a copy of an edited file"),
+    ("image-cache", "a pasted image"),
+    ("session-env", "a shell's environment"),
+    ("shell-snapshots", "a shell's environment"),
+    ("tasks", "a task list"),
+    ("telemetry", "unsent telemetry"),
+    ("todos", "a task list"),
+    ("usage-data", "a summary for /insights"),
+];
+
+impl Keeps for Claude {
+    fn add_holdings(&self, survey: &mut Survey) {
+        let (root, user) = (survey.folder.path.clone(), survey.user);
+        survey.shared(&root.join("history.jsonl"), "the prompt history", Form::Plain);
+        survey.named_files(&root.join("paste-cache"), "pasted text");
+        survey.named_files(&root.join("plans"), "a plan");
+        for project in children(&root.join("projects")) {
+            let entries = Form::Values(|index| index.object().get("entries").items());
+            survey.shared(&project.join("sessions-index.json"), "a project's index", entries);
+            survey.files(&project.join("memory"), "a memory note");
+            survey.files(&project, "saved tool output");
+        }
+        for (folder, what) in KEPT {
+            survey.files(&root.join(folder), what);
+        }
+        for path in state_files(&root, user) {
+            survey.shared(&path, "a project's last prompts", Form::Values(last_prompts));
+        }
+        survey.files(&scratch(user, survey.temporary()), "a scratch file");
+        survey.shared(&mcp_logs(user), "an MCP server's log", Form::Plain);
+    }
+}
+
+/// Older versions kept the whole prompt history in `.claude.json`.
+fn last_prompts<'a>(state: Json<'a>) -> Vec<Json<'a>> {
+    let of_project = |project: Json<'a>| {
+        let project = project.object();
+        let last = project.fields().filter(|(key, _)| key.starts_with("lastSession"));
+        last.map(|(_, value)| value).chain(project.get("history").items()).collect::<Vec<_>>()
+    };
+    state.object().object("projects").values().flat_map(of_project).collect()
+}
 
 impl History for Claude {
     fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
@@ -142,13 +189,16 @@ fn add_history<'a>(target: &'a Target, residue: &mut Residue<'a>) {
     residue.edit(Edit::lines(path, "its lines in the prompt history", is_ours));
 }
 
-/// `.claude.json` and its backups, where each project notes its last session.
-fn add_state<'a>(target: &'a Target, residue: &mut Residue<'a>) {
-    let root = &target.folder.path;
-    let home = state_folder(&target.user);
-    let candidates = children(&home).into_iter().chain(children(&root.join("backups")));
+/// `.claude.json` and its backups.
+fn state_files(root: &Path, user: &Environment) -> Vec<PathBuf> {
+    let candidates = [state_folder(user), root.join("backups")].map(|folder| children(&folder));
     let is_state = |name: &str| name == STATE || name.starts_with(".claude.json.backup");
-    for path in candidates.filter(|path| is_state(name_of(path))) {
+    candidates.into_iter().flatten().filter(|path| is_state(name_of(path))).collect()
+}
+
+/// Each project notes its last session.
+fn add_state<'a>(target: &'a Target, residue: &mut Residue<'a>) {
+    for path in state_files(&target.folder.path, &target.user) {
         let what = "its mention as the project's last session";
         residue.edit(json(path, what, &target.ids, |state, ids| {
             let Some(Value::Object(projects)) = state.get_mut("projects") else { return };
@@ -162,24 +212,30 @@ fn add_state<'a>(target: &'a Target, residue: &mut Residue<'a>) {
     }
 }
 
-/// What it writes in the system's temporary and cache folders.
-fn add_outside<'a>(target: &'a Target, residue: &mut Residue<'a>) {
-    let user = &target.user;
-    let temporary = user.get("CLAUDE_CODE_TMPDIR").map_or_else(|| target.temporary(), Into::into);
+fn scratch(user: &Environment, temporary: PathBuf) -> PathBuf {
     #[cfg(unix)]
-    let scratch = format!("claude-{}", rustix::process::getuid().as_raw());
+    let name = format!("claude-{}", rustix::process::getuid().as_raw());
     #[cfg(windows)]
-    let scratch = "claude";
-    for project in children(&temporary.join(scratch)) {
-        residue.named(&project, "{}", "its scratch files");
-    }
-    let cache = if cfg!(target_os = "macos") {
+    let name = "claude";
+    user.get("CLAUDE_CODE_TMPDIR").map_or(temporary, Into::into).join(name)
+}
+
+fn mcp_logs(user: &Environment) -> PathBuf {
+    if cfg!(target_os = "macos") {
         user.home().join("Library/Caches/claude-cli-nodejs")
     } else if cfg!(windows) {
         user.folder("LOCALAPPDATA", "AppData/Local").join("claude-cli-nodejs/Cache")
     } else {
         user.folder(CACHE, ".cache").join("claude-cli-nodejs")
-    };
+    }
+}
+
+/// What it writes in the system's temporary and cache folders.
+fn add_outside<'a>(target: &'a Target, residue: &mut Residue<'a>) {
+    for project in children(&scratch(&target.user, target.temporary())) {
+        residue.named(&project, "{}", "its scratch files");
+    }
+    let cache = mcp_logs(&target.user);
     let projects = target.sources.iter().filter(|source| source.summary.parent.is_none());
     let projects: BTreeSet<_> = projects.filter_map(|s| s.path.parent()).map(name_of).collect();
     let servers = projects.into_iter().flat_map(|project| children(&cache.join(project)));

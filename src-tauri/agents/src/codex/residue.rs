@@ -1,9 +1,10 @@
-//! What Forget erases.
+//! What it keeps of chats, and what Forget erases.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use history::disk::{children, name_of, text_of};
-use history::{Edit, History, Residue, Schema, Target};
+use history::{Edit, Form, History, Keeps, Residue, Schema, Survey, Target};
+use os::environment::Environment;
 
 use super::config::CONFIG;
 use super::recipe::DATABASES_VAR;
@@ -73,6 +74,29 @@ const fn schema(tables: &'static [(&'static str, &'static str)]) -> Schema {
     Schema { bookkeeping: &["backfill_state", "rollout_migration_state"], ..Schema::of(tables) }
 }
 
+impl Keeps for Codex {
+    fn add_holdings(&self, survey: &mut Survey) {
+        let root = survey.folder.path.clone();
+        survey.shared(&root.join("history.jsonl"), "the prompt history", Form::Plain);
+        survey.shared(&root.join("session_index.jsonl"), "the index of names", Form::Plain);
+        survey.shared(&root.join("log"), "a log", Form::Plain);
+        for tree in survey.folder.trees.clone() {
+            survey.files(&tree, "a transcript that is not listed");
+        }
+        survey.files(&root.join("shell_snapshots"), "a shell's environment");
+        survey.files(&root.join("generated_images"), "an image");
+        survey.files(&root.join("attachments"), "an attachment");
+        survey.files(&root.join("memories"), "a memory note");
+        let of_chats = Form::Database(|table, columns| {
+            ["threads", "turns", "facts"].contains(&table)
+                || columns.iter().any(|column| column == "thread_id" || column == "job_key")
+        });
+        for path in databases(&root, survey.user) {
+            survey.shared(&path, "a database", of_chats);
+        }
+    }
+}
+
 impl History for Codex {
     fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
         let root = &target.folder.path;
@@ -91,11 +115,9 @@ impl History for Codex {
                 residue.edit(Edit::lines(log, "its lines in the log", is_ours));
             }
         }
-        for path in database_folders(target).iter().flat_map(|folder| children(folder)) {
+        for path in databases(root, &target.user) {
             let known = DATABASES.iter().find(|(name, _)| *name == name_of(&path));
-            if path.extension().is_some_and(|end| end == "sqlite") {
-                residue.database(path.clone(), known.map(|(_, schema)| *schema));
-            }
+            residue.database(path.clone(), known.map(|(_, schema)| *schema));
             if name_of(&path) == LOG {
                 residue.unnamed_rows(&path, |residue| streamed::rows(&path, target, residue));
             }
@@ -113,14 +135,14 @@ impl History for Codex {
     }
 }
 
-/// Codex's own folder, and any other that the user has named for its databases.
-fn database_folders(target: &Target) -> Vec<PathBuf> {
-    let root = &target.folder.path;
+/// Those in Codex's own folder, and in any other that the user has named for them.
+fn databases(root: &Path, user: &Environment) -> Vec<PathBuf> {
     let config = text_of(&root.join(CONFIG)).parse::<toml_edit::DocumentMut>().ok();
     let configured = config.as_ref().and_then(|config| config.get("sqlite_home")?.as_str());
-    let moved = configured.map(AsRef::as_ref).or(target.user.get(DATABASES_VAR));
-    let moved = moved.map(|folder| root.join(target.user.expand(folder)));
-    let mut folders = vec![root.clone()];
+    let moved = configured.map(AsRef::as_ref).or(user.get(DATABASES_VAR));
+    let moved = moved.map(|folder| root.join(user.expand(folder)));
+    let mut folders = vec![root.to_owned()];
     folders.extend(moved.filter(|moved| moved.canonicalize().ok() != root.canonicalize().ok()));
-    folders
+    let files = folders.iter().flat_map(|folder| children(folder));
+    files.filter(|path| path.extension().is_some_and(|end| end == "sqlite")).collect()
 }

@@ -1,14 +1,19 @@
-//! What Forget erases. Gemini CLI's own command goes by eight characters of the id, so it is
-//! not used.
+//! What it keeps of chats, and what Forget erases. Gemini CLI's own command goes by eight
+//! characters of the id, so it is not used.
+
+use std::path::{Path, PathBuf};
 
 use history::disk::{children, name_of, text_of};
 use history::item::Item;
 use history::json::Object;
-use history::{Edit, Folder, History, Residue, Target, Transcripts, running_on};
+use history::{
+    Edit, Folder, Form, History, Keeps, Residue, Survey, Target, Transcripts, running_on,
+};
 use model::Entry;
 use serde_json::Value;
 
 use super::Gemini;
+use super::recipe::PROJECT_ROOT;
 
 const SIDE_FILES: &[(&str, &str, &str)] = &[
     ("", "{}", "its plans and tasks"),
@@ -16,6 +21,36 @@ const SIDE_FILES: &[(&str, &str, &str)] = &[
     ("logs", "session-{}.jsonl", "its activity log"),
     ("tool-outputs", "session-{}", "its tool output"),
 ];
+
+impl Keeps for Gemini {
+    fn add_holdings(&self, survey: &mut Survey) {
+        let root = survey.folder.path.clone();
+        // `bin` holds the programs that it downloads.
+        for project in children(&root.join("tmp")).iter().filter(|path| name_of(path) != "bin") {
+            let prompts = Form::Values(|log| log.items());
+            survey.shared(&project.join("logs.json"), "the prompt history", prompts);
+            survey.files(&project.join("shell_history"), "the shell history");
+            survey.files(&project.join("tool-outputs"), "saved tool output");
+            for path in children(project).iter().filter(|path| name_of(path) != PROJECT_ROOT) {
+                survey.named_files(path, "a file beside the transcripts");
+            }
+        }
+        for project in children(&root.join("history")) {
+            let worktree = text_of(&project.join(PROJECT_ROOT));
+            let worktree = Some(worktree.trim()).filter(|folder| !folder.is_empty());
+            survey.snapshots(&project.join(".git"), worktree.map(Path::new));
+        }
+        for report in error_reports(&survey.temporary()) {
+            survey.files(&report, "an error report");
+        }
+    }
+}
+
+fn error_reports(temporary: &Path) -> Vec<PathBuf> {
+    let mut files = children(temporary);
+    files.retain(|file| name_of(file).starts_with("gemini-client-error-"));
+    files
+}
 
 impl History for Gemini {
     fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
@@ -35,10 +70,8 @@ impl History for Gemini {
             }));
             add_unlisted_copies(target, residue, &project.join("chats"));
         }
-        for report in children(&target.temporary()) {
-            if name_of(&report).starts_with("gemini-client-error-")
-                && is_ours(target, &text_of(&report))
-            {
+        for report in error_reports(&target.temporary()) {
+            if is_ours(target, &text_of(&report)) {
                 residue.side_file(report, "an error report that holds the whole chat");
             }
         }
@@ -50,7 +83,7 @@ impl History for Gemini {
 }
 
 /// A resumed chat can leave an empty file with its id, and a damaged transcript is set aside.
-fn add_unlisted_copies(target: &Target, residue: &mut Residue, chats: &std::path::Path) {
+fn add_unlisted_copies(target: &Target, residue: &mut Residue, chats: &Path) {
     let endings: Vec<_> =
         target.ids.distinctive().map(|id| format!("-{}.json", &id[..8])).collect();
     for path in children(chats) {

@@ -1,4 +1,4 @@
-//! What Forget erases.
+//! What it keeps of chats, and what Forget erases.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use history::disk::{children, is_plain, is_uuid, name_of, read_document, text_of};
 use history::json::{Object, decode};
-use history::{Edit, History, Kind, Residue, Schema, Source, Target};
+use history::{Edit, Folder, Form, History, Keeps, Kind, Residue, Schema, Source, Survey, Target};
 use jiff::Timestamp;
 
 use super::OpenCode;
@@ -29,6 +29,56 @@ const SCHEMA: Schema = Schema::of(&[
     ("todo", BY_SESSION),
     ("session", "id = ?1 OR parent_id = ?1"),
 ]);
+
+impl Keeps for OpenCode {
+    fn add_holdings(&self, survey: &mut Survey) {
+        let root = survey.folder.path.clone();
+        let of_chats = Form::Database(|table, columns| {
+            table.starts_with("session")
+                || columns.iter().any(|column| column == "session_id" || column == "aggregate_id")
+        });
+        for path in databases(&survey.folder) {
+            survey.shared(&path, "a database", of_chats);
+        }
+        let storage = root.join("storage");
+        survey.shared(&storage.join("part"), "a message", Form::Values(|part| vec![part]));
+        for folder in ["message", "session", "session_diff", "todo"] {
+            survey.files(&storage.join(folder), "a message or a list of edits");
+        }
+        survey.named_files(&root.join("tool-output"), "saved tool output");
+        survey.shared(&root.join("log"), "a log", Form::Plain);
+        let state = state_folder(survey.user).join("opencode");
+        for name in ["prompt-history.jsonl", "prompt-stash.jsonl"] {
+            survey.files(&state.join(name), "the prompt history");
+        }
+        for (repository, worktree) in snapshots(&root) {
+            survey.snapshots(&repository, worktree.as_deref());
+        }
+    }
+
+    fn is_generated(&self, id: &str) -> bool {
+        id.starts_with("ses_") && id.len() >= 24 && is_plain(id) || is_uuid(id)
+    }
+}
+
+fn databases(folder: &Folder) -> BTreeSet<PathBuf> {
+    let found = children(&folder.path).into_iter().chain(folder.database.clone());
+    found.filter(|path| folder.kind_of(path) == Some(Kind::Database) && path.is_file()).collect()
+}
+
+/// For undo, OpenCode keeps one git repository of each project's files, for all its chats. Each
+/// comes with the folder that it copies. Older versions had no folder for each worktree.
+fn snapshots(root: &Path) -> Vec<(PathBuf, Option<PathBuf>)> {
+    let repositories = |project: PathBuf| {
+        if project.join("objects").is_dir() { vec![project] } else { children(&project) }
+    };
+    let with_worktree = |repository: PathBuf| {
+        let config = text_of(&repository.join("config"));
+        let worktree = config.lines().find_map(|line| line.trim().strip_prefix("worktree = "));
+        (repository, worktree.map(PathBuf::from))
+    };
+    children(&root.join("snapshot")).into_iter().flat_map(repositories).map(with_worktree).collect()
+}
 
 impl History for OpenCode {
     fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
@@ -52,17 +102,9 @@ impl History for OpenCode {
         let what = "its lines in the prompt history";
         residue.edit(Edit::lines(state.join("prompt-history.jsonl"), what, is_ours));
 
-        let found = children(root).into_iter().chain(target.folder.database.clone());
-        let is_database = |path: &PathBuf| target.folder.kind_of(path) == Some(Kind::Database);
-        for path in
-            found.filter(|path| is_database(path) && path.is_file()).collect::<BTreeSet<_>>()
-        {
+        for path in databases(&target.folder) {
             residue.database(path, Some(SCHEMA));
         }
-    }
-
-    fn is_generated(&self, id: &str) -> bool {
-        id.starts_with("ses_") && id.len() >= 24 && is_plain(id) || is_uuid(id)
     }
 
     /// Without plugins, which would be fetched from the network.
@@ -148,14 +190,10 @@ fn add_tool_output(target: &Target, residue: &mut Residue, source: &Source) {
     }
 }
 
-/// For undo, OpenCode keeps one git repository of each project's files, for all its chats.
 fn add_snapshots(target: &Target, residue: &mut Residue) {
-    let projects = children(&target.folder.path.join("snapshot"));
-    for repository in projects.iter().flat_map(|project| children(project)) {
-        let config = text_of(&repository.join("config"));
-        let worktree = config.lines().find_map(|line| line.trim().strip_prefix("worktree = "));
+    for (repository, worktree) in snapshots(&target.folder.path) {
         let Some(worktree) = worktree else { continue };
-        let inside = |folder: &PathBuf| folder.starts_with(worktree);
+        let inside = |folder: &PathBuf| folder.starts_with(&worktree);
         if !target.chat.folder.as_ref().is_some_and(inside) {
             continue;
         }

@@ -1,4 +1,4 @@
-//! What Forget erases. Qwen Code has no command that deletes a chat.
+//! What it keeps of chats, and what Forget erases. Qwen Code has no command that deletes a chat.
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
@@ -7,7 +7,9 @@ use std::sync::{Arc, LazyLock};
 
 use history::disk::{children, name_of, text_of};
 use history::json::Object;
-use history::{Edit, Folder, History, Ids, Residue, Source, Target, running_on};
+use history::{
+    Edit, Folder, Form, History, Ids, Keeps, Residue, Source, Survey, Target, running_on,
+};
 use regex::bytes::Regex;
 use serde_json::Value;
 
@@ -27,6 +29,24 @@ const BESIDE_TRANSCRIPT: [&str; 4] =
 /// A project's notes of its sessions: which were read for memories, and which are pinned.
 const PROJECT_NOTES: [&str; 3] =
     ["extract-cursor.json", "meta.json", "session-organization.v1.json"];
+
+impl Keeps for Qwen {
+    fn add_holdings(&self, survey: &mut Survey) {
+        for root in BTreeSet::from([survey.folder.path.clone(), RECIPE.real_folder(survey.user)]) {
+            survey.files(&root.join("debug"), "a debug log");
+            survey.files(&root.join("file-history"), "a copy of an edited file");
+            survey.files(&root.join("plans"), "a plan");
+            survey.files(&root.join("todos"), "a task list");
+            survey.files(&root.join("projects"), "a note beside the transcripts");
+            for project in children(&root.join("tmp")) {
+                let prompts = Form::Values(|log| log.items());
+                survey.shared(&project.join("logs.json"), "the prompt history", prompts);
+                survey.files(&project.join("shell_history"), "the shell history");
+                survey.named_files(&project, "saved tool output or a paste");
+            }
+        }
+    }
+}
 
 impl History for Qwen {
     fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {

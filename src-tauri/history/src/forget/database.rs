@@ -6,7 +6,7 @@ use model::{Error, Result};
 use rusqlite::Connection;
 
 use super::target::Ids;
-use super::{History, wipe};
+use super::wipe;
 use crate::sqlite;
 
 /// A table that holds chats, and the condition that picks the rows of the session `?1`.
@@ -96,19 +96,6 @@ impl Database {
         !self.unnamed_rows.is_empty() || holds().unwrap_or(true)
     }
 
-    pub fn refuse_if_busy(&self, agent: &dyn History) -> Result<()> {
-        if !wipe::is_busy(&self.path) {
-            return Ok(());
-        }
-        let also = agent.also_to_stop().map(|step| format!(" and {step}")).unwrap_or_default();
-        Err(Error::failed(format!(
-            "{} is busy: another program has it open. Close {}{also}, then try again. \
-             Nothing was erased.",
-            self.path.display(),
-            agent.title()
-        )))
-    }
-
     pub fn erase(&self, ids: &Ids) -> Result<()> {
         wipe::erase_rows(&self.path, |database| self.delete(database, ids))
     }
@@ -140,8 +127,7 @@ impl Database {
 
 /// Whether a value in `table` holds one of the ids.
 fn mentions(database: &Connection, table: &str, ids: &Ids) -> Result<bool> {
-    let mut query =
-        database.prepare(&format!("SELECT * FROM \"{}\"", table.replace('"', "\"\"")))?;
+    let mut query = database.prepare(&format!("SELECT * FROM {}", sqlite::quoted(table)))?;
     let columns = query.column_count();
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {

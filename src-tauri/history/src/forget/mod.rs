@@ -11,7 +11,9 @@ mod leftovers;
 mod own_delete;
 mod residue;
 mod target;
-mod wipe;
+pub(crate) mod wipe;
+
+use std::path::Path;
 
 use model::{Error, ForgetPlan, PathNote, Receipt, Result};
 use os::change::remove;
@@ -25,21 +27,15 @@ pub use self::edit::Edit;
 pub use self::in_use::running_on;
 pub use self::residue::Residue;
 pub use self::target::{Ids, Target};
-use super::contract::{Folder, Kind, Transcripts};
-use super::disk;
+use super::contract::{Folder, Kind};
+use super::holdings::Keeps;
 use super::index::Live;
 
-/// All that an agent keeps of a chat: its [`Transcripts`], and what Forget must know besides.
+/// All that an agent keeps of a chat: what it [`Keeps`], and what Forget must know besides.
 /// The methods only look. The erasing is done here.
-pub trait History: Transcripts {
+pub trait History: Keeps {
     /// Lists what there is of the chat other than its transcripts.
     fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>);
-
-    /// Whether `id` is of the form that the agent generates, and so safe to look for in names and
-    /// text. A renamed transcript can have any id, such as `memory`.
-    fn is_generated(&self, id: &str) -> bool {
-        disk::is_uuid(id)
-    }
 
     /// A process of the agent that uses `folder`. One that keeps a transcript or a database open
     /// is found without this.
@@ -60,7 +56,7 @@ pub trait History: Transcripts {
 }
 
 /// Two runs could each rewrite a shared file from the same old content.
-static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+pub(crate) static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 pub struct Forget<'a> {
     pub agents: &'a [&'static dyn History],
@@ -85,10 +81,11 @@ impl Forget<'_> {
     pub fn run(&self, id: &str) -> Result<Receipt> {
         let _turn = ONE_AT_A_TIME.lock();
         let target = Target::find(self, id)?;
-        refuse_if_running(&target)?;
+        let files = target.sources.iter().filter(|source| source.kind != Kind::Database);
+        refuse_if_running(target.agent, &target.folder, files.map(|source| &*source.path))?;
         let residue = Residue::of(&target);
         for database in &residue.databases {
-            database.refuse_if_busy(target.agent)?;
+            refuse_if_busy(target.agent, &database.path)?;
         }
         let marker = target.write_marker()?;
 
@@ -108,14 +105,33 @@ impl Forget<'_> {
     }
 }
 
-fn refuse_if_running(target: &Target) -> Result<()> {
-    let files = target.sources.iter().filter(|source| source.kind != Kind::Database);
-    let writer = processes::writer_of(files.map(|source| &*source.path));
-    let Some(pid) = writer.or_else(|| target.agent.running(&target.folder)) else { return Ok(()) };
+/// Fails if the agent is at work on `folder`, or any program has one of `files` open to write.
+pub(crate) fn refuse_if_running<'a>(
+    agent: &dyn History,
+    folder: &Folder,
+    files: impl Iterator<Item = &'a Path>,
+) -> Result<()> {
+    let Some(pid) = processes::writer_of(files).or_else(|| agent.running(folder)) else {
+        return Ok(());
+    };
     Err(Error::failed(format!(
         "{} is running (process {pid}) and could write the chat back. Close it, then try again. \
          Nothing was erased.",
-        target.agent.title()
+        agent.title()
+    )))
+}
+
+/// Fails if another program has the database at `path` open.
+pub(crate) fn refuse_if_busy(agent: &dyn History, path: &Path) -> Result<()> {
+    if !wipe::is_busy(path) {
+        return Ok(());
+    }
+    let also = agent.also_to_stop().map(|step| format!(" and {step}")).unwrap_or_default();
+    Err(Error::failed(format!(
+        "{} is busy: another program has it open. Close {}{also}, then try again. \
+         Nothing was erased.",
+        path.display(),
+        agent.title()
     )))
 }
 

@@ -10,7 +10,7 @@ use os::environment::Environment;
 
 use super::{Forget, History};
 use crate::contract::{Folder, Kind, MARKER_PREFIX, Source};
-use crate::disk::is_plain;
+use crate::disk::{is_plain, temporary};
 use crate::pages;
 
 /// The ids of a chat's sessions: its own, its sub-agents' and its rewinds'.
@@ -47,7 +47,7 @@ impl Ids {
         self.all.iter().map(String::as_str)
     }
 
-    /// The ids that are safe to look for in names and text. See [`History::is_generated`].
+    /// The ids that are safe to look for in names and text. See [`crate::Keeps::is_generated`].
     pub fn distinctive(&self) -> impl Iterator<Item = &str> {
         self.distinctive.iter().map(String::as_str)
     }
@@ -129,8 +129,7 @@ impl Target {
 
     /// The folder that the agent uses for temporary files.
     pub fn temporary(&self) -> PathBuf {
-        let named = ["TMPDIR", "TMP", "TEMP"].iter().find_map(|name| self.user.get(name));
-        named.map_or_else(|| "/tmp".into(), PathBuf::from)
+        temporary(&self.user)
     }
 
     /// Records the ids durably, where the index will list them as this chat.

@@ -1,0 +1,122 @@
+//! Tells whose a file or a record is, by the ids and names in it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::Arc;
+
+use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
+
+use super::{At, Form, Holding, Holdings, Keeps, Owner, Piece};
+use crate::contract::Source;
+use crate::disk::name_of;
+use crate::lines::line_at;
+
+/// A shorter name could be in any chat by chance.
+const DISTINCTIVE_NAME: usize = 12;
+
+pub struct Owners {
+    /// Each session's chat, and whether its id is safe to look for in text.
+    chats: HashMap<Vec<u8>, (Arc<str>, bool)>,
+    /// Of the ids that are.
+    lengths: BTreeSet<usize>,
+}
+
+impl Owners {
+    pub fn of(agents: &[&'static dyn Keeps], sources: &[Arc<Source>]) -> Self {
+        let parents: HashMap<_, _> = (sources.iter())
+            .filter_map(|source| Some((&source.summary.id, source.summary.parent.as_ref()?)))
+            .collect();
+        let mut this = Self { chats: HashMap::new(), lengths: BTreeSet::new() };
+        for source in sources {
+            let id = &source.summary.id;
+            // A damaged file could make a session its own ancestor.
+            let line = std::iter::successors(Some(id), |id| parents.get(id).copied()).take(64);
+            let chat: Arc<str> = line.last().unwrap_or(id).as_str().into();
+            let agent = agents.iter().find(|agent| agent.name() == source.agent.name());
+            for id in [id.as_str()].into_iter().chain(source.agent.file_id(&source.path)) {
+                let generated = agent.is_some_and(|agent| agent.is_generated(id));
+                this.lengths.extend(generated.then_some(id.len()));
+                this.chats.insert(id.into(), (chat.clone(), generated));
+            }
+        }
+        this
+    }
+
+    pub fn chat_of(&self, source: &Source) -> Arc<str> {
+        self.chats[source.summary.id.as_bytes()].0.clone()
+    }
+
+    /// The chat of the first id that starts a word of `text`.
+    pub fn named_in(&self, text: &[u8]) -> Option<&Arc<str>> {
+        let starts = (0..text.len()).filter(|at| *at == 0 || !text[at - 1].is_ascii_alphanumeric());
+        let words = starts.flat_map(|at| self.lengths.iter().map(move |length| at..at + length));
+        let mut known = words.filter_map(|word| self.chats.get(text.get(word)?));
+        known.find(|(_, generated)| *generated).map(|(chat, _)| chat)
+    }
+}
+
+impl Holdings {
+    /// The chat that the byte `at` of a piece is of, if that is known without more reading.
+    pub fn chat_at<'a>(
+        &'a self,
+        holding: &'a Holding,
+        piece: &Piece,
+        at: usize,
+    ) -> Option<&'a Arc<str>> {
+        match (&holding.owner, &piece.at, holding.form) {
+            (Owner::Chat(chat), ..) => Some(chat),
+            (Owner::WhoeverNamesIt | Owner::Unknown, ..) => None,
+            (_, At::Cell { keys, .. }, _) => {
+                keys.iter().find_map(|key| self.owners.chats.get(*key)).map(|(chat, _)| chat)
+            }
+            (_, _, Form::Values(_)) => self.owners.named_in(piece.bytes),
+            _ => {
+                // A prompt can quote another chat's id, and the record's own is a whole value.
+                let line = &piece.bytes[line_at(piece.bytes, at)];
+                let whole = line.split(|byte| *byte == b'"');
+                let mut whole = whole.filter_map(|value| self.owners.chats.get(value));
+                let own = whole.find(|(_, generated)| *generated).map(|(chat, _)| chat);
+                own.or_else(|| self.owners.named_in(line).filter(|_| !line.starts_with(b"{")))
+            }
+        }
+    }
+
+    /// For each of `files`, the chats that give its name. This reads all that their agents hold,
+    /// so ask once, and only about the files that matter.
+    pub fn chats_naming(&self, files: &[&Holding]) -> Vec<BTreeSet<Arc<str>>> {
+        let mut chats = vec![BTreeSet::new(); files.len()];
+        let names = files.iter().map(|file| stem(&file.path)).enumerate();
+        let (asked, names): (Vec<_>, Vec<_>) =
+            names.filter(|(_, name)| name.len() >= DISTINCTIVE_NAME).unzip();
+        let Ok(names) = AhoCorasick::new(names) else { return chats };
+        let may_name = |holding: &&Holding| {
+            matches!(holding.owner, Owner::Chat(_) | Owner::EachRecord)
+                && !matches!(holding.form, Form::GitObject | Form::GitPack)
+                && asked.iter().any(|file| files[*file].agent == holding.agent)
+        };
+        let named_in = |holding: &Holding| {
+            let mut named = BTreeSet::new();
+            // One that cannot be read names nothing.
+            let _ = holding.read(&mut Vec::new(), |piece| {
+                for found in names.find_iter(piece.bytes) {
+                    let chat = self.chat_at(holding, &piece, found.start());
+                    named.extend(chat.map(|chat| (asked[found.pattern()], chat.clone())));
+                }
+                ControlFlow::Continue(())
+            });
+            named
+        };
+        let named: Vec<_> = self.all.par_iter().filter(may_name).flat_map_iter(named_in).collect();
+        for (file, chat) in named {
+            chats[file].insert(chat);
+        }
+        chats
+    }
+}
+
+fn stem(path: &Path) -> &str {
+    let name = name_of(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}

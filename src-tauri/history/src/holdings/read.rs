@@ -1,0 +1,149 @@
+//! Reads a holding of any form, a piece at a time.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use model::Result;
+
+use super::{Form, Holding, git};
+use crate::disk::{read_document, unpacked};
+use crate::json::Json;
+use crate::lines::MAX_RECORD;
+use crate::sqlite;
+
+/// A search often ends in a file's first lines, and the later blocks still fit the processor's cache.
+const BLOCKS: (usize, usize) = (8 << 10, 128 << 10);
+/// No session's id is longer.
+const MAX_KEY: usize = 64;
+
+/// Whole lines of a file, one value of a document, or one cell of a row. JSON is still escaped.
+pub struct Piece<'a> {
+    pub bytes: &'a [u8],
+    pub at: At<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum At<'a> {
+    /// Where the piece starts in the file.
+    Offset(u64),
+    /// The file is compressed, so these bytes are nowhere in it.
+    Unpacked,
+    Cell {
+        table: &'a str,
+        column: &'a str,
+        /// `None` in a table `WITHOUT ROWID`.
+        rowid: Option<i64>,
+        /// The row's short texts, which say whose it is.
+        keys: &'a [&'a [u8]],
+    },
+}
+
+type Visit<'a> = dyn FnMut(Piece) -> ControlFlow<()> + 'a;
+
+impl Holding {
+    /// Gives `visit` all of it in order, until that breaks. `buffer` saves an allocation when it
+    /// is passed again. A file that has since been removed is empty.
+    pub fn read(
+        &self,
+        buffer: &mut Vec<u8>,
+        mut visit: impl FnMut(Piece) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let read = self.try_read(buffer, &mut visit);
+        read.or_else(
+            |error| if self.path.try_exists().unwrap_or(true) { Err(error) } else { Ok(()) },
+        )
+    }
+
+    fn try_read(&self, buffer: &mut Vec<u8>, visit: &mut Visit) -> Result<()> {
+        let path = &*self.path;
+        let mut packed = |from: &mut dyn Read| blocks(from, buffer, |_| At::Unpacked, visit);
+        match self.form {
+            Form::Zstd => packed(&mut unpacked(File::open(path)?)?).map(drop),
+            Form::GitObject => git::loose(path, &mut packed),
+            Form::GitPack => git::pack(path, &mut packed),
+            Form::Plain => blocks(&mut File::open(path)?, buffer, At::Offset, visit).map(drop),
+            Form::Values(pick) => values(path, pick, visit),
+            Form::Database(is_of_chats) => cells(path, is_of_chats, visit),
+        }
+    }
+}
+
+/// Only a line of over [`MAX_RECORD`] is cut.
+fn blocks(
+    from: &mut dyn Read,
+    buffer: &mut Vec<u8>,
+    at: fn(u64) -> At<'static>,
+    visit: &mut Visit,
+) -> Result<ControlFlow<()>> {
+    let (mut offset, mut kept, mut block) = (0, 0, BLOCKS.0);
+    loop {
+        if buffer.len() < kept + block {
+            buffer.resize(kept + block, 0);
+        }
+        let count = match from.read(&mut buffer[kept..kept + block]) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            count => count?,
+        };
+        let filled = kept + count;
+        let whole = match memchr::memrchr(b'\n', &buffer[kept..filled]) {
+            Some(newline) => kept + newline + 1,
+            None if count == 0 || filled as u64 >= MAX_RECORD => filled,
+            None => 0,
+        };
+        if whole > 0 && visit(Piece { bytes: &buffer[..whole], at: at(offset) }).is_break() {
+            return Ok(ControlFlow::Break(()));
+        }
+        if count == 0 {
+            return Ok(ControlFlow::Continue(()));
+        }
+        if whole > 0 {
+            buffer.copy_within(whole..filled, 0);
+        }
+        (offset, kept, block) = (offset + whole as u64, filled - whole, BLOCKS.1);
+    }
+}
+
+fn values(path: &Path, pick: fn(Json) -> Vec<Json>, visit: &mut Visit) -> Result<()> {
+    let bytes = read_document(path)?;
+    let text = str::from_utf8(&bytes).map(|text| text.trim_start_matches('\u{feff}').trim());
+    if text == Ok("") {
+        return Ok(());
+    }
+    let document = text.ok().and_then(Json::parse);
+    let document = document.ok_or_else(|| model::Error::failed("it is not valid JSON"))?;
+    let _ = pick(document).into_iter().filter(|value| !value.is_null()).try_for_each(|value| {
+        let offset = value.raw().as_ptr().addr() - bytes.as_ptr().addr();
+        visit(Piece { bytes: value.raw().as_bytes(), at: At::Offset(offset as u64) })
+    });
+    Ok(())
+}
+
+fn cells(path: &Path, is_of_chats: fn(&str, &[String]) -> bool, visit: &mut Visit) -> Result<()> {
+    let database = sqlite::open_to_read(path)?;
+    for table in &sqlite::tables(&database)? {
+        let columns = sqlite::columns(&database, table)?;
+        if !is_of_chats(table, &columns) {
+            continue;
+        }
+        let select = |first| format!("SELECT {first}, * FROM {}", sqlite::quoted(table));
+        let mut query =
+            database.prepare(&select("rowid")).or_else(|_| database.prepare(&select("NULL")))?;
+        let mut rows = query.query([])?;
+        while let Some(row) = rows.next()? {
+            let text = |column| row.get_ref(column).ok()?.as_bytes().ok();
+            let cells: Vec<_> = (1..=columns.len()).map(text).collect();
+            let keys: Vec<_> =
+                cells.iter().flatten().copied().filter(|c| c.len() <= MAX_KEY).collect();
+            let rowid = row.get(0)?;
+            for (column, cell) in columns.iter().zip(&cells) {
+                let at = At::Cell { table, column, rowid, keys: &keys };
+                if cell.is_some_and(|bytes| visit(Piece { bytes, at }).is_break()) {
+                    return Ok(());
+                }
+            }
+        }
+    }
+    Ok(())
+}
