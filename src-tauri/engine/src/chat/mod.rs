@@ -299,7 +299,7 @@ impl Conversation {
 
 /// A tab's name, from a prompt or an agent's title.
 pub fn name_from(text: &str) -> String {
-    short_line(text, 60)
+    short_line(&detector::mask(text), 60)
 }
 
 fn paragraphs(texts: impl Iterator<Item = String>) -> String {

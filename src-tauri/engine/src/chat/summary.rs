@@ -36,10 +36,11 @@ pub fn describe_unloaded(record: &Record, space: &Space) -> Chat {
 
 pub(super) fn describe(record: &Record, space: &Space, state: Option<&State>) -> Chat {
     let expires = record.can_expire() && !space.incognito;
-    let name = &record.details.name;
+    // The user may have typed the name, or an earlier version stored it.
+    let name = detector::mask(&record.details.name);
     Chat {
         id: record.id,
-        name: if name.is_empty() { "New chat".to_owned() } else { name.clone() },
+        name: if name.is_empty() { "New chat".to_owned() } else { name.into_owned() },
         kind: record.kind,
         archived: record.archived,
         tab: record.is_tab(),
