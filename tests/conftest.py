@@ -1,12 +1,13 @@
+import shlex
 import signal
+import sys
 
 import pytest
 
-from harness import BINARY, Desktop, Sandbox, isolate, new_canary
+from harness import BINARY, Desktop, Sandbox, is_isolated, isolate, layer_works, new_canary
+from harness.isolation import can_isolate
+from harness.paths import HARNESS
 from privacy.token_endpoint import TokenEndpoint
-
-# Before any thread starts, and before any test can reach a network.
-ISOLATED = isolate()
 
 # A background job ignores these, and children would inherit that. They don't inherit a handler.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
@@ -14,13 +15,31 @@ for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    """Before any thread starts, and before any test can reach a network."""
+    if hasattr(config, "workerinput"):
+        config.option.basetemp = None  # The one that it was given is in a /tmp that it can't see.
+    if hasattr(config, "workerinput") or not config.option.numprocesses:
+        isolate()
+        layer_works()
+
+
+def pytest_xdist_setupnodes(specs):
+    start = ["env", f"PYTHONPATH={HARNESS.parent}", sys.executable, "-m", "harness.worker"]
+    for spec in specs:
+        spec.python = shlex.join(start)
+
+
 def pytest_report_header():
-    return [f"binary: {BINARY}", f"network: {'loopback only' if ISOLATED else 'NOT isolated'}"]
+    return [f"binary: {BINARY}", f"network: {'loopback only' if can_isolate() else 'NOT isolated'}"]
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("needs_mounts") and not ISOLATED:
+    if item.get_closest_marker("needs_mounts") and not is_isolated():
         pytest.skip("this machine allows no mount namespace")
+    if item.get_closest_marker("needs_layer") and not layer_works():
+        pytest.skip("this machine allows no overlay in a user namespace, so there is no layer")
 
 
 @pytest.hookimpl(wrapper=True)

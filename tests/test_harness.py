@@ -2,10 +2,11 @@
 
 import shutil
 import urllib.request
+from pathlib import Path
 
 import pytest
 
-from harness import Sandbox, survey, walk
+from harness import BINARY, Sandbox, survey, walk
 
 
 def test_an_entry_that_vanishes_during_a_walk_is_left_out(box):
@@ -26,3 +27,26 @@ def test_an_exception_in_the_models_thread_reaches_the_test():
         urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, b"{}").close()
 
     assert "<lambda>" in [entry.name for entry in failure.traceback]
+
+
+@pytest.mark.needs_mounts
+def test_a_leak_to_a_temporary_folder_is_seen_and_does_not_reach_the_next_test(canary, tmp_path):
+    leaks = [Path("/tmp/leak"), Path("/var/tmp/leak")]
+    (tmp_path / "the-tests-own").write_text(canary)
+    with Sandbox() as box:
+        box.run(["tee", *leaks], input=canary)
+
+        assert box.on_disk(canary) == leaks
+        assert not any(box.root.is_relative_to(leak.parent) for leak in leaks)
+    assert not any(leak.exists() for leak in leaks)
+    assert BINARY.exists()
+
+
+@pytest.mark.needs_layer
+def test_a_sandbox_without_namespaces_is_refused_one_by_the_kernel(box):
+    command = ["sh", "-c", "unshare --user true && echo allowed"]
+    assert box.run(command).stdout == "allowed\n"
+
+    box.namespaces = False
+
+    assert "Operation not permitted" in box.run(command, check=False).stderr

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import AGENTS, REPO
+from harness import AGENTS, OTHER_AGENTS, REPO
 
 CRATES = sorted(path.parent for path in REPO.glob("src-tauri/*/src/lib.rs"))
 
@@ -57,3 +57,6 @@ def test_no_code_outside_an_agents_own_folder_names_it():
         found = naming(agent)
         own = {file for file in found if file.is_relative_to(agents / agent)}
         assert own and found - own <= allowed
+    for agent in OTHER_AGENTS:
+        others = {agents / "others" / name for name in (f"{agent}.rs", "mod.rs")}
+        assert naming(rf"\b{agent}(\b|_)") - allowed == others

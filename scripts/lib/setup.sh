@@ -7,7 +7,7 @@ source scripts/lib/packages.sh
 tools=$PWD/.tools
 rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 node_version=22.22.3
-oldest_node=22.13
+oldest_node=22.19
 
 say() { printf '\n==> %s\n' "$*" >&2; }
 
@@ -129,8 +129,50 @@ need_agents() {
   cp tests/tools/package-lock.json "$agents/installed"
 }
 
-need_test_tools() {
+need_other_agents() {
+  local others=$tools/others
+  cmp -s tests/tools/others/package-lock.json "$others/installed" && return
+  say "Installing the agents pinned in tests/tools/others/package.json into $others (about 1 GB)"
+  mkdir -p "$others"
+  cp tests/tools/others/package{,-lock}.json "$others"
+  npm ci --prefix "$others" --ignore-scripts --no-audit --no-fund >&2
+  cp tests/tools/others/package-lock.json "$others/installed"
+}
+
+need_aider() {
+  local venv=$tools/aider pins=tests/tools/others/requirements.txt
+  cmp -s $pins "$venv/installed" && return
+  say "Installing Aider, as pinned in $pins, into $venv"
+  # Aider needs Python 3.12 or older. uv prefers the system's, and otherwise downloads one.
+  PATH=/usr/bin:$PATH "$tools/venv/bin/uv" --system-certs venv --quiet --clear \
+    --python-preference system --python '>=3.11,<3.13' "$venv"
+  "$tools/venv/bin/uv" --system-certs pip install --quiet --no-cache --python "$venv" -r $pins
+  cp $pins "$venv/installed"
+}
+
+# The downloads run in the background until `wait_for_test_tools`, so a build can go on meanwhile.
+start_test_tools() {
   need_build_tools "${test_packages[@]}"
-  need_python_tools
-  need_agents
+  installers=()
+  need_agents &
+  installers+=($!)
+  need_other_agents &
+  installers+=($!)
+  {
+    need_python_tools
+    need_aider
+  } &
+  installers+=($!)
+}
+
+wait_for_test_tools() {
+  local installer
+  for installer in "${installers[@]}"; do
+    wait "$installer" || fail "a test tool could not be installed"
+  done
+}
+
+need_test_tools() {
+  start_test_tools
+  wait_for_test_tools
 }

@@ -8,6 +8,8 @@ from .agent_home import ACP_COMMANDS
 from .canary import new_canary
 from .desktop import INCOGNITO_TITLE, MAIN_TITLE, Desktop
 from .isolation import is_isolated, isolate, small_disk
+from .layer import layer_works
+from .other_agents import OTHER_AGENTS
 from .paths import AGENTS_DIR, BINARY, NODE_DIR, REPO
 from .processes import Process
 from .rpc import Rpc, RpcError
@@ -25,6 +27,7 @@ __all__ = [
     "INCOGNITO_TITLE",
     "MAIN_TITLE",
     "NODE_DIR",
+    "OTHER_AGENTS",
     "REPO",
     "Desktop",
     "Process",
@@ -35,6 +38,7 @@ __all__ = [
     "WebDriver",
     "is_isolated",
     "isolate",
+    "layer_works",
     "new_canary",
     "small_disk",
     "survey",

@@ -94,7 +94,7 @@ def views(path: Path) -> Iterator[tuple[str, bytes]]:
 def scan(roots: Iterable[Path], markers: Sequence[str], skip: Iterable[Path] = ()) -> Report:
     report = Report()
     needles = {marker: forms(marker) for marker in markers}
-    pending = [root.resolve() for root in roots]
+    pending = [root if root.is_relative_to("/proc") else root.resolve() for root in roots]
     seen = set(skip)
     while pending:
         path = pending.pop()

@@ -1,77 +1,186 @@
-"""Gives this process and its children a network with only loopback, and mounts of their own."""
+"""Gives this process and its children a network with only loopback, and mounts of their own.
 
+The layer covers /tmp and /var/tmp, so a sandbox can't live there. An isolated run has one folder in
+the real /var/tmp, which appears at /srv. It holds them, and the run's own /tmp and /var/tmp.
+"""
+
+import atexit
 import contextlib
 import ctypes
 import fcntl
 import os
 import resource
+import shutil
 import socket
 import struct
-from collections.abc import Iterator
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
+from .paths import AGENTS_DIR, BINARY, NODE_DIR, REPO
+
 CLONE_NEWNS, CLONE_NEWUSER, CLONE_NEWNET = 0x20000, 0x10000000, 0x40000000
-MS_REC, MS_PRIVATE, MNT_DETACH = 0x4000, 0x40000, 2
+MS_BIND, MS_REC, MS_PRIVATE, MNT_DETACH = 0x1000, 0x4000, 0x40000, 2
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 RLIMIT_LOCKS = 10
+TEMPORARY = {Path("/tmp"): "tmp", Path("/var/tmp"): "var"}
 
-_libc = ctypes.CDLL(None, use_errno=True)
-_isolated = False
+libc = ctypes.CDLL(None, use_errno=True)
 
 
-def _check(status: int) -> None:
+@dataclass
+class Run:
+    folder: Path
+    real: Path
+    """The same folder through the mount that it was made on."""
+    borrowed: list[Path]
+    """What in /tmp and /var/tmp is no test's, such as a checkout in the machine's own."""
+
+
+_run: Run | None = None
+
+
+def check(status: int) -> None:
     if status:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
-def _mount_tmpfs(path: Path, options: str) -> None:
-    _check(_libc.mount(b"tmpfs", bytes(path), b"tmpfs", ctypes.c_ulong(0), options.encode()))
+def mount(source: Path | str, target: Path, kind: str = "", flags: int = 0, data: str = "") -> None:
+    names = (os.fsencode(name) for name in (source, target, kind))
+    check(libc.mount(*names, ctypes.c_ulong(flags), data.encode()))
 
 
-def _enter() -> None:
+def unshare(flags: int) -> None:
     uid, gid = os.getuid(), os.getgid()
-    _check(_libc.unshare(CLONE_NEWNET | CLONE_NEWNS | (CLONE_NEWUSER if uid else 0)))
-    if uid:
+    check(libc.unshare(flags))
+    if flags & CLONE_NEWUSER:
         Path("/proc/self/setgroups").write_text("deny")
         Path("/proc/self/uid_map").write_text(f"{uid} {uid} 1")
         Path("/proc/self/gid_map").write_text(f"{gid} {gid} 1")
+    mount("none", Path("/"), flags=MS_REC | MS_PRIVATE)
+
+
+def succeeds_in_a_child(step: Callable[[], None]) -> bool:
+    """A half-made namespace cannot be left, so a child tries."""
+    if (child := os.fork()) == 0:
+        try:
+            step()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    return os.waitpid(child, 0)[1] == 0
+
+
+def _enter() -> None:
+    unshare(CLONE_NEWNET | CLONE_NEWNS | (CLONE_NEWUSER if os.getuid() else 0))
     with socket.socket() as control:
         fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
-    _check(_libc.mount(None, b"/", None, ctypes.c_ulong(MS_REC | MS_PRIVATE), None))
-    _mount_tmpfs(Path("/dev/shm"), "mode=1777")
+    mount("tmpfs", Path("/dev/shm"), "tmpfs", data="mode=1777")
+
+
+def _handle(path: Path) -> Path:
+    """A name for the folder that still reaches it once a mount hides it."""
+    return Path(f"/proc/self/fd/{os.open(path, os.O_PATH)}")
+
+
+def _move_temporary_folders() -> Run:
+    own = (Path.cwd(), sys.path[0], sys.prefix, sys.base_prefix)
+    needed = sorted({Path(p).resolve() for p in (REPO, BINARY.parent, AGENTS_DIR, NODE_DIR, *own)})
+    places = (Path("/srv"), Path("/mnt"))
+    folder = next(p for p in places if p.is_dir() and not any(n.is_relative_to(p) for n in needed))
+    borrowed = {path: _handle(path) for path in needed if TEMPORARY.keys() & set(path.parents)}
+    real = _handle(Path("/var/tmp")) / Path(tempfile.mkdtemp(prefix="sn", dir="/var/tmp")).name
+    atexit.register(_remove, real)
+    real.chmod(0o755)
+    for name in ("box", "own", *TEMPORARY.values()):
+        (real / name).mkdir()
+        (real / name).chmod(0o1777)
+    mount(real, folder, flags=MS_BIND)
+    for path, name in TEMPORARY.items():
+        mount(folder / name, path, flags=MS_BIND)
+    for path, handle in borrowed.items():
+        path.mkdir(parents=True, exist_ok=True)
+        mount(handle, path, flags=MS_BIND | MS_REC)
+    # Codex's sandbox works out the folder's real path from the mount table, and goes there.
+    alias = Path("/var/tmp", real.name)
+    alias.symlink_to(f"../..{folder}")
+    # The tests' own temporary files stay out of what is scanned.
+    os.environ["TMPDIR"] = tempfile.tempdir = str(folder / "own")
+    return Run(folder, real, [alias, *borrowed])
+
+
+def _remove(real: Path) -> None:
+    for path in (*TEMPORARY, _run.folder) if _run else ():
+        libc.umount2(bytes(path), MNT_DETACH)
+    shutil.rmtree(real, ignore_errors=True)
+
+
+def can_isolate() -> bool:
+    return is_isolated() or succeeds_in_a_child(_enter)
 
 
 def isolate() -> bool:
     """Does what `unshare -n -m` does, where the machine allows it. Call it before any thread."""
-    global _isolated
+    global _run
     # Sennight would take the tests for part of the space that they were started in, if any.
     resource.setrlimit(RLIMIT_LOCKS, (resource.getrlimit(RLIMIT_LOCKS)[1],) * 2)
-    if not _isolated:
-        # A half-made namespace cannot be left, so a child tries first.
-        if (child := os.fork()) == 0:
-            try:
-                _enter()
-                os._exit(0)
-            finally:
-                os._exit(1)
-        if os.waitpid(child, 0)[1] == 0:
-            _enter()
-            _isolated = True
-    return _isolated
+    if not is_isolated() and can_isolate():
+        _enter()
+        _run = _move_temporary_folders()
+    return is_isolated()
 
 
 def is_isolated() -> bool:
-    return _isolated
+    return _run is not None
+
+
+def sandboxes_folder() -> Path:
+    """On a disk, which /tmp may not be, and short, since a socket's path is limited."""
+    return _run.folder / "box" if _run else Path("/var/tmp")
+
+
+def beneath_mounts(path: Path) -> Path:
+    """A path in a sandbox as a hard link needs it, since one can't cross from mount to mount."""
+    inside = _run and path.is_relative_to(_run.folder)
+    return _run.real / path.relative_to(_run.folder) if inside else path
+
+
+def own_temporary_folders() -> tuple[list[Path], list[Path]]:
+    """/tmp and /var/tmp if nobody else uses them, and what in them is not the run's."""
+    return (list(TEMPORARY), _run.borrowed) if _run else ([], [])
+
+
+def empty_temporary_folders() -> None:
+    """Goes through `folder`, where nothing borrowed shows."""
+    for path, name in TEMPORARY.items() if _run else ():
+        for entry in (_run.folder / name).iterdir():
+            if not any(kept.is_relative_to(path / entry.name) for kept in _run.borrowed):
+                remove(entry)
+
+
+def remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        return path.unlink(missing_ok=True)
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        subprocess.run(["chmod", "-fR", "u+rwX", path], check=False)
+        shutil.rmtree(path)
 
 
 @contextlib.contextmanager
 def small_disk(path: Path, kib: int) -> Iterator[None]:
     """Covers a folder with an empty file system that fills up. Needs `is_isolated()`."""
-    assert _isolated
+    assert is_isolated()
     path.mkdir(exist_ok=True)
     owner = path.stat()
-    _mount_tmpfs(path, f"size={kib}k,mode=0700,uid={owner.st_uid},gid={owner.st_gid}")
+    mount(
+        "tmpfs", path, "tmpfs", data=f"size={kib}k,mode=0700,uid={owner.st_uid},gid={owner.st_gid}"
+    )
     try:
         yield
     finally:
-        _check(_libc.umount2(bytes(path), MNT_DETACH))
+        check(libc.umount2(bytes(path), MNT_DETACH))

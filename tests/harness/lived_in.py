@@ -9,6 +9,7 @@ import json
 import shutil
 from pathlib import Path
 
+from .isolation import beneath_mounts
 from .paths import CLAUDE, CLAUDE_VERSION, SYSTEM_PYTHON
 
 INSTRUCTIONS, RULE, COMMAND = "my-own-instructions", "my-own-rule", "my-own-command"
@@ -261,6 +262,6 @@ def add(file: Path, content: object) -> None:
 
 def link_or_copy(program: Path, place: Path) -> None:
     try:
-        place.hardlink_to(program)
+        beneath_mounts(place).hardlink_to(program)
     except OSError:
         shutil.copy(program, place)

@@ -324,7 +324,7 @@ class MockModel(ThreadingHTTPServer):
         self.decide: Callable[[Turn], Reply] = decide
         """Replace it to call a tool that has no trigger."""
         self._failures: list[Exception] = []
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self) -> None:
         self.shutdown()

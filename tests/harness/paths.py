@@ -8,6 +8,8 @@ from pathlib import Path
 HARNESS = Path(__file__).resolve().parent
 REPO = HARNESS.parent.parent
 AGENTS_DIR = (REPO / ".tools/agents").resolve()
+OTHERS_DIR = (REPO / ".tools/others").resolve()
+AIDER_DIR = (REPO / ".tools/aider").resolve()
 CLAUDE = (AGENTS_DIR / "node_modules/.bin/claude").resolve()
 _pins = json.loads((REPO / "tests/tools/package.json").read_text())["dependencies"]
 CLAUDE_VERSION = _pins["@anthropic-ai/claude-code"]

@@ -10,11 +10,12 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from . import agent_home, canary, lived_in, tls
+from . import agent_home, canary, isolation, layer, lived_in, tls
 from .acp import AcpClient
 from .mock_model import MockModel
+from .other_agents import OTHER_AGENTS
 from .paths import BINARY, HARNESS, SYSTEM_PYTHON, UV
 from .processes import Family, Process
 from .rpc import Rpc
@@ -29,15 +30,21 @@ class Sandbox:
     """Every process that a test starts goes through `spawn`, and is ended by `close`.
 
     `unprivileged` runs them as `nobody` when the tests run as root, for whom no folder is
-    read-only.
+    read-only. Without `namespaces` the kernel refuses them any, as in Docker, so there is no layer.
     """
 
-    def __init__(self, binary: Path = BINARY, *, unprivileged: bool = False) -> None:
+    _open: ClassVar[set["Sandbox"]] = set()
+
+    def __init__(
+        self, binary: Path = BINARY, *, unprivileged: bool = False, namespaces: bool = True
+    ) -> None:
+        self._open.add(self)
+        self.namespaces = namespaces
+        """A change reaches the processes started after it."""
         self.user = pwd.getpwnam("nobody") if unprivileged and os.getuid() == 0 else None
         self.family = Family()
         self.model = MockModel()
-        # Short, since a socket's path is limited; /var/tmp, since /tmp can be in RAM.
-        self.root = Path(tempfile.mkdtemp(prefix="sn", dir="/var/tmp"))
+        self.root = Path(tempfile.mkdtemp(prefix="sn", dir=isolation.sandboxes_folder()))
         self.runtime = Path(tempfile.mkdtemp(prefix="sn", dir="/dev/shm"))
         self.home, self.tmp = self.root / "home", self.root / "tmp"
         self.project, self.bin = self.home / "code/project", self.root / "bin"
@@ -76,8 +83,7 @@ class Sandbox:
         agent_home.write_home(self.home, self.model.server_port, self.project, list(AGENTS))
         lived_in.move_in(self.home, self.env["PATH"], self.bin / "mcp_server.py")
         # An engine that a command starts has only these, so they must hold the agents in too.
-        exports = [f"export {name}={self.env[name]}\n" for name in agent_home.CONFINING]
-        lived_in.add(self.home / ".profile", "".join(exports))
+        self.export({name: self.env[name] for name in agent_home.CONFINING})
         self.hand_over(self.root, self.runtime)
 
     def __enter__(self) -> Self:
@@ -95,8 +101,10 @@ class Sandbox:
             client.close()
         self.model.close()
         for root in (self.root, self.runtime):
-            subprocess.run(["chmod", "-fR", "u+rwX", root], check=False)
-            shutil.rmtree(root)
+            isolation.remove(root)
+        self._open.remove(self)
+        if not self._open:
+            isolation.empty_temporary_folders()
 
     # Files
 
@@ -121,15 +129,23 @@ class Sandbox:
         """The files that hold a marker in any encoding, on disk or in RAM."""
         if under is None:
             return self.on_disk(*markers) + self.in_ram(*markers)
-        report = canary.scan(under, markers, skip=[self.native_claude])
+        borrowed = isolation.own_temporary_folders()[1]
+        report = canary.scan(under, markers, skip=[self.native_claude, *borrowed])
         assert not report.errors, report.errors
         return sorted({hit.path for hit in report.hits})
 
     def on_disk(self, *markers: str) -> list[Path]:
-        return self.find(*markers, under=[p for p in self.root.iterdir() if p != self.bin])
+        """In an isolated run that includes /tmp and /var/tmp, which open sandboxes share."""
+        own = [path for path in self.root.iterdir() if path != self.bin]
+        return self.find(*markers, under=own + isolation.own_temporary_folders()[0])
 
     def in_ram(self, *markers: str) -> list[Path]:
-        return self.find(*markers, under=[self.runtime])
+        return self.find(*markers, under=self.ram_folders())
+
+    def ram_folders(self) -> list[Path]:
+        """The runtime folder, and what has been written in each layer."""
+        keepers = filter(layer.is_keeper, self.processes())
+        return [self.runtime, *(path for keeper in keepers for path in layer.written_under(keeper))]
 
     def space_folders(self) -> list[Path]:
         return sorted(self.spaces / name for name in next(os.walk(self.spaces), ("", []))[1])
@@ -147,6 +163,22 @@ class Sandbox:
         lines += [f"env.{k} = {json.dumps(v)}" for k, v in profile.pop("env", {}).items()]
         lines += [f"{k} = {json.dumps(v)}" for k, v in profile.items() if v is not None]
         self.write(self.config, self._config_text() + "\n" + "\n".join(lines) + "\n")
+
+    def export(self, variables: Mapping[str, str]) -> None:
+        """Set variables for commands, and in the user's login shell."""
+        self.env.update(variables)
+        lines = [f"export {name}={value}\n" for name, value in variables.items()]
+        lived_in.add(self.home / ".profile", "".join(lines))
+
+    def install(self, name: str, *, program: bool = True) -> None:
+        """Sign the user in to one of `OTHER_AGENTS`, and put its `program` on their PATH."""
+        agent, url = OTHER_AGENTS[name], f"http://127.0.0.1:{self.model.server_port}/v1"
+        if program:
+            (self.bin / name).symlink_to(agent.program)
+        for file, content in agent.files(url, self.project).items():
+            lived_in.add(self.home / file, content)
+        self.export(agent.variables(url) | ({} if isolation.is_isolated() else agent.offline))
+        self.hand_over(self.home)
 
     def scripted_command(self, *flags: str) -> list[str]:
         return [SYSTEM_PYTHON, "-IS", str(self.bin / "scripted_agent.py"), *flags]
@@ -193,6 +225,8 @@ class Sandbox:
         defaults = {"cwd": self.project, "stdin": subprocess.DEVNULL, "start_new_session": True}
         if self.user:
             defaults.update(user=self.user.pw_uid, group=self.user.pw_gid, extra_groups=[])
+        if not self.namespaces:
+            defaults["preexec_fn"] = layer.refuse_namespaces
         return self.family.start(command, env=merged, **defaults | options)
 
     def spawn_logged(self, command: Sequence[object], **options: Any) -> subprocess.Popen[Any]:
@@ -281,9 +315,12 @@ class Sandbox:
         ours = (self.binary.name, self.desktop_binary.name)
         return [process for process in self.processes() if process.program in ours]
 
-    def kill_sennight(self) -> None:
-        """Kill them all, stopping them first so that no guardian has a moment to act."""
-        while doomed := self.own_processes():
+    def kill_sennight(self, *, keepers: bool = False) -> None:
+        """Kill them all, stopping them first so that no guardian has a moment to act.
+
+        Killing the layers' `keepers` too is as good as a power cut.
+        """
+        while doomed := [p for p in self.own_processes() if keepers or not layer.is_keeper(p)]:
             for number in (signal.SIGSTOP, signal.SIGKILL):
                 for process in doomed:
                     process.kill(number)

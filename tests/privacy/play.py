@@ -113,6 +113,10 @@ class Play:
             "opencode": ("opencode.db*", r"ses_[0-9a-f]{12}[0-9A-Za-z]{14}"),
             "qwen": ("projects/*/chats/*.jsonl", f'"sessionId":"({UUID})"'),
         }[self.agent]
-        files = [path for root in (self.box.home, self.box.runtime) for path in walk(root, pattern)]
+        files = [
+            path
+            for root in (self.box.home, *self.box.ram_folders())
+            for path in walk(root, pattern)
+        ]
         texts = survey(files, lambda path: path.read_text("latin-1")).values()
         return {found for text in texts for found in re.findall(expression, text)}
