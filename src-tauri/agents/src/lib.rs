@@ -16,11 +16,13 @@ use history::History;
 use home::{Profile, Recipe};
 
 pub use self::agent::{Adapter, Agent, Launch, Rehearsal};
+pub use self::others::{OTHERS, Other};
 
 mod claude;
 mod codex;
 mod gemini;
 mod opencode;
+mod others;
 mod qwen;
 
 /// The first that is installed is the default.

@@ -1,0 +1,29 @@
+use super::Other;
+
+pub const CLINE: Other = Other {
+    name: "cline",
+    // Any other run leaves a daemon on a loopback port, which would take the chat and save it.
+    variables: &[("CLINE_SESSION_BACKEND_MODE", "local")],
+    folders: &[".cline"],
+    yours: &[
+        ".cline/agents",
+        ".cline/cron",
+        ".cline/data/connectors/settings.json",
+        ".cline/data/globalState.json",
+        ".cline/data/secrets.json",
+        ".cline/data/settings/cline_mcp_settings.json",
+        ".cline/data/settings/global-settings.json",
+        ".cline/data/settings/providers.json",
+        ".cline/data/settings/remote-environments.json",
+        ".cline/data/workspaces/chat",
+        ".cline/hooks",
+        ".cline/plugins",
+        ".cline/rules",
+        ".cline/schedules",
+        ".cline/skills",
+        ".cline/tasks",
+        ".cline/workflows",
+        ".cline/worktrees",
+    ],
+    ..Other::NOTHING
+};
