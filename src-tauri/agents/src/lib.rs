@@ -5,6 +5,7 @@
 #![cfg_attr(test, allow(clippy::disallowed_methods))]
 
 mod agent;
+mod offer;
 #[cfg(test)]
 mod tests;
 
@@ -16,7 +17,8 @@ use history::History;
 use home::{Profile, Recipe};
 
 pub use self::agent::{Adapter, Agent, Launch, Rehearsal};
-pub use self::others::{OTHERS, Other};
+pub use self::offer::Offer;
+pub use self::others::{OFFERS, OTHERS, Other};
 
 mod claude;
 mod codex;
@@ -53,7 +55,12 @@ pub fn of(profile: &Profile) -> Option<&'static dyn Agent> {
 
 pub fn title(profile: &Profile) -> &str {
     let built_in = of(profile).filter(|_| profile.is_built_in());
-    built_in.map_or(&profile.name, |agent| agent.launch().title)
+    let known = built_in.map(|agent| agent.launch().title);
+    known.or(offer_of(profile).map(|offer| offer.title)).unwrap_or(&profile.name)
+}
+
+pub fn offer_of(profile: &Profile) -> Option<&'static Offer> {
+    OFFERS.iter().find(|offer| offer.made(profile))
 }
 
 /// How the profile's command is installed, if it is a built-in agent's.

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use crate::bus::Topic;
 use crate::context::Context;
-use crate::locate::{Located, Locator};
+use crate::locate::{self, Located, Locator};
 use crate::running::Running;
 use crate::seat::Seat;
 use crate::space::guardian::Guardian;
@@ -45,6 +45,16 @@ impl Roster {
             }
         };
         join_all(self.context.config.load().config.profiles().into_iter().map(describe)).await
+    }
+
+    pub async fn offers(&self) -> Vec<AgentInfo> {
+        let added = self.context.config.load().config.agents;
+        let offers = agents::OFFERS.iter().filter(|offer| !added.contains_key(offer.name()));
+        let describe = async |profile: Profile| match self.locator.locate(&profile, None).await {
+            Ok(_) => info(&profile, AgentState::Found, None),
+            Err(why) => info(&profile, why.state, Some(why.message)),
+        };
+        join_all(offers.map(agents::Offer::profile).map(describe)).await
     }
 
     /// The one in config.toml, or else the first that is installed.
@@ -142,6 +152,7 @@ fn info(profile: &Profile, state: AgentState, detail: Option<String>) -> AgentIn
         command: profile.command.clone(),
         built_in: profile.is_built_in(),
         private: profile.has_recipe(),
+        installable: locate::package(profile).is_some(),
         state,
         detail,
         sign_in_methods: Vec::new(),

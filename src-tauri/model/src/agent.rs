@@ -11,6 +11,8 @@ data! {
         pub built_in: bool,
         /// It has a recipe, so it may run in incognito.
         pub private: bool,
+        /// `agent_install` can fetch it, or its adapter.
+        pub installable: bool,
         pub state: AgentState,
         /// What is wrong and how to mend it, or an installation's progress.
         pub detail: Option<String>,

@@ -122,7 +122,9 @@ methods! {
     AgentList {} -> Vec<AgentInfo>;
     /// Makes a real handshake, in a space of its own.
     AgentCheck { name: String } -> AgentInfo;
-    /// Installs the adapter. Progress arrives as `agent_updated`.
+    /// The agents that one click adds, less those that have been added. It makes no handshake.
+    AgentOffers {} -> Vec<AgentInfo>;
+    /// Installs the adapter, or an agent of `agent_offers` once it is added. Progress arrives as `agent_updated`.
     AgentInstall { name: String } -> AgentInfo;
     /// Signs in with the user's real home. A method that needs a terminal returns one to show.
     AgentSignIn { name: String, method: String } -> Option<Terminal>;

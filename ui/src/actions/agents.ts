@@ -9,7 +9,7 @@ export async function checkAgent({ name }: AgentInfo): Promise<void> {
   system.putAgent(await engine("agent_check", { name }));
 }
 
-export async function installAdapter({ name }: AgentInfo): Promise<void> {
+export async function installAgent({ name }: AgentInfo): Promise<void> {
   system.putAgent(await engine("agent_install", { name }));
 }
 

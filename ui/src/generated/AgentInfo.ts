@@ -11,7 +11,11 @@ title: string, command: Array<string>, built_in: boolean,
 /**
  * It has a recipe, so it may run in incognito.
  */
-private: boolean, state: AgentState, 
+private: boolean, 
+/**
+ * `agent_install` can fetch it, or its adapter.
+ */
+installable: boolean, state: AgentState, 
 /**
  * What is wrong and how to mend it, or an installation's progress.
  */

@@ -62,6 +62,7 @@
               icon={Trash2}
               small
               label="Remove {agent.title}"
+              disabled={agent.state === "installing"}
               onclick={() => removeAgent(agent)}
             />
           {/if}

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { installAdapter, signIn } from "../actions/agents";
+  import { installAgent, signIn } from "../actions/agents";
   import { desktop } from "../lib/ipc";
   import type { AgentInfo } from "../lib/types";
   import { overlays } from "../state/overlays.svelte";
@@ -38,9 +38,11 @@
 </script>
 
 {#if agent.state === "needs_adapter"}
-  <button class="button primary" onclick={() => mend(installAdapter(agent))}>
+  <button class="button primary" onclick={() => mend(installAgent(agent))}>
     Install adapter
   </button>
+{:else if agent.state === "missing" && agent.installable}
+  <button class="button primary" onclick={() => mend(installAgent(agent))}>Install</button>
 {:else if agent.state === "installing"}
   <Spinner label="Installing" />
 {:else if (signedOut || agent.state === "needs_sign_in") && agent.sign_in_methods.length}

@@ -3,6 +3,7 @@
   import { onMount } from "svelte";
   import { createChat } from "../actions/chats";
   import { desktop, engine, incognito, type Params } from "../lib/ipc";
+  import type { AgentInfo } from "../lib/types";
   import { listSaved, newestFirst } from "../state/listed";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -15,7 +16,8 @@
   import AgentList from "./AgentList.svelte";
   import ShortcutField from "./ShortcutField.svelte";
 
-  let adding = $state(false);
+  /** Set while the dialog is open. */
+  let offers = $state<AgentInfo[]>();
 
   const settings = $derived(system.settings);
   const chats = $derived(
@@ -70,7 +72,7 @@
     <div class="heading">
       <h2 id="agents" class="section-title">Agents</h2>
       {#if !incognito}
-        <button class="quiet" onclick={() => (adding = true)}>
+        <button class="quiet" onclick={async () => (offers = await engine("agent_offers", {}))}>
           <Icon icon={Plus} size={13} />Add agent
         </button>
       {/if}
@@ -138,7 +140,7 @@
   </section>
 </div>
 
-{#if adding}<AddAgent onclose={() => (adding = false)} />{/if}
+{#if offers}<AddAgent {offers} onclose={() => (offers = undefined)} />{/if}
 
 <style>
   .scroll,

@@ -1,4 +1,12 @@
 use super::Other;
+use crate::offer::Offer;
+
+pub const OFFER: Offer = Offer {
+    title: "Cline",
+    command: &["cline", "--acp"],
+    package: "cline@3.0.76",
+    pinning: ("CLINE_NO_AUTO_UPDATE", "1"),
+};
 
 pub const CLINE: Other = Other {
     name: "cline",

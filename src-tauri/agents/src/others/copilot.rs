@@ -1,4 +1,12 @@
 use super::Other;
+use crate::offer::Offer;
+
+pub const OFFER: Offer = Offer {
+    title: "Copilot CLI",
+    command: &["copilot", "--acp"],
+    package: "@github/copilot@1.0.102",
+    pinning: ("COPILOT_AUTO_UPDATE", "false"),
+};
 
 pub const COPILOT: Other = Other {
     name: "copilot",

@@ -1,4 +1,12 @@
 use super::Other;
+use crate::offer::Offer;
+
+pub const OFFER: Offer = Offer {
+    title: "Kimi Code",
+    command: &["kimi", "acp"],
+    package: "@moonshot-ai/kimi-code@2.1.0",
+    pinning: ("KIMI_CODE_NO_AUTO_UPDATE", "1"),
+};
 
 pub const KIMI: Other = Other {
     name: "kimi",

@@ -6,6 +6,9 @@ mod copilot;
 mod kimi;
 mod pi;
 
+use crate::offer::Offer;
+
+pub const OFFERS: &[Offer] = &[copilot::OFFER, kimi::OFFER, cline::OFFER];
 pub const OTHERS: &[Other] = &[copilot::COPILOT, kimi::KIMI, cline::CLINE, pi::PI, aider::AIDER];
 
 pub struct Other {

@@ -31,6 +31,7 @@ fn needs(request: &Request) -> Needs {
 
         Q::Sweep {}
         | Q::ExpiryNews {}
+        | Q::AgentOffers {}
         | Q::AgentAdd { .. }
         | Q::AgentChatCount { .. }
         | Q::AgentRemove { .. }

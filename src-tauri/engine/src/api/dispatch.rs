@@ -129,6 +129,7 @@ impl Client {
             Q::AgentCheck { name } => {
                 onboarding::check(spaces, &name, self.variables()).await.map(R::AgentCheck)
             }
+            Q::AgentOffers {} => Ok(R::AgentOffers(spaces.roster.offers().await)),
             Q::AgentInstall { name } => {
                 onboarding::install(spaces, &name).await.map(R::AgentInstall)
             }

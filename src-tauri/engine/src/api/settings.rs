@@ -36,6 +36,7 @@ pub async fn remove_agent(spaces: &Arc<Spaces>, agent: &str) -> Result<Swept> {
     let chats = quick_chats(spaces, agent)?;
     // First, so that a file that can't be changed costs no chats.
     spaces.context.config.remove_agent(agent)?;
+    crate::onboarding::uninstall(spaces, agent).await?;
     let mut swept = Swept::default();
     for id in chats {
         // With no time limit, this still spares a chat that was kept in the meantime.

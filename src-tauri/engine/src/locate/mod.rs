@@ -32,10 +32,15 @@ impl From<Unavailable> for Error {
 }
 
 /// The pinned npm package of the profile's adapter, if it uses one.
-pub fn adapter(profile: &Profile) -> Option<&'static str> {
+fn adapter(profile: &Profile) -> Option<&'static str> {
     agents::launch_of(profile)
         .filter(|launch| launch.adapter.is_some())
         .map(|launch| launch.package)
+}
+
+/// The pinned npm package that Sennight would install for the profile.
+pub fn package(profile: &Profile) -> Option<&'static str> {
+    adapter(profile).or(agents::offer_of(profile).map(|offer| offer.package))
 }
 
 pub struct Locator {
@@ -77,11 +82,14 @@ impl Locator {
         let own_path = profile.env.get("PATH").map(|path| std::env::split_paths(path).collect());
         let mut folders: Vec<_> = own_path.unwrap_or_else(|| user.search_path());
         folders.push(self.paths.adapter_programs(&profile.name));
+        let (offer, installed) = (agents::offer_of(profile), self.paths.adapter(&profile.name));
+        // Where npm puts the commands of a global installation.
+        folders.push(if cfg!(windows) { installed.clone() } else { installed.join("bin") });
         let Some(program) = find(&user.expand(name), &folders, &user.home()) else {
             let title = agents::title(profile);
             let (state, message) = match (
                 adapter(profile),
-                agents::launch_of(profile).map(|launch| launch.package),
+                agents::launch_of(profile).map(|launch| launch.package).or(package(profile)),
             ) {
                 (Some(package), _) => (
                     AgentState::NeedsAdapter,
@@ -104,8 +112,13 @@ impl Locator {
             };
             return Err(Unavailable { state, message });
         };
-        if profile.is_built_in() && is_node_script(&program) {
-            let least = if adapter(profile).is_some() { NODE_MAJOR } else { 20 };
+        if let Some((name, value)) = offer.map(|offer| offer.pinning)
+            && program.starts_with(installed)
+        {
+            user.set(name, value);
+        }
+        if (profile.is_built_in() || offer.is_some()) && is_node_script(&program) {
+            let least = if package(profile).is_some() { NODE_MAJOR } else { 20 };
             self.prefer_node(&mut user, least, agents::title(profile)).await?;
         }
         Ok(Located { program, user })

@@ -1,4 +1,4 @@
-//! Gets an agent ready for its first chat: checks it, installs its adapter, and signs it in.
+//! Gets an agent ready for its first chat: checks it, installs it or its adapter, and signs it in.
 
 mod install;
 mod sign_in;
@@ -6,7 +6,7 @@ mod sign_in;
 use std::sync::Arc;
 
 use acp::{Ask, Listener, Responder, Update};
-pub use install::install;
+pub use install::{install, uninstall};
 use model::{AgentInfo, AgentState, Error, Result};
 use os::environment::Environment;
 pub use sign_in::sign_in;
