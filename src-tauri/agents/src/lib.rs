@@ -15,10 +15,11 @@ use std::sync::LazyLock;
 use acp::Quirks;
 use history::History;
 use home::{Profile, Recipe};
+use os::environment::Environment;
 
 pub use self::agent::{Adapter, Agent, Launch, Rehearsal};
 pub use self::offer::Offer;
-pub use self::others::{OFFERS, OTHERS, Other};
+pub use self::others::{OFFERS, OTHERS};
 
 mod claude;
 mod codex;
@@ -73,6 +74,12 @@ pub fn launch_of(profile: &Profile) -> Option<&'static Launch> {
 pub fn private_folder(home: &Path, agent: &str) -> PathBuf {
     let recipe = RECIPES.iter().find(|recipe| recipe.name == agent);
     recipe.map_or_else(|| home.to_owned(), |recipe| recipe.private_folder(home))
+}
+
+/// Every known agent's own folder, whether or not it exists.
+pub fn folders(user: &Environment) -> Vec<PathBuf> {
+    let others = OTHERS.iter().flat_map(|other| other.folders).map(|name| user.home().join(name));
+    RECIPES.iter().map(|recipe| recipe.real_folder(user)).chain(others).collect()
 }
 
 pub fn quirks_of(greeting: &str) -> &'static Quirks {

@@ -48,8 +48,8 @@ pub struct DesktopCli {
     /// The engine is the parent process, at the other end of stdin and stdout
     #[arg(long, hide = true)]
     pub attached: bool,
-    #[arg(hide = true, value_parser = [guardian::COMMAND])]
-    pub guardian: Option<String>,
+    #[arg(hide = true, value_parser = [guardian::COMMAND, layer::COMMAND])]
+    pub helper: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -72,6 +72,9 @@ pub enum Command {
         /// Start with a terminal instead of a chat
         #[arg(long)]
         terminal: bool,
+        /// Use recipes alone, so that sudo and snaps work. Other programs' files then stay on disk
+        #[arg(long)]
+        no_layer: bool,
     },
     /// Ask an agent something, and stream the reply
     Ask(Ask),
@@ -80,8 +83,16 @@ pub enum Command {
   sennight run -- claude
   sennight run -- codex exec \"Explain this repository\"")]
     Run {
+        /// Use recipes alone, so that sudo and snaps work. Other programs' files then stay on disk
+        #[arg(long)]
+        no_layer: bool,
         #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
         command: Vec<OsString>,
+    },
+    /// List what looked like your work in a space. It waits in RAM until you log out
+    Held {
+        #[command(subcommand)]
+        command: Option<HeldCommand>,
     },
     /// List the tabs, most recently active first
     List {
@@ -141,6 +152,24 @@ pub enum Command {
     Man,
     #[command(name = guardian::COMMAND, hide = true)]
     Guardian,
+    #[command(name = layer::COMMAND, hide = true)]
+    Keeper,
+    /// Start a program outside the layer. With none, start the engine
+    #[command(hide = true)]
+    Outside { words: Vec<OsString> },
+}
+
+#[derive(Subcommand)]
+pub enum HeldCommand {
+    /// Show what keeping these, or all, would change
+    Diff { paths: Vec<PathBuf> },
+    /// Write these to their real places. A newer file is never overwritten
+    Keep {
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+    },
+    /// Drop these, or all
+    Discard { paths: Vec<PathBuf> },
 }
 
 #[derive(Subcommand)]

@@ -65,7 +65,14 @@ async fn running_engine(paths: &Paths) -> Result<Connection> {
     if let Some(engine) = Connection::open_if_serving(&socket).await {
         return Ok(engine);
     }
-    start_engine()?;
+    match layer::enclosing() {
+        // In here, saved chats would be written to the layer and go with it.
+        Some(inside) => {
+            let words = [std::env::current_exe()?.into(), "outside".into()];
+            crate::outside::start(paths, &inside, &words).await?;
+        }
+        None => start_engine()?,
+    }
     Connection::open(&socket)
         .await
         .context(format!("Could not reach the engine at {}", socket.display()))

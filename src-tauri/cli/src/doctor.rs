@@ -49,6 +49,14 @@ pub async fn doctor(paths: &Paths, out: Output) -> Result<ExitCode> {
         or_problem("settings", settings.problem, settings.path),
         or_problem("saved chats", status.store_problem, paths.database()),
         ram_folder(&mut engine, paths).await,
+        match engine.call::<Option<String>>(Request::LayerCheck {}).await? {
+            None => check("layer", Level::Ok, "any program in an incognito space is private"),
+            Some(why) => check(
+                "layer",
+                Level::Note,
+                format!("none, so only agents with a recipe are private: {why}"),
+            ),
+        },
         if crate::tray_host::is_running().await {
             check("tray", Level::Ok, "a tray host is running")
         } else {

@@ -50,6 +50,11 @@ pub fn run(
     guardian: PathBuf,
     serve: impl FnOnce(Host) -> Result<()>,
 ) -> Result<()> {
+    if layer::enclosing().is_some() {
+        return Err(Error::failed(
+            "The engine can't run inside an incognito space, where saved chats would go with it.",
+        ));
+    }
     let user = own_variables(&paths, launch);
     logging::start(&paths);
     let runtime = runtime()?;

@@ -41,6 +41,9 @@ pub fn app(paths: &Paths, tray: bool) -> Result<()> {
     if let Some(mut engine) = runtime.block_on(Connection::open_if_serving(&paths.socket())) {
         return runtime.block_on(engine.call(show));
     }
+    if layer::enclosing().is_some() {
+        return runtime.block_on(async { crate::connect::engine(paths).await?.call(show).await });
+    }
     let mut desktop = programs::desktop()?;
     desktop.args(tray.then_some("--tray"));
     #[cfg(unix)]

@@ -10,10 +10,12 @@ mod connect;
 mod display;
 mod doctor;
 mod earlier;
+mod held;
 mod host;
 mod launch;
 mod logging;
 mod output;
+mod outside;
 mod plain;
 mod privacy;
 mod process;
@@ -44,9 +46,13 @@ pub fn main() -> ExitCode {
 /// The main function of `sennight-desktop`.
 pub fn desktop_main(desktop: &dyn Desktop) -> ExitCode {
     process::prepare();
-    let run = |args: DesktopCli| match args.guardian {
-        Some(_) => {
-            guardian::serve();
+    let run = |args: DesktopCli| match args.helper.as_deref() {
+        Some(helper) => {
+            if helper == layer::COMMAND {
+                layer::keep()
+            } else {
+                guardian::serve()
+            }
             Ok(())
         }
         None => launch::desktop(Paths::of_this_user()?, args, desktop),
@@ -68,11 +74,14 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             let launch = if background { Launch::Background } else { Launch::Serve };
             launch::headless(Paths::of_this_user()?, launch)?
         }
-        Some(Command::Run { command }) => return run::run(Paths::of_this_user()?, &command),
+        Some(Command::Run { command, no_layer }) => {
+            return run::run(Paths::of_this_user()?, &command, no_layer);
+        }
         Some(Command::Doctor { privacy: true }) => {
             return privacy::check(Paths::of_this_user()?, Output { json: cli.json });
         }
         Some(Command::Guardian) => guardian::serve(),
+        Some(Command::Keeper) => layer::keep(),
         Some(Command::Man) => {
             clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())?
         }
@@ -101,15 +110,28 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
     let engine = || connect::engine(paths);
     match command {
         Command::Quit => quit(paths, out).await,
-        Command::Incognito { agent, dir, terminal } => {
+        Command::Incognito { agent, dir, terminal, no_layer } => {
+            let no_layer = no_layer.then_some(true);
             let (dir, terminal, display) = (absolute(dir)?, Some(terminal), Some(display::own()?));
             let space: SpaceId = engine()
                 .await?
-                .call(Request::WindowIncognito { agent, dir, from: None, terminal, display })
+                .call(Request::WindowIncognito {
+                    agent,
+                    dir,
+                    from: None,
+                    terminal,
+                    no_layer,
+                    display,
+                })
                 .await?;
             out.result(&serde_json::json!({"space": space}), || format!("{space}\n"))
         }
         Command::Ask(ask) => ask::ask(paths, ask, out).await,
+        Command::Held { command } => held::held(engine().await?, command, out).await,
+        Command::Outside { words } => match layer::enclosing() {
+            Some(inside) => Ok(ExitCode::from(outside::start(paths, &inside, &words).await? as u8)),
+            None => engine().await.map(|_| ExitCode::SUCCESS),
+        },
         Command::List { all, expiring } => chats::list(engine().await?, all, expiring, out).await,
         Command::Show { id } => chats::show(engine().await?, id, out).await,
         Command::Rename { id, name } => {
@@ -139,6 +161,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
         Command::Serve { .. }
         | Command::Run { .. }
         | Command::Guardian
+        | Command::Keeper
         | Command::Man
         | Command::Completions { .. } => {
             unreachable!("these need no engine")

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use model::text::counted;
-use model::{PathNote, Receipt, Result, Swept};
+use model::{Receipt, Result, Swept};
 use serde::Serialize;
 
 use super::plain::plain;
@@ -61,11 +61,17 @@ pub fn report(receipts: &[Receipt]) -> ExitCode {
     report_failures(receipts)
 }
 
-/// What the purge kept, and which programs it had to end.
-fn remarks(receipt: &Receipt) -> String {
-    let kept = |kept: &PathNote| format!("Kept {}: {}\n", kept.path.display(), kept.reason);
+/// What stayed after the purge, and which programs it had to end.
+pub fn remarks(receipt: &Receipt) -> String {
+    let lists = [("Kept", &receipt.kept), ("Left", &receipt.left), ("Held", &receipt.held)];
+    let stayed = lists.into_iter().flat_map(|(verb, notes)| {
+        notes.iter().map(move |note| format!("{verb} {}: {}\n", note.path.display(), note.reason))
+    });
+    let advice = "sennight: What is held stays in RAM until you log out. \
+                  Use `sennight held keep PATH`, or `sennight held discard`.\n";
+    let advice = (!receipt.held.is_empty()).then(|| advice.to_owned());
     let ended = |name: &String| format!("Ended {name}, which was still running.\n");
-    receipt.kept.iter().map(kept).chain(receipt.ended.iter().map(ended)).collect()
+    stayed.chain(advice).chain(receipt.ended.iter().map(ended)).collect()
 }
 
 fn report_failures(receipts: &[Receipt]) -> ExitCode {
@@ -120,4 +126,12 @@ pub fn confirm(question: &str, stdin_is_spent: bool) -> Option<bool> {
     let mut line = String::new();
     drop(terminal.read_line(&mut line));
     Some(matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// Empty if the terminal has gone.
+pub fn ask_for_line(question: &str) -> String {
+    drop(write!(std::io::stderr(), "{}", plain(question)));
+    let mut line = String::new();
+    drop(std::io::stdin().read_line(&mut line));
+    line
 }

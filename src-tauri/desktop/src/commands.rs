@@ -132,6 +132,10 @@ async fn export(window: &WebviewWindow, page: &Page, id: String) -> Result<Optio
         }
     };
     write.await.context(format!("Could not export the chat to {}", file.display()))?;
+    if let (Some(_), Ok(chat)) = (page.space, id.parse()) {
+        // An Earlier chat is no part of the space.
+        drop(page.engine.call::<()>(Request::ChatExported { chat, path: file.clone() }).await);
+    }
     Ok(Some(file))
 }
 

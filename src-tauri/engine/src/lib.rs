@@ -46,3 +46,4 @@ mod start;
 mod testing;
 
 pub use command_space::CommandSpace;
+pub use home::Held;

@@ -14,13 +14,12 @@ use crate::bus::Topic;
 use crate::context::Context;
 use crate::locate::{self, Located, Locator};
 use crate::running::Running;
-use crate::seat::Seat;
-use crate::space::guardian::Guardian;
+use crate::seat::{Seat, Stewards};
 
 pub struct Roster {
     pub locator: Arc<Locator>,
     context: Arc<Context>,
-    guardian: Arc<Guardian>,
+    stewards: Arc<Stewards>,
     /// What was last learnt of each agent, for as long as its profile stays the same.
     known: Mutex<HashMap<String, (Profile, AgentInfo)>>,
     /// The page that each agent's sign-in is waiting for.
@@ -28,8 +27,8 @@ pub struct Roster {
 }
 
 impl Roster {
-    pub fn new(context: Arc<Context>, locator: Arc<Locator>, guardian: Arc<Guardian>) -> Self {
-        Self { locator, context, guardian, known: Mutex::default(), links: Mutex::default() }
+    pub fn new(context: Arc<Context>, locator: Arc<Locator>, stewards: Arc<Stewards>) -> Self {
+        Self { locator, context, stewards, known: Mutex::default(), links: Mutex::default() }
     }
 
     pub async fn list(&self, caller: Option<Environment>) -> Vec<AgentInfo> {
@@ -80,7 +79,7 @@ impl Roster {
         listener: Arc<impl Listener>,
     ) -> Result<Running> {
         self.locator.prefer_own_program(profile, &mut located.user).await;
-        Running::start(profile.clone(), located, seat, self.guardian.clone(), listener).await
+        Running::start(profile.clone(), located, seat, self.stewards.clone(), listener).await
     }
 
     /// The agent's program, and its environment outside any space.

@@ -12,8 +12,7 @@ use os::processes::{self, Mark};
 use tokio::task::spawn_blocking;
 
 use crate::locate::Located;
-use crate::seat::{Occupant, Seat, Seated};
-use crate::space::guardian::Guardian;
+use crate::seat::{Occupant, Seat, Seated, Stewards};
 
 /// Call [`Running::stop`].
 pub struct Running {
@@ -28,13 +27,15 @@ impl Running {
         profile: Profile,
         Located { program, user }: Located,
         seat: Seat,
-        guardian: Arc<Guardian>,
+        stewards: Arc<Stewards>,
         listener: Arc<impl Listener>,
     ) -> Result<Self> {
         let task = spawn_blocking(move || {
             let work = seat.work();
-            let seated = seat.furnish(Occupant::Agent(&profile), user, &guardian)?;
-            match spawn(&profile, &program, &seated.home.env, &work, seated.mark, listener) {
+            let seated = seat.furnish(Occupant::Agent(&profile), user, &stewards)?;
+            let mut command = command(&profile, &program, &seated.home.env, &work);
+            let entered = seated.enter(&mut command).map_err(Into::into);
+            match entered.and_then(|()| spawn(&profile, command, seated.mark, listener)) {
                 Ok(peer) => Ok(Self { peer: Arc::new(peer), seated: Some(seated) }),
                 Err(error) => {
                     seated.leave();
@@ -57,19 +58,21 @@ impl Running {
     }
 }
 
-pub fn spawn(
-    profile: &Profile,
-    program: &Path,
-    env: &Environment,
-    folder: &Path,
-    mark: Mark,
-    listener: Arc<impl Listener>,
-) -> Result<Peer> {
+pub fn command(profile: &Profile, program: &Path, env: &Environment, folder: &Path) -> Command {
     let mut command = Command::new(program);
     command.args(&profile.command[1..]).env_clear().envs(env.iter());
     command.current_dir(folder).env("PWD", folder);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+pub fn spawn(
+    profile: &Profile,
+    mut command: Command,
+    mark: Mark,
+    listener: Arc<impl Listener>,
+) -> Result<Peer> {
     let child = processes::spawn(&mut command, mark)
-        .context(format!("Could not start {}", program.display()))?;
+        .context(format!("Could not start {}", command.get_program().display()))?;
     Ok(Peer::new(agents::title(profile), Streams::of(child)?, agents::quirks_of, listener))
 }

@@ -40,12 +40,13 @@ impl Engine {
         let owns_saved_chats = store.is_ok();
         let store = store.and_then(|()| Store::open(&paths));
         let spaces = Spaces::new(setup, store.inspect_err(|error| tracing::warn!("{error}")));
-        spaces.guardian.share_lock(Some(shared));
+        spaces.stewards.guardian.share_lock(Some(shared));
         spaces.purge_leftovers(owns_saved_chats).await;
 
         let (engine, windows) = Self::new(spaces.clone(), locks);
         tokio::spawn(server::serve(engine.clone(), listener));
         tokio::spawn(engine.retention.clone().run());
+        tokio::spawn(announce_held(spaces.clone()));
         tokio::spawn(announce_settings(spaces));
         Ok(Some((engine, windows)))
     }
@@ -70,6 +71,15 @@ fn try_lock(folder: &Path) -> Result<Option<File>> {
         Ok(()) => Ok(Some(lock)),
         Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(error)) => Err(error.into()),
+    }
+}
+
+/// A `sennight run` or a guardian holds changes too.
+async fn announce_held(spaces: Arc<Spaces>) {
+    let context = spaces.context.clone();
+    match spaces.held().watch(move || context.bus.publish(Topic::App, Event::StatusChanged)) {
+        Ok(_watcher) => spaces.context.stopping.cancelled().await,
+        Err(error) => tracing::warn!(%error, "held changes are not watched"),
     }
 }
 

@@ -6,23 +6,35 @@
 //! **Invariant:** it names no agent, and changes nothing of the user's without a line on the receipt.
 
 mod backstop;
+mod changes;
 mod credentials;
 mod duty;
+mod edits;
+mod furnished;
 mod hand_back;
+mod held;
 mod manifest;
+mod other;
 mod prepare;
 mod profile;
+mod project;
 mod recipe;
 pub mod settings;
 mod shell;
 mod watcher;
 
 pub use backstop::backstop;
+pub use changes::{LayerNotes, WriteThrough, forget_prompts, hold_from_home, note_prompt};
 pub use credentials::{Keyring, Renewal, Renewed};
 pub use duty::{Duty, Outcome, Pace, fail_to_save};
+pub use edits::Keys;
 pub use hand_back::hand_back;
+pub use held::Held;
 pub use manifest::record_session;
-pub use prepare::{PrivateHome, for_agent, for_command, for_shell, require_recipe};
+pub use other::Other;
+pub use prepare::{PrivateHome, for_agent, for_command, for_shell, is_covered, no_recipe};
 pub use profile::Profile;
-pub use recipe::{Builder, Plan, Recipe, Share, Strays, project_roots};
+pub use recipe::{
+    Builder, Layered, Plan, Recipe, Share, Strays, project_folders, project_roots, seats_temp,
+};
 pub use shell::leave_outer_space;

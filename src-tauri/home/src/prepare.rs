@@ -8,8 +8,8 @@ use os::environment::Environment;
 use crate::credentials::Renewal;
 use crate::hand_back::hand_back;
 use crate::profile::{Profile, program_name};
-use crate::recipe::{Builder, Plan};
-use crate::shell::{self, stand_ins};
+use crate::recipe::{Builder, Plan, Recipe};
+use crate::shell::{self, in_layer, stand_ins};
 use crate::watcher::Watcher;
 
 const PREPARING: &str = "Could not prepare the private home";
@@ -21,25 +21,19 @@ pub struct PrivateHome {
     /// Set for an agent's own home, where we know how it renews its sign-in.
     pub renewal: Option<Renewal>,
     /// What the user should know about how the agent was started.
-    pub notice: Option<String>,
+    pub notices: Vec<String>,
     _watcher: Watcher,
 }
 
-pub fn require_recipe(profile: &Profile) -> Result<()> {
-    if profile.has_recipe() { Ok(()) } else { Err(no_recipe(&profile.name)) }
-}
-
 pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
-    if plan.incognito {
-        require_recipe(profile)?;
-    }
     let prepare = || {
         let mut builder = start(plan, Some(profile))?;
         let own = plan.recipe_of(profile);
+        let is_private = profile.has_recipe() || plan.layer.is_some();
         // One agent often runs another, as a tool or an MCP server.
         for recipe in plan.recipes {
             let is_own = own.is_some_and(|own| own.name == recipe.name);
-            if is_own || (profile.has_recipe() && recipe.real_folder(&builder.user).is_dir()) {
+            if is_own || (is_private && recipe.real_folder(&builder.user).is_dir()) {
                 builder.apply(recipe)?;
             }
         }
@@ -105,16 +99,29 @@ fn start<'a>(plan: &'a Plan, chat: Option<&'a Profile>) -> Result<Builder<'a>> {
     }
     let mut user = plan.user.clone();
     shell::leave_outer_space(&mut user);
-    Builder::new(plan, chat, user)
+    let mut builder = Builder::new(plan, chat, user)?;
+    if plan.incognito || plan.layer.is_some() {
+        builder.apply_others()?;
+    }
+    Ok(builder)
 }
 
 fn finish(mut builder: Builder) -> Result<PrivateHome> {
+    in_layer::keep_package_stores(&mut builder);
     stand_ins::write(&mut builder)?;
     builder.finish()?;
     let Builder { plan, env, notice, manifest, .. } = builder;
     let watcher =
         Watcher::start(plan.recipes, plan.home, manifest).context("Could not watch the sign-in")?;
-    Ok(PrivateHome { env, renewal: None, notice, _watcher: watcher })
+    Ok(PrivateHome { env, renewal: None, notices: Vec::from_iter(notice), _watcher: watcher })
+}
+
+/// Whether a recipe covers the program that `command` starts.
+pub fn is_covered(recipes: &[&Recipe], profiles: &[Profile], command: &[OsString]) -> bool {
+    stand_ins::programs_in(command).any(|name| {
+        recipes.iter().any(|recipe| recipe.programs.contains(&name.as_str()))
+            || profiles.iter().any(|profile| profile.has_recipe() && profile.program() == name)
+    })
 }
 
 /// What a profile adds to a built-in recipe is for its own command alone.
@@ -122,10 +129,11 @@ fn applies_to(profile: &Profile, command: &[OsString]) -> bool {
     profile.agent.is_none() || command.first().map(program_name) == Some(profile.program())
 }
 
-fn no_recipe(name: &str) -> Error {
+/// The refusal of an incognito chat. `why` there is no layer.
+pub fn no_recipe(name: &str, why: &Error) -> Error {
     Error::invalid(format!(
-        "\"{name}\" has no recipe, so its records would outlive an incognito chat. \
-         Give it one in config.toml:\n\n\
+        "\"{name}\" has no recipe and this space has no layer ({why}), so its records would \
+         outlive an incognito chat. Give it a recipe in config.toml:\n\n\
          [agents.{name}]\n\
          home_env = \"MY_AGENT_HOME\"         # the variable that moves the agent's folder\n\
          share = [\"~/.my-agent/auth.json\"]  # what to link into the private one"

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use model::{Error, Result};
 use serde_json::{Value, json};
 
@@ -62,7 +63,7 @@ pub fn parse_json(text: &str, dialect: Dialect) -> Result<Value, String> {
     }
 }
 
-pub(crate) fn options(dialect: Dialect) -> ParseOptions {
+fn options(dialect: Dialect) -> ParseOptions {
     ParseOptions {
         allow_comments: dialect == Dialect::WithComments,
         allow_loose_object_property_names: false,
@@ -101,5 +102,49 @@ pub fn extend(value: &mut Value, pointer: &str, also: impl Fn(&str) -> Option<St
     if let Some(Value::Array(list)) = value.pointer_mut(pointer) {
         let more: Vec<_> = list.iter().filter_map(|item| also(item.as_str()?)).collect();
         list.extend(more.into_iter().map(Value::from));
+    }
+}
+
+/// A JSON file that keeps its byte order mark, comments and layout through an edit.
+pub(crate) struct Editable<'a> {
+    mark: &'a str,
+    tree: CstRootNode,
+}
+
+impl<'a> Editable<'a> {
+    pub fn of(bytes: &'a [u8]) -> Option<Self> {
+        let text = str::from_utf8(bytes).ok()?;
+        let (mark, text) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
+        Some(Self { mark, tree: CstRootNode::parse(text, &options(Dialect::WithComments)).ok()? })
+    }
+
+    /// Null removes the key.
+    pub fn set(&self, keys: &[impl AsRef<str>], value: &Value) {
+        let Some((key, above)) = keys.split_last() else { return };
+        let top = self.tree.object_value_or_set();
+        let object = above.iter().fold(top, |outer, key| outer.object_value_or_set(key.as_ref()));
+        match object.get(key.as_ref()) {
+            Some(property) if value.is_null() => property.remove(),
+            Some(property) => property.set_value(input(value)),
+            None if value.is_null() => {}
+            None => drop(object.append(key.as_ref(), input(value))),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        format!("{}{}", self.mark, self.tree)
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(*value),
+        Value::Number(value) => CstInputValue::Number(value.to_string()),
+        Value::String(value) => CstInputValue::String(value.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(object) => {
+            CstInputValue::Object(object.iter().map(|(k, v)| (k.clone(), input(v))).collect())
+        }
     }
 }

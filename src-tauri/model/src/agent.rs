@@ -58,6 +58,12 @@ data! {
         pub store_problem: Option<String>,
         /// Purges that failed. `workspace_purge` on a receipt's space tries again.
         pub unfinished: Vec<Receipt>,
+        /// How many changes are held.
+        #[serde(default)]
+        pub held: usize,
+        /// Why the caller's incognito window has no layer, or else why the latest space had none.
+        #[serde(default)]
+        pub layer_problem: Option<String>,
         pub incognito_spaces: usize,
         /// Chats, incognito ones too, that wait for an answer.
         pub waiting: usize,

@@ -89,6 +89,16 @@ impl Entry {
 }
 
 impl Tool {
+    /// The paths that it says it writes to.
+    pub fn edited(&self) -> impl Iterator<Item = &str> {
+        let diffs = self.content.iter().filter_map(|content| match content {
+            ToolContent::Diff { path, .. } => Some(path),
+            ToolContent::Text { .. } => None,
+        });
+        let is_an_edit = ["edit", "move"].contains(&self.kind.as_str());
+        self.paths.iter().filter(move |_| is_an_edit).chain(diffs).map(String::as_str)
+    }
+
     fn text(&self) -> String {
         let mut lines = vec![self.title.as_str()];
         lines.extend(self.input.as_deref().filter(|input| *input != self.title));

@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::{ChatId, SpaceId, TerminalId, data};
@@ -18,6 +18,24 @@ data! {
         pub files: usize,
         pub kept: Vec<PathNote>,
         pub failed: Vec<PathNote>,
+        /// What looked like the user's work, and waits in RAM to be kept or discarded.
+        #[serde(default)]
+        pub held: Vec<PathNote>,
+        /// New hidden files in the project.
+        #[serde(default)]
+        pub left: Vec<PathNote>,
+        /// How many of `files` were records in the layer, by the folder that they were in.
+        #[serde(default)]
+        pub discarded: BTreeMap<String, usize>,
+    }
+
+    /// Something from a space that waits to be kept or discarded.
+    pub struct HeldChange {
+        pub id: String,
+        /// Where it would be kept.
+        pub path: PathBuf,
+        pub reason: String,
+        pub space: String,
     }
 
     /// What a person is about to close.
@@ -81,10 +99,16 @@ impl Receipt {
         format!("Removed {chats} and {files}, and ended {processes}.")
     }
 
-    /// Takes in what the ending of one agent or shell ended. What failed is met again later.
+    /// Takes in what the ending of one agent or shell did. What failed is met again later.
     pub fn add_ended(&mut self, seat: Self) {
         self.processes += seat.processes;
         self.ended.extend(seat.ended);
+        self.files += seat.files;
+        self.left.extend(seat.left);
+        self.discarded.extend(seat.discarded);
+        self.kept.extend(
+            seat.kept.into_iter().filter(|note| !self.kept.contains(note)).collect::<Vec<_>>(),
+        );
     }
 
     pub fn keep(&mut self, path: impl Into<PathBuf>, reason: impl ToString) {

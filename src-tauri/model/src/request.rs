@@ -108,8 +108,28 @@ methods! {
     /// A window may purge only its own space, or retry a purge that failed.
     WorkspacePurge { #[serde(rename = "workspaceId")] workspace_id: String } -> Receipt;
 
-    /// Incognito windows only.
-    TerminalOpen { cols: u16, rows: u16 } -> Terminal;
+    /// Tries to build a layer. Null, or why none can be.
+    LayerCheck {} -> Option<String>;
+    /// Socket only: starts a program outside the caller's layer, and returns its exit code.
+    StartOutside {
+        #[ts(type = "unknown")] words: Vec<OsString>,
+        #[ts(type = "unknown")] variables: Vec<(OsString, OsString)>,
+        #[ts(type = "unknown")] folder: OsString
+    } -> i32;
+    /// Oldest first.
+    HeldList {} -> Vec<HeldChange>;
+    /// Each line starts with `+`, `-`, a space, or `@` for a heading.
+    HeldDiff { id: String } -> String;
+    /// Overwrites nothing newer: the held version is then saved beside it.
+    HeldKeep { ids: Vec<String> } -> Receipt;
+    HeldDiscard { ids: Vec<String> } -> Receipt;
+    /// Deletes a file that a receipt lists as `left`.
+    DeleteLeft { path: PathBuf } -> Receipt;
+    /// Has an incognito space's receipt say where a chat of it was exported to.
+    ChatExported { chat: ChatId, path: PathBuf } -> ();
+
+    /// Incognito windows only. With `no_layer`, sudo and snaps work in it.
+    TerminalOpen { cols: u16, rows: u16, no_layer: Option<bool> } -> Terminal;
     TerminalList {} -> Vec<Terminal>;
     /// Waits for output after `offset`. Zero replays the scrollback.
     TerminalRead { terminal: TerminalId, offset: u64 } -> TerminalOutput;
@@ -155,6 +175,7 @@ methods! {
         dir: Option<PathBuf>,
         from: Option<String>,
         terminal: Option<bool>,
+        no_layer: Option<bool>,
         display: Option<BTreeMap<String, String>>
     } -> SpaceId;
     /// Desktop only: what closing would destroy, or null if there is no need to ask.

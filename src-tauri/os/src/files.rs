@@ -1,7 +1,7 @@
 //! Looks at files, and changes none.
 
 use std::fs::{File, Metadata, TryLockError};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 pub fn parent(path: &Path) -> &Path {
@@ -10,6 +10,49 @@ pub fn parent(path: &Path) -> &Path {
 
 pub fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+/// When its content, name or access last changed. Unlike its other times, no program can set this.
+pub fn changed(metadata: &Metadata) -> SystemTime {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let (seconds, nanos) = (metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+        SystemTime::UNIX_EPOCH + Duration::new(seconds, nanos)
+    }
+    #[cfg(windows)]
+    metadata.modified().ok().max(metadata.created().ok()).unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+/// With every link resolved, as far as the path exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
+        Some((folder, name)) => resolved(folder).join(name),
+        None => path.to_owned(),
+    })
+}
+
+/// An absolute path, as if `root` were the top of the file system.
+pub fn under(root: &Path, path: &Path) -> PathBuf {
+    let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
+    root.components().chain(names).collect()
+}
+
+/// The bytes that are free, and all that there are. `None` where there is no limit to be seen.
+pub fn room(folder: &Path) -> Option<(u64, u64)> {
+    #[cfg(unix)]
+    return rustix::fs::statvfs(folder).ok().filter(|system| system.f_blocks > 0).map(|system| {
+        (
+            system.f_bavail.saturating_mul(system.f_frsize),
+            system.f_blocks.saturating_mul(system.f_frsize),
+        )
+    });
+    #[cfg(windows)]
+    return folder.metadata().ok().and(None);
 }
 
 /// The entries' names. A folder that is missing or closed to us has none.
@@ -31,7 +74,7 @@ pub fn lock_folder(folder: &Path) -> Option<File> {
 }
 
 /// Differs whenever a file's content may have.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Stamp {
     pub length: u64,
     pub modified: Option<SystemTime>,
@@ -40,6 +83,11 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    /// Of a link itself, if that is what is there.
+    pub fn at(path: &Path) -> Option<Self> {
+        path.symlink_metadata().ok().as_ref().map(Self::of)
+    }
+
     pub fn of(metadata: &Metadata) -> Self {
         #[cfg(unix)]
         let inode = std::os::unix::fs::MetadataExt::ino(metadata);

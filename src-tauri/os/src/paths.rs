@@ -56,10 +56,9 @@ impl Paths {
         self.chats().join(id.to_string())
     }
 
-    /// Holds the incognito spaces: the runtime folder, unless that is on a disk and RAM is to be had.
+    /// Holds the incognito spaces.
     pub fn ram(&self) -> PathBuf {
-        let shared = shared_runtime();
-        if is_in_ram(&self.runtime) || !is_in_ram(&shared) { self.runtime.clone() } else { shared }
+        ram_for(&self.runtime)
     }
 
     pub fn spaces(&self) -> PathBuf {
@@ -76,7 +75,7 @@ impl Paths {
 
     /// Where a `sennight run` answers for its space.
     pub fn run_socket(&self, id: SpaceId) -> PathBuf {
-        self.space(id).join("sock")
+        run_socket_in(&self.space(id))
     }
 
     pub fn prepare_runtime(&self) -> Result<()> {
@@ -86,6 +85,22 @@ impl Paths {
         }
         Ok(())
     }
+}
+
+pub fn run_socket_in(space: &Path) -> PathBuf {
+    space.join("sock")
+}
+
+/// The runtime folder, unless that is on a disk and RAM is to be had.
+pub fn ram_for(runtime: &Path) -> PathBuf {
+    let shared = shared_runtime();
+    if is_in_ram(runtime) || !is_in_ram(&shared) { runtime.to_owned() } else { shared }
+}
+
+/// A folder of ours in RAM, for what would crowd the desktop's small runtime folder.
+pub fn spare_ram() -> Result<PathBuf> {
+    let shared = shared_runtime();
+    crate::change::claim_folder(&shared).map(|()| shared)
 }
 
 /// Whether a folder is in RAM, or will be once it is made.

@@ -9,7 +9,15 @@ store_problem: string | null,
 /**
  * Purges that failed. `workspace_purge` on a receipt's space tries again.
  */
-unfinished: Array<Receipt>, incognito_spaces: number, 
+unfinished: Array<Receipt>, 
+/**
+ * How many changes are held.
+ */
+held: number, 
+/**
+ * Why the caller's incognito window has no layer, or else why the latest space had none.
+ */
+layer_problem: string | null, incognito_spaces: number, 
 /**
  * Chats, incognito ones too, that wait for an answer.
  */

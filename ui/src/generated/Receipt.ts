@@ -12,4 +12,16 @@ space: string, chats: number, processes: number,
 /**
  * The programs among those, besides the agents and shells themselves. Names only.
  */
-ended: Array<string>, files: number, kept: Array<PathNote>, failed: Array<PathNote>, };
+ended: Array<string>, files: number, kept: Array<PathNote>, failed: Array<PathNote>, 
+/**
+ * What looked like the user's work, and waits in RAM to be kept or discarded.
+ */
+held: Array<PathNote>, 
+/**
+ * New hidden files in the project.
+ */
+left: Array<PathNote>, 
+/**
+ * How many of `files` were records in the layer, by the folder that they were in.
+ */
+discarded: { [key in string]: number }, };

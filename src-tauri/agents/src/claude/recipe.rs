@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use home::Share::{Instructions, Link};
 use home::settings::{self, Dialect};
-use home::{Builder, Recipe, Renewed, Share, Strays, project_roots};
+use home::{Builder, Keys, Recipe, Renewed, Share, Strays, project_roots};
 use model::{Error, Result};
 use os::environment::Environment;
 use os::files;
@@ -22,6 +22,14 @@ pub const CACHE: &str = "XDG_CACHE_HOME";
 /// With a value of `file:FOLDER`, every request is saved there.
 const RAW_BODIES: &str = "OTEL_LOG_RAW_API_BODIES";
 const SIGN_IN: [&str; 3] = ["/oauthAccount", "/primaryApiKey", "/hasCompletedOnboarding"];
+/// Approvals end with the space, and so do the answers to its own dialogs.
+const PASSING: [&str; 5] = [
+    "/permissions/allow",
+    "/permissions/additionalDirectories",
+    "/skipDangerousModePermissionPrompt",
+    "/feedbackSurveyState",
+    "/$schema",
+];
 
 pub const RECIPE: Recipe = Recipe {
     name: "claude",
@@ -65,6 +73,31 @@ pub const RECIPE: Recipe = Recipe {
         "telemetry",
         "todos",
     ],
+    yours: &[
+        "CLAUDE.md",
+        "agents",
+        "commands",
+        "hooks",
+        "keybindings.json",
+        "output-styles",
+        "plugins/cache",
+        "plugins/installed_plugins.json",
+        "plugins/known_marketplaces.json",
+        "plugins/marketplaces",
+        "rules",
+        "skills",
+        "themes",
+        "workflows",
+    ],
+    churn: |user| {
+        let (folder, state) = (RECIPE.real_folder(user), state_folder(user).join(STATE));
+        // It fetches this one by itself.
+        let own = ["plugins/marketplaces/claude-plugins-official", "plugins/synced", "ide"];
+        own.map(|name| folder.join(name))
+            .into_iter()
+            .chain([state.with_added_extension("backup")])
+            .collect()
+    },
     renewed: Some(Renewed { file: ".credentials.json", expires_ms }),
     account_id: Some("accountUuid"),
     escapes: &[
@@ -115,7 +148,10 @@ fn expires_ms(sign_in: &Value) -> Option<i64> {
 
 fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     let moved = builder.user.get(RECIPE.variable).map(OsString::from);
-    if !builder.user.iter().any(|(name, _)| name == STORAGE) {
+    let storage = builder.user.get(STORAGE).map_or(real.to_owned(), PathBuf::from);
+    if let Some(side_path) = builder.side_path(&storage) {
+        builder.redirect(STORAGE, side_path);
+    } else if !builder.user.iter().any(|(name, _)| name == STORAGE) {
         // The keychain entry's name is derived from this value, as it is spelled.
         builder.redirect(STORAGE, moved.unwrap_or_default());
     }
@@ -146,6 +182,12 @@ fn copy_state(builder: &mut Builder, real: &Path, private: &Path) -> Result<()> 
     if let Some(scratch) = builder.scratch() {
         settings::set(&mut state, &["projects", &scratch, "hasTrustDialogAccepted"], json!(true));
     }
+    builder.watch_settings(
+        real,
+        private,
+        &state,
+        Keys::only(&["/mcpServers", "/projects/*/mcpServers"]),
+    );
     builder.write_settings(real, private, &state, &SIGN_IN)
 }
 
@@ -185,6 +227,7 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
     }
     anchor_paths(&mut value, real);
     exclude_originals(&mut value, real, twin);
+    builder.watch_settings(&file, &twin.join(SETTINGS), &value, Keys::all_but(&PASSING));
     builder.write_settings(&file, &twin.join(SETTINGS), &value, &[])
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use home::Share::{Credentials, Link};
-use home::{Builder, Keyring, Recipe, Renewed, Share, Strays};
+use home::{Builder, Keyring, Keys, Recipe, Renewed, Share, Strays};
 use model::Result;
 use os::files;
 use serde_json::Value;
@@ -19,6 +19,14 @@ pub const DATABASES_VAR: &str = "CODEX_SQLITE_HOME";
 const INSTALLED: &str = "packages/standalone";
 /// Encrypted sign-ins, whose passphrase is in the keyring.
 const SECRETS: [&str; 4] = ["codex_auth.age", "gateway_oauth.age", "local.age", "mcp_oauth.age"];
+/// The answers to its own dialogs, and what it notes by itself.
+const PASSING: [&str; 5] = [
+    "/projects",
+    "/notice",
+    "/hooks/state",
+    "/tui/model_availability_nux",
+    "/marketplaces/*/last_updated",
+];
 
 pub const RECIPE: Recipe = Recipe {
     name: "codex",
@@ -59,6 +67,17 @@ pub const RECIPE: Recipe = Recipe {
         "sessions",
         "shell_snapshots",
         "worktrees",
+    ],
+    yours: &[
+        "AGENTS.md",
+        "AGENTS.override.md",
+        "agents",
+        "hooks",
+        "hooks.json",
+        "plugins/cache",
+        "prompts",
+        "skills",
+        "themes",
     ],
     remade: &[".system"],
     renewed: Some(Renewed { file: "auth.json", expires_ms }),
@@ -134,5 +153,7 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     if builder.is_chat_with(&RECIPE) {
         safety::keep_to_the_users_rules(builder, real, &mut copy);
     }
+    let value = toml_edit::de::from_document(copy.clone())?;
+    builder.watch_settings(&real.join(CONFIG), &twin.join(CONFIG), &value, Keys::all_but(&PASSING));
     builder.write_shared(&twin.join(CONFIG), &copy.to_string())
 }

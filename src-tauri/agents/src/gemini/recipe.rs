@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use home::Share::{Credentials, Instructions, Link};
 use home::settings::{self, Dialect};
-use home::{Builder, Recipe, Share, Strays};
+use home::{Builder, Keys, Recipe, Share, Strays};
 use model::Result;
 use os::environment::Environment;
 use os::files;
@@ -56,6 +56,15 @@ pub const RECIPE: Recipe = Recipe {
         ("tmp/bin", Link),
     ],
     records: &["history", "projects.json"],
+    yours: &[
+        "GEMINI.md",
+        "agents",
+        "commands",
+        "extensions",
+        "keybindings.json",
+        "mcp-server-enablement.json",
+        "skills",
+    ],
     escapes: &[
         "GEMINI_CLI_ACTIVITY_LOG_TARGET",
         "GEMINI_CONTEXT_TRACE_DIR",
@@ -166,5 +175,7 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
         builder.copy_whole(&theme, &private)?;
         value["ui"]["theme"] = json!(private.to_string_lossy());
     }
+    let passing = Keys::all_but(&["/security/auth", "/ide/hasSeenNudge"]);
+    builder.watch_settings(&file, &twin.join(SETTINGS), &value, passing);
     builder.write_settings(&file, &twin.join(SETTINGS), &value, &["/security/auth/selectedType"])
 }

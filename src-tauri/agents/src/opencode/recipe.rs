@@ -21,6 +21,9 @@ const CONFIG: &str = "OPENCODE_CONFIG_DIR";
 const PREFERENCES: [&str; 2] = ["opencode/model.json", "opencode/kv.json"];
 /// Without this and `node_modules`, it would download a package that our plugin doesn't use.
 const LOCK: &str = r#"{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}"#;
+/// It installs its plugins' package beside its settings, at each start.
+const PACKAGE_FILES: [&str; 5] =
+    [".gitignore", "bun.lock", "node_modules", "package.json", "package-lock.json"];
 
 pub const RECIPE: Recipe = Recipe {
     name: "opencode",
@@ -31,6 +34,7 @@ pub const RECIPE: Recipe = Recipe {
     programs: &["opencode", "opencode-ai"],
     shares: &[("auth.json", Credentials), ("mcp-auth.json", Credentials), ("bin", Link)],
     renewed: Some(Renewed { file: "auth.json", expires_ms }),
+    churn: |user| PACKAGE_FILES.map(|name| config_folder(user).join(name)).into(),
     escapes: &[DATABASE],
     markers: &["OPENCODE", "OPENCODE_PID"],
     furnish,
@@ -41,6 +45,10 @@ pub const RECIPE: Recipe = Recipe {
 /// The common folder under which it keeps its prompt history and preferences.
 pub fn state_folder(user: &Environment) -> PathBuf {
     user.folder(STATE, ".local/state")
+}
+
+fn config_folder(user: &Environment) -> PathBuf {
+    user.folder("XDG_CONFIG_HOME", ".config").join("opencode")
 }
 
 fn expires_ms(providers: &Value) -> Option<i64> {
@@ -82,10 +90,15 @@ fn furnish_config(builder: &mut Builder) -> Result<()> {
     if let Some(own) = builder.user.get(CONFIG).map(PathBuf::from) {
         for name in files::names(&own) {
             builder.copy(&own.join(&name), &twin.join(&name), 4)?;
+            if name != "plugins" && !PACKAGE_FILES.iter().any(|file| name == *file) {
+                builder.watch(&own.join(&name), &twin.join(&name));
+            }
         }
     } else {
-        let usual = builder.user.folder("XDG_CONFIG_HOME", ".config").join("opencode");
-        builder.copy_whole(&usual.join("AGENTS.md"), &twin.join("AGENTS.md"))?;
+        let (real, private) =
+            (config_folder(&builder.user).join("AGENTS.md"), twin.join("AGENTS.md"));
+        builder.copy_whole(&real, &private)?;
+        builder.watch(&real, &private);
     }
     if !twin.join("node_modules").exists() {
         builder.home.create_folder(twin.join("node_modules"))?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use home::Share::{Credentials, Instructions, Link};
 use home::settings::{self, Dialect};
-use home::{Builder, Recipe, Share, Strays};
+use home::{Builder, Keys, Recipe, Share, Strays};
 use model::{Error, Result};
 use os::files;
 use serde_json::{Value, json};
@@ -54,6 +54,16 @@ pub const RECIPE: Recipe = Recipe {
         ("updates", Link),
     ],
     records: &["debug", "file-history", "plans", "projects", "sessions", "todos", "usage"],
+    yours: &[
+        "QWEN.md",
+        "agents",
+        "commands",
+        "extensions",
+        "output-styles",
+        "rules",
+        "skills",
+        "workflows",
+    ],
     escapes: &[RUNTIME, MEMORY, TELEMETRY],
     markers: &["QWEN_CODE", "QWEN_CODE_NO_RELAUNCH", "QWEN_CODE_SESSION_ID"],
     settings: Some(SETTINGS),
@@ -130,6 +140,13 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
     // `/model` changes the selection too, and must not replace the user's own.
     let is_first = own.pointer("/security/auth/selectedType").is_none();
     let handed_back = [&SIGN_IN[..], if is_first { &SELECTION } else { &[] }].concat();
+    let passing = [
+        &SIGN_IN[..],
+        &SELECTION,
+        &["/$version", "/permissions/allow", "/ide", "/ui/feedbackLastShownTimestamp"],
+    ]
+    .concat();
+    builder.watch_settings(&file, &twin.join(SETTINGS), &own, Keys::all_but(&passing));
     builder.write_settings(&file, &twin.join(SETTINGS), &own, &handed_back)
 }
 

@@ -8,20 +8,27 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use engine::CommandSpace;
+use engine::{CommandSpace, Held};
 use model::Result;
 use os::paths::Paths;
 
 use super::output::{note, report};
 use crate::host;
 
-pub fn run(paths: Paths, command: &[OsString]) -> Result<ExitCode> {
+pub fn run(paths: Paths, command: &[OsString], no_layer: bool) -> Result<ExitCode> {
     let runtime = host::runtime()?;
     let mut relay = runtime.block_on(async { relay::Relay::new() })?;
-    let space = runtime.block_on(CommandSpace::open(host::setup(paths)?, command))?;
+    let held = Held::under(&paths.ram());
+    let space = runtime.block_on(CommandSpace::open(host::setup(paths)?, command, no_layer))?;
+    space.notices().iter().for_each(|notice| note(&format!("sennight: {notice}")));
     let ended = space.spawn().map(|child| relay.wait(child));
-    let purged = report(&runtime.block_on(space.close()));
+    space.lack_of_room().inspect(|full| note(&format!("sennight: {full}")));
+    let mut receipts = runtime.block_on(space.close());
     runtime.shutdown_background();
+    if relay.let_go() {
+        receipts.iter_mut().for_each(|receipt| crate::held::review(&held, receipt));
+    }
+    let purged = report(&receipts);
     match ended {
         Ok(Ok(status)) if status.success() => Ok(purged),
         Ok(status) => Ok(relay::pass_on(status?)),

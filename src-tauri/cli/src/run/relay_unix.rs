@@ -17,6 +17,7 @@ const HANG_UP_SECONDS: u32 = 2;
 pub struct Relay {
     signals: SignalsInfo<WithRawSiginfo>,
     had_terminal: bool,
+    was_told_to_end: bool,
 }
 
 impl Relay {
@@ -28,7 +29,23 @@ impl Relay {
         Ok(Self {
             signals: SignalsInfo::new(passed.chain([SIGCHLD, SIGALRM]))?,
             had_terminal: has_terminal(),
+            was_told_to_end: false,
         })
+    }
+
+    /// Lets a signal end us again, as it should at a question. False: nobody is there to be asked.
+    pub fn let_go(&mut self) -> bool {
+        let is_told_to_end =
+            self.signals.pending().any(|info| [SIGHUP, SIGTERM].contains(&info.si_signo));
+        for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP] {
+            if action(signal, None).sa_sigaction != libc::SIG_IGN {
+                // SAFETY: all zeroes is the default action.
+                action(signal, Some(&unsafe { std::mem::zeroed() }));
+            }
+        }
+        // SAFETY: neither takes a pointer.
+        let is_in_front = unsafe { libc::tcgetpgrp(libc::STDIN_FILENO) == libc::getpgrp() };
+        is_in_front && !is_told_to_end && !self.was_told_to_end
     }
 
     pub fn wait(&mut self, child: Child) -> io::Result<ExitStatus> {
@@ -60,6 +77,7 @@ impl Relay {
                     SIGALRM => {}
                     signal => {
                         send(signal);
+                        self.was_told_to_end |= [SIGHUP, SIGTERM].contains(&signal);
                         if signal == SIGHUP {
                             // SAFETY: it takes no pointer.
                             unsafe { libc::alarm(HANG_UP_SECONDS) };

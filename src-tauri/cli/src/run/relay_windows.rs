@@ -12,6 +12,10 @@ impl Relay {
         Ok(Self((ctrl_c()?, ctrl_break()?)))
     }
 
+    pub fn let_go(&mut self) -> bool {
+        true
+    }
+
     pub fn wait(&mut self, mut child: Child) -> io::Result<ExitStatus> {
         child.wait()
     }

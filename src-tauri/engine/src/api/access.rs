@@ -25,13 +25,17 @@ enum Needs {
 fn needs(request: &Request) -> Needs {
     use Request as Q;
     match *request {
-        Q::Introduce { .. } | Q::SpaceOpen {} => Needs::Socket,
+        Q::Introduce { .. } | Q::SpaceOpen {} | Q::StartOutside { .. } => Needs::Socket,
         Q::SpaceIsOpen { .. } | Q::SetOnShow { .. } => Needs::Shell,
         Q::Losses { .. } => Needs::Desktop,
 
         Q::Sweep {}
         | Q::ExpiryNews {}
         | Q::AgentOffers {}
+        | Q::HeldList {}
+        | Q::HeldDiff { .. }
+        | Q::HeldKeep { .. }
+        | Q::HeldDiscard { .. }
         | Q::AgentAdd { .. }
         | Q::AgentChatCount { .. }
         | Q::AgentRemove { .. }
@@ -49,6 +53,7 @@ fn needs(request: &Request) -> Needs {
         | Q::ChatSeen { chat }
         | Q::ChatRename { chat, .. }
         | Q::ChatSave { chat }
+        | Q::ChatExported { chat, .. }
         | Q::ChatFiles { chat, .. } => Needs::Chat(chat),
         Q::ChatSend { chat, .. } => Needs::ChatsId(chat),
         Q::ChatProgress { chat, turn, .. } | Q::ChatStop { chat, turn: Some(turn) } => {
@@ -70,6 +75,8 @@ fn needs(request: &Request) -> Needs {
         | Q::ChatExport { .. }
         | Q::ChatSearch { .. }
         | Q::WorkspacePurge { .. }
+        | Q::LayerCheck {}
+        | Q::DeleteLeft { .. }
         | Q::TerminalOpen { .. }
         | Q::TerminalList {}
         | Q::TerminalRead { .. }

@@ -79,10 +79,10 @@ impl Client {
             return Err(Error::invalid("That chat is already saved."));
         }
         self.check_text_stays_in(None)?;
-        self.spaces()
-            .create(NewChat { from: Some(Source::Chat(chat)), ..NewChat::default() })
-            .await
-            .map(drop)
+        let from = Some(Source::Chat(chat.clone()));
+        let saved = self.spaces().create(NewChat { from, ..NewChat::default() }).await?;
+        chat.space.note_kept(&saved.space.root, "a chat was saved as a quick chat");
+        Ok(())
     }
 
     pub(super) fn keep(&self, id: ChatId, keep: bool) -> Result<Chat> {

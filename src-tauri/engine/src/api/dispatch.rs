@@ -106,9 +106,31 @@ impl Client {
                 self.purge(&workspace_id).await.map(R::WorkspacePurge)
             }
 
-            Q::TerminalOpen { cols, rows } => {
-                spaces.open_terminal(self.own_space()?, cols, rows).await.map(R::TerminalOpen)
+            Q::LayerCheck {} => {
+                let (user, stewards) = (
+                    spaces.roster.locator.user.of(self.variables()).await,
+                    spaces.stewards.clone(),
+                );
+                let tried = spawn_blocking(move || stewards.layers.probe(&user)).await?;
+                Ok(R::LayerCheck(tried.err().map(|why| why.message)))
             }
+            Q::StartOutside { words, variables, folder } => {
+                self.start_outside(words, variables, folder).await.map(R::StartOutside)
+            }
+            Q::HeldList {} => self.with_held(|held| Ok(held.list())).await.map(R::HeldList),
+            Q::HeldDiff { id } => self.with_held(move |held| held.diff(&id)).await.map(R::HeldDiff),
+            Q::HeldKeep { ids } => self.settle_held(ids, true).await.map(R::HeldKeep),
+            Q::HeldDiscard { ids } => self.settle_held(ids, false).await.map(R::HeldDiscard),
+            Q::DeleteLeft { path } => self.delete_left(&path).await.map(R::DeleteLeft),
+            Q::ChatExported { chat, path } => {
+                self.chat(chat)?.space.note_kept(&path, "a chat was exported to it");
+                Ok(R::ChatExported(()))
+            }
+
+            Q::TerminalOpen { cols, rows, no_layer } => spaces
+                .open_terminal(self.own_space()?, cols, rows, no_layer == Some(true))
+                .await
+                .map(R::TerminalOpen),
             Q::TerminalList {} => Ok(R::TerminalList(
                 self.own_space().map(|space| spaces.terminals.list(space)).unwrap_or_default(),
             )),
@@ -180,11 +202,17 @@ impl Client {
             Q::WindowShow { tray, display } => {
                 self.show_window(tray, display).await.map(R::WindowShow)
             }
-            Q::WindowIncognito { agent, dir, from, terminal, display } => {
+            Q::WindowIncognito { agent, dir, from, terminal, no_layer, display } => {
                 let first = NewChat { agent, dir, ..NewChat::default() };
-                self.open_incognito(first, from, terminal == Some(true), display)
-                    .await
-                    .map(R::WindowIncognito)
+                self.open_incognito(
+                    first,
+                    from,
+                    terminal == Some(true),
+                    no_layer == Some(true),
+                    display,
+                )
+                .await
+                .map(R::WindowIncognito)
             }
             Q::Losses { closing, unsent } => self.losses(closing, unsent).map(R::Losses),
             Q::SpaceIsOpen { space } => Ok(R::SpaceIsOpen(self.engine.space_is_open(space))),
@@ -209,6 +237,12 @@ impl Client {
             quitting: spaces.context.stopping.is_cancelled(),
             store_problem: spaces.store().err().map(|error| error.message),
             unfinished: unfinished.collect(),
+            held: if self.may_reach(None) { spaces.held().list().len() } else { 0 },
+            layer_problem: spaces
+                .stewards
+                .layers
+                .problem(self.window_space())
+                .map(|why| why.message),
             incognito_spaces: spaces
                 .incognito_spaces()
                 .iter()

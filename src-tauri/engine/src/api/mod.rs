@@ -6,6 +6,8 @@ mod client;
 mod closing;
 mod dispatch;
 mod earlier;
+mod held;
+mod outside;
 mod reading;
 pub(crate) mod settings;
 #[cfg(all(test, unix))]
@@ -98,7 +100,7 @@ impl Engine {
         if let Ok(store) = self.spaces.store() {
             store.disconnect();
         }
-        self.spaces.guardian.share_lock(None);
+        self.spaces.stewards.guardian.share_lock(None);
         self.locks.lock().clear();
     }
 }

@@ -42,6 +42,7 @@ impl Client {
         mut first: NewChat,
         from: Option<String>,
         terminal: bool,
+        no_layer: bool,
         display: Option<Display>,
     ) -> Result<SpaceId> {
         let spaces = self.spaces();
@@ -50,13 +51,18 @@ impl Client {
         let folder =
             first.dir.as_ref().map(|dir| spaces.chosen_folder(&nowhere, dir)).transpose()?;
         let space = spaces
-            .open_incognito(Opening { has_window: true, folder, caller: self.variables() })?
+            .open_incognito(Opening {
+                has_window: true,
+                folder,
+                caller: self.variables(),
+                no_layer,
+            })?
             .id;
         first.space = Some(space);
         let window = self.request(Window::Incognito(space), display);
         let opened = if terminal {
             async {
-                spaces.open_terminal(space, 80, 24).await?;
+                spaces.open_terminal(space, 80, 24, false).await?;
                 window.await
             }
             .await

@@ -54,7 +54,8 @@ impl Conversation {
         self.retire(state);
         self.save_new_entries(state);
         let Err(mut error) = served else { return };
-        if let Err(full) = self.space.check_room()
+        let in_layer = || state.layer.upgrade()?.was_full();
+        if let Some(full) = self.space.check_room().err().or_else(in_layer)
             && full != error
         {
             error.message = format!("{full}\n{error}");
@@ -90,7 +91,8 @@ impl Conversation {
         if let Some(seated) = &started.seated {
             let state = &mut *self.state.lock();
             state.mark = Some(seated.mark);
-            seated.home.notice.iter().for_each(|notice| self.notify(state, notice.clone()));
+            state.layer = seated.layer.as_ref().map(Arc::downgrade).unwrap_or_default();
+            seated.home.notices.iter().for_each(|notice| self.notify(state, notice.clone()));
         }
         let peer = running.insert(started).peer.clone();
         let talk = async {
@@ -122,9 +124,13 @@ impl Conversation {
         details: &Details,
     ) -> Result<Knows> {
         agent.initialize().await?;
+        // A saved chat's layer goes with its agent, and takes the agent's session along.
+        let is_forgetful = !self.space.incognito && self.state.lock().layer.strong_count() > 0;
         let mut reopened = None;
-        if let Some(session) =
-            details.session.as_ref().filter(|_| self.is_safe_to_load(agent, details))
+        if let Some(session) = details
+            .session
+            .as_ref()
+            .filter(|_| !is_forgetful && self.is_safe_to_load(agent, details))
         {
             match agent.reopen_session(session, &seat.work()).await {
                 Ok(options) => reopened = Some(options),
@@ -142,7 +148,10 @@ impl Conversation {
             None => {
                 let options = agent.new_session(&seat.work()).await?;
                 home::record_session(&self.home, agent.session().unwrap_or_default())?;
-                (Knows::Nothing { lost: details.session_started.is_some() }, options)
+                (
+                    Knows::Nothing { lost: !is_forgetful && details.session_started.is_some() },
+                    options,
+                )
             }
         };
         self.adopt(agent, options).await?;

@@ -105,6 +105,7 @@ struct State {
     last_used: Option<Instant>,
     /// Marks the present agent's processes.
     mark: Option<Mark>,
+    layer: std::sync::Weak<crate::space::layers::OpenLayer>,
     /// What went with the last agent.
     ended: Receipt,
 }

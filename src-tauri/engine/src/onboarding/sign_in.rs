@@ -31,9 +31,7 @@ pub async fn sign_in(
     // It exits when dropped, as its input closes.
     let agent = running::spawn(
         &profile,
-        &program,
-        &user,
-        &user.home(),
+        running::command(&profile, &program, &user, &user.home()),
         processes::Mark::OUTSIDE,
         Arc::new(Links(asked)),
     )?;

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use layer::Upper;
 use model::Receipt;
-use os::change::remove;
+use os::change::{OwnFolder, remove};
 use os::processes::{self, Mark};
 
 use super::{Space, worktrees};
@@ -18,14 +19,26 @@ pub fn end_processes(space: &Space, mark: Mark, receipt: &mut Receipt) {
     }
 }
 
-/// Ends the space's processes and removes its folder.
-pub fn whole(space: &Space, watched: &HashSet<String>, receipt: &mut Receipt) {
+/// Ends the space's processes and removes its folder. Its owner has its layer's `upper` at hand.
+pub fn whole(
+    space: &Space,
+    upper: Option<Upper>,
+    watched: &HashSet<String>,
+    receipt: &mut Receipt,
+) {
+    let upper = upper.or_else(|| space.find_layer());
     end_processes(space, space.mark(), receipt);
+    let layer_has_gone = layer(space, upper, receipt);
+    if let Ok(folder) = OwnFolder::open(&space.root) {
+        folder.list_changes(receipt);
+    }
     if !space.root.is_symlink() {
         worktrees::release(&space.work(), receipt);
     }
-    let homes: Vec<_> = space.homes().iter().map(|home| one_home(home, watched, receipt)).collect();
-    if homes.contains(&false) {
+    let homes: Vec<_> =
+        space.homes().iter().map(|home| one_home(space, home, watched, receipt)).collect();
+    space.held().list_on(receipt);
+    if homes.contains(&false) || !layer_has_gone {
         remove::tree(&space.work(), receipt);
         return;
     }
@@ -36,11 +49,42 @@ pub fn whole(space: &Space, watched: &HashSet<String>, receipt: &mut Receipt) {
     }
 }
 
-/// Returns false if part of the home has to stay: the only copy of a sign-in, or the list
-/// of what is still to be deleted elsewhere.
-pub fn one_home(home: &Path, watched: &HashSet<String>, receipt: &mut Receipt) -> bool {
+/// Once its processes have ended: saves what is the user's, and drops the rest. Returns false if it
+/// has to stay, since their work could not be held.
+pub fn layer(space: &Space, upper: Option<Upper>, receipt: &mut Receipt) -> bool {
+    let notes = space.layer_notes();
+    if space.root.is_symlink() || !notes.folder().exists() {
+        return true;
+    }
+    if upper.is_some_and(|upper| !notes.finish(&upper, &space.homes(), &space.held(), receipt)) {
+        return false;
+    }
+    layer::end_keeper(&space.layer_ram());
+    remove::tree(notes.folder(), &mut Receipt::default());
+    true
+}
+
+/// For a saved chat whose agent has ended. Its home stays.
+pub fn put_away(space: &Space, upper: Option<Upper>, receipt: &mut Receipt) {
+    layer(space, upper, receipt);
+    for home in space.homes() {
+        home::hand_back(&agents::RECIPES, &home, receipt);
+        home::hold_from_home(&home, &space.held(), receipt);
+        home::forget_prompts(&home);
+    }
+}
+
+/// Returns false if part of the home has to stay: the only copy of a sign-in or of the user's work,
+/// or the list of what is still to be deleted elsewhere.
+pub fn one_home(
+    space: &Space,
+    home: &Path,
+    watched: &HashSet<String>,
+    receipt: &mut Receipt,
+) -> bool {
     let failures = receipt.failed.len();
-    let needed = home::hand_back(&agents::RECIPES, home, receipt);
+    let mut needed = home::hand_back(&agents::RECIPES, home, receipt);
+    needed.extend(home::hold_from_home(home, &space.held(), receipt));
     home::backstop(&agents::RECIPES, home, watched, receipt);
     if receipt.failed.len() == failures {
         remove::tree(home, receipt);
@@ -64,13 +108,11 @@ fn remove_all_but(path: &Path, needed: &[PathBuf], receipt: &mut Receipt) {
 pub fn abandoned(space: &Space) -> Receipt {
     let mut receipt = Receipt::new(space.id);
     if space.incognito {
-        whole(space, &HashSet::new(), &mut receipt);
+        whole(space, None, &HashSet::new(), &mut receipt);
     } else {
+        let upper = space.find_layer();
         end_processes(space, space.mark(), &mut receipt);
-        space
-            .homes()
-            .iter()
-            .for_each(|home| drop(home::hand_back(&agents::RECIPES, home, &mut receipt)));
+        put_away(space, upper, &mut receipt);
     }
     receipt
 }

@@ -3,6 +3,7 @@
 mod enclosing;
 pub(crate) mod erase;
 pub mod guardian;
+pub(crate) mod layers;
 mod worktrees;
 
 use std::fs::{File, TryLockError};
@@ -10,6 +11,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use enclosing::Enclosing;
+use home::{Held, LayerNotes};
+use layer::Upper;
 use model::{Context, Error, Result, SpaceId};
 use os::change::OwnFolder;
 use os::paths::Paths;
@@ -28,6 +31,8 @@ pub struct Space {
     pub id: SpaceId,
     pub root: PathBuf,
     pub incognito: bool,
+    /// The runtime folder, which leads to the held changes.
+    pub runtime: PathBuf,
 }
 
 /// Shows that an incognito space is in use, or is being purged, for as long as it is held.
@@ -35,11 +40,11 @@ pub struct SpaceLock(#[expect(dead_code, reason = "held for its lock")] Option<F
 
 impl Space {
     pub fn saved(paths: &Paths, id: SpaceId) -> Self {
-        Self { id, root: paths.chat(id), incognito: false }
+        Self { id, root: paths.chat(id), incognito: false, runtime: paths.runtime.clone() }
     }
 
     pub fn incognito(paths: &Paths, id: SpaceId) -> Self {
-        Self { id, root: paths.space(id), incognito: true }
+        Self { id, root: paths.space(id), incognito: true, runtime: paths.runtime.clone() }
     }
 
     pub fn work(&self) -> PathBuf {
@@ -64,6 +69,31 @@ impl Space {
         }
         let entries = std::fs::read_dir(home).into_iter().flatten().flatten();
         entries.map(|entry| entry.path()).filter(|path| is_real_folder(path)).collect()
+    }
+
+    pub fn held(&self) -> Held {
+        Held::under(&os::paths::ram_for(&self.runtime))
+    }
+
+    pub fn layer_notes(&self) -> LayerNotes {
+        LayerNotes(self.root.join("layer"))
+    }
+
+    /// Where its layer's RAM is mounted, as seen from inside.
+    pub fn layer_ram(&self) -> PathBuf {
+        self.layer_notes().folder().join("ram")
+    }
+
+    /// For a process that didn't build it. Look before the space's processes are ended.
+    pub fn find_layer(&self) -> Option<Upper> {
+        self.layer_ram().exists().then(|| layer::find(&self.layer_ram(), self.mark()))?
+    }
+
+    /// Has its receipt say that something of it went to `path`.
+    pub fn note_kept(&self, path: &Path, reason: &str) {
+        if let Ok(folder) = OwnFolder::open(&self.root) {
+            folder.note_change(path, reason);
+        }
     }
 
     /// Matches every process of the space.
@@ -163,9 +193,7 @@ fn gate(paths: &Paths) -> Result<File> {
 
 #[cfg(unix)]
 fn check_room(folder: &Path) -> Result<()> {
-    let Ok(system) = rustix::fs::statvfs(folder) else { return Ok(()) };
-    // A file system with no size limit reports no blocks at all.
-    if system.f_blocks > 0 && system.f_bavail.saturating_mul(system.f_frsize) < LEAST_FREE_BYTES {
+    if os::files::room(folder).is_some_and(|(free, _)| free < LEAST_FREE_BYTES) {
         return Err(Error::failed("it is full (no space left)"));
     }
     Ok(())

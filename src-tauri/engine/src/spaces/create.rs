@@ -89,8 +89,9 @@ impl Spaces {
             Some(space) => Space::incognito(&context.paths, space),
             None => Space::saved(&context.paths, record.id),
         };
-        if space.incognito {
-            home::require_recipe(&profile)?;
+        if space.incognito && !profile.has_recipe() {
+            let layer = self.check_layer(new.space, new.caller.clone()).await;
+            layer.map_err(|why| home::no_recipe(&profile.name, &why))?;
         }
         record.kind = new.kind;
         record.details.name = inherited.name;

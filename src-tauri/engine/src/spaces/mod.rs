@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use create::NewChat;
+use home::Held;
 use model::{Error, Event, Result, SpaceId, Terminal};
 use os::environment::Environment;
 use os::paths::Paths;
@@ -29,8 +30,9 @@ use crate::context::Context;
 use crate::earlier::EarlierChats;
 use crate::locate::Locator;
 use crate::roster::Roster;
-use crate::seat::{Occupant, Seat};
+use crate::seat::{Occupant, Seat, Stewards};
 use crate::space::guardian::Guardian;
+use crate::space::layers::Layers;
 use crate::space::{Space, SpaceLock, erase};
 use crate::store::{Memory, Records, Store};
 use crate::terminal::Terminals;
@@ -47,7 +49,7 @@ pub struct Setup {
 
 pub struct Spaces {
     pub context: Arc<Context>,
-    pub guardian: Arc<Guardian>,
+    pub stewards: Arc<Stewards>,
     pub roster: Arc<Roster>,
     pub earlier: EarlierChats,
     pub terminals: Terminals,
@@ -68,6 +70,8 @@ pub struct Opening {
     pub folder: Option<PathBuf>,
     /// The variables of the command that asked, which its chats and terminals start from.
     pub caller: Option<Environment>,
+    /// It has recipes alone, for sudo and snaps.
+    pub no_layer: bool,
 }
 
 /// An incognito space that is open.
@@ -84,15 +88,16 @@ impl Spaces {
     /// Without a store it still serves incognito spaces.
     pub fn new(setup: Setup, store: Result<Store>) -> Arc<Self> {
         let context = Context::new(setup.paths.clone(), setup.clock);
-        let guardian = Arc::new(Guardian::new(setup.program));
+        let layers = Layers::new(context.clone(), setup.program.clone());
+        let stewards = Arc::new(Stewards { guardian: Guardian::new(setup.program), layers });
         let locator = Arc::new(Locator::new(setup.paths, setup.user));
-        let roster = Arc::new(Roster::new(context.clone(), locator.clone(), guardian.clone()));
+        let roster = Arc::new(Roster::new(context.clone(), locator.clone(), stewards.clone()));
         Arc::new(Self {
             earlier: EarlierChats::new(context.clone(), locator),
             pool: Pool::new(context.clone(), roster.clone()),
             store: store.map(Arc::new),
             context,
-            guardian,
+            stewards,
             roster,
             terminals: Default::default(),
             purges: Default::default(),
@@ -104,6 +109,23 @@ impl Spaces {
 
     pub fn store(&self) -> Result<&Arc<Store>> {
         self.store.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn held(&self) -> Held {
+        Held::under(&self.context.paths.ram())
+    }
+
+    /// Why a chat with no recipe can't be private in this space, if it can't.
+    pub async fn check_layer(
+        self: &Arc<Self>,
+        space: Option<SpaceId>,
+        caller: Option<Environment>,
+    ) -> Result<()> {
+        if let Some(own) = space.and_then(|space| self.stewards.layers.get(space)) {
+            return own.map(drop);
+        }
+        let (user, stewards) = (self.roster.locator.user.of(caller).await, self.stewards.clone());
+        spawn_blocking(move || stewards.layers.check(&user)).await?
     }
 
     /// An incognito space's chats, or with `None` the saved ones.
@@ -118,11 +140,14 @@ impl Spaces {
         let space = Space::incognito(&self.context.paths, SpaceId::new_v4());
         let mut open = self.incognito.lock();
         self.context.check_running()?;
-        self.guardian.watch(&space)?;
+        self.stewards.guardian.watch(&space)?;
         let _lock = space.create_locked(&self.context.paths).inspect_err(|_| {
             erase::abandoned(&space);
-            self.guardian.release(&space);
+            self.stewards.guardian.release(&space);
         })?;
+        if opening.no_layer {
+            self.stewards.layers.forgo(space.id);
+        }
         let (closing, records, approvals) = Default::default();
         let incognito =
             Incognito { space: space.clone(), opening, closing, records, approvals, _lock };
@@ -157,6 +182,7 @@ impl Spaces {
         space: SpaceId,
         cols: u16,
         rows: u16,
+        no_layer: bool,
     ) -> Result<Terminal> {
         let user = self.roster.locator.user.of(self.incognito(space)?.opening.caller.clone()).await;
         let (incognito, held) = self.hold_incognito(space).await?;
@@ -165,7 +191,8 @@ impl Spaces {
             let _held = held;
             let seat = Seat::new(incognito.space.clone(), incognito.opening.folder.clone());
             let profiles = spaces.context.config.load().config.profiles();
-            let seated = seat.furnish(Occupant::Shell(&profiles), user, &spaces.guardian)?;
+            let shell = if no_layer { Occupant::ShellWithoutLayer } else { Occupant::Shell };
+            let seated = seat.furnish(shell(&profiles), user, &spaces.stewards)?;
             spaces.terminals.open(seated, cols, rows)
         });
         task.await?

@@ -1,6 +1,6 @@
 //! The one purge. Every trigger calls it, and it can be repeated or resumed at any step.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
@@ -26,6 +26,8 @@ use crate::terminal::OpenTerminal;
 pub struct Purges {
     /// Notified when one fails, so that a sweep comes soon enough to try it again.
     pub failed: Notify,
+    /// The files that receipts have listed as left in a project.
+    pub left: Mutex<HashSet<PathBuf>>,
     tasks: TaskTracker,
     turns: Mutex<HashMap<SpaceId, Weak<tokio::sync::Mutex<()>>>>,
     unfinished: Mutex<HashMap<SpaceId, Receipt>>,
@@ -34,6 +36,10 @@ pub struct Purges {
 impl Purges {
     pub fn unfinished(&self) -> HashMap<SpaceId, Receipt> {
         self.unfinished.lock().clone()
+    }
+
+    fn note_left(&self, receipt: &Receipt) {
+        self.left.lock().extend(receipt.left.iter().map(|note| note.path.clone()));
     }
 
     /// Waits for any purge of the space, and keeps the next one waiting until this is dropped.
@@ -174,8 +180,15 @@ impl Spaces {
     async fn erase(self: &Arc<Self>, space: &Space, mut receipt: Receipt) -> Result<Receipt> {
         let (spaces, space) = (self.clone(), space.clone());
         let task = spawn_blocking(move || {
-            erase::whole(&space, &spaces.earlier.watched(), &mut receipt);
-            spaces.guardian.release(&space);
+            let open = spaces.stewards.layers.close(space.id);
+            erase::whole(
+                &space,
+                open.as_ref().map(|it| it.upper()),
+                &spaces.earlier.watched(),
+                &mut receipt,
+            );
+            spaces.stewards.guardian.release(&space);
+            spaces.purges.note_left(&receipt);
             receipt
         });
         Ok(task.await?)
@@ -195,7 +208,7 @@ impl Spaces {
             incognito.records.remove(chat.id);
             receipt.ended = chat.tools();
             receipt.add_ended(chat.close().await);
-            let receipt = spaces.erase_home(chat.home.clone(), receipt).await?;
+            let receipt = spaces.erase_home(chat.space.clone(), chat.home.clone(), receipt).await?;
             spaces.context.bus.publish(chat.topic(), Event::ChatDeleted { chat: chat.id });
             Ok(receipt)
         });
@@ -203,17 +216,17 @@ impl Spaces {
     }
 
     /// Closes one terminal tab, and purges what its shell left.
-    pub async fn purge_terminal(&self, terminal: &OpenTerminal) -> Result<Receipt> {
+    pub async fn purge_terminal(self: &Arc<Self>, terminal: &OpenTerminal) -> Result<Receipt> {
         let _held = match terminal.viewer {
             Some(space) => Some(self.purges.hold(space).await),
             None => None,
         };
-        let Some((home, ended)) = self.terminals.close(terminal).await else {
+        let Some((seat, ended)) = self.terminals.close(terminal).await else {
             return Ok(Receipt::default());
         };
         let mut receipt = Receipt::new(&ended.space);
         receipt.add_ended(ended);
-        self.erase_home(home, receipt).await
+        self.erase_home(seat.space, seat.home, receipt).await
     }
 
     /// Purges every incognito space and ends every agent.
@@ -235,10 +248,20 @@ impl Spaces {
 
     /// One private home of an incognito space, once its processes have ended.
     /// What fails here is tried again with the whole space.
-    async fn erase_home(&self, home: PathBuf, mut receipt: Receipt) -> Result<Receipt> {
-        let watched = self.earlier.watched();
+    async fn erase_home(
+        self: &Arc<Self>,
+        space: Space,
+        home: PathBuf,
+        mut receipt: Receipt,
+    ) -> Result<Receipt> {
+        let spaces = self.clone();
         let task = spawn_blocking(move || {
-            erase::one_home(&home, &watched, &mut receipt);
+            if let Some(Ok(open)) = spaces.stewards.layers.get(space.id) {
+                open.notes.forget_home(&open.layer, &home, &mut receipt);
+            }
+            erase::one_home(&space, &home, &spaces.earlier.watched(), &mut receipt);
+            space.held().list_on(&mut receipt);
+            spaces.purges.note_left(&receipt);
             receipt
         });
         Ok(task.await?)
@@ -270,7 +293,8 @@ impl Spaces {
         let on_disk = self.context.paths.runtime.join("spaces");
         if on_disk != self.context.paths.spaces() {
             for id in paths::spaces_in(&on_disk) {
-                let space = Space { id, root: on_disk.join(id.to_string()), incognito: true };
+                let root = on_disk.join(id.to_string());
+                let space = Space { root, ..Space::incognito(&self.context.paths, id) };
                 if let Ok(Some(_lock)) = space.claim(&self.context.paths) {
                     erase::abandoned(&space);
                 }

@@ -5,19 +5,17 @@ mod scrollback;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use model::{Error, Receipt, Result, SpaceId, Terminal, TerminalId, TerminalOutput};
 use os::environment::Environment;
-use os::processes::Mark;
 use parking_lot::Mutex;
 use portable_pty::PtySize;
 use pty::Pty;
 use tokio::task::spawn_blocking;
 
-use crate::seat::{self, Seated};
+use crate::seat::{self, Seat, Seated};
 
 #[derive(Default)]
 pub struct Terminals(Mutex<Vec<Arc<OpenTerminal>>>);
@@ -38,8 +36,12 @@ fn size(cols: u16, rows: u16) -> PtySize {
 impl Terminals {
     /// Starts the user's shell in its seat.
     pub fn open(&self, seated: Seated, cols: u16, rows: u16) -> Result<Terminal> {
-        let Seated { seat, mark, home, command, .. } = &seated;
-        let pty = Pty::open(command, home.env.clone(), &seat.work(), *mark, size(cols, rows))?;
+        let Seated { seat, home, command, .. } = &seated;
+        let (env, size) = (home.env.clone(), size(cols, rows));
+        let pty = Pty::open(command, env, &seat.work(), Some(&seated), size)?;
+        for notice in &home.notices {
+            pty.output.write(format!("sennight: {}\r\n", notice.escape_debug()).as_bytes());
+        }
         Ok(self.add(Some(seat.space.id), pty, Some(seated)))
     }
 
@@ -50,7 +52,7 @@ impl Terminals {
         user: Environment,
     ) -> Result<Terminal> {
         let folder = user.home();
-        Ok(self.add(viewer, Pty::open(command, user, &folder, Mark::OUTSIDE, size(80, 24))?, None))
+        Ok(self.add(viewer, Pty::open(command, user, &folder, None, size(80, 24))?, None))
     }
 
     fn add(&self, viewer: Option<SpaceId>, pty: Pty, shell: Option<Seated>) -> Terminal {
@@ -77,17 +79,17 @@ impl Terminals {
         found.ok_or_else(|| Error::not_found("That terminal is closed."))
     }
 
-    /// Returns its private home, which is yet to be purged, and what was ended.
-    pub async fn close(&self, terminal: &OpenTerminal) -> Option<(PathBuf, Receipt)> {
+    /// Returns its seat, whose private home is yet to be purged, and what was ended.
+    pub async fn close(&self, terminal: &OpenTerminal) -> Option<(Seat, Receipt)> {
         self.0.lock().retain(|open| open.id != terminal.id);
         // The hang-up ends the shell's jobs before the purge could see them.
         let tools = terminal.tools();
         terminal.pty.hang_up();
         let seated = terminal.shell.lock().take()?;
-        let home = seated.seat.home.clone();
+        let seat = seated.seat.clone();
         let mut receipt = spawn_blocking(|| seated.leave()).await.ok()?;
         receipt.ended.extend(tools);
-        Some((home, receipt))
+        Some((seat, receipt))
     }
 
     /// Ends every terminal that one window shows.

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use portable_pty::{Child, MasterPty, PtyPair, PtySize};
 
 use super::scrollback::Scrollback;
+use crate::seat::Seated;
 
 pub struct Pty {
     master: Mutex<Box<dyn MasterPty + Send>>,
@@ -26,14 +27,14 @@ impl Pty {
         command: &[OsString],
         mut env: Environment,
         folder: &Path,
-        mark: Mark,
+        seated: Option<&Seated>,
         size: PtySize,
     ) -> Result<Self> {
         env.set("TERM", "xterm-256color");
         env.set("COLORTERM", "truecolor");
         env.set("PWD", folder);
         let pair = portable_pty::native_pty_system().openpty(size).map_err(failed)?;
-        let mut child = spawn(&pair, command, &env, folder, mark)
+        let mut child = spawn(&pair, command, &env, folder, seated)
             .context(format!("Could not start {}", command[0].display()))?;
         let mut reader = pair.master.try_clone_reader().map_err(failed)?;
         let output = Arc::new(Scrollback::default());
@@ -93,6 +94,10 @@ impl Pty {
     }
 }
 
+fn mark_of(seated: Option<&Seated>) -> Mark {
+    seated.map_or(Mark::OUTSIDE, |seated| seated.mark)
+}
+
 fn failed(error: impl std::fmt::Display) -> Error {
     Error::failed(format!("The terminal failed: {error}"))
 }
@@ -104,7 +109,7 @@ fn spawn(
     command: &[OsString],
     env: &Environment,
     folder: &Path,
-    mark: Mark,
+    seated: Option<&Seated>,
 ) -> Result<Box<dyn Child + Send + Sync>> {
     use std::os::unix::process::CommandExt;
 
@@ -124,7 +129,8 @@ fn spawn(
     };
     // SAFETY: it makes only async-signal-safe calls.
     unsafe { process.pre_exec(adopt_terminal) };
-    Ok(Box::new(processes::spawn_in_terminal(&mut process, mark)?))
+    seated.iter().try_for_each(|seated| seated.enter(&mut process))?;
+    Ok(Box::new(processes::spawn_in_terminal(&mut process, mark_of(seated))?))
 }
 
 #[cfg(windows)]
@@ -133,7 +139,7 @@ fn spawn(
     command: &[OsString],
     env: &Environment,
     folder: &Path,
-    mark: Mark,
+    seated: Option<&Seated>,
 ) -> Result<Box<dyn Child + Send + Sync>> {
     let mut process = portable_pty::CommandBuilder::from_argv(command.to_vec());
     process.env_clear();
@@ -144,7 +150,7 @@ fn spawn(
         // SAFETY: `child` keeps the handle open.
         processes::adopt(
             unsafe { std::os::windows::io::BorrowedHandle::borrow_raw(handle) },
-            mark,
+            mark_of(seated),
         )?;
     }
     Ok(child)

@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use model::Receipt;
 use os::change::{OnReceipt, OwnFolder, UsersFile};
 use os::files;
@@ -13,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::duty::{Duty, Outcome, Pace, fail_to_save};
-use crate::settings::{self, Dialect};
+use crate::settings::{self, Dialect, Editable};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SignInSettings {
@@ -83,7 +82,7 @@ impl SignInSettings {
         }
         let _turn = files::lock_folder(files::parent(&self.real));
         let file = UsersFile::read(&self.real)?;
-        let Some((real, bom, tree)) = editable(file.bytes()) else {
+        let Some((real, editable)) = parse(file.bytes()).zip(Editable::of(file.bytes())) else {
             home.note_change(&self.real, "it can't be edited, so it lacks the new sign-in");
             return Ok(());
         };
@@ -91,46 +90,16 @@ impl SignInSettings {
         if changed.is_empty() {
             return Ok(());
         }
-        changed.into_iter().for_each(|(key, _, value)| set(&tree, key, value));
+        for (key, _, value) in changed {
+            editable.set(&key.split('/').skip(1).collect::<Vec<_>>(), value);
+        }
         let reason = "the sign-in that was made in this space was saved in it";
-        file.replace(format!("{bom}{tree}").as_bytes(), OnReceipt::Listed(home, reason))
+        file.replace(editable.text().as_bytes(), OnReceipt::Listed(home, reason))
     }
 }
 
 fn parse(bytes: &[u8]) -> Option<Value> {
     settings::parse_json(&settings::decode(bytes), Dialect::WithComments).ok()
-}
-
-/// The file's value, its byte order mark, and a tree that keeps its comments and layout.
-fn editable(bytes: &[u8]) -> Option<(Value, &str, CstRootNode)> {
-    let text = str::from_utf8(bytes).ok()?;
-    let (bom, text) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
-    let tree = CstRootNode::parse(text, &settings::options(Dialect::WithComments)).ok()?;
-    Some((parse(bytes)?, bom, tree))
-}
-
-fn set(tree: &CstRootNode, pointer: &str, value: &Value) {
-    let (path, key) = pointer.rsplit_once('/').unwrap_or_default();
-    let names = path.split('/').skip(1);
-    let object =
-        names.fold(tree.object_value_or_set(), |outer, name| outer.object_value_or_set(name));
-    match object.get(key) {
-        Some(property) => property.set_value(input(value)),
-        None => drop(object.append(key, input(value))),
-    }
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(value) => CstInputValue::Bool(*value),
-        Value::Number(value) => CstInputValue::Number(value.to_string()),
-        Value::String(value) => CstInputValue::String(value.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(object) => {
-            CstInputValue::Object(object.iter().map(|(k, v)| (k.clone(), input(v))).collect())
-        }
-    }
 }
 
 fn digest(settings: &Value, key: &str, account_id: Option<&str>) -> String {

@@ -25,6 +25,9 @@ pub struct Credential {
     pub real: PathBuf,
     /// The real file's time when it was linked.
     pub linked: Option<SystemTime>,
+    /// What leads to the real file from inside a layer.
+    #[serde(default)]
+    pub side_path: Option<PathBuf>,
 }
 
 impl Duty for Credential {
@@ -55,10 +58,14 @@ impl Credential {
             self.note_seen(home, &content)?;
         }
         if files::parent(&self.real).is_dir() {
-            home.link(&self.real, &self.private)
+            home.link(self.target(), &self.private)
         } else {
             Ok(())
         }
+    }
+
+    fn target(&self) -> &Path {
+        self.side_path.as_ref().unwrap_or(&self.real)
     }
 
     /// Where the agent's file is while the link takes its place.
@@ -82,7 +89,7 @@ impl Credential {
         }
         // The agent may have written again since we read, so look at what the link displaces.
         home.unlink(&held)?;
-        home.swap_for_link(&self.real, &private, &held)?;
+        home.swap_for_link(self.target(), &private, &held)?;
         self.deliver(home, &held, false)?;
         home.unlink(&held)?;
         Ok(Outcome::Settled)

@@ -20,7 +20,7 @@ const STAMPS: [&str; 6] =
 
 /// Whether `a` was issued after `b`, if their own stamps tell. A file's time alone would let an
 /// agent that saves a spent token again win over the token that replaced it.
-fn is_later(a: &Value, b: &Value) -> Option<bool> {
+pub fn is_later(a: &Value, b: &Value) -> Option<bool> {
     let mut verdicts = a.as_object()?.iter().filter_map(|(key, a)| {
         let b = b.get(key)?;
         if !STAMPS.contains(&key.as_str()) {
@@ -35,7 +35,7 @@ fn is_later(a: &Value, b: &Value) -> Option<bool> {
 
 fn stamp(value: &Value) -> Option<i128> {
     let time = || value.as_str()?.parse::<jiff::Timestamp>().ok();
-    value.as_i64().map(i128::from).or_else(|| Some(time()?.as_nanosecond()))
+    value.as_f64().map(|number| (number * 1000.0) as i128).or_else(|| Some(time()?.as_nanosecond()))
 }
 
 fn digest(bytes: impl AsRef<[u8]>) -> String {

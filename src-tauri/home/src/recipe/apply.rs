@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use model::{Code, Error, Result};
+use os::environment::SPACE_VAR;
 use os::files;
 
 use super::share::join;
 use super::{Builder, Recipe, Share};
 use crate::profile::{Profile, is_general};
+use crate::project::{Histories, hidden_names};
 
 /// What the common folders' variables stand for when they are unset.
 const COMMON: [(&str, &str); 4] = [
@@ -34,6 +36,8 @@ impl Builder<'_> {
                 self.share(&join(&real, &path), &join(&twin, &path), *share)?;
             }
         }
+        recipe.yours.iter().for_each(|name| self.watch(&real.join(name), &twin.join(name)));
+        self.furnished.twins.push((twin.clone(), real.clone()));
         match (recipe.furnish)(self, &real, &twin) {
             Err(why) if why.code == Code::Invalid => {
                 // An agent that is started past its stand-in finds a broken file too, not none.
@@ -45,6 +49,30 @@ impl Builder<'_> {
             }
             furnished => furnished.and_then(|()| self.share_what_is_named(recipe, &real, &twin)),
         }
+    }
+
+    /// What agents without a recipe need, in the layer or not.
+    pub(crate) fn apply_others(&mut self) -> Result<()> {
+        for other in self.plan.others {
+            other.variables.iter().for_each(|(name, value)| self.redirect(name, value));
+            other
+                .moved
+                .iter()
+                .for_each(|name| self.redirect(name, self.home.join(name.to_lowercase())));
+        }
+        if self.plan.scratch {
+            return Ok(());
+        }
+        let mut roots = super::project_roots(self.plan.work);
+        roots.truncate(2);
+        roots.dedup();
+        // Under the layer, hidden files in such a folder are sorted with the rest.
+        roots.retain(|root| root.to_str().is_some() && *root != files::resolved(&self.user.home()));
+        let space = self.user.get(SPACE_VAR).unwrap_or_default().to_string_lossy();
+        Histories::start(&self.home, &space, &roots, self.plan.others)?;
+        self.furnished.projects =
+            roots.into_iter().map(|root| (root.clone(), hidden_names(&root))).collect();
+        Ok(())
     }
 
     fn point(&mut self, programs: &[&str], variable: &str, twin: PathBuf) {

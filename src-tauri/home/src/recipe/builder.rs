@@ -5,18 +5,24 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use layer::Inside;
 use model::{Error, Receipt, Result};
 use os::change::{self, OwnFolder, remove};
 use os::environment::Environment;
+use os::files;
+use sha2::{Digest, Sha256};
 
 use super::Recipe;
 use crate::credentials::Renewal;
+use crate::furnished::Furnished;
 use crate::manifest::Manifest;
+use crate::other::Other;
 use crate::profile::{Profile, is_general};
 
 /// How many files and folders below a recipe's depth are copied too, before the rest are linked.
 const SPARE_COPIES: usize = 200;
 const TEMP: &str = "tmp";
+const SEATS_TEMP: &str = "sennight-tmp-";
 /// A socket's path may be little over 100 bytes, and programs add up to 50 to the temporary folder.
 const MAX_TEMP_PATH_BYTES: usize = 50;
 const TEMP_VARIABLES: &[&str] =
@@ -25,6 +31,8 @@ const TEMP_VARIABLES: &[&str] =
 pub struct Plan<'a> {
     /// Every built-in agent's.
     pub recipes: &'static [&'static Recipe],
+    pub others: &'static [Other],
+    pub layer: Option<&'a Layered>,
     pub user: &'a Environment,
     /// An existing folder for one chat, terminal or command. It may have been prepared before.
     pub home: &'a Path,
@@ -32,6 +40,25 @@ pub struct Plan<'a> {
     /// `work` is our own folder.
     pub scratch: bool,
     pub incognito: bool,
+}
+
+/// The layer that a home's occupant will run in.
+pub struct Layered {
+    pub inside: Inside,
+    /// Its temporary folder there. With `None`, that is in the home.
+    pub temp: Option<PathBuf>,
+}
+
+/// Where a home's temporary folder is in a layer, which is much larger than the runtime folder.
+pub fn seats_temp(home: &Path) -> PathBuf {
+    let digest = Sha256::digest(home.as_os_str().as_encoded_bytes());
+    files::resolved("/tmp".as_ref()).join(format!("{SEATS_TEMP}{digest:.8x}"))
+}
+
+pub fn is_seats_temp(folder: &Path) -> bool {
+    folder
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(SEATS_TEMP.as_bytes()))
 }
 
 impl Plan<'_> {
@@ -66,6 +93,7 @@ pub struct Builder<'a> {
     /// What holds for one program alone, by the name that it is started by.
     pub(crate) programs: BTreeMap<String, Program>,
     pub(crate) manifest: Manifest,
+    pub(crate) furnished: Furnished,
     /// What the user should know about how the agent was started.
     pub notice: Option<String>,
     shared_before: BTreeSet<PathBuf>,
@@ -104,6 +132,7 @@ impl<'a> Builder<'a> {
         };
         let mut builder = Self {
             plan,
+            furnished: Furnished::begin(&home)?,
             home,
             chat,
             any_project: false,
@@ -116,15 +145,20 @@ impl<'a> Builder<'a> {
             spare_copies: SPARE_COPIES,
             shared_before,
         };
-        builder.home.create_folder(TEMP)?;
-        builder.manifest.temp_link = short_path(&builder.user, &plan.home.join(TEMP));
+        if plan.layer.is_none_or(|layer| layer.temp.is_none()) {
+            builder.home.create_folder(TEMP)?;
+            builder.manifest.temp_link = short_path(&builder.user, &plan.home.join(TEMP));
+            let real = builder.user.get("TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from);
+            builder.furnished.temp = Some((TEMP.into(), real));
+        }
         let temp = builder.temp_folder();
         TEMP_VARIABLES.iter().for_each(|name| builder.redirect(name, &temp));
         Ok(builder)
     }
 
     pub(crate) fn temp_folder(&self) -> PathBuf {
-        self.manifest.temp_link.clone().unwrap_or_else(|| self.plan.home.join(TEMP))
+        let in_layer = self.plan.layer.and_then(|layer| layer.temp.clone());
+        in_layer.or(self.manifest.temp_link.clone()).unwrap_or_else(|| self.plan.home.join(TEMP))
     }
 
     pub fn redirect(&mut self, name: &str, value: impl Into<OsString>) {
@@ -205,7 +239,7 @@ impl<'a> Builder<'a> {
                 tracing::warn!(%error, "could not reach the keyring");
             }
         }
-        Ok(())
+        Ok(self.furnished.write(&self.home)?)
     }
 }
 

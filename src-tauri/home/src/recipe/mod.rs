@@ -13,7 +13,8 @@ use model::Result;
 use os::change::OwnFolder;
 use os::environment::Environment;
 
-pub use self::builder::{Builder, Plan, Program};
+pub use self::builder::{Builder, Layered, Plan, Program, is_seats_temp, seats_temp};
+pub use self::share::join;
 use crate::credentials::{Keyring, KeyringTwins, Renewed, Twins};
 use crate::duty::Duty;
 
@@ -35,6 +36,10 @@ pub struct Recipe {
     pub shares: &'static [(&'static str, Share)],
     /// Entries of the agent's folder that stay out, even if a setting names them.
     pub records: &'static [&'static str],
+    /// Entries of the agent's folder that the user makes or installs. A change there is asked about.
+    pub yours: &'static [&'static str],
+    /// Where else it writes by itself in an ordinary chat.
+    pub churn: fn(user: &Environment) -> Vec<PathBuf>,
     /// Hidden folders among what is copied that the agent makes again, and that stay out too.
     pub remade: &'static [&'static str],
     pub renewed: Option<Renewed>,
@@ -68,6 +73,8 @@ impl Recipe {
         programs: &[],
         shares: &[],
         records: &[],
+        yours: &[],
+        churn: |_| Vec::new(),
         remade: &[],
         renewed: None,
         account_id: None,
@@ -156,4 +163,19 @@ pub fn project_roots(work: &Path) -> Vec<PathBuf> {
         Some(git.ancestors().find(|folder| folder.ends_with(".git"))?.parent()?.to_owned())
     });
     [Some(work.clone()), repository.map(Path::to_owned), main].into_iter().flatten().collect()
+}
+
+/// The project's folders, and those of its repository, wherever that is.
+pub fn project_folders(work: &Path) -> Vec<PathBuf> {
+    let named_in = |folder: &Path, file: &str| {
+        let text = fs_err::read_to_string(folder.join(file)).ok()?;
+        folder.join(text.trim_start_matches("gitdir:").trim()).canonicalize().ok()
+    };
+    let repository = work.ancestors().find(|folder| folder.join(".git").exists());
+    let git = repository.map(|top| named_in(top, ".git").unwrap_or_else(|| top.join(".git")));
+    let common = git.as_ref().and_then(|git| named_in(git, "commondir"));
+    [repository.map(Path::to_owned), Some(work.to_owned()), common, git]
+        .into_iter()
+        .flatten()
+        .collect()
 }

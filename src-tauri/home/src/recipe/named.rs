@@ -49,6 +49,7 @@ impl Builder<'_> {
                     unread.push(real.join(&name));
                     if text.contains(recipe.variable) {
                         self.copy(&real.join(&name), &twin.join(&name), 2)?;
+                        self.watch(&real.join(&name), &twin.join(&name));
                         left.remove(&name);
                     }
                 }

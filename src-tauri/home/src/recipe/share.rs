@@ -9,6 +9,8 @@ use serde_json::Value;
 
 use super::{Builder, Share, account_id};
 use crate::credentials::{Credential, SignInSettings, Twins};
+use crate::edits::Keys;
+use crate::furnished::WatchedSettings;
 
 /// Larger files are programs or data, not something that an agent adds a note to.
 const MAX_COPY_BYTES: u64 = 1 << 20;
@@ -24,6 +26,7 @@ impl Builder<'_> {
                     private: self.home.relative(private).to_owned(),
                     real: real.to_owned(),
                     linked: files::modified(real),
+                    side_path: self.side_path(real),
                 };
                 credential.link(&self.home)?;
                 self.manifest.credentials.retain(|other| other.private != credential.private);
@@ -31,6 +34,31 @@ impl Builder<'_> {
                 Ok(())
             }
         }
+    }
+
+    /// What leads to a real file past the layer, if there is one. A sign-in is renewed there.
+    pub fn side_path(&self, real: &Path) -> Option<PathBuf> {
+        self.plan.layer.map(|layer| layer.inside.side_path(real))
+    }
+
+    /// Has the user asked about what becomes of `private`, which stands for their `real`.
+    pub fn watch(&mut self, real: &Path, private: &Path) {
+        let pair = (self.home.relative(private).to_owned(), real.to_owned());
+        // The list is JSON, which can't hold every name.
+        if pair.0.to_str().and(real.to_str()).is_some() {
+            self.furnished.yours.push(pair);
+        }
+    }
+
+    /// Likewise for some keys of a settings file, whose copy holds `value`.
+    pub fn watch_settings(&mut self, real: &Path, private: &Path, value: &Value, keys: Keys) {
+        let (private, real) = (self.home.relative(private).to_owned(), real.to_owned());
+        self.furnished.settings.push(WatchedSettings {
+            private,
+            real,
+            before: keys.of(value),
+            keys,
+        });
     }
 
     /// Gives the agent's private folder twins of its real folder's entries in the keyring.

@@ -3,6 +3,7 @@
 //! Each shell reads the user's start-up files and then has the redirects set again, as it does
 //! before each prompt. Stand-ins on PATH do the same for a nested shell and for an agent.
 
+pub mod in_layer;
 mod keepers;
 pub mod stand_ins;
 

@@ -41,3 +41,21 @@ leave() {
   PATH=$sennight_path
 }
 
+# Usage: outside SENNIGHT PROGRAM [ARGUMENT...]
+# No process can leave a layer, so the space's owner starts this one.
+outside() {
+  PATH=$sennight_path
+  sennight_program=$1
+  shift
+  exec "$sennight_program" outside -- "$@"
+}
+
+# Usage: explain PROGRAM [ARGUMENT...]
+explain() {
+  (start "$@") && exit
+  sennight_status=$?
+  printf 'sennight: %s needs privileges, which no program gets in this layer. %s\n' "$1" \
+    'Use "sennight run --no-layer", or "New terminal without the layer" in the window.' >&2
+  exit "$sennight_status"
+}
+

@@ -9,7 +9,7 @@ use os::change::OwnFolder;
 use os::environment::SPACE_VAR;
 use os::processes::Mark;
 
-use super::{find, is_identifier, quote};
+use super::{find, in_layer, is_identifier, quote};
 use crate::profile::program_name;
 use crate::recipe::{Builder, Program};
 
@@ -47,13 +47,18 @@ pub fn enter(builder: &mut Builder, name: &str) -> Result<()> {
     Ok(())
 }
 
+/// The names that may be the program that `command` starts.
+pub fn programs_in(command: &[OsString]) -> impl Iterator<Item = String> {
+    let is_runner =
+        command.first().is_some_and(|word| RUNNERS.contains(&program_name(word).as_str()));
+    command.iter().take(if is_runner { usize::MAX } else { 1 }).map(program_name)
+}
+
 /// Enters the program that `command` starts, however it is spelled. Returns what to run.
 pub fn enter_command(builder: &mut Builder, command: &[OsString]) -> Result<Vec<OsString>> {
     let mut command = command.to_vec();
-    let is_runner =
-        command.first().is_some_and(|word| RUNNERS.contains(&program_name(word).as_str()));
-    let words = command.iter().take(if is_runner { usize::MAX } else { 1 });
-    if let Some(name) = words.map(program_name).find(|name| builder.programs.contains_key(name)) {
+    let name = programs_in(&command).find(|name| builder.programs.contains_key(name));
+    if let Some(name) = name {
         enter(builder, &name)?;
         // Past the stand-in, which would take this for a wrapper's call.
         if Path::new(&command[0]).components().count() == 1
@@ -81,14 +86,17 @@ pub fn write(builder: &mut Builder) -> Result<()> {
     {
         write(&folder.join(name), agent(name, program))?;
     }
+    for name in in_layer::needing_privilege(builder) {
+        write(&folder.join(&name), format!("explain {} \"$@\"\n", quote(&name)))?;
+    }
     let leave = leave(builder);
     for name in OPENERS.iter().filter(|name| find(&builder.user, name.as_ref()).is_some()) {
         let only_opening =
             if *name == "gio" { "[ \"$1\" = open ] || start gio \"$@\"\n" } else { "" };
-        write(&folder.join(name), format!("{only_opening}{leave}start {name} \"$@\"\n"))?;
+        write(&folder.join(name), format!("{only_opening}{leave} {name} \"$@\"\n"))?;
     }
     for (stand_in, program) in browsers {
-        write(&stand_in, format!("{leave}start {} \"$@\"\n", quote(&program.to_string_lossy())))?;
+        write(&stand_in, format!("{leave} {} \"$@\"\n", quote(&program.to_string_lossy())))?;
     }
     // With no PATH, programs go by a default that this would replace.
     if let Some(own) = builder.env.get("PATH") {
@@ -145,7 +153,7 @@ fn agent(name: &str, program: &Program) -> String {
     lines.join("\n") + "\n" + &start + "\n"
 }
 
-/// The lines that give a process the user's own environment, and take the space's mark off it.
+/// Gives a program the user's own environment, and starts it outside. Its name and arguments follow.
 fn leave(builder: &Builder) -> String {
     let mut own = builder.env.outer_values();
     own.insert(SPACE_VAR.to_owned(), None);
@@ -157,7 +165,11 @@ fn leave(builder: &Builder) -> String {
         Some(own) => format!("export {name}={}\n", quote(own)),
         None => format!("unset {name}\n"),
     });
-    format!("{}leave {}\n", lines.collect::<String>(), Mark::OUTSIDE.value())
+    let start = match builder.plan.layer {
+        Some(layer) => format!("outside {}", quote(&layer.inside.program().to_string_lossy())),
+        None => format!("leave {}\nstart", Mark::OUTSIDE.value()),
+    };
+    lines.chain([start]).collect()
 }
 
 /// Points each command in `$BROWSER` at a stand-in, and returns those with their programs.

@@ -1,6 +1,6 @@
 //! Every change to a file. `clippy.toml` forbids the calls that make one anywhere else.
 //!
-//! [`OwnFolder`] changes what is ours, [`UsersFile`] what is not, and [`remove`] deletes.
+//! [`OwnFolder`] changes what is ours, [`UsersFile`] and [`UsersPlace`] what is not, and [`remove`] deletes.
 
 #![allow(clippy::disallowed_methods)]
 
@@ -10,6 +10,7 @@ pub mod remove;
 #[cfg(all(test, unix))]
 mod tests;
 mod users_file;
+mod users_place;
 
 pub(crate) use create::claim_folder;
 #[cfg(unix)]
@@ -17,3 +18,4 @@ pub use create::open_device;
 pub use create::{TempDir, create_folder, create_link, nameless_file, temp_folder};
 pub use own_folder::OwnFolder;
 pub use users_file::{OnReceipt, UsersFile, overwrite_chosen, repoint};
+pub use users_place::UsersPlace;

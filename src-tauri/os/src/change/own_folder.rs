@@ -148,6 +148,16 @@ impl OwnFolder {
         Ok(())
     }
 
+    pub fn set_permissions(&self, path: &Path, access: std::fs::Permissions) -> io::Result<()> {
+        let access = cap_std::fs::Permissions::from_std(access);
+        self.at(path, |path| self.dir.set_permissions(path, access))
+    }
+
+    /// Gives a file or a folder another name, in one step.
+    pub fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        self.at(from, |from| self.dir.rename(from, &self.dir, self.relative(to)))
+    }
+
     /// Of the folder itself.
     pub fn set_modified(&self, time: SystemTime) -> io::Result<()> {
         std::fs::File::open(&self.root)?.set_modified(time)
@@ -193,7 +203,7 @@ impl OwnFolder {
                 return Ok(());
             }
         }
-        self.at(path, |path| self.dir.rename(path, &self.dir, self.relative(held)))?;
+        self.rename(path, held)?;
         self.link(real, path)
     }
 

@@ -70,6 +70,20 @@ pub fn writer_of<'a>(paths: impl Iterator<Item = &'a Path>) -> Option<u32> {
     })
 }
 
+/// The ids of the processes that carry the mark themselves.
+pub fn with_mark(mark: Mark) -> Vec<u32> {
+    ids().filter(|id| mark_of(*id).is_some_and(|found| mark.covers(found))).collect()
+}
+
+/// Ends them at once, for a process of ours that ignores every request to end.
+pub fn kill(mark: Mark) {
+    let process = |id| Some(Process { id, started: status(id)?.started });
+    let mut found: Vec<_> = with_mark(mark).into_iter().filter_map(process).collect();
+    found.retain(|process| mark_of(process.id) == Some(mark));
+    found.iter().for_each(|process| signal(*process, Signal::KILL));
+    wait_for_all(&found, Duration::from_secs(4));
+}
+
 pub fn scan() -> Scan {
     let mut scan = Scan { seen: Vec::new(), raced: false };
     for id in ids() {

@@ -28,7 +28,7 @@ pub use system::adopt;
 pub use system::tools;
 pub use system::{end, mark_of, marked_spaces, spawn, spawn_in_terminal};
 #[cfg(target_os = "linux")]
-pub use system::{is_alive, running, writer_of};
+pub use system::{is_alive, kill, running, with_mark, writer_of};
 #[cfg(unix)]
 pub use tools::tools;
 

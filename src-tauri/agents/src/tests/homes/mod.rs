@@ -48,6 +48,8 @@ impl User {
     fn prepare(&self, home: &Path, profile: &Profile) -> Result<PrivateHome> {
         let work = self.path("project");
         let plan = Plan {
+            others: &[],
+            layer: None,
             recipes: &RECIPES,
             user: &self.env,
             home,
@@ -66,6 +68,8 @@ impl User {
     fn run(&self, home: &Path) -> PrivateHome {
         let work = self.path("project");
         let plan = Plan {
+            others: &[],
+            layer: None,
             recipes: &RECIPES,
             user: &self.env,
             home,

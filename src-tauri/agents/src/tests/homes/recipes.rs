@@ -92,13 +92,6 @@ fn settings_that_defeat_the_redirect_are_dropped_however_the_file_was_saved() {
 }
 
 #[test]
-fn an_agent_with_no_recipe_is_refused_in_incognito_and_shown_how() {
-    let user = User::new();
-    let refusal = user.prepare(&user.home("a"), &profile("mine")).err().unwrap().message;
-    assert!(refusal.contains("[agents.mine]") && refusal.contains("home_env"), "{refusal}");
-}
-
-#[test]
 fn a_profiles_own_recipe_links_its_shares_and_refuses_two_of_one_name() {
     let user = User::new();
     user.write(".mine/auth.json", "token");

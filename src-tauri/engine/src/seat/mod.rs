@@ -1,0 +1,165 @@
+//! One agent's, shell's or command's place in a space. Each lives the same way: its seat is
+//! furnished, it starts, and when it leaves its processes are ended and its sign-ins handed back.
+
+mod cover;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+
+use home::{Plan, PrivateHome, Profile};
+use model::{Context, Error, Receipt, Result};
+use os::environment::{Environment, SPACE_VAR};
+use os::processes::{self, Mark};
+
+use self::cover::Cover;
+use crate::blocking::blocking;
+use crate::space::guardian::Guardian;
+use crate::space::layers::{Layers, OpenLayer};
+use crate::space::{Space, erase};
+
+#[derive(Clone)]
+pub struct Seat {
+    pub space: Space,
+    pub home: PathBuf,
+    /// The folder that the user chose to work in, if any.
+    pub folder: Option<PathBuf>,
+}
+
+pub enum Occupant<'a> {
+    Agent(&'a Profile),
+    /// The user's shell. It may start any of these agents, and so may a command.
+    Shell(&'a [Profile]),
+    /// One for sudo and snaps, which stays out of its space's layer.
+    ShellWithoutLayer(&'a [Profile]),
+    Command(&'a [Profile], &'a [OsString]),
+}
+
+/// What every seat relies on.
+pub struct Stewards {
+    pub guardian: Guardian,
+    pub layers: Layers,
+}
+
+/// A furnished seat. Start its occupant with `home.env`, `mark` and [`Seated::enter`], and call [`Seated::leave`].
+pub struct Seated {
+    pub seat: Seat,
+    pub mark: Mark,
+    pub home: PrivateHome,
+    /// What to run for a shell or a command.
+    pub command: Vec<OsString>,
+    pub layer: Option<Arc<OpenLayer>>,
+    stewards: Arc<Stewards>,
+}
+
+impl Seat {
+    pub fn new(space: Space, folder: Option<PathBuf>) -> Self {
+        Self { home: space.new_home(), space, folder }
+    }
+
+    pub fn work(&self) -> PathBuf {
+        self.folder.clone().unwrap_or_else(|| self.space.work())
+    }
+
+    /// It blocks.
+    pub fn furnish(
+        self,
+        occupant: Occupant,
+        mut user: Environment,
+        stewards: &Arc<Stewards>,
+    ) -> Result<Seated> {
+        let work = self.work();
+        self.space.create_folders()?;
+        self.space.check_room()?;
+        if !work.is_dir() {
+            return Err(Error::failed(format!("The folder {} no longer exists.", work.display())));
+        }
+        os::change::create_folder(&self.home)
+            .context(format!("Could not make {}", self.home.display()))?;
+        // An earlier occupant's changes, before fresh copies take their place.
+        let mut earlier = Receipt::new(self.space.id);
+        home::hold_from_home(&self.home, &self.space.held(), &mut earlier);
+        if let Some(failure) = earlier.failed.first() {
+            return Err(Error::failed(format!("{}: {}", failure.path.display(), failure.reason)));
+        }
+        user.set(SPACE_VAR, self.space.id.to_string());
+        stewards.guardian.watch(&self.space)?;
+        let (space, owned) = (self.space.clone(), stewards.clone());
+        self.furnish_home(occupant, &user, owned).inspect_err(|_| {
+            if !space.incognito {
+                stewards.put_away(&space, &mut earlier);
+            }
+        })
+    }
+
+    fn furnish_home(
+        self,
+        occupant: Occupant,
+        user: &Environment,
+        stewards: Arc<Stewards>,
+    ) -> Result<Seated> {
+        let work = self.work();
+        let Cover { layer, layered, notice } =
+            cover::arrange(&self, &occupant, user, &stewards.layers)?;
+        let plan = Plan {
+            recipes: &agents::RECIPES,
+            others: agents::OTHERS,
+            layer: layered.as_ref(),
+            user,
+            home: &self.home,
+            work: &work,
+            scratch: self.folder.is_none(),
+            incognito: self.space.incognito,
+        };
+        let (mut home, command) = match occupant {
+            Occupant::Agent(profile) => (home::for_agent(&plan, profile)?, Vec::new()),
+            Occupant::Shell(profiles) | Occupant::ShellWithoutLayer(profiles) => {
+                home::for_shell(&plan, profiles)?
+            }
+            Occupant::Command(profiles, command) => home::for_command(&plan, profiles, command)?,
+        };
+        home.notices.extend(notice);
+        layer.iter().try_for_each(|open| open.notes.note_seat(&plan))?;
+        let mark = self.space.new_mark();
+        Ok(Seated { seat: self, mark, home, command, layer, stewards })
+    }
+}
+
+impl Stewards {
+    /// A saved chat has a layer and a guardian only while its agent runs.
+    fn put_away(&self, space: &Space, receipt: &mut Receipt) {
+        let open = self.layers.close(space.id);
+        erase::put_away(space, open.as_ref().map(|open| open.upper()), receipt);
+        self.guardian.release(space);
+    }
+}
+
+impl Seated {
+    /// Has the command start in the layer, if there is one.
+    pub fn enter(&self, command: &mut Command) -> std::io::Result<()> {
+        self.layer.iter().try_for_each(|open| open.layer.enter(command, &self.seat.work()))
+    }
+
+    /// It blocks. The private home stays, for the next occupant or the purge.
+    pub fn leave(self) -> Receipt {
+        let Self { seat, mark, home, layer, stewards, .. } = self;
+        let mut receipt = Receipt::new(seat.space.id);
+        erase::end_processes(&seat.space, mark, &mut receipt);
+        // A home's duties look at the real files.
+        layer.inspect(|open| open.write_through());
+        drop(home);
+        if seat.space.incognito {
+            home::hand_back(&agents::RECIPES, &seat.home, &mut receipt);
+        } else {
+            stewards.put_away(&seat.space, &mut receipt);
+        }
+        receipt
+    }
+}
+
+/// The programs with the mark, such as a dev server, that would end with their agent or shell.
+pub fn tools(mark: Option<Mark>) -> BTreeSet<String> {
+    mark.map(|mark| blocking(|| processes::tools(mark))).unwrap_or_default()
+}

@@ -1,0 +1,26 @@
+//! The layer: a user and mount namespace in which the user's hidden and temporary folders are
+//! overlays in RAM. Linux alone has one.
+//!
+//! A [`Plan`] says which folders those are. A **keeper** process mounts them and keeps them alive,
+//! a [`Layer`] starts programs inside, and an [`Upper`] reads what they changed.
+//!
+//! **Invariant:** it writes nothing to a disk, not even a mount point, and judges no change.
+
+#![cfg_attr(test, allow(clippy::disallowed_methods))]
+
+mod inside;
+mod plan;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "absent.rs")]
+mod system;
+mod upper;
+
+pub use inside::Inside;
+pub use plan::{Plan, temp_folders};
+pub use system::{Layer, enclosing, end_keeper, find, keep, probe};
+pub use upper::{Change, State, Upper};
+
+/// The hidden subcommand that calls [`keep`].
+pub const COMMAND: &str = "layer";
+/// Sets the size of a layer, as in `8G` or `50%` of the memory.
+pub const SIZE_VAR: &str = "SENNIGHT_LAYER_SIZE";

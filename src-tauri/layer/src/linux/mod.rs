@@ -1,0 +1,176 @@
+//! A layer as its owner holds it, from outside.
+
+mod keeper;
+mod mounts;
+mod table;
+
+use std::ffi::CString;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+
+use model::{Context, Error, Result};
+use os::files;
+use os::processes::{self, Mark};
+use parking_lot::Mutex;
+use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
+
+use self::keeper::Order;
+pub use self::keeper::keep;
+pub use self::table::enclosing;
+use crate::upper::OVERLAYS;
+use crate::{COMMAND, Inside, Plan, SIZE_VAR, Upper};
+
+/// With less room than this, a program fails in ways that don't name the cause.
+const LEAST_FREE_BYTES: u64 = 256 * 1024;
+
+/// Dropping it leaves the keeper running: see [`end_keeper`].
+pub struct Layer {
+    at: PathBuf,
+    upper: Upper,
+    root: File,
+    users: File,
+    mounts: File,
+    plan: Mutex<Plan>,
+    keeper: Mutex<Keeper>,
+}
+
+struct Keeper {
+    child: Option<Child>,
+    orders: ChildStdin,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Layer {
+    /// `program` is Sennight's own. `at` is an empty folder, where the layer's RAM is mounted.
+    pub fn build(program: &Path, at: &Path, plan: Plan) -> Result<Self> {
+        let mut keeper = Keeper::start(program, Mark::of_space(at))?;
+        keeper.order(&Order::Build { at: at.into(), plan: plan.clone(), is_trial: false })?;
+        let own = PathBuf::from(format!("/proc/{}", keeper.child.as_ref().map_or(0, Child::id)));
+        let open = |name| fs_err::File::open(own.join(name)).map(fs_err::File::into_file);
+        Ok(Self {
+            at: at.to_owned(),
+            upper: Upper::open(&own.join("cwd"))?,
+            root: open("root")?,
+            users: open("ns/user")?,
+            mounts: open("ns/mnt")?,
+            plan: Mutex::new(plan),
+            keeper: Mutex::new(keeper),
+        })
+    }
+
+    /// For a project that is chosen once the layer is there.
+    pub fn make_real(&self, folder: &Path) -> Result<()> {
+        let mut plan = self.plan.lock();
+        let mut wider = plan.clone();
+        if let Some(path) = wider.make_real(folder) {
+            self.keeper.lock().order(&Order::Bind(path.into()))?;
+            *plan = wider;
+        }
+        Ok(())
+    }
+
+    pub fn is_private(&self, path: &Path) -> bool {
+        self.plan.lock().is_private(&files::resolved(path))
+    }
+
+    /// Has the command start inside, in `folder`. The layer must outlive its start.
+    pub fn enter(&self, command: &mut Command, folder: &Path) -> io::Result<()> {
+        let (users, mounts) = (self.users.try_clone()?, self.mounts.try_clone()?);
+        let folder = CString::new(folder.as_os_str().as_bytes())?;
+        let enter = move || {
+            move_into_link_name_space(users.as_fd(), Some(LinkNameSpaceType::User))?;
+            move_into_link_name_space(mounts.as_fd(), Some(LinkNameSpaceType::Mount))?;
+            Ok(rustix::process::chdir(&folder)?)
+        };
+        // SAFETY: it makes only bare system calls.
+        unsafe { command.pre_exec(enter) };
+        Ok(())
+    }
+
+    pub fn inside(&self) -> Inside {
+        Inside(self.at.clone())
+    }
+
+    pub fn upper(&self) -> &Upper {
+        &self.upper
+    }
+
+    /// The path by which we see what a process inside sees at `path`, which must hold no link.
+    /// Never resolve it: that gives the real path.
+    pub fn view(&self, path: &Path) -> PathBuf {
+        files::under(&path_of(&self.root), path)
+    }
+
+    pub fn check_room(&self) -> Result<()> {
+        let room = files::room(self.upper.path());
+        let Some((_, size)) = room.filter(|(free, _)| *free < LEAST_FREE_BYTES) else {
+            return Ok(());
+        };
+        Err(Error::failed(format!(
+            "This space's layer is full: it holds {} MB of hidden and temporary files in RAM. \
+             Set {SIZE_VAR} (such as 16G), or work without the layer (--no-layer).",
+            size >> 20
+        )))
+    }
+}
+
+impl Keeper {
+    fn start(program: &Path, mark: Mark) -> Result<Self> {
+        let mut command = Command::new(program);
+        command.arg0("sennight").arg(COMMAND).current_dir("/");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = processes::spawn(&mut command, mark).context("its keeper did not start")?;
+        let (orders, replies) =
+            child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        Ok(Self { child: Some(child), orders, replies: BufReader::new(replies) })
+    }
+
+    fn order(&mut self, order: &Order) -> Result<()> {
+        let (line, mut reply) = (serde_json::to_string(order)? + "\n", String::new());
+        let asked = self.orders.write_all(line.as_bytes());
+        drop(asked.and_then(|()| self.replies.read_line(&mut reply)));
+        serde_json::from_str(&reply).unwrap_or_else(|_| Err(Error::failed("its keeper has ended")))
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        if let Some(mut child) = self.child.take()
+            && matches!(child.try_wait(), Ok(None))
+        {
+            std::thread::spawn(move || child.wait());
+        }
+    }
+}
+
+/// Builds a layer that nothing enters. Only a real mount tells: Ubuntu grants the namespace, and
+/// then denies all in it.
+pub fn probe(program: &Path, at: &Path, plan: Plan) -> Result<()> {
+    let order = Order::Build { at: at.into(), plan, is_trial: true };
+    Keeper::start(program, Mark::OUTSIDE)?.order(&order)
+}
+
+/// The RAM of a layer whose owner has gone: through its keeper, or else a process with `mark`.
+pub fn find(at: &Path, mark: Mark) -> Option<Upper> {
+    let keepers = processes::with_mark(Mark::of_space(at)).into_iter();
+    let keepers = keepers.map(|id| PathBuf::from(format!("/proc/{id}/cwd")));
+    let others = std::iter::once_with(|| processes::with_mark(mark)).flatten();
+    let others = others.map(|id| files::under(format!("/proc/{id}/root").as_ref(), at));
+    let mut found = keepers.chain(others).filter_map(|path| Upper::open(&path).ok());
+    found.find(|upper| upper.path().join(OVERLAYS).is_dir())
+}
+
+/// With that, all that the layer holds is gone, once the last handle on it is dropped.
+pub fn end_keeper(at: &Path) {
+    processes::kill(Mark::of_space(at));
+}
+
+/// A name for what is open. It outlasts any mount on top, and needs no escaping.
+pub fn path_of(file: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+}
