@@ -58,7 +58,7 @@ def test_a_real_chat_is_listed_continued_and_forgotten_while_another_stays_whole
     is_call = re.compile(r'"(tool_use|custom_tool_call|functionCall|tool_calls)"').search
     assert any(map(is_call, box.model.bodies(follow_up))) == (agent != "opencode")
     assert list(chats.listed(box)) == [kept], "a chat that is open in a tab is skipped"
-    assert list(chats.listed(box, secret)) == [chat], "but a search for a secret finds it"
+    assert list(chats.listed(box, secret)) == [copy, chat], "but a search finds it and its copy"
     box.sennight("delete", copy)
     assert {path: chats.digest(path) for path in original} == original
 

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use acp::Quirks;
-use history::History;
+use history::{History, Holdings};
 use home::{Profile, Recipe};
 use os::environment::Environment;
 
@@ -80,6 +80,12 @@ pub fn private_folder(home: &Path, agent: &str) -> PathBuf {
 pub fn folders(user: &Environment) -> Vec<PathBuf> {
     let others = OTHERS.iter().flat_map(|other| other.folders).map(|name| user.home().join(name));
     RECIPES.iter().map(|recipe| recipe.real_folder(user)).chain(others).collect()
+}
+
+/// What an agent has recorded of its chats in a private home.
+pub fn holdings_in(home: &Path, agent: &dyn Agent) -> Option<Holdings> {
+    let Recipe { variable, twin, .. } = agent.recipe();
+    Some(history::holdings_in_twin(agent.history()?, home, (variable, &home.join(twin))))
 }
 
 pub fn quirks_of(greeting: &str) -> &'static Quirks {

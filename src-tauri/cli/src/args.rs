@@ -129,10 +129,14 @@ pub enum Command {
     Purge { space: Uuid },
     /// Delete every quick chat that has been idle for over seven days, at once
     Sweep,
-    /// List or search other programs' agent chats on this device, newest first
-    Earlier { text: Option<String> },
-    /// Erase an Earlier chat from its agent's own files
-    Forget { id: String },
+    /// List other programs' agent chats on this device, or search them and the saved ones
+    Earlier {
+        text: Option<String>,
+        #[command(flatten)]
+        filter: crate::earlier::Filter,
+    },
+    /// Erase Earlier chats from their agents' own files
+    Forget(crate::earlier::Forget),
     /// List the agents
     Agents {
         #[command(subcommand)]

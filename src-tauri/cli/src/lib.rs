@@ -151,8 +151,10 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
             out.receipt(&connect::owner(paths, Some(space)).await?.call(request).await?)
         }
         Command::Sweep => out.swept(&engine().await?.call(Request::Sweep {}).await?),
-        Command::Earlier { text } => earlier::list(engine().await?, text, out).await,
-        Command::Forget { id } => earlier::forget(engine().await?, id, out).await,
+        Command::Earlier { text, filter } => {
+            earlier::list(engine().await?, text, filter, out).await
+        }
+        Command::Forget(forget) => earlier::forget(engine().await?, forget, out).await,
         Command::Agents { command: None } => doctor::agents(engine().await?, out).await,
         Command::Agents { command: Some(AgentsCommand::Remove { name }) } => {
             chats::remove_agent(engine().await?, name, out).await

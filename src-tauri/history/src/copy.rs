@@ -10,7 +10,7 @@ use model::Result;
 use os::change::OwnFolder;
 
 use super::contract::{Destination, Kind, Placement, Segment, Source};
-use super::disk::is_uuid;
+use super::disk::{is_uuid, stream};
 use super::json::{Object, decode};
 use super::lines::Lines;
 
@@ -40,13 +40,13 @@ pub fn copy(
 /// Copies the whole lines, one at a time. Returns whether the agent would find history in them.
 fn copy_lines((from, length): &Segment, to: &Destination, placement: Placement) -> Result<bool> {
     let Placement { path, is_history, last_line, side_file } = placement;
-    let from = fs_err::File::open(&**from)?;
+    let from = stream(from)?;
     let folder = OwnFolder::make(to.folder)?;
     let mut copy = BufWriter::new(folder.new_file(&path)?);
     // In quotes, so that paths to the original's side files still lead there.
     let (old, new) = (format!("\"{}\"", to.original.id), format!("\"{}\"", to.id));
     let mut loadable = false;
-    let mut lines = Lines::new(from.file(), 0..*length)?;
+    let mut lines = Lines::new(from, 0..*length);
     while let Some(line) = lines.read()? {
         let text = decode(line.bytes);
         if line.is_cut() || !line.ended && Object::parse(&text).is_none() {

@@ -1,13 +1,16 @@
 //! Reads the agents' files, whatever state they are in.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use os::environment::Environment;
-use ruzstd::decoding::StreamingDecoder;
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::json::decode;
+
+/// No more of a file is ever held in memory.
+pub(crate) const MAX_DOCUMENT: u64 = 1 << 30;
 
 /// A file that is one JSON document, as the older formats are.
 pub fn read_document(path: &Path) -> io::Result<Vec<u8>> {
@@ -16,7 +19,6 @@ pub fn read_document(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 pub(crate) fn refuse_if_huge(path: &Path) -> io::Result<()> {
-    const MAX_DOCUMENT: u64 = 1 << 30;
     if std::fs::metadata(path)?.len() > MAX_DOCUMENT {
         return Err(io::Error::other("it is one JSON document of over 1 GB"));
     }
@@ -57,8 +59,41 @@ pub(crate) fn is_compressed(path: &Path) -> bool {
 
 /// What a file that [`is_compressed`] holds.
 pub(crate) fn unpacked(file: File) -> io::Result<impl Read> {
-    let damaged = |_| io::Error::other("it is not in the zstd format");
-    StreamingDecoder::new(BufReader::new(file)).map_err(damaged)
+    let mut frames = Frames { file: BufReader::new(file), frame: FrameDecoder::new() };
+    frames.frame.reset(&mut frames.file).map_err(not_zstd)?;
+    Ok(frames)
+}
+
+/// The library's own reader stops after a file's first frame.
+struct Frames {
+    file: BufReader<File>,
+    frame: FrameDecoder,
+}
+
+impl Read for Frames {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        while self.frame.can_collect() == 0 {
+            if !self.frame.is_finished() {
+                let step = BlockDecodingStrategy::UptoBlocks(1);
+                self.frame.decode_blocks(&mut self.file, step).map_err(not_zstd)?;
+            } else if self.file.fill_buf()?.is_empty() {
+                break;
+            } else {
+                self.frame.reset(&mut self.file).map_err(not_zstd)?;
+            }
+        }
+        self.frame.read(into)
+    }
+}
+
+fn not_zstd(_: impl std::error::Error) -> io::Error {
+    io::Error::other("it is not a whole zstd file")
+}
+
+/// A transcript from its start, whether or not it is compressed.
+pub(crate) fn stream(path: &Path) -> io::Result<Box<dyn Read>> {
+    let file = File::open(path)?;
+    Ok(if is_compressed(path) { Box::new(unpacked(file)?) } else { Box::new(file) })
 }
 
 /// The folder that an agent uses for temporary files.

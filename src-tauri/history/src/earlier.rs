@@ -1,6 +1,5 @@
 //! One user's chats with every agent.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Deref;
 use std::path::Path;
@@ -9,18 +8,19 @@ use std::time::Duration;
 
 use model::limits::MB;
 use model::{
-    Context, EarlierChat, EarlierList, EarlierView, Entry, ForgetPlan, Receipt, Result, ToolContent,
+    Context, EarlierChat, EarlierFilter, EarlierList, EarlierView, Entry, ForgetPlan, Receipt,
+    Result, ToolContent,
 };
 use os::environment::Environment;
 use parking_lot::Mutex;
 
 use super::contract::{Folder, Kind, Segment, Source};
-use super::forget::{Forget, History};
+use super::copy;
+use super::forget::{Forget, History, Twins};
 use super::holdings::{Holdings, Keeps};
-use super::index::{Index, Live};
+use super::index::{Index, Live, UNTITLED};
 use super::pages::{Open, Transcript};
-use super::query::Query;
-use super::{copy, search};
+use super::search::{Query, search};
 
 /// Entries in a page, when the caller names no range and at most.
 const PAGE: (usize, usize) = (200, 1000);
@@ -39,6 +39,16 @@ pub struct Page {
     pub entries: Vec<Entry>,
     /// Where the next page starts, unless this is the last.
     pub next: Option<usize>,
+}
+
+/// Which chats to list.
+#[derive(Default)]
+pub struct Wanted {
+    pub query: Option<Query>,
+    pub filter: EarlierFilter,
+    /// Their ids.
+    pub skip: HashSet<String>,
+    pub limit: Option<usize>,
 }
 
 /// The methods block. Nothing is read or watched until one of them is first called.
@@ -76,30 +86,34 @@ impl Earlier {
         }
     }
 
-    /// Lists the chats, or those in which `text` was said, newest first.
-    pub fn list(
-        &self,
-        text: Option<&str>,
-        limit: Option<usize>,
-        skip: &HashSet<String>,
-    ) -> Result<EarlierList> {
-        let text = text.map(str::trim).filter(|text| !text.is_empty());
-        let query = text.map(Query::new).transpose()?;
-        let limit = limit.unwrap_or(usize::MAX);
+    /// Lists the chats that are `wanted`, newest first.
+    pub fn list(&self, wanted: &Wanted) -> Result<EarlierList> {
+        let Wanted { query, filter, skip, limit } = wanted;
         let index = self.live().index();
-        let mut unreadable = index.unreadable();
-        let mut found: Vec<_> = index.chats().filter(|c| !skip.contains(&c.summary.id)).collect();
-        found.sort_unstable_by_key(|chat| (Reverse(chat.summary.last_activity), &chat.summary.id));
-        let Some(query) = query else {
-            let chats = found.iter().take(limit).map(|chat| index.describe(chat)).collect();
-            return Ok(EarlierList { chats, total: found.len(), unreadable });
-        };
-        let found: Vec<_> = found.iter().map(|c| (index.describe(c), index.family(c))).collect();
-        drop(index);
-        let mut chats = search::chats(&query, found, &mut unreadable);
-        let total = chats.len();
-        chats.truncate(limit);
-        Ok(EarlierList { chats, total, unreadable })
+        let unreadable = index.unreadable();
+        // Most of those are the empty sessions in which a slash command was typed.
+        let with_prompts_only = query.is_some() || filter.before.is_some();
+        let all = index.chats().filter(|chat| with_prompts_only || chat.kind != Kind::Prompts);
+        let mut chats: Vec<_> = all.map(|chat| index.describe(chat)).collect();
+        let mut list = EarlierList { unreadable, ..EarlierList::default() };
+        if let Some(query) = query {
+            let ids: HashSet<_> = chats.iter().map(|chat| chat.id.as_str()).collect();
+            let mut found = search(&self.holdings_in(index), query, |id| ids.contains(id));
+            chats.retain_mut(|chat| {
+                let titled = || query.snippet(&chat.title).filter(|_| chat.title != UNTITLED);
+                (chat.snippet, chat.found_in) = match found.chats.remove(chat.id.as_str()) {
+                    Some(found) => (Some(found.snippet), found.found_in.map(str::to_owned)),
+                    None => (titled(), None),
+                };
+                chat.snippet.is_some()
+            });
+            (list.elsewhere, list.unreadable) = (found.elsewhere, found.unreadable);
+        } else {
+            drop(index);
+        }
+        chats.retain(|chat| !skip.contains(&chat.id));
+        list.add(chats, filter, *limit);
+        Ok(list)
     }
 
     /// Entries for a window, with long texts cut: by default the last ones.
@@ -168,13 +182,18 @@ impl Earlier {
     }
 
     /// What [`Self::forget`] would erase. It changes nothing.
-    pub fn forget_plan(&self, id: &str) -> Result<ForgetPlan> {
-        self.forgetting().plan(id)
+    pub fn forget_plan(&self, ids: &[String], twins: &Twins) -> Result<ForgetPlan> {
+        self.forgetting(twins).plan(ids)
     }
 
-    /// Fails, with nothing erased, while the agent runs or one of its databases is in use.
-    pub fn forget(&self, id: &str) -> Result<Receipt> {
-        self.forgetting().run(id)
+    /// Fails, with nothing erased, while one of their agents runs or has a database open.
+    pub fn forget(&self, ids: &[String], twins: &Twins) -> Result<Receipt> {
+        self.forgetting(twins).run(ids)
+    }
+
+    /// The whole id of the chat whose id is `id` or starts so.
+    pub fn whole_id(&self, id: &str) -> Result<String> {
+        self.live().index().require(id).map(|chat| chat.summary.id.clone())
     }
 
     /// Checks every file now, rather than wait for the watcher.
@@ -182,8 +201,8 @@ impl Earlier {
         drop(self.live().rescanned());
     }
 
-    fn forgetting(&self) -> Forget<'_> {
-        Forget { agents: &self.agents, user: &self.user, live: self.live() }
+    fn forgetting<'a>(&'a self, twins: &'a Twins) -> Forget<'a> {
+        Forget { agents: &self.agents, user: &self.user, live: self.live(), twins }
     }
 
     /// A reader that is `going_on` does not have the whole chat counted again for each page.
@@ -195,7 +214,7 @@ impl Earlier {
     ) -> Result<T> {
         let (chat, source, bases) = self.find(id)?;
         let attempt = format!("Could not read {}", source.path.display());
-        let transcript = self.shared.open.get(id);
+        let transcript = self.shared.open.get(&chat.id);
         let mut transcript = transcript.lock();
         if !(going_on && transcript.is_slow_to_update()) {
             transcript.update(&source, bases).context(&attempt)?;
@@ -214,7 +233,7 @@ impl Earlier {
     fn find(&self, id: &str) -> Result<(EarlierChat, Arc<Source>, Vec<Segment>)> {
         let index = self.live().index();
         let source = index.require(id)?;
-        self.watched.lock().insert(id.to_owned());
+        self.watched.lock().insert(source.summary.id.clone());
         Ok((index.describe(source), source.clone(), index.bases(source)))
     }
 }

@@ -42,9 +42,12 @@ impl Item {
     }
 }
 
-/// `text` as one short line, without the control characters that a terminal would obey.
+/// `text` as one short line, without secrets or the control characters that a terminal would obey.
 pub fn title(text: &str) -> Option<String> {
-    Some(short_line(text, TITLE_CHARS)).filter(|line| !line.is_empty())
+    let text = text.trim_start();
+    // A prompt can be megabytes long.
+    let start = &text[..text.floor_char_boundary(16 * TITLE_CHARS)];
+    Some(short_line(&detector::mask(start), TITLE_CHARS)).filter(|line| !line.is_empty())
 }
 
 pub fn finish(tool: &mut Tool, failed: bool, text: String) {
@@ -100,6 +103,8 @@ pub fn tool_call(id: &str, name: &str, arguments: Json) -> Tool {
     let command = fields.any(&["command", "cmd"]).strings().join(" ");
     let path = fields.any(&["file_path", "filePath", "absolute_path", "path"]).non_empty();
     let subject = Some(command.as_str()).filter(|command| !command.is_empty());
+    // A call's title is part of the chat, which shows secrets as they are.
+    let title = |text: &str| Some(short_line(text, TITLE_CHARS)).filter(|line| !line.is_empty());
     let title = match (subject, &path) {
         (Some(command), _) => title(command),
         (None, Some(path)) => title(&format!("{name} {path}")),

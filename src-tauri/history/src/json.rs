@@ -32,6 +32,8 @@ pub fn is_unfinished(text: &str) -> bool {
 }
 
 impl<'a> Json<'a> {
+    pub const NULL: Self = Self("null");
+
     pub fn parse(text: &'a str) -> Option<Self> {
         serde_json::from_str::<&RawValue>(text).ok().map(|raw| Self(raw.get()))
     }
@@ -118,6 +120,18 @@ impl<'a> Object<'a> {
         let mut reader = Deserializer::from_str(text);
         let object = reader.deserialize_map(Fields).ok()?;
         reader.end().ok().map(|()| object)
+    }
+
+    /// The records of a line. There are two where a file that lacked its last newline was added to.
+    pub fn all_in(line: &'a str) -> Vec<Self> {
+        let (mut reader, mut records) = (Deserializer::from_str(line), Vec::new());
+        while let Ok(record) = reader.deserialize_map(Fields) {
+            records.push(record);
+            if reader.end().is_ok() {
+                break;
+            }
+        }
+        records
     }
 
     pub fn get(&self, key: &str) -> Json<'a> {

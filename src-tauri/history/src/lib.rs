@@ -17,16 +17,19 @@ mod index;
 pub mod item;
 pub mod json;
 pub mod lines;
+mod marker;
 mod pages;
-mod query;
+pub mod prompts;
 mod search;
 pub mod sqlite;
+mod twin;
 
 pub use contract::{
     Base, Destination, Folder, Kind, Messages, Placement, Places, Source, Stream, Summary,
     Transcripts,
 };
-pub use earlier::{Earlier, Page};
-pub use forget::{Edit, History, Ids, Residue, Schema, Target, running_on};
+pub use earlier::{Earlier, Page, Wanted};
+pub use forget::{Edit, History, Ids, Residue, Schema, Target, Twins, running_on};
 pub use holdings::{At, Form, Holding, Holdings, Keeps, Owner, Piece, Survey};
-pub use query::Query;
+pub use search::Query;
+pub use twin::{holdings_in_twin, match_in_twin};

@@ -1,6 +1,5 @@
 //! Reads a JSON Lines file from either end, in bounded memory.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 
@@ -23,18 +22,18 @@ impl Line<'_> {
     }
 }
 
-pub(super) struct Lines<'a> {
-    reader: BufReader<io::Take<&'a File>>,
+pub(super) struct Lines<R> {
+    reader: BufReader<io::Take<R>>,
     offset: u64,
     buffer: Vec<u8>,
 }
 
-impl<'a> Lines<'a> {
-    pub fn new(mut file: &'a File, span: Range<u64>) -> io::Result<Self> {
-        file.seek(SeekFrom::Start(span.start))?;
-        let part = file.take(span.end.saturating_sub(span.start));
+impl<R: Read> Lines<R> {
+    /// `from` is at the start of `span`.
+    pub fn new(from: R, span: Range<u64>) -> Self {
+        let part = from.take(span.end.saturating_sub(span.start));
         let reader = BufReader::with_capacity(16 << 10, part);
-        Ok(Self { reader, offset: span.start, buffer: Vec::new() })
+        Self { reader, offset: span.start, buffer: Vec::new() }
     }
 
     pub fn read(&mut self) -> io::Result<Option<Line<'_>>> {
@@ -51,7 +50,7 @@ impl<'a> Lines<'a> {
     }
 }
 
-pub fn read_span(mut file: &File, span: Range<u64>) -> io::Result<Vec<u8>> {
+pub fn read_span(mut file: impl Read + Seek, span: Range<u64>) -> io::Result<Vec<u8>> {
     let length = span.end.saturating_sub(span.start).min(MAX_RECORD);
     let mut bytes = Vec::with_capacity(length as usize);
     file.seek(SeekFrom::Start(span.start))?;

@@ -1,3 +1,4 @@
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -5,7 +6,8 @@ use jiff::Timestamp;
 use super::{Entry, PathNote, data};
 
 data! {
-    /// Another program's chat, found in that agent's own files.
+    /// Another program's chat, found in that agent's own files, or one of our own saved ones.
+    #[derive(Default)]
     pub struct EarlierChat {
         /// The agent's own session id.
         pub id: String,
@@ -18,13 +20,39 @@ data! {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         pub snippet: Option<String>,
+        /// Where that match is, if not in the chat's own record: "a prompt history".
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub found_in: Option<String>,
+        /// It is one of Sennight's own.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[ts(as = "Option<bool>", optional)]
+        pub saved: bool,
     }
 
+    /// A chat must pass each part that is set.
+    #[derive(Default)]
+    #[ts(optional_fields)]
+    pub struct EarlierFilter {
+        pub agent: Option<String>,
+        /// It worked in this folder, or below it.
+        pub folder: Option<PathBuf>,
+        /// It has been idle since before this.
+        #[ts(type = "string", optional)]
+        pub before: Option<Timestamp>,
+    }
+
+    #[derive(Default)]
     pub struct EarlierList {
         /// Newest first.
         pub chats: Vec<EarlierChat>,
         /// How many there are without the limit.
         pub total: usize,
+        /// What there is to filter by: those of the chats without the filter.
+        pub agents: BTreeSet<String>,
+        pub folders: BTreeSet<PathBuf>,
+        /// Files that match and are not known to be any chat's. Each reason says what it is.
+        pub elsewhere: Vec<PathNote>,
         pub unreadable: Vec<PathNote>,
     }
 
@@ -36,9 +64,44 @@ data! {
         pub entries: Vec<Entry>,
     }
 
-    /// What Forget would erase. Each note's reason says what goes from that path.
+    /// What Forget would do.
+    #[derive(Default)]
     pub struct ForgetPlan {
-        pub chat: EarlierChat,
+        pub chats: Vec<EarlierChat>,
+        /// Each note's reason says what goes from that path.
         pub erases: Vec<PathNote>,
+        /// What is already known to stay, and why.
+        pub stays: Vec<PathNote>,
+        /// The saved chats that continue these. They stay, unless they are forgotten too.
+        pub copies: Vec<EarlierChat>,
+    }
+}
+
+impl EarlierFilter {
+    fn passes(&self, chat: &EarlierChat) -> bool {
+        let is_inside = |folder| chat.folder.as_ref().is_some_and(|own| own.starts_with(folder));
+        self.agent.as_ref().is_none_or(|agent| *agent == chat.agent)
+            && self.folder.as_ref().is_none_or(is_inside)
+            && self.before.is_none_or(|time| chat.last_activity < time)
+    }
+}
+
+impl EarlierList {
+    /// Takes in the chats that pass `filter`, and keeps the newest `limit` of all.
+    pub fn add(
+        &mut self,
+        mut chats: Vec<EarlierChat>,
+        filter: &EarlierFilter,
+        limit: Option<usize>,
+    ) {
+        let agents: HashSet<_> = chats.iter().map(|chat| &chat.agent).collect();
+        self.agents.extend(agents.into_iter().cloned());
+        let folders = chats.iter().filter_map(|chat| Some(chat.folder.as_ref()?.as_os_str()));
+        self.folders.extend(folders.collect::<HashSet<_>>().into_iter().map(PathBuf::from));
+        chats.retain(|chat| filter.passes(chat));
+        self.total += chats.len();
+        self.chats.append(&mut chats);
+        self.chats.sort_unstable_by(|a, b| (b.last_activity, &a.id).cmp(&(a.last_activity, &b.id)));
+        self.chats.truncate(limit.unwrap_or(usize::MAX));
     }
 }

@@ -8,7 +8,7 @@ data! {
     /// What a purge did. It holds no chat text.
     #[derive(Default)]
     pub struct Receipt {
-        /// The space's id, or the session id of a forgotten Earlier chat.
+        /// The space's id, or the ids of the forgotten chats with a space between them.
         pub space: String,
         pub chats: usize,
         pub processes: usize,

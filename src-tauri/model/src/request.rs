@@ -159,12 +159,22 @@ methods! {
         incognito_shortcut: Option<String>
     } -> Settings;
 
-    /// Lists, or with `text` searches. `skip_open` leaves out chats continued in a tab.
-    EarlierList { text: Option<String>, limit: Option<usize>, skip_open: Option<bool> } -> EarlierList;
+    /// Lists, or with `text` searches. `skip_open` leaves out of a list the chats that are
+    /// continued in a tab. `saved` adds our own: those that match, or else those that are no tab.
+    EarlierList {
+        text: Option<String>,
+        limit: Option<usize>,
+        skip_open: Option<bool>,
+        saved: Option<bool>,
+        filter: Option<EarlierFilter>
+    } -> EarlierList;
+    /// The index of the first entry that shows `text`, in a chat or an Earlier one.
+    ChatFind { id: String, text: String } -> Option<usize>;
     /// Reads a chat; with no range, its last entries. Read again on `earlier_changed`.
     EarlierRead { id: String, start: Option<usize>, end: Option<usize> } -> EarlierView;
-    ForgetPlan { id: String } -> ForgetPlan;
-    Forget { id: String } -> Receipt;
+    /// Each id is an Earlier chat's or a saved one's, or the start of just one.
+    ForgetPlan { ids: Vec<String> } -> ForgetPlan;
+    Forget { ids: Vec<String> } -> Receipt;
 
     /// Shows the quick-chat window, or with `tray` only the tray icon. `display` holds the
     /// caller's display variables, for an engine that has no desktop yet.

@@ -1,8 +1,10 @@
 //! Finding text, and putting it into a line for people to read.
 
+use std::ops::Range;
+
 use regex::{Regex, RegexBuilder};
 
-use crate::{Error, Result, limits};
+use crate::{Entry, Error, Result, ToolContent, limits};
 
 /// Bytes of a snippet before and after the match.
 const CONTEXT: (usize, usize) = (40, 100);
@@ -22,14 +24,38 @@ impl Needle {
         pattern.map(Self).map_err(|_| too_long())
     }
 
-    /// The text around the first match.
-    pub fn snippet(&self, text: &str) -> Option<String> {
-        let found = self.0.find(text)?;
-        let start = text.ceil_char_boundary(found.start().saturating_sub(CONTEXT.0));
-        let end = text.floor_char_boundary(found.end() + CONTEXT.1);
-        let more = |cut: bool| if cut { "…" } else { "" };
-        let (before, after) = (more(start > 0), more(end < text.len()));
-        Some(format!("{before}{}{after}", one_line(&text[start..end])))
+    /// The first match.
+    pub fn find(&self, text: &str) -> Option<Range<usize>> {
+        self.0.find(text).map(|found| found.range())
+    }
+}
+
+/// The text around `found`, as one line.
+pub fn snippet(text: &str, found: Range<usize>) -> String {
+    let start = text.ceil_char_boundary(found.start.saturating_sub(CONTEXT.0));
+    let end = text.floor_char_boundary(found.end + CONTEXT.1);
+    let more = |cut: bool| if cut { "…" } else { "" };
+    format!("{}{}{}", more(start > 0), one_line(&text[start..end]), more(end < text.len()))
+}
+
+/// Every text that an entry shows.
+pub fn texts_in(entry: &Entry) -> Vec<&String> {
+    match entry {
+        Entry::User { text, attachments } => [text].into_iter().chain(attachments).collect(),
+        Entry::Agent { text }
+        | Entry::Thought { text }
+        | Entry::Notice { text }
+        | Entry::Error { text } => vec![text],
+        Entry::Plan { steps } => steps.iter().map(|step| &step.text).collect(),
+        Entry::Tool(tool) => {
+            let outputs = tool.content.iter().flat_map(|content| match content {
+                ToolContent::Text { text } => vec![text],
+                ToolContent::Diff { path, old_text, new_text } => {
+                    [path, new_text].into_iter().chain(old_text).collect()
+                }
+            });
+            tool.input.iter().chain(outputs).chain([&tool.title]).collect()
+        }
     }
 }
 

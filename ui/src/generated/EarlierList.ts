@@ -10,4 +10,12 @@ chats: Array<EarlierChat>,
 /**
  * How many there are without the limit.
  */
-total: number, unreadable: Array<PathNote>, };
+total: number, 
+/**
+ * What there is to filter by: those of the chats without the filter.
+ */
+agents: Array<string>, folders: Array<string>, 
+/**
+ * Files that match and are not known to be any chat's. Each reason says what it is.
+ */
+elsewhere: Array<PathNote>, unreadable: Array<PathNote>, };

@@ -3,6 +3,18 @@ import type { EarlierChat } from "./EarlierChat";
 import type { PathNote } from "./PathNote";
 
 /**
- * What Forget would erase. Each note's reason says what goes from that path.
+ * What Forget would do.
  */
-export type ForgetPlan = { chat: EarlierChat, erases: Array<PathNote>, };
+export type ForgetPlan = { chats: Array<EarlierChat>, 
+/**
+ * Each note's reason says what goes from that path.
+ */
+erases: Array<PathNote>, 
+/**
+ * What is already known to stay, and why.
+ */
+stays: Array<PathNote>, 
+/**
+ * The saved chats that continue these. They stay, unless they are forgotten too.
+ */
+copies: Array<EarlierChat>, };

@@ -6,7 +6,7 @@ import type { PathNote } from "./PathNote";
  */
 export type Receipt = { 
 /**
- * The space's id, or the session id of a forgotten Earlier chat.
+ * The space's id, or the ids of the forgotten chats with a space between them.
  */
 space: string, chats: number, processes: number, 
 /**

@@ -1,8 +1,10 @@
 <script lang="ts">
-  import { onMount } from "svelte";
+  import { onMount, tick, untrack } from "svelte";
+  import { forget } from "../actions/earlier";
   import { count } from "../lib/format";
-  import type { Chat } from "../lib/types";
-  import { listEarlier, listSaved, newestFirst } from "../state/listed";
+  import { isComposing } from "../lib/keys";
+  import { browsing } from "../state/browsing.svelte";
+  import { listFound } from "../state/listed";
   import { Search } from "../state/search.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -10,34 +12,76 @@
   import PageBar from "../widgets/PageBar.svelte";
   import PathList from "../widgets/PathList.svelte";
   import Spinner from "../widgets/Spinner.svelte";
+  import EarlierFilters from "./EarlierFilters.svelte";
 
   const BATCH = 100;
+  const DAY_MS = 24 * 60 * 60 * 1000;
 
-  const search = new Search(BATCH);
+  const { selected } = browsing;
+  /** Changes when a saved chat comes, goes or leaves the tabs. */
+  const saved = $derived([...workspace.chats.values()].map(({ id, tab }) => [id, tab]).join());
+  const search = new Search(BATCH, () => {
+    void saved;
+    const { agent, folder, olderThanDays: days } = browsing;
+    return {
+      agent,
+      folder,
+      before: days ? new Date(Date.now() - days * DAY_MS).toISOString() : undefined,
+    };
+  });
+  search.text = browsing.text;
+
+  let field = $state<HTMLElement>();
+  let list = $state<{ focus: (index: number) => void }>();
+
+  const { total, elsewhere, unreadable } = $derived(search.earlier);
+  const chats = $derived(search.earlier.chats.map((chat) => listFound(chat, search.answered)));
+  const asked = $derived(
+    [search.query, browsing.agent, browsing.folder, browsing.olderThanDays].join("\n"),
+  );
+
+  // Forget must never take a chat that is out of sight.
+  let selectedFor = untrack(() => asked);
+  $effect(() => {
+    browsing.text = search.text;
+    if (asked !== selectedFor) selected.clear();
+    selectedFor = asked;
+  });
+  $effect(() => {
+    if (search.answered === undefined || chats.length < total) return;
+    const shown = new Set(chats.map(({ id }) => id));
+    for (const id of untrack(() => [...selected])) if (!shown.has(id)) selected.delete(id);
+  });
+
+  // Coming back from a result, the keyboard goes on from its row.
+  let cameFrom = browsing.opened?.id;
+  $effect(() => {
+    if (search.answered === undefined) return;
+    const index = chats.findIndex(({ id }) => id === cameFrom);
+    cameFrom = undefined;
+    if (index >= 0 && untrack(() => !search.busy)) void tick().then(() => list?.focus(index));
+  });
+
+  onMount(() => void workspace.loadOthers());
 
   function knownAgents(): string {
     const titles = system.agents.filter((agent) => agent.built_in).map(({ title }) => title);
     return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(titles) || "agents";
   }
 
-  function belongs(chat: Chat): boolean {
-    return chat.archived || chat.kind === "automation";
+  async function selectAll() {
+    const forWhat = asked;
+    const all = await search.list();
+    if (forWhat === asked) for (const { id } of all.chats) selected.add(id);
   }
 
-  const saved = $derived(
-    search.answered
-      ? search.saved
-          .filter(({ chat }) => belongs(chat))
-          .map(({ chat, snippet }) => listSaved(chat, snippet))
-      : [...workspace.chats.values()].filter(belongs).map((chat) => listSaved(chat)),
-  );
-  const chats = $derived(
-    [...saved, ...search.earlier.chats.map(listEarlier)].sort(newestFirst).slice(0, search.limit),
-  );
-  const total = $derived(saved.length + search.earlier.total);
-  const unreadable = $derived(search.earlier.unreadable);
-
-  onMount(() => void workspace.loadOthers());
+  function onkeydown(event: KeyboardEvent) {
+    if (isComposing(event)) return;
+    if (event.key === "ArrowDown") list?.focus(0);
+    else if (event.key === "Enter" && search.query && !search.busy) chats[0]?.run();
+    else return;
+    event.preventDefault();
+  }
 </script>
 
 <PageBar title="Earlier">
@@ -51,13 +95,36 @@
   <input
     class="field"
     aria-label="Search earlier chats"
-    placeholder="Search what was said"
+    placeholder="Search all that is stored of a chat"
     autocomplete="off"
     spellcheck="false"
     dir="auto"
+    bind:this={field}
     bind:value={search.text}
+    {onkeydown}
     {@attach (input) => input.focus()}
   />
+  <div class="tools">
+    <label class="all">
+      <input
+        type="checkbox"
+        aria-label="Select all"
+        disabled={!total}
+        bind:checked={
+          () => total > 0 && selected.size >= total,
+          (on) => (on ? void selectAll() : selected.clear())
+        }
+        indeterminate={selected.size > 0 && selected.size < total}
+      />
+    </label>
+    <EarlierFilters list={search.earlier} />
+    <span class="grow"></span>
+    {#if selected.size}
+      <button class="link danger" onclick={() => forget(...selected)}>
+        Forget {count(selected.size, "chat")}…
+      </button>
+    {/if}
+  </div>
 </div>
 
 <div class="scroll">
@@ -68,13 +135,27 @@
       <PathList paths={unreadable} />
     </details>
   {/if}
-  <ChatList {chats} query={search.answered} />
+  {#if elsewhere.length}
+    <details class="callout" open={!total}>
+      <summary>In {count(elsewhere.length, "file")} that no chat is known to own</summary>
+      <PathList paths={elsewhere} />
+    </details>
+  {/if}
+  <ChatList
+    bind:this={list}
+    {chats}
+    {selected}
+    query={search.answered}
+    onleave={() => field?.focus()}
+    onselectall={selectAll}
+    ondelete={(ids) => forget(...ids)}
+  />
   {#if total > chats.length}
     <button class="link" onclick={() => (search.limit += 2 * BATCH)}>Show more</button>
   {:else if !total && !search.busy}
     <p class="empty hint">
-      {search.query
-        ? "Nothing matches. Try fewer words."
+      {search.query || browsing.filtered
+        ? `${elsewhere.length ? "No chat" : "Nothing"} matches. Try fewer ${browsing.filtered ? "filters" : "words"}.`
         : `Chats that you have with ${knownAgents()} elsewhere on this device will appear here.`}
     </p>
   {/if}
@@ -86,7 +167,30 @@
   }
 
   .query {
-    padding: 12px var(--gutter) 8px;
+    padding: 12px var(--gutter) 4px;
+  }
+
+  .tools {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: center;
+    gap: 2px;
+    margin: 6px 0 0 -8px;
+  }
+
+  .all {
+    display: grid;
+    place-items: center;
+    width: 28px;
+    height: 24px;
+  }
+
+  .all input {
+    margin: 0;
+  }
+
+  .danger {
+    color: var(--danger);
   }
 
   .scroll {

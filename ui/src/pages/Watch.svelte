@@ -6,12 +6,14 @@
   import { engine, incognito, isNotFound, messageOf } from "../lib/ipc";
   import { coalesced } from "../lib/tasks";
   import type { EarlierChat } from "../lib/types";
+  import { browsing } from "../state/browsing.svelte";
   import { onEarlierChanged } from "../state/earlier";
   import { Entries } from "../state/entries.svelte";
-  import { listEarlier } from "../state/listed";
+  import { listEarlier, seek } from "../state/listed";
   import Transcript from "../transcript/Transcript.svelte";
   import Failure from "../widgets/Failure.svelte";
   import Icon from "../widgets/Icon.svelte";
+  import Marked from "../widgets/Marked.svelte";
   import MenuButton from "../widgets/MenuButton.svelte";
   import PageBar from "../widgets/PageBar.svelte";
   import Spinner from "../widgets/Spinner.svelte";
@@ -27,6 +29,20 @@
   const entries = new Entries(
     async (start, end) => (await engine("earlier_read", { id, start, end })).entries,
   );
+
+  const result = $derived(browsing.opened?.id === id ? browsing.opened : undefined);
+  /** The match is in something that the conversation does not show. */
+  let unshown = $state(false);
+
+  $effect(() => {
+    unshown = false;
+    if (!result?.query) return;
+    // A chat that cannot be read says so by itself.
+    seek(entries, id, result.query).then(
+      (shown) => (unshown = !shown),
+      () => {},
+    );
+  });
 
   onMount(() => {
     const watched = id;
@@ -69,6 +85,14 @@
 </PageBar>
 
 {#if chat}
+  {#if unshown && result?.snippet}
+    <div class="callout unshown" role="note">
+      <h2 class="section-title">
+        Found in {result.foundIn ?? "an attachment, a sub-agent or another record of this chat"}
+      </h2>
+      <div class="verbatim"><Marked text={result.snippet} query={result.query} /></div>
+    </div>
+  {/if}
   <Transcript {entries} folder={chat.folder} />
   <div class="continue buttons">
     <button
@@ -98,6 +122,10 @@
 {/if}
 
 <style>
+  .unshown {
+    margin: 12px var(--gutter) 0;
+  }
+
   .continue {
     justify-content: center;
     padding: 12px var(--gutter) 8px;

@@ -3,7 +3,7 @@
   import { paletteCommands } from "../actions/commands";
   import { incognito } from "../lib/ipc";
   import { arrowTarget, isComposing, shortcutLabel } from "../lib/keys";
-  import { type Listed, listEarlier, listSaved } from "../state/listed";
+  import { type Listed, listFound, listSaved } from "../state/listed";
   import { type Action, overlays } from "../state/overlays.svelte";
   import { Search } from "../state/search.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -19,7 +19,8 @@
 
   const saved = $derived.by((): Listed[] => {
     if (incognito) return [];
-    if (search.query) return search.saved.map(({ chat, snippet }) => listSaved(chat, snippet));
+    if (search.query)
+      return search.saved.map(({ chat, snippet }) => listSaved(chat, snippet, search.answered));
     const recent = workspace.tabs.slice(0, 5).flatMap(({ id }) => workspace.chats.get(id) ?? []);
     return recent.filter(({ empty }) => !empty).map((chat) => listSaved(chat));
   });
@@ -29,7 +30,8 @@
     const matching = paletteCommands().filter(({ label }) => label.toLowerCase().includes(query));
     const commands = { title: "Commands", items: matching };
     const chats = { title: "Chats", items: saved };
-    const earlier = { title: "Earlier", items: search.earlier.chats.map(listEarlier) };
+    const found = search.earlier.chats.map((chat) => listFound(chat, search.answered));
+    const earlier = { title: "Earlier", items: found };
     const all = query ? [commands, chats, earlier] : [chats, commands, earlier];
     return all.filter(({ items }) => items.length);
   });

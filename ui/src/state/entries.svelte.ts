@@ -8,6 +8,8 @@ export class Entries {
   total = $state(0);
   /** Counts requests to scroll to the end. */
   endRequests = $state(0);
+  /** The search result that the conversation was opened at. */
+  found = $state.raw<{ index: number; text: string }>();
   /** Rows that the reader has unfolded. A row forgets its own state when it scrolls away. */
   readonly unfolded = new SvelteSet<number>();
 

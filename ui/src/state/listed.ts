@@ -1,7 +1,10 @@
 import { History, type IconNode, MessageSquare } from "lucide";
+import { browsing } from "./browsing.svelte";
+import type { Entries } from "./entries.svelte";
 import { system } from "./system.svelte";
 import { workspace } from "./workspace.svelte";
 import { baseName, chatName } from "../lib/format";
+import { engine } from "../lib/ipc";
 import type { Chat, EarlierChat } from "../lib/types";
 
 /** A saved chat or an Earlier one, as a row of a list. */
@@ -15,11 +18,18 @@ export interface Listed {
   run: () => void;
 }
 
-function details(...parts: (string | false | null)[]): string {
+function details(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");
 }
 
-export function listSaved(chat: Chat, snippet?: string): Listed {
+/** Shows the first entry that holds `text`. Resolves to whether there is one. */
+export async function seek(entries: Entries, id: string, text: string): Promise<boolean> {
+  const index = await engine("chat_find", { id, text });
+  if (index !== null) entries.found = { index, text };
+  return index !== null;
+}
+
+export function listSaved(chat: Chat, snippet?: string, query?: string): Listed {
   const kinds = { quick: null, kept: "Kept", settings: null, automation: "Automation" };
   return {
     id: chat.id,
@@ -34,20 +44,41 @@ export function listSaved(chat: Chat, snippet?: string): Listed {
     icon: MessageSquare,
     run() {
       workspace.add(chat);
+      browsing.opened = { id: chat.id };
       workspace.show({ type: "chat", id: chat.id });
+      if (query && workspace.conversation)
+        void seek(workspace.conversation.entries, chat.id, query);
     },
   };
 }
 
 export function listEarlier(chat: EarlierChat): Listed {
+  return listFound(chat);
+}
+
+/** A result of the search for `query`, which opens at its match. */
+export function listFound(chat: EarlierChat, query?: string): Listed {
+  const { id, snippet, found_in: foundIn } = chat;
+  const saved = chat.saved && workspace.chats.get(id);
+  if (saved) {
+    const listed = listSaved(saved, snippet, query);
+    return { ...listed, detail: details(saved.tab && "In a tab", listed.detail) };
+  }
   return {
-    id: chat.id,
+    id,
     label: chat.title || "Untitled chat",
-    detail: details(system.agentTitle(chat.agent), chat.folder && baseName(chat.folder)),
+    detail: details(
+      system.agentTitle(chat.agent),
+      chat.folder && baseName(chat.folder),
+      foundIn && `Found in ${foundIn}`,
+    ),
     time: chat.last_activity,
-    snippet: chat.snippet,
+    snippet,
     icon: History,
-    run: () => workspace.show({ type: "watch", id: chat.id }),
+    run() {
+      browsing.opened = { id, query, snippet, foundIn };
+      workspace.show({ type: "watch", id });
+    },
   };
 }
 

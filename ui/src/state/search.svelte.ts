@@ -1,6 +1,6 @@
 import { engine, incognito, messageOf } from "../lib/ipc";
 import { coalesced } from "../lib/tasks";
-import type { ChatHit, EarlierList } from "../lib/types";
+import type { ChatHit, EarlierFilter, EarlierList } from "../lib/types";
 import { onEarlierChanged } from "./earlier";
 import { system } from "./system.svelte";
 
@@ -13,15 +13,26 @@ export class Search {
   limit = $state(0);
   /** The text that the results are for. */
   answered = $state<string>();
-  earlier = $state.raw<EarlierList>({ chats: [], total: 0, unreadable: [] });
+  earlier = $state.raw<EarlierList>({
+    chats: [],
+    total: 0,
+    agents: [],
+    folders: [],
+    elsewhere: [],
+    unreadable: [],
+  });
   saved = $state.raw<ChatHit[]>([]);
   problem = $state<string>();
 
-  constructor(limit: number) {
+  readonly #filter: (() => EarlierFilter) | undefined;
+
+  /** With a `filter`, the saved chats are in the one list of `earlier`, and not in `saved`. */
+  constructor(limit: number, filter?: () => EarlierFilter) {
     this.limit = limit;
+    this.#filter = filter;
     const run = coalesced(() => this.#run(), PAUSE_MS);
     $effect(() => {
-      void [this.query, this.limit];
+      void [this.query, this.limit, filter?.()];
       run();
     });
     // A chat that runs elsewhere changes its file many times a second.
@@ -37,12 +48,19 @@ export class Search {
     return this.answered !== this.query;
   }
 
+  /** All that the present query and filter find, or the newest `limit`. */
+  list(limit?: number): Promise<EarlierList> {
+    const filter = this.#filter?.();
+    const text = this.query || undefined;
+    return engine("earlier_list", { text, limit, filter, skip_open: true, saved: Boolean(filter) });
+  }
+
   async #run(): Promise<void> {
     const { query: text, limit } = this;
-    const searchSaved = text && !incognito && !system.status?.store_problem;
+    const searchSaved = text && !this.#filter && !incognito && !system.status?.store_problem;
     try {
       [this.earlier, this.saved] = await Promise.all([
-        engine("earlier_list", { text: text || undefined, limit, skip_open: true }),
+        this.list(limit),
         searchSaved ? engine("chat_search", { text, limit }) : [],
       ]);
       this.problem = undefined;

@@ -1,6 +1,8 @@
 <script lang="ts">
   import type { MarkedToken, Token } from "marked";
   import { renderBlock } from "../lib/html";
+  import { markMatches } from "../lib/marks";
+  import { useSought } from "../state/sought";
   import Blocks from "./Blocks.svelte";
   import CodeBlock from "./CodeBlock.svelte";
 
@@ -13,6 +15,13 @@
   const shown = $derived(
     (blocks as MarkedToken[]).filter(({ type }) => type !== "space" && type !== "def"),
   );
+
+  const sought = useSought();
+
+  function render(element: HTMLElement, block: MarkedToken) {
+    element.replaceChildren(renderBlock(block));
+    markMatches(element, sought());
+  }
 
   /** Only a list or quote that holds code needs components inside it. */
   function holdsCode(block: MarkedToken): boolean {
@@ -34,6 +43,6 @@
       {/each}
     </svelte:element>
   {:else}
-    <div dir="auto" {@attach (element) => element.replaceChildren(renderBlock(block))}></div>
+    <div dir="auto" {@attach (element) => render(element, block)}></div>
   {/if}
 {/each}

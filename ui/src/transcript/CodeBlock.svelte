@@ -1,10 +1,13 @@
 <script lang="ts">
+  import { markMatches } from "../lib/marks";
+  import { useSought } from "../state/sought";
   import CopyButton from "../widgets/CopyButton.svelte";
 
   const HIGHLIGHT_LIMIT_CHARS = 30_000;
   const HIGHLIGHT_DELAY_MS = 120;
 
   let { code, language }: { code: string; language: string } = $props();
+  const sought = useSought();
   let drawn = "";
 
   // While code streams, new text is added plain and coloured in each pause.
@@ -14,6 +17,11 @@
     else element.textContent = text;
     const delay = drawn ? HIGHLIGHT_DELAY_MS : 0;
     drawn = text;
+    // Colours would cut a match into pieces.
+    if (sought()) {
+      element.textContent = text;
+      return markMatches(element, sought());
+    }
     if (!language || text.length > HIGHLIGHT_LIMIT_CHARS) return;
     const timer = setTimeout(async () => {
       const { highlight } = await import("../lib/highlight");

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { Brain, Paperclip } from "lucide";
   import type { Entries } from "../state/entries.svelte";
+  import { provideSought } from "../state/sought";
   import CopyButton from "../widgets/CopyButton.svelte";
   import Failure from "../widgets/Failure.svelte";
   import Icon from "../widgets/Icon.svelte";
@@ -31,6 +32,8 @@
     return next === entries.total ? !running : entries.at(next)?.type === "user";
   });
   const open = $derived(entries.unfolded.has(index));
+
+  provideSought(() => (entries.found?.index === index ? entries.found.text : undefined));
 
   function ontoggle() {
     if (!entries.unfolded.delete(index)) entries.unfolded.add(index);

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { ArrowDown } from "lucide";
-  import type { Snippet } from "svelte";
-  import { Virtualizer } from "virtua/svelte";
+  import { type Snippet, untrack } from "svelte";
+  import { Virtualizer, type VirtualizerHandle } from "virtua/svelte";
   import { desktop } from "../lib/ipc";
   import type { Entries } from "../state/entries.svelte";
   import IconButton from "../widgets/IconButton.svelte";
@@ -16,10 +16,13 @@
   }
 
   const NEAR_BOTTOM_PX = 24;
+  /** How long rows may take to load and to be measured. */
+  const SETTLE_MS = 1500;
   const UP_KEYS = ["ArrowUp", "PageUp", "Home"];
 
   let { entries, folder, running = false, children: after }: Props = $props();
   let scroller = $state<HTMLElement>();
+  let list = $state<VirtualizerHandle>();
   let away = $state(false);
   let following = true;
   let lastTop = 0;
@@ -73,6 +76,35 @@
     toBottom();
   });
 
+  const sought = $derived(entries.found && entries.found.index < entries.total && entries.found);
+
+  $effect(() => {
+    if (sought && list) return untrack(() => reveal(sought.index));
+  });
+
+  /** Keeps a row's first mark in view while the rows around it settle, or until the reader moves. */
+  function reveal(index: number) {
+    following = false;
+    entries.unfolded.add(index);
+    let deadline = Infinity;
+    const stop = () => (deadline = 0);
+    const moves = ["wheel", "keydown", "pointerdown"];
+    for (const move of moves) addEventListener(move, stop, { capture: true, once: true });
+    const timer = setInterval(() => {
+      if (performance.now() > deadline) return clearInterval(timer);
+      following = false;
+      const row = scroller?.querySelector(`[data-index="${index}"]`);
+      if (!row) return scroller?.scrollTo({ top: list?.getItemOffset(index) });
+      if (row.hasAttribute("data-entry"))
+        deadline = Math.min(deadline, performance.now() + SETTLE_MS);
+      (row.querySelector("mark") ?? row).scrollIntoView({ block: "center" });
+    }, 50);
+    return () => {
+      clearInterval(timer);
+      for (const move of moves) removeEventListener(move, stop, { capture: true });
+    };
+  }
+
   function onclick(event: MouseEvent) {
     if (!(event.target instanceof Element)) return;
     // What the reader unfolds must stay where it is.
@@ -105,6 +137,7 @@
     <div class="content" {@attach follow}>
       {#if scroller}
         <Virtualizer
+          bind:this={list}
           data={rows}
           scrollRef={scroller}
           startMargin={12}

@@ -1,13 +1,96 @@
 <script lang="ts">
+  import type { SvelteSet } from "svelte/reactivity";
+  import { matches } from "../lib/keys";
   import type { Listed } from "../state/listed";
   import ChatSummary from "./ChatSummary.svelte";
 
-  let { chats, query }: { chats: Listed[]; query?: string } = $props();
+  interface Props {
+    chats: Listed[];
+    query?: string;
+    /** With it, each row has a checkbox. */
+    selected?: SvelteSet<string>;
+    /** The up arrow was pressed in the first row. */
+    onleave?: () => void;
+    onselectall?: () => void;
+    /** Gets the selection, or else the row that Delete was pressed in. */
+    ondelete?: (ids: string[]) => void;
+  }
+
+  const PAGE = 10;
+
+  let { chats, query, selected, onleave, onselectall, ondelete }: Props = $props();
+  let list = $state<HTMLElement>();
+  /** The one row that Tab stops at. */
+  let current = $state(0);
+  /** Where a Shift-click's range starts. */
+  let anchor = 0;
+
+  export function focus(index: number) {
+    list?.querySelectorAll("button")[Math.max(0, Math.min(index, chats.length - 1))]?.focus();
+  }
+
+  function select(from: number, to: number, on: boolean) {
+    for (const { id } of chats.slice(Math.min(from, to), Math.max(from, to) + 1)) {
+      if (on) selected?.add(id);
+      else selected?.delete(id);
+    }
+  }
+
+  function onkeydown(event: KeyboardEvent, index: number, id: string) {
+    const targets: Record<string, number | undefined> = {
+      ArrowDown: index + 1,
+      ArrowUp: index - 1,
+      PageDown: index + PAGE,
+      PageUp: Math.max(0, index - PAGE),
+      Home: 0,
+      End: chats.length - 1,
+    };
+    const target = event.ctrlKey || event.metaKey || event.altKey ? undefined : targets[event.key];
+    if (target === -1) onleave?.();
+    else if (target !== undefined) {
+      if (event.shiftKey) select(index, target, true);
+      focus(target);
+    } else if (selected && event.key === " ") select(index, index, !selected.has(id));
+    else if (onselectall && matches(event, "Mod+A")) onselectall();
+    else if (ondelete && (event.key === "Delete" || matches(event, "Mod+Backspace"))) {
+      ondelete(selected?.size ? [...selected] : [id]);
+    } else if (selected?.size && event.key === "Escape") selected.clear();
+    else return;
+    event.preventDefault();
+  }
+
+  function check(event: MouseEvent & { currentTarget: HTMLInputElement }, index: number) {
+    select(event.shiftKey ? anchor : index, index, event.currentTarget.checked);
+    anchor = index;
+    focus(index);
+  }
 </script>
 
-<ul class="chat-list">
+<ul class="chat-list" bind:this={list}>
   {#each chats as chat, index (index)}
-    <li><button onclick={chat.run}><ChatSummary {chat} {query} /></button></li>
+    <li class={{ selected: selected?.has(chat.id) }}>
+      {#if selected}
+        <label>
+          <input
+            type="checkbox"
+            tabindex="-1"
+            aria-label="Select {chat.label}"
+            checked={selected.has(chat.id)}
+            onclick={(event) => check(event, index)}
+          />
+        </label>
+      {/if}
+      <button
+        tabindex={index === Math.min(current, chats.length - 1) ? 0 : -1}
+        onclick={chat.run}
+        onfocus={() => (current = index)}
+        onkeydown={(event) => onkeydown(event, index, chat.id)}
+        onkeyup={(event) => selected && event.key === " " && event.preventDefault()}
+      >
+        <ChatSummary {chat} {query} />
+        {#if selected?.has(chat.id)}<span class="offscreen">Selected</span>{/if}
+      </button>
+    </li>
   {/each}
 </ul>
 
@@ -16,14 +99,38 @@
     margin-inline: -8px;
   }
 
-  button {
+  li {
+    position: relative;
     display: flex;
-    width: 100%;
-    padding: 6px 8px;
     border-radius: var(--radius);
   }
 
-  button:hover {
+  li:hover {
     background: var(--hover);
+  }
+
+  li.selected {
+    background: color-mix(in srgb, var(--accent) 8%, transparent);
+  }
+
+  label {
+    display: flex;
+    flex: none;
+    justify-content: center;
+    align-items: start;
+    width: 28px;
+    padding-top: 10px;
+  }
+
+  input {
+    margin: 0;
+  }
+
+  button {
+    display: flex;
+    flex: 1;
+    min-width: 0;
+    padding: 6px 8px;
+    border-radius: var(--radius);
   }
 </style>

@@ -1,13 +1,26 @@
 <script lang="ts">
   import { count } from "../lib/format";
+  import { splitAtMatches } from "../lib/marks";
+  import { useSought } from "../state/sought";
+  import Marked from "./Marked.svelte";
+
+  const FURTHEST_MATCH = 300_000;
 
   /** Laying out megabytes would freeze the window, so long text is shown in parts. */
   let { text, limit = 4000 }: { text: string; limit?: number } = $props();
   let extra = $state(0);
-  const hidden = $derived(text.length - limit - extra);
+  const sought = useSought();
+  const end = $derived.by(() => {
+    const [before = "", match] = splitAtMatches(text, sought());
+    const pastMatch = match === undefined ? 0 : before.length + match.length + 200;
+    return Math.max(limit, Math.min(pastMatch, FURTHEST_MATCH)) + extra;
+  });
+  const hidden = $derived(text.length - end);
 </script>
 
-<div class="verbatim">{text.slice(0, limit + extra)}{hidden > 0 ? "…" : ""}</div>
+<div class="verbatim">
+  <Marked text={text.slice(0, end)} query={sought()} />{hidden > 0 ? "…" : ""}
+</div>
 {#if hidden > 0}
   <button class="link" onclick={() => (extra += 50_000)}>
     Show more ({count(hidden, "character")} left)

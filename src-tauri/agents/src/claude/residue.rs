@@ -1,6 +1,7 @@
 //! What it keeps of chats, and what Forget erases. Claude Code's own command removes every chat
 //! of a project, so it is not used.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 use history::disk::{children, is_plain, name_of, text_of};
 use history::json::{Json, Object};
 use history::lines::{last_with, read_span};
-use history::{Edit, Folder, Form, History, Ids, Keeps, Residue, Source, Survey, Target};
+use history::{Edit, Folder, Form, History, Holding, Ids, Keeps, Residue, Source, Survey, Target};
 use os::environment::Environment;
 use os::processes;
 use serde_json::Value;
@@ -31,13 +32,13 @@ const SIDE_FILES: &[(&str, &str, &str)] = &[
 
 /// The folders that hold nothing but what chats left.
 const KEPT: &[(&str, &str)] = &[
-    ("debug", "a debug log"),
+    ("debug", Holding::LOG),
     ("file-history", "a copy of an edited file"),
     ("image-cache", "a pasted image"),
     ("session-env", "a shell's environment"),
     ("shell-snapshots", "a shell's environment"),
     ("tasks", "a task list"),
-    ("telemetry", "unsent telemetry"),
+    ("telemetry", Holding::LOG),
     ("todos", "a task list"),
     ("usage-data", "a summary for /insights"),
 ];
@@ -45,7 +46,7 @@ const KEPT: &[(&str, &str)] = &[
 impl Keeps for Claude {
     fn add_holdings(&self, survey: &mut Survey) {
         let (root, user) = (survey.folder.path.clone(), survey.user);
-        survey.shared(&root.join("history.jsonl"), "the prompt history", Form::Plain);
+        survey.shared(&root.join("history.jsonl"), "a prompt history", Form::Plain);
         survey.named_files(&root.join("paste-cache"), "pasted text");
         survey.named_files(&root.join("plans"), "a plan");
         for project in children(&root.join("projects")) {
@@ -57,11 +58,11 @@ impl Keeps for Claude {
         for (folder, what) in KEPT {
             survey.files(&root.join(folder), what);
         }
-        for path in state_files(&root, user) {
+        for path in state_files(&state_folder(user), &root) {
             survey.shared(&path, "a project's last prompts", Form::Values(last_prompts));
         }
         survey.files(&scratch(user, survey.temporary()), "a scratch file");
-        survey.shared(&mcp_logs(user), "an MCP server's log", Form::Plain);
+        survey.shared(&mcp_logs(user), Holding::LOG, Form::Plain);
     }
 }
 
@@ -81,6 +82,7 @@ impl History for Claude {
         for (folder, pattern, what) in SIDE_FILES {
             residue.named(&root.join(folder), pattern, what);
         }
+        residue.link(root.join("debug/latest"), "a link to its debug log");
         for project in children(&root.join("projects")) {
             residue.named(&project, "{}", "its tool output and sub-agents");
             let index = project.join("sessions-index.json");
@@ -146,11 +148,13 @@ fn add_plans(target: &Target, residue: &mut Residue) {
         let tail = read_span(&file, length.saturating_sub(256 << 10)..length).ok()?;
         last_with(&tail, "slug", |record| record.get("slug").non_empty())
     };
-    let slugs: BTreeSet<_> = target.sources.iter().filter_map(slug).collect();
+    let transcripts = target.sources.iter().filter(|source| source.kind.is_one_session());
+    let slugs: BTreeSet<_> = transcripts.filter_map(slug).collect();
+    let others = LazyCell::new(|| BTreeSet::from_iter(target.others.iter().filter_map(slug)));
     for name in slugs.into_iter().filter(|name| is_plain(name)) {
         let plan = target.folder.path.join("plans").join(format!("{name}.md"));
         if plan.is_file() {
-            let shared = target.others.iter().any(|other| slug(other).as_ref() == Some(&name));
+            let shared = others.contains(&name);
             residue.unless_shared(plan, "its plan", shared);
         }
     }
@@ -164,7 +168,7 @@ fn add_history<'a>(target: &'a Target, residue: &mut Residue<'a>) {
             Some(id) => target.ids.contains(&id),
             // Older versions recorded only the folder.
             None => {
-                target.chat.folder.as_deref() == Some(Path::new(&*record.text("project")))
+                target.worked_in(|folder| *folder == Path::new(&*record.text("project")))
                     && target.is_own_prompt(&record.text("display"))
             }
         }
@@ -190,15 +194,18 @@ fn add_history<'a>(target: &'a Target, residue: &mut Residue<'a>) {
 }
 
 /// `.claude.json` and its backups.
-fn state_files(root: &Path, user: &Environment) -> Vec<PathBuf> {
-    let candidates = [state_folder(user), root.join("backups")].map(|folder| children(&folder));
+fn state_files(home: &Path, root: &Path) -> Vec<PathBuf> {
+    let candidates = [children(home), children(&root.join("backups"))];
     let is_state = |name: &str| name == STATE || name.starts_with(".claude.json.backup");
     candidates.into_iter().flatten().filter(|path| is_state(name_of(path))).collect()
 }
 
-/// Each project notes its last session.
+/// Each project notes its last session. Each saved chat has a copy of the file.
 fn add_state<'a>(target: &'a Target, residue: &mut Residue<'a>) {
-    for path in state_files(&target.folder.path, &target.user) {
+    let copies = target.twins.iter().flat_map(|twin| state_files(twin, twin));
+    for path in
+        state_files(&state_folder(&target.user), &target.folder.path).into_iter().chain(copies)
+    {
         let what = "its mention as the project's last session";
         residue.edit(json(path, what, &target.ids, |state, ids| {
             let Some(Value::Object(projects)) = state.get_mut("projects") else { return };

@@ -19,12 +19,28 @@ const INJECTED: &[&str] =
     &["<system-reminder>", "<local-command-caveat>", "<ide_opened_file>", "<ide_selection>"];
 const REMARKS: &[&str] = &[
     "<command-name>",
-    "<command-message>",
     "<local-command-std",
     "<bash-input>",
     "<bash-stdout>",
+    "<bash-stderr>",
     "<task-notification>",
     "[Request interrupted by user",
+];
+
+/// A command that is a prompt starts so, and one that only the terminal handles starts with its name.
+const PROMPT_COMMAND: &str = "<command-message>";
+const BOILERPLATE: &[&str] = &[
+    "agent_listing_delta",
+    "api-request",
+    "api-request-blob",
+    "api-request-shape",
+    "date",
+    "deferred_tools_delta",
+    "environment",
+    "model",
+    "prompt_snapshot",
+    "remote_session_change",
+    "skill_listing",
 ];
 
 /// The fields that hold a title, the best first. They are repeated, to stay near the end.
@@ -57,6 +73,10 @@ impl Transcripts for Claude {
         (extension == "jsonl" && matches!(folders.len(), 1 | 3..)).then_some(Kind::Lines)
     }
 
+    fn kind_at_top(&self, name: &str) -> Option<Kind> {
+        (name == "history.jsonl").then_some(Kind::Prompts)
+    }
+
     fn note_path(&self, _: &Path, names: &[&str], summary: &mut Summary) {
         if let [_, parent, "subagents", ..] = names {
             summary.parent = Some((*parent).to_owned());
@@ -64,10 +84,7 @@ impl Transcripts for Claude {
     }
 
     fn items(&self, record: &Object) -> Vec<Item> {
-        let content = || {
-            let message = record.get("message");
-            if message.is_object() { message.object().get("content") } else { message }
-        };
+        let content = || content(record);
         let entry = match &*record.text("type") {
             "user" if record.get("isMeta").is_true() => None,
             "user" if record.get("isCompactSummary").is_true() => notice(joined(content())),
@@ -87,6 +104,26 @@ impl Transcripts for Claude {
         entry.into_iter().map(Item::from).collect()
     }
 
+    /// The first versions kept a sub-agent's turns among its parent's.
+    fn is_sub_agents(&self, record: &Object) -> bool {
+        record.get("isSidechain").is_true()
+    }
+
+    /// After a compaction it can write earlier records again.
+    fn identity<'a>(&self, record: &Object<'a>) -> Option<[&'a str; 2]> {
+        let uuid = Some(record.get("uuid")).filter(|uuid| !uuid.is_null())?;
+        let said = if record.get("message").is_null() {
+            record.get("attachment")
+        } else {
+            content(record)
+        };
+        Some([uuid.raw(), said.raw()])
+    }
+
+    fn boilerplate(&self) -> &'static [&'static str] {
+        BOILERPLATE
+    }
+
     fn note_header(&self, record: &Object, _first: bool, summary: &mut Summary) {
         if summary.folder.is_none() {
             summary.folder = record.any(&["cwd", "project"]).non_empty().map(Into::into);
@@ -95,14 +132,20 @@ impl Transcripts for Claude {
         if summary.parent.is_none() && summary.id.starts_with("agent-") {
             summary.parent = record.get("sessionId").non_empty().filter(|id| *id != summary.id);
         }
-        if summary.name.is_none() && record.text("type") == "summary" {
-            summary.name = title(&record.text("summary"));
-        }
     }
 
     fn name_in(&self, tail: &[u8]) -> Option<String> {
         let last = |field| last_with(tail, field, |record| title(&record.text(field)));
-        TITLE_FIELDS.into_iter().find_map(last)
+        // Up to version 2.1 it put summaries of other chats in a transcript too.
+        let own_summary = |record: &Object| {
+            let leaf = record.get("leafUuid").non_empty()?;
+            let summary = title(&record.text("summary"))?;
+            last_with(tail, &leaf, |other| (other.text("uuid") == leaf).then(|| summary.clone()))
+        };
+        TITLE_FIELDS
+            .into_iter()
+            .find_map(last)
+            .or_else(|| last_with(tail, "\"summary\"", own_summary))
     }
 
     fn place_copy(&self, _: &Path, to: &Destination) -> Option<Placement> {
@@ -114,6 +157,11 @@ impl Transcripts for Claude {
                 && !record.get("isSidechain").is_true()
         }))
     }
+}
+
+fn content<'a>(record: &Object<'a>) -> Json<'a> {
+    let message = record.get("message");
+    if message.is_object() { message.object().get("content") } else { message }
 }
 
 fn prompt(content: Json) -> Vec<Item> {
@@ -130,6 +178,9 @@ fn prompt(content: Json) -> Vec<Item> {
     said.retain(|text| !(starts_with_any(text, INJECTED) && text.trim_end().ends_with('>')));
     let remarks = said.extract_if(.., |text| starts_with_any(text, REMARKS));
     items.extend(remarks.filter_map(|text| notice(without_tags(&text))).map(Item::from));
+    for text in said.iter_mut().filter(|text| starts_with_any(text, &[PROMPT_COMMAND])) {
+        *text = without_tags(text);
+    }
     items.extend(user(said, attachments).map(Item::from));
     items
 }
@@ -163,7 +214,8 @@ fn outcome(block: &Object) -> Item {
 fn without_tags(text: &str) -> String {
     static TAG: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
         let pattern = r"<command-message>[^<]*|</?(command|local-command|bash|task)-[a-z]+>";
-        regex::Regex::new(&format!("[ \n]*(?:{pattern})[ \n]*")).expect("the pattern is valid")
+        regex::Regex::new(&format!("[ \n]*(?:(?:{pattern})[ \n]*)+")).expect("the pattern is valid")
     });
-    TAG.replace_all(text, " ").trim().to_owned()
+    let mark = if text.starts_with("<bash-input>") { "!" } else { "" };
+    format!("{mark}{}", TAG.replace_all(text, " ").trim())
 }

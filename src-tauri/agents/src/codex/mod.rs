@@ -2,10 +2,12 @@
 
 mod config;
 mod recipe;
+mod remnants;
 mod residue;
 mod safety;
 mod streamed;
 mod transcripts;
+mod wrappers;
 
 use acp::Quirks;
 use history::History;

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use history::disk::{children, name_of, text_of};
-use history::{Edit, Form, History, Keeps, Residue, Schema, Survey, Target};
+use history::{Edit, Form, History, Holding, Keeps, Residue, Schema, Survey, Target};
 use os::environment::Environment;
 
 use super::config::CONFIG;
 use super::recipe::DATABASES_VAR;
+use super::remnants::{ITEMS, THREADS};
 use super::{Codex, streamed};
 
 const SIDE_FILES: &[(&str, &str, &str)] = &[
@@ -17,6 +18,7 @@ const SIDE_FILES: &[(&str, &str, &str)] = &[
     ("tui-thread-reference-capabilities", "{}*", "its terminal state"),
 ];
 
+const PASTED: &str = "codex-clipboard-";
 const BY_THREAD: &str = "thread_id = ?1";
 
 const LOG: &str = "logs_2.sqlite";
@@ -49,17 +51,17 @@ const DATABASES: &[(&str, Schema)] = &[
         "goals_1.sqlite",
         schema(&[("thread_goal_continuation_deferrals", BY_THREAD), ("thread_goals", BY_THREAD)]),
     ),
-    ("logs_1.sqlite", Schema { is_log: true, ..schema(&[("logs", BY_THREAD)]) }),
-    (LOG, Schema { is_log: true, ..schema(&[("logs", LOGGED)]) }),
+    ("logs_1.sqlite", schema(&[("logs", BY_THREAD)])),
+    (LOG, schema(&[("logs", LOGGED)])),
     ("memories_1.sqlite", schema(&[("jobs", "job_key = ?1"), ("stage1_outputs", BY_THREAD)])),
     // A trigger on the first table writes to the second.
     (
         "queue_1.sqlite",
         schema(&[("queued_items", BY_THREAD), ("queued_thread_revisions", BY_THREAD)]),
     ),
-    ("state_5.sqlite", STATE),
+    (THREADS, STATE),
     (
-        "thread_history_1.sqlite",
+        ITEMS,
         schema(&[
             ("thread_history_projection_state", BY_THREAD),
             ("thread_realtime_items", BY_THREAD),
@@ -77,9 +79,9 @@ const fn schema(tables: &'static [(&'static str, &'static str)]) -> Schema {
 impl Keeps for Codex {
     fn add_holdings(&self, survey: &mut Survey) {
         let root = survey.folder.path.clone();
-        survey.shared(&root.join("history.jsonl"), "the prompt history", Form::Plain);
+        survey.shared(&root.join("history.jsonl"), "a prompt history", Form::Plain);
         survey.shared(&root.join("session_index.jsonl"), "the index of names", Form::Plain);
-        survey.shared(&root.join("log"), "a log", Form::Plain);
+        survey.shared(&root.join("log"), Holding::LOG, Form::Plain);
         for tree in survey.folder.trees.clone() {
             survey.files(&tree, "a transcript that is not listed");
         }
@@ -92,7 +94,14 @@ impl Keeps for Codex {
                 || columns.iter().any(|column| column == "thread_id" || column == "job_key")
         });
         for path in databases(&root, survey.user) {
-            survey.shared(&path, "a database", of_chats);
+            let what =
+                if name_of(&path).starts_with("logs") { Holding::LOG } else { Holding::MESSAGES };
+            survey.shared(&path, what, of_chats);
+        }
+        for image in
+            children(&survey.temporary()).iter().filter(|path| name_of(path).starts_with(PASTED))
+        {
+            survey.named_files(image, "a pasted image");
         }
     }
 }
@@ -103,6 +112,7 @@ impl History for Codex {
         for (folder, pattern, what) in SIDE_FILES {
             residue.named(&root.join(folder), pattern, what);
         }
+        residue.named_in_chats(&target.temporary(), PASTED, "a pasted image");
         residue.keyed_lines(
             root.join("history.jsonl"),
             "session_id",
@@ -128,21 +138,19 @@ impl History for Codex {
     fn also_to_stop(&self) -> Option<&'static str> {
         Some("run `codex app-server daemon stop`")
     }
-
-    /// Without plugins, which would be fetched from the network.
-    fn delete_arguments(&self) -> Option<&'static [&'static str]> {
-        Some(&["delete", "--disable", "plugins", "--force"])
-    }
 }
 
-/// Those in Codex's own folder, and in any other that the user has named for them.
-fn databases(root: &Path, user: &Environment) -> Vec<PathBuf> {
+/// The folder that the user has named for its databases, unless that is its own.
+pub fn moved_databases(root: &Path, user: &Environment) -> Option<PathBuf> {
     let config = text_of(&root.join(CONFIG)).parse::<toml_edit::DocumentMut>().ok();
     let configured = config.as_ref().and_then(|config| config.get("sqlite_home")?.as_str());
     let moved = configured.map(AsRef::as_ref).or(user.get(DATABASES_VAR));
     let moved = moved.map(|folder| root.join(user.expand(folder)));
-    let mut folders = vec![root.to_owned()];
-    folders.extend(moved.filter(|moved| moved.canonicalize().ok() != root.canonicalize().ok()));
-    let files = folders.iter().flat_map(|folder| children(folder));
+    moved.filter(|moved| moved.canonicalize().ok() != root.canonicalize().ok())
+}
+
+fn databases(root: &Path, user: &Environment) -> Vec<PathBuf> {
+    let folders = [Some(root.to_owned()), moved_databases(root, user)];
+    let files = folders.iter().flatten().flat_map(|folder| children(folder));
     files.filter(|path| path.extension().is_some_and(|end| end == "sqlite")).collect()
 }

@@ -57,7 +57,8 @@ fn terminals(log: &Path, target: &Target) -> Result<BTreeMap<String, Terminal>> 
     let database = sqlite::open_to_read(log)?;
     let mut query = database.prepare(DURING)?;
     let mut terminals = BTreeMap::<String, Terminal>::new();
-    for id in target.ids.all() {
+    let mut logged = database.prepare("SELECT 1 FROM logs WHERE thread_id = ?1")?;
+    for id in target.ids.all().filter(|id| logged.exists([id]).unwrap_or(true)) {
         let mut rows = query.query([id])?;
         while let Some(row) = rows.next()? {
             let terminal = terminals.entry(row.get(1)?).or_default();

@@ -5,30 +5,21 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use history::disk::{is_uuid, name_of, text_of};
-use history::item::{
-    Item, agent, error, joined, notice, starts_with_any, texts, thought, title, tool_call, user,
-};
+use history::item::{Item, agent, error, joined, notice, thought, title, tool_call};
 use history::json::{Json, Object};
-use history::{Base, Destination, Kind, Placement, Places, Summary, Transcripts};
-use model::{Entry, Status};
+use history::{Base, Destination, Kind, Messages, Placement, Places, Source, Summary, Transcripts};
+use model::{Entry, Result, Status};
 use os::environment::Environment;
+use rusqlite::Connection;
 
 use super::recipe::{DATABASES_VAR, RECIPE};
+use super::remnants::{self, THREADS, parent_in};
+use super::residue::moved_databases;
+use super::wrappers::prompt;
 use super::{Codex, TITLE};
 
-/// Text in a user message that the user did not type.
-const INJECTED: &[&str] = &[
-    "<environment_context>",
-    "<user_instructions>",
-    "# AGENTS.md instructions",
-    "<turn_aborted>",
-    "<subagent_notification>",
-    "<recommended_plugins>",
-    "<skill>",
-    "<image>",
-    "<image name=",
-    "</image>",
-];
+/// In the prompt of an approval review.
+const REVIEWED: &str = "Reviewed Codex session id: ";
 
 impl Transcripts for Codex {
     fn name(&self) -> &'static str {
@@ -44,23 +35,27 @@ impl Transcripts for Codex {
     }
 
     fn places(&self, user: &Environment) -> Places {
-        Places { folder: RECIPE.real_folder(user), trees: RECIPE.strays.trees, ..Places::default() }
+        let folder = RECIPE.real_folder(user);
+        let database = moved_databases(&folder, user).map(|moved| moved.join(THREADS));
+        Places { folder, trees: RECIPE.strays.trees, database, ..Places::default() }
     }
 
     fn may_hold_chats(&self, folders: &[&str]) -> bool {
         folders.len() <= 3
     }
 
-    fn kind_in_tree(&self, _: &[&str], _: &str, extension: &str) -> Option<Kind> {
-        match extension {
-            "jsonl" => Some(Kind::Lines),
-            "zst" => Some(Kind::Compressed),
-            _ => None,
-        }
+    fn kind_in_tree(&self, _: &[&str], stem: &str, extension: &str) -> Option<Kind> {
+        (extension == "jsonl" || extension == "zst" && stem.ends_with(".jsonl"))
+            .then_some(Kind::Lines)
     }
 
     fn kind_at_top(&self, name: &str) -> Option<Kind> {
-        (name == "session_index.jsonl").then_some(Kind::Names)
+        match name {
+            "session_index.jsonl" => Some(Kind::Names),
+            "history.jsonl" => Some(Kind::Prompts),
+            THREADS => Some(Kind::Database),
+            _ => None,
+        }
     }
 
     fn note_path(&self, path: &Path, _: &[&str], summary: &mut Summary) {
@@ -94,14 +89,18 @@ impl Transcripts for Codex {
             if let Some(id) = meta.any(&["id", "session_id"]).non_empty() {
                 summary.id = id;
             }
-            let spawn = meta.object("source").object("subagent").object("thread_spawn");
-            let parent = |of: &Object| of.get("parent_thread_id").non_empty();
-            summary.parent = parent(meta).or_else(|| parent(&spawn));
+            let parent = meta.get("parent_thread_id").non_empty();
+            summary.parent = parent.or_else(|| parent_in(&meta.object("source")));
             summary.folder = meta.get("cwd").non_empty().map(Into::into);
             let base = meta.object("history_base");
             let length = base.get("end_byte_offset").number().and_then(|n| n.try_into().ok());
             summary.base = (base.get("thread_id").non_empty().zip(length))
                 .map(|(file_id, length)| Base { file_id, length });
+        } else if summary.is_stray() {
+            let said = joined(record.object("payload").any(&["content", "message"]));
+            let reviewed = said.rsplit_once(REVIEWED).and_then(|(_, id)| id.get(..36));
+            summary.parent =
+                reviewed.filter(|id| is_uuid(id)).map(Into::into).or(summary.parent.take());
         } else if summary.folder.is_none() {
             let context = joined(record.get("content"));
             let tagged =
@@ -109,6 +108,18 @@ impl Transcripts for Codex {
             let folder = record.object("payload").get("cwd").non_empty();
             summary.folder = folder.or(tagged.map(|(cwd, _)| cwd.to_owned())).map(Into::into);
         }
+    }
+
+    fn boilerplate(&self) -> &'static [&'static str] {
+        &["session_meta", "developer", "additional_tools", "turn_context", "world_state"]
+    }
+
+    fn sessions_in(&self, database: &Connection) -> Result<Vec<Summary>> {
+        remnants::sessions(database)
+    }
+
+    fn messages(&self, source: &Source) -> Result<Box<dyn Messages>> {
+        remnants::messages(source)
     }
 
     fn writes_on_first_turn(&self) -> bool {
@@ -127,7 +138,7 @@ impl Transcripts for Codex {
     }
 
     fn place_copy(&self, path: &Path, to: &Destination) -> Option<Placement> {
-        let name = name_of(path);
+        let name = name_of(path).trim_end_matches(".zst");
         let day = name.strip_prefix("rollout-")?.get(..10)?;
         day.parse::<jiff::civil::Date>().ok()?;
         let folder = to.folder.join("sessions").join(day.split('-').collect::<PathBuf>());
@@ -140,7 +151,10 @@ fn response(item: &Object) -> Option<Item> {
     let call = item.text("call_id");
     let entry = match &*item.text("type") {
         "message" | "" => match &*item.text("role") {
-            "user" => prompt(item.any(&["content", "message"])),
+            "user" => {
+                let about = item.object("internal_chat_message_metadata_passthrough");
+                prompt(item.any(&["content", "message"]), about.get("content_item_kinds"))
+            }
             "assistant" => agent(joined(item.any(&["content", "message"]))),
             _ => None,
         },
@@ -167,7 +181,7 @@ fn response(item: &Object) -> Option<Item> {
 fn event(event: &Object) -> Option<Item> {
     let failure = || joined(event.object("error").get("message"));
     match &*event.text("type") {
-        "user_message" => prompt(event.get("message")).map(Item::Echo),
+        "user_message" => prompt(event.get("message"), Json::NULL).map(Item::Echo),
         "agent_message" => agent(joined(event.get("message"))).map(Item::Echo),
         "turn_aborted" => notice("The turn was interrupted.").map(Item::from),
         "thread_rolled_back" => notice("The conversation was rewound.").map(Item::from),
@@ -175,13 +189,6 @@ fn event(event: &Object) -> Option<Item> {
         "task_complete" => error(failure()).map(Item::from),
         _ => None,
     }
-}
-
-fn prompt(content: Json) -> Option<Entry> {
-    let mut said = texts(content);
-    said.retain(|text| !starts_with_any(text, INJECTED));
-    let images = content.items().into_iter().filter(|b| b.object().text("type") == "input_image");
-    user(said, images.map(|_| "image".to_owned()).collect())
 }
 
 /// The shell tool of older versions wraps its output in JSON of its own.

@@ -7,7 +7,7 @@ use history::disk::{children, name_of, text_of};
 use history::item::Item;
 use history::json::Object;
 use history::{
-    Edit, Folder, Form, History, Keeps, Residue, Survey, Target, Transcripts, running_on,
+    Edit, Folder, Form, History, Holding, Keeps, Residue, Survey, Target, Transcripts, running_on,
 };
 use model::Entry;
 use serde_json::Value;
@@ -28,9 +28,10 @@ impl Keeps for Gemini {
         // `bin` holds the programs that it downloads.
         for project in children(&root.join("tmp")).iter().filter(|path| name_of(path) != "bin") {
             let prompts = Form::Values(|log| log.items());
-            survey.shared(&project.join("logs.json"), "the prompt history", prompts);
-            survey.files(&project.join("shell_history"), "the shell history");
+            survey.shared(&project.join("logs.json"), "a prompt history", prompts);
+            survey.files(&project.join("shell_history"), "a shell history");
             survey.files(&project.join("tool-outputs"), "saved tool output");
+            survey.files(&project.join("logs"), Holding::LOG);
             for path in children(project).iter().filter(|path| name_of(path) != PROJECT_ROOT) {
                 survey.named_files(path, "a file beside the transcripts");
             }
@@ -59,7 +60,9 @@ impl History for Gemini {
             for (folder, pattern, what) in SIDE_FILES {
                 residue.named(&project.join(folder), pattern, what);
             }
-            let mentions = |text: &str| ids.all().any(|id| text.contains(id));
+            residue.named_in_chats(&project.join("images"), "clipboard-", "a pasted image");
+            residue.shell_history(project.join("shell_history"), &project.join("logs.json"));
+            let mentions = |text: &str| ids.occur_in(text) || ids.all().any(|id| text.contains(id));
             let what = "its lines in the prompt history";
             residue.edit(Edit::json(project.join("logs.json"), what, mentions, |log| {
                 if let Value::Array(prompts) = log {

@@ -20,7 +20,12 @@ use super::recipe::{PROJECT_ROOT, RECIPE};
 use super::{Gemini, TITLE};
 
 /// Text in a user message that the user did not type.
-const INJECTED: &[&str] = &["<session_context>", "<hook_context>"];
+const INJECTED: &[&str] = &["<session_context>", "<hook_context>", "System: Please continue."];
+/// How it records a `!` command.
+const SHELL: [&str; 2] = [
+    "I ran the following shell command:\n```sh\n",
+    "\n```\n\nThis produced the following result:\n```\n",
+];
 
 impl Transcripts for Gemini {
     fn name(&self) -> &'static str {
@@ -48,8 +53,9 @@ impl Transcripts for Gemini {
         folders.get(1).is_none_or(|side| *side == "chats" && folders.len() <= 3)
     }
 
-    fn kind_in_tree(&self, folders: &[&str], _: &str, extension: &str) -> Option<Kind> {
+    fn kind_in_tree(&self, folders: &[&str], stem: &str, extension: &str) -> Option<Kind> {
         match (folders.len(), extension) {
+            (1, "json") if stem == "logs" => Some(Kind::Prompts),
             (2.., "jsonl") => Some(Kind::Lines),
             (2.., "json") => Some(Kind::Document),
             _ => None,
@@ -60,7 +66,10 @@ impl Transcripts for Gemini {
         if let [_, "chats", parent, _] = names {
             summary.parent = Some((*parent).to_owned());
         }
-        let root = path.ancestors().nth(2).map(|project| text_of(&project.join(PROJECT_ROOT)));
+        let root = path
+            .ancestors()
+            .nth(names.len().min(3) - 1)
+            .map(|project| text_of(&project.join(PROJECT_ROOT)));
         summary.folder = root.filter(|root| !root.is_empty()).map(|root| root.trim().into());
     }
 
@@ -141,9 +150,19 @@ fn message(message: &Object) -> Vec<Item> {
                 let thought = thought.object();
                 ["subject", "description"].map(|field| thought.get(field).non_empty())
             });
-            thinking = thought(thoughts.flatten().collect::<Vec<_>>().join("\n"));
+            // A resumed chat's replies are written again, with their thinking among the parts.
+            let (marked, said): (Vec<_>, Vec<_>) = content
+                .items()
+                .into_iter()
+                .partition(|part| part.object().get("thought").is_true());
+            let mut thoughts: Vec<_> = thoughts.flatten().collect();
+            if thoughts.is_empty() {
+                thoughts.extend(marked.iter().flat_map(|part| texts(*part)));
+            }
+            thinking = thought(thoughts.join("\n"));
             calls = message.get("toolCalls").items();
-            agent(joined(content))
+            let said = if marked.is_empty() { vec![content] } else { said };
+            agent(Vec::from_iter(said.into_iter().flat_map(texts)).join("\n"))
         }
         "info" | "warning" => notice(joined(content)),
         "error" => error(joined(content)),
@@ -162,6 +181,10 @@ fn message(message: &Object) -> Vec<Item> {
 fn prompt(content: Json) -> Option<Entry> {
     let mut said = texts(content);
     said.retain(|text| !starts_with_any(text, INJECTED));
+    let shell = said.first().and_then(|text| text.strip_prefix(SHELL[0])?.split_once(SHELL[1]));
+    if let Some((command, output)) = shell {
+        return notice(format!("!{command}\n{}", output.trim_end_matches("\n```")));
+    }
     let attached = |part: Json| part.object().object("inlineData").get("mimeType").non_empty();
     user(said, content.items().into_iter().filter_map(attached).collect())
 }

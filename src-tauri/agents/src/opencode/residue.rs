@@ -4,30 +4,46 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use history::disk::{children, is_plain, is_uuid, name_of, read_document, text_of};
 use history::json::{Object, decode};
-use history::{Edit, Folder, Form, History, Keeps, Kind, Residue, Schema, Source, Survey, Target};
+use history::{
+    Edit, Folder, Form, History, Holding, Keeps, Kind, Residue, Schema, Source, Survey, Target,
+    sqlite,
+};
 use jiff::Timestamp;
 
 use super::OpenCode;
 use super::recipe::state_folder;
-use super::storage::{Message, Stored};
+use super::storage::{Stored, message_files};
 
 const SAMPLE_BYTES: usize = 2000;
 const BY_SESSION: &str = "session_id = ?1";
 
+/// Version 2 keeps each attachment once, for all the sessions that have it.
+const OWN_BLOBS: &str = "hash IN (SELECT hash FROM blob_ref WHERE session_id = ?1)
+    AND NOT EXISTS (SELECT 1 FROM blob_ref WHERE hash = blob.hash AND session_id != ?1)";
+
 const SCHEMA: Schema = Schema::of(&[
+    ("blob", OWN_BLOBS),
+    ("blob_ref", BY_SESSION),
     ("event", "aggregate_id = ?1"),
     ("event_sequence", "aggregate_id = ?1"),
+    ("instruction_entry", BY_SESSION),
+    ("instruction_state", BY_SESSION),
+    ("job", BY_SESSION),
     ("part", BY_SESSION),
     ("message", BY_SESSION),
     ("session_context_epoch", BY_SESSION),
+    ("session_inbox", BY_SESSION),
     ("session_input", BY_SESSION),
     ("session_message", BY_SESSION),
+    ("session_pending", BY_SESSION),
     ("session_share", BY_SESSION),
     ("todo", BY_SESSION),
     ("session", "id = ?1 OR parent_id = ?1"),
+    ("session_v2", "id = ?1 OR parent_id = ?1"),
 ]);
 
 impl Keeps for OpenCode {
@@ -35,21 +51,22 @@ impl Keeps for OpenCode {
         let root = survey.folder.path.clone();
         let of_chats = Form::Database(|table, columns| {
             table.starts_with("session")
+                || table.ends_with("blob")
                 || columns.iter().any(|column| column == "session_id" || column == "aggregate_id")
         });
         for path in databases(&survey.folder) {
-            survey.shared(&path, "a database", of_chats);
+            survey.shared(&path, Holding::MESSAGES, of_chats);
         }
         let storage = root.join("storage");
-        survey.shared(&storage.join("part"), "a message", Form::Values(|part| vec![part]));
-        for folder in ["message", "session", "session_diff", "todo"] {
+        survey.messages(message_files);
+        for folder in ["message", "part", "session", "session_diff", "todo"] {
             survey.files(&storage.join(folder), "a message or a list of edits");
         }
         survey.named_files(&root.join("tool-output"), "saved tool output");
-        survey.shared(&root.join("log"), "a log", Form::Plain);
+        survey.shared(&root.join("log"), Holding::LOG, Form::Plain);
         let state = state_folder(survey.user).join("opencode");
         for name in ["prompt-history.jsonl", "prompt-stash.jsonl"] {
-            survey.files(&state.join(name), "the prompt history");
+            survey.files(&state.join(name), "a prompt history");
         }
         for (repository, worktree) in snapshots(&root) {
             survey.snapshots(&repository, worktree.as_deref());
@@ -87,11 +104,11 @@ impl History for OpenCode {
         for folder in ["session_diff", "session_share", "share", "todo"] {
             residue.named(&storage.join(folder), "{}.json", "its edits, tasks or sharing");
         }
-        for source in &target.sources {
-            add_tool_output(target, residue, source);
-            if source.kind == Kind::Header {
-                add_message_files(residue, source);
-            }
+        add_tool_output(target, residue);
+        for source in target.sources.iter().filter(|source| source.kind == Kind::Header) {
+            message_files(source)
+                .into_iter()
+                .for_each(|path| residue.side_file(path, "its messages"));
         }
         add_snapshots(target, residue);
         for log in children(&root.join("log")) {
@@ -107,25 +124,26 @@ impl History for OpenCode {
         }
     }
 
-    /// Without plugins, which would be fetched from the network.
-    fn delete_arguments(&self) -> Option<&'static [&'static str]> {
-        Some(&["session", "delete", "--pure"])
+    /// It takes down the page that a chat was shared on. Plugins would be fetched from the network.
+    fn own_deletes(&self, target: &Target) -> Vec<Vec<String>> {
+        let shared = databases(&target.folder).into_iter().filter_map(|path| shared_in(&path).ok());
+        let own = shared.flatten().filter(|id| target.ids.contains(id) && self.is_generated(id));
+        own.map(|id| ["session", "delete", "--pure", &id].map(str::to_owned).into()).collect()
     }
 }
 
-/// The parts go first, because they are found through the messages.
-fn add_message_files(residue: &mut Residue, source: &Source) {
-    let stored = Stored::in_files(&source.path, &source.summary.id);
-    let Stored::Files { storage, loose_parts, .. } = &stored else { return };
-    for Message { id, .. } in stored.messages(0).into_iter().flatten().flatten() {
-        let folder = is_plain(&id).then(|| storage.join("part").join(&id));
-        for path in folder.iter().chain(loose_parts.get(&id).into_iter().flatten()) {
-            residue.side_file(path.clone(), "a message's text");
-        }
+fn shared_in(database: &Path) -> model::Result<BTreeSet<String>> {
+    let (database, mut ids) = (sqlite::open_to_read(database)?, BTreeSet::new());
+    let queries = [
+        "SELECT session_id FROM session_share",
+        "SELECT id FROM session WHERE share_url IS NOT NULL",
+        "SELECT id FROM session_v2 WHERE share_url IS NOT NULL",
+    ];
+    // Each version has only some of these tables.
+    for mut query in queries.into_iter().filter_map(|query| database.prepare(query).ok()) {
+        ids.extend(query.query_map([], |row| row.get::<_, String>(0))?.flatten());
     }
-    if is_plain(&source.summary.id) {
-        residue.side_file(storage.join("message").join(&source.summary.id), "its messages");
-    }
+    Ok(ids)
 }
 
 /// What a tool call recorded of its output, which is also saved to a file if it is long.
@@ -149,7 +167,10 @@ impl Output {
                 let part = decode(part);
                 let state = Object::parse(&part).unwrap_or_default().object("state");
                 let metadata = state.object("metadata");
-                let path = metadata.get("outputPath").non_empty();
+                let paths = [metadata.get("outputPath")]
+                    .into_iter()
+                    .chain(state.get("outputPaths").items());
+                let path = paths.filter_map(|path| path.non_empty()).next();
                 let shown = metadata.text("output");
                 let shown = shown.trim_start_matches("...\n\n");
                 outputs.push(Self {
@@ -173,12 +194,13 @@ impl Output {
     }
 }
 
-fn add_tool_output(target: &Target, residue: &mut Residue, source: &Source) {
-    let own = Output::all_in(source);
+fn add_tool_output(target: &Target, residue: &mut Residue) {
+    let of = |sources: &[Arc<Source>]| {
+        Vec::from_iter(sources.iter().flat_map(|one| Output::all_in(one)))
+    };
+    let own = LazyCell::new(|| of(&target.sources));
     // A fork copies the parts and shares their files.
-    let others = LazyCell::new(|| {
-        Vec::from_iter(target.others.iter().flat_map(|other| Output::all_in(other)))
-    });
+    let others = LazyCell::new(|| of(&target.others));
     for file in children(&target.folder.path.join("tool-output")) {
         let modified = file.symlink_metadata().and_then(|file| file.modified()).ok();
         let written = modified.and_then(|time| time.try_into().ok()).unwrap_or(Timestamp::MIN);
@@ -194,7 +216,7 @@ fn add_snapshots(target: &Target, residue: &mut Residue) {
     for (repository, worktree) in snapshots(&target.folder.path) {
         let Some(worktree) = worktree else { continue };
         let inside = |folder: &PathBuf| folder.starts_with(&worktree);
-        if !target.chat.folder.as_ref().is_some_and(inside) {
+        if !target.worked_in(inside) {
             continue;
         }
         let shared = target.others.iter().any(|o| o.summary.folder.as_ref().is_none_or(inside));
@@ -228,5 +250,9 @@ fn is_own_input(target: &Target, record: &Object) -> bool {
             input = input.replacen(&placeholder, &text, 1);
         }
     }
-    target.is_own_prompt(&input)
+    if record.text("mode") == "shell" {
+        target.is_own_command(&input)
+    } else {
+        target.is_own_prompt(&input)
+    }
 }

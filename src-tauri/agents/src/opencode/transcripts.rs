@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use history::item::{agent, error, finish, joined, notice, thought, title, tool_call, user};
-use history::json::{Object, decode};
-use history::{Kind, Messages, Places, Query, Source, Stream, Summary, Transcripts};
+use history::json::{Json, Object, decode};
+use history::{Kind, Messages, Places, Source, Stream, Summary, Transcripts, sqlite};
 use jiff::Timestamp;
 use model::{Entry, Error, Result};
 use os::environment::Environment;
@@ -73,10 +73,27 @@ impl Transcripts for OpenCode {
 
     /// Those that have a message: OpenCode also records sessions that never had a prompt.
     fn sessions_in(&self, database: &Connection) -> Result<Vec<Summary>> {
-        let mut sessions = database.prepare(
-            "SELECT id, parent_id, title, directory, time_updated FROM session
-             WHERE EXISTS (SELECT 1 FROM message WHERE session_id = session.id)",
-        )?;
+        let tables = sqlite::tables(database)?;
+        let present = |names: &[&'static str]| -> Vec<_> {
+            names.iter().copied().filter(|name| tables.iter().any(|table| table == name)).collect()
+        };
+        let spoken = present(&["message", "session_message"]).into_iter().map(|table| {
+            let by_user = if table == "message" { "" } else { "AND type = 'user'" };
+            format!("EXISTS (SELECT 1 FROM {table} WHERE session_id = chat.id {by_user})")
+        });
+        let spoken = Vec::from_iter(spoken).join(" OR ");
+        let sessions = present(&["session", "session_v2"]).into_iter().map(|table| {
+            format!("SELECT id, parent_id, title, directory, time_updated FROM {table}")
+        });
+        let sessions = Vec::from_iter(sessions).join(" UNION ALL ");
+        if spoken.is_empty() || sessions.is_empty() {
+            return Err(Error::failed("it is of a version that Sennight does not know"));
+        }
+        // With `max`, SQLite takes the other columns from the latest of a session's two rows.
+        let mut sessions = database.prepare(&format!(
+            "SELECT id, parent_id, title, directory, max(time_updated) FROM ({sessions}) AS chat
+             WHERE {spoken} GROUP BY id"
+        ))?;
         let summaries = sessions.query_map([], |row| {
             let text = |column| row.get::<_, String>(column).ok().filter(|text| !text.is_empty());
             Ok(Summary {
@@ -101,19 +118,6 @@ impl Transcripts for OpenCode {
     fn messages(&self, source: &Source) -> Result<Box<dyn Messages>> {
         Ok(Box::new(Stored::of(source)?))
     }
-
-    fn search(&self, database: &Connection, id: &str, query: &Query) -> Result<Option<String>> {
-        let mut parts = database.prepare_cached("SELECT data FROM part WHERE session_id = ?1")?;
-        let mut rows = parts.query([id])?;
-        while let Some(row) = rows.next()? {
-            if query.may_be_in(row.get_ref(0)?.as_bytes().unwrap_or_default()) {
-                let ids = message_ids(database, id)?;
-                let messages = ids.iter().map(|id| message_in_rows(database, id).map(entries));
-                return query.snippet_in_any(messages);
-            }
-        }
-        Ok(None)
-    }
 }
 
 impl Messages for Stored {
@@ -127,12 +131,35 @@ fn chosen_title(text: &str) -> Option<String> {
 }
 
 fn entries(message: Message) -> Vec<Entry> {
-    let info = decode(&message.info);
-    let info = Object::parse(&info).unwrap_or_default();
+    let json = decode(&message.info);
+    let info = Object::parse(&json).unwrap_or_default();
     let parts: Vec<_> = message.parts.iter().map(|part| decode(part)).collect();
     let parts = parts.iter().filter_map(|part| Object::parse(part));
+    let whole = match message.kind.as_deref() {
+        Some("user") => {
+            let name = |file: Json| file.object().any(&["name", "mime"]).non_empty();
+            let files = info.get("files").items().into_iter().filter_map(name).collect();
+            user(Vec::from_iter(info.get("text").non_empty()), files)
+        }
+        Some("shell") => Json::parse(&json).map(|shell| {
+            let mut tool = tool_call(&message.id, "shell", shell);
+            let output = info.get("output").non_empty();
+            finish(
+                &mut tool,
+                false,
+                output.unwrap_or_else(|| info.object("output").text("output").into()),
+            );
+            Entry::Tool(tool)
+        }),
+        Some("compaction") => notice("The conversation was compacted."),
+        _ => None,
+    };
+    if let Some(entry) = whole {
+        return vec![entry];
+    }
     if info.text("role") != "user" {
-        let failure = joined(info.object("error").object("data").get("message"));
+        let failure = info.object("error");
+        let failure = joined(failure.object("data").get("message")) + &failure.text("message");
         return parts.filter_map(|part| reply_part(&part)).chain(error(failure)).collect();
     }
     let (mut said, mut attachments) = (Vec::new(), Vec::new());
@@ -156,10 +183,17 @@ fn reply_part(part: &Object) -> Option<Entry> {
         "compaction" => notice("The conversation was compacted."),
         "tool" => {
             let state = part.object("state");
-            let mut tool = tool_call(&part.text("callID"), &part.text("tool"), state.get("input"));
+            let (id, name) =
+                (part.any(&["callID", "id"]).text(), part.any(&["tool", "name"]).text());
+            let mut tool = tool_call(&id, &name, state.get("input"));
             let status = state.text("status");
-            if !matches!(&*status, "pending" | "running") {
-                finish(&mut tool, status == "error", joined(state.any(&["output", "error"])));
+            if !matches!(&*status, "pending" | "streaming" | "running") {
+                let output = joined(state.any(&["output", "error", "content"]));
+                finish(
+                    &mut tool,
+                    status == "error",
+                    output + &state.object("error").text("message"),
+                );
             }
             Some(Entry::Tool(tool))
         }

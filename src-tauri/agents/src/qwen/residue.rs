@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use history::disk::{children, name_of, text_of};
 use history::json::Object;
 use history::{
-    Edit, Folder, Form, History, Ids, Keeps, Residue, Source, Survey, Target, running_on,
+    Edit, Folder, Form, History, Holding, Ids, Keeps, Residue, Source, Survey, Target, running_on,
 };
 use regex::bytes::Regex;
 use serde_json::Value;
@@ -33,15 +33,16 @@ const PROJECT_NOTES: [&str; 3] =
 impl Keeps for Qwen {
     fn add_holdings(&self, survey: &mut Survey) {
         for root in BTreeSet::from([survey.folder.path.clone(), RECIPE.real_folder(survey.user)]) {
-            survey.files(&root.join("debug"), "a debug log");
+            survey.files(&root.join("debug"), Holding::LOG);
             survey.files(&root.join("file-history"), "a copy of an edited file");
             survey.files(&root.join("plans"), "a plan");
             survey.files(&root.join("todos"), "a task list");
+            survey.files(&root.join("memories"), "a memory note");
             survey.files(&root.join("projects"), "a note beside the transcripts");
             for project in children(&root.join("tmp")) {
                 let prompts = Form::Values(|log| log.items());
-                survey.shared(&project.join("logs.json"), "the prompt history", prompts);
-                survey.files(&project.join("shell_history"), "the shell history");
+                survey.shared(&project.join("logs.json"), "a prompt history", prompts);
+                survey.files(&project.join("shell_history"), "a shell history");
                 survey.named_files(&project, "saved tool output or a paste");
             }
         }
@@ -68,7 +69,9 @@ impl History for Qwen {
                 residue.edit(without(ids, project.join(name), "the project's note of it"));
             }
         }
+        residue.named_in_chats(&root.join("tmp/clipboard"), "clipboard-", "a pasted image");
         for project in children(&root.join("tmp")) {
+            residue.shell_history(project.join("shell_history"), &project.join("logs.json"));
             residue.named(&project.join("background-shells"), "{}", "its commands' output");
             residue.edit(without(
                 ids,
@@ -87,10 +90,7 @@ fn add_common(root: &Path, ids: &Ids, residue: &mut Residue) {
     for (folder, pattern, what) in SIDE_FILES {
         residue.named(&root.join(folder), pattern, what);
     }
-    let latest = root.join("debug/latest");
-    if latest.read_link().is_ok_and(|log| ids.occur_in(name_of(&log))) {
-        residue.side_file(latest, "a link to its debug log");
-    }
+    residue.link(root.join("debug/latest"), "a link to its debug log");
     for process in children(&root.join("sessions")) {
         if Object::parse(&text_of(&process)).is_some_and(|p| ids.contains(&p.text("sessionId"))) {
             residue.side_file(process, "the record of its process");
@@ -107,7 +107,7 @@ fn without<'a>(ids: &'a Ids, path: PathBuf, what: &'static str) -> Edit<'a> {
 
 /// Drops each key, value and list item that is one of the ids, and each record of those sessions.
 fn drop_mentions(value: &mut Value, ids: &Ids) {
-    let is_id = |text: &str| ids.distinctive().any(|id| id == text);
+    let is_id = |text: &str| ids.strip_from(text) == Some("");
     let is_ours =
         |value: &Value| value.get("sessionId").unwrap_or(value).as_str().is_some_and(is_id);
     match value {

@@ -73,6 +73,10 @@ impl Transcripts for Qwen {
         entry.into_iter().map(Item::from).collect()
     }
 
+    fn boilerplate(&self) -> &'static [&'static str] {
+        &["ui_telemetry"]
+    }
+
     fn note_header(&self, record: &Object, _first: bool, summary: &mut Summary) {
         if summary.folder.is_none() {
             summary.folder = record.get("cwd").non_empty().map(Into::into);

@@ -8,19 +8,19 @@ use super::{Home, OPENCODE_DB, append, claude, codex, gemini, lines, ses, uuid};
 
 const SECRET: &str = "the password is swordfish";
 
-fn files(home: &Home) -> BTreeMap<PathBuf, Vec<u8>> {
+pub fn files(home: &Home) -> BTreeMap<PathBuf, Vec<u8>> {
     let walk = walkdir::WalkDir::new(home.path("")).into_iter().flatten();
     let files = walk.filter(|entry| entry.file_type().is_file());
     files.map(|file| (file.path().to_owned(), fs::read(file.path()).unwrap())).collect()
 }
 
-fn holding(home: &Home, text: &str) -> Vec<PathBuf> {
+pub fn holding(home: &Home, text: &str) -> Vec<PathBuf> {
     let holds = |bytes: &[u8]| memchr::memmem::find(bytes, text.as_bytes()).is_some();
     files(home).into_iter().filter(|(_, bytes)| holds(bytes)).map(|(path, _)| path).collect()
 }
 
 /// Writes a chat of each agent that keeps only files, with every kind of side file.
-fn write_chats(home: &Home, n: u32, text: &str) {
+pub fn write_chats(home: &Home, n: u32, text: &str) {
     let add = |path: &str, record| {
         let old = fs::read_to_string(home.path(path)).unwrap_or_default();
         home.write(path, old + &lines([record]));
@@ -76,10 +76,11 @@ fn forgetting_leaves_the_files_as_if_the_chat_had_never_been() {
 
     for id in [uuid(20), uuid(21), uuid(22), ses(20)] {
         let untouched = files(&home);
-        let planned = home.earlier.forget_plan(&id).unwrap().erases;
+        let planned =
+            home.earlier.forget_plan(std::slice::from_ref(&id), &|_| Vec::new()).unwrap().erases;
         assert_eq!(files(&home), untouched);
 
-        let receipt = home.earlier.forget(&id).unwrap();
+        let receipt = home.forget(&id).unwrap();
 
         assert_eq!((receipt.chats, receipt.failed, receipt.kept), (1, vec![], vec![]));
         let now = files(&home);
@@ -88,7 +89,7 @@ fn forgetting_leaves_the_files_as_if_the_chat_had_never_been() {
         }
     }
     assert_eq!(files(&home), before);
-    assert_eq!(home.earlier.forget(&uuid(20)).unwrap_err().code, model::Code::NotFound);
+    assert_eq!(home.forget(&uuid(20)).unwrap_err().code, model::Code::NotFound);
 }
 
 #[test]
@@ -103,7 +104,7 @@ fn a_transcript_with_an_odd_id_takes_nothing_else_with_it() {
     home.write(".local/share/opencode/storage/session/p/c.json", json!({"id": ".."}).to_string());
 
     for id in ["memory", "chats", "../..", ".."] {
-        assert_eq!(home.earlier.forget(id).unwrap().chats, 1);
+        assert_eq!(home.forget(id).unwrap().chats, 1);
     }
 
     assert_eq!(files(&home), before);
@@ -119,7 +120,7 @@ fn what_is_not_provably_the_chats_is_kept_and_named() {
     let backup = home.write(format!(".claude/my-backup-of-{}", uuid(1)), "");
     let note = home.write(".claude/projects/-work/memory/notes.md", format!("see {}", uuid(1)));
 
-    let receipt = home.earlier.forget(&uuid(1)).unwrap();
+    let receipt = home.forget(&uuid(1)).unwrap();
 
     let mut kept: Vec<_> = receipt.kept.into_iter().map(|note| note.path).collect();
     kept.sort();
@@ -143,7 +144,7 @@ fn links_are_not_followed_and_a_linked_history_stays_linked_and_private() {
     symlink(&moved, home.path(format!(".claude/projects/-work/{}.jsonl", uuid(1)))).unwrap();
     symlink(&history, home.path(".claude/history.jsonl")).unwrap();
 
-    let receipt = home.earlier.forget(&uuid(1)).unwrap();
+    let receipt = home.forget(&uuid(1)).unwrap();
 
     assert_eq!((receipt.chats, &receipt.kept[0].path), (1, &moved.canonicalize().unwrap()));
     assert_eq!(files(&home).into_keys().collect::<Vec<_>>(), [moved, mine, history.clone()]);
@@ -161,7 +162,7 @@ fn the_text_leaves_a_databases_freed_pages_too() {
     home.opencode(&ses(3), Some(&ses(2)), &[SECRET]);
     assert_eq!(holding(&home, SECRET), [home.path(OPENCODE_DB)]);
 
-    let receipt = home.earlier.forget(&ses(2)).unwrap();
+    let receipt = home.forget(&ses(2)).unwrap();
 
     assert_eq!((receipt.chats, receipt.failed, receipt.kept), (1, vec![], vec![]));
     assert_eq!([SECRET, &ses(2), &ses(3)].map(|text| holding(&home, text).len()), [0; 3]);
@@ -190,7 +191,7 @@ fn tool_output_that_opencode_never_named_goes_if_its_time_and_text_are_the_chats
         write("tool_after", &printed, 4000),
     ];
 
-    home.earlier.forget(&ses(1)).unwrap();
+    home.forget(&ses(1)).unwrap();
 
     assert!(!own.exists());
     assert!(others.iter().all(|path| path.exists()));
@@ -213,7 +214,7 @@ fn what_codex_logged_with_no_thread_while_the_chat_ran_goes_too() {
     );
     open().execute_batch(&rows).unwrap();
 
-    home.earlier.forget(&uuid(1)).unwrap();
+    home.forget(&uuid(1)).unwrap();
 
     let left: String =
         open().query_row("SELECT group_concat(id) FROM logs", [], |r| r.get(0)).unwrap();
@@ -239,11 +240,11 @@ fn what_another_terminal_of_codexs_server_logged_meanwhile_stays() {
     open().execute_batch(&rows).unwrap();
     let left = || open().query_row("SELECT group_concat(id) FROM logs", [], |row| row.get(0));
 
-    assert_eq!(home.earlier.forget(&uuid(1)).unwrap().kept, []);
+    assert_eq!(home.forget(&uuid(1)).unwrap().kept, []);
     assert_eq!(left().ok(), Some("2,4".to_owned()));
 
     // Its reply was cut short, so nothing tells which terminal showed it.
-    let kept = home.earlier.forget(&uuid(2)).unwrap().kept;
+    let kept = home.forget(&uuid(2)).unwrap().kept;
     assert_eq!(kept[0].path, home.path(".codex/logs_2.sqlite"));
     assert_eq!(left().ok(), Some("4".to_owned()));
 }
@@ -253,12 +254,12 @@ fn a_database_that_is_open_elsewhere_is_refused() {
     let home = Home::new();
     let owner = home.opencode(&ses(1), None, &[SECRET]);
 
-    let refusal = home.earlier.forget(&ses(1)).unwrap_err();
+    let refusal = home.forget(&ses(1)).unwrap_err();
 
     assert!(refusal.message.contains("is busy"), "{refusal}");
     assert_eq!(home.said(&ses(1)), [SECRET]);
     drop(owner);
-    assert_eq!(home.earlier.forget(&ses(1)).unwrap().chats, 1);
+    assert_eq!(home.forget(&ses(1)).unwrap().chats, 1);
 }
 
 #[test]
@@ -269,14 +270,14 @@ fn an_unknown_schema_is_left_untouched_and_named() {
         home.opencode(&ses(1), None, &[SECRET]).execute_batch(change).unwrap();
         let before = files(&home);
 
-        let receipt = home.earlier.forget(&ses(1)).unwrap();
+        let receipt = home.forget(&ses(1)).unwrap();
 
         assert_eq!((receipt.chats, &receipt.failed[0].path), (0, &home.path(OPENCODE_DB)));
         assert!(files(&home) == before, "{change}");
     }
     let home = Home::new();
     home.opencode(&ses(1), None, &[SECRET]).execute_batch("CREATE TABLE themes (name)").unwrap();
-    assert_eq!(home.earlier.forget(&ses(1)).unwrap().chats, 1);
+    assert_eq!(home.forget(&ses(1)).unwrap().chats, 1);
 }
 
 #[test]
@@ -290,12 +291,12 @@ fn a_chat_that_a_fork_reads_from_is_refused_and_its_own_rewinds_go_with_it() {
     home.codex(&uuid(2), base(uuid(5)), &["fork"]);
     let before = files(&home);
 
-    assert!(home.earlier.forget(&uuid(1)).unwrap_err().message.contains(&uuid(2)));
+    assert!(home.forget(&uuid(1)).unwrap_err().message.contains(&uuid(2)));
     assert_eq!(files(&home), before);
 
-    home.earlier.forget(&uuid(2)).unwrap();
+    home.forget(&uuid(2)).unwrap();
     assert_eq!(home.said(&uuid(1)), [SECRET, "again", "ok"]);
-    home.earlier.forget(&uuid(1)).unwrap();
+    home.forget(&uuid(1)).unwrap();
     assert!(files(&home).is_empty());
 }
 
@@ -306,12 +307,12 @@ fn a_chat_stays_listed_until_a_failed_step_has_been_made_good() {
     let half = format!(r#"[{{"sessionId": "{}", "message": "{SECRET}"}}"#, uuid(1));
     let log = home.write(".gemini/tmp/work/logs.json", half);
 
-    let receipt = home.earlier.forget(&uuid(1)).unwrap();
+    let receipt = home.forget(&uuid(1)).unwrap();
 
     assert_eq!((receipt.chats, &receipt.failed[0].path), (0, &log));
     assert_eq!(home.list(None).chats[0].title, "Partly forgotten chat");
     append(&log, "]");
-    assert_eq!(home.earlier.forget(&uuid(1)).unwrap().chats, 1);
+    assert_eq!(home.forget(&uuid(1)).unwrap().chats, 1);
     assert_eq!([SECRET, &uuid(1)].map(|text| holding(&home, text).len()), [0; 2]);
 }
 
@@ -321,9 +322,9 @@ fn a_transcript_that_is_being_written_is_refused_and_one_being_read_is_not() {
     let home = Home::new();
     let path = home.codex(&uuid(1), json!({}), &[SECRET]);
     let writer = fs::File::options().append(true).open(&path).unwrap();
-    assert!(home.earlier.forget(&uuid(1)).unwrap_err().message.contains("Codex is running"));
+    assert!(home.forget(&uuid(1)).unwrap_err().message.contains("Codex is running"));
 
     drop(writer);
     let _reader = fs::File::open(&path).unwrap();
-    assert_eq!(home.earlier.forget(&uuid(1)).unwrap().chats, 1);
+    assert_eq!(home.forget(&uuid(1)).unwrap().chats, 1);
 }

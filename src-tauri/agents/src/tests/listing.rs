@@ -17,7 +17,10 @@ fn every_agents_chats_are_listed_with_title_project_and_time() {
     );
     assert!(chats.iter().all(|chat| chat.folder == Some("/work".into())));
     assert_eq!(chats[0].last_activity.to_string(), time(3));
-    let page = home.earlier.list(None, Some(1), &[uuid(1)].into()).unwrap();
+    let page = home
+        .earlier
+        .list(&Wanted { limit: Some(1), skip: [uuid(1)].into(), ..Wanted::default() })
+        .unwrap();
     assert_eq!((page.total, &page.chats[..]), (3, &chats[1..2]));
 }
 
@@ -68,16 +71,20 @@ fn a_chosen_name_beats_the_first_prompt() {
 }
 
 #[test]
-fn a_slash_command_is_the_title_only_if_nothing_else_was_typed() {
+fn a_command_that_asks_nothing_is_the_title_only_if_nothing_else_was_typed() {
     let home = Home::new();
-    let command = "<command-message>review</command-message>\n<command-name>/review</command-name>\n\
+    let request = "<command-message>review</command-message>\n<command-name>/review</command-name>\n\
                    <command-args>my branch</command-args>";
-    home.claude(&uuid(1), &[command, "ok", "<system-reminder>x</system-reminder>", "ok", "typed"]);
-    home.claude(&uuid(2), &[command, "ok"]);
+    let setting = "<command-name>/model</command-name>\n<command-message>model</command-message>";
+    home.claude(&uuid(1), &[setting, "ok", "<system-reminder>x</system-reminder>", "ok", "typed"]);
+    home.claude(&uuid(2), &[request, "Shall I?", "yes"]);
+    home.claude(&uuid(3), &[setting, "ok"]);
+    home.claude(&uuid(4), &["<bash-input>ls</bash-input>"]);
 
     let titles: Vec<_> = home.list(None).chats.into_iter().map(|chat| chat.title).collect();
 
-    assert_eq!(titles, ["typed", "/review my branch"]);
+    assert_eq!(titles, ["typed", "/review my branch", "/model", "!ls"]);
+    assert_eq!(home.said(&uuid(2)), ["/review my branch", "Shall I?", "yes"]);
 }
 
 #[test]

@@ -1,21 +1,23 @@
+mod bulk;
 mod forgetting;
 mod fuzz;
+mod holding;
 #[cfg(unix)]
 mod homes;
 mod listing;
 mod reading;
+mod roles;
 mod searching;
 mod watching;
 
-use std::collections::HashSet;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use history::Earlier;
-use model::{EarlierList, Entry};
+use history::{Earlier, Query, Wanted};
+use model::{EarlierList, Entry, Receipt};
 use os::environment::Environment;
 use serde_json::{Value, json};
 
@@ -94,7 +96,16 @@ impl Home {
     /// The list as of now, whether or not the watcher has heard.
     pub fn list(&self, text: Option<&str>) -> EarlierList {
         self.earlier.rescan();
-        self.earlier.list(text, None, &HashSet::new()).unwrap()
+        let query = Query::new(text.unwrap_or_default()).unwrap();
+        self.earlier.list(&Wanted { query, ..Wanted::default() }).unwrap()
+    }
+
+    pub fn forget(&self, id: &str) -> model::Result<Receipt> {
+        self.forget_all(&[id.to_owned()])
+    }
+
+    pub fn forget_all(&self, ids: &[String]) -> model::Result<Receipt> {
+        self.earlier.forget(ids, &|_| Vec::new())
     }
 
     pub fn ids(&self, text: Option<&str>) -> Vec<String> {

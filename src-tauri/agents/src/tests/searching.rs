@@ -10,7 +10,7 @@ fn search_finds_what_was_said_and_not_the_json_around_it() {
         &path,
         lines([
             json!({"type": "assistant", "message": {"content": [call]}}),
-            json!({"type": "attachment", "attachment": {"text": "boilerplate"}}),
+            json!({"type": "attachment", "attachment": {"type": "skill_listing", "text": "boilerplate"}}),
         ]),
     );
     home.codex(&uuid(2), json!({"base_instructions": "boilerplate"}), &turns);
@@ -88,8 +88,7 @@ fn a_command_is_found_inside_json_inside_json() {
 fn an_endless_search_is_refused() {
     let home = Home::new();
     home.claude(&uuid(1), &["text"]);
-    let search = |text: &str| home.earlier.list(Some(text), None, &HashSet::new());
 
-    assert_eq!(search(&"é\"".repeat(1000)).unwrap().total, 0);
-    assert!(search(&"x".repeat(1 << 20)).unwrap_err().message.contains("2000 characters"));
+    assert_eq!(home.list(Some(&"é\"".repeat(1000))).total, 0);
+    assert!(Query::new(&"x".repeat(1 << 20)).err().unwrap().message.contains("2000 characters"));
 }

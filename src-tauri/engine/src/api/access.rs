@@ -89,6 +89,7 @@ fn needs(request: &Request) -> Needs {
         | Q::AgentSignIn { .. }
         | Q::SettingsGet {}
         | Q::EarlierList { .. }
+        | Q::ChatFind { .. }
         | Q::EarlierRead { .. }
         | Q::ForgetPlan { .. }
         | Q::Forget { .. }

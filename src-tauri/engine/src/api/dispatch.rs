@@ -188,16 +188,18 @@ impl Client {
                 Ok(R::SettingsSet(settings::current(spaces).await))
             }
 
-            Q::EarlierList { text, limit, skip_open } => {
-                self.list_earlier(text, limit, skip_open == Some(true)).await.map(R::EarlierList)
+            Q::EarlierList { text, limit, skip_open, saved, filter } => {
+                let (skip_open, saved) = (skip_open == Some(true), saved == Some(true));
+                self.list_earlier(text, filter.unwrap_or_default(), limit, skip_open, saved)
+                    .await
+                    .map(R::EarlierList)
             }
+            Q::ChatFind { id, text } => self.find_in(id, &text).await.map(R::ChatFind),
             Q::EarlierRead { id, start, end } => {
                 self.with_earlier(move |all| all.read(&id, start, end)).await.map(R::EarlierRead)
             }
-            Q::ForgetPlan { id } => {
-                self.with_earlier(move |all| all.forget_plan(&id)).await.map(R::ForgetPlan)
-            }
-            Q::Forget { id } => self.with_earlier(move |all| all.forget(&id)).await.map(R::Forget),
+            Q::ForgetPlan { ids } => self.forget_plan(ids).await.map(R::ForgetPlan),
+            Q::Forget { ids } => self.forget(ids).await.map(R::Forget),
 
             Q::WindowShow { tray, display } => {
                 self.show_window(tray, display).await.map(R::WindowShow)

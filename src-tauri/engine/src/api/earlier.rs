@@ -1,12 +1,11 @@
 //! Methods on other programs' chats.
 
-use std::collections::HashSet;
-
-use history::Earlier;
-use model::{EarlierList, Result};
+use history::{Earlier, Query, Wanted};
+use model::{EarlierChat, EarlierFilter, EarlierList, PathNote, Result};
+use tokio::task::spawn_blocking;
 
 use super::Client;
-use crate::store::Records;
+use crate::store::{Record, Records};
 
 impl Client {
     /// Runs `work` off the async threads, since it reads files.
@@ -15,24 +14,76 @@ impl Client {
         work: impl FnOnce(&Earlier) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let earlier = self.spaces().earlier.of(self.variables()).await;
-        tokio::task::spawn_blocking(move || work(&earlier)).await?
+        spawn_blocking(move || work(&earlier)).await?
     }
 
     pub(super) async fn list_earlier(
         &self,
         text: Option<String>,
+        filter: EarlierFilter,
         limit: Option<usize>,
         skip_open: bool,
+        with_saved: bool,
     ) -> Result<EarlierList> {
-        let store = self.spaces().store().ok().filter(|_| skip_open).cloned();
+        let query = Query::new(text.as_deref().unwrap_or_default())?;
+        let (spaces, with_saved) = (self.spaces().clone(), with_saved && self.may_reach(None));
         self.with_earlier(move |earlier| {
-            let records = store.and_then(|store| store.list().ok()).into_iter().flatten();
-            let open: HashSet<_> = records
-                .filter(|record| record.is_tab())
-                .filter_map(|record| record.details.origin)
-                .collect();
-            earlier.list(text.as_deref(), limit, &open)
+            let records = spaces.store().and_then(|store| store.list());
+            let mut wanted = Wanted { query, filter, limit, ..Wanted::default() };
+            // A search for a secret must find the original of a chat that was continued.
+            if skip_open && wanted.query.is_none() {
+                let tabs = records.iter().flatten().filter(|record| record.is_tab());
+                wanted.skip = tabs.filter_map(|record| record.details.origin.clone()).collect();
+            }
+            let mut list = earlier.list(&wanted)?;
+            let listed = |record: &Record| match &wanted.query {
+                Some(query) => {
+                    let snippet = spaces.match_in(None, record, query)?;
+                    Ok(snippet
+                        .map(|snippet| EarlierChat { snippet: Some(snippet), ..as_listed(record) }))
+                }
+                None => Ok((!record.is_tab()).then(|| as_listed(record))),
+            };
+            if with_saved {
+                let mut saved = Vec::new();
+                let each = |record| listed(&record).map(|chat| saved.extend(chat));
+                if let Err(error) = records.and_then(|all| all.into_iter().try_for_each(each)) {
+                    list.unreadable.push(PathNote::new(spaces.context.paths.database(), error));
+                }
+                list.add(saved, &wanted.filter, limit);
+            }
+            Ok(list)
         })
         .await
+    }
+
+    pub(super) async fn find_in(&self, id: String, text: &str) -> Result<Option<usize>> {
+        let Some(query) = Query::new(text)? else { return Ok(None) };
+        let source = self.source(id).await?;
+        spawn_blocking(move || {
+            let mut start = 0;
+            for entries in source.pieces() {
+                let entries = entries?;
+                match entries.iter().position(|entry| query.snippet_in(entry).is_some()) {
+                    Some(index) => return Ok(Some(start + index)),
+                    None => start += entries.len(),
+                }
+            }
+            Ok(None)
+        })
+        .await?
+    }
+}
+
+/// A saved chat, as Earlier lists it.
+pub(super) fn as_listed(record: &Record) -> EarlierChat {
+    EarlierChat {
+        id: record.id.to_string(),
+        agent: record.agent.clone(),
+        title: detector::mask(&record.details.name).into_owned(),
+        folder: record.details.folder.clone(),
+        last_activity: record.last_activity,
+        saved: true,
+        ..EarlierChat::default()
     }
 }

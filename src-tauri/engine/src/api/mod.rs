@@ -6,6 +6,7 @@ mod client;
 mod closing;
 mod dispatch;
 mod earlier;
+mod forget;
 mod held;
 mod outside;
 mod reading;

@@ -11,20 +11,27 @@ pub const MARKER_PREFIX: &str = "sennight-forgetting-";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    /// A transcript in JSON Lines.
+    /// A transcript in JSON Lines, compressed if its name ends in `.zst`.
     Lines,
     /// A transcript as one JSON document.
     Document,
     /// A JSON document about a session whose messages are in other files.
     Header,
-    /// A compressed transcript, which is reported as unreadable.
-    Compressed,
+    /// What was typed in many sessions. See [`crate::prompts`].
+    Prompts,
     /// Many sessions, in SQLite.
     Database,
     /// The names that the user gave to chats. It lies directly in the agent's folder.
     Names,
     /// Forget's own file. No agent returns this.
     Marker,
+}
+
+impl Kind {
+    /// Whether a file of this kind is one session's, and goes with it.
+    pub fn is_one_session(self) -> bool {
+        matches!(self, Self::Lines | Self::Document | Self::Header)
+    }
 }
 
 #[derive(Default)]

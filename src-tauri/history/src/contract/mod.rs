@@ -15,7 +15,6 @@ pub use self::folder::{Folder, Kind, MARKER_PREFIX, Places};
 pub use self::source::{Base, Messages, Segment, Source, Stream, Summary};
 use super::item::Item;
 use super::json::{Object, decode};
-use super::query::Query;
 
 /// Where an agent keeps its chats, and in what form. A reader skips what it does not know.
 ///
@@ -62,6 +61,22 @@ pub trait Transcripts: Sync {
         Vec::new()
     }
 
+    /// Such a record is not shown in a transcript that began with another kind.
+    fn is_sub_agents(&self, _record: &Object) -> bool {
+        false
+    }
+
+    /// What tells a record from any other, if the agent may write it again.
+    fn identity<'a>(&self, _record: &Object<'a>) -> Option<[&'a str; 2]> {
+        None
+    }
+
+    /// The values of `type`, `subtype` or `role` that mark a record as the agent's own words, which
+    /// are in every chat. A search for a common word passes over them.
+    fn boilerplate(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Sees each line up to the first prompt.
     fn note_header(&self, _record: &Object, _first: bool, _summary: &mut Summary) {}
 
@@ -93,11 +108,6 @@ pub trait Transcripts: Sync {
 
     /// A session of any of those three kinds.
     fn messages(&self, _source: &Source) -> Result<Box<dyn Messages>> {
-        unsupported()
-    }
-
-    /// A snippet of the first match in one session of a `Kind::Database`.
-    fn search(&self, _database: &Connection, _id: &str, _query: &Query) -> Result<Option<String>> {
         unsupported()
     }
 
@@ -148,7 +158,7 @@ impl Placement {
 
 impl dyn Transcripts {
     pub(super) fn items_in_line(&self, line: &[u8]) -> Vec<Item> {
-        Object::parse(&decode(line)).map(|record| self.items(&record)).unwrap_or_default()
+        Object::all_in(&decode(line)).iter().flat_map(|record| self.items(record)).collect()
     }
 }
 

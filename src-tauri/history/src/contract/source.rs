@@ -31,6 +31,8 @@ pub struct Summary {
     pub folder: Option<PathBuf>,
     pub last_activity: Option<Timestamp>,
     pub base: Option<Base>,
+    /// The session should have a transcript too, and is shown from here only if that is gone.
+    pub is_remnant: bool,
 }
 
 /// A fork or a rewind may copy no turns. Its history then begins with a part of another file.
@@ -62,6 +64,13 @@ impl Messages for Vec<Entry> {
 }
 
 impl Summary {
+    /// The `parent` of a sub-agent that does not say whose it is.
+    pub const UNKNOWN_PARENT: &str = "";
+
+    pub fn is_stray(&self) -> bool {
+        self.parent.as_deref() == Some(Self::UNKNOWN_PARENT)
+    }
+
     pub fn note_opening(&mut self, entry: &Entry) {
         if let (None, Entry::User { text, .. }) = (&self.opening, entry) {
             self.opening = title(text);

@@ -14,19 +14,16 @@ type Table = (&'static str, &'static str);
 
 #[derive(Clone, Copy)]
 pub struct Schema {
-    /// Rows that refer to others come first. The last table must exist; the others came with
-    /// later versions.
+    /// Rows that refer to others come first. Each version has only some of them.
     pub tables: &'static [Table],
     /// Tables that can name a session in passing and hold none of its text.
     pub bookkeeping: &'static [&'static str],
     pub user_version: i64,
-    /// A log is also erased before the agent's own delete command runs.
-    pub is_log: bool,
 }
 
 impl Schema {
     pub const fn of(tables: &'static [Table]) -> Self {
-        Self { tables, bookkeeping: &[], user_version: 0, is_log: false }
+        Self { tables, bookkeeping: &[], user_version: 0 }
     }
 }
 
@@ -57,9 +54,7 @@ impl Database {
         let database = sqlite::open_to_read(&self.path)?;
         let tables = sqlite::tables(&database)?;
         let version: i64 = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        let main =
-            self.schema.tables.last().filter(|(main, _)| tables.iter().any(|table| table == main));
-        if main.is_none() || version != self.schema.user_version {
+        if self.present(&database)?.is_empty() || version != self.schema.user_version {
             return Err(Error::failed("it is of another version"));
         }
         for table in

@@ -1,37 +1,110 @@
-//! Looks through the agent's folder for what is left of a chat. It only reports.
+//! Looks through what an agent keeps for what is left of some chats. It only reports.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::path::Path;
 
-use grep_regex::RegexMatcher;
-use model::{PathNote, Receipt};
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use model::{PathNote, Receipt, Result};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::target::Target;
+use crate::contract::MARKER_PREFIX;
 use crate::disk::name_of;
-use crate::{search, sqlite};
+use crate::holdings::{Form, Holding, Owner};
+use crate::sqlite;
 
 /// A phrase of this many bytes is unlikely to be elsewhere by chance.
 const PHRASE: std::ops::RangeInclusive<usize> = 16..=64;
-const MAX_PHRASES: usize = 40;
+/// For one chat, and for each further one.
+const MAX_PHRASES: (usize, usize) = (40, 4);
+/// Past this many needles, the quickest kind of automaton takes too much memory.
+const MAX_IN_TABLE: usize = 2000;
 
-struct Needles {
-    ids: Option<RegexMatcher>,
-    all: Option<RegexMatcher>,
+/// The chats' ids, and words of their prompts.
+pub struct Needles<'a> {
+    target: &'a Target,
+    all: AhoCorasick,
+    /// How many come first.
+    ids: usize,
 }
 
-impl Needles {
-    fn of(target: &Target) -> Self {
-        let matcher = |words: &[&str]| {
-            let pattern =
-                words.iter().map(|word| regex::escape(word)).collect::<Vec<_>>().join("|");
-            RegexMatcher::new_line_matcher(&pattern).ok().filter(|_| !words.is_empty())
-        };
+impl<'a> Needles<'a> {
+    pub fn of(target: &'a Target) -> Self {
         let ids: Vec<_> = target.ids.distinctive().collect();
         let mut phrases: Vec<_> = target.prompts.iter().filter_map(|text| phrase(text)).collect();
         phrases.sort_by_key(|phrase| (std::cmp::Reverse(phrase.len()), *phrase));
-        phrases.truncate(MAX_PHRASES);
-        Self { ids: matcher(&ids), all: matcher(&[ids, phrases].concat()) }
+        phrases.truncate(MAX_PHRASES.0 + MAX_PHRASES.1 * (target.chats.len() - 1));
+        let kind = (ids.len() + phrases.len() <= MAX_IN_TABLE).then_some(AhoCorasickKind::DFA);
+        let all = AhoCorasick::builder()
+            .kind(kind)
+            .match_kind(aho_corasick::MatchKind::LeftmostFirst)
+            .build(ids.iter().chain(&phrases));
+        Self { target, all: all.expect("the needles are few and short"), ids: ids.len() }
+    }
+
+    /// In any of its bytes, freed pages too.
+    pub fn are_in_database(&self, path: &Path) -> bool {
+        let holds = |file: &Path| self.find(&self.as_bytes(file), &mut Vec::new());
+        [path, &sqlite::beside(path, "-wal")]
+            .map(holds)
+            .iter()
+            .any(|found| !matches!(found, Ok(None)))
+    }
+
+    /// Adds each file that still holds one.
+    pub fn note_leftovers(&self, receipt: &mut Receipt) {
+        let Target { folder, ids, .. } = self.target;
+        // What is outside the folder or compressed would be missed by a look at the folder's bytes.
+        let held = self.target.holdings().all.iter().filter(|holding| match holding.form {
+            Form::Zstd | Form::GitObject | Form::GitPack => true,
+            _ => !holding.path.starts_with(&folder.path),
+        });
+        // A tree can be a link out of the folder, and the walk follows only the link it starts at.
+        let linked = folder.trees.iter().filter(|tree| tree.is_symlink());
+        let walk = [&folder.path].into_iter().chain(linked).flat_map(WalkDir::new).flatten();
+        let files = walk.filter(|entry| entry.file_type().is_file());
+        let files: Vec<_> = files.map(|file| self.as_bytes(file.path())).collect();
+        let noted = receipt.kept.iter().chain(&receipt.failed);
+        let (noted, mut seen): (Vec<_>, _) =
+            (noted.map(|note| &note.path).collect(), HashSet::new());
+        let is_new = |file: &&Holding| {
+            !name_of(&file.path).starts_with(MARKER_PREFIX)
+                && !noted.iter().any(|noted| file.path.starts_with(noted))
+                && seen.insert(file.path.clone())
+        };
+        let files: Vec<_> = held.chain(&files).filter(is_new).collect();
+        let leftover = |buffer: &mut Vec<u8>, file: &Holding| {
+            let reason = match self.find(file, buffer) {
+                _ if ids.occur_in(name_of(&file.path)) && file.path.exists() => {
+                    "it is named after the chat"
+                }
+                Ok(None) => return None,
+                Ok(Some(reason)) => reason,
+                Err(_) => return Some(PathNote::new(&*file.path, "it could not be checked")),
+            };
+            let reason = format!("{reason}, but is not known to be only that chat's");
+            Some(PathNote::new(&*file.path, reason))
+        };
+        let leftovers: Vec<_> =
+            files.into_par_iter().map_init(Vec::new, leftover).flatten().collect();
+        receipt.kept.extend(leftovers);
+    }
+
+    fn find(&self, file: &Holding, buffer: &mut Vec<u8>) -> Result<Option<&'static str>> {
+        let mut found = None;
+        file.read(buffer, |piece| {
+            found = self.all.find(piece.bytes).map(|needle| needle.pattern().as_usize() < self.ids);
+            if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        Ok(found
+            .map(|is_id| if is_id { "it names the chat" } else { "it holds words from the chat" }))
+    }
+
+    fn as_bytes(&self, path: &Path) -> Holding {
+        let (agent, path) = (self.target.folder.agent, path.into());
+        Holding { agent, path, what: "a file", form: Form::Plain, owner: Owner::Unknown }
     }
 }
 
@@ -41,40 +114,4 @@ fn phrase(text: &str) -> Option<&str> {
     let longest = plain.map(str::trim).max_by_key(|stretch| stretch.len())?;
     let phrase = &longest[..longest.floor_char_boundary(*PHRASE.end())];
     (phrase.len() >= *PHRASE.start()).then_some(phrase)
-}
-
-fn holds(path: &Path, needles: Option<&RegexMatcher>) -> std::io::Result<bool> {
-    needles.map_or(Ok(false), |needles| search::holds(&mut search::searcher(), needles, path))
-}
-
-pub fn database_mentions(target: &Target, path: &Path) -> bool {
-    let needles = Needles::of(target);
-    let files = [path.to_owned(), sqlite::beside(path, "-wal")];
-    files.iter().any(|file| file.is_file() && holds(file, needles.all.as_ref()).unwrap_or(true))
-}
-
-/// Adds each file that still holds one of the chat's ids, or words of one of its prompts.
-pub fn note_leftovers(target: &Target, marker: &Path, receipt: &mut Receipt) {
-    let needles = Needles::of(target);
-    let noted = |path: &Path| {
-        let mut notes = receipt.kept.iter().chain(&receipt.failed);
-        path == marker || notes.any(|note| path.starts_with(&note.path))
-    };
-    // A tree can be a link out of the folder, and the walk follows only the link it starts at.
-    let linked = target.folder.trees.iter().filter(|tree| tree.is_symlink());
-    let walk = [&target.folder.path].into_iter().chain(linked).flat_map(WalkDir::new);
-    let files = walk.flatten().filter(|entry| entry.file_type().is_file());
-    let files: Vec<PathBuf> = files.map(|entry| entry.into_path()).filter(|p| !noted(p)).collect();
-    let leftover = |path: PathBuf| {
-        let reason = match holds(&path, needles.all.as_ref()) {
-            _ if target.ids.occur_in(name_of(&path)) => "it is named after the chat",
-            Ok(false) => return None,
-            Err(_) => return path.exists().then(|| PathNote::new(path, "it could not be checked")),
-            Ok(true) if holds(&path, needles.ids.as_ref()).unwrap_or(false) => "it names the chat",
-            Ok(true) => "it holds words from the chat",
-        };
-        Some(PathNote::new(path, format!("{reason}, but is not known to be only that chat's")))
-    };
-    let leftovers: Vec<_> = files.into_par_iter().filter_map(leftover).collect();
-    receipt.kept.extend(leftovers);
 }

@@ -1,8 +1,8 @@
-//! Erases one Earlier chat from its agent's own files.
+//! Erases Earlier chats from their agents' own files, in one pass however many they are.
 //!
-//! A marker file stands in for the chat until everything else is gone, so after a crash it is
-//! still listed and can be forgotten again. What can only be found from the chat's text goes
-//! before the transcript does.
+//! A marker file stands in for the chats until everything else is gone, so after a crash they are
+//! still listed and can be forgotten again. What can only be found from a chat's text goes before
+//! the transcript does.
 
 mod database;
 mod edit;
@@ -13,9 +13,10 @@ mod residue;
 mod target;
 pub(crate) mod wipe;
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-use model::{Error, ForgetPlan, PathNote, Receipt, Result};
+use model::{Context, Error, ForgetPlan, PathNote, Receipt, Result};
 use os::change::remove;
 use os::environment::Environment;
 use os::processes;
@@ -25,11 +26,13 @@ use self::database::Database;
 pub use self::database::Schema;
 pub use self::edit::Edit;
 pub use self::in_use::running_on;
+use self::leftovers::Needles;
 pub use self::residue::Residue;
 pub use self::target::{Ids, Target};
-use super::contract::{Folder, Kind};
+use super::contract::{Folder, MARKER_PREFIX};
 use super::holdings::Keeps;
 use super::index::Live;
+use super::marker;
 
 /// All that an agent keeps of a chat: what it [`Keeps`], and what Forget must know besides.
 /// The methods only look. The erasing is done here.
@@ -48,61 +51,91 @@ pub trait History: Keeps {
         None
     }
 
-    /// The arguments, up to the id, that make the agent delete that chat and no other. It is asked
-    /// only for a chat that is in one of its databases.
-    fn delete_arguments(&self) -> Option<&'static [&'static str]> {
-        None
+    /// The arguments of each of its commands that must run first, to erase what we cannot reach.
+    fn own_deletes(&self, _target: &Target) -> Vec<Vec<String>> {
+        Vec::new()
     }
 }
 
 /// Two runs could each rewrite a shared file from the same old content.
 pub(crate) static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
+/// Gives what stands in for an agent's folder, by its name, in each of Sennight's saved chats.
+pub type Twins<'a> = dyn Fn(&str) -> Vec<PathBuf> + 'a;
+
 pub struct Forget<'a> {
     pub agents: &'a [&'static dyn History],
     pub user: &'a Environment,
     pub live: &'a Live,
+    pub twins: &'a Twins<'a>,
 }
 
 impl Forget<'_> {
-    pub fn plan(&self, id: &str) -> Result<ForgetPlan> {
-        let target = Target::find(self, id)?;
-        let residue = Residue::of(&target);
-        let mut erases = residue.transcripts;
-        erases.extend(residue.side_files);
-        let edits = residue.edits.iter().filter(|edit| edit.is_needed());
-        erases.extend(edits.map(|edit| PathNote::new(&edit.path, edit.what)));
-        let databases = residue.databases.iter().filter(|database| database.holds(&target.ids));
-        let rows = "its rows, and the freed pages that hold their text";
-        erases.extend(databases.map(|database| PathNote::new(&database.path, rows)));
-        Ok(ForgetPlan { chat: target.chat.clone(), erases })
+    pub fn plan(&self, ids: &[String]) -> Result<ForgetPlan> {
+        let (targets, stays) = self.targets(ids)?;
+        let mut plan = ForgetPlan { stays, ..ForgetPlan::default() };
+        for target in &targets {
+            let (residue, erases) = (Residue::of(target), &mut plan.erases);
+            erases.extend(residue.transcripts);
+            erases.extend(residue.side_files);
+            let edits = residue.edits.iter().filter(|edit| edit.is_needed());
+            erases.extend(edits.map(|edit| PathNote::new(&edit.path, edit.what)));
+            let databases = residue.databases.iter().filter(|database| database.holds(&target.ids));
+            let rows = "its rows, and the freed pages that hold their text";
+            erases.extend(databases.map(|database| PathNote::new(&database.path, rows)));
+            plan.stays.extend(residue.kept.into_iter().chain(residue.unknown_databases));
+            plan.chats.extend(target.chats.iter().cloned());
+        }
+        Ok(plan)
     }
 
-    pub fn run(&self, id: &str) -> Result<Receipt> {
+    pub fn run(&self, ids: &[String]) -> Result<Receipt> {
         let _turn = ONE_AT_A_TIME.lock();
-        let target = Target::find(self, id)?;
-        let files = target.sources.iter().filter(|source| source.kind != Kind::Database);
-        refuse_if_running(target.agent, &target.folder, files.map(|source| &*source.path))?;
-        let residue = Residue::of(&target);
-        for database in &residue.databases {
-            refuse_if_busy(target.agent, &database.path)?;
+        let (targets, failed) = self.targets(ids)?;
+        for target in &targets {
+            let files = target.sources.iter().filter(|source| source.kind.is_one_session());
+            refuse_if_running(target.agent, &target.folder, files.map(|source| &*source.path))?;
         }
-        let marker = target.write_marker()?;
+        let residues: Vec<_> = targets.iter().map(Residue::of).collect();
+        for (target, residue) in targets.iter().zip(&residues) {
+            residue.databases.iter().try_for_each(|one| refuse_if_busy(target.agent, &one.path))?;
+        }
+        for target in &targets {
+            let path = marker_of(target);
+            marker::change(&path, |noted| noted.extend(target.noted.clone()))
+                .context(format!("Nothing was erased. Could not write {}", path.display()))?;
+        }
 
-        let mut receipt = Receipt { kept: residue.kept.clone(), ..Receipt::new(id) };
-        erase(&target, &residue, &mut receipt);
-        if receipt.failed.is_empty() {
-            // The marker is ours, so the receipt does not count it.
-            let mut uncounted = Receipt::default();
-            remove::tree(&marker, &mut uncounted);
-            receipt.failed = uncounted.failed;
+        let mut receipt = Receipt { failed, ..Receipt::default() };
+        for (target, residue) in targets.iter().zip(residues) {
+            finish(target, residue, &mut receipt);
         }
-        // Trying again would not help with these, so they do not keep the chat listed.
-        receipt.failed.extend(residue.unknown_databases);
-        receipt.chats = usize::from(self.live.rescanned().chat(id).is_none());
-        leftovers::note_leftovers(&target, &marker, &mut receipt);
+        let (index, chats) = (self.live.rescanned(), targets.iter().flat_map(|one| &one.chats));
+        receipt.chats = chats.filter(|chat| index.chat(&chat.id).is_none()).count();
         Ok(receipt)
     }
+
+    /// Each agent's part of the chats, and why some cannot go. It fails if none can.
+    fn targets(&self, ids: &[String]) -> Result<(Vec<Target>, Vec<PathNote>)> {
+        let index = self.live.rescanned();
+        let mut chats = ids.iter().map(|id| index.require(id)).collect::<Result<Vec<_>>>()?;
+        let mut seen = HashSet::new();
+        chats.retain(|chat| seen.insert(&chat.summary.id));
+        let mut refused = Vec::new();
+        let find =
+            |agent: &&'static dyn History| Target::find(self, &index, *agent, &chats, &mut refused);
+        let mut targets: Vec<_> = self.agents.iter().filter_map(find).collect();
+        drop(index);
+        if let Some(first) = refused.first().filter(|_| targets.is_empty()) {
+            return Err(Error::failed(format!("{} Nothing was erased.", first.reason)));
+        }
+        targets.iter_mut().for_each(Target::read);
+        Ok((targets, refused))
+    }
+}
+
+fn marker_of(target: &Target) -> PathBuf {
+    target.folder.path.join(format!("{MARKER_PREFIX}chats.json"))
 }
 
 /// Fails if the agent is at work on `folder`, or any program has one of `files` open to write.
@@ -135,25 +168,37 @@ pub(crate) fn refuse_if_busy(agent: &dyn History, path: &Path) -> Result<()> {
     )))
 }
 
-fn erase(target: &Target, residue: &Residue, receipt: &mut Receipt) {
-    // A database can hold the chat's text in freed pages, with none of its rows.
-    let holds = |database: &Database| {
-        database.holds(&target.ids) || leftovers::database_mentions(target, &database.path)
+fn finish(target: &Target, residue: Residue, receipt: &mut Receipt) {
+    let (needles, failures) = (Needles::of(target), receipt.failed.len());
+    erase(target, &residue, &needles, receipt);
+    if receipt.failed.len() == failures {
+        let mut markers = target.markers.clone();
+        markers.insert(marker_of(target).into());
+        for path in markers {
+            let done =
+                marker::change(&path, |noted| noted.retain(|id, _| !target.ids.contains(id)));
+            done.unwrap_or_else(|error| receipt.fail(&*path, error));
+        }
+    }
+    // Trying again would not help with these, so they do not keep the chats listed.
+    receipt.failed.extend(residue.unknown_databases);
+    receipt.kept.extend(residue.kept);
+    needles.note_leftovers(receipt);
+}
+
+fn erase(target: &Target, residue: &Residue, needles: &Needles, receipt: &mut Receipt) {
+    // A database can hold a chat's text in freed pages, with none of its rows.
+    let holds = |database: &&Database| {
+        !target.markers.is_empty()
+            || database.holds(&target.ids)
+            || needles.are_in_database(&database.path)
     };
-    let held: Vec<_> = residue.databases.iter().map(|one| target.resumed || holds(one)).collect();
-    let transcripts = residue.transcripts.iter().map(|transcript| &transcript.path);
+    let held: Vec<_> = residue.databases.iter().filter(holds).collect();
     erase_files(residue, receipt);
 
-    if let Some(arguments) = own_delete::arguments(target, residue) {
-        // Some of a log's rows are found through others, which the agent is about to delete.
-        for log in residue.databases.iter().filter(|one| one.schema.is_log && holds(one)) {
-            if let Err(error) = log.erase(&target.ids) {
-                return receipt.fail(&log.path, error);
-            }
-        }
-        let present: Vec<_> = transcripts.clone().filter(|path| path.is_file()).collect();
-        own_delete::run(target, arguments);
-        receipt.files += present.iter().filter(|path| !path.exists()).count();
+    let commands = if residue.understood { target.agent.own_deletes(target) } else { Vec::new() };
+    if !commands.is_empty() {
+        commands.iter().for_each(|arguments| own_delete::run(target, arguments));
         // The agent logs what it has just deleted.
         let mut again = Receipt::default();
         erase_files(&Residue::of(target), &mut again);
@@ -161,15 +206,13 @@ fn erase(target: &Target, residue: &Residue, receipt: &mut Receipt) {
         receipt.failed.extend(again.failed);
     }
 
-    for (database, held) in residue.databases.iter().zip(held) {
-        if held || holds(database) {
-            match database.erase(&target.ids) {
-                Ok(()) => receipt.files += 1,
-                Err(error) => receipt.fail(&database.path, error),
-            }
+    for database in held {
+        match database.erase(&target.ids) {
+            Ok(()) => receipt.files += 1,
+            Err(error) => receipt.fail(&database.path, error),
         }
     }
-    transcripts.for_each(|path| remove::tree(path, receipt));
+    residue.transcripts.iter().for_each(|transcript| remove::tree(&transcript.path, receipt));
 }
 
 fn erase_files(residue: &Residue, receipt: &mut Receipt) {

@@ -4,28 +4,18 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::residue::Residue;
 use super::target::Target;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// The agent's command, if it would delete this chat and touch nothing that we would not.
-pub fn arguments(target: &Target, residue: &Residue) -> Option<&'static [&'static str]> {
-    target.agent.delete_arguments().filter(|_| {
-        residue.understood
-            && target.ids.distinctive().any(|id| id == target.chat.id)
-            && residue.databases.iter().any(|database| database.holds(&target.ids))
-    })
-}
-
 /// Whatever the agent leaves is erased next, so it need not succeed, or even be installed.
-pub fn run(target: &Target, arguments: &[&str]) {
+pub fn run(target: &Target, arguments: &[String]) {
     let (agent, folder) = (target.agent, &target.folder.path);
     let Ok(program) = which::which_in(agent.name(), target.user.get("PATH"), folder) else {
         return;
     };
     let mut command = Command::new(program);
-    command.args(arguments).arg(&target.chat.id).current_dir(folder);
+    command.args(arguments).current_dir(folder);
     command.env_clear().envs(target.user.iter());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]

@@ -1,23 +1,25 @@
 //! What an agent has left of a chat. A path is listed only when something proves it is the chat's:
 //! its id, or text that no other chat has.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use model::PathNote;
 
 use super::database::{Database, Schema};
 use super::edit::Edit;
-use super::leftovers;
+use super::leftovers::Needles;
 use super::target::Target;
-use crate::contract::Kind;
-use crate::disk::{children, name_of};
+use crate::disk::{children, name_of, text_of};
 use crate::json::Object;
+use crate::prompts;
 
 pub struct Residue<'a> {
     target: &'a Target,
     pub(super) transcripts: Vec<PathNote>,
     /// Files and folders that go whole.
     pub(super) side_files: Vec<PathNote>,
+    listed: HashSet<PathBuf>,
     pub(super) edits: Vec<Edit<'a>>,
     /// The agent's databases, whether or not they hold the chat.
     pub(super) databases: Vec<Database>,
@@ -34,13 +36,14 @@ impl<'a> Residue<'a> {
             target,
             transcripts: Vec::new(),
             side_files: Vec::new(),
+            listed: HashSet::new(),
             edits: Vec::new(),
             databases: Vec::new(),
             unknown_databases: Vec::new(),
             understood: true,
             kept: Vec::new(),
         };
-        for source in target.sources.iter().filter(|source| source.kind != Kind::Database) {
+        for source in target.sources.iter().filter(|source| source.kind.is_one_session()) {
             residue.transcript(&source.path, source.summary.parent.is_some());
         }
         target.agent.add_residue(target, &mut residue);
@@ -66,8 +69,15 @@ impl<'a> Residue<'a> {
 
     /// Adds a file or folder that goes whole, if it is there.
     pub fn side_file(&mut self, path: PathBuf, what: &str) {
-        if path.symlink_metadata().is_ok() && self.side_files.iter().all(|file| file.path != path) {
+        if path.symlink_metadata().is_ok() && self.listed.insert(path.clone()) {
             self.side_files.push(PathNote::new(path, what));
+        }
+    }
+
+    /// Adds a link, if it leads to a file that is named after one of the chats.
+    pub fn link(&mut self, path: PathBuf, what: &str) {
+        if path.read_link().is_ok_and(|file| self.target.ids.occur_in(name_of(&file))) {
+            self.side_file(path, what);
         }
     }
 
@@ -83,17 +93,81 @@ impl<'a> Residue<'a> {
     /// Adds what is in `folder` and is named like `pattern`, where `{}` stands for one of the
     /// chat's ids and a last `*` for any ending.
     pub fn named(&mut self, folder: &Path, pattern: &str, what: &str) {
-        let listed = if pattern.ends_with('*') { children(folder) } else { Vec::new() };
-        for id in self.target.ids.distinctive() {
-            let name = pattern.replace("{}", id);
-            let Some(start) = name.strip_suffix('*') else {
-                self.side_file(folder.join(name), what);
-                continue;
-            };
-            for path in listed.iter().filter(|path| name_of(path).starts_with(start)) {
-                self.side_file(path.clone(), what);
+        let (before, after) = pattern.split_once("{}").expect("a pattern has an id");
+        for path in children(folder) {
+            let rest = name_of(&path).strip_prefix(before);
+            let fits =
+                |rest: &str| after.strip_suffix('*').map_or(rest == after, |a| rest.starts_with(a));
+            if rest.and_then(|rest| self.target.ids.strip_from(rest)).is_some_and(fits) {
+                self.side_file(path, what);
             }
         }
+    }
+
+    /// Adds the files in `folder` that the chats give the names of, and that start with `prefix`.
+    /// The agent must list them as [`crate::Survey::named_files`].
+    pub fn named_in_chats(&mut self, folder: &Path, prefix: &str, what: &str) {
+        let is_one =
+            |path: &Path| path.parent() == Some(folder) && name_of(path).starts_with(prefix);
+        if !children(folder).iter().any(|path| is_one(path)) {
+            return;
+        }
+        let (holdings, ids) = (self.target.holdings(), &self.target.ids);
+        let files: Vec<_> = holdings.all.iter().filter(|file| is_one(&file.path)).collect();
+        for (file, chats) in files.iter().zip(holdings.chats_naming(&files)) {
+            if chats.iter().any(|chat| ids.contains(chat)) {
+                let is_shared = chats.iter().any(|chat| !ids.contains(chat));
+                self.unless_shared(file.path.to_path_buf(), what, is_shared);
+            }
+        }
+    }
+
+    /// Adds the chats' `!` commands in a `history` of lines or of one JSON array. It names no
+    /// session, so the prompt history at `log` tells whose each is. Add this before that one's edit.
+    pub fn shell_history(&mut self, history: PathBuf, log: &Path) {
+        let held = text_of(&history);
+        if held.is_empty() {
+            return;
+        }
+        let (mut own, mut others) = (HashSet::new(), HashSet::new());
+        for prompt in prompts::read(log) {
+            let whose =
+                if self.target.ids.contains(&prompt.session) { &mut own } else { &mut others };
+            whose.insert(prompt.text.trim().to_owned());
+        }
+        let listed = serde_json::from_str::<Vec<String>>(&held).ok();
+        let is_array = listed.is_some();
+        let lines = |texts: HashSet<String>| -> HashSet<String> {
+            if is_array {
+                return texts;
+            }
+            texts.iter().flat_map(|text| text.lines()).map(|line| line.trim().to_owned()).collect()
+        };
+        let (own, others) = (lines(own), lines(others));
+        let commands = listed.unwrap_or_else(|| held.lines().map(str::to_owned).collect());
+        if commands.iter().any(|one| own.contains(one.trim()) && others.contains(one.trim())) {
+            self.keep(&history, "a `!` command that another chat ran too");
+        }
+        let only_own = &own - &others;
+        let what = "its `!` commands in the shell history";
+        self.edit(if is_array {
+            Edit::json(
+                history,
+                what,
+                |_| true,
+                move |commands| {
+                    let is_ours = |one: &serde_json::Value| {
+                        one.as_str().is_some_and(|one| only_own.contains(one.trim()))
+                    };
+                    commands
+                        .as_array_mut()
+                        .into_iter()
+                        .for_each(|all| all.retain(|one| !is_ours(one)));
+                },
+            )
+        } else {
+            Edit::lines(history, what, move |line| only_own.contains(line.trim()))
+        });
     }
 
     pub fn edit(&mut self, edit: Edit<'a>) {
@@ -123,7 +197,7 @@ impl<'a> Residue<'a> {
             Err(why) => {
                 self.understood = false;
                 let listed = self.target.sources.iter().any(|source| *source.path == *path);
-                if listed || leftovers::database_mentions(self.target, &path) {
+                if listed || Needles::of(self.target).are_in_database(&path) {
                     let reason = format!("left untouched, as its schema is unknown: {why}");
                     self.unknown_databases.push(PathNote::new(path, reason));
                 }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use rayon::prelude::*;
 
 use super::{At, Form, Holding, Holdings, Keeps, Owner, Piece};
@@ -86,15 +86,28 @@ impl Holdings {
     /// For each of `files`, the chats that give its name. This reads all that their agents hold,
     /// so ask once, and only about the files that matter.
     pub fn chats_naming(&self, files: &[&Holding]) -> Vec<BTreeSet<Arc<str>>> {
+        self.chats_naming_among(files, |_| true)
+    }
+
+    /// The same, without reading the files of the chats that are not `wanted`.
+    pub(crate) fn chats_naming_among(
+        &self,
+        files: &[&Holding],
+        wanted: impl Fn(&str) -> bool + Sync,
+    ) -> Vec<BTreeSet<Arc<str>>> {
         let mut chats = vec![BTreeSet::new(); files.len()];
         let names = files.iter().map(|file| stem(&file.path)).enumerate();
         let (asked, names): (Vec<_>, Vec<_>) =
             names.filter(|(_, name)| name.len() >= DISTINCTIVE_NAME).unzip();
-        let Ok(names) = AhoCorasick::new(names) else { return chats };
+        let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(names);
+        let Some(names) = built.ok().filter(|_| !asked.is_empty()) else { return chats };
+        let agents: BTreeSet<_> = asked.iter().map(|file| files[*file].agent.name()).collect();
         let may_name = |holding: &&Holding| {
-            matches!(holding.owner, Owner::Chat(_) | Owner::EachRecord)
+            (holding.owner == Owner::EachRecord
+                || matches!(&holding.owner, Owner::Chat(chat) if wanted(chat)))
+                && holding.what != Holding::LOG
                 && !matches!(holding.form, Form::GitObject | Form::GitPack)
-                && asked.iter().any(|file| files[*file].agent == holding.agent)
+                && agents.contains(holding.agent.name())
         };
         let named_in = |holding: &Holding| {
             let mut named = BTreeSet::new();

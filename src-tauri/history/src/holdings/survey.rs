@@ -1,6 +1,7 @@
 //! How an agent lists what it keeps of chats.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,7 +32,8 @@ pub struct Survey<'a> {
     pub folder: Folder,
     pub user: &'a Environment,
     sources: &'a [Arc<Source>],
-    seen: HashSet<Arc<Path>>,
+    /// As text, which is much quicker to hash than a path.
+    seen: HashSet<OsString>,
     found: &'a mut Holdings,
 }
 
@@ -69,6 +71,15 @@ impl Survey<'_> {
         self.files_or(path, what, &Owner::WhoeverNamesIt);
     }
 
+    /// The files and folders with the messages of each `Kind::Header`.
+    pub fn messages(&mut self, of: impl Fn(&Source) -> Vec<PathBuf>) {
+        let (agent, sources) = (self.folder.agent, self.sources);
+        for source in sources.iter().filter(|one| one.agent == agent && one.kind == Kind::Header) {
+            let owner = Owner::Chat(self.found.owners.chat_of(source));
+            of(source).iter().for_each(|path| self.files_or(path, Holding::MESSAGES, &owner));
+        }
+    }
+
     /// A file, or every file in a folder, whose lines, values or rows are of different chats.
     pub fn shared(&mut self, path: &Path, what: &'static str, form: Form) {
         for file in self.walk(path) {
@@ -102,7 +113,7 @@ impl Survey<'_> {
 
     fn transcripts(&mut self) {
         let (agent, sources) = (self.folder.agent, self.sources);
-        let is_file = |source: &&Arc<Source>| !matches!(source.kind, Kind::Database | Kind::Marker);
+        let is_file = |source: &&Arc<Source>| source.kind.is_one_session();
         for source in sources.iter().filter(|source| source.agent == agent).filter(is_file) {
             let owner = Owner::Chat(self.found.owners.chat_of(source));
             self.add(source.path.clone(), Holding::TRANSCRIPT, form_of(&source.path), owner);
@@ -125,7 +136,7 @@ impl Survey<'_> {
         let mut files = Vec::new();
         for entry in WalkDir::new(path) {
             match entry {
-                Ok(entry) if self.seen.contains(entry.path()) => {}
+                Ok(entry) if self.seen.contains(entry.path().as_os_str()) => {}
                 Ok(entry)
                     if entry.file_type().is_file() || entry.depth() == 0 && path.is_file() =>
                 {
@@ -148,7 +159,7 @@ impl Survey<'_> {
     }
 
     fn add(&mut self, path: Arc<Path>, what: &'static str, form: Form, owner: Owner) {
-        if self.seen.insert(path.clone()) {
+        if self.seen.insert(path.as_os_str().to_owned()) {
             self.found.all.push(Holding { agent: self.folder.agent, path, what, form, owner });
         }
     }
@@ -157,6 +168,10 @@ impl Survey<'_> {
 impl Holding {
     /// The [`Self::what`] of a chat's own record.
     pub const TRANSCRIPT: &'static str = "a transcript";
+    /// Of a file or a database that has the messages of many chats.
+    pub const MESSAGES: &'static str = "a store of messages";
+    /// Of what is mostly the agent's own words, in which a common word is not looked for.
+    pub const LOG: &'static str = "a log";
 }
 
 fn form_of(path: &Path) -> Form {

@@ -42,6 +42,8 @@ pub struct Index {
     sessions: HashMap<String, Vec<Arc<Source>>>,
     /// Sub-agents, by their parent's id.
     children: HashMap<String, Vec<Arc<Source>>>,
+    /// How many files say that an id is a sub-agent's. A remnant of one may not say so.
+    sub_agents: HashMap<String, usize>,
     /// What each agent's `Kind::Names` holds.
     names: HashMap<&'static str, HashMap<String, String>>,
 }
@@ -57,7 +59,8 @@ impl Source {
     /// The copy of a session that is shown has the highest rank.
     fn rank(&self) -> impl Ord {
         let (kind, time) = (self.kind, self.summary.last_activity);
-        (kind != Kind::Marker, kind == Kind::Database, time, kind == Kind::Lines, &self.path)
+        let (is_whole, is_marker) = (!self.summary.is_remnant, kind == Kind::Marker);
+        (is_whole, !is_marker, kind == Kind::Database, time, kind == Kind::Lines, &self.path)
     }
 }
 
@@ -69,6 +72,7 @@ impl Index {
             problems: BTreeMap::new(),
             sessions: HashMap::new(),
             children: HashMap::new(),
+            sub_agents: HashMap::new(),
             names: HashMap::new(),
         }
     }
@@ -176,7 +180,7 @@ impl Index {
             old.iter().flat_map(|old| &old.sources).map(|old| (&old.summary.id, old)).collect();
         for source in new.iter().flat_map(|new| &new.sources) {
             let old = gone.remove(&source.summary.id);
-            if old != Some(source) || grew && source.kind != Kind::Database {
+            if old != Some(source) || grew && source.kind.is_one_session() {
                 if let Some(old) = old {
                     self.unlink(old);
                 }
@@ -195,6 +199,9 @@ impl Index {
     }
 
     fn link(&mut self, source: &Arc<Source>) {
+        if source.summary.parent.is_some() {
+            *self.sub_agents.entry(source.summary.id.clone()).or_default() += 1;
+        }
         let (map, key) = match &source.summary.parent {
             Some(parent) => (&mut self.children, parent),
             None => (&mut self.sessions, &source.summary.id),
@@ -203,6 +210,11 @@ impl Index {
     }
 
     fn unlink(&mut self, source: &Source) {
+        if source.summary.parent.is_some()
+            && let Some(count @ 2..) = self.sub_agents.remove(&source.summary.id)
+        {
+            self.sub_agents.insert(source.summary.id.clone(), count - 1);
+        }
         let (map, key) = match &source.summary.parent {
             Some(parent) => (&mut self.children, parent),
             None => (&mut self.sessions, &source.summary.id),
@@ -230,15 +242,30 @@ impl Index {
 
     /// The source that each chat is shown from.
     pub fn chats(&self) -> impl Iterator<Item = &Arc<Source>> {
-        self.sessions.values().filter_map(|sources| sources.iter().max_by_key(|one| one.rank()))
+        self.sessions.values().filter_map(|sources| self.shown(sources))
     }
 
     pub fn chat(&self, id: &str) -> Option<&Arc<Source>> {
-        self.sessions.get(id)?.iter().max_by_key(|source| source.rank())
+        self.shown(self.sessions.get(id)?)
     }
 
+    fn shown<'a>(&self, sources: &'a [Arc<Source>]) -> Option<&'a Arc<Source>> {
+        let best = sources.iter().max_by_key(|source| source.rank())?;
+        (!best.summary.is_remnant || !self.sub_agents.contains_key(&best.summary.id))
+            .then_some(best)
+    }
+
+    /// The chat with this id, or the only one whose id starts so.
     pub fn require(&self, id: &str) -> Result<&Arc<Source>> {
-        self.chat(id).ok_or_else(|| Error::not_found(format!("There is no chat with the id {id}.")))
+        if let Some(chat) = self.chat(id) {
+            return Ok(chat);
+        }
+        let mut found = self.chats().filter(|c| !id.is_empty() && c.summary.id.starts_with(id));
+        match (found.next(), found.next()) {
+            (Some(chat), None) => Ok(chat),
+            (None, _) => Err(Error::not_found(format!("There is no chat with the id {id}."))),
+            _ => Err(Error::invalid(format!("The ids of several chats start with {id}."))),
+        }
     }
 
     /// Every session of every file, sub-agents too.
@@ -301,7 +328,7 @@ impl Index {
             title: title.map_or(UNTITLED, String::as_str).to_owned(),
             folder: summary.folder.clone(),
             last_activity: summary.last_activity.unwrap_or_default(),
-            snippet: None,
+            ..EarlierChat::default()
         }
     }
 

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use model::{Entry, Error, Result};
 
-use crate::contract::{Folder, Kind, MARKER_PREFIX, Summary, Transcripts};
-use crate::disk::read_document;
+use crate::contract::{Folder, Kind, Summary, Transcripts};
+use crate::disk::{is_compressed, read_document, stream};
 use crate::item::title;
 use crate::json::{Object, decode, is_unfinished};
 use crate::lines::{Lines, backwards, read_span};
-use crate::sqlite;
+use crate::{marker, prompts, sqlite};
 
 /// No line that starts past this is read in search of the first prompt.
 const HEAD: u64 = 1 << 20;
@@ -30,13 +30,13 @@ pub fn summarize(folder: &Folder, kind: Kind, path: &Path, length: u64) -> Resul
         Kind::Lines => of_lines(agent, path, length, blank)?,
         Kind::Document | Kind::Header => of_document(agent, path, blank)?,
         Kind::Database => return of_database(agent, path),
-        Kind::Compressed => return Err(Error::failed("compressed transcripts are not supported")),
+        Kind::Prompts => return Ok(prompts::sessions(path, &blank)),
         Kind::Names => None,
-        Kind::Marker => stem.strip_prefix(MARKER_PREFIX).map(|id| Summary {
-            id: id.to_owned(),
-            name: Some("Partly forgotten chat".to_owned()),
-            ..Summary::default()
-        }),
+        Kind::Marker => {
+            let name = Some("Partly forgotten chat".to_owned());
+            let noted = |id| Summary { id, name: name.clone(), ..Summary::default() };
+            return Ok(marker::read(path).into_keys().map(noted).collect());
+        }
     };
     Ok(summary.into_iter().collect())
 }
@@ -47,10 +47,9 @@ fn of_lines(
     length: u64,
     mut summary: Summary,
 ) -> Result<Option<Summary>> {
-    let file = File::open(path)?;
-    let mut lines = Lines::new(&file, 0..length)?;
+    let mut lines = Lines::new(stream(path)?, 0..u64::MAX);
     let (mut records, mut rubbish, mut spoken) = (0, false, false);
-    // It stands in for the first prompt in a chat that has only slash commands.
+    // It stands in for the first prompt in a chat that has only slash or shell commands.
     let mut command = None;
     while let Some(line) = lines.read()? {
         let text = decode(line.bytes);
@@ -60,7 +59,7 @@ fn of_lines(
             for item in agent.items(&record) {
                 spoken = true;
                 match item.into_entry() {
-                    Entry::Notice { text } if text.starts_with('/') => {
+                    Entry::Notice { text } if text.starts_with(['/', '!']) => {
                         command = command.or_else(|| title(&text));
                     }
                     entry => summary.note_opening(&entry),
@@ -82,6 +81,11 @@ fn of_lines(
         return Ok(None);
     }
     summary.opening = summary.opening.or(command);
+    // Its end could only be reached by unpacking it all, so the file's own time stands in.
+    if is_compressed(path) {
+        return Ok(Some(summary));
+    }
+    let file = File::open(path)?;
     for size in TAILS {
         let tail = read_span(&file, length.saturating_sub(size)..length)?;
         summary.name = agent.name_in(&tail).or(summary.name);

@@ -1,6 +1,7 @@
 //! A chat's entries, read a page at a time. Only where each one lies is kept in memory, so the
 //! chat's size hardly matters.
 
+mod content;
 mod recent;
 mod rows;
 
@@ -9,6 +10,7 @@ use model::{Entry, Result};
 pub use self::recent::Open;
 use self::rows::Rows;
 use super::contract::{Kind, Messages, Segment, Source, Stream};
+use super::prompts;
 
 #[derive(Default)]
 pub enum Transcript {
@@ -32,6 +34,9 @@ impl Transcript {
                 let text =
                     "Forget did not finish with this chat. Forget it again to erase the rest.";
                 Self::counted(Box::new(vec![Entry::Notice { text: text.to_owned() }]))?
+            }
+            (_, Kind::Prompts) => {
+                Self::counted(Box::new(prompts::entries(&source.path, &source.summary.id)))?
             }
             _ => Self::counted(source.agent.messages(source)?)?,
         };

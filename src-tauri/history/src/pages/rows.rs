@@ -1,16 +1,18 @@
 //! Where each entry of a JSON Lines transcript lies. Only new lines are read as it grows.
 
-use std::collections::HashMap;
-use std::fs::File;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
+use std::io::SeekFrom;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
 use model::{Entry, Result};
 use os::files::Stamp;
 
+use super::content::{Content, Reader};
 use super::damaged;
 use crate::contract::{Segment, Source, Stream, Transcripts};
+use crate::disk::is_compressed;
 use crate::item::{Item, finish};
 use crate::json::{Object, decode};
 use crate::lines::{Line, Lines, read_span};
@@ -37,6 +39,7 @@ const _: () = assert!(size_of::<Row>() == 32);
 pub struct Rows {
     agent: &'static dyn Transcripts,
     segments: Vec<Segment>,
+    contents: Vec<Content>,
     /// Where each segment that has been reached starts, in the count of [`Place::start`].
     starts: Vec<u64>,
     stamp: Stamp,
@@ -45,6 +48,10 @@ pub struct Rows {
     rows: Vec<Row>,
     /// Rows by the hash of their key.
     keyed: HashMap<u64, usize>,
+    /// The hashes of the records that could be written again.
+    seen: HashSet<u64>,
+    /// Whether the first row is a sub-agent's, and so the whole transcript.
+    of_sub_agent: bool,
     /// The last message of the user and of the agent: its hash, and whether it was an echo.
     unpaired: [Option<(u64, bool)>; 2],
     /// A tool call with no id, which the next outcome with none belongs to.
@@ -60,21 +67,22 @@ impl Rows {
         mut segments: Vec<Segment>,
     ) -> Result<Box<Self>> {
         segments.push((source.path.clone(), u64::MAX));
-        let file = File::open(&source.path)?;
-        let stamp = Stamp::of(&file.metadata()?);
+        let stamp = Stamp::of(&source.path.metadata()?);
         let continues = |old: &Self| {
             let grew = old.stamp.inode == stamp.inode && old.stamp.length < stamp.length;
             let (offset, seam) = old.resume;
             old.segments == segments
-                && (old.stamp == stamp || grew)
-                && old.seam(&file, offset).is_ok_and(|now| now == seam)
+                && (old.stamp == stamp || grew && !is_compressed(&source.path))
+                && old.last().and_then(|mut file| old.seam(&mut *file, offset)).ok() == Some(seam)
         };
         let mut this = match old.filter(|old| continues(old)) {
             Some(old) => old,
             None => Self::of_bases(source.agent, segments, stamp)?,
         };
-        let offset = this.scan(&file, this.resume.0..stamp.length)?;
-        (this.resume, this.stamp) = ((offset, this.seam(&file, offset)?), stamp);
+        let mut file = this.last()?;
+        let length = file.seek(SeekFrom::End(0))?;
+        let offset = this.scan(&mut *file, this.resume.0..length)?;
+        (this.resume, this.stamp) = ((offset, this.seam(&mut *file, offset)?), stamp);
         Ok(this)
     }
 
@@ -84,26 +92,34 @@ impl Rows {
         segments: Vec<Segment>,
         stamp: Stamp,
     ) -> Result<Box<Self>> {
-        let (resume, rows, keyed, unpaired, open_call, hasher) = Default::default();
-        let bases = segments[..segments.len() - 1].to_vec();
+        let (resume, rows, keyed, seen, unpaired, open_call, hasher) = Default::default();
+        let contents = segments.iter().map(|(path, _)| Content::of(path));
+        let contents = contents.collect::<Result<_, _>>()?;
         let starts = vec![0];
         let mut this = Self {
             agent,
             segments,
+            contents,
             starts,
             stamp,
             resume,
             rows,
             keyed,
+            seen,
+            of_sub_agent: false,
             unpaired,
             open_call,
             hasher,
         };
-        for (path, length) in bases {
-            let length = this.scan(&File::open(path)?, 0..length)?;
+        for base in 0..this.segments.len() - 1 {
+            let length = this.scan(&mut *this.contents[base].open()?, 0..this.segments[base].1)?;
             this.starts.push(this.segment_start() + length);
         }
         Ok(Box::new(this))
+    }
+
+    fn last(&self) -> Result<Box<dyn Reader>> {
+        Ok(self.contents[self.segments.len() - 1].open()?)
     }
 
     pub fn len(&self) -> usize {
@@ -111,8 +127,7 @@ impl Rows {
     }
 
     pub fn entries(&self, start: usize) -> Result<Stream<'_, Entry>> {
-        let files = self.segments.iter().map(|(path, _)| File::open(path));
-        let files = files.collect::<Result<Vec<_>, _>>()?;
+        let mut files = self.contents.iter().map(Content::open).collect::<Result<Vec<_>, _>>()?;
         // Neighbouring rows often share a line, so the last one read stays parsed.
         let mut lines = [(None, Vec::new()), (None, Vec::new())];
         let mut item = move |place: Place, slot: usize| -> Result<Option<Item>> {
@@ -121,7 +136,7 @@ impl Rows {
                 let segment = self.starts.partition_point(|start| *start <= place.start) - 1;
                 let start = place.start - self.starts[segment];
                 let line =
-                    read_span(&files[segment], start..start + u64::from(place.length.get()))?;
+                    read_span(&mut files[segment], start..start + u64::from(place.length.get()))?;
                 *items = self.agent.items_in_line(&line).into_iter().map(Some).collect();
             }
             Ok(items.get_mut(place.nth as usize).and_then(Option::take))
@@ -142,16 +157,16 @@ impl Rows {
         self.starts.last().copied().unwrap_or_default()
     }
 
-    fn seam(&self, file: &File, offset: u64) -> Result<u64> {
+    fn seam(&self, file: &mut dyn Reader, offset: u64) -> Result<u64> {
         Ok(self.hasher.hash_one(read_span(file, offset.saturating_sub(SEAM)..offset)?))
     }
 
     /// Adds the lines in `span`, and returns where the last whole one ends.
-    fn scan(&mut self, file: &File, span: Range<u64>) -> Result<u64> {
-        let mut end = span.start;
-        let mut lines = Lines::new(file, span)?;
+    fn scan(&mut self, file: &mut dyn Reader, span: Range<u64>) -> Result<u64> {
+        let mut end = file.seek(SeekFrom::Start(span.start))?;
+        let mut lines = Lines::new(file, span);
         while let Some(line) = lines.read()? {
-            if !self.add_line(&line) && !line.ended {
+            if !self.add_line(&line) {
                 break;
             }
             end = line.span.end;
@@ -159,21 +174,37 @@ impl Rows {
         Ok(end)
     }
 
-    /// Returns whether the line is a record.
+    /// Returns false for a last line that is still being written.
     fn add_line(&mut self, line: &Line) -> bool {
         let start = self.segment_start() + line.span.start;
         let length = NonZeroU32::new(line.bytes.len() as u32).unwrap_or(NonZeroU32::MIN);
         let place = |nth: usize| Place { start, length, nth: nth as u32 };
         let text = decode(line.bytes);
-        let Some(record) = Object::parse(&text) else {
-            // The row has no item, so it reads as a notice.
-            if line.ended && text.starts_with('{') {
-                self.rows.push(Row { entry: place(0), outcome: None });
-            }
-            return false;
+        let whole = Object::parse(&text).map(|record| vec![record]);
+        let is_whole = whole.is_some();
+        let records = match whole {
+            Some(records) => records,
+            None if line.ended => Object::all_in(&text),
+            None => return false,
         };
-        for (nth, item) in self.agent.items(&record).iter().enumerate() {
-            self.add(item, place(nth));
+        let mut nth = 0;
+        for record in &records {
+            let identity = self.agent.identity(record).map(|parts| self.hasher.hash_one(parts));
+            let is_new = identity.is_none_or(|identity| self.seen.insert(identity));
+            let is_sub_agents = self.agent.is_sub_agents(record);
+            if self.rows.is_empty() {
+                self.of_sub_agent = is_sub_agents;
+            }
+            for item in self.agent.items(record) {
+                if is_new && (self.of_sub_agent || !is_sub_agents) {
+                    self.add(&item, place(nth));
+                }
+                nth += 1;
+            }
+        }
+        if !is_whole && records.len() < 2 && text.starts_with('{') {
+            // The row has no item, so it reads as a notice.
+            self.rows.push(Row { entry: place(nth), outcome: None });
         }
         true
     }

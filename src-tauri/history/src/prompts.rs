@@ -1,0 +1,62 @@
+//! An agent's history of what was typed. It outlives the transcripts that the agent clears away.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use model::Entry;
+
+use super::contract::Summary;
+use super::disk::text_of;
+use super::item::title;
+use super::json::{Json, Object};
+
+pub struct Prompt {
+    pub session: String,
+    pub text: String,
+    folder: Option<PathBuf>,
+    time: Option<Timestamp>,
+}
+
+/// Those that name their session, from JSON Lines or from one array.
+pub fn read(path: &Path) -> Vec<Prompt> {
+    let text = text_of(path);
+    let prompt = |record: &str| {
+        let record = Object::parse(record)?;
+        let seconds = || Timestamp::from_second(record.get("ts").number()?).ok();
+        Some(Prompt {
+            session: record.any(&["sessionId", "session_id"]).non_empty()?,
+            text: record.any(&["display", "text", "message"]).non_empty()?,
+            folder: record.get("project").non_empty().map(Into::into),
+            time: record.get("timestamp").time().or_else(seconds),
+        })
+    };
+    if text.trim_start().starts_with('[') {
+        let records = Json::parse(&text).map(Json::items).unwrap_or_default();
+        records.into_iter().filter_map(|record| prompt(record.raw())).collect()
+    } else {
+        text.lines().filter_map(prompt).collect()
+    }
+}
+
+pub(crate) fn sessions(path: &Path, blank: &Summary) -> Vec<Summary> {
+    let mut sessions = BTreeMap::new();
+    for Prompt { session, text, folder, time } in read(path) {
+        let summary = sessions.entry(session).or_insert_with_key(|id| Summary {
+            id: id.clone(),
+            opening: title(&text),
+            folder: folder.or_else(|| blank.folder.clone()),
+            is_remnant: true,
+            ..Summary::default()
+        });
+        summary.last_activity = summary.last_activity.max(time);
+    }
+    sessions.into_values().collect()
+}
+
+pub(crate) fn entries(path: &Path, session: &str) -> Vec<Entry> {
+    let notice = "Only the prompts of this chat are left.".to_owned();
+    let own = read(path).into_iter().filter(|prompt| prompt.session == session);
+    let own = own.map(|Prompt { text, .. }| Entry::User { text, attachments: Vec::new() });
+    [Entry::Notice { text: notice }].into_iter().chain(own).collect()
+}

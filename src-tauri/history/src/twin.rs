@@ -1,0 +1,31 @@
+//! The agent's own records of one of Sennight's saved chats. They hold more than our history does,
+//! such as the files that were attached.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use os::environment::Environment;
+
+use super::contract::Folder;
+use super::holdings::{Holdings, Keeps};
+use super::index::{Changes, Index};
+use super::search::{Query, search};
+
+/// `variable` is the one that leads the agent to its folder in the private `home`, and its value.
+pub fn holdings_in_twin(
+    agent: &'static dyn Keeps,
+    home: &Path,
+    variable: (&str, &Path),
+) -> Holdings {
+    let homes = ["HOME", "USERPROFILE", "TMPDIR"].map(|name| (name, home));
+    let variables = homes.into_iter().chain([variable]);
+    let user: Environment = variables.map(|(name, value)| (OsStr::new(name), value)).collect();
+    let mut index = Index::new([Folder::of(agent, &user)].into());
+    index.rescan(&mut Changes::default());
+    Holdings::survey(&[agent], &user, &Vec::from_iter(index.sources().cloned()), index.unreadable())
+}
+
+/// A snippet of a match in any chat there. What was only copied from the user is in no chat.
+pub fn match_in_twin(holdings: &Holdings, query: &Query) -> Option<String> {
+    search(holdings, query, |_| true).chats.into_values().next().map(|found| found.snippet)
+}
