@@ -121,9 +121,9 @@ def test_a_reload_loses_nothing_and_closing_asks_only_during_a_turn(box, desktop
 def test_a_page_that_closes_itself_purges_its_space(box, desktop, driver):
     space, window = enter_incognito(box, desktop, driver)
     driver.click("[aria-label=Menu]")
-    driver.wait_text("Delete Space", "[role=menu]")
+    driver.wait_text("Close and delete", "[role=menu]")
     driver.js("""const items = [...document.querySelectorAll('[role=menuitem]')];
-        const item = items.find((item) => item.innerText.includes('Delete Space'));
+        const item = items.find((item) => item.innerText.includes('Close and delete'));
         setTimeout(() => item.click(), 100)""")
     desktop.wait_closed(window)
     wait_purged(box, space)

@@ -123,5 +123,5 @@ def test_deleting_a_chat_shows_what_was_kept_only_if_there_is_something(box, pag
     delete("plain")
     assert page.texts(".toast") == []
     delete("other")
-    page.button("What was kept")
+    page.button("What stayed")
     page.wait_text(str(kept), "dialog")

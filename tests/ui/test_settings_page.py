@@ -41,7 +41,7 @@ def test_settings_edit_the_file_keep_its_comments_and_follow_it(box, desktop):
     page.type("[name=command]", shlex.join(box.scripted_command()))
     page.assert_accessible()
     page.confirm()
-    page.wait_text("no privacy recipe", "[data-agent=mine]")
+    page.wait_text("Ready", "[data-agent=mine]")
     page.menu("mine", "Default agent")
     page.button("Quick chat shortcut")
     page.press(CONTROL, ALT, "j")

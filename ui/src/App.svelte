@@ -9,6 +9,7 @@
   import Banners from "./shell/Banners.svelte";
   import Header from "./shell/Header.svelte";
   import Overlays from "./shell/Overlays.svelte";
+  import Toasts from "./shell/Toasts.svelte";
   import { overlays } from "./state/overlays.svelte";
   import { system } from "./state/system.svelte";
   import { workspace } from "./state/workspace.svelte";
@@ -91,6 +92,7 @@
 <Header />
 <main>
   <Banners />
+  <Toasts />
   {#if view.type === "chat" || view.type === "new"}
     <ChatPane />
   {:else if view.type === "terminal"}
@@ -103,6 +105,8 @@
     {#await import("./pages/Earlier.svelte") then { default: Earlier }}<Earlier />{/await}
   {:else if view.type === "settings"}
     {#await import("./pages/Settings.svelte") then { default: Settings }}<Settings />{/await}
+  {:else if view.type === "review"}
+    {#await import("./pages/Review.svelte") then { default: Review }}<Review />{/await}
   {:else}
     {#await import("./pages/Expiring.svelte") then { default: Expiring }}<Expiring />{/await}
   {/if}

@@ -4,7 +4,7 @@ import { tick } from "svelte";
 import { newChat } from "./actions/chats";
 import { closeWindow, deleteChat, quit } from "./actions/closing";
 import { attachPaths, whileSwitching } from "./actions/compose";
-import { showReceipt } from "./actions/receipts";
+import { showReceipt, showReview } from "./actions/receipts";
 import { count } from "./lib/format";
 import { desktop, engine, incognito } from "./lib/ipc";
 import { sleep } from "./lib/tasks";
@@ -89,7 +89,7 @@ function handleEvent(event: Event): Promise<unknown> | undefined {
       closing ||= incognito && event.space === system.info?.space;
       break;
     case "purged":
-      if (!incognito) showReceipt("Incognito space deleted.", event.receipt);
+      if (!incognito) showReceipt("Incognito window deleted.", event.receipt);
       break;
     case "status_changed":
       return system.loadStatus();
@@ -144,6 +144,8 @@ async function handleCommand(command: WindowCommand): Promise<unknown> {
       );
     case "show_expiring":
       return workspace.show({ type: "expiring" });
+    case "review":
+      return showReview(command.left);
     case "confirm_delete": {
       const chat = workspace.chats.get(command.chat);
       return chat && deleteChat(chat, { alwaysAsk: true });

@@ -26,6 +26,7 @@ async fn perform(shell: &Shell, action: Action) -> Result<()> {
         Action::NewChat => show(None, WindowCommand::NewChat).await,
         Action::Show { chat, space } => show(space, WindowCommand::ShowChat { chat }).await,
         Action::ShowExpiring => show(None, WindowCommand::ShowExpiring).await,
+        Action::ReviewHeld => show(None, WindowCommand::Review { left: Vec::new() }).await,
         Action::Delete(chat) => show(None, WindowCommand::ConfirmDelete { chat }).await,
         Action::Keep(chat) => call(Request::ChatKeep { chat, keep: true }).await,
         Action::Extend(chat) => call(Request::ChatExtend { chat }).await,

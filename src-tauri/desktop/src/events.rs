@@ -23,6 +23,10 @@ pub async fn follow(shell: &Shell) {
     shell.spawn(follower.run());
 }
 
+async fn is_quitting(shell: &Shell) -> bool {
+    shell.engine.call::<EngineStatus>(Request::Status {}).await.map_or(true, |it| it.quitting)
+}
+
 struct Follower {
     shell: Shell,
     tray: Tray,
@@ -71,16 +75,23 @@ impl Follower {
 
     async fn report(&mut self, receipt: &Receipt) {
         let shell = &self.shell;
+        let raise = |command| {
+            let shown = shell.clone();
+            shell.spawn(async move { app_windows::show(&shown, None, command, None).await });
+        };
         if receipt.failed.is_empty() {
-            let had_window = shell.receipts_due.lock().remove(&receipt.space);
-            if had_window && !app_windows::main_is_showing(shell).await {
+            if !shell.receipts_due.lock().remove(&receipt.space) {
+                return;
+            }
+            let asks = !receipt.held.is_empty() || !receipt.left.is_empty();
+            if asks && !is_quitting(shell).await {
+                raise(WindowCommand::Review { left: receipt.left.clone() });
+            } else if asks || !app_windows::main_is_showing(shell).await {
                 notifications::receipt(shell, receipt);
             }
         } else if self.failures_shown.insert(receipt.space.clone()) {
             // The main window lists what failed, with Retry.
-            let command = WindowCommand::FocusComposer;
-            let shown = shell.clone();
-            shell.spawn(async move { app_windows::show(&shown, None, command, None).await });
+            raise(WindowCommand::FocusComposer);
         }
     }
 
@@ -100,10 +111,9 @@ impl Follower {
     }
 
     async fn reload_status(&mut self) {
-        if let Ok(status) = self.shell.engine.call(Request::Status {}).await {
-            let EngineStatus { incognito_spaces, waiting, unfinished, .. } = status;
-            self.tray.update(|facts| facts.set_counts(incognito_spaces, waiting));
-            for receipt in &unfinished {
+        if let Ok(status) = self.shell.engine.call::<EngineStatus>(Request::Status {}).await {
+            self.tray.update(|facts| facts.note_status(&status));
+            for receipt in &status.unfinished {
                 self.report(receipt).await;
             }
         }

@@ -57,8 +57,13 @@ pub fn attention(shell: &Shell, chat: ChatId, space: Option<SpaceId>, reason: At
 
 pub fn receipt(shell: &Shell, receipt: &Receipt) {
     let mut body = receipt.summary();
-    if !receipt.kept.is_empty() {
-        body += &format!(" Left {} in place.", counted(receipt.kept.len(), "item", "items"));
+    let stayed = receipt.kept.len() + receipt.left.len();
+    if stayed > 0 {
+        body += &format!(" Left {} in place.", counted(stayed, "item", "items"));
+    }
+    if !receipt.held.is_empty() {
+        let changes = counted(receipt.held.len(), "change is", "changes are");
+        body += &format!(" {changes} held until you log out: open Sennight to decide.");
     }
     if *shell.tray.borrow() != Some(true) && shell.pages.showing(None).is_none() {
         body += " Sennight is still running: click here to open it.";

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use model::{ChatId, Closing, Deadlines, SpaceId, TimeLeft};
+use model::{ChatId, Closing, Deadlines, PathNote, SpaceId, TimeLeft};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -110,6 +110,10 @@ pub enum WindowCommand {
     },
     /// Show the list of chats that expire soon.
     ShowExpiring,
+    /// Show what is held, and these files that a space left in a project.
+    Review {
+        left: Vec<PathNote>,
+    },
     ConfirmDelete {
         chat: ChatId,
     },

@@ -42,6 +42,7 @@ pub enum Action {
     NewIncognito,
     Show { chat: ChatId, space: Option<SpaceId> },
     ShowExpiring,
+    ReviewHeld,
     Keep(ChatId),
     Extend(ChatId),
     Delete(ChatId),

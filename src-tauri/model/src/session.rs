@@ -142,6 +142,8 @@ data! {
         pub id: TerminalId,
         /// A command other than the shell itself is running.
         pub busy: bool,
+        /// What it writes outside a private home reaches the disk.
+        pub no_layer: bool,
     }
 
     pub struct TerminalOutput {

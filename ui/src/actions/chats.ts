@@ -32,10 +32,10 @@ export async function newChat(): Promise<void> {
   }
 }
 
-export async function newTerminal(): Promise<void> {
-  const { id } = await engine("terminal_open", { cols: 80, rows: 24 });
-  workspace.terminals = [...workspace.terminals, id];
-  workspace.show({ type: "terminal", id });
+export async function newTerminal({ no_layer = false } = {}): Promise<void> {
+  const terminal = await engine("terminal_open", { cols: 80, rows: 24, no_layer });
+  workspace.addTerminal(terminal);
+  workspace.show({ type: "terminal", id: terminal.id });
 }
 
 export async function renameChat(chat: Chat): Promise<void> {

@@ -69,9 +69,9 @@ export async function closeCurrent(): Promise<void> {
 export async function closeWindow(): Promise<void> {
   const space = incognito ? (system.info ?? (await desktop("info", {}))).space : null;
   const question = {
-    title: "Delete this space?",
+    title: "Close this incognito window?",
     body: "Closing deletes everything in this window.",
-    confirm: "Delete Space",
+    confirm: "Close and delete",
   };
   const { unsent } = workspace;
   if (space && !(await mayClose({ type: "space", id: space }, question, { unsent }))) return;

@@ -5,6 +5,7 @@ import {
   ArchiveRestore,
   CalendarPlus,
   Download,
+  FileDiff,
   FolderOpen,
   GitFork,
   HatGlasses,
@@ -18,6 +19,7 @@ import {
   Save,
   Search,
   Settings,
+  ShieldOff,
   SquareTerminal,
   Trash2,
   X,
@@ -27,6 +29,7 @@ import {
 import { desktop, engine, incognito } from "../lib/ipc";
 import type { Chat } from "../lib/types";
 import { type Action, type MenuSection, overlays } from "../state/overlays.svelte";
+import { system } from "../state/system.svelte";
 import { workspace } from "../state/workspace.svelte";
 import {
   archiveChat,
@@ -38,6 +41,7 @@ import {
   saveAsQuickChat,
 } from "./chats";
 import { closeCurrent, closeTab, closeWindow, deleteChat, quit } from "./closing";
+import { showReview } from "./receipts";
 
 function present(actions: (Action | false)[]): Action[] {
   return actions.filter((action) => action !== false);
@@ -102,8 +106,15 @@ export function windowMenu(): MenuSection[] {
       label: "New terminal",
       icon: SquareTerminal,
       shortcut: "Mod+Shift+T",
-      run: newTerminal,
+      run: () => newTerminal(),
     },
+    incognito &&
+      !system.status?.layer_problem && {
+        label: "New terminal without the layer",
+        description: "For sudo and snaps. What it writes stays on disk.",
+        icon: ShieldOff,
+        run: () => newTerminal({ no_layer: true }),
+      },
     {
       label: "New incognito window",
       icon: HatGlasses,
@@ -132,6 +143,11 @@ export function windowMenu(): MenuSection[] {
       icon: Hourglass,
       run: () => workspace.show({ type: "expiring" }),
     },
+    Boolean(system.status?.held) && {
+      label: "Review held changes",
+      icon: FileDiff,
+      run: () => showReview(),
+    },
     {
       label: "Settings",
       icon: Settings,
@@ -139,7 +155,12 @@ export function windowMenu(): MenuSection[] {
       run: () => workspace.show({ type: "settings" }),
     },
     incognito
-      ? { label: "Delete Space", icon: Trash2, danger: true, run: () => closeWindow() }
+      ? {
+          label: "Close and delete this window",
+          icon: Trash2,
+          danger: true,
+          run: () => closeWindow(),
+        }
       : { label: "Quit", icon: LogOut, shortcut: "Mod+Q", run: quit },
   ]);
   return [create, current, app].map((actions) => ({ actions }));

@@ -24,7 +24,7 @@
       const state = isUsable(info) ? undefined : STATE_LABELS[info.state];
       return {
         label: info.title,
-        description: incognito && !info.private ? "Has no privacy recipe" : state,
+        description: incognito && system.lacksPrivacy(info) ? "Has no privacy recipe" : state,
         checked: info.name === agent,
         run: () => info.name !== agent && choose({ agent: info.name }),
       };

@@ -4,4 +4,8 @@ export type Terminal = { id: string,
 /**
  * A command other than the shell itself is running.
  */
-busy: boolean, };
+busy: boolean, 
+/**
+ * What it writes outside a private home reaches the disk.
+ */
+no_layer: boolean, };

@@ -76,7 +76,7 @@
         </div>
         {#if agent.detail && !isUsable(agent)}
           <div class="detail hint"><LongText text={agent.detail} limit={600} /></div>
-        {:else if !agent.private}
+        {:else if system.lacksPrivacy(agent)}
           <p class="detail hint">It has no privacy recipe, so it cannot run in incognito.</p>
         {/if}
       {/if}

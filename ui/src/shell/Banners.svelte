@@ -1,6 +1,6 @@
 <script lang="ts">
-  import { Hourglass, TriangleAlert } from "lucide";
-  import { showReceipt } from "../actions/receipts";
+  import { FileDiff, Hourglass, ShieldOff, TriangleAlert } from "lucide";
+  import { showReceipt, showReview } from "../actions/receipts";
   import { count } from "../lib/format";
   import { engine, incognito } from "../lib/ipc";
   import { report } from "../state/overlays.svelte";
@@ -19,6 +19,7 @@
     (overdue.length ? overdue : untold).filter(({ chat }) => chat.has_files).length,
   );
   const view = $derived(workspace.view.type);
+  let knowsOfLayer = $state(false);
 
   async function retry(workspaceId: string) {
     const receipt = await engine("workspace_purge", { workspaceId });
@@ -46,6 +47,28 @@
       <button class="link" onclick={() => retry(receipt.space)}>Retry</button>
     </div>
   {/each}
+  {#if incognito && system.status?.layer_problem && !knowsOfLayer}
+    <div class="banner">
+      <Icon icon={ShieldOff} />
+      <p class="grow">
+        This window has no layer: {system.status.layer_problem.replace(/\.$/, "")}. Agents with a
+        privacy recipe still leave nothing, but hooks and other programs may.
+      </p>
+      <button class="link" onclick={() => (knowsOfLayer = true)}>Dismiss</button>
+    </div>
+  {/if}
+  {#if system.status?.held && view !== "review"}
+    <div class="banner">
+      <Icon icon={FileDiff} />
+      <p class="grow">
+        {count(system.status.held, "change from incognito is", "changes from incognito are")} held until
+        you log out.
+      </p>
+      <button class="link" aria-label="Review held changes" onclick={() => showReview()}>
+        Review
+      </button>
+    </div>
+  {/if}
   {#if system.settings?.problem && view !== "settings" && !incognito}
     <div class="banner">
       <Icon icon={TriangleAlert} />

@@ -3,6 +3,7 @@
   import { newChat, newTerminal } from "../actions/chats";
   import { openPalette, windowMenu } from "../actions/commands";
   import { incognito } from "../lib/ipc";
+  import { system } from "../state/system.svelte";
   import Icon from "../widgets/Icon.svelte";
   import IconButton from "../widgets/IconButton.svelte";
   import MenuButton from "../widgets/MenuButton.svelte";
@@ -14,7 +15,9 @@
     <div class="band">
       <Icon icon={HatGlasses} />
       <strong>Incognito</strong>
-      <span class="clip">Deleted when this window closes</span>
+      <span class="clip">
+        {system.status?.layer_problem ? "No layer · " : ""}Deleted when this window closes
+      </span>
     </div>
   {/if}
   <div class="row">
@@ -25,7 +28,7 @@
         icon={SquareTerminal}
         label="New terminal"
         shortcut="Mod+Shift+T"
-        onclick={newTerminal}
+        onclick={() => newTerminal()}
       />
     {/if}
     <span class="grow"></span>

@@ -57,10 +57,12 @@
       <span class="unseen" role="img" aria-label="New reply"></span>
     {/if}
     <span class="name clip" dir="auto">{name}</span>
-    {#if chat?.kind === "kept"}
+    {#if tab && workspace.uncovered.has(tab.id)}
+      <span class="left soon">No layer</span>
+    {:else if chat?.kind === "kept"}
       <Icon icon={Pin} size={12} label="Kept" />
-    {:else if chat && left}
-      <span class={["left", { soon: left.soon }]} role="img" aria-label={longTimeLeft(chat, left)}>
+    {:else if chat && left?.soon}
+      <span class="left soon" role="img" aria-label={longTimeLeft(chat, left)}>
         {shortTimeLeft(left)}
       </span>
     {/if}

@@ -20,6 +20,11 @@ class System {
     return this.agent(name)?.title ?? name;
   }
 
+  /** Where there is a layer, an agent needs no recipe. */
+  lacksPrivacy(agent: AgentInfo): boolean {
+    return !agent.private && Boolean(this.status?.layer_problem);
+  }
+
   putAgent(changed: AgentInfo): void {
     this.agents = this.agents.map((agent) => (agent.name === changed.name ? changed : agent));
   }

@@ -1,8 +1,8 @@
 // This window's chats and terminals, and which of them it shows.
 
-import { SvelteMap } from "svelte/reactivity";
+import { SvelteMap, SvelteSet } from "svelte/reactivity";
 import { engine, incognito, messageOf } from "../lib/ipc";
-import type { Chat } from "../lib/types";
+import type { Chat, Terminal } from "../lib/types";
 import { Conversation } from "./conversation.svelte";
 import { Countdown } from "./countdown.svelte";
 import { Draft } from "./draft.svelte";
@@ -12,7 +12,7 @@ export type Tab = { type: "chat" | "terminal"; id: string };
 export type View =
   | Tab
   | { type: "watch"; id: string }
-  | { type: "new" | "earlier" | "settings" | "expiring"; id?: undefined };
+  | { type: "new" | "earlier" | "settings" | "expiring" | "review"; id?: undefined };
 
 let markLoaded: () => void;
 /** Resolves when the chats have first been listed. */
@@ -22,6 +22,8 @@ class Workspace {
   readonly chats = new SvelteMap<string, Chat>();
   readonly countdown = new Countdown(this.chats);
   terminals = $state.raw<string[]>([]);
+  /** The terminals that have no layer. */
+  readonly uncovered = new SvelteSet<string>();
   /** The terminals that existed before this page did. */
   firstTerminals: string[] = [];
   view = $state.raw<View>({ type: "new" });
@@ -133,6 +135,11 @@ class Workspace {
     if (!this.chats.has(chat.id)) this.put(chat);
   }
 
+  addTerminal({ id, no_layer }: Terminal): void {
+    if (no_layer) this.uncovered.add(id);
+    this.terminals = [...this.terminals, id];
+  }
+
   remove(id: string): void {
     this.#closeTab(id);
     this.chats.delete(id);
@@ -157,7 +164,8 @@ class Workspace {
       for (const chat of chats) this.chats.set(chat.id, chat);
       this.countdown.refresh();
       this.#order = chats.map(({ id }) => id);
-      this.terminals = terminals.map(({ id }) => id);
+      this.terminals = [];
+      for (const terminal of terminals) this.addTerminal(terminal);
       if (!this.loaded) this.firstTerminals = this.terminals;
       this.listProblem = undefined;
     } catch (error) {

@@ -136,7 +136,7 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
         .text(id(Action::NewChat), "New quick chat")
         .text(id(Action::NewIncognito), "New incognito window")
         .text(id(Action::Open), "Open");
-    if view.waiting.is_some() || view.incognito.is_some() {
+    if view.waiting.is_some() || view.incognito.is_some() || view.held.is_some() {
         menu = menu.separator();
     }
     if let Some((text, action)) = &view.waiting {
@@ -144,6 +144,9 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
     }
     if let Some(text) = &view.incognito {
         menu = menu.item(&heading(text)?);
+    }
+    if let Some(changes) = &view.held {
+        menu = menu.text(id(Action::ReviewHeld), format!("Review {changes}…"));
     }
     if !view.expiring.is_empty() {
         menu = menu.separator().item(&heading("Expiring soon")?);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
 use model::text::{counted, short_line};
-use model::{Attention, Chat, ChatId, SOON, SpaceId, TimeLeft};
+use model::{Attention, Chat, ChatId, EngineStatus, SOON, SpaceId, TimeLeft};
 
 use crate::icons::Icon;
 use crate::shell::Action;
@@ -21,6 +21,7 @@ pub struct Facts {
     asking: Vec<(ChatId, Option<SpaceId>)>,
     incognito: usize,
     waiting: usize,
+    held: usize,
 }
 
 struct Expiring {
@@ -34,6 +35,7 @@ pub struct View {
     pub icon: Icon,
     pub waiting: Option<(String, Action)>,
     pub incognito: Option<String>,
+    pub held: Option<String>,
     /// Each chat's label, soonest first.
     pub expiring: Vec<(ChatId, String)>,
     /// How many expiring chats did not fit.
@@ -72,8 +74,9 @@ impl Facts {
         }
     }
 
-    pub fn set_counts(&mut self, incognito: usize, waiting: usize) {
-        (self.incognito, self.waiting) = (incognito, waiting);
+    pub fn note_status(&mut self, status: &EngineStatus) {
+        self.incognito = status.incognito_spaces;
+        (self.waiting, self.held) = (status.waiting, status.held);
     }
 
     pub fn view(&self, now: Timestamp) -> View {
@@ -96,7 +99,7 @@ impl Facts {
         let icon = match () {
             () if self.waiting > 0 => Icon::Waiting,
             () if self.incognito > 0 => Icon::Incognito,
-            () if !rows.is_empty() => Icon::Expiring,
+            () if !rows.is_empty() || self.held > 0 => Icon::Expiring,
             () => Icon::Plain,
         };
         let waiting = (self.waiting > 0).then(|| {
@@ -108,6 +111,7 @@ impl Facts {
             icon,
             waiting,
             incognito: (self.incognito > 0).then(|| format!("Incognito: {} open", self.incognito)),
+            held: (self.held > 0).then(|| counted(self.held, "held change", "held changes")),
             expiring,
             more: hidden.len(),
             // Each label holds up to its moment, and changes just after.
@@ -130,6 +134,7 @@ impl View {
         let lines = [
             self.waiting.as_ref().map(|(text, _)| text.clone()),
             self.incognito.clone(),
+            self.held.clone(),
             (expiring > 0).then(|| counted(expiring, "chat expires", "chats expire") + " soon"),
         ];
         let lines: Vec<_> = lines.into_iter().flatten().collect();

@@ -25,6 +25,7 @@ pub struct OpenTerminal {
     /// The incognito space whose window shows it. `None` is the main window.
     pub viewer: Option<SpaceId>,
     pty: Pty,
+    no_layer: bool,
     /// A sign-in has none: it uses the user's real home.
     shell: Mutex<Option<Seated>>,
 }
@@ -57,8 +58,10 @@ impl Terminals {
 
     fn add(&self, viewer: Option<SpaceId>, pty: Pty, shell: Option<Seated>) -> Terminal {
         let id = TerminalId::new_v4();
-        self.0.lock().push(Arc::new(OpenTerminal { id, viewer, pty, shell: Mutex::new(shell) }));
-        Terminal { id, busy: false }
+        let no_layer = shell.as_ref().is_none_or(|seated| seated.layer.is_none());
+        let shell = Mutex::new(shell);
+        self.0.lock().push(Arc::new(OpenTerminal { id, viewer, pty, no_layer, shell }));
+        Terminal { id, busy: false, no_layer }
     }
 
     /// The space's terminal tabs, oldest first.
@@ -66,7 +69,8 @@ impl Terminals {
         let all = self.0.lock();
         let tabs =
             all.iter().filter(|open| open.viewer == Some(space) && open.shell.lock().is_some());
-        tabs.map(|open| Terminal { id: open.id, busy: open.is_busy() }).collect()
+        tabs.map(|open| Terminal { id: open.id, busy: open.is_busy(), no_layer: open.no_layer })
+            .collect()
     }
 
     pub fn get(
