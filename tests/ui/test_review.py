@@ -12,8 +12,8 @@ from layer.steps import held, in_space
 def run_in_terminal(page, line):
     page.find(".xterm.focus, .xterm-focus")
     page.box.write(page.box.root / "line.sh", line)
-    page.keys(f"sh {page.box.root}/line.sh; echo ran-$?" + ENTER)
-    page.wait_text("ran-0", ".xterm-rows")
+    page.keys(f"sh -e {page.box.root}/line.sh; echo ran-$?" + ENTER)
+    page.wait_text("ran-0", ".xterm:focus-within .xterm-rows")
 
 
 @pytest.mark.needs_layer
