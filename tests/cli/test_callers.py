@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cli.steps import listed, new_chat, said
-from harness import RpcError, Terminal, new_canary
+from harness import RpcError, Terminal, layer_works, new_canary
 
 
 def variable(name):
@@ -33,7 +33,10 @@ def test_an_engine_started_in_an_incognito_shell_keeps_none_of_its_secrets(box, 
     assert box.ask(variable("SECRET"))["reply"] == "unset\n"
     box.quit()
 
-    box.spawn_logged([box.binary, "run", "--", "env", f"SECRET={canary}", "sennight", "serve"])
+    serve = ["env", f"SECRET={canary}", "sennight", "serve"]
+    if layer_works():
+        assert "can't run inside" in box.sennight("run", "--", *serve, check=False).stderr
+    box.spawn_logged([box.binary, "run", "--no-layer", "--", *serve])
     rpc = box.rpc()
     assert rpc.turn(rpc.chat_create()["id"], variable("SECRET")) == "unset\n"
 

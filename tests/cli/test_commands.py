@@ -241,4 +241,5 @@ def test_every_command_with_a_result_prints_json(box, rpc):
     assert box.json("earlier") == []
     assert "echo: hello" in str(box.json("export", chat))
     receipt = box.json("delete", chat)
-    assert set(receipt) == {"space", "chats", "processes", "ended", "files", "kept", "failed"}
+    assert set(receipt) >= {"space", "chats", "processes", "ended", "files", "discarded"}
+    assert [receipt[name] for name in ("kept", "held", "left", "failed")] == [[]] * 4

@@ -60,7 +60,7 @@ def test_if_the_guardian_is_killed_too_the_next_start_finishes_the_job(box, cana
 
 def test_a_guardian_that_is_killed_alone_is_replaced_at_the_next_space(box, canary):
     engine, _ = busy_engine(box, canary)
-    (guardian,) = (p for p in box.own_processes() if p.pid != engine.pid)
+    (guardian,) = box.processes("sennight guardian")
     guardian.kill()
     wait_for(lambda: not guardian.alive())
     box.rpc().space_open()

@@ -136,15 +136,6 @@ def test_deleting_one_chat_of_a_space_leaves_the_others(box, rpc, canary):
     assert "stays" in rpc.turn(staying, "RECALL")
 
 
-def test_an_agent_with_no_recipe_is_refused_and_told_how_to_get_one(box):
-    box.add_scripted("bare", home_env=None)
-    done = box.sennight("ask", "--incognito", "--agent", "bare", "hello", check=False)
-    assert done.returncode == 1
-    assert "home_env" in done.stderr
-    assert not (box.home / ".scripted").exists()
-    assert box.space_folders() == []
-
-
 @pytest.mark.parametrize("how", ["quit", "SIGTERM", "SIGINT", "SIGHUP"])
 def test_quit_and_signals_purge_every_space_before_the_engine_exits(box, canary, how):
     engine = box.serve()

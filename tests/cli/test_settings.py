@@ -22,11 +22,11 @@ def test_a_profile_gives_its_agent_variables_a_private_home_and_shared_files(box
     login = box.write(".mine/auth.json", "token")
     share = ["~/.mine/auth.json", "~/.mine/absent.json"]
     box.add_scripted("mine", env={"MY_MODEL": "small"}, share=share)
-    script = "cd $SCRIPTED_HOME; echo $MY_MODEL $HOME $(cat auth.json) $(readlink auth.json)"
+    script = "cd $SCRIPTED_HOME; echo $MY_MODEL $HOME $(cat auth.json) $(stat -Lc %i auth.json)"
 
     answer = box.ask(f"RUN:{script}", "--agent", "mine", *where)
 
-    assert answer["reply"] == f"small {box.home} token {login}\n"
+    assert answer["reply"] == f"small {box.home} token {login.stat().st_ino}\n"
     for chat in listed(box):
         box.sennight("delete", chat)
     assert [path.read_text() for path in login.parent.iterdir()] == ["token"]

@@ -9,10 +9,11 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from cli.steps import AGENT
 from faults.checks import assert_database_is_sound, users_files
-from harness import RpcError, new_canary, wait_for
+from harness import RpcError, layer_works, new_canary, wait_for
 
 WORKERS = 3
 CHATS_PER_WORKER = 6
@@ -109,8 +110,18 @@ class Worker:
         chat = self.rpc.chat_create(space=self.spaces[-1])["id"]
         how = self.rng.choice(["hello", "STREAM:40:0.002", "STUBBORN"])
         self.rpc.turn(chat, f"{self.campaign.secret} {how}")
+        if layer_works() and self.rng.random() < 0.7:
+            self.work_in_layer(chat)
         if self.rng.random() < 0.3:
             self.rpc.chat_create(**{"from": chat})
+
+    def work_in_layer(self, chat):
+        name = f"work{self.rng.getrandbits(48):012x}"
+        self.campaign.box.write(f"Documents/{name}", name)
+        self.campaign.moved.add(name)
+        record = f"echo {self.campaign.secret} > ~/.cache/chat"
+        self.rpc.turn(chat, f"RUN:{record}; mv ~/Documents/{name} /tmp; echo {name} > ~/{name}")
+        self.campaign.written.add(name)
 
     def close_space(self):
         if self.spaces:
@@ -126,7 +137,10 @@ class Campaign:
         self.workers = [Worker(self, self.rng.random()) for _ in range(WORKERS)]
         self.killing, self.stopping = threading.Event(), threading.Event()
         self.seen = Counter()
+        self.moved, self.written = set(), set()
+        self.slowest_clean_up = 0.0
         box.add_scripted()
+        box.write("Documents/notes.txt", "mine")
         box.write(box.project / "notes.txt", "mine")
         box.set_clock(days=0)
         self.users_files = users_files(box)
@@ -148,6 +162,7 @@ class Campaign:
                 self.seen["spaces open at a kill"] += len(self.box.space_folders())
                 self.killing.set()
                 kill()
+                killed = time.monotonic()
             finally:
                 self.stopping.set()
         for job in work:
@@ -160,10 +175,12 @@ class Campaign:
             self.engine.communicate()
             if kill == self.kill_app:
                 self.box.wait_no_processes()
+                self.slowest_clean_up = max(self.slowest_clean_up, time.monotonic() - killed)
                 self.check_incognito()
             self.engine = self.box.serve()
             assert self.box.processes(AGENT) == []
         self.check_incognito()
+        self.check_work()
         self.check_saved()
 
     def steps(self):
@@ -176,13 +193,34 @@ class Campaign:
         self.box.kill_sennight()
 
     def kill_agent(self):
+        """Or a layer's keeper."""
         agents = wait_for(lambda: self.box.processes(AGENT), "an agent to kill")
+        agents += self.box.processes("sennight layer")
         agents[int(self.rng.random() * len(agents))].kill()
 
     def check_incognito(self):
         assert self.box.space_folders() == []
         assert self.box.processes("stubborn-tool") == []
         assert self.box.find(self.secret) == []
+
+    def check_work(self):
+        home = self.box.home
+        with self.box.rpc() as rpc:
+            held = {Path(change["path"]).name: change["id"] for change in rpc.held_list()}
+            assert set(held) <= self.moved
+            for name in self.moved:
+                if name in held:
+                    assert rpc.held_diff(id=held[name]) == f"+{name}\n"
+                else:
+                    assert (home / "Documents" / name).read_text() == name
+            rpc.held_discard(ids=list(held.values()))
+        for name in self.written:
+            assert (home / name).read_text() == f"{name}\n"
+        self.seen.update({"moved files held": len(held), "files written": len(self.written)})
+        for name in self.moved:
+            for folder in (home, home / "Documents"):
+                (folder / name).unlink(missing_ok=True)
+        self.moved, self.written = set(), set()
 
     def check_saved(self):
         with self.box.rpc() as rpc:
@@ -222,4 +260,5 @@ class Campaign:
         self.seen["finished turns checked"] += len(model.finished)
 
     def summary(self):
-        return dict(sum((worker.done for worker in self.workers), self.seen))
+        counts = sum((worker.done for worker in self.workers), self.seen)
+        return {**counts, "slowest clean-up, s": round(self.slowest_clean_up, 2)}

@@ -7,13 +7,14 @@ import pytest
 
 from cli.steps import AGENT, exchange, new_chat
 from faults.checks import assert_database_is_sound, users_files
-from harness import new_canary
+from harness import layer_works, new_canary
 
 # The calls that each step of a purge is made of.
 MARKING_AND_ROWS = ["pwrite64", "fsync", "ftruncate"]
 PROCESSES_AND_FOLDER = ["pidfd_send_signal", "unlinkat"]
 CASES = [("saved", call) for call in MARKING_AND_ROWS + PROCESSES_AND_FOLDER]
 CASES += [("incognito", call) for call in PROCESSES_AND_FOLDER]
+CASES += [pytest.param("incognito", "renameat", marks=pytest.mark.needs_layer)]
 
 
 def purge_and_kill(box, engine, space, call, nth):
@@ -50,6 +51,10 @@ def test_a_purge_killed_at_any_step_completes_later_and_spares_its_neighbours(bo
         incognito = rpc.space_open() if kind == "incognito" else None
         # Not in the scratch folder, where an edit would cause a write that is not the purge's.
         files = f"cd $SCRIPTED_HOME; ln -s {box.project} link; echo whole > file"
+        has_work = incognito and layer_works()
+        if has_work:
+            box.write(box.project / "moved", "only copy")
+            files += f"; mv {box.project}/moved /tmp; echo mine > ~/.config/mine.toml"
         prompt = f"{canary} RUN:{files}; sleep 600 >/dev/null 2>&1 &"
         chat = new_chat(rpc, prompt, space=incognito)
         assert box.find(canary)
@@ -64,6 +69,10 @@ def test_a_purge_killed_at_any_step_completes_later_and_spares_its_neighbours(bo
             assert rpc.turn(chat, "RUN:cat $SCRIPTED_HOME/file") == "whole\n"
             rpc.chat_delete(chat=chat)
         assert box.find(canary) == [], nth
+        held = [change["id"] for change in rpc.held_list()]
+        diffs = sorted(rpc.held_diff(id=change) for change in held)
+        assert diffs == (["+mine\n", "+only copy\n"] if has_work else []), nth
+        rpc.held_discard(ids=held)
         assert box.processes(AGENT) + box.processes("sleep") == []
         assert box.space_folders() == []
         assert list(box.chats.iterdir()) == [box.chats / neighbour]

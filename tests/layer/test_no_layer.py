@@ -32,7 +32,7 @@ def test_an_agent_with_no_recipe_is_refused_in_incognito_and_warned_of_elsewhere
     refused = box.sennight("ask", "--incognito", canary, check=False)
     assert REFUSED in refused.stderr
     assert "home_env" in refused.stderr
-    assert box.find(canary) == []
+    assert box.find(canary) == box.space_folders() == []
 
     assert "will outlive this chat" in box.sennight("ask", "hello").stderr
 

@@ -6,6 +6,7 @@ from harness import AGENTS_DIR, Sandbox, walk
 
 
 def test_the_transcript_of_an_agent_that_ignores_the_redirect_goes_and_the_users_stay(box, canary):
+    box.namespaces = False
     box.run(["claude", "-p", "my own chat"])
     own = {path: path.read_bytes() for path in box.home.glob(".claude/projects/*/*.jsonl")}
     adapter = AGENTS_DIR / "node_modules/.bin/claude-agent-acp"
@@ -24,6 +25,7 @@ def test_the_transcript_of_an_agent_that_ignores_the_redirect_goes_and_the_users
 
 
 def test_geminis_transcript_goes_though_its_name_holds_only_the_start_of_the_id(box, canary):
+    box.namespaces = False
     box.add_agent("gemini", ["env", "-u", "GEMINI_CLI_HOME", "gemini", "--acp"])
     box.serve()
     rpc = box.rpc()

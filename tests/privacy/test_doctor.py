@@ -2,7 +2,7 @@
 
 import json
 
-from harness import AGENTS, AGENTS_DIR, NODE_DIR, survey, walk
+from harness import AGENTS, AGENTS_DIR, NODE_DIR, layer_works, survey, walk
 
 
 def files_of(box):
@@ -15,8 +15,9 @@ def test_it_proves_each_installed_agent_private_without_the_users_account(box):
     findings = box.json("doctor", "--privacy", timeout=600)
 
     verdicts = {(finding["agent"], finding["mode"]): finding["verdict"] for finding in findings}
+    assert verdicts.pop(("layer", "print")) == ("private" if layer_works() else "unavailable")
     assert verdicts == {(a, mode): "private" for a in AGENTS for mode in ("acp", "print")}, findings
-    assert all(finding["contained"] for finding in findings)
+    assert all(finding["contained"] for finding in findings if finding["verdict"] == "private")
     assert box.model.requests == []
     assert files_of(box) == before
     assert list(box.tmp.iterdir()) == []
@@ -24,6 +25,7 @@ def test_it_proves_each_installed_agent_private_without_the_users_account(box):
 
 
 def test_it_names_the_files_of_an_agent_that_has_begun_to_ignore_the_redirect(box):
+    box.namespaces = False
     real = AGENTS_DIR / "node_modules/.bin/claude"
     box.write(box.bin / "claude", f'#!/bin/sh\nunset CLAUDE_CONFIG_DIR\nexec {real} "$@"\n', 0o755)
     box.write(box.bin / "codex", "#!/bin/sh\necho out of order >&2\n", 0o755)
@@ -40,3 +42,5 @@ def test_it_names_the_files_of_an_agent_that_has_begun_to_ignore_the_redirect(bo
     assert found["codex", "print"]["verdict"] == "unproven"
     assert "out of order" in found["codex", "print"]["problem"]
     assert found["gemini", "acp"]["verdict"] == "not_installed"
+    assert found["layer", "print"]["verdict"] == "unavailable"
+    assert "the kernel refuses" in found["layer", "print"]["problem"]

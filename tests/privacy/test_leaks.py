@@ -27,6 +27,12 @@ SPELLINGS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def recipes_alone(box):
+    """A layer would catch these leaks, and a saved chat has none."""
+    box.namespaces = False
+
+
 @pytest.mark.parametrize("agent", BROKEN)
 def test_settings_that_cannot_be_read_stop_their_own_agent_and_nothing_else(box, agent):
     name, text, cause = BROKEN[agent]

@@ -18,10 +18,19 @@ from privacy.screen import INTERACTIVE, Screen
 FOLDERS = 'echo "[$XDG_DATA_HOME|$XDG_STATE_HOME|${XDG_CACHE_HOME:-$HOME/.cache}]"'
 
 
+def keep_the_command(box, name):
+    """Under a layer it is held, as one change with all that it leads to."""
+    if held := [change["path"] for change in box.json("held")]:
+        assert held == [str(box.home / ".local/bin" / name)]
+        box.sennight("held", "keep", *held)
+
+
 @pytest.mark.parametrize("place", ["run", "chat"])
 def test_claude_code_still_starts_after_it_was_updated_in_a_space(box, place):
     if place == "run":
         box.sennight("run", "--", "claude", "update")
+        box.run([box.home / ".local/bin/claude", "--version"])
+        keep_the_command(box, "claude")
     else:
         box.add_scripted()
         box.sennight("delete", box.ask("RUN:claude update")["chat"])
@@ -38,13 +47,15 @@ def test_claude_code_does_not_update_itself_in_a_space(box):
     assert "DISABLE_AUTOUPDATER" in doctor(box.binary, "run", "--")
 
 
-def test_a_command_that_an_installer_links_through_the_private_folder_still_works(box):
+@pytest.mark.parametrize("options", [[], ["--no-layer"]], ids=["layer", "recipes alone"])
+def test_a_command_that_an_installer_links_through_the_private_folder_still_works(box, options):
     box.write(".codex/packages/standalone/releases/1/codex", "#!/bin/sh\necho 1\n", 0o755)
     installer = """set -e; cd "$CODEX_HOME/packages/standalone"
         mkdir releases/2; sed s/1/2/ releases/1/codex > releases/2/codex; chmod +x releases/2/codex
         ln -s "$PWD/releases/2" current; ln -s "$PWD/current/codex" ~/.local/bin/codex"""
 
-    box.sennight("run", "--", "sh", "-c", installer)
+    box.sennight("run", *options, "--", "sh", "-c", installer)
+    keep_the_command(box, "codex")
 
     assert box.run([box.home / ".local/bin/codex"]).stdout == "2\n"
 
@@ -69,6 +80,7 @@ def test_pnpm_and_uv_work_in_a_space_and_afterwards(box):
 
     box.run(["sh", "-c", pnpm("a")])
     box.sennight("run", "--", "sh", "-c", f"{pnpm('b')} && uv tool install {box.tmp}/*.whl")
+    keep_the_command(box, "hello")
     box.run(["sh", "-c", f"{pnpm('c')} && hello"])
 
 
@@ -77,7 +89,7 @@ def test_pnpm_and_uv_work_in_a_space_and_afterwards(box):
 def test_an_agents_tools_and_servers_have_the_users_own_common_folders(box, canary, agent, place):
     furnish(box)
     box.env["XDG_STATE_HOME"] = str(box.home / "state")
-    show = box.write(box.bin / "show", f"#!/bin/sh\n{FOLDERS} > {box.tmp}/$1\n", 0o755)
+    show = box.write(box.bin / "show", f"#!/bin/sh\n{FOLDERS} > {box.root}/$1\n", 0o755)
     add(box.home / ".claude.json", {"mcpServers": {"x": {"command": str(show), "args": ["mcp"]}}})
     server = {"type": "local", "command": [str(show), "mcp"]}
     add(box.home / ".config/opencode/opencode.json", {"mcp": {"x": server}})
@@ -90,7 +102,7 @@ def test_an_agents_tools_and_servers_have_the_users_own_common_folders(box, cana
         box.sennight("run", "--", "bash", "-lc", command, input=prompt)
 
     own = box.run(["sh", "-c", FOLDERS]).stdout
-    assert [(box.tmp / name).read_text() for name in ("tool", "mcp")] == [own, own]
+    assert [(box.root / name).read_text() for name in ("tool", "mcp")] == [own, own]
     assert box.model.bodies(canary)
     assert box.find(canary) == []
     assert not (box.home / ".cache/claude-cli-nodejs").exists()
@@ -216,10 +228,10 @@ def test_sharing_a_folder_and_a_file_in_it_leaves_the_file_whole(box, order):
     box.write(".config/goose/other", "other-settings\n")
     box.add_scripted("goose", home_env="XDG_CONFIG_HOME", share=share)
 
-    box.ask(f"RUN:cat $XDG_CONFIG_HOME/goose/* > {box.tmp}/seen")
+    box.ask(f"RUN:cat $XDG_CONFIG_HOME/goose/* > {box.root}/seen")
 
     assert not secret.is_symlink()
-    assert (box.tmp / "seen").read_text() == "other-settings\nmy-only-token\n"
+    assert (box.root / "seen").read_text() == "other-settings\nmy-only-token\n"
 
 
 def test_a_sign_in_saved_long_before_the_purge_is_on_its_receipt(box):
@@ -260,7 +272,7 @@ def test_opencodes_editor_has_the_users_own_common_folders(box):
     screen = Screen(box, [box.binary, "run", "--", "opencode"])
     screen.wait_text(INTERACTIVE["opencode"][1])
 
-    screen.press_until("\x18e", (box.tmp / "seen").exists, "the editor")
+    screen.press_until("\x18e", (box.root / "seen").exists, "the editor")
     screen.quit()
 
     assert (box.tmp / "seen").read_text() == f"{box.home}/.local/share\n"

@@ -29,13 +29,16 @@ pub fn check(paths: Paths, out: Output) -> Result<ExitCode> {
         let check = |mode| privacy_check::check(&user, &program, &profile, rehearsal, mode);
         findings.extend([Mode::Acp, Mode::Print].map(check));
     }
+    let has_agents = findings.iter().any(|finding| finding.verdict != Verdict::NotInstalled);
+    paths.prepare_runtime()?;
+    findings.push(privacy_check::check_layer(&user, &program, &paths.ram()));
     out.result(&findings, || report(&findings))?;
 
     let found = |verdict| findings.iter().any(|finding| finding.verdict == verdict);
-    if findings.iter().all(|finding| finding.verdict == Verdict::NotInstalled) {
-        note("No agent was found on the PATH, so nothing was checked.");
+    if !has_agents {
+        note("No agent was found on the PATH, so none was checked.");
     }
-    Ok(exit_code(found(Verdict::Private) && !found(Verdict::Escaped) && !found(Verdict::Unproven)))
+    Ok(exit_code(has_agents && !found(Verdict::Escaped) && !found(Verdict::Unproven)))
 }
 
 fn report(findings: &[Finding]) -> String {
@@ -49,6 +52,9 @@ fn report(findings: &[Finding]) -> String {
             Verdict::Escaped => format!("ESCAPED: {}", files(finding.escaped.len())),
             Verdict::Unproven => "not proven".to_owned(),
             Verdict::NotInstalled => "not installed".to_owned(),
+            Verdict::Unavailable => {
+                "not available, so only agents with a recipe are private".to_owned()
+            }
         };
         let mode = if finding.mode == Mode::Acp { "chat" } else { "run" };
         rows.push([finding.agent.clone(), mode.to_owned(), verdict]);

@@ -8,6 +8,8 @@
 mod mock_model;
 mod scan;
 mod stage;
+mod stranger;
 mod trial;
 
+pub use stranger::check_layer;
 pub use trial::{Finding, Mode, Verdict, check};

@@ -38,6 +38,8 @@ pub enum Verdict {
     /// The chat didn't get far enough to tell.
     Unproven,
     NotInstalled,
+    /// The kernel allows no layer.
+    Unavailable,
 }
 
 #[derive(Debug, Serialize)]
@@ -53,6 +55,28 @@ pub struct Finding {
     pub problem: Option<String>,
 }
 
+impl Finding {
+    pub(crate) fn new(agent: &str, mode: Mode, verdict: Verdict) -> Self {
+        Self {
+            agent: agent.into(),
+            mode,
+            verdict,
+            contained: 0,
+            escaped: Vec::new(),
+            problem: None,
+        }
+    }
+
+    pub(crate) fn conclude(self, ran: Result<()>) -> Self {
+        let verdict = match (self.escaped.is_empty(), &ran) {
+            (false, _) => Verdict::Escaped,
+            (true, Err(_)) => Verdict::Unproven,
+            (true, Ok(())) => Verdict::Private,
+        };
+        Self { verdict, problem: ran.err().map(|error| error.message), ..self }
+    }
+}
+
 /// `sennight` is this program, and `user` gives the PATH on which the agent is found.
 pub fn check(
     user: &Environment,
@@ -61,14 +85,7 @@ pub fn check(
     rehearsal: &'static Rehearsal,
     mode: Mode,
 ) -> Finding {
-    let mut finding = Finding {
-        agent: profile.name.clone(),
-        mode,
-        verdict: Verdict::NotInstalled,
-        contained: 0,
-        escaped: Vec::new(),
-        problem: None,
-    };
+    let mut finding = Finding::new(&profile.name, mode, Verdict::NotInstalled);
     let command: Vec<String> = match mode {
         Mode::Acp => profile.command.clone(),
         Mode::Print => {
@@ -83,13 +100,7 @@ pub fn check(
 
     let ran =
         Trial::new(user, sennight, rehearsal).and_then(|trial| trial.run(&command, &mut finding));
-    finding.problem = ran.err().map(|error| error.message);
-    finding.verdict = match (finding.escaped.is_empty(), &finding.problem) {
-        (false, _) => Verdict::Escaped,
-        (true, Some(_)) => Verdict::Unproven,
-        (true, None) => Verdict::Private,
-    };
-    finding
+    finding.conclude(ran)
 }
 
 /// What the scans have found so far.

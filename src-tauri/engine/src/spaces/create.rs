@@ -95,9 +95,11 @@ impl Spaces {
         }
         record.kind = new.kind;
         record.details.name = inherited.name;
-        if let Some(Source::Earlier(_, original)) = &new.from {
-            record.details.origin = Some(original.id.clone());
-        }
+        record.details.origin = match &new.from {
+            Some(Source::Earlier(_, original)) => Some(original.id.clone()),
+            Some(Source::Chat(chat)) => chat.record()?.details.origin,
+            None => None,
+        };
         if inherited.agent == Some(agent) {
             record.details.options = restrictions(inherited.options);
         }

@@ -287,6 +287,10 @@ impl Spaces {
     /// Finishes what a crash left, before any window opens. `owns_saved_chats`: this engine holds
     /// the lock on the data folder, whether or not the database opens.
     pub async fn purge_leftovers(self: &Arc<Self>, owns_saved_chats: bool) {
+        // From in there, another space's layer is out of reach, and so are the real files.
+        if layer::enclosing().is_some() {
+            return;
+        }
         let mut ids = paths::spaces_in(&self.context.paths.spaces());
         ids.retain(|id| self.incognito(*id).is_err());
         // A runtime folder on a disk may hold spaces that the first release left in a power cut.

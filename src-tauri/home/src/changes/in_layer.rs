@@ -198,5 +198,5 @@ impl LayerNotes {
 fn record_folders(user: &Environment) -> impl Iterator<Item = PathBuf> {
     let common = [("XDG_CACHE_HOME", ".cache"), ("XDG_STATE_HOME", ".local/state")];
     let common = common.map(|(name, usual)| [user.folder(name, usual), user.home().join(usual)]);
-    common.into_iter().flatten().chain(names::STORES.map(|name| user.home().join(name)))
+    common.into_iter().flatten().chain(names::STORES.iter().map(|name| user.home().join(name)))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// Under the home folder: shells' start-up files, and git's settings.
-pub const PLAIN: [&str; 17] = [
+pub const PLAIN: &[&str] = &[
     ".bash_aliases",
     ".bash_login",
     ".bash_logout",
@@ -24,7 +24,7 @@ pub const PLAIN: [&str; 17] = [
 ];
 
 /// Under the home folder: packages that can be fetched again, and what the desktop notes down.
-pub const STORES: [&str; 19] = [
+pub const STORES: &[&str] = &[
     ".bun/install/cache",
     ".cargo/git",
     ".cargo/registry",
@@ -44,9 +44,11 @@ pub const STORES: [&str; 19] = [
     ".nv",
     ".pki",
     ".pnpm-store",
+    ".z",
+    ".local/share/fish/generated_completions",
 ];
 
-const RECORDS: [&str; 40] = [
+const RECORDS: &[&str] = &[
     "analytics",
     "cache",
     "cached",
@@ -67,6 +69,7 @@ const RECORDS: [&str; 40] = [
     "log",
     "logs",
     "metrics",
+    "netrwhist",
     "pid",
     "prompts",
     "pycache",
@@ -89,7 +92,7 @@ const RECORDS: [&str; 40] = [
     "zcompdump",
 ];
 /// Exact names, which count even among skills and plugins.
-const MARKERS: [&str; 8] = [
+const MARKERS: &[&str] = &[
     ".in_use",
     ".orphaned_at",
     ".system",
@@ -99,17 +102,17 @@ const MARKERS: [&str; 8] = [
     ".cache",
     "FETCH_HEAD",
 ];
-const RECORD_ENDINGS: [&str; 11] =
-    ["jsonl", "lock", "log", "ndjson", "pid", "pyc", "swo", "swp", "tmp", "trace", "xbel"];
+const RECORD_ENDINGS: &[&str] =
+    &["jsonl", "lock", "log", "ndjson", "pid", "pyc", "swo", "swp", "tmp", "trace", "xbel"];
 /// What a person writes, whatever it is called.
-const SOURCE_ENDINGS: [&str; 19] = [
+const SOURCE_ENDINGS: &[&str] = &[
     "bash", "cfg", "conf", "desktop", "el", "fish", "gpg", "ini", "js", "lua", "mjs", "py",
     "service", "sh", "toml", "ts", "vim", "yaml", "yml",
 ];
-const SIGN_INS: [&str; 7] = ["auth", "credentials", "creds", "netrc", "oauth", "token", "tokens"];
+const SIGN_INS: &[&str] = &["auth", "credentials", "creds", "netrc", "oauth", "token", "tokens"];
 /// A folder that holds one of these is of one piece, whatever its own files are called.
-pub const PACKAGE_FILES: [&str; 7] =
-    [".git", "SKILL.md", "__init__.py", "bin", "node_modules", "package.json", "pyvenv.cfg"];
+pub const PACKAGE_FILES: &[&str] =
+    &[".git", "SKILL.md", "__init__.py", "bin", "node_modules", "package.json", "pyvenv.cfg"];
 
 fn name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
@@ -126,7 +129,7 @@ fn words(name: &str) -> Vec<String> {
 }
 
 pub fn is_surely_a_record(path: &Path) -> bool {
-    MARKERS.contains(&name(path).as_str()) || ends_in(path, &RECORD_ENDINGS)
+    MARKERS.contains(&name(path).as_str()) || ends_in(path, RECORD_ENDINGS)
 }
 
 /// A folder goes by its last word: `file-history` is a record, and `history-viewer` is not.
@@ -140,7 +143,7 @@ pub fn is_likely_a_record(path: &Path, is_folder: bool) -> bool {
 }
 
 pub fn is_source(path: &Path) -> bool {
-    ends_in(path, &SOURCE_ENDINGS)
+    ends_in(path, SOURCE_ENDINGS)
 }
 
 pub fn is_sign_in(path: &Path) -> bool {
