@@ -90,6 +90,7 @@ def work(terminal, shell, canary):
 def test_a_tab_has_the_users_prompt_and_saves_nothing_whatever_the_start_up_files_say(
     box, canary, shell
 ):
+    box.namespaces = False  # A layer would hide a failure.
     for name, text in START_UP[shell].items():
         box.write(name, text)
     box.env["SHELL"] = shutil.which(shell)
@@ -112,6 +113,7 @@ def test_a_tab_has_the_users_prompt_and_saves_nothing_whatever_the_start_up_file
 
 
 def test_a_start_up_file_cannot_lock_the_redirect_out(box, canary):
+    box.namespaces = False  # A layer would hide a failure.
     locked = "declare -rx HISTFILE=~/.eternal CLAUDE_CONFIG_DIR=~/.claude\nPS1='my-prompt> '\n"
     box.write(".bashrc", locked)
     box.write(".profile", "export CLAUDE_CONFIG_DIR=~/.claude\n")
@@ -139,6 +141,7 @@ KEEPERS = {
 
 @pytest.mark.parametrize("keeper", KEEPERS)
 def test_a_program_that_keeps_history_keeps_none_and_still_has_its_settings(box, canary, keeper):
+    box.namespaces = False  # A layer would hide a failure.
     box.write(".vimrc", "set laststatus=2 statusline=my-status viminfofile=~/.mine\n")
     box.env["PYTHONSTARTUP"] = str(box.write("startup.py", "import sys; sys.ps1 = 'mine>'\n"))
     # Left alone, sqlite3 ignores HOME and writes to the real home of whoever runs the tests.
