@@ -225,6 +225,10 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
         let cache = builder.user.folder(CACHE, ".cache");
         settings::set(&mut value, &["env", CACHE], json!(cache.to_string_lossy()));
     }
+    // It would register a URL handler at each start, which a layer would hold as the user's work.
+    if builder.plan.layer.is_some() {
+        settings::set(&mut value, &["disableDeepLinkRegistration"], json!("disable"));
+    }
     anchor_paths(&mut value, real);
     exclude_originals(&mut value, real, twin);
     builder.watch_settings(&file, &twin.join(SETTINGS), &value, Keys::all_but(&PASSING));

@@ -20,11 +20,12 @@ const INSTALLED: &str = "packages/standalone";
 /// Encrypted sign-ins, whose passphrase is in the keyring.
 const SECRETS: [&str; 4] = ["codex_auth.age", "gateway_oauth.age", "local.age", "mcp_oauth.age"];
 /// The answers to its own dialogs, and what it notes by itself.
-const PASSING: [&str; 5] = [
+const PASSING: [&str; 6] = [
     "/projects",
     "/notice",
     "/hooks/state",
     "/tui/model_availability_nux",
+    "/tui/screen_reader_detection_done",
     "/marketplaces/*/last_updated",
 ];
 

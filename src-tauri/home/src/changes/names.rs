@@ -153,10 +153,10 @@ pub fn is_sign_in(path: &Path) -> bool {
     is_data && (says_so || os::files::parent(path).ends_with("credentials"))
 }
 
-/// A key whose value a program changes by itself, such as `updatedAt` or `last_check`.
+/// A key whose value a program changes by itself, such as `updatedAt`, `last_check` or `tipShown`.
 pub fn is_bookkeeping(key: &str) -> bool {
     let lower = key.to_lowercase();
     key.ends_with("At")
-        || ["_at", "timestamp", "count"].iter().any(|end| lower.ends_with(end))
+        || ["_at", "timestamp", "count", "shown", "done"].iter().any(|end| lower.ends_with(end))
         || ["last", "updated"].iter().any(|start| lower.starts_with(start))
 }
