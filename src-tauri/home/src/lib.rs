@@ -31,7 +31,7 @@ pub use edits::Keys;
 pub use hand_back::hand_back;
 pub use held::Held;
 pub use manifest::record_session;
-pub use other::Other;
+pub use other::{Checkpoints, Other};
 pub use prepare::{PrivateHome, for_agent, for_command, for_shell, is_covered, no_recipe};
 pub use profile::Profile;
 pub use recipe::{

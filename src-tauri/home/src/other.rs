@@ -14,9 +14,27 @@ pub struct Other {
     pub folders: &'static [&'static str],
     /// Under the home folder: settings, skills, MCP servers, sign-ins and work.
     pub yours: &'static [&'static str],
+    pub checkpoints: Option<Checkpoints>,
+}
+
+/// Commits that it keeps in the repository where it works.
+pub struct Checkpoints {
+    /// Under the home folder. It holds `ID/ID.json` for each session.
+    pub sessions: &'static str,
+    /// The key of that file which names the working folder.
+    pub key: &'static str,
+    /// A session's refs are in `ID/` below this, and its commits' messages hold that id.
+    pub refs: &'static str,
 }
 
 impl Other {
-    pub const NOTHING: Self =
-        Self { name: "", variables: &[], moved: &[], histories: &[], folders: &[], yours: &[] };
+    pub const NOTHING: Self = Self {
+        name: "",
+        variables: &[],
+        moved: &[],
+        histories: &[],
+        folders: &[],
+        yours: &[],
+        checkpoints: None,
+    };
 }

@@ -1,3 +1,5 @@
+use home::Checkpoints;
+
 use super::Other;
 use crate::offer::Offer;
 
@@ -33,5 +35,11 @@ pub const CLINE: Other = Other {
         ".cline/workflows",
         ".cline/worktrees",
     ],
+    // Made at each turn, if there are uncommitted changes. No setting turns them off.
+    checkpoints: Some(Checkpoints {
+        sessions: ".cline/data/sessions",
+        key: "cwd",
+        refs: "refs/cline/checkpoints",
+    }),
     ..Other::NOTHING
 };

@@ -16,7 +16,7 @@ use super::in_home::prompts;
 use super::sort::{Sorted, Sorter};
 use super::write_through::WriteThrough;
 use super::zones::{Zone, Zones};
-use super::{links, names};
+use super::{checkpoints, links, names};
 use crate::furnished::Furnished;
 use crate::held::{Held, Origin};
 use crate::recipe::Plan;
@@ -32,6 +32,7 @@ enum Note {
     Twin(PathBuf, PathBuf),
     Named(OsString),
     Said(OsString),
+    Checkpoints(checkpoints::Noted),
 }
 
 /// A folder of the space's, outside the layer's own RAM, which may fill up.
@@ -89,6 +90,8 @@ impl LayerNotes {
         }
         add(Zone::Plain, &mut names::PLAIN.iter().map(|name| home.join(name)));
         let twins = furnished.twins.into_iter().map(|(private, real)| Note::Twin(private, real));
+        let checkpoints = plan.others.iter().flat_map(|other| &other.checkpoints);
+        zones.extend(checkpoints.map(|it| Note::Checkpoints(checkpoints::Noted::new(it, &home))));
         self.add([Note::Home(files::resolved(&home).into())].into_iter().chain(zones).chain(twins))
     }
 
@@ -172,6 +175,11 @@ impl LayerNotes {
         receipt: &mut Receipt,
     ) -> bool {
         WriteThrough::new(self.clone(), upper.clone()).pass(None);
+        for note in self.read() {
+            if let (Note::Checkpoints(noted), Ok(folder)) = (note, OwnFolder::open(&self.0)) {
+                noted.remove(upper, &folder, receipt);
+            }
+        }
         let twins = self.read().into_iter().filter_map(|note| match note {
             Note::Twin(private, real) => Some((private, real)),
             _ => None,

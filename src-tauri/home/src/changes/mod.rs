@@ -3,6 +3,7 @@
 //! What is plainly the user's is written through at once, what looks like their work is held for
 //! them to keep or discard, and records are discarded.
 
+mod checkpoints;
 mod in_home;
 mod in_layer;
 mod links;
