@@ -10,5 +10,5 @@ test_packages=(
   dbus fonts-dejavu-core imagemagick openbox python3-dbus python3-gi webkit2gtk-driver wmctrl
   desktop-file-utils sway wtype x11-utils xclip xdotool xvfb
   # What people use inside a space
-  fish gnome-keyring less libsecret-tools openssl sqlite3 tmux vim zsh
+  fish gnome-keyring gnupg less libsecret-tools openssh-client openssl sqlite3 tmux vim zsh
 )

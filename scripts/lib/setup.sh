@@ -130,12 +130,17 @@ need_agents() {
 }
 
 need_other_agents() {
-  local others=$tools/others
+  local others=$tools/others scratch
   cmp -s tests/tools/others/package-lock.json "$others/installed" && return
   say "Installing the agents pinned in tests/tools/others/package.json into $others (about 1 GB)"
   mkdir -p "$others"
   cp tests/tools/others/package{,-lock}.json "$others"
   npm ci --prefix "$others" --ignore-scripts --no-audit --no-fund >&2
+  # Its first run unpacks it.
+  scratch=$(mktemp -d)
+  env -i PATH="$PATH" HOME="$scratch" TMPDIR="$scratch" COPILOT_PKG_CACHE_HOME="$others/unpacked" \
+    "$others/node_modules/.bin/copilot" --no-auto-update --version >&2
+  rm -rf "$scratch"
   cp tests/tools/others/package-lock.json "$others/installed"
 }
 

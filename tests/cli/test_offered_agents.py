@@ -41,6 +41,7 @@ def test_the_users_own_copy_is_found_and_outlives_its_removal(box):
 @pytest.mark.parametrize("name", ["copilot", "cline"])
 def test_a_missing_one_is_installed_works_and_goes_with_its_profile(box, name):
     box.install(name, program=False)
+    box.export({"COPILOT_PKG_CACHE_HOME": ""})
     with Registry(box) as registry:
         rpc = box.serve() and box.rpc()
         add(rpc, name)

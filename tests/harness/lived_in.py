@@ -82,6 +82,8 @@ def shell_files(path: str) -> dict[str, object]:
         ".profile": f'export PATH="{path}"\n[ -n "$BASH_VERSION" ] && . ~/.bashrc\n',
         ".bashrc": "alias ll='ls -l'\n",
         ".gitconfig": "[user]\n\tname = Me\n\temail = me@example.com\n",
+        # OpenCode installs a package for plugins, and would wait 70 s for a registry.
+        ".npmrc": "fetch-retries=0\n",
         ".config/git/ignore": "*.swp\n",
         ".local/share/pnpm/store/v10/.keep": "",
         ".local/share/uv/tools/.gitignore": "*",

@@ -85,6 +85,8 @@ def shell_call(tools: set[str], command: str) -> Call | None:
     for name in ("Bash", "bash", "run_shell_command"):
         if name in tools:
             return Call(name, described)
+    if "run_commands" in tools:
+        return Call("run_commands", {"commands": [command]})
     if "exec_command" in tools:
         return Call("exec_command", {"cmd": command})
     if "exec" in tools:

@@ -1,5 +1,7 @@
 """Agents that Sennight has no recipe for. `Sandbox.install` gives a sandbox's user one."""
 
+import hashlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,8 +30,11 @@ def copilot_files(_url: str, project: Path) -> dict[str, object]:
     return {".copilot/config.json": {"trustedFolders": [str(project)]}}
 
 
-def kimi_files(url: str, _project: Path) -> dict[str, object]:
+def kimi_files(url: str, project: Path) -> dict[str, object]:
+    workspace = f"wd_{project.name}_{hashlib.sha256(bytes(project)).hexdigest()[:12]}"
     return {
+        f".kimi-code/workspace-trust/{workspace}": {"root": str(project), "trustedAt": 1},
+        ".kimi-code/tui.toml": 'theme = "dark"\n',
         ".kimi-code/config.toml": f"""\
 default_model = "echo"
 
@@ -42,15 +47,17 @@ api_key = "{DUMMY_KEY}"
 provider = "mock"
 model = "echo"
 max_context_size = 200000
-"""
+""",
     }
 
 
 def pi_files(url: str, _project: Path) -> dict[str, object]:
     mock = {"api": "openai-completions", "baseUrl": url, "apiKey": DUMMY_KEY}
+    version = json.loads((PACKAGES / "@earendil-works/pi-coding-agent/package.json").read_text())
+    settings = {"defaultProvider": "mock", "defaultModel": "echo"}
     return {
         ".pi/agent/models.json": {"providers": {"mock": mock | {"models": [{"id": "echo"}]}}},
-        ".pi/agent/settings.json": {"defaultProvider": "mock", "defaultModel": "echo"},
+        ".pi/agent/settings.json": settings | {"lastChangelogVersion": version["version"]},
     }
 
 
@@ -62,7 +69,11 @@ def cline_files(url: str, _project: Path) -> dict[str, object]:
         "updatedAt": "2026-01-01T00:00:00.000Z",
     }
     providers = {"version": 1, "lastUsedProvider": kind, "modes": {}, "providers": {kind: provider}}
-    return {".cline/data/settings/providers.json": providers}
+    adverts = ["cline-cli-cline-pass-intro", "cline-cli-desktop-launch"]
+    return {
+        ".cline/data/settings/providers.json": providers,
+        ".cline/data/settings/cli-notices.json": {"shown": dict.fromkeys(adverts, True)},
+    }
 
 
 def aider_files(url: str, _project: Path) -> dict[str, object]:
@@ -89,6 +100,8 @@ OTHER_AGENTS = {
             "COPILOT_PROVIDER_BASE_URL": url,
             "COPILOT_PROVIDER_API_KEY": DUMMY_KEY,
             "COPILOT_MODEL": "echo",
+            # Unpacked once for all sandboxes: it is 235 MB.
+            "COPILOT_PKG_CACHE_HOME": str(OTHERS_DIR / "unpacked"),
         },
         {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"},
     ),

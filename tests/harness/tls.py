@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 DOWNLOADS = "downloads.claude.ai"
-TOKEN_HOSTS = ["platform.claude.com", "oauth2.googleapis.com", "auth.openai.com"]
+TOKEN_HOSTS = ["platform.claude.com", "oauth2.googleapis.com", "auth.openai.com", "auth.kimi.com"]
 
 
 @functools.cache

@@ -94,8 +94,11 @@ class Play:
         if is_chat and turn.results < len(calls):
             self.step = turn.results
             return calls[self.step]
+        self.sub_agent_ran.wait(0 if self.ended.is_set() else 60)
+        return self.end(turn)
+
+    def end(self, turn):
         if not self.ended.is_set():
-            self.sub_agent_ran.wait(60)
             try:
                 self.at_end()
             finally:
@@ -120,3 +123,32 @@ class Play:
         ]
         texts = survey(files, lambda path: path.read_text("latin-1")).values()
         return {found for text in texts for found in re.findall(expression, text)}
+
+
+class ShortPlay(Play):
+    """For an agent without a recipe: a long output and an edit, if it has a shell tool."""
+
+    def calls(self, tools):
+        yield shell_call(tools, f"seq -f '{self.canary} %g' 6000")
+        yield shell_call(tools, f"echo {self.canary} > {self.note}")
+
+    def decide(self, turn):
+        calls = [call for call in self.calls(turn.tools) if call]
+        if self.prompt not in turn.text or not (calls or self.agent == "aider"):
+            turn.text = ""
+            return ["A title"]
+        if turn.results < len(calls):
+            self.step = turn.results
+            return calls[self.step]
+        return self.end(turn)
+
+    def session_ids(self):
+        """Each names a file or folder after the session. Aider has no ids."""
+        expression = {
+            "copilot": f"/session-state/({UUID})",
+            "kimi": f"/session_({UUID})",
+            "pi": f"/sessions/.*_({UUID})",
+            "cline": r"/data/sessions/(\d{13}_[\w-]+)",
+        }.get(self.agent)
+        roots = (self.box.home, *self.box.ram_folders()) if expression else ()
+        return {one for r in roots for path in walk(r) for one in re.findall(expression, str(path))}

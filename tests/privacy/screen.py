@@ -15,6 +15,11 @@ INTERACTIVE = {
     "gemini": (["gemini", "--yolo"], "Type your message"),
     "opencode": (["opencode"], "Ask anything"),
     "qwen": (["qwen"], "Type your message"),
+    "copilot": (["copilot", "--allow-all"], "? help"),
+    "kimi": (["kimi", "--yolo"], "No session yet"),
+    "pi": (["pi"], "(auto)"),
+    "cline": (["cline"], "Auto-approve all enabled"),
+    "aider": (["aider", "--yes-always"], "Repo-map:"),
 }
 
 
@@ -57,5 +62,11 @@ class Screen(Terminal):
         self.type(f"\x1b[200~{prompt}\x1b[201~")
         self.press_until("\r", lambda: box.model.bodies(prompt), "the prompt to be sent")
 
-    def quit(self):
-        self.press_until("\x03", lambda: self.process.poll() is not None, "the agent to exit")
+    def quit(self, key="\x03"):
+        """Leaves whatever `sennight run` then asks about for later."""
+
+        def has_exited():
+            return self.process.poll() is not None
+
+        self.press_until(key, lambda: has_exited() or self.shows("[k/d/L]"), "the agent to exit")
+        self.press_until("\r", has_exited, "the questions to end")

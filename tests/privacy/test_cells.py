@@ -2,13 +2,15 @@
 
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from harness import ACP_COMMANDS, AGENTS, Sandbox, new_canary
+from harness import ACP_COMMANDS, AGENTS, OTHER_AGENTS, Sandbox, new_canary
 from harness.acp import AcpError
+from harness.lived_in import INSTRUCTION_FILES
 from privacy.furnishings import INSTRUCTIONS, SKILL, furnish
-from privacy.play import Play
+from privacy.play import Play, ShortPlay
 from privacy.screen import INTERACTIVE, Screen
 
 PRINT = {
@@ -17,14 +19,15 @@ PRINT = {
     "gemini": ["gemini", "--yolo", "-p"],
     "opencode": ["opencode", "run"],
     "qwen": ["qwen", "-p"],
-}
+} | {name: agent.print for name, agent in OTHER_AGENTS.items()}
+ACP = ACP_COMMANDS | {name: agent.acp for name, agent in OTHER_AGENTS.items() if agent.acp}
 TITLES = {
     "claude": "Claude Code",
     "codex": "Codex",
     "gemini": "Gemini CLI",
     "opencode": "OpenCode",
     "qwen": "Qwen Code",
-}
+} | {name: agent.title for name, agent in OTHER_AGENTS.items()}
 
 
 def over_acp(box, play, protected):
@@ -33,7 +36,7 @@ def over_acp(box, play, protected):
         box.sennight("ask", *options, "-", input=play.prompt, check=False)
         box.quit()
         return
-    with box.acp(ACP_COMMANDS[play.agent]) as client, contextlib.suppress(AcpError):
+    with box.acp(ACP[play.agent]) as client, contextlib.suppress(AcpError):
         client.initialize()
         client.prompt(client.new_session(), play.prompt)
 
@@ -56,7 +59,7 @@ def interactively(box, play, protected):
     screen.wait_until(play.ended.is_set, "the chat to end")
     box.model.raise_failure()
     screen.wait_text("asked for this failure")
-    screen.quit()
+    screen.quit("\x04" if play.agent == "pi" else "\x03")
 
 
 MODES = {"ACP": over_acp, "print": in_print_mode, "interactive": interactively}
@@ -65,15 +68,26 @@ MODES = {"ACP": over_acp, "print": in_print_mode, "interactive": interactively}
 class Cell:
     def __init__(self, box, agent, mode, protected):
         self.box, self.canary = box, new_canary()
-        furnish(box)
-        self.play = Play(box, agent, self.canary, self.look_while_open)
+        self.play = self.prepare(agent)(box, agent, self.canary, self.look_while_open)
         MODES[mode](box, self.play, protected)
         box.model.raise_failure()
         assert self.play.ended.is_set(), f"the chat stopped at step {self.play.step}"
         if protected:
+            self.discard_the_memory()
             assert not box.in_ram(self.canary, *self.ids)
             box.wait_no_processes()
         self.closed = self.left_on_disk()
+
+    def discard_the_memory(self):
+        """The note that the chat added to the user's instructions is all that may be held."""
+        held = [Path(change["path"]).name for change in self.box.json("held")]
+        assert held == [name for name in [INSTRUCTION_FILES.get(self.play.agent)] if name]
+        self.box.sennight("held", "discard")
+        self.box.quit()
+
+    def prepare(self, _agent):
+        furnish(self.box)
+        return Play
 
     def look_while_open(self):
         self.ids = self.play.session_ids()
@@ -97,12 +111,36 @@ class Cell:
         assert self.ids
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("agent", AGENTS)
+class OtherCell(Cell):
+    def prepare(self, agent):
+        self.box.install(agent)
+        if agent in ACP:
+            self.box.add_agent(agent, ACP[agent])
+        self.box.run(["git", "init", "-q"])
+        return ShortPlay
+
+    def assert_everything_worked(self):
+        if self.play.agent != "aider":
+            sent = self.box.model.bodies
+            assert sent(f"{self.canary} 1") or sent(f"{self.canary} 6000"), "an end of the output"
+            assert self.canary in self.play.note.read_text()
+            assert self.ids
+
+
+CELLS = [
+    pytest.param(agent, mode, marks=[pytest.mark.needs_layer] if agent in OTHER_AGENTS else [])
+    for agent in TITLES
+    for mode in MODES
+    if mode != "ACP" or agent in ACP
+]
+
+
+@pytest.mark.parametrize(("agent", "mode"), CELLS)
 def test_a_chat_works_as_usual_and_leaves_nothing_on_disk(box, agent, mode, record_property):
+    kind = Cell if agent in AGENTS else OtherCell
     with Sandbox() as bare, ThreadPoolExecutor() as pool:
-        running = pool.submit(Cell, bare, agent, mode, protected=False)
-        cell = Cell(box, agent, mode, protected=True)
+        running = pool.submit(kind, bare, agent, mode, protected=False)
+        cell = kind(box, agent, mode, protected=True)
         control = running.result()
         control.assert_everything_worked()
 

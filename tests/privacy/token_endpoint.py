@@ -31,6 +31,7 @@ class TokenEndpoint(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.issued, self.refused, self.lock = 0, [], threading.Lock()
         self.valid, self.access = "single-use-0-token", ""
+        self.grant = dict(GRANT)
         self.answers = threading.Event()
         """Clear it to hold back the answer to an exchange, after the token is spent."""
         self.answers.set()
@@ -51,7 +52,7 @@ class TokenEndpoint(ThreadingHTTPServer):
                 self.valid = f"single-use-{self.issued}-token"
             self.access = jwt(int(time.time()) + DAY, self.issued)
             tokens = {"access_token": self.access, "id_token": self.access}
-            return 200, tokens | {"refresh_token": self.valid} | GRANT
+            return 200, tokens | {"refresh_token": self.valid} | self.grant
 
     def are_latest_in(self, text):
         return self.valid in text and self.access in text
