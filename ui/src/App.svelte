@@ -59,7 +59,7 @@
     if (overlays.modal) return;
     if (overlays.menu) overlays.menu = undefined;
     else if (workspace.conversation && workspace.chat?.running) void stop(workspace.conversation);
-    else if (view.type === "watch") workspace.show({ type: "earlier" });
+    else if (view.type === "watch") workspace.show({ type: view.back ?? "earlier" });
     else if (!["chat", "new", "terminal"].includes(view.type)) workspace.showTabs();
   }
 
@@ -99,10 +99,12 @@
     <h1 class="offscreen">Terminal</h1>
   {:else if view.type === "watch"}
     {#await import("./pages/Watch.svelte") then { default: Watch }}
-      {#key view.id}<Watch id={view.id} />{/key}
+      {#key view.id}<Watch id={view.id} back={view.back} />{/key}
     {/await}
   {:else if view.type === "earlier"}
     {#await import("./pages/Earlier.svelte") then { default: Earlier }}<Earlier />{/await}
+  {:else if view.type === "secrets"}
+    {#await import("./pages/Secrets.svelte") then { default: Secrets }}<Secrets />{/await}
   {:else if view.type === "settings"}
     {#await import("./pages/Settings.svelte") then { default: Settings }}<Settings />{/await}
   {:else if view.type === "review"}

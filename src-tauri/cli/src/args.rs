@@ -137,6 +137,24 @@ pub enum Command {
     },
     /// Erase Earlier chats from their agents' own files
     Forget(crate::earlier::Forget),
+    /// List the keys, tokens and passwords in every chat on this device, masked
+    Secrets,
+    /// Overwrite secrets in every chat that holds them, and keep the chats
+    #[command(after_help = "Examples:
+  sennight redact 3fa9c1                      One that `sennight secrets` listed
+  sennight redact --all --yes                 All that it lists
+  sennight redact - < password.txt            Any text")]
+    Redact {
+        /// Ids from `sennight secrets`, or `-` for the text on stdin
+        #[arg(value_name = "ID", required_unless_present = "all", conflicts_with = "all")]
+        ids: Vec<String>,
+        /// Every secret that is found
+        #[arg(long)]
+        all: bool,
+        /// Don't ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
     /// List the agents
     Agents {
         #[command(subcommand)]

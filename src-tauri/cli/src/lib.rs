@@ -22,6 +22,7 @@ mod process;
 mod programs;
 mod prompt;
 mod run;
+mod secrets;
 pub mod tray_host;
 
 use std::path::PathBuf;
@@ -155,6 +156,10 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
             earlier::list(engine().await?, text, filter, out).await
         }
         Command::Forget(forget) => earlier::forget(engine().await?, forget, out).await,
+        Command::Secrets => secrets::list(engine().await?, out).await,
+        Command::Redact { ids, all, yes } => {
+            secrets::redact(engine().await?, ids, all, yes, out).await
+        }
         Command::Agents { command: None } => doctor::agents(engine().await?, out).await,
         Command::Agents { command: Some(AgentsCommand::Remove { name }) } => {
             chats::remove_agent(engine().await?, name, out).await

@@ -42,7 +42,7 @@ const fn shape(
 pub const SHAPES: &[Shape] = &[
     // Models
     shape(&["sk-ant-oat01-", "sk-ant-ort01-", "sk-ant-sid01-", "sk-ant-sid02-"], URL64, 60..=200,
-        Kind::at("Claude sign-in token", "https://claude.ai/settings/claude-code")),
+        Kind::plain("Anthropic sign-in token")),
     shape(&["sk-ant-api03-", "sk-ant-admin01-", "sk-ant-"], URL64, 32..=200,
         Kind::at("Anthropic API key", "https://console.anthropic.com/settings/keys")),
     shape(&["sk-or-v1-"], HEX, 64..=64,

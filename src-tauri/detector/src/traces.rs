@@ -50,12 +50,23 @@ impl Traces {
             let size = PIECE.min(text.len());
             for start in (least - size..=text.len() - size).step_by(PIECE) {
                 let piece = &text.as_bytes()[start..start + size];
-                owners.entry(piece).or_default().push((index, start));
+                let owners = owners.entry(piece).or_default();
+                // A text that repeats itself is still found by its first piece.
+                if owners.last().is_none_or(|(last, _)| *last != index) {
+                    owners.push((index, start));
+                }
             }
         }
         let pieces = AhoCorasick::new(owners.keys()).expect("the pieces fit in memory");
         let owners = owners.into_values().collect();
         Self { spellings, pieces, owners }
+    }
+
+    /// Whether `text` ends with the first lines of a secret that has more.
+    pub fn may_go_on(&self, text: &[u8]) -> bool {
+        self.spellings.iter().map(|spelling| spelling.text.as_bytes()).any(|own| {
+            memchr::memchr_iter(b'\n', own).any(|newline| text.ends_with(&own[..=newline]))
+        })
     }
 
     /// In order. None overlaps another.

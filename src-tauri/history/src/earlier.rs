@@ -222,7 +222,7 @@ impl Earlier {
         read(chat, &transcript).context(attempt)
     }
 
-    fn live(&self) -> &Live {
+    pub(crate) fn live(&self) -> &Live {
         self.started.call_once(|| {
             let shared = self.shared.clone();
             std::thread::spawn(move || shared.live.follow(|ids, rows| shared.report(ids, rows)));

@@ -3,7 +3,7 @@
 //! Nothing here names an agent. Each one says how it stores a chat by implementing [`Transcripts`],
 //! and what else it keeps of one by implementing [`History`]. [`Earlier`] is the way in.
 //!
-//! **Invariant:** only `forget` changes an agent's files, and no index of chats is stored on disk.
+//! **Invariant:** only `forget` and `redact` change an agent's files, and no index is stored.
 
 #![cfg_attr(test, allow(clippy::disallowed_methods))]
 
@@ -20,7 +20,9 @@ pub mod lines;
 mod marker;
 mod pages;
 pub mod prompts;
+mod redact;
 mod search;
+mod secrets;
 pub mod sqlite;
 mod twin;
 
@@ -31,5 +33,7 @@ pub use contract::{
 pub use earlier::{Earlier, Page, Wanted};
 pub use forget::{Edit, History, Ids, Residue, Schema, Target, Twins, running_on};
 pub use holdings::{At, Form, Holding, Holdings, Keeps, Owner, Piece, Survey};
+pub use redact::Redaction;
 pub use search::Query;
+pub use secrets::{Findings, Rows, Saved, SavedChat, Twin};
 pub use twin::{holdings_in_twin, match_in_twin};

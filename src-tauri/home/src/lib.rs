@@ -30,11 +30,11 @@ pub use duty::{Duty, Outcome, Pace, fail_to_save};
 pub use edits::Keys;
 pub use hand_back::hand_back;
 pub use held::Held;
-pub use manifest::record_session;
+pub use manifest::{record_session, sessions};
 pub use other::{Checkpoints, Other};
 pub use prepare::{PrivateHome, for_agent, for_command, for_shell, is_covered, no_recipe};
 pub use profile::Profile;
 pub use recipe::{
-    Builder, Layered, Plan, Recipe, Share, Strays, project_folders, project_roots, seats_temp,
+    Builder, Layered, Plan, Recipe, Share, Strays, TEMP, project_folders, project_roots, seats_temp,
 };
 pub use shell::leave_outer_space;

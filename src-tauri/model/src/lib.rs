@@ -11,6 +11,7 @@ mod event;
 pub mod limits;
 mod receipt;
 mod request;
+mod secret;
 mod session;
 pub mod text;
 mod time_left;
@@ -23,6 +24,7 @@ pub use error::*;
 pub use event::*;
 pub use receipt::*;
 pub use request::*;
+pub use secret::*;
 pub use session::*;
 pub use time_left::*;
 

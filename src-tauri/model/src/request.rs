@@ -69,6 +69,10 @@ methods! {
     ChatWake { chat: ChatId } -> ();
     /// Returns the turn's number at once. During a turn the message is queued.
     ChatSend { chat: ChatId, text: String, attachments: Option<Vec<Attachment>> } -> u64;
+    /// What a message holds that looks like a secret. Ask before sending it.
+    ChatKeyOffer { chat: ChatId, text: String } -> KeyOffer;
+    /// Puts those in files that go with the chat, and returns the message with their paths.
+    ChatFileKeys { chat: ChatId, text: String } -> String;
     /// Waits until a turn has more to tell. A turn that failed gives its error.
     ChatProgress { chat: ChatId, turn: u64, cursor: Option<Cursor> } -> Progress;
     /// Ends the running turn, or just `turn`, within five seconds.
@@ -175,6 +179,12 @@ methods! {
     /// Each id is an Earlier chat's or a saved one's, or the start of just one.
     ForgetPlan { ids: Vec<String> } -> ForgetPlan;
     Forget { ids: Vec<String> } -> Receipt;
+
+    /// The secrets in every chat that is stored, ours and other programs'.
+    SecretList {} -> SecretList;
+    /// Overwrites the secrets with these ids, or else `text`, and keeps the chats. The receipt
+    /// counts the chats and the files that were changed.
+    Redact { ids: Vec<String>, text: Option<String> } -> Receipt;
 
     /// Shows the quick-chat window, or with `tray` only the tray icon. `display` holds the
     /// caller's display variables, for an engine that has no desktop yet.

@@ -69,6 +69,11 @@ impl Paths {
         self.spaces().join(id.to_string())
     }
 
+    /// Holds the keys that a saved chat was given as files.
+    pub fn keys(&self, id: SpaceId) -> PathBuf {
+        self.ram().join("keys").join(id.to_string())
+    }
+
     pub fn socket(&self) -> PathBuf {
         self.runtime.join("engine.sock")
     }

@@ -11,6 +11,7 @@ import {
   HatGlasses,
   History,
   Hourglass,
+  KeyRound,
   LogOut,
   Pencil,
   Pin,
@@ -137,6 +138,11 @@ export function windowMenu(): MenuSection[] {
       icon: History,
       shortcut: "Mod+Shift+H",
       run: () => workspace.show({ type: "earlier" }),
+    },
+    !incognito && {
+      label: "Secrets",
+      icon: KeyRound,
+      run: () => workspace.show({ type: "secrets" }),
     },
     workspace.expiring.length > 0 && {
       label: "Expiring soon",

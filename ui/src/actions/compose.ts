@@ -86,7 +86,11 @@ function refuseIfTooLarge(bytes: number): void {
   );
 }
 
-export async function send(): Promise<void> {
+/** What to do with the secrets in a message. */
+export type KeyChoice = "file" | "typed";
+
+/** With no choice, a message that holds a secret returns to the draft with an offer. */
+export async function send(choice?: KeyChoice): Promise<void> {
   const { draft } = workspace;
   if (draft.blank) return;
   refuseIfTooLarge(promptBytes(draft.text, draft.attachments));
@@ -96,7 +100,15 @@ export async function send(): Promise<void> {
   await draft.inOrder(async () => {
     try {
       const chat = await target;
-      const turn = await engine("chat_send", { chat, text: text.toWellFormed(), attachments });
+      const message = { chat, text: text.toWellFormed() };
+      const offer = choice ? undefined : await engine("chat_key_offer", message);
+      if (offer?.keys.length) {
+        draft.prepend(text, attachments);
+        draft.offer = offer;
+        return;
+      }
+      if (choice === "file") message.text = await engine("chat_file_keys", message);
+      const turn = await engine("chat_send", { ...message, attachments });
       if (attachments.length && workspace.chats.get(chat)?.running) {
         queuedAttachments.set(`${chat} ${turn}`, attachments);
       }

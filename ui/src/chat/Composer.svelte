@@ -1,9 +1,17 @@
 <script lang="ts">
   import { ArrowUp, Paperclip, Square } from "lucide";
   import { tick } from "svelte";
-  import { attachFiles, attachPaste, attachPaths, edited, send, stop } from "../actions/compose";
+  import {
+    attachFiles,
+    attachPaste,
+    attachPaths,
+    edited,
+    type KeyChoice,
+    send,
+    stop,
+  } from "../actions/compose";
   import { desktop } from "../lib/ipc";
-  import { arrowTarget, isComposing } from "../lib/keys";
+  import { arrowTarget, isComposing, matches } from "../lib/keys";
   import { clipboardImages, INLINE_LIMIT_CHARS, triggerAt } from "../lib/prompt";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -12,6 +20,7 @@
   import Chips from "./Chips.svelte";
   import CompletionList from "./CompletionList.svelte";
   import { type Completion, Completions } from "./completions.svelte";
+  import KeyOffer from "./KeyOffer.svelte";
   import Options from "./Options.svelte";
 
   let field = $state<HTMLTextAreaElement>();
@@ -53,10 +62,10 @@
     field?.setSelectionRange(head.length, head.length);
   }
 
-  function submit() {
+  function submit(choice: KeyChoice | undefined = draft.offer && "file") {
     completions.trigger = undefined;
     workspace.focus();
-    void send();
+    void send(choice);
   }
 
   function onkeydown(event: KeyboardEvent) {
@@ -70,6 +79,11 @@
       completions.trigger = undefined;
     } else if (active && active.text !== draft.typed && (enter || event.code === "Tab")) {
       void complete(active);
+    } else if (draft.offer && event.key === "Escape") {
+      draft.offer = undefined;
+    } else if (draft.offer && enter) {
+      // The Enter that brought the offer up may still be held down.
+      if (!event.repeat) submit(matches(event, "Mod+Enter") ? "typed" : "file");
     } else if (enter) {
       submit();
     } else {
@@ -95,9 +109,11 @@
 
 <div class="composer">
   {#if completions.active}<CompletionList {completions} onpick={complete} />{/if}
+  {#if draft.offer}<KeyOffer offer={draft.offer} onchoose={submit} />{/if}
   <Chips {draft} />
   <!-- A hidden copy of the text gives the field its height, with no measuring in script. -->
-  <div class="sizer" data-text={draft.typed.slice(0, 2000)}>
+  <div class="sizer">
+    <div class="copy">{`${draft.typed.slice(0, 2000)} `}</div>
     <textarea
       id="composer"
       bind:this={field}
@@ -149,7 +165,7 @@
         aria-label={label}
         title="{label} (Enter)"
         disabled={draft.blank}
-        onclick={submit}
+        onclick={() => submit()}
       >
         <Icon icon={ArrowUp} />
       </button>
@@ -175,17 +191,15 @@
     overflow: hidden;
   }
 
-  .sizer::after,
+  .copy,
   textarea {
     padding: 10px 12px 4px;
     overflow-wrap: anywhere;
     white-space: pre-wrap;
   }
 
-  .sizer::after {
-    display: block;
+  .copy {
     visibility: hidden;
-    content: attr(data-text) " ";
   }
 
   textarea {

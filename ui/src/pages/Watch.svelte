@@ -20,7 +20,7 @@
 
   const FOLLOW_PAUSE_MS = 200;
 
-  let { id }: { id: string } = $props();
+  let { id, back = "earlier" }: { id: string; back?: "earlier" | "secrets" } = $props();
   let chat = $state.raw<EarlierChat>();
   let problem = $state<string>();
   let continuing = $state(false);
@@ -79,7 +79,7 @@
 <PageBar
   title={listed?.label ?? "Earlier chat"}
   detail={listed && `${listed.detail} · Watching, read-only`}
-  back="earlier"
+  {back}
 >
   {#if chat}<MenuButton icon={Ellipsis} label="Chat menu" sections={menu} />{/if}
 </PageBar>

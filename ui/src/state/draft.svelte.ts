@@ -1,7 +1,7 @@
 import { engine, isNotFound } from "../lib/ipc";
 import { joinPrompt, splitPrompt } from "../lib/prompt";
 import { serial } from "../lib/tasks";
-import type { Attachment } from "../lib/types";
+import type { Attachment, KeyOffer } from "../lib/types";
 import { report } from "./overlays.svelte";
 
 const SAVE_DELAY_MS = 200;
@@ -13,6 +13,8 @@ export class Draft {
   typed = $state("");
   pastes = $state.raw<string[]>([]);
   attachments = $state.raw<Attachment[]>([]);
+  /** Set when sending found a secret in it, until the person chooses or edits. */
+  offer = $state.raw<KeyOffer>();
   /** Orders this draft's saves and sends. */
   readonly inOrder = serial();
 
@@ -54,10 +56,12 @@ export class Draft {
     this.typed = "";
     this.pastes = [];
     this.attachments = [];
+    this.offer = undefined;
     return taken;
   }
 
   changed(): void {
+    this.offer = undefined;
     if (this.pastes.length) {
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.save(), LARGE_SAVE_DELAY_MS);

@@ -11,8 +11,8 @@ import { system } from "./system.svelte";
 export type Tab = { type: "chat" | "terminal"; id: string };
 export type View =
   | Tab
-  | { type: "watch"; id: string }
-  | { type: "new" | "earlier" | "settings" | "expiring" | "review"; id?: undefined };
+  | { type: "watch"; id: string; back?: "secrets" }
+  | { type: "new" | "earlier" | "secrets" | "settings" | "expiring" | "review"; id?: undefined };
 
 let markLoaded: () => void;
 /** Resolves when the chats have first been listed. */

@@ -8,7 +8,7 @@
     title: string;
     detail?: string;
     /** The page to go back to, if not the tabs. */
-    back?: "earlier" | "settings";
+    back?: "earlier" | "secrets" | "settings";
     children?: Snippet;
   }
 

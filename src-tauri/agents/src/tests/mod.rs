@@ -6,6 +6,7 @@ mod holding;
 mod homes;
 mod listing;
 mod reading;
+mod redacting;
 mod roles;
 mod searching;
 mod watching;

@@ -39,6 +39,8 @@ fn needs(request: &Request) -> Needs {
         | Q::AgentAdd { .. }
         | Q::AgentChatCount { .. }
         | Q::AgentRemove { .. }
+        | Q::SecretList {}
+        | Q::Redact { .. }
         | Q::SettingsSet { .. } => Needs::NoIncognitoPage,
 
         Q::ChatSwitch { chat, .. }
@@ -50,6 +52,8 @@ fn needs(request: &Request) -> Needs {
         | Q::ChatUnqueue { chat, .. }
         | Q::ChatSetOption { chat, .. }
         | Q::ChatSetDraft { chat, .. }
+        | Q::ChatKeyOffer { chat, .. }
+        | Q::ChatFileKeys { chat, .. }
         | Q::ChatSeen { chat }
         | Q::ChatRename { chat, .. }
         | Q::ChatSave { chat }

@@ -55,6 +55,14 @@ impl Client {
             Q::ChatSend { chat, text, attachments } => {
                 self.send(chat, text, attachments.unwrap_or_default()).await.map(R::ChatSend)
             }
+            Q::ChatKeyOffer { chat, text } => {
+                let chat = self.chat(chat)?;
+                Ok(R::ChatKeyOffer(spawn_blocking(move || chat.key_offer(&text)).await?))
+            }
+            Q::ChatFileKeys { chat, text } => {
+                let chat = self.chat(chat)?;
+                spawn_blocking(move || chat.file_keys(&text)).await?.map(R::ChatFileKeys)
+            }
             Q::ChatProgress { chat, turn, cursor } => self
                 .wait(self.chat(chat)?.progress(turn, cursor.unwrap_or_default()))
                 .await?
@@ -200,6 +208,15 @@ impl Client {
             }
             Q::ForgetPlan { ids } => self.forget_plan(ids).await.map(R::ForgetPlan),
             Q::Forget { ids } => self.forget(ids).await.map(R::Forget),
+
+            Q::SecretList {} => {
+                let spaces = spaces.clone();
+                self.with_earlier(move |all| spaces.secrets(all)).await.map(R::SecretList)
+            }
+            Q::Redact { ids, text } => {
+                let earlier = spaces.earlier.of(self.variables()).await;
+                spaces.redact(earlier, ids, text).await.map(R::Redact)
+            }
 
             Q::WindowShow { tray, display } => {
                 self.show_window(tray, display).await.map(R::WindowShow)

@@ -81,6 +81,13 @@ impl Conversation {
 
     /// One agent's life. `Ok` means that it was meant to end.
     async fn serve(self: &Arc<Self>, running: &mut Option<Running>) -> Result<()> {
+        if !self.space.incognito {
+            tokio::select! {
+                biased;
+                _ = self.pool.starts.read() => {}
+                () = self.retired() => return Ok(()),
+            }
+        }
         let record = self.record()?;
         let profile = self.context.config.profile(&record.agent)?;
         let folder = record.details.folder.clone();

@@ -46,11 +46,11 @@ impl Conversation {
             }
             _ => None,
         });
-        let unanswered = paragraphs(stranded);
-        new.set_draft(paragraphs(
-            [unanswered.clone(), self.records.draft(self.id)?.text].into_iter(),
-        ))?;
+        let moved = new.take_keys(self)?;
+        let unanswered = moved(&paragraphs(stranded));
+        new.set_draft(paragraphs([unanswered.clone(), moved(&self.draft()?)].into_iter()))?;
         for mut prompt in pending {
+            prompt.text = moved(&prompt.text).into();
             prompt.position = None;
             new.submit(&mut new.state.lock(), prompt)?;
         }

@@ -4,6 +4,7 @@ mod always;
 mod delivery;
 mod driver;
 mod hand_over;
+mod keys;
 mod life;
 mod listener;
 mod mentions;
@@ -12,6 +13,7 @@ mod options;
 mod pool;
 mod progress;
 mod prompt;
+mod redaction;
 mod requests;
 mod summary;
 #[cfg(test)]
@@ -38,6 +40,7 @@ use os::environment::Environment;
 use os::processes::Mark;
 use parking_lot::Mutex;
 pub use pool::Pool;
+pub use prompt::ATTACHMENTS;
 use prompt::Prompt;
 use summary::describe;
 pub use summary::describe_unloaded;
@@ -78,6 +81,14 @@ pub struct Unstored {
     pub caller: Option<Environment>,
     /// Shared by the chats of one space.
     pub approvals: Approvals,
+    /// The whole draft, while it holds a key that the stored one leaves out.
+    pub draft: Option<Arc<str>>,
+}
+
+impl Unstored {
+    pub fn is_empty(&self) -> bool {
+        self.caller.is_none() && self.approvals.lock().is_empty() && self.draft.is_none()
+    }
 }
 
 #[derive(Default)]
@@ -182,7 +193,7 @@ impl Conversation {
         Ok(ChatView {
             chat: describe(&self.record()?, &self.space, Some(&state)),
             session: state.session(),
-            draft: self.records.draft(self.id)?.text,
+            draft: self.draft()?,
             has_files: self.has_files(),
             rev: state.rev,
             start,
@@ -233,6 +244,9 @@ impl Conversation {
         limits::check_prompt_size(text.len())?;
         let mut state = self.state.lock();
         let mut draft = self.records.draft(self.id)?;
+        let storable = keys::storable(&text);
+        self.unstored.lock().draft = storable.is_some().then(|| text.as_str().into());
+        let text = storable.unwrap_or(text);
         if draft.text == text {
             return Ok(());
         }
@@ -243,6 +257,11 @@ impl Conversation {
             self.save(&mut state, |record| record.touch(now))?;
         }
         Ok(())
+    }
+
+    fn draft(&self) -> Result<String> {
+        let whole = self.unstored.lock().draft.as_deref().map(str::to_owned);
+        whole.map_or_else(|| Ok(self.records.draft(self.id)?.text), Ok)
     }
 
     fn read(&self, state: &State, range: Range<usize>) -> Result<Vec<Entry>> {
@@ -300,7 +319,7 @@ impl Conversation {
 
 /// A tab's name, from a prompt or an agent's title.
 pub fn name_from(text: &str) -> String {
-    short_line(&detector::mask(text), 60)
+    short_line(&detector::mask(&keys::without_paths(text)), 60)
 }
 
 fn paragraphs(texts: impl Iterator<Item = String>) -> String {

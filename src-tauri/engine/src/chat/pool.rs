@@ -65,13 +65,15 @@ impl AgentSource for Roster {
 pub struct Pool {
     pub(super) context: Arc<Context>,
     pub(super) source: Arc<dyn AgentSource>,
+    /// While a redaction holds this, no saved chat's agent starts.
+    pub starts: tokio::sync::RwLock<()>,
     /// The saved chats that have had an agent.
     saved: Mutex<Vec<Weak<Conversation>>>,
 }
 
 impl Pool {
     pub fn new(context: Arc<Context>, source: Arc<dyn AgentSource>) -> Arc<Self> {
-        Arc::new(Self { context, source, saved: Mutex::default() })
+        Arc::new(Self { context, source, starts: Default::default(), saved: Mutex::default() })
     }
 
     pub(super) fn add(&self, chat: &Arc<Conversation>) {

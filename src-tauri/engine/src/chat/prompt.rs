@@ -9,6 +9,10 @@ use model::limits::{self, MB};
 use model::{Attachment, Context, Entry, Error, Result, Role};
 use os::change::OwnFolder;
 
+use super::keys;
+
+/// Where in a private home pasted files are kept.
+pub const ATTACHMENTS: &str = "attachments";
 /// Models refuse larger images, so those go as files for the agent to open.
 const IMAGE_BYTES: usize = 5 * MB;
 const IMAGE_TYPES: [(&str, &str); 5] = [
@@ -86,7 +90,8 @@ impl Prompt {
             block(attachment, home, images)
                 .context(format!("Could not attach {}", name(attachment)))
         });
-        text.into_iter().chain(attached).collect()
+        let note = keys::note_for(&self.text).map(|note| Ok(Block::Text(note.to_owned())));
+        text.into_iter().chain(note).chain(attached).collect()
     }
 }
 
@@ -110,7 +115,7 @@ fn block(attachment: &Attachment, home: &Path, images: bool) -> Result<Block> {
             {
                 return Ok(Block::Image { mime: mime.clone(), base64: data.clone() });
             }
-            let folder = home.join("attachments").join(uuid::Uuid::new_v4().to_string());
+            let folder = home.join(ATTACHMENTS).join(uuid::Uuid::new_v4().to_string());
             OwnFolder::open(home)?.write(folder.join(&name), bytes)?;
             folder.join(&name)
         }

@@ -135,7 +135,7 @@ impl Spaces {
         let shared = new.space.map(|id| self.incognito(id)).transpose()?;
         let approvals = shared.map(|space| space.approvals.clone()).unwrap_or_default();
         records.insert(record, &mut new.from.iter().flat_map(Source::pieces))?;
-        let unstored = Unstored { caller: new.caller.clone(), approvals };
+        let unstored = Unstored { caller: new.caller.clone(), approvals, draft: None };
         let chat = Conversation::load(&self.pool, space, records, record.id, unstored)?;
         Ok(self.hold_in(&mut self.chats.lock(), chat))
     }

@@ -39,7 +39,7 @@ impl Loaded {
             self.chats.extract_if(|_, (chat, asked)| is_unused(chat, asked) && chat.is_at_rest())
         {
             let unstored = chat.unstored();
-            if unstored.caller.is_some() || !unstored.approvals.lock().is_empty() {
+            if !unstored.is_empty() {
                 self.put_by.insert(id, unstored);
             }
         }

@@ -6,6 +6,7 @@ pub mod edits;
 mod loaded;
 mod purge;
 mod search;
+mod secrets;
 mod source;
 
 use std::collections::HashMap;

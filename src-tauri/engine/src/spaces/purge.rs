@@ -167,6 +167,7 @@ impl Spaces {
             receipt.add_ended(chat.close().await);
         }
         let mut receipt = self.erase(&space, receipt).await?;
+        os::change::remove::tree(&self.context.paths.keys(id), &mut receipt);
 
         // After a failure the text still goes, but the closing mark stays for the next try.
         let finished = receipt.failed.is_empty();

@@ -65,7 +65,7 @@ impl Store {
 }
 
 /// Until the log is truncated, it holds the old pages.
-fn truncate_log(db: &Connection) -> Result<()> {
+pub(super) fn truncate_log(db: &Connection) -> Result<()> {
     match db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
         0 => Ok(()),
         _ => Err(Error::failed("another program is reading the database")),

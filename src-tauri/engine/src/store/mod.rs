@@ -5,6 +5,7 @@ mod expiry;
 mod memory;
 mod open;
 mod reserve;
+mod rows;
 mod sqlite;
 #[cfg(all(test, unix))]
 mod tests;

@@ -48,18 +48,27 @@ impl Holding {
     pub fn read(
         &self,
         buffer: &mut Vec<u8>,
+        visit: impl FnMut(Piece) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.form.read(&self.path, buffer, visit)
+    }
+}
+
+impl Form {
+    /// As [`Holding::read`], for any file of this form.
+    pub(crate) fn read(
+        self,
+        path: &Path,
+        buffer: &mut Vec<u8>,
         mut visit: impl FnMut(Piece) -> ControlFlow<()>,
     ) -> Result<()> {
-        let read = self.try_read(buffer, &mut visit);
-        read.or_else(
-            |error| if self.path.try_exists().unwrap_or(true) { Err(error) } else { Ok(()) },
-        )
+        let read = self.try_read(path, buffer, &mut visit);
+        read.or_else(|error| if path.try_exists().unwrap_or(true) { Err(error) } else { Ok(()) })
     }
 
-    fn try_read(&self, buffer: &mut Vec<u8>, visit: &mut Visit) -> Result<()> {
-        let path = &*self.path;
+    fn try_read(self, path: &Path, buffer: &mut Vec<u8>, visit: &mut Visit) -> Result<()> {
         let mut packed = |from: &mut dyn Read| blocks(from, buffer, |_| At::Unpacked, visit);
-        match self.form {
+        match self {
             Form::Zstd => packed(&mut unpacked(File::open(path)?)?).map(drop),
             Form::GitObject => git::loose(path, &mut packed),
             Form::GitPack => git::pack(path, &mut packed),

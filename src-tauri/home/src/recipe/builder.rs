@@ -21,7 +21,7 @@ use crate::profile::{Profile, is_general};
 
 /// How many files and folders below a recipe's depth are copied too, before the rest are linked.
 const SPARE_COPIES: usize = 200;
-const TEMP: &str = "tmp";
+pub const TEMP: &str = "tmp";
 const SEATS_TEMP: &str = "sennight-tmp-";
 /// A socket's path may be little over 100 bytes, and programs add up to 50 to the temporary folder.
 const MAX_TEMP_PATH_BYTES: usize = 50;

@@ -13,7 +13,7 @@ use model::Result;
 use os::change::OwnFolder;
 use os::environment::Environment;
 
-pub use self::builder::{Builder, Layered, Plan, Program, is_seats_temp, seats_temp};
+pub use self::builder::{Builder, Layered, Plan, Program, TEMP, is_seats_temp, seats_temp};
 pub use self::share::join;
 use crate::credentials::{Keyring, KeyringTwins, Renewed, Twins};
 use crate::duty::Duty;

@@ -1,10 +1,12 @@
 //! Every change to a file. `clippy.toml` forbids the calls that make one anywhere else.
 //!
-//! [`OwnFolder`] changes what is ours, [`UsersFile`] and [`UsersPlace`] what is not, and [`remove`] deletes.
+//! [`OwnFolder`] changes what is ours, [`UsersFile`], [`UsersPlace`] and [`InPlace`] what is not,
+//! and [`remove`] deletes.
 
 #![allow(clippy::disallowed_methods)]
 
 mod create;
+mod in_place;
 mod own_folder;
 pub mod remove;
 #[cfg(all(test, unix))]
@@ -16,6 +18,7 @@ pub(crate) use create::claim_folder;
 #[cfg(unix)]
 pub use create::open_device;
 pub use create::{TempDir, create_folder, create_link, nameless_file, temp_folder};
+pub use in_place::{InPlace, just_after};
 pub use own_folder::OwnFolder;
 pub use users_file::{OnReceipt, UsersFile, overwrite_chosen, repoint};
 pub use users_place::UsersPlace;
