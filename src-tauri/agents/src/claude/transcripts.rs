@@ -30,6 +30,7 @@ const REMARKS: &[&str] = &[
 /// A command that is a prompt starts so, and one that only the terminal handles starts with its name.
 const PROMPT_COMMAND: &str = "<command-message>";
 const BOILERPLATE: &[&str] = &[
+    r"<system-reminder>\nCodebase and user instructions",
     "agent_listing_delta",
     "api-request",
     "api-request-blob",
@@ -40,6 +41,7 @@ const BOILERPLATE: &[&str] = &[
     "model",
     "prompt_snapshot",
     "remote_session_change",
+    "session_context",
     "skill_listing",
 ];
 

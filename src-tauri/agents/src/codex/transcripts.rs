@@ -111,7 +111,15 @@ impl Transcripts for Codex {
     }
 
     fn boilerplate(&self) -> &'static [&'static str] {
-        &["session_meta", "developer", "additional_tools", "turn_context", "world_state"]
+        &[
+            "<environment_context>",
+            "thread_settings_applied",
+            "session_meta",
+            "developer",
+            "additional_tools",
+            "turn_context",
+            "world_state",
+        ]
     }
 
     fn sessions_in(&self, database: &Connection) -> Result<Vec<Summary>> {

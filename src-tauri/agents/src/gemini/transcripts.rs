@@ -84,6 +84,10 @@ impl Transcripts for Gemini {
         message(record).into_iter().chain(listed).collect()
     }
 
+    fn boilerplate(&self) -> &'static [&'static str] {
+        &["<session_context>"]
+    }
+
     fn note_header(&self, record: &Object, first: bool, summary: &mut Summary) {
         if first && let Some(id) = record.get("sessionId").non_empty() {
             summary.id = id;

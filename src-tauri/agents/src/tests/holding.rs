@@ -204,7 +204,9 @@ fn a_key_is_found_in_any_byte_and_a_word_only_where_it_was_said() {
     home.write(format!(".claude/debug/{}.txt", uuid(4)), &both);
     append(&home.claude(&uuid(5), &["go"]), format!("{{\"a\": \"{KEY}"));
 
-    assert_eq!(home.ids(Some(KEY)), [1, 2, 3, 4, 5].map(uuid));
+    home.gemini(&uuid(6), &[&format!("<session_context>{both}"), "", "go"]);
+
+    assert_eq!(home.ids(Some(KEY)), [1, 2, 3, 4, 5, 6].map(uuid));
     for noise in [WORD, "2026", "0", "true", "null"] {
         assert_eq!(home.ids(Some(noise)), [""; 0], "{noise}");
     }

@@ -71,8 +71,8 @@ pub trait Transcripts: Sync {
         None
     }
 
-    /// The values of `type`, `subtype` or `role` that mark a record as the agent's own words, which
-    /// are in every chat. A search for a common word passes over them.
+    /// What marks the agent's own words, which are in every chat: a record's `type`, `subtype` or
+    /// `role`, or the `<tag>` that a string starts with. A search for a common word passes over them.
     fn boilerplate(&self) -> &'static [&'static str] {
         &[]
     }

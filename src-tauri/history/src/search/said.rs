@@ -22,12 +22,7 @@ impl Quoted {
             let escapes = json[..*at].iter().rev().take_while(|byte| **byte == b'\\');
             json[*at] == b'\n' || escapes.count() % 2 == 0
         };
-        // Most matches that are passed over begin a key.
-        let start = if at > 0 && json[at - 1] == b'"' && is_bound(&(at - 1)) {
-            Some(at - 1)
-        } else {
-            memchr::memrchr2_iter(b'"', b'\n', &json[..at]).find(is_bound)
-        };
+        let start = memchr::memrchr2_iter(b'"', b'\n', &json[..at]).find(is_bound);
         let end = memchr::memchr2_iter(b'"', b'\n', &json[at..]).map(|n| at + n).find(is_bound);
         Self { span: start.map_or(0, |quote| quote + 1)..end.unwrap_or(json.len()) }
     }
@@ -37,6 +32,12 @@ impl Quoted {
         let before = json[..self.span.start].strip_suffix(b"\"")?.trim_ascii_end();
         let key = before.strip_suffix(b":")?.trim_ascii_end().strip_suffix(b"\"")?;
         key.rsplit(|byte| *byte == b'"').next()
+    }
+
+    /// Whether it starts with one of the `marks` that are tags.
+    pub fn opens_with_tag(&self, json: &[u8], marks: &[&str]) -> bool {
+        let inside = &json[self.span.clone()];
+        inside.starts_with(b"<") && marks.iter().any(|mark| inside.starts_with(mark.as_bytes()))
     }
 
     /// Whether it is something that a person, a model or a tool wrote.
@@ -97,7 +98,15 @@ pub fn is_text(key: &[u8], value: &[u8]) -> bool {
 fn is_bookkeeping(key: &[u8]) -> bool {
     matches!(
         key,
-        b"id" | b"uuid" | b"type" | b"role" | b"timestamp" | b"cwd" | b"project" | b"model"
+        b"id"
+            | b"uuid"
+            | b"type"
+            | b"role"
+            | b"timestamp"
+            | b"cwd"
+            | b"project"
+            | b"model"
+            | b"status"
     ) || matches!(
         key,
         [.., b'I', b'd' | b'D'] | [.., b'_', b'i', b'd'] | [.., b'U', b'u', b'i', b'd']

@@ -91,10 +91,16 @@ fn next(
     }
     loop {
         let found = query.escaped.find_at(bytes, from)?.range();
+        if bytes[found.end..].starts_with(b"\":") && bytes[found.end - 1].is_ascii_alphanumeric() {
+            // The end of a key, which is most of what is passed over.
+            from = found.end;
+            continue;
+        }
         let quoted = Quoted::around(bytes, found.start);
         from = quoted.span.end.max(found.start + 1);
-        if quoted.is_said(bytes) {
-            match line_of_kind(bytes, found.start, holding.agent.boilerplate()) {
+        let boilerplate = holding.agent.boilerplate();
+        if quoted.is_said(bytes) && !quoted.opens_with_tag(bytes, boilerplate) {
+            match line_of_kind(bytes, found.start, boilerplate) {
                 Some(line) => from = line.end,
                 None => return Some(found),
             }
