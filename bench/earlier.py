@@ -1,9 +1,10 @@
-"""Listing and searching other programs' chats, beside agentsview and ripgrep.
+"""Listing, searching and forgetting other programs' chats, beside agentsview and ripgrep.
 
 The files are in the page cache. The largest set is made with hard links, so that its 10 GB fit.
 """
 
 import json
+import random
 import shutil
 import statistics
 from pathlib import Path
@@ -15,6 +16,9 @@ from harness.bench import milliseconds, report, row, runs, side_by_side
 MEAN_SIZE = 200_000
 AGENTSVIEW = REPO / ".tools/agentsview/bin/agentsview"
 TREES = (".claude/projects", ".codex/sessions", ".gemini/tmp")
+NEEDLE = _transcripts.NEEDLE.lower()
+RARE = {"a rare phrase": NEEDLE}
+COMMON = {"a letter": "e", "a JSON key": "type", "a digit": "2"}
 
 
 def beside_agentsview(box: Sandbox, count: int) -> None:
@@ -65,20 +69,43 @@ def first_listing(box: Sandbox, count: int) -> tuple[float, float]:
     return statistics.median(times), statistics.median(sizes)
 
 
-def search(box: Sandbox, label: str) -> None:
-    text = _transcripts.NEEDLE.lower()
+def search(box: Sandbox, label: str, texts: dict[str, str]) -> None:
+    """ripgrep stops at a file's first match, so it reads little for a key or a digit. Sennight
+    must read on, to tell whether anybody said it."""
     trees = [box.home / tree for tree in TREES]
 
-    def timed(command: list[object]) -> float:
-        return milliseconds(lambda: box.run(command))
+    def compare(what: str, text: str) -> None:
+        ours = [box.binary, "earlier", "--json", text]
+        peer = ["rg", "-ilF", text, *trees]
+        if text == NEEDLE:
+            found = json.loads(box.run(ours).stdout)
+            assert len(found) == len(box.run(peer).stdout.splitlines()) > 0
+        ours_ms, peer_ms = side_by_side(
+            lambda: milliseconds(lambda: box.run(ours)),
+            lambda: milliseconds(lambda: box.run(peer)),
+            7,
+        )
+        report(f"Search {label} for {what}", ours_ms, "rg -il", peer_ms, "ms", 2)
 
-    ours = [box.binary, "earlier", "--json", text]
-    peer = ["rg", "-il", text, *trees]
     box.serve()
-    assert len(json.loads(box.run(ours).stdout)) == len(box.run(peer).stdout.splitlines()) > 0
-    ours_ms, peer_ms = side_by_side(lambda: timed(ours), lambda: timed(peer), 7)
+    for what, text in texts.items():
+        compare(what, text)
     box.quit()
-    report(f"Search {label}", ours_ms, "rg -il", peer_ms, "ms", 1.5)
+
+
+def forget(box: Sandbox, label: str) -> None:
+    box.serve()
+    ids = [chat["id"] for chat in box.json("earlier")]
+    random.Random(13).shuffle(ids)
+
+    def timed(count: int) -> float:
+        chosen, erased = [ids.pop() for _ in range(count)], []
+        elapsed = milliseconds(lambda: erased.append(box.json("forget", *chosen)["chats"]))
+        assert erased == [count]
+        return elapsed
+
+    many_ms, one_ms = side_by_side(lambda: timed(200), lambda: timed(1), 3)
+    report(f"Forget 200 of {label}", many_ms, "one", one_ms, "ms", 10)
 
 
 def describe(box: Sandbox, count: int) -> str:
@@ -93,16 +120,20 @@ def main() -> None:
         beside_agentsview(box, 1000)
 
         _transcripts.write(box.home, range(1000, 5000), MEAN_SIZE)
-        search(box, describe(box, 5000))
+        search(box, describe(box, 5000), RARE | COMMON)
         time, size = first_listing(box, 5000)
         row("Memory of the index of 5,000 chats", f"{size:.1f} MB", "", "", "30 MB", met=size < 30)
 
         _transcripts.multiply(box.home, 45_000)
         label = describe(box, 50_000)
-        search(box, label)
+        search(box, label, RARE)
         more_time, more_size = first_listing(box, 50_000)
         report(f"First listing of {label}", more_time, "of 5,000", time, "ms", 10)
         report("Memory of the index of 50,000 chats", more_size, "of 5,000", size, "MB", 10)
+
+    with Sandbox() as box:
+        _transcripts.write(box.home, range(5000), MEAN_SIZE)
+        forget(box, describe(box, 5000))
 
 
 if __name__ == "__main__":

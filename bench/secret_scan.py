@@ -1,0 +1,115 @@
+"""Finding made-up secrets in transcripts, beside Kingfisher with validation and updates off.
+
+The detector was tuned on seed 1 alone. The files are in the page cache. Sennight's time is that of
+a whole engine, from its start to its exit, and of the command.
+"""
+
+import json
+import resource
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import _secret_corpus
+from harness import REPO, Sandbox, isolate
+from harness.bench import report, row, runs, side_by_side
+
+KINGFISHER = REPO / ".tools/kingfisher/bin/kingfisher"
+SEEDS = (11, 12, 13)
+MEGABYTES = 100
+TREES = (".claude/projects", ".codex/sessions")
+Truth = dict[str, Path]
+
+
+def processor_seconds(work: Callable[[], object]) -> float:
+    """Of the processes that it starts and waits for."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    work()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def ours(box: Sandbox) -> tuple[float, float]:
+    """The seconds that the command took, and the engine's peak megabytes."""
+    engine = box.serve()
+    start = time.perf_counter()
+    assert box.json("secrets")
+    measured = time.perf_counter() - start, box.engine().peak_megabytes()
+    box.sennight("quit")
+    engine.wait()
+    return measured
+
+
+def kingfisher(box: Sandbox) -> set[tuple[Path, int]]:
+    """The lines on which it raises an alarm."""
+    trees = [box.home / tree for tree in TREES]
+    options = ["--no-validate", "--no-update-check", "--no-dedup", "--format", "jsonl"]
+    lines = box.run([KINGFISHER, "scan", *trees, *options], check=False).stdout.splitlines()
+    alarms = [record["finding"] for record in map(json.loads, lines) if "finding" in record]
+    assert alarms
+    return {(Path(alarm["path"]), alarm["line"]) for alarm in alarms}
+
+
+def score_kingfisher(box: Sandbox, truth: Truth) -> tuple[int, int]:
+    """How many it found and how many alarms were false. Any alarm on the right line counts."""
+    planted = {(path, path.read_text().split(v)[0].count("\n") + 1) for v, path in truth.items()}
+    alarms = kingfisher(box)
+    return len(alarms & planted), len(alarms - planted)
+
+
+def score_ours(box: Sandbox, truth: Truth) -> tuple[int, int]:
+    """The same. A value counts only if redacting what is listed overwrites every byte of it."""
+    starts = {value: path.read_text().index(value) for value, path in truth.items()}
+    listed = len(box.json("secrets"))
+    box.sennight("redact", "--all", "--yes")
+    box.quit()
+    after = (path.read_text()[starts[value] :][: len(value)] for value, path in truth.items())
+    found = sum(set(text) <= set("REDACTED_") for text in after)
+    return found, listed - found
+
+
+def accuracy() -> None:
+    planted, scores = 0, []
+    for seed in SEEDS[: runs(len(SEEDS))]:
+        with Sandbox() as box:
+            truth = _secret_corpus.write(box.home, MEGABYTES, seed)
+            planted += len(truth)
+            scores.append((*score_kingfisher(box, truth), *score_ours(box, truth)))
+    peer_found, peer_false, found, false = zip(*scores, strict=True)
+    share, peer_share = sum(found) / planted, sum(peer_found) / planted
+    work, beside = f"Planted secrets found, of {planted}", f"Kingfisher: {peer_share:.1%}"
+    row(work, f"{share:.1%}", beside, "", "at least 97%", met=share >= 0.97)
+    work, beside = f"False alarms in {MEGABYTES} MB, worst seed", f"Kingfisher: {max(peer_false)}"
+    row(work, str(max(false)), beside, "", "3", met=max(false) <= 3)
+
+
+def cost(box: Sandbox) -> list[float]:
+    measured = [ours(box) for _ in range(runs(3))]
+    return [statistics.median(column) for column in zip(*measured, strict=True)]
+
+
+def main() -> None:
+    if not isolate():
+        sys.exit("Kingfisher must have no network, and this machine allows no namespace.")
+    accuracy()
+    with Sandbox() as box:
+        _secret_corpus.write(box.home, MEGABYTES, SEEDS[0])
+        own, peer = side_by_side(
+            lambda: 1000 * processor_seconds(lambda: ours(box)),
+            lambda: 1000 * processor_seconds(lambda: kingfisher(box)),
+            5,
+        )
+        report(f"Processor time to scan {MEGABYTES} MB", own, "Kingfisher", peer, "ms", 0.5)
+        seconds, megabytes = cost(box)
+    with Sandbox() as box:
+        _secret_corpus.write(box.home, 10 * MEGABYTES, SEEDS[0])
+        more_seconds, more_megabytes = cost(box)
+    beside = f"{MEGABYTES} MB"
+    report("Scan 1 GB for secrets", 1000 * more_seconds, beside, 1000 * seconds, "ms", 11)
+    report("Peak memory to scan 1 GB", more_megabytes, beside, megabytes, "MB", 1.5)
+
+
+if __name__ == "__main__":
+    main()
