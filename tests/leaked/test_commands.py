@@ -1,8 +1,11 @@
-"""`secrets` and `redact` as commands, on Sennight's own chats, and under a kill."""
+"""`secrets` and `redact` as commands, on Sennight's own chats and under a kill, and key files."""
 
+import hashlib
 import json
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -98,3 +101,24 @@ def test_redact_killed_at_any_write_leaves_each_chat_readable_and_can_be_finishe
             path.write_bytes(original)
         writes += 1
     assert writes > len(talks)
+
+
+@pytest.mark.needs_layer
+@pytest.mark.parametrize("kind", ["incognito", "saved"])
+def test_a_key_file_is_read_through_the_layer_and_goes_with_the_purge(box, kind):
+    # With no recipe, a saved chat is under a layer too.
+    box.add_scripted(home_env=None)
+    box.serve()
+    key, rpc = keys.token(), box.rpc()
+    space = {"space": rpc.space_open()} if kind == "incognito" else {}
+    chat = rpc.chat_create(**space)["id"]
+    box.ask("RUN:touch ~/.in-the-layer", "--chat", chat)
+    (path,) = re.findall(r"file (\S+)]", rpc.chat_file_keys(chat=chat, text=key))
+
+    reply = box.ask(f"RUN:ls ~/.in-the-layer && sha256sum {path}", "--chat", chat)["reply"]
+
+    assert hashlib.sha256(key.encode()).hexdigest() in reply
+    assert not (box.home / ".in-the-layer").exists()
+    assert box.find(key) == box.in_ram(key) == [Path(path)]
+    receipt = box.json("purge", space.get("space", chat))
+    assert (receipt["failed"], box.find(key)) == ([], [])

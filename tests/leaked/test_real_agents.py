@@ -41,6 +41,7 @@ def test_a_redacted_chat_and_its_fork_resume_and_send_only_the_placeholder(box, 
             sessions.append(client.request("session/fork", where(box, *sessions))["sessionId"])
             client.request("session/load", where(box, sessions[1]))
             client.prompt(sessions[1], f"And here: {key}")
+        assert "Nothing was erased" in box.sennight("redact", "-", input=key, check=False).stderr
     if agent == "qwen":
         fork = ["qwen", "--resume", *sessions, "--fork-session", "-o", "json", "-p", "Go on"]
         sessions.append(json.loads(box.run(fork).stdout)[0]["session_id"])

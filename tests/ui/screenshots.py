@@ -11,6 +11,7 @@ from harness import INCOGNITO_TITLE, MAIN_TITLE, Desktop, Sandbox, isolate, mock
 from harness.page import Page
 from harness.transcripts import Transcript
 from harness.webdriver import ESCAPE
+from leaked import keys
 
 BEFORE = "def fetch(url):\n    response = get(url)\n    return response.json()\n"
 FIX = "    response = get(url, timeout=10)\n    response.raise_for_status()\n"
@@ -148,6 +149,16 @@ def photograph(folder, scheme):
         page.find("dialog")
         shot("forget")
         page.press(ESCAPE)
+        key = keys.token()
+        Transcript(box, f"Push with {key}", f"DB_PASSWORD={keys.password()}", hours_ago=50)
+        page.menu("Secrets")
+        page.wait_text("2 secrets")
+        shot("secrets")
+        page.press(ESCAPE)
+        page.shortcut("n")
+        page.send(f"Open a pull request with {key}")
+        page.find(".offer")
+        shot("key-offer")
         page.menu("Settings")
         shot("settings")
         page.press(ESCAPE)
