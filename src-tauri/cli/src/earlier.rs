@@ -72,7 +72,7 @@ async fn find(
 ) -> Result<EarlierList> {
     let Filter { older_than, agent, dir } = filter;
     let folder =
-        dir.map(|dir| dir.canonicalize().or_else(|_| std::path::absolute(dir))).transpose()?;
+        dir.map(|dir| os::files::real(&dir).or_else(|_| std::path::absolute(dir))).transpose()?;
     let before = older_than.map(|age| Timestamp::now() - age);
     let (saved, filter) = (Some(text.is_some()), Some(EarlierFilter { agent, folder, before }));
     let skip_open = Some(skip_open);

@@ -52,7 +52,11 @@ pub fn app(paths: &Paths, tray: bool) -> Result<()> {
         Err(desktop.arg0("sennight").exec())
     };
     #[cfg(windows)]
-    let started = desktop.spawn().map(drop);
+    let started = {
+        // It outlives this command, so it must hold no pipe of the caller's.
+        desktop.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        processes::spawn(&mut desktop, Mark::OUTSIDE).map(drop)
+    };
     started.context(format!("Could not start {DESKTOP}"))
 }
 

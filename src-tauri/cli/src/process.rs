@@ -3,9 +3,15 @@
 use model::Result;
 use os::environment::Environment;
 use tokio::io::{AsyncRead, AsyncWrite};
+#[cfg(windows)]
+use windows_sys::Win32::System::Console;
 
 pub const STDOUT: i32 = 1;
 pub const STDERR: i32 = 2;
+/// In the order of their numbers elsewhere.
+#[cfg(windows)]
+const STREAMS: [Console::STD_HANDLE; 3] =
+    [Console::STD_INPUT_HANDLE, Console::STD_OUTPUT_HANDLE, Console::STD_ERROR_HANDLE];
 
 /// Call first, while there is one thread.
 pub fn prepare() {
@@ -20,6 +26,19 @@ pub fn prepare() {
         }
     }
     forbid_core_dumps();
+    #[cfg(windows)]
+    keep_streams_to_ourselves();
+}
+
+/// A child on Windows inherits every handle that allows it, whatever its own streams are. The engine
+/// would hold a command's pipe open for good. A child that should share a stream is given a copy.
+#[cfg(windows)]
+fn keep_streams_to_ourselves() {
+    use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+    for stream in STREAMS {
+        // SAFETY: for a stream that is missing, the call merely fails.
+        unsafe { SetHandleInformation(Console::GetStdHandle(stream), HANDLE_FLAG_INHERIT, 0) };
+    }
 }
 
 /// A dump would put chat text on disk. Webviews and agents inherit the limit, and a shell can
@@ -82,7 +101,11 @@ pub fn silence(streams: &[i32]) -> Result<()> {
 }
 
 #[cfg(windows)]
-pub fn silence(_: &[i32]) -> Result<()> {
+pub fn silence(streams: &[i32]) -> Result<()> {
+    for stream in streams {
+        // SAFETY: the standard library takes a null handle for a stream that leads nowhere.
+        unsafe { Console::SetStdHandle(STREAMS[*stream as usize], std::ptr::null_mut()) };
+    }
     Ok(())
 }
 

@@ -122,6 +122,8 @@ pub fn on_event(shell: &Shell, label: &str, event: WindowEvent) {
         }
         _ => {}
     }
+    #[cfg(target_os = "macos")]
+    platform::dock::follow_windows(&shell.app);
     // No event of its own says that a window was shown or minimized.
     note_what_is_on_show(shell);
 }

@@ -59,7 +59,7 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
         DesktopRequest::OpenLink { url } => json!(open(link(&url)?.as_str())?),
         DesktopRequest::OpenFolder { chat } => {
             let view: ChatView = page.engine.call(Request::ChatOpen { chat }).await?;
-            json!(open(fs_err::canonicalize(view.chat.folder)?)?)
+            json!(open(os::files::plain(fs_err::canonicalize(view.chat.folder)?))?)
         }
         DesktopRequest::PickFolder {} => {
             let folder = choose(&window, "Choose a folder", |it, done| it.pick_folder(done));

@@ -45,6 +45,8 @@ impl cli::Desktop for App {
             .invoke_handler(tauri::generate_handler![commands::engine, commands::desktop])
             .build((self.context)())
             .attempt("Could not start the desktop")?;
+        #[cfg(target_os = "macos")]
+        let app = platform::dock::stay_out(app);
         let (actions, asked) = tokio::sync::mpsc::unbounded_channel();
         let shell = Shell::install(app.handle(), link, actions);
         tauri::async_runtime::spawn(actions::serve(shell.clone(), asked));

@@ -27,7 +27,7 @@ pub fn copy(
         return Ok(None);
     }
     let id = agent.id_for_copy(&original.id);
-    let work = if cfg!(windows) { std::path::absolute(work)? } else { fs_err::canonicalize(work)? };
+    let work = os::files::plain(fs_err::canonicalize(work)?);
     let to = Destination { original, id: &id, folder, work: &work };
     let mut loadable = false;
     for segment in bases.iter().chain([&(source.path.clone(), u64::MAX)]) {

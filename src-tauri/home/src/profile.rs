@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use os::System;
 use serde::Deserialize;
 
 /// How to start one agent, and how to keep its records in a private home.
@@ -51,7 +52,22 @@ pub fn is_general(variable: &str) -> bool {
 
 /// `tool`, from `/bin/tool`, `tool.exe` or `@scope/tool@1.2`.
 pub fn program_name(word: impl AsRef<Path>) -> String {
-    let name = word.as_ref().file_name().unwrap_or_default().to_string_lossy();
+    name_on(System::THIS, &word.as_ref().file_name().unwrap_or_default().to_string_lossy())
+}
+
+fn name_on(system: System, file: &str) -> String {
+    let name = if system == System::Windows { file.to_lowercase() } else { file.to_owned() };
     let name = name.split('@').next().unwrap_or_default();
     [".exe", ".cmd"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_alone_ignores_the_case_of_a_programs_name() {
+        assert_eq!(name_on(System::Windows, "Tool.CMD"), "tool");
+        assert_eq!(name_on(System::Linux, "Tool.CMD"), "Tool.CMD");
+    }
 }

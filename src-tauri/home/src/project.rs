@@ -45,7 +45,8 @@ fn is_tracked(path: &Path) -> bool {
         "--error-unmatch",
         "--",
     ]);
-    git.args(path.file_name())
+    processes::unseen(&mut git)
+        .args(path.file_name())
         .current_dir(files::parent(path))
         .stdin(Stdio::null())
         .output()

@@ -28,9 +28,26 @@ pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// With every link resolved, as far as the path exists.
+/// With every link resolved, and spelled as other programs spell it.
+pub fn real(path: &Path) -> std::io::Result<PathBuf> {
+    path.canonicalize().map(plain)
+}
+
+/// Windows resolves `C:\app` to `\\?\C:\app`. Few programs accept that, and an agent that names a
+/// folder after its project never sees it.
+pub fn plain(path: PathBuf) -> PathBuf {
+    let Some(rest) = path.to_str().and_then(|text| text.strip_prefix(r"\\?\")) else { return path };
+    match rest.strip_prefix(r"UNC\") {
+        Some(share) => format!(r"\\{share}").into(),
+        None if rest.get(1..3) == Some(r":\") => rest.into(),
+        // A volume with no letter has no other name.
+        None => path,
+    }
+}
+
+/// Like [`real`], as far as the path exists.
 pub fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
+    real(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
         Some((folder, name)) => resolved(folder).join(name),
         None => path.to_owned(),
     })
@@ -94,5 +111,20 @@ impl Stamp {
         #[cfg(windows)]
         let inode = std::os::windows::fs::MetadataExt::creation_time(metadata);
         Self { length: metadata.len(), modified: metadata.modified().ok(), inode }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_resolved_path_is_spelled_as_other_programs_spell_it() {
+        let spelled = |path: &str| plain(path.into()).into_os_string();
+        assert_eq!(spelled(r"\\?\C:\Users\Zoë\app"), r"C:\Users\Zoë\app");
+        assert_eq!(spelled(r"\\?\UNC\server\share\app"), r"\\server\share\app");
+        for kept in [r"\\?\Volume{1}\app", r"\\?\é", r"C:\app", r"/home/\\?\C:\app"] {
+            assert_eq!(spelled(kept), kept);
+        }
     }
 }

@@ -7,3 +7,20 @@ pub mod environment;
 pub mod files;
 pub mod paths;
 pub mod processes;
+pub mod shims;
+
+/// For a rule that differs between systems, so that it can be tested on any of them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum System {
+    Linux,
+    MacOs,
+    Windows,
+}
+
+impl System {
+    pub const THIS: Self = cfg_select! {
+        windows => Self::Windows,
+        target_os = "macos" => Self::MacOs,
+        _ => Self::Linux,
+    };
+}

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use model::{Context, Error, Result, SpaceId};
 
+use crate::System;
+
 #[derive(Debug, Clone)]
 pub struct Paths {
     pub config: PathBuf,
@@ -93,7 +95,12 @@ impl Paths {
 }
 
 pub fn run_socket_in(space: &Path) -> PathBuf {
-    space.join("sock")
+    space.join(run_socket_name(System::THIS))
+}
+
+/// On macOS a socket's path must be under 104 bytes, and a space's own takes 101.
+fn run_socket_name(system: System) -> &'static str {
+    if system == System::MacOs { "s" } else { "sock" }
 }
 
 /// The runtime folder, unless that is on a disk and RAM is to be had.
@@ -126,8 +133,19 @@ fn shared_runtime() -> PathBuf {
     format!("/dev/shm/sennight-{}", rustix::process::geteuid().as_raw()).into()
 }
 
-/// The per-user temporary folder, which Time Machine and Windows' backup and search leave out.
-#[cfg(not(target_os = "linux"))]
+/// The per-user cache folder beside `$TMPDIR`. Time Machine leaves out both, but the system deletes
+/// what has been in `$TMPDIR` for three days, a lock or an open space's files too. See confstr(3).
+#[cfg(target_os = "macos")]
+fn shared_runtime() -> PathBuf {
+    let mut path = [0_u8; libc::PATH_MAX as usize];
+    // SAFETY: it writes no more than the length that it is given.
+    unsafe { libc::confstr(libc::_CS_DARWIN_USER_CACHE_DIR, path.as_mut_ptr().cast(), path.len()) };
+    let cache = std::ffi::CStr::from_bytes_until_nul(&path).ok().and_then(|it| it.to_str().ok());
+    cache.filter(|it| !it.is_empty()).map_or_else(std::env::temp_dir, Into::into).join("sennight")
+}
+
+/// The per-user temporary folder, which backup and search leave out.
+#[cfg(windows)]
 fn shared_runtime() -> PathBuf {
     std::env::temp_dir().join("sennight")
 }
@@ -141,4 +159,21 @@ pub fn spaces_in(parent: &Path) -> Vec<SpaceId> {
             name.parse().ok().filter(|id: &SpaceId| id.to_string() == name)
         })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_runs_socket_fits_the_limit_of_macos() {
+        // Every user's has this length.
+        let runtime = "/var/folders/qg/s5jp5ffx2p1fxv0hy2l_p3hm0000gn/C/sennight".into();
+        let paths = Paths { config: PathBuf::new(), data: PathBuf::new(), runtime };
+        let space = paths.space(uuid::Uuid::nil().to_string().parse().unwrap());
+        let in_runtime = paths.runtime.join(space.strip_prefix(paths.ram()).unwrap());
+        let bytes = |system| in_runtime.join(run_socket_name(system)).as_os_str().len();
+        assert!(bytes(System::MacOs) < 104);
+        assert!(bytes(System::Linux) >= 104);
+    }
 }

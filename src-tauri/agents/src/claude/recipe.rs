@@ -8,17 +8,16 @@ use home::settings::{self, Dialect};
 use home::{Builder, Keys, Recipe, Renewed, Share, Strays, project_roots};
 use model::{Error, Result};
 use os::environment::Environment;
-use os::files;
+use os::{System, files};
 use serde_json::{Value, json};
 
 use super::project_rules::Projects;
+use super::systems::{cache, rule_path, state_key};
 
 pub const STATE: &str = ".claude.json";
 const SETTINGS: &str = "settings.json";
 /// Keeps the sign-in, file or keychain entry, and its lock where they were.
 const STORAGE: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
-/// On Linux, the logs of MCP servers go under it.
-pub const CACHE: &str = "XDG_CACHE_HOME";
 /// With a value of `file:FOLDER`, every request is saved there.
 const RAW_BODIES: &str = "OTEL_LOG_RAW_API_BODIES";
 const SIGN_IN: [&str; 3] = ["/oauthAccount", "/primaryApiKey", "/hasCompletedOnboarding"];
@@ -160,8 +159,8 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     if builder.user.get(RAW_BODIES).is_some_and(|to| to.as_encoded_bytes().starts_with(b"file:")) {
         builder.redirect(RAW_BODIES, format!("file:{}", twin.join("bodies").display()));
     }
-    if cfg!(target_os = "linux") {
-        builder.move_for(RECIPE.programs, CACHE, builder.home.join("cache"));
+    if let Some((variable, _)) = cache(System::THIS) {
+        builder.move_for(RECIPE.programs, variable, builder.home.join("cache"));
     }
     if builder.chat.is_none() {
         let mut projects = Projects::start(&builder.home, &builder.user, real)?;
@@ -179,7 +178,7 @@ fn copy_state(builder: &mut Builder, real: &Path, private: &Path) -> Result<()> 
     let Ok(mut state) = settings::read_json(real, Dialect::Json) else {
         return builder.copy_whole(real, private);
     };
-    if let Some(scratch) = builder.scratch() {
+    if let Some(scratch) = builder.scratch().map(|path| state_key(System::THIS, &path)) {
         settings::set(&mut state, &["projects", &scratch, "hasTrustDialogAccepted"], json!(true));
     }
     builder.watch_settings(
@@ -221,9 +220,11 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
         builder.refuse(&RECIPE, why, Some(files::parent(real)));
     }
     // It has chosen its own cache folder by the time that it sets these for its tools.
-    if cfg!(target_os = "linux") && value["env"][CACHE].is_null() {
-        let cache = builder.user.folder(CACHE, ".cache");
-        settings::set(&mut value, &["env", CACHE], json!(cache.to_string_lossy()));
+    if let Some((variable, default)) = cache(System::THIS)
+        && value["env"][variable].is_null()
+    {
+        let cache = builder.user.folder(variable, default);
+        settings::set(&mut value, &["env", variable], json!(cache.to_string_lossy()));
     }
     // It would register a URL handler at each start, which a layer would hold as the user's work.
     if builder.plan.layer.is_some() {
@@ -238,11 +239,12 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
 /// These paths are relative to the folder of the file that they are in.
 fn anchor_paths(value: &mut Value, real: &Path) {
     let real = real.to_string_lossy();
+    let in_rule = rule_path(System::THIS, &real);
     for list in ["allow", "ask", "deny"] {
         settings::extend(value, &format!("/permissions/{list}"), |rule| {
             let (tool, path) = rule.split_once("(/")?;
             let is_relative = ["Read", "Edit", "Write"].contains(&tool) && !path.starts_with('/');
-            is_relative.then(|| format!("{tool}(/{real}/{path}"))
+            is_relative.then(|| format!("{tool}(/{in_rule}/{path}"))
         });
     }
     for list in ["allowRead", "allowWrite", "denyRead", "denyWrite"] {
@@ -263,7 +265,7 @@ fn exclude_originals(value: &mut Value, real: &Path, twin: &Path) {
         Some(format!("{twin}/{rest}"))
     });
     let mut patterns = value[KEY].as_array().cloned().unwrap_or_default();
-    for folder in [real.to_owned(), real.canonicalize().unwrap_or_else(|_| real.to_owned())] {
+    for folder in [real.to_owned(), files::real(real).unwrap_or_else(|_| real.to_owned())] {
         patterns.extend(["CLAUDE.md", "rules/**"].map(|name| json!(glob(&folder) + "/" + name)));
     }
     value[KEY] = patterns.into();

@@ -15,7 +15,8 @@ use os::processes;
 use serde_json::Value;
 
 use super::Claude;
-use super::recipe::{CACHE, RECIPE, STATE, state_folder};
+use super::recipe::{RECIPE, STATE, state_folder};
+use super::systems::mcp_logs;
 
 const SIDE_FILES: &[(&str, &str, &str)] = &[
     ("", "security_warnings_state_{}.json", "its warnings"),
@@ -62,7 +63,7 @@ impl Keeps for Claude {
             survey.shared(&path, "a project's last prompts", Form::Values(last_prompts));
         }
         survey.files(&scratch(user, survey.temporary()), "a scratch file");
-        survey.shared(&mcp_logs(user), Holding::LOG, Form::Plain);
+        survey.shared(&mcp_logs(os::System::THIS, user), Holding::LOG, Form::Plain);
     }
 }
 
@@ -227,22 +228,12 @@ fn scratch(user: &Environment, temporary: PathBuf) -> PathBuf {
     user.get("CLAUDE_CODE_TMPDIR").map_or(temporary, Into::into).join(name)
 }
 
-fn mcp_logs(user: &Environment) -> PathBuf {
-    if cfg!(target_os = "macos") {
-        user.home().join("Library/Caches/claude-cli-nodejs")
-    } else if cfg!(windows) {
-        user.folder("LOCALAPPDATA", "AppData/Local").join("claude-cli-nodejs/Cache")
-    } else {
-        user.folder(CACHE, ".cache").join("claude-cli-nodejs")
-    }
-}
-
 /// What it writes in the system's temporary and cache folders.
 fn add_outside<'a>(target: &'a Target, residue: &mut Residue<'a>) {
     for project in children(&scratch(&target.user, target.temporary())) {
         residue.named(&project, "{}", "its scratch files");
     }
-    let cache = mcp_logs(&target.user);
+    let cache = mcp_logs(os::System::THIS, &target.user);
     let projects = target.sources.iter().filter(|source| source.summary.parent.is_none());
     let projects: BTreeSet<_> = projects.filter_map(|s| s.path.parent()).map(name_of).collect();
     let servers = projects.into_iter().flat_map(|project| children(&cache.join(project)));

@@ -11,7 +11,8 @@ use history::{Destination, Kind, Placement, Places, Summary, Transcripts};
 use model::Entry;
 use os::environment::Environment;
 
-use super::recipe::{CACHE, RECIPE, slug};
+use super::recipe::{RECIPE, slug};
+use super::systems::CACHE;
 use super::{Claude, TITLE};
 
 /// Text in a user record that the user did not type.

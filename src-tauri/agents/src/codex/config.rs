@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use home::settings;
 use model::Result;
 use os::environment::Environment;
+use os::files;
 use toml_edit::{DocumentMut, InlineTable, Item, TableLike, Value};
 
 pub const CONFIG: &str = "config.toml";
@@ -27,7 +28,7 @@ pub fn private_copy(
     twin: &Path,
 ) -> DocumentMut {
     // Codex resolves the links in its home's path.
-    let twin = &twin.canonicalize().unwrap_or_else(|_| twin.to_owned());
+    let twin = &files::real(twin).unwrap_or_else(|_| twin.to_owned());
     let root = config.as_table_mut();
     rehome(root, real);
     // The daemon would outlive the terminal, and copies hundreds of megabytes into the home.
@@ -48,7 +49,7 @@ pub fn set_trust(config: &mut DocumentMut, folder: &str, level: &str) {
 
 /// The path as it is given, and with its links resolved.
 pub fn spellings(path: &Path) -> BTreeSet<String> {
-    let paths = path.canonicalize().into_iter().chain([path.to_owned()]);
+    let paths = path.canonicalize().into_iter().chain(files::real(path)).chain([path.to_owned()]);
     paths.map(|path| path.to_string_lossy().into_owned()).collect()
 }
 

@@ -60,6 +60,13 @@ pub const RECIPE: Recipe = Recipe {
         (".tmp/plugins", Link),
         (".tmp/plugins.sha", Share::FILE),
         (".sandbox_migration", Share::FILE),
+        // Without these, Windows' elevated sandbox is set up again: that asks for an administrator,
+        // and changes passwords that the user's own Codex needs. A copy of those would lose the
+        // folder's protection. The rest of `.sandbox` is a log of commands.
+        (".sandbox/setup_marker.json", Share::FILE),
+        (".sandbox-secrets", Link),
+        (".sandbox-bin", Link),
+        ("cap_sid", Share::FILE),
     ],
     records: &[
         "archived_sessions",

@@ -6,7 +6,7 @@ use home::Share::{Credentials, Instructions, Link};
 use home::settings::{self, Dialect};
 use home::{Builder, Keys, Recipe, Share, Strays};
 use model::{Error, Result};
-use os::files;
+use os::{System, files};
 use serde_json::{Value, json};
 
 /// Moves most of its records out of its own folder, and beats any setting that does.
@@ -75,11 +75,15 @@ pub const RECIPE: Recipe = Recipe {
 
 /// The name of a project's folder under `projects/`.
 pub fn slug(project: &Path) -> String {
+    slug_on(System::THIS, project)
+}
+
+fn slug_on(system: System, project: &Path) -> String {
     let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
     let path = project.to_string_lossy();
     let slug: String =
         path.encode_utf16().map(|unit| plain(unit).unwrap_or(b'-') as char).collect();
-    if cfg!(windows) { slug.to_lowercase() } else { slug }
+    if system == System::Windows { slug.to_lowercase() } else { slug }
 }
 
 fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
@@ -154,7 +158,7 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
 fn copy_memory(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     let moved = builder.user.get(MEMORY).or(builder.user.get(RUNTIME));
     let projects = moved.map_or(real.into(), |moved| builder.user.expand(moved)).join("projects");
-    let work = builder.plan.work.canonicalize().unwrap_or_else(|_| builder.plan.work.into());
+    let work = files::real(builder.plan.work).unwrap_or_else(|_| builder.plan.work.into());
     for name in files::names(&projects) {
         if builder.any_project || work.ancestors().any(|folder| name == *slug(folder)) {
             let memory = Path::new(&name).join("memory");
@@ -183,4 +187,16 @@ fn overrule_settings(builder: &mut Builder, twin: &Path) -> Result<Value> {
     }
     builder.redirect(SYSTEM_SETTINGS, &private);
     builder.write_settings(&file, &private, &system, &[]).map(|()| system)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_projects_folder_is_named_in_lower_case_on_windows_alone() {
+        let project = files::plain(r"\\?\C:\Users\Me\app".into());
+        assert_eq!(slug_on(System::Windows, &project), "c--users-me-app");
+        assert_eq!(slug_on(System::MacOs, "/Users/Me/app".as_ref()), "-Users-Me-app");
+    }
 }

@@ -1,5 +1,7 @@
 //! What differs between window systems. Both sides offer the same functions.
 
+#[cfg(target_os = "macos")]
+pub mod dock;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]

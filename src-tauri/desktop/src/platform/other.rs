@@ -17,6 +17,9 @@ pub fn open_display() -> Result<()> {
 }
 
 pub fn add_plugins(builder: Builder<Wry>) -> Builder<Wry> {
+    // A window takes the focus when it is presented.
+    #[cfg(target_os = "macos")]
+    let builder = builder.activate_ignoring_other_apps(false);
     builder
         .plugin(WithoutPageApi(tauri_plugin_autostart::Builder::new().arg("--tray").build()))
         .plugin(WithoutPageApi(tauri_plugin_global_shortcut::Builder::new().build()))
@@ -87,6 +90,8 @@ pub fn is_dark(window: &WebviewWindow) -> bool {
 pub fn present(window: &WebviewWindow, _token: Option<&str>) -> tauri::Result<()> {
     window.show()?;
     window.unminimize()?;
+    #[cfg(target_os = "macos")]
+    super::dock::follow_windows(tauri::Manager::app_handle(window));
     window.set_focus()
 }
 

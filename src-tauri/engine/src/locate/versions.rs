@@ -36,6 +36,7 @@ impl Versions {
 
 async fn ask_version(program: &Path, user: &Environment) -> Option<Version> {
     let mut command = tokio::process::Command::new(program);
+    os::processes::unseen(command.as_std_mut());
     command.arg("--version").env_clear().envs(user.iter()).stdin(Stdio::null()).kill_on_drop(true);
     let output =
         tokio::time::timeout(Duration::from_secs(10), command.output()).await.ok()?.ok()?;

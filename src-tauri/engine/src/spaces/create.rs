@@ -182,8 +182,7 @@ impl Spaces {
         {
             return refuse("it belongs to another chat, and will be deleted with it");
         }
-        // Windows' canonical form is one that few programs accept.
-        Ok(if cfg!(windows) { folder.to_owned() } else { real })
+        Ok(os::files::plain(real))
     }
 
     /// Replaces a chat that has had no answer. `dir` is `Some(None)` for the scratch folder.

@@ -20,12 +20,7 @@ pub fn run(target: &Target, arguments: &[String]) {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    #[cfg(windows)]
-    {
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
-    }
-    let Ok(mut child) = command.spawn() else { return };
+    let Ok(mut child) = os::processes::unseen(&mut command).spawn() else { return };
     let started = Instant::now();
     while matches!(child.try_wait(), Ok(None)) {
         if started.elapsed() > PATIENCE {

@@ -98,7 +98,7 @@ fn is_unreachable(folder: &Path, commit: &str) -> bool {
 /// The lines that it prints, if it succeeds.
 fn git(folder: &Path, arguments: &[&str]) -> Option<Vec<String>> {
     let mut git = Command::new("git");
-    git.args(["-c", "core.hooksPath=/dev/null"]).args(arguments);
+    os::processes::unseen(&mut git).args(["-c", "core.hooksPath=/dev/null"]).args(arguments);
     let output = git.current_dir(folder).stdin(Stdio::null()).output().ok()?;
     let text = String::from_utf8(output.stdout).ok()?;
     output.status.success().then(|| text.lines().map(Into::into).collect())

@@ -1,5 +1,8 @@
 //! Credentials files are linked, never copied, because a refresh token works only once.
 //! When an agent replaces the link with a file, its content goes to the user's real file.
+//!
+//! Most Windows accounts may make no symbolic link, and a hard link goes stale when either file is
+//! replaced. There the home has a copy, which is kept equal to the real file while the agent runs.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -28,11 +31,14 @@ pub struct Credential {
     /// What leads to the real file from inside a layer.
     #[serde(default)]
     pub side_path: Option<PathBuf>,
+    #[serde(default)]
+    pub is_copy: bool,
 }
 
 impl Duty for Credential {
     fn pace(&mut self, home: &OwnFolder) -> Pace {
-        Pace::OnChange(vec![home.join(&self.private)])
+        let real = self.is_copy.then(|| self.real.clone());
+        Pace::OnChange([home.join(&self.private)].into_iter().chain(real).collect())
     }
 
     fn tend(&mut self, home: &OwnFolder) -> Outcome {
@@ -52,6 +58,9 @@ impl Credential {
     pub fn link(&self, home: &OwnFolder) -> io::Result<()> {
         home.create_folder(files::parent(&self.private))?;
         home.unlink(&self.private)?;
+        if self.is_copy {
+            return self.copy_in(home, None, true).map(drop);
+        }
         if self.real.is_file()
             && let Ok(content) = std::fs::read(&self.real)
         {
@@ -75,6 +84,9 @@ impl Credential {
 
     /// `running` says that the agent may still be at work.
     fn hand_back(&self, home: &OwnFolder, running: bool) -> io::Result<Outcome> {
+        if self.is_copy {
+            return self.keep_equal(home, running);
+        }
         let private = home.join(&self.private);
         let held = self.held(home);
         self.deliver(home, &held, false)?;
@@ -84,7 +96,7 @@ impl Credential {
         if self.deliver(home, &private, running)? == Outcome::Unfinished {
             return Ok(Outcome::Unfinished);
         }
-        if !self.real.exists() || is_hard_link(&private, &self.real) {
+        if !self.real.exists() {
             return Ok(Outcome::Settled);
         }
         // The agent may have written again since we read, so look at what the link displaces.
@@ -92,6 +104,43 @@ impl Credential {
         home.swap_for_link(self.target(), &private, &held)?;
         self.deliver(home, &held, false)?;
         home.unlink(&held)?;
+        Ok(Outcome::Settled)
+    }
+
+    fn keep_equal(&self, home: &OwnFolder, running: bool) -> io::Result<Outcome> {
+        let own = home.read(&self.private).ok();
+        let is_new = own.as_ref().is_some_and(|own| !self.was_seen(home, own));
+        if is_new && self.deliver(home, &self.private, running)? == Outcome::Unfinished {
+            return Ok(Outcome::Unfinished);
+        }
+        if running {
+            return self.copy_in(home, own, false);
+        }
+        home.unlink(&self.private).map(|()| Outcome::Settled)
+    }
+
+    /// Brings the copy up to date, if it still holds `own`, which has been handed back.
+    fn copy_in(&self, home: &OwnFolder, own: Option<Vec<u8>>, first: bool) -> io::Result<Outcome> {
+        let real = UsersFile::read(&self.real)?;
+        let content = real.bytes();
+        if home.read(&self.private).ok() != own {
+            return Ok(Outcome::Unfinished);
+        }
+        if !real.exists() {
+            return home.unlink(&self.private).map(|()| Outcome::Settled);
+        }
+        if content.is_empty() || looks_like_json(content) && parse(content).is_none() {
+            return Ok(Outcome::Unfinished);
+        }
+        let was_seen = self.was_seen(home, content);
+        if !was_seen {
+            self.note_seen(home, content)?;
+        }
+        // Signing out inside a space ends there.
+        let signed_out = own.is_none() && was_seen && !first;
+        if !signed_out && own.as_deref() != Some(content) {
+            home.write(&self.private, content)?;
+        }
         Ok(Outcome::Settled)
     }
 
@@ -114,7 +163,6 @@ impl Credential {
         let real = UsersFile::read(&self.real)?;
         let old = real.bytes();
         let old_json = parse(old);
-        let looks_like_json = |bytes: &[u8]| bytes.trim_ascii().starts_with(b"{");
         if new_json.is_none() && looks_like_json(&new) && (old_json.is_some() || old.is_empty()) {
             // Cut short by a crash or a full disk, or not written to its end yet.
             return Ok(if running { Outcome::Unfinished } else { Outcome::Settled });
@@ -152,7 +200,100 @@ fn parse(bytes: &[u8]) -> Option<Value> {
     serde_json::from_slice(bytes).ok().filter(Value::is_object)
 }
 
-/// Only Windows is given hard links.
-fn is_hard_link(private: &Path, real: &Path) -> bool {
-    cfg!(windows) && same_file::is_same_file(private, real).unwrap_or(false)
+fn looks_like_json(bytes: &[u8]) -> bool {
+    bytes.trim_ascii().starts_with(b"{")
+}
+
+#[cfg(test)]
+#[expect(clippy::disallowed_methods, reason = "the test plays the agents")]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    /// A real file, and two homes that each have a copy of it.
+    struct Copies {
+        _root: os::change::TempDir,
+        homes: [OwnFolder; 2],
+        credential: Credential,
+    }
+
+    impl Copies {
+        fn new() -> Self {
+            let root = os::change::temp_folder(&std::env::temp_dir(), "sn").unwrap();
+            let real = root.path().join("auth.json");
+            fs::write(&real, token(0)).unwrap();
+            let (private, linked) = ("agent/auth.json".into(), files::modified(&real));
+            let credential = Credential { private, real, linked, side_path: None, is_copy: true };
+            let homes = ["a", "b"].map(|name| OwnFolder::make(&root.path().join(name)).unwrap());
+            homes.iter().for_each(|home| credential.link(home).unwrap());
+            Self { _root: root, homes, credential }
+        }
+
+        fn paths(&self) -> [PathBuf; 3] {
+            let [a, b] = self.homes.each_ref().map(|home| home.join(&self.credential.private));
+            [self.credential.real.clone(), a, b]
+        }
+
+        /// What the three files hold once both watchers have seen every change.
+        fn settled(&mut self) -> [Option<String>; 3] {
+            for home in self.homes.iter().cycle().take(4) {
+                self.credential.tend(home);
+            }
+            self.paths().map(|path| fs::read_to_string(path).ok())
+        }
+    }
+
+    fn token(number: u32) -> String {
+        format!(r#"{{"expires_at":{number}}}"#)
+    }
+
+    #[test]
+    fn the_latest_token_reaches_the_real_file_and_every_copy() {
+        for seed in 0..10 {
+            let (mut random, mut copies) = (fastrand::Rng::with_seed(seed), Copies::new());
+            let mut latest = 0;
+            for _ in 0..5 {
+                let mut paths = copies.paths();
+                random.shuffle(&mut paths);
+                for path in &paths[..random.usize(1..=3)] {
+                    latest += 1;
+                    fs::write(path, token(latest)).unwrap();
+                }
+                // The clock may not have moved since the copies were made.
+                copies.credential.linked = None;
+                assert_eq!(copies.settled(), [(); 3].map(|()| Some(token(latest))), "seed {seed}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_sign_out_reaches_a_copy_but_never_leaves_one() {
+        let mut copies = Copies::new();
+        let [real, a, _] = copies.paths();
+        fs::remove_file(a).unwrap();
+        assert_eq!(copies.settled(), [Some(token(0)), None, Some(token(0))]);
+        fs::remove_file(real).unwrap();
+        assert_eq!(copies.settled(), [None, None, None]);
+    }
+
+    #[test]
+    fn half_a_token_goes_nowhere() {
+        for writer in [0, 1] {
+            let mut copies = Copies::new();
+            fs::write(&copies.paths()[writer], r#"{"expi"#).unwrap();
+            let mut expected = [(); 3].map(|()| Some(token(0)));
+            expected[writer] = Some(r#"{"expi"#.into());
+            assert_eq!(copies.settled(), expected);
+        }
+    }
+
+    #[test]
+    fn a_copy_goes_once_it_has_been_handed_back() {
+        let mut copies = Copies::new();
+        let [real, a, _] = copies.paths();
+        fs::write(&a, token(1)).unwrap();
+        assert!(copies.credential.finish(&copies.homes[0], &mut Receipt::default()).is_empty());
+        assert_eq!((fs::read_to_string(real).unwrap(), a.exists()), (token(1), false));
+    }
 }

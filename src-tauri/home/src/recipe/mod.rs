@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use model::Result;
 use os::change::OwnFolder;
 use os::environment::Environment;
+use os::files;
 
 pub use self::builder::{Builder, Layered, Plan, Program, TEMP, is_seats_temp, seats_temp};
 pub use self::share::join;
@@ -155,11 +156,11 @@ impl Share {
 /// The folders that an agent may take for the project: the working folder, its repository,
 /// and the main checkout of a linked worktree.
 pub fn project_roots(work: &Path) -> Vec<PathBuf> {
-    let work = work.canonicalize().unwrap_or_else(|_| work.to_owned());
+    let work = files::real(work).unwrap_or_else(|_| work.to_owned());
     let repository = work.ancestors().find(|folder| folder.join(".git").exists());
     let main = repository.and_then(|repository| {
         let link = fs_err::read_to_string(repository.join(".git")).ok()?;
-        let git = repository.join(link.strip_prefix("gitdir:")?.trim()).canonicalize().ok()?;
+        let git = files::real(&repository.join(link.strip_prefix("gitdir:")?.trim())).ok()?;
         Some(git.ancestors().find(|folder| folder.ends_with(".git"))?.parent()?.to_owned())
     });
     [Some(work.clone()), repository.map(Path::to_owned), main].into_iter().flatten().collect()

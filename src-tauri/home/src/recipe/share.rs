@@ -27,6 +27,7 @@ impl Builder<'_> {
                     real: real.to_owned(),
                     linked: files::modified(real),
                     side_path: self.side_path(real),
+                    is_copy: !self.home.can_link_files(),
                 };
                 credential.link(&self.home)?;
                 self.manifest.credentials.retain(|other| other.private != credential.private);

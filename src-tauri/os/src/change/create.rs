@@ -40,14 +40,18 @@ pub fn create_link(real: &Path, path: &Path) -> io::Result<()> {
     fs_err::os::unix::fs::symlink(real, path)
 }
 
-/// Symbolic links need a privilege on Windows. Junctions and hard links need none.
+/// Symbolic links need a privilege on Windows. Junctions and hard links need none, but a hard link
+/// can't lead to another drive.
 #[cfg(windows)]
 pub fn create_link(real: &Path, path: &Path) -> io::Result<()> {
     if real.is_dir() {
         return junction::create(real, path);
     }
-    std::os::windows::fs::symlink_file(real, path)
-        .or_else(|_| if real.exists() { fs_err::hard_link(real, path) } else { Ok(()) })
+    if std::os::windows::fs::symlink_file(real, path).is_ok() || !real.exists() {
+        return Ok(());
+    }
+    fs_err::hard_link(real, path)
+        .or_else(|_| io::copy(&mut File::open(real)?, &mut File::create_new(path)?).map(drop))
 }
 
 /// It goes when it is dropped.

@@ -191,6 +191,14 @@ impl OwnFolder {
         return super::create_link(real, &self.join(path));
     }
 
+    /// Whether a link to a file would be a symbolic one, which follows the file when it is replaced.
+    pub fn can_link_files(&self) -> bool {
+        #[cfg(unix)]
+        return true;
+        #[cfg(windows)]
+        return self.dir.symlink_file("none", "probe").and_then(|()| self.unlink("probe")).is_ok();
+    }
+
     /// Puts a link to `real` at `path`, and what was there at `held`, which is beside it.
     pub fn swap_for_link(&self, real: &Path, path: &Path, held: &Path) -> io::Result<()> {
         #[cfg(any(target_os = "linux", target_os = "macos"))]

@@ -1,7 +1,11 @@
-//! macOS lets no process read another's limits, so the mark is a variable. A process that
-//! clears its environment is found only while one of its marked ancestors lives.
+//! macOS lets no process read another's limits, so the mark is a variable. Apple's own
+//! programs, the shells among them, hide their variables, so it is also the position in a file
+//! that they inherit. A process that shows neither is found only while a marked ancestor lives.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom};
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::time::Duration;
 
@@ -15,9 +19,48 @@ use super::unix::{Process, Scan, Seen, as_mark};
 pub use super::unix::{end, marked_spaces, spawn};
 
 const MARK_VAR: &str = "SENNIGHT_MARK";
+/// Above those that scripts use, and below the default limit of 256.
+const MARK_DESCRIPTOR: i32 = 247;
 
 pub fn spawn_in_terminal(command: &mut Command, mark: Mark) -> io::Result<Child> {
+    // Any regular file would do, since it is never read.
+    let mut file = File::open("/bin/sh")?;
+    file.seek(SeekFrom::Start(mark.0))?;
+    // SAFETY: both are bare system calls. Should they fail, the variable still serves.
+    unsafe {
+        command.pre_exec(move || {
+            libc::dup2(file.as_raw_fd(), MARK_DESCRIPTOR);
+            libc::fcntl(MARK_DESCRIPTOR, libc::F_SETFD, 0);
+            Ok(())
+        })
+    };
     command.env(MARK_VAR, mark.0.to_string()).spawn()
+}
+
+fn mark_in_variables(variables: &[std::ffi::OsString]) -> Option<Mark> {
+    variables.iter().find_map(|pair| {
+        as_mark(pair.to_str()?.strip_prefix(MARK_VAR)?.strip_prefix('=')?.parse().ok()?)
+    })
+}
+
+fn mark_in_descriptor(id: u32) -> Option<Mark> {
+    /// `vnode_fdinfo` of <sys/proc_info.h>.
+    #[repr(C)]
+    struct Open {
+        flags_and_status: [u32; 2],
+        offset: u64,
+        kind_and_guard: [u32; 2],
+        file: libc::vnode_info,
+    }
+    const PROC_PIDFDVNODEINFO: i32 = 1;
+    // SAFETY: it holds only numbers, and the call writes no more than its size.
+    let open = unsafe {
+        let mut open: Open = std::mem::zeroed();
+        let (into, size) = ((&raw mut open).cast(), size_of::<Open>() as i32);
+        libc::proc_pidfdinfo(id as i32, MARK_DESCRIPTOR, PROC_PIDFDVNODEINFO, into, size);
+        open
+    };
+    as_mark(open.offset)
 }
 
 pub fn scan() -> Scan {
@@ -77,9 +120,8 @@ fn look(which: ProcessesToUpdate) -> Vec<Seen> {
             parent: found.parent().map_or(0, Pid::as_u32),
             session: found.session_id().map_or(0, Pid::as_u32),
             name: found.name().to_string_lossy().into_owned(),
-            mark: found.environ().iter().find_map(|pair| {
-                as_mark(pair.to_str()?.strip_prefix(MARK_VAR)?.strip_prefix('=')?.parse().ok()?)
-            }),
+            mark: mark_in_variables(found.environ())
+                .or_else(|| mark_in_descriptor(found.pid().as_u32())),
         })
         .collect()
 }

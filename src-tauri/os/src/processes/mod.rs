@@ -18,6 +18,7 @@ mod unix;
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::process::Command;
 
 #[cfg(not(target_os = "linux"))]
 pub use listing::{is_alive, running, writer_of};
@@ -67,6 +68,16 @@ impl Mark {
     fn space(self) -> Self {
         Self(self.0 & !SEATS)
     }
+}
+
+/// For a helper that is in no space. On Windows it would open a console if we have none.
+pub fn unseen(command: &mut Command) -> &mut Command {
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(
+        command,
+        windows_sys::Win32::System::Threading::CREATE_NO_WINDOW,
+    );
+    command
 }
 
 /// One that [`running`] found.

@@ -96,7 +96,10 @@ pub fn end(mark: Mark) -> Ended {
     while living() > 0 && start.elapsed() < PATIENCE {
         std::thread::sleep(Duration::from_millis(10));
     }
-    Ended { count, ..Ended::default() }
+    let survivors: Vec<_> = jobs.iter().flat_map(|(_, job)| process_ids(job)).collect();
+    // The purge is tried again, and must find them then.
+    JOBS.lock().extend(jobs.into_iter().filter(|(_, job)| active_processes(job) > 0));
+    Ended { count: count.saturating_sub(survivors.len()), survivors, ..Ended::default() }
 }
 
 /// Windows has no sessions of this kind, so nothing here tells a tool from an agent's helper.
@@ -115,16 +118,30 @@ pub fn marked_spaces() -> HashSet<Mark> {
 
 fn active_processes(job: &OwnedHandle) -> usize {
     let mut counts = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
-    let (class, size) = (JobObjectBasicAccountingInformation, size_of_val(&counts) as u32);
-    // SAFETY: the handle is open, and the struct is the one that its class names.
-    unsafe {
-        QueryInformationJobObject(
-            job.as_raw_handle(),
-            class,
-            (&raw mut counts).cast(),
-            size,
-            std::ptr::null_mut(),
-        )
-    };
+    // SAFETY: the struct is the one that its class names.
+    unsafe { query(job, JobObjectBasicAccountingInformation, &mut counts) };
     counts.ActiveProcesses as usize
+}
+
+/// The first few, which is enough for a receipt.
+fn process_ids(job: &OwnedHandle) -> Vec<u32> {
+    #[repr(C)]
+    #[derive(Default)]
+    struct List {
+        assigned: u32,
+        listed: u32,
+        ids: [usize; 32],
+    }
+    let mut list = List::default();
+    // SAFETY: this is JOBOBJECT_BASIC_PROCESS_ID_LIST, whose array may have any length.
+    unsafe { query(job, JobObjectBasicProcessIdList, &mut list) };
+    list.ids.iter().take(list.listed as usize).map(|id| *id as u32).collect()
+}
+
+unsafe fn query<T>(job: &OwnedHandle, class: JOBOBJECTINFOCLASS, answer: &mut T) {
+    let (answer, size) = (std::ptr::from_mut(answer).cast(), size_of::<T>() as u32);
+    // SAFETY: the handle is open, and the caller vouches for the type.
+    unsafe {
+        QueryInformationJobObject(job.as_raw_handle(), class, answer, size, std::ptr::null_mut())
+    };
 }

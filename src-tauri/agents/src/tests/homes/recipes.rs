@@ -153,3 +153,19 @@ fn a_skill_with_a_whole_program_in_it_is_there_without_being_copied() {
     assert!(home.join("claude/skills/big/lib").is_symlink());
     assert_eq!(read(home.join("claude/skills/big/lib/599")), "code");
 }
+
+#[test]
+fn codexs_windows_sandbox_is_set_up_already_and_logs_no_command_outside() {
+    let user = User::new();
+    let set_up = [".sandbox/setup_marker.json", ".sandbox-secrets/sandbox_users.json", "cap_sid"];
+    for name in set_up.iter().chain(&[".sandbox/sandbox.log"]) {
+        user.write(&format!(".codex/{name}"), "mine");
+    }
+    let home = user.home("a");
+    let _running = user.start(&home, "codex");
+
+    assert_eq!(set_up.map(|name| read(home.join("codex").join(name))), ["mine"; 3]);
+    assert!(home.join("codex/.sandbox-secrets").is_symlink());
+    write(&home.join("codex/.sandbox/sandbox.log"), "secret");
+    assert_eq!(read(user.path(".codex/.sandbox/sandbox.log")), "mine");
+}

@@ -1,6 +1,8 @@
 //! An agent may name its keyring entries after its folder, so a private home gets twins of them.
 //! A twin is kept equal to the user's entry in both directions, and is deleted with the home.
 
+#[cfg(any(test, target_os = "macos"))]
+mod asked;
 #[cfg_attr(target_os = "linux", path = "secret_service.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "native.rs")]
 mod store;
@@ -49,6 +51,7 @@ impl Twins {
             user.get("XDG_RUNTIME_DIR").map(|dir| format!("unix:path={}/bus", dir.display()));
         let bus =
             user.get("DBUS_SESSION_BUS_ADDRESS").map(|bus| bus.to_string_lossy().into_owned());
+        // On Windows the entry's name is made from the `\\?\` form.
         let resolved = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         Self { bus: bus.or(usual_bus), real: resolved(real), private: resolved(private) }
     }
@@ -71,9 +74,11 @@ impl Duty for KeyringTwins {
     }
 
     fn tend(&mut self, home: &OwnFolder) -> Outcome {
-        // After a failure it connects again: the keyring may have restarted.
+        // After a failure it connects again: the keyring may have restarted. The keychain never
+        // does, and its store remembers what the user has refused.
         let store = self.store.take().or_else(|| self.connect().ok());
-        self.store = store.filter(|store| self.sync(home, store).is_ok());
+        self.store =
+            store.filter(|store| self.sync(home, store).is_ok() || cfg!(target_os = "macos"));
         Outcome::Settled
     }
 
