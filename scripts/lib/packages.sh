@@ -3,12 +3,13 @@
 
 build_packages=(build-essential ca-certificates curl libwebkit2gtk-4.1-dev pkg-config xz-utils)
 
+harness_packages=(faketime git openssl procps python3 python3-venv ripgrep strace zstd)
+
 test_packages=(
-  # The harness
-  faketime git procps python3 python3-venv ripgrep strace zstd
+  "${harness_packages[@]}"
   # A desktop
   dbus fonts-dejavu-core imagemagick openbox python3-dbus python3-gi webkit2gtk-driver wmctrl
   desktop-file-utils sway wtype x11-utils xclip xdotool xvfb
   # What people use inside a space
-  fish gnome-keyring gnupg less libsecret-tools openssh-client openssl sqlite3 tmux vim zsh
+  fish gnome-keyring gnupg less libsecret-tools openssh-client sqlite3 tmux vim zsh
 )

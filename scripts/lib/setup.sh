@@ -113,6 +113,15 @@ need_python_tools() {
   cp tests/requirements.txt "$venv/installed"
 }
 
+# A build installs only those that it needs itself, and clears the mark when it does.
+need_ui_packages() {
+  local mark=ui/node_modules/.whole
+  [[ $mark -nt ui/package-lock.json ]] && return
+  say "Installing the UI's packages"
+  npm ci --prefix ui --no-audit --no-fund
+  touch $mark
+}
+
 need_agents() {
   local agents=$tools/agents scratch
   cmp -s tests/tools/package-lock.json "$agents/installed" && return
@@ -155,10 +164,11 @@ need_aider() {
   cp $pins "$venv/installed"
 }
 
+installers=()
+
 # The downloads run in the background until `wait_for_test_tools`, so a build can go on meanwhile.
 start_test_tools() {
   need_build_tools "${test_packages[@]}"
-  installers=()
   need_agents &
   installers+=($!)
   need_other_agents &

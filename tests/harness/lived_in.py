@@ -246,8 +246,9 @@ def move_in(home: Path, path: str, mcp_server: Path) -> None:
     program, command = home / NATIVE_CLAUDE, home / ".local/bin/claude"
     for folder in (program.parent, command.parent):
         folder.mkdir(parents=True)
-    link_or_copy(CLAUDE, program)
-    command.symlink_to(program)
+    if CLAUDE.exists():  # `scripts/test --quick` installs no agent.
+        link_or_copy(CLAUDE, program)
+        command.symlink_to(program)
 
 
 def add(file: Path, content: object) -> None:
