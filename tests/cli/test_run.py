@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cli.steps import listed
-from harness import Terminal, new_canary, wait_for
+from harness import Terminal, layer_works, new_canary, wait_for
 
 PROMPT = "ready> "
 
@@ -35,7 +35,9 @@ def shell(box):
 def test_stdio_arguments_and_the_folder_pass_through_untouched(box):
     data = bytes(range(256)) * 1000
     done = run(box, "cat; printf oops >&2", input=data, text=False)
-    assert (done.stdout, done.stderr) == (data, b"oops")
+    *notices, own = done.stderr.split(b"\n")
+    assert (done.stdout, own) == (data, b"oops")
+    assert [b"has no layer" in line for line in notices] == ([] if layer_works() else [True])
 
     words = ["--help", "--json", "", "a b", os.fsdecode(b"\xff"), "--"]
     done = box.sennight("run", "--", "printf", "[%s]", *words, text=False)
