@@ -58,6 +58,13 @@ def test_a_node_that_is_too_old_is_reported(box, launcher):
     assert "22" in info["detail"]
 
 
+def test_nothing_is_offered_for_installing_until_node_is_new_enough(box, launcher):
+    box.env["PATH"] += f":{old_node(box)}"
+    info = check(box, "claude")
+    assert (info["state"], info["installable"]) == ("missing", False)
+    assert "needs Node 22 or newer" in info["detail"]
+
+
 def test_a_missing_adapter_comes_with_the_command_that_installs_it(box, launcher):
     (launcher / "claude").symlink_to(AGENT_BIN / "claude")
     box.env["PATH"] += f":{NODE_DIR}"
@@ -76,10 +83,12 @@ def test_an_installation_that_fails_says_why(box, launcher):
     box.write(".npmrc", f"registry=http://127.0.0.1:{box.model.server_port}/\n")
     box.serve()
 
-    with pytest.raises(RpcError, match="404"):
+    with pytest.raises(RpcError, match=r"registry does not have it[^\n]*\(E404\)") as failure:
         box.rpc().agent_install(name="claude")
 
-    assert box.rpc().agent_check(name="claude")["state"] == "needs_adapter"
+    assert "npm error" not in str(failure.value)
+    info = box.rpc().agent_check(name="claude")
+    assert (info["state"], info["installable"]) == ("missing", True)
     assert any("claude-agent-acp" in request["path"] for request in box.model.requests)
 
 

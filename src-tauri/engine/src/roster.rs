@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use crate::bus::Topic;
 use crate::context::Context;
-use crate::locate::{self, Located, Locator};
+use crate::locate::{self, Located, Locator, Unavailable};
 use crate::running::Running;
 use crate::seat::{Seat, Stewards};
 
@@ -40,7 +40,7 @@ impl Roster {
                 (_, Some(agent)) if agent.state == AgentState::Installing => agent,
                 (Ok(_), Some(agent)) if !absent.contains(&agent.state) => agent,
                 (Ok(_), _) => info(&profile, AgentState::Found, None),
-                (Err(why), _) => info(&profile, why.state, Some(why.message)),
+                (Err(why), _) => unavailable(&profile, why),
             }
         };
         join_all(self.context.config.load().config.profiles().into_iter().map(describe)).await
@@ -51,7 +51,7 @@ impl Roster {
         let offers = agents::OFFERS.iter().filter(|offer| !added.contains_key(offer.name()));
         let describe = async |profile: Profile| match self.locator.locate(&profile, None).await {
             Ok(_) => info(&profile, AgentState::Found, None),
-            Err(why) => info(&profile, why.state, Some(why.message)),
+            Err(why) => unavailable(&profile, why),
         };
         join_all(offers.map(agents::Offer::profile).map(describe)).await
     }
@@ -116,6 +116,10 @@ impl Roster {
         self.announce(profile, info(profile, state, detail))
     }
 
+    pub fn set_unavailable(&self, profile: &Profile, why: Unavailable) -> AgentInfo {
+        self.announce(profile, unavailable(profile, why))
+    }
+
     /// Puts up or takes down a sign-in's link. One that a later sign-in has put up stays.
     pub fn replace_link(&self, profile: &Profile, old: Option<Link>, new: Option<Link>) {
         let (mut links, name) = (self.links.lock(), &profile.name);
@@ -142,6 +146,12 @@ impl Roster {
 
 pub fn signed_out(profile: &Profile) -> Error {
     Error::new(Code::NeedsSignIn, format!("{} needs you to sign in.", agents::title(profile)))
+}
+
+fn unavailable(profile: &Profile, why: Unavailable) -> AgentInfo {
+    let mut agent = info(profile, why.state, Some(why.message));
+    agent.installable &= !why.lacks_node;
+    agent
 }
 
 fn info(profile: &Profile, state: AgentState, detail: Option<String>) -> AgentInfo {

@@ -56,13 +56,17 @@
       <ul>
         {#each offers as offer (offer.name)}
           {const verb = $derived(offer.state === "missing" ? "Install" : "Add")}
+          {const lacksNode = $derived(offer.state === "missing" && !offer.installable)}
           <li data-offer={offer.name}>
             {offer.title}
-            <span class="hint grow">{STATE_LABELS[offer.state]}</span>
+            <span class="hint grow">
+              {lacksNode ? "Needs a newer Node" : STATE_LABELS[offer.state]}
+            </span>
             <button
               type="button"
               class="button"
               aria-label="{verb} {offer.title}"
+              disabled={lacksNode}
               onclick={() => take(offer)}
             >
               {verb}

@@ -37,7 +37,7 @@
   }
 </script>
 
-{#if agent.state === "needs_adapter"}
+{#if agent.state === "needs_adapter" && agent.installable}
   <button class="button primary" onclick={() => mend(installAgent(agent))}>
     Install adapter
   </button>

@@ -23,6 +23,8 @@ pub struct Located {
 pub struct Unavailable {
     pub state: AgentState,
     pub message: String,
+    /// Nothing can be installed until there is a newer Node.
+    pub lacks_node: bool,
 }
 
 impl From<Unavailable> for Error {
@@ -66,10 +68,18 @@ impl Locator {
         }
         let shell = self.user.with_shell().await;
         user.set_search_path([user.search_path(), shell.env.search_path()].concat());
-        self.search(profile, user).await.map_err(|mut unavailable| {
-            unavailable.message.extend(shell.problem.iter().flat_map(|problem| ["\n", problem]));
-            unavailable
-        })
+        let mut why = match self.search(profile, user.clone()).await {
+            Ok(located) => return Ok(located),
+            Err(why) => why,
+        };
+        if !why.lacks_node
+            && package(profile).is_some()
+            && let Err(node) = self.prefer_node(&mut user, NODE_MAJOR, "It").await
+        {
+            (why.message, why.lacks_node) = (format!("{}\n{}", why.message, node.message), true);
+        }
+        why.message.extend(shell.problem.iter().flat_map(|problem| ["\n", problem]));
+        Err(why)
     }
 
     async fn search(
@@ -87,10 +97,16 @@ impl Locator {
         folders.push(if cfg!(windows) { installed.clone() } else { installed.join("bin") });
         let Some(program) = find(&user.expand(name), &folders, &user.home()) else {
             let title = agents::title(profile);
+            let program = agents::of(profile).map_or(name, |agent| agent.name());
+            let is_installed = || find(program.as_ref(), &folders, &user.home()).is_some();
             let (state, message) = match (
                 adapter(profile),
                 agents::launch_of(profile).map(|launch| launch.package).or(package(profile)),
             ) {
+                (Some(package), _) if !is_installed() => (
+                    AgentState::Missing,
+                    format!("{title} was not found. To install it, run:\nnpm install -g {package}"),
+                ),
                 (Some(package), _) => (
                     AgentState::NeedsAdapter,
                     format!(
@@ -110,7 +126,7 @@ impl Locator {
                     ),
                 ),
             };
-            return Err(Unavailable { state, message });
+            return Err(Unavailable { state, message, lacks_node: false });
         };
         if let Some((name, value)) = offer.map(|offer| offer.pinning)
             && program.starts_with(installed)
@@ -151,7 +167,7 @@ impl Locator {
         }
         let found = too_old.unwrap_or_else(|| "no Node was found".to_owned());
         let message = format!("{needed_by} needs Node {least} or newer, but {found}.");
-        Err(Unavailable { state: AgentState::NodeTooOld, message })
+        Err(Unavailable { state: AgentState::NodeTooOld, message, lacks_node: true })
     }
 
     /// For a check after the user may have installed something.

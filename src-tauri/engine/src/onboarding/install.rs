@@ -10,7 +10,7 @@ use os::processes;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::{check, in_spare_space};
-use crate::locate::{self, Located, NODE_MAJOR};
+use crate::locate::{self, Located, NODE_MAJOR, Unavailable};
 use crate::seat::Seat;
 use crate::spaces::Spaces;
 
@@ -31,11 +31,11 @@ pub async fn install(spaces: &Arc<Spaces>, name: &str) -> Result<AgentInfo> {
     });
     if let Err(error) = installing.await {
         let error = error.while_trying(format!("Could not install {package}"));
-        let state = match agents::offer_of(&profile) {
-            Some(_) => AgentState::Missing,
-            None => AgentState::NeedsAdapter,
+        let message = error.message.clone();
+        match spaces.roster.locator.locate(&profile, None).await {
+            Ok(_) => spaces.roster.set_state(&profile, AgentState::Failed, Some(message)),
+            Err(why) => spaces.roster.set_unavailable(&profile, Unavailable { message, ..why }),
         };
-        spaces.roster.set_state(&profile, state, Some(error.message.clone()));
         return Err(error);
     }
     check(spaces, name, None).await
@@ -104,14 +104,32 @@ async fn npm_install(spaces: &Spaces, profile: &Profile, package: &str, seat: &S
                 progress(format!("Installing {package}: {fetched} files fetched…"));
             } else if errors.len() < 8 && !line.starts_with("npm warn") && !line.contains("    at ")
             {
-                errors.push(line.trim_start_matches("npm error").trim().to_owned());
+                let said = line.trim_start_matches("npm error").trim_start_matches("npm ERR!");
+                errors.push(said.trim().to_owned());
             }
         }
     }
     let status = tokio::task::spawn_blocking(move || child.wait()).await??;
-    if status.success() {
-        Ok(())
-    } else {
-        Err(Error::failed(format!("npm failed ({status}).\n{}", errors.join("\n"))))
-    }
+    if status.success() { Ok(()) } else { Err(Error::failed(explain(&errors))) }
+}
+
+/// npm gives a code, then a line about it, and then much that is of no use here.
+fn explain(errors: &[String]) -> String {
+    let code = errors.iter().find_map(|line| line.strip_prefix("code ")).unwrap_or_default();
+    let cause = match code {
+        "ENOTFOUND" | "EAI_AGAIN" | "ECONNREFUSED" | "ECONNRESET" | "ETIMEDOUT" | "ENETUNREACH" => {
+            "npm could not reach its registry. Check your connection or proxy, then try again"
+        }
+        "E404" | "ETARGET" => "npm's registry does not have it. Check the registry in your .npmrc",
+        "E401" | "E403" => "npm's registry refused. Check the sign-in in your .npmrc",
+        "EACCES" | "EPERM" | "EROFS" => {
+            "npm may not write to its cache or to Sennight's data folder"
+        }
+        "ENOSPC" => "The disk is full",
+        _ => {
+            let said = errors.iter().find(|line| !line.is_empty() && !line.starts_with("code "));
+            return format!("npm failed. {}", said.map_or("", String::as_str));
+        }
+    };
+    format!("{cause} ({code}).")
 }

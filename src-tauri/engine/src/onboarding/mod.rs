@@ -23,7 +23,7 @@ pub async fn check(
     let (profile, roster) = (spaces.context.config.profile(name)?, &spaces.roster);
     let located = match roster.locator.locate_afresh(&profile, caller).await {
         Ok(located) => located,
-        Err(why) => return Ok(roster.set_state(&profile, why.state, Some(why.message))),
+        Err(why) => return Ok(roster.set_unavailable(&profile, why)),
     };
     roster.set_state(&profile, AgentState::Checking, None);
     let (owned, shown, mut checked) = (spaces.clone(), profile.clone(), profile.clone());
