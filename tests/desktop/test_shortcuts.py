@@ -1,6 +1,7 @@
+import json
 import time
 
-from desktop.steps import say
+from desktop.steps import say, wait_label
 from harness import INCOGNITO_TITLE, MAIN_TITLE, wait_for
 
 
@@ -46,3 +47,22 @@ def test_the_shortcuts_open_windows_ready_for_typing_and_can_be_changed(box, des
     desktop.key(incognito, "ctrl+shift+comma")
     desktop.wait_window(MAIN_TITLE)
     assert len(box.space_folders()) == 1
+
+
+def test_in_a_wayland_session_the_portal_sets_the_shortcuts_and_has_the_last_word(box, desktop):
+    box.add_scripted()
+    portal = desktop.start_portal()
+    box.launch("--tray", env={"XDG_SESSION_TYPE": "wayland"})
+    wait_label(desktop, "Open (F1)")
+    assert json.loads(portal.stdout.readline()) == ["CTRL+ALT+space", "SHIFT+CTRL+ALT+space"]
+
+    desktop.press_in_portal(1)
+    main = desktop.wait_window(MAIN_TITLE)
+    wait_for(lambda: desktop.focused() == main, "the window to take the focus")
+    desktop.press_in_portal(1)
+    desktop.wait_closed(main)
+    desktop.press_in_portal(2)
+    desktop.wait_window(INCOGNITO_TITLE)
+
+    box.rpc().settings_set(quick_shortcut="Super+J", incognito_shortcut="")
+    assert json.loads(portal.stdout.readline()) == ["LOGO+j"]

@@ -5,7 +5,7 @@ import pytest
 from desktop.steps import labels, make_chats, open_incognito, wait_label, wait_notice
 from harness import INCOGNITO_TITLE, MAIN_TITLE, wait_for
 
-FIXED = ["New quick chat", "New incognito window", "Open"]
+FIXED = ["New quick chat", "New incognito window", "Open (Ctrl+Alt+Space)"]
 
 
 def rows(desktop):
@@ -26,7 +26,7 @@ def icon(desktop):
 def test_the_tray_opens_windows_and_the_app_lives_on_without_any(box, desktop):
     box.add_scripted()
     app = box.launch("--tray")
-    assert labels(desktop) == [*FIXED, "Quit"]
+    wait_for(lambda: labels(desktop) == [*FIXED, "Quit"], "the menu, naming the shortcut")
     assert desktop.titles() == {}
 
     desktop.tray_click("Open")
@@ -58,7 +58,13 @@ def test_expiring_chats_are_listed_soonest_first_and_can_be_saved(box, desktop):
         "Tom & Jerry (37 hours left)",
         "snake_case_name (38 hours left)",
     ]
-    assert menu[-2:] == ["3 more…", "Quit"]
+    assert menu[-5:] == [
+        "3 more…",
+        "Another week for all",
+        "Recent chats",
+        "has over 48 hours",
+        "Quit",
+    ]
     actions = [item["label"] for item in rows(desktop)[0]["children"]]
     assert actions == ["Open", "Keep", "Another week", "Delete…"]
 
@@ -73,6 +79,9 @@ def test_expiring_chats_are_listed_soonest_first_and_can_be_saved(box, desktop):
     box.sennight("delete", ids[3])
     wait_rows(desktop, "renamed", *shown[4:])
     assert not any("more…" in label for label in labels(desktop))
+    desktop.tray_click("Another week for all")
+    wait_rows(desktop)
+    assert box.json("list", "--expiring") == []
 
 
 def test_a_click_meant_for_one_chat_never_reaches_the_chat_that_took_its_place(box, desktop):
@@ -105,13 +114,16 @@ def test_the_icon_tells_plain_expiring_incognito_and_waiting_apart(box, desktop,
     wait_label(desktop, "old (")
     expiring = icon(desktop)
     box.sennight("keep", chat)
-    wait_for(lambda: labels(desktop) == [*FIXED, "Quit"], "a plain menu")
+    wait_for(lambda: labels(desktop) == [*FIXED, "Recent chats", "old", "Quit"], "a plain menu")
     plain = icon(desktop)
 
-    spaces = [open_incognito(box, desktop)[0] for _ in range(2)]
+    spaces, windows = zip(*(open_incognito(box, desktop) for _ in range(2)), strict=True)
     box.ask(canary, "--space", spaces[0])
     wait_label(desktop, "Incognito: 2 open")
     incognito = icon(desktop)
+    for _, window in sorted(zip(spaces, windows, strict=True)):
+        desktop.tray_click("Incognito: 2 open")
+        wait_for(lambda window=window: desktop.focused() == window, "each window in turn")
     assert canary not in str([desktop.tray_menu(), desktop.tray_item(), desktop.titles()])
 
     rpc = box.rpc()

@@ -2,6 +2,8 @@
 
 bus_tool.py watch                   be the tray's host
 bus_tool.py notifications           be the notification server, printing each one as JSON
+bus_tool.py portal                  be the GlobalShortcuts portal, printing what is asked for
+bus_tool.py press N                 press the Nth shortcut that the portal was last asked for
 bus_tool.py menu                    print the tray menu as JSON
 bus_tool.py item                    print the tray icon's properties as JSON
 bus_tool.py click LABEL [LABEL...]  click an item by the starts of its path of labels
@@ -15,6 +17,7 @@ import sys
 import time
 
 import dbus
+import dbus.lowlevel
 import dbus.service
 from dbus.mainloop.glib import DBusGMainLoop
 from gi.repository import GLib
@@ -23,6 +26,9 @@ WATCHER = "org.kde.StatusNotifierWatcher"
 WATCHER_PATH = "/StatusNotifierWatcher"
 ITEM = "org.kde.StatusNotifierItem"
 NOTIFICATIONS = "org.freedesktop.Notifications"
+PORTAL = "org.freedesktop.portal.Desktop"
+PORTAL_PATH = "/org/freedesktop/portal/desktop"
+SHORTCUTS = "org.freedesktop.portal.GlobalShortcuts"
 PROPS = "org.freedesktop.DBus.Properties"
 
 
@@ -78,6 +84,40 @@ class Notifications(dbus.service.Object):
     @dbus.service.method(NOTIFICATIONS, "", "ssss")
     def GetServerInformation(self):
         return "recorder", "tests", "1", "1.2"
+
+
+class Portal(dbus.service.Object):
+    """Like a user who picks other keys than those wished for: F1, F2 and so on."""
+
+    def __init__(self, bus):
+        super().__init__(bus, PORTAL_PATH)
+
+    def respond(self, sender, options, results):
+        caller = sender[1:].replace(".", "_")
+        path = f"{PORTAL_PATH}/request/{caller}/{options['handle_token']}"
+        signal = dbus.lowlevel.SignalMessage(path, "org.freedesktop.portal.Request", "Response")
+        signal.append(0, results, signature="ua{sv}")
+        self.connection.send_message(signal)
+        return path
+
+    @dbus.service.method(SHORTCUTS, "a{sv}", "o", sender_keyword="sender")
+    def CreateSession(self, options, sender=None):
+        return self.respond(sender, options, {})
+
+    @dbus.service.method(SHORTCUTS, "oa(sa{sv})sa{sv}", "o", sender_keyword="sender")
+    def BindShortcuts(self, session, shortcuts, _parent, options, sender=None):
+        print(json.dumps([about["preferred_trigger"] for _, about in shortcuts]), flush=True)
+        self.session, self.ids = session, [id_ for id_, _ in shortcuts]
+        bound = [(id_, {"trigger_description": f"F{n}"}) for n, id_ in enumerate(self.ids, 1)]
+        return self.respond(sender, options, {"shortcuts": dbus.Array(bound, "(sa{sv})")})
+
+    @dbus.service.signal(SHORTCUTS, "osta{sv}")
+    def Activated(self, _session, _id, _time, _options):
+        pass
+
+    @dbus.service.method(SHORTCUTS, "u")
+    def Press(self, number):
+        self.Activated(self.session, self.ids[number - 1], 0, {})
 
 
 def serve(service, name):
@@ -142,6 +182,11 @@ if __name__ == "__main__":
             serve(Watcher, WATCHER)
         case ["notifications"]:
             serve(Notifications, NOTIFICATIONS)
+        case ["portal"]:
+            serve(Portal, PORTAL)
+        case ["press", number]:
+            portal = dbus.SessionBus().get_object(PORTAL, PORTAL_PATH)
+            portal.Press(dbus.UInt32(number), dbus_interface=SHORTCUTS)
         case ["item"]:
             # A digest stands for an icon's pixels.
             print(json.dumps(newest_item()[1], default=lambda b: hashlib.sha256(b).hexdigest()))

@@ -108,8 +108,10 @@ class Desktop:
         wait_for(lambda: window not in self.titles(), "the window to close")
 
     def focused(self) -> int | None:
-        found = self.tool("xdotool", "getactivewindow", check=False)
-        return int(found) if found else None
+        """The manager goes on naming a hidden window as the active one, so X must agree."""
+        active = self.tool("xdotool", "getactivewindow", check=False)
+        agreed = active and active == self.tool("xdotool", "getwindowfocus", check=False)
+        return int(active) if agreed else None
 
     def focus(self, window: int) -> None:
         self.tool("xdotool", "windowactivate", "--sync", window)
@@ -151,6 +153,13 @@ class Desktop:
     def tray_click(self, *labels: str) -> None:
         """Click the first item whose path of labels starts with these."""
         self._tray("click", *labels)
+
+    def start_portal(self) -> subprocess.Popen[str]:
+        """Each line that it prints lists the shortcuts that were asked for, as JSON."""
+        return self._serve("portal")
+
+    def press_in_portal(self, number: int) -> None:
+        self._tray("press", number)
 
     def click_notification(self, number: int) -> None:
         """The first one shown is number 1."""

@@ -91,8 +91,8 @@ def photograph(folder, scheme):
         ):
             Transcript(box, *texts, folder=box.home / project, hours_ago=hours)
         for question in list(REPLIES)[2:]:
-            box.ask(question)
-        page.wait_text("checkout", ".chat-list")
+            box.ask(question, "--dir", box.project)
+        page.find(".folders")
         shot("new-tab")
 
         page.send(EDIT.replace("Add", "add"))

@@ -8,9 +8,8 @@ from harness.webdriver import ENTER, ESCAPE
 def test_a_chat_from_elsewhere_is_found_watched_continued_and_forgotten(box, page, canary):
     other = Transcript(box, "Rotate the logs", "Use logrotate.", hours_ago=5)
     chat = Transcript(box, "Fix the <b>deploy</b>", f'The key "{canary}" had expired.')
+    page.menu("Earlier")
     page.wait_text("Fix the <b>deploy</b>", ".chat-list")
-    page.assert_accessible()
-    page.button("See all")
     page.wait_text("2 chats", ".bar")
     page.keys("LOGROTATE")
     wait_for(lambda: page.texts(".chat-list .title") == ["Rotate the logs"], "the search")

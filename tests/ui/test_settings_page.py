@@ -37,6 +37,7 @@ def test_settings_edit_the_file_keep_its_comments_and_follow_it(box, desktop):
     page.assert_accessible()
 
     page.button("Add agent")
+    page.find("dialog")
     page.keys("mine")
     page.type("[name=command]", shlex.join(box.scripted_command()))
     page.assert_accessible()
@@ -49,7 +50,7 @@ def test_settings_edit_the_file_keep_its_comments_and_follow_it(box, desktop):
     good = box.config.read_text()
     assert 'default_agent = "mine"' in good
     assert "# My own note" in good
-    page.click("input[type=checkbox]")
+    page.click("label.setting:last-child input")
     wait_for(lambda: list(box.home.glob(".config/autostart/*")), "start at login")
 
     box.write(box.config, f"{good}oops\n")

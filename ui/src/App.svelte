@@ -6,11 +6,15 @@
   import { copyText, takeOverCopy } from "./lib/clipboard";
   import { desktop, incognito } from "./lib/ipc";
   import { isComposing, mac, matches } from "./lib/keys";
+  // Not loaded lazily: the keys that follow Ctrl+L would be lost.
+  import Chats from "./pages/Chats.svelte";
   import Banners from "./shell/Banners.svelte";
   import Header from "./shell/Header.svelte";
   import Overlays from "./shell/Overlays.svelte";
+  import Sidebar from "./shell/Sidebar.svelte";
   import Toasts from "./shell/Toasts.svelte";
-  import { overlays } from "./state/overlays.svelte";
+  import { dismiss, overlays } from "./state/overlays.svelte";
+  import { sidebar } from "./state/sidebar.svelte";
   import { system } from "./state/system.svelte";
   import { workspace } from "./state/workspace.svelte";
 
@@ -56,11 +60,16 @@
 
   function onEscape(event: KeyboardEvent) {
     if (event.key !== "Escape" || event.defaultPrevented || isComposing(event)) return;
-    if (overlays.modal) return;
+    // A held key would stop the reply, and then hide it.
+    if (overlays.modal || event.repeat) return;
+    const failure = overlays.toasts.findLast(({ failed }) => failed);
     if (overlays.menu) overlays.menu = undefined;
     else if (workspace.conversation && workspace.chat?.running) void stop(workspace.conversation);
     else if (view.type === "watch") workspace.show({ type: view.back ?? "earlier" });
     else if (!["chat", "new", "terminal"].includes(view.type)) workspace.showTabs();
+    else if (failure) dismiss(failure);
+    // Closing hides the main window, but would delete an incognito one.
+    else if (!incognito) void desktop("close_window", {});
   }
 
   /** The webview's own menu copies a link or an image with no event that could be taken over. */
@@ -90,43 +99,54 @@
 />
 
 <Header />
-<main>
-  <Banners />
-  <Toasts />
-  {#if view.type === "chat" || view.type === "new"}
-    <ChatPane />
-  {:else if view.type === "terminal"}
-    <h1 class="offscreen">Terminal</h1>
-  {:else if view.type === "watch"}
-    {#await import("./pages/Watch.svelte") then { default: Watch }}
-      {#key view.id}<Watch id={view.id} back={view.back} />{/key}
-    {/await}
-  {:else if view.type === "earlier"}
-    {#await import("./pages/Earlier.svelte") then { default: Earlier }}<Earlier />{/await}
-  {:else if view.type === "secrets"}
-    {#await import("./pages/Secrets.svelte") then { default: Secrets }}<Secrets />{/await}
-  {:else if view.type === "settings"}
-    {#await import("./pages/Settings.svelte") then { default: Settings }}<Settings />{/await}
-  {:else if view.type === "review"}
-    {#await import("./pages/Review.svelte") then { default: Review }}<Review />{/await}
-  {:else}
-    {#await import("./pages/Expiring.svelte") then { default: Expiring }}<Expiring />{/await}
-  {/if}
-  <!-- Hidden terminals stay alive, since their programs may ask the screen things. -->
-  {#each workspace.terminals as id (id)}
-    {#await import("./pages/TerminalView.svelte") then { default: TerminalView }}
-      <TerminalView {id} hidden={view.id !== id} onexit={() => terminalEnded(id)} />
-    {/await}
-  {/each}
-  <Overlays />
-</main>
+<div class={["below", { beside: sidebar.shown }]}>
+  {#if sidebar.shown}<Sidebar />{/if}
+  <main>
+    <Banners />
+    <Toasts />
+    {#if view.type === "chat" || view.type === "new"}
+      <ChatPane />
+    {:else if view.type === "terminal"}
+      <h1 class="offscreen">Terminal</h1>
+    {:else if view.type === "watch"}
+      {#await import("./pages/Watch.svelte") then { default: Watch }}
+        {#key view.id}<Watch id={view.id} back={view.back} />{/key}
+      {/await}
+    {:else if view.type === "earlier"}
+      {#await import("./pages/Earlier.svelte") then { default: Earlier }}<Earlier />{/await}
+    {:else if view.type === "secrets"}
+      {#await import("./pages/Secrets.svelte") then { default: Secrets }}<Secrets />{/await}
+    {:else if view.type === "settings"}
+      {#await import("./pages/Settings.svelte") then { default: Settings }}<Settings />{/await}
+    {:else if view.type === "chats"}
+      <Chats />
+    {:else if view.type === "review"}
+      {#await import("./pages/Review.svelte") then { default: Review }}<Review />{/await}
+    {:else}
+      {#await import("./pages/Expiring.svelte") then { default: Expiring }}<Expiring />{/await}
+    {/if}
+    <!-- Hidden terminals stay alive, since their programs may ask the screen things. -->
+    {#each workspace.terminals as id (id)}
+      {#await import("./pages/TerminalView.svelte") then { default: TerminalView }}
+        <TerminalView {id} hidden={view.id !== id} onexit={() => terminalEnded(id)} />
+      {/await}
+    {/each}
+    <Overlays />
+  </main>
+</div>
 
 <style>
+  .below {
+    display: flex;
+    flex: 1;
+    min-height: 0;
+  }
+
   main {
     position: relative;
     display: flex;
     flex: 1;
     flex-direction: column;
-    min-height: 0;
+    min-width: 0;
   }
 </style>

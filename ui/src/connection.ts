@@ -4,9 +4,10 @@ import { tick } from "svelte";
 import { newChat } from "./actions/chats";
 import { closeWindow, deleteChat, quit } from "./actions/closing";
 import { attachPaths, whileSwitching } from "./actions/compose";
+import { summon } from "./actions/launcher";
 import { showReceipt, showReview } from "./actions/receipts";
 import { count } from "./lib/format";
-import { desktop, engine, incognito } from "./lib/ipc";
+import { desktop, engine, incognito, summoned } from "./lib/ipc";
 import { sleep } from "./lib/tasks";
 import type { Attention, Event, WindowCommand } from "./lib/types";
 import { notifyEarlierChanged } from "./state/earlier";
@@ -22,6 +23,7 @@ let closing = false;
 export async function connect(): Promise<void> {
   void followEvents();
   await whenLoaded;
+  if (summoned) await summon();
   document.body.dataset.ready = "";
   // The shell replays keys typed during start-up at the first call, so their target must exist.
   if (workspace.view.type === "terminal") await import("./pages/TerminalView.svelte");
@@ -132,9 +134,9 @@ async function handleCommand(command: WindowCommand): Promise<unknown> {
   system.now = Date.now();
   switch (command.type) {
     case "focus_composer":
-      return ["chat", "new"].includes(workspace.view.type)
-        ? workspace.focus()
-        : workspace.showTabs();
+      return workspace.returnToComposer();
+    case "summon":
+      return summon();
     case "new_chat":
       return newChat();
     case "show_chat":
@@ -142,6 +144,8 @@ async function handleCommand(command: WindowCommand): Promise<unknown> {
       return (
         workspace.chats.has(command.chat) && workspace.show({ type: "chat", id: command.chat })
       );
+    case "show_earlier":
+      return workspace.show({ type: "watch", id: command.id });
     case "show_expiring":
       return workspace.show({ type: "expiring" });
     case "review":

@@ -1,6 +1,6 @@
 //! Carries out what the user asks for from outside a window.
 
-use model::{Closing, Request, Result};
+use model::{Chat, Closing, Request, Result};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::protocol::WindowCommand;
@@ -23,6 +23,17 @@ async fn perform(shell: &Shell, action: Action) -> Result<()> {
     let call = async |request| shell.engine.call_for_json(request).await.map(drop);
     match action {
         Action::Open => show(None, WindowCommand::FocusComposer).await,
+        Action::Summon => app_windows::summon(shell, None).await,
+        Action::RaiseIncognito => app_windows::raise_next_incognito(shell).await,
+        Action::ExtendAll => {
+            let expiring = Request::ChatList { all: None, expiring: Some(true) };
+            let mut outcome = Ok(());
+            for chat in shell.engine.call::<Vec<Chat>>(expiring).await? {
+                // One that fails must not cost the others their week.
+                outcome = call(Request::ChatExtend { chat: chat.id }).await.and(outcome);
+            }
+            outcome
+        }
         Action::NewChat => show(None, WindowCommand::NewChat).await,
         Action::Show { chat, space } => show(space, WindowCommand::ShowChat { chat }).await,
         Action::ShowExpiring => show(None, WindowCommand::ShowExpiring).await,

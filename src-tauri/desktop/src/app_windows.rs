@@ -1,6 +1,8 @@
 //! Opening windows, and the one hook through which they close.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use model::{Closing, Error, Request, Result, SpaceId};
@@ -35,8 +37,42 @@ pub async fn show(
     Ok(())
 }
 
+/// The global shortcut: it brings up the main window, or puts it away if it is in front.
+pub async fn summon(shell: &Shell, token: Option<String>) -> Result<()> {
+    let toggle = move |shell: &Shell| match find(shell, None) {
+        Some((_, window))
+            if main_is_showing_now(shell) && platform::is_in_front(shell, &window) =>
+        {
+            close_now(shell, None)
+        }
+        _ => raise(shell, None, WindowCommand::Summon, token.as_deref()).map(drop),
+    };
+    shell.on_main(toggle).await
+}
+
+/// Each call raises another, in turn.
+pub async fn raise_next_incognito(shell: &Shell) -> Result<()> {
+    static TURN: AtomicUsize = AtomicUsize::new(0);
+    let mut spaces: Vec<_> = shell.pages.all().iter().filter_map(|page| page.space).collect();
+    spaces.sort();
+    let Some(next) = TURN.fetch_add(1, Relaxed).checked_rem(spaces.len()) else { return Ok(()) };
+    show(shell, Some(spaces[next]), WindowCommand::FocusComposer, None).await
+}
+
+pub fn set_stay_on_top(shell: &Shell, wanted: bool) {
+    if shell.stay_on_top.swap(wanted, Relaxed) != wanted {
+        let apply = |shell: &Shell| match find(shell, None) {
+            Some((_, window)) => (window.set_always_on_top(shell.stay_on_top.load(Relaxed)))
+                .attempt("Could not keep the window on top"),
+            None => Ok(()),
+        };
+        let owned = shell.clone();
+        shell.spawn(async move { owned.on_main(apply).await });
+    }
+}
+
 pub async fn open_incognito(shell: &Shell, space: SpaceId, token: Option<String>) -> Result<()> {
-    shell.on_main(move |shell| build(shell, Some(space)).map(drop)).await?;
+    shell.on_main(move |shell| build(shell, Some(space), false).map(drop)).await?;
     shell.receipts_due.lock().insert(space.to_string());
     // The space may have been purged while it had no window to close.
     close_orphans(shell).await;
@@ -158,7 +194,7 @@ fn raise(
 ) -> Result<Arc<Page>> {
     let (page, window) = match (find(shell, space), space) {
         (Some(found), _) => found,
-        (None, None) => build(shell, None)?,
+        (None, None) => build(shell, None, command == WindowCommand::Summon)?,
         (None, Some(_)) => return Err(Error::not_found("That incognito window has closed.")),
     };
     if space.is_none() && !window.is_visible().unwrap_or(true) {
@@ -191,9 +227,14 @@ fn find(shell: &Shell, space: Option<SpaceId>) -> Option<(Arc<Page>, WebviewWind
     Some((page, window))
 }
 
-fn build(shell: &Shell, space: Option<SpaceId>) -> Result<(Arc<Page>, WebviewWindow)> {
+/// `summoned`: the page must choose its chat before the keys that were typed meanwhile arrive.
+fn build(
+    shell: &Shell,
+    space: Option<SpaceId>,
+    summoned: bool,
+) -> Result<(Arc<Page>, WebviewWindow)> {
     let page = shell.pages.add(&shell.link, space);
-    match build_hidden(shell, &page) {
+    match build_hidden(shell, &page, summoned) {
         Ok(window) => Ok((page, window)),
         Err(error) => {
             shell.pages.remove(&page);
@@ -202,17 +243,18 @@ fn build(shell: &Shell, space: Option<SpaceId>) -> Result<(Arc<Page>, WebviewWin
     }
 }
 
-fn build_hidden(shell: &Shell, page: &Page) -> tauri::Result<WebviewWindow> {
+fn build_hidden(shell: &Shell, page: &Page, summoned: bool) -> tauri::Result<WebviewWindow> {
     let incognito = page.space.is_some();
     let builder = WebviewWindowBuilder::new(&shell.app, &page.label, WebviewUrl::default())
         .title(if incognito { "Sennight Incognito" } else { "Sennight" })
         .inner_size(480.0, 620.0)
         .min_inner_size(340.0, 360.0)
         .visible(false)
+        .always_on_top(!incognito && shell.stay_on_top.load(Relaxed))
         .enable_clipboard_access()
         .general_autofill_enabled(false)
         .initialization_script(format!(
-            "window.__SENNIGHT__ = Object.freeze({{ incognito: {incognito} }});"
+            "window.__SENNIGHT__ = Object.freeze({{ incognito: {incognito}, summoned: {summoned} }});"
         ))
         .on_navigation(is_ours)
         .on_new_window(|_, _| NewWindowResponse::Deny)

@@ -94,11 +94,16 @@ fn parse<T: DeserializeOwned>(request: Value) -> Result<T> {
 }
 
 async fn info(shell: &Shell, page: &Page) -> DesktopInfo {
+    let tray = tray::is_visible(shell).await;
+    let can_stay_on_top = shell.on_main(|_| Ok(platform::can_stay_on_top())).await == Ok(true);
+    let bound = shell.shortcuts.borrow().clone();
     DesktopInfo {
         space: page.space,
-        tray: tray::is_visible(shell).await,
+        tray,
         autostart: platform::autostarts(&shell.app),
-        shortcut_problem: shell.shortcut_problem.borrow().clone(),
+        can_stay_on_top,
+        shortcut: bound.quick,
+        shortcut_problem: bound.problem,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use model::{Chat, EngineStatus, Event, Receipt, Request, Result};
+use model::{Chat, EngineStatus, Event, Receipt, Request, Result, Settings};
 
 use super::protocol::WindowCommand;
 use super::shell::{Shell, log_failure};
@@ -67,10 +67,15 @@ impl Follower {
             }
             Event::Purged { receipt } => self.report(&receipt).await,
             Event::StatusChanged => self.reload_status().await,
-            Event::SettingsChanged { settings } => self.shortcuts.apply(shell, &settings).await,
+            Event::SettingsChanged { settings } => self.apply(&settings),
             Event::Resync => self.reload().await,
             _ => {}
         }
+    }
+
+    fn apply(&mut self, settings: &Settings) {
+        self.shortcuts.apply(&self.shell, settings);
+        app_windows::set_stay_on_top(&self.shell, settings.stay_on_top);
     }
 
     async fn report(&mut self, receipt: &Receipt) {
@@ -104,7 +109,7 @@ impl Follower {
             self.tray.update(|facts| facts.replace_chats(&chats));
         }
         if let Ok(settings) = engine.call(Request::SettingsGet {}).await {
-            self.shortcuts.apply(&self.shell, &settings).await;
+            self.apply(&settings);
         }
         self.reload_status().await;
         app_windows::close_orphans(&self.shell).await;

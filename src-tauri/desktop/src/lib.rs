@@ -12,6 +12,8 @@ mod notifications;
 mod page;
 mod place;
 mod platform;
+#[cfg(target_os = "linux")]
+mod portal;
 mod protocol;
 mod shell;
 mod shortcuts;
@@ -90,13 +92,19 @@ async fn serve(shell: Shell, mut wanted: UnboundedReceiver<Wanted>) {
 
 async fn answer(shell: Shell, mut wanted: Wanted) {
     let token = wanted.token.take();
-    let outcome = match wanted.window {
+    let outcome = match wanted.window.clone() {
         Window::None => Ok(()),
         Window::Tray => {
             app_windows::stand_in_for_tray(&shell);
             Ok(())
         }
         Window::Main => app_windows::show(&shell, None, WindowCommand::FocusComposer, token).await,
+        Window::Chat(chat, space) => {
+            app_windows::show(&shell, space, WindowCommand::ShowChat { chat }, token).await
+        }
+        Window::Earlier(id) => {
+            app_windows::show(&shell, None, WindowCommand::ShowEarlier { id }, token).await
+        }
         Window::Incognito(space) => app_windows::open_incognito(&shell, space, token).await,
     };
     shell.link.shown(&wanted, outcome);

@@ -95,6 +95,10 @@ pub struct DesktopInfo {
     /// Without a tray host, the main window lists what expires and offers Quit.
     pub tray: bool,
     pub autostart: bool,
+    /// On Wayland, only the desktop can keep a window on top.
+    pub can_stay_on_top: bool,
+    /// The keys that bring up the main window, if any do.
+    pub shortcut: Option<String>,
     /// Why the global shortcuts don't work, and which commands to bind instead.
     pub shortcut_problem: Option<String>,
 }
@@ -104,9 +108,14 @@ pub struct DesktopInfo {
 #[ts(export)]
 pub enum WindowCommand {
     FocusComposer,
+    /// The global shortcut was pressed.
+    Summon,
     NewChat,
     ShowChat {
         chat: ChatId,
+    },
+    ShowEarlier {
+        id: String,
     },
     /// Show the list of chats that expire soon.
     ShowExpiring,

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use engine::api::Scope;
 use engine::socket::link::{Caller, Link};
@@ -30,14 +31,26 @@ pub struct State {
     pub tray: watch::Sender<Option<bool>>,
     /// Whether the user can see the tray icon or the main window.
     pub on_show: watch::Sender<bool>,
-    pub shortcut_problem: watch::Sender<Option<String>>,
+    pub shortcuts: watch::Sender<Bound>,
+    pub stay_on_top: AtomicBool,
     actions: mpsc::UnboundedSender<Action>,
+}
+
+/// What came of asking for the global shortcuts.
+#[derive(Clone, Default)]
+pub struct Bound {
+    /// The keys that bring up the main window.
+    pub quick: Option<String>,
+    pub problem: Option<String>,
 }
 
 /// What the user can ask for from outside a window: in the tray, on a notification, by a shortcut.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
     Open,
+    Summon,
+    RaiseIncognito,
+    ExtendAll,
     NewChat,
     NewIncognito,
     Show { chat: ChatId, space: Option<SpaceId> },
@@ -59,7 +72,8 @@ impl Shell {
             receipts_due: Mutex::default(),
             tray: watch::Sender::new(None),
             on_show: watch::Sender::new(false),
-            shortcut_problem: watch::Sender::new(None),
+            shortcuts: watch::Sender::default(),
+            stay_on_top: AtomicBool::new(false),
             actions,
         }));
         app.manage(shell.clone());

@@ -9,6 +9,7 @@
 // What everything else stands on.
 mod blocking;
 mod bus;
+mod choices;
 pub mod clock;
 pub mod config;
 

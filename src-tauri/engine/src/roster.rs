@@ -32,18 +32,22 @@ impl Roster {
     }
 
     pub async fn list(&self, caller: Option<Environment>) -> Vec<AgentInfo> {
-        let describe = async |profile: Profile| {
+        let profiles = self.context.config.load().config.profiles();
+        let locate = |profile| self.locator.locate(profile, caller.clone());
+        let located = join_all(profiles.iter().map(locate)).await;
+        // Only now, since a check may have ended during the search.
+        let describe = |(profile, located): (Profile, Result<Located, Unavailable>)| {
             let known = self.known.lock().get(&profile.name).cloned();
             let known = known.filter(|(then, _)| *then == profile).map(|(_, agent)| agent);
             let absent = [AgentState::Missing, AgentState::NeedsAdapter, AgentState::NodeTooOld];
-            match (self.locator.locate(&profile, caller.clone()).await, known) {
+            match (located, known) {
                 (_, Some(agent)) if agent.state == AgentState::Installing => agent,
                 (Ok(_), Some(agent)) if !absent.contains(&agent.state) => agent,
                 (Ok(_), _) => info(&profile, AgentState::Found, None),
                 (Err(why), _) => unavailable(&profile, why),
             }
         };
-        join_all(self.context.config.load().config.profiles().into_iter().map(describe)).await
+        profiles.into_iter().zip(located).map(describe).collect()
     }
 
     pub async fn offers(&self) -> Vec<AgentInfo> {

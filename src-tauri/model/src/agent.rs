@@ -43,6 +43,9 @@ data! {
         /// Where config.toml is, whether or not it exists.
         pub path: PathBuf,
         pub default_agent: String,
+        /// The agent of the main window's next chat: the last one used there, or else the default.
+        pub next_agent: String,
+        pub stay_on_top: bool,
         /// Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
         pub quick_shortcut: String,
         pub incognito_shortcut: String,

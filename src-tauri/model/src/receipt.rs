@@ -99,6 +99,17 @@ impl Receipt {
         format!("Removed {chats} and {files}, and ended {processes}.")
     }
 
+    /// Takes in the purge of another space.
+    pub fn add(&mut self, mut other: Self) {
+        self.chats += other.chats;
+        self.failed.append(&mut other.failed);
+        self.held.append(&mut other.held);
+        for (folder, files) in std::mem::take(&mut other.discarded) {
+            *self.discarded.entry(folder).or_default() += files;
+        }
+        self.add_ended(other);
+    }
+
     /// Takes in what the ending of one agent or shell did. What failed is met again later.
     pub fn add_ended(&mut self, seat: Self) {
         self.processes += seat.processes;

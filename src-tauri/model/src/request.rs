@@ -83,6 +83,8 @@ methods! {
     ChatUnqueue { chat: ChatId, turn: u64 } -> String;
     ChatAnswer { chat: ChatId, request: u64, answer: Answer } -> ();
     ChatSetOption { chat: ChatId, option: String, value: String } -> ();
+    /// Starts the agent, and picks the model of this id or name among those that it offers.
+    ChatSetModel { chat: ChatId, model: String } -> ();
     /// Sending does not clear the draft: the window does.
     ChatSetDraft { chat: ChatId, text: String } -> ();
     ChatSeen { chat: ChatId } -> ();
@@ -160,7 +162,8 @@ methods! {
     SettingsSet {
         default_agent: Option<String>,
         quick_shortcut: Option<String>,
-        incognito_shortcut: Option<String>
+        incognito_shortcut: Option<String>,
+        stay_on_top: Option<bool>
     } -> Settings;
 
     /// Lists, or with `text` searches. `skip_open` leaves out of a list the chats that are
@@ -189,6 +192,8 @@ methods! {
     /// Shows the quick-chat window, or with `tray` only the tray icon. `display` holds the
     /// caller's display variables, for an engine that has no desktop yet.
     WindowShow { tray: Option<bool>, display: Option<BTreeMap<String, String>> } -> ();
+    /// Shows a chat, an Earlier one too. With no `id`, starts one in `dir` and shows that.
+    WindowOpen { id: Option<String>, dir: Option<PathBuf>, display: Option<BTreeMap<String, String>> } -> String;
     /// Opens an incognito window on a first chat, or with `terminal` on a terminal.
     WindowIncognito {
         agent: Option<String>,

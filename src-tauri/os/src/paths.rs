@@ -37,6 +37,10 @@ impl Paths {
         self.data.join("sennight.log")
     }
 
+    pub fn last_choices(&self) -> PathBuf {
+        self.data.join("choices.json")
+    }
+
     pub fn window_place(&self) -> PathBuf {
         self.data.join("window.json")
     }

@@ -4,6 +4,7 @@ import {
   Archive,
   ArchiveRestore,
   CalendarPlus,
+  Copy,
   Download,
   FileDiff,
   FolderOpen,
@@ -12,7 +13,9 @@ import {
   History,
   Hourglass,
   KeyRound,
+  Layers,
   LogOut,
+  PanelLeft,
   Pencil,
   Pin,
   PinOff,
@@ -42,6 +45,8 @@ import {
   saveAsQuickChat,
 } from "./chats";
 import { closeCurrent, closeTab, closeWindow, deleteChat, quit } from "./closing";
+import { copyLastAnswer } from "./launcher";
+import { showChatList } from "./many";
 import { showReview } from "./receipts";
 
 function present(actions: (Action | false)[]): Action[] {
@@ -100,7 +105,7 @@ export function chatActions(chat: Chat): Action[] {
 }
 
 export function windowMenu(): MenuSection[] {
-  const { chat, view } = workspace;
+  const { chat, conversation, view } = workspace;
   const create = present([
     { label: "New chat", icon: Plus, shortcut: "Mod+N", run: newChat },
     incognito && {
@@ -124,6 +129,13 @@ export function windowMenu(): MenuSection[] {
     },
   ]);
   const current = present([
+    conversation !== undefined &&
+      !chat?.empty && {
+        label: "Copy last answer",
+        icon: Copy,
+        shortcut: "Mod+Shift+C",
+        run: () => copyLastAnswer(conversation),
+      },
     ...(chat ? chatActions(chat) : []),
     view.type === "terminal" && {
       label: "Close terminal",
@@ -133,6 +145,7 @@ export function windowMenu(): MenuSection[] {
     },
   ]);
   const app = present([
+    !incognito && { label: "All chats", icon: PanelLeft, shortcut: "Mod+L", run: showChatList },
     {
       label: "Earlier",
       icon: History,
@@ -184,12 +197,19 @@ const zoomIn = () => setZoom(ZOOM_STEPS.find((step) => step > zoom));
 const zoomOut = () => setZoom(ZOOM_STEPS.findLast((step) => step < zoom));
 
 export function paletteCommands(): Action[] {
-  return [
+  const onTop = system.settings?.stay_on_top;
+  return present([
     ...windowMenu().flatMap(({ actions }) => actions),
+    !incognito &&
+      Boolean(system.info?.can_stay_on_top) && {
+        label: onTop ? "Stop staying on top" : "Stay on top",
+        icon: Layers,
+        run: () => engine("settings_set", { stay_on_top: !onTop }),
+      },
     { label: "Zoom in", icon: ZoomIn, shortcut: "Mod+=", run: zoomIn },
     { label: "Zoom out", icon: ZoomOut, shortcut: "Mod+-", run: zoomOut },
     { label: "Actual size", icon: Search, shortcut: "Mod+0", run: () => setZoom(1) },
-  ];
+  ]);
 }
 
 export function openPalette(): void {

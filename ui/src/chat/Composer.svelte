@@ -29,7 +29,7 @@
   const draft = $derived(workspace.draft);
   const conversation = $derived(workspace.conversation);
   const running = $derived(workspace.chat?.running ?? false);
-  const agent = $derived(workspace.chat?.agent ?? system.settings?.default_agent);
+  const agent = $derived(workspace.chat?.agent ?? system.nextAgent);
   const placeholder = $derived.by(() => {
     if (running) return "Queue a message";
     return agent ? `Message ${system.agentTitle(agent)}` : "Message";

@@ -5,6 +5,7 @@
   import { isUsable, STATE_LABELS } from "../lib/agents";
   import { baseName, longTimeLeft } from "../lib/format";
   import { desktop, incognito } from "../lib/ipc";
+  import { recentFolders } from "../lib/launcher";
   import type { Action, MenuSection } from "../state/overlays.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -15,7 +16,7 @@
 
   const chat = $derived(workspace.chat);
   const session = $derived(workspace.conversation?.session);
-  const agent = $derived(chat?.agent ?? system.settings?.default_agent);
+  const agent = $derived(chat?.agent ?? system.nextAgent);
   const scratch = $derived(chat?.scratch ?? true);
   const left = $derived(chat && !chat.empty ? workspace.countdown.of(chat) : undefined);
 
@@ -58,6 +59,9 @@
         run: pickFolder,
       },
     ];
+    const recent = recentFolders(workspace.chats.values())
+      .filter((dir) => dir !== chat?.folder)
+      .map((dir) => ({ label: baseName(dir), description: dir, run: () => choose({ dir }) }));
     const open: Action[] = chat
       ? [
           {
@@ -68,7 +72,7 @@
         ]
       : [];
     const title = workspace.conversation?.entries.answered ? "Start a new chat in" : "Work in";
-    return [{ title, actions }, { actions: open }];
+    return [{ title, actions }, { title: "Recent", actions: recent }, { actions: open }];
   }
 </script>
 

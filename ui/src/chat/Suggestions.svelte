@@ -1,17 +1,20 @@
 <script lang="ts">
+  import { Folder } from "lucide";
+  import { choose } from "../actions/compose";
+  import { baseName } from "../lib/format";
+  import { recentFolders } from "../lib/launcher";
   import AgentList from "../pages/AgentList.svelte";
-  import { listEarlier } from "../state/listed";
-  import { Search } from "../state/search.svelte";
   import { workspace } from "../state/workspace.svelte";
-  import ChatList from "../widgets/ChatList.svelte";
+  import Icon from "../widgets/Icon.svelte";
 
   /** Someone who starts typing needs the processor for their own agent. */
   const CHECK_DELAY_MS = 2000;
 
   let { needsSetup, firstUse }: { needsSetup: boolean; firstUse: boolean } = $props();
 
-  const recent = new Search(3);
-  const chats = $derived(recent.earlier.chats.map(listEarlier));
+  const folders = $derived(
+    recentFolders(workspace.chats.values()).filter((folder) => folder !== workspace.chat?.folder),
+  );
 </script>
 
 {#if needsSetup || firstUse}
@@ -24,29 +27,21 @@
   </section>
 {/if}
 
-{#if chats.length && !needsSetup}
-  <section aria-labelledby="recent-title">
-    <div class="heading">
-      <h3 id="recent-title" class="section-title">Earlier on this device</h3>
-      <button class="link" onclick={() => workspace.show({ type: "earlier" })}>See all</button>
+{#if folders.length && !needsSetup}
+  <section aria-labelledby="folders-title">
+    <h3 id="folders-title" class="section-title">Work in a recent folder</h3>
+    <div class="buttons folders">
+      {#each folders as dir (dir)}
+        <button class="button" title={dir} onclick={() => choose({ dir })}>
+          <Icon icon={Folder} size={13} />{baseName(dir)}
+        </button>
+      {/each}
     </div>
-    <ChatList {chats} />
   </section>
 {/if}
 
 <style>
-  .heading {
-    display: flex;
-    align-items: center;
-    justify-content: space-between;
-  }
-
-  #agents-title {
+  h3 {
     margin-bottom: 6px;
-  }
-
-  .link {
-    margin-inline-end: -4px;
-    font-size: 12px;
   }
 </style>

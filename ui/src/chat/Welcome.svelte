@@ -8,7 +8,7 @@
 
   const conversation = $derived(workspace.conversation);
   const settings = $derived(workspace.chat?.kind === "settings");
-  const agent = $derived(system.agent(workspace.chat?.agent ?? system.settings?.default_agent));
+  const agent = $derived(system.agent(workspace.chat?.agent ?? system.nextAgent));
   const needsSetup = $derived(agent !== undefined && !isUsable(agent));
   const firstUse = $derived([...workspace.chats.values()].every(({ empty }) => empty));
 </script>
@@ -34,6 +34,17 @@
     {:else}
       <h2>Ask anything</h2>
       <p>A quick chat is deleted after seven idle days, unless you keep it.</p>
+    {/if}
+    {#if !incognito && !settings}
+      {#if system.info?.shortcut}
+        <p class="shortcut">
+          <kbd>{system.info.shortcut}</kbd> brings up this window from anywhere.
+        </p>
+      {:else if firstUse && system.info?.shortcut_problem}
+        <button class="link" onclick={() => workspace.show({ type: "settings" })}>
+          Set up a shortcut for this window
+        </button>
+      {/if}
     {/if}
   </div>
 
@@ -82,6 +93,17 @@
     color: var(--muted);
     font-size: 13px;
     text-wrap: balance;
+  }
+
+  .shortcut {
+    margin-top: 8px;
+  }
+
+  kbd {
+    padding: 1px 5px;
+    border: 1px solid var(--line-strong);
+    border-radius: 5px;
+    color: var(--text);
   }
 
   @media (max-height: 480px) {

@@ -10,6 +10,14 @@ space: string | null,
  */
 tray: boolean, autostart: boolean, 
 /**
+ * On Wayland, only the desktop can keep a window on top.
+ */
+can_stay_on_top: boolean, 
+/**
+ * The keys that bring up the main window, if any do.
+ */
+shortcut: string | null, 
+/**
  * Why the global shortcuts don't work, and which commands to bind instead.
  */
 shortcut_problem: string | null, };

@@ -6,6 +6,10 @@ export type Settings = {
  */
 path: string, default_agent: string, 
 /**
+ * The agent of the main window's next chat: the last one used there, or else the default.
+ */
+next_agent: string, stay_on_top: boolean, 
+/**
  * Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
  */
 quick_shortcut: string, incognito_shortcut: string, 

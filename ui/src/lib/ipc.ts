@@ -11,11 +11,14 @@ import type {
 
 declare global {
   interface Window {
-    __SENNIGHT__?: { incognito: boolean };
+    __SENNIGHT__?: { incognito: boolean; summoned: boolean };
   }
 }
 
 export const incognito = window.__SENNIGHT__?.incognito ?? false;
+
+/** The global shortcut opened this window. */
+export const summoned = window.__SENNIGHT__?.summoned ?? false;
 
 export type Params<M extends Request["method"]> = Extract<Request, { method: M }>["params"];
 

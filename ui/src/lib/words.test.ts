@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { splitWords } from "./words";
+import { splitWords, startsWords } from "./words";
 
 test("an agent's command keeps its quoted spaces and its backslashes", () => {
   expect(splitWords(String.raw` "C:\My Tools\agent.exe"  --name='a b' it's `)).toEqual([
@@ -7,4 +7,10 @@ test("an agent's command keeps its quoted spaces and its backslashes", () => {
     "--name=a b",
     "it's",
   ]);
+});
+
+test("a command is found by the starts of its words, in any order", () => {
+  expect(startsWords("New incognito window", "WIN  new")).toBe(true);
+  expect(startsWords("Export…", "")).toBe(true);
+  expect(startsWords("Export…", "port")).toBe(false);
 });

@@ -9,6 +9,7 @@
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import ChatList from "../widgets/ChatList.svelte";
+  import ChatSummary from "../widgets/ChatSummary.svelte";
   import PageBar from "../widgets/PageBar.svelte";
   import PathList from "../widgets/PathList.svelte";
   import Spinner from "../widgets/Spinner.svelte";
@@ -145,11 +146,12 @@
     bind:this={list}
     {chats}
     {selected}
-    query={search.answered}
     onleave={() => field?.focus()}
     onselectall={selectAll}
     ondelete={(ids) => forget(...ids)}
-  />
+  >
+    {#snippet row(chat)}<ChatSummary {chat} query={search.answered} />{/snippet}
+  </ChatList>
   {#if total > chats.length}
     <button class="link" onclick={() => (search.limit += 2 * BATCH)}>Show more</button>
   {:else if !total && !search.busy}

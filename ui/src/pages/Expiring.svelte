@@ -1,5 +1,6 @@
 <script lang="ts">
   import { deleteChat, quit } from "../actions/closing";
+  import { extendAll } from "../actions/many";
   import { chatName, longTimeLeft } from "../lib/format";
   import { engine } from "../lib/ipc";
   import { system } from "../state/system.svelte";
@@ -15,6 +16,14 @@
 </PageBar>
 
 <div class="scroll">
+  {#if workspace.expiring.length > 1}
+    <button
+      class="button all"
+      onclick={() => extendAll(workspace.expiring.map(({ chat }) => chat))}
+    >
+      Another week for all
+    </button>
+  {/if}
   <ul class="expiring">
     {#each workspace.expiring.slice(0, drawn) as { chat, left } (chat.id)}
       <li>
@@ -49,6 +58,10 @@
 <style>
   .scroll {
     padding-top: 0;
+  }
+
+  .all {
+    margin-top: 12px;
   }
 
   li {

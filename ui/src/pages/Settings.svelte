@@ -8,6 +8,7 @@
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import ChatList from "../widgets/ChatList.svelte";
+  import ChatSummary from "../widgets/ChatSummary.svelte";
   import Failure from "../widgets/Failure.svelte";
   import Icon from "../widgets/Icon.svelte";
   import MenuButton from "../widgets/MenuButton.svelte";
@@ -107,6 +108,18 @@
           />
         </div>
         <label class="setting">
+          <span class="grow">Stay on top</span>
+          {#if system.info?.can_stay_on_top === false}
+            <span class="hint">On Wayland, use the title bar's menu</span>
+          {:else}
+            <input
+              type="checkbox"
+              checked={settings.stay_on_top}
+              onchange={({ currentTarget }) => change({ stay_on_top: currentTarget.checked })}
+            />
+          {/if}
+        </label>
+        <label class="setting">
           <span class="grow">Start at login</span>
           <input type="checkbox" checked={system.info?.autostart} onchange={setAutostart} />
         </label>
@@ -125,7 +138,9 @@
             <Icon icon={Sparkles} size={14} />Ask an agent to change settings
           </button>
         </div>
-        <ChatList chats={chats.map((chat) => listSaved(chat)).sort(newestFirst)} />
+        <ChatList chats={chats.map((chat) => listSaved(chat)).sort(newestFirst)}>
+          {#snippet row(chat)}<ChatSummary {chat} />{/snippet}
+        </ChatList>
       </section>
     {/if}
   {/if}

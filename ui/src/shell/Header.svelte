@@ -1,8 +1,10 @@
 <script lang="ts">
-  import { Ellipsis, HatGlasses, Plus, Search, SquareTerminal } from "lucide";
+  import { Ellipsis, HatGlasses, PanelLeft, Plus, Search, SquareTerminal } from "lucide";
   import { newChat, newTerminal } from "../actions/chats";
   import { openPalette, windowMenu } from "../actions/commands";
+  import { showChatList } from "../actions/many";
   import { incognito } from "../lib/ipc";
+  import { sidebar } from "../state/sidebar.svelte";
   import { system } from "../state/system.svelte";
   import Icon from "../widgets/Icon.svelte";
   import IconButton from "../widgets/IconButton.svelte";
@@ -21,6 +23,15 @@
     </div>
   {/if}
   <div class="row">
+    {#if !incognito}
+      <IconButton
+        icon={PanelLeft}
+        label="All chats"
+        shortcut="Mod+L"
+        aria-expanded={sidebar.fits ? sidebar.shown : undefined}
+        onclick={() => (sidebar.fits ? (sidebar.wanted = !sidebar.wanted) : showChatList())}
+      />
+    {/if}
     <Tabs />
     <IconButton icon={Plus} label="New chat" shortcut="Mod+N" onclick={newChat} />
     {#if incognito}

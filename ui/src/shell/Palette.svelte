@@ -3,6 +3,7 @@
   import { paletteCommands } from "../actions/commands";
   import { incognito } from "../lib/ipc";
   import { arrowTarget, isComposing, shortcutLabel } from "../lib/keys";
+  import { startsWords } from "../lib/words";
   import { type Listed, listFound, listSaved } from "../state/listed";
   import { type Action, overlays } from "../state/overlays.svelte";
   import { Search } from "../state/search.svelte";
@@ -26,13 +27,13 @@
   });
 
   const groups = $derived.by((): { title: string; items: (Action | Listed)[] }[] => {
-    const query = search.query.toLowerCase();
-    const matching = paletteCommands().filter(({ label }) => label.toLowerCase().includes(query));
+    const { query } = search;
+    const matching = paletteCommands().filter(({ label }) => startsWords(label, query));
     const commands = { title: "Commands", items: matching };
     const chats = { title: "Chats", items: saved };
     const found = search.earlier.chats.map((chat) => listFound(chat, search.answered));
     const earlier = { title: "Earlier", items: found };
-    const all = query ? [commands, chats, earlier] : [chats, commands, earlier];
+    const all = query ? [commands, chats, earlier] : [chats, commands];
     return all.filter(({ items }) => items.length);
   });
   const items = $derived(groups.flatMap(({ items }) => items));

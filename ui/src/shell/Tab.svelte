@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { CircleAlert, Pin, SquareTerminal, X } from "lucide";
+  import { Pin, SquareTerminal, X } from "lucide";
   import { renameChat } from "../actions/chats";
   import { closeTab } from "../actions/closing";
   import { chatActions } from "../actions/commands";
@@ -8,7 +8,7 @@
   import { type Tab, workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
   import IconButton from "../widgets/IconButton.svelte";
-  import Spinner from "../widgets/Spinner.svelte";
+  import ChatMark from "./ChatMark.svelte";
 
   interface Props {
     /** Absent for the new-tab page, whose chat does not exist yet. */
@@ -49,12 +49,8 @@
   >
     {#if tab?.type === "terminal"}
       <Icon icon={SquareTerminal} size={14} />
-    {:else if chat?.waiting}
-      <span class="waiting"><Icon icon={CircleAlert} size={14} label="Needs your answer" /></span>
-    {:else if chat?.running}
-      <Spinner label="Working" />
-    {:else if chat?.unseen && !current}
-      <span class="unseen" role="img" aria-label="New reply"></span>
+    {:else if chat}
+      <ChatMark {chat} {current} />
     {/if}
     <span class="name clip" dir="auto">{name}</span>
     {#if tab && workspace.uncovered.has(tab.id)}
@@ -127,16 +123,8 @@
     font-size: 11px;
   }
 
-  .soon,
-  .waiting {
-    display: flex;
+  .soon {
     color: var(--warning);
     font-weight: 600;
-  }
-
-  .unseen {
-    flex: none;
-    border: 4px solid var(--accent);
-    border-radius: 50%;
   }
 </style>

@@ -1,6 +1,6 @@
 // What is known of the app around the chats: agents, settings, status and the time.
 
-import { desktop, engine } from "../lib/ipc";
+import { desktop, engine, incognito } from "../lib/ipc";
 import type { AgentInfo, DesktopInfo, EngineStatus, Settings } from "../lib/types";
 
 class System {
@@ -11,6 +11,11 @@ class System {
   now = $state(Date.now());
   /** The window is in front, so what it shows counts as seen. */
   focused = $state(document.hasFocus());
+
+  /** The agent that a new chat in this window gets. */
+  get nextAgent(): string | undefined {
+    return incognito ? this.settings?.default_agent : this.settings?.next_agent;
+  }
 
   agent(name: string | undefined): AgentInfo | undefined {
     return this.agents.find((agent) => agent.name === name);

@@ -12,7 +12,10 @@ export type Tab = { type: "chat" | "terminal"; id: string };
 export type View =
   | Tab
   | { type: "watch"; id: string; back?: "secrets" }
-  | { type: "new" | "earlier" | "secrets" | "settings" | "expiring" | "review"; id?: undefined };
+  | {
+      type: "new" | "earlier" | "secrets" | "settings" | "chats" | "expiring" | "review";
+      id?: undefined;
+    };
 
 let markLoaded: () => void;
 /** Resolves when the chats have first been listed. */
@@ -34,6 +37,9 @@ class Workspace {
   listProblem = $state<string>();
   /** Counts requests to put the caret in the composer or the terminal. */
   focusRequests = $state(0);
+
+  /** When a person last turned to a chat. Reading one is no activity, but it is use. */
+  pickedAt = 0;
 
   /** Most recently active first when loaded. After that, tabs stay where they are. */
   #order = $state.raw<string[]>([]);
@@ -67,6 +73,11 @@ class Workspace {
     return this.view.type === "chat" ? this.chats.get(this.view.id) : undefined;
   }
 
+  /** The tab that is shown, or was before this page. */
+  get lastTab(): Tab | undefined {
+    return this.#lastTab;
+  }
+
   get draft(): Draft {
     return this.conversation?.draft ?? this.looseDraft;
   }
@@ -91,6 +102,9 @@ class Workspace {
     } else if (view.type !== "chat") {
       this.conversation = undefined;
     }
+    if (this.loaded && view.type === "chat" && view.id !== this.#lastTab?.id) {
+      this.pickedAt = Date.now();
+    }
     this.view = view;
     this.#lastTab = this.tabs.find(({ id }) => id === view.id) ?? this.#lastTab;
     this.focus();
@@ -100,6 +114,12 @@ class Workspace {
   showTabs(draft?: Draft): void {
     const tab = this.tabs.find(({ id }) => id === this.#lastTab?.id) ?? this.tabs[0];
     this.show(tab ?? { type: "new" }, draft);
+  }
+
+  /** Puts the caret in the composer, leaving a page for it if need be. */
+  returnToComposer(): void {
+    if (["chat", "new"].includes(this.view.type)) this.focus();
+    else this.showTabs();
   }
 
   showNeighbour(step: number): void {

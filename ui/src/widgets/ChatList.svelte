@@ -1,12 +1,17 @@
-<script lang="ts">
+<script lang="ts" generics="Row extends Pick<Listed, 'id' | 'label' | 'run'> & { group?: string }">
+  import { flushSync, type Snippet } from "svelte";
   import type { SvelteSet } from "svelte/reactivity";
   import { matches } from "../lib/keys";
   import type { Listed } from "../state/listed";
-  import ChatSummary from "./ChatSummary.svelte";
 
   interface Props {
-    chats: Listed[];
-    query?: string;
+    /** Those of one `group` stand together, under its name. */
+    chats: Row[];
+    row: Snippet<[Row]>;
+    /** The chat that is open beside the list. */
+    shown?: string;
+    /** Rows are drawn this many at a time, as they are scrolled to. */
+    batch?: number;
     /** With it, each row has a checkbox. */
     selected?: SvelteSet<string>;
     /** The up arrow was pressed in the first row. */
@@ -18,15 +23,42 @@
 
   const PAGE = 10;
 
-  let { chats, query, selected, onleave, onselectall, ondelete }: Props = $props();
+  let {
+    chats,
+    row,
+    shown,
+    batch = Infinity,
+    selected,
+    onleave,
+    onselectall,
+    ondelete,
+  }: Props = $props();
+  /** The furthest row that has been reached. */
+  let reached = $state(0);
   let list = $state<HTMLElement>();
   /** The one row that Tab stops at. */
   let current = $state(0);
   /** Where a Shift-click's range starts. */
   let anchor = 0;
 
+  const drawn = $derived(chats.slice(0, reached + batch));
+
   export function focus(index: number) {
-    list?.querySelectorAll("button")[Math.max(0, Math.min(index, chats.length - 1))]?.focus();
+    const place = Math.max(0, Math.min(index, chats.length - 1));
+    if (place >= drawn.length) flushSync(() => (reached = place));
+    list?.querySelectorAll("button")[place]?.focus();
+  }
+
+  export function refocus() {
+    focus(current);
+  }
+
+  function drawMoreInSight(end: HTMLElement) {
+    const observer = new IntersectionObserver((changes) => {
+      if (changes.some(({ isIntersecting }) => isIntersecting)) reached = drawn.length;
+    });
+    observer.observe(end);
+    return () => observer.disconnect();
   }
 
   function select(from: number, to: number, on: boolean) {
@@ -67,8 +99,11 @@
 </script>
 
 <ul class="chat-list" bind:this={list}>
-  {#each chats as chat, index (index)}
-    <li class={{ selected: selected?.has(chat.id) }}>
+  {#each drawn as chat, index (index)}
+    {#if chat.group !== drawn[index - 1]?.group}
+      <li class="group section-title">{chat.group}</li>
+    {/if}
+    <li class={{ selected: selected?.has(chat.id), shown: chat.id === shown }}>
       {#if selected}
         <label>
           <input
@@ -82,17 +117,21 @@
       {/if}
       <button
         tabindex={index === Math.min(current, chats.length - 1) ? 0 : -1}
+        aria-current={chat.id === shown ? "page" : undefined}
         onclick={chat.run}
         onfocus={() => (current = index)}
         onkeydown={(event) => onkeydown(event, index, chat.id)}
         onkeyup={(event) => selected && event.key === " " && event.preventDefault()}
       >
-        <ChatSummary {chat} {query} />
+        {@render row(chat)}
         {#if selected?.has(chat.id)}<span class="offscreen">Selected</span>{/if}
       </button>
     </li>
   {/each}
 </ul>
+{#if drawn.length < chats.length}
+  {#key drawn.length}<div class="end" {@attach drawMoreInSight}></div>{/key}
+{/if}
 
 <style>
   ul {
@@ -105,7 +144,19 @@
     border-radius: var(--radius);
   }
 
-  li:hover {
+  .group {
+    padding: 12px 8px 2px;
+  }
+
+  /* It reaches up behind the last rows, so more are drawn before the end shows. */
+  .end {
+    height: 200px;
+    margin-top: -200px;
+    pointer-events: none;
+  }
+
+  li:hover:not(.group),
+  .shown {
     background: var(--hover);
   }
 

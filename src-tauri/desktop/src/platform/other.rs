@@ -95,6 +95,14 @@ pub fn present(window: &WebviewWindow, _token: Option<&str>) -> tauri::Result<()
     window.set_focus()
 }
 
+pub fn can_stay_on_top() -> bool {
+    true
+}
+
+pub fn is_in_front(_: &Shell, window: &WebviewWindow) -> bool {
+    window.is_focused().unwrap_or(false)
+}
+
 pub fn place_of(window: &WebviewWindow) -> tauri::Result<Place> {
     let scale = window.scale_factor()?;
     Ok(Place {

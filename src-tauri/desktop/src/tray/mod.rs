@@ -58,7 +58,12 @@ fn set_visible(shell: &Shell, visible: bool) {
 async fn keep_current(shell: Shell, mut facts: watch::Receiver<Facts>) -> Result<()> {
     // The first window goes first, and the first menu is complete.
     tokio::time::sleep(SETTLE).await;
-    let mut shown = facts.borrow_and_update().view(Timestamp::now());
+    let mut shortcuts = shell.shortcuts.subscribe();
+    let current = |facts: &mut watch::Receiver<Facts>| View {
+        shortcut: shell.shortcuts.borrow().quick.clone(),
+        ..facts.borrow_and_update().view(Timestamp::now())
+    };
+    let mut shown = current(&mut facts);
     let first = shown.clone();
     let created = shell.on_main(move |shell| create(shell, &first).attempt("No tray icon")).await;
     created.inspect_err(|_| set_visible(&shell, false))?;
@@ -77,9 +82,10 @@ async fn keep_current(shell: Shell, mut facts: watch::Receiver<Facts>) -> Result
                 Ok(()) => tokio::time::sleep(SETTLE).await,
                 Err(_) => return Ok(()),
             },
+            Ok(()) = shortcuts.changed() => {}
             () = next_label => {}
         }
-        let view = facts.borrow_and_update().view(Timestamp::now());
+        let view = current(&mut facts);
         let old = std::mem::replace(&mut shown, view.clone());
         if !view.looks_like(&old) {
             let draw = move |shell: &Shell| {
@@ -132,10 +138,14 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
     let id = |action: Action| serde_json::json!(action).to_string();
     let heading = |text: &str| MenuItem::new(app, text, false, None::<&str>);
 
+    // A lone "&" would mark an access key.
+    let literal = |text: &str| text.replace('&', "&&");
+    let keys = view.shortcut.as_ref().map(|keys| format!(" ({})", literal(keys)));
+
     let mut menu = MenuBuilder::new(app)
         .text(id(Action::NewChat), "New quick chat")
         .text(id(Action::NewIncognito), "New incognito window")
-        .text(id(Action::Open), "Open");
+        .text(id(Action::Open), format!("Open{}", keys.unwrap_or_default()));
     if view.waiting.is_some() || view.incognito.is_some() || view.held.is_some() {
         menu = menu.separator();
     }
@@ -143,7 +153,7 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
         menu = menu.text(id(*action), text);
     }
     if let Some(text) = &view.incognito {
-        menu = menu.item(&heading(text)?);
+        menu = menu.text(id(Action::RaiseIncognito), text);
     }
     if let Some(changes) = &view.held {
         menu = menu.text(id(Action::ReviewHeld), format!("Review {changes}…"));
@@ -152,8 +162,7 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
         menu = menu.separator().item(&heading("Expiring soon")?);
     }
     for &(chat, ref label) in &view.expiring {
-        // A lone "&" would mark an access key.
-        let actions = SubmenuBuilder::new(app, label.replace('&', "&&"))
+        let actions = SubmenuBuilder::new(app, literal(label))
             .text(id(Action::Show { chat, space: None }), "Open")
             .text(id(Action::Keep(chat)), "Keep")
             .text(id(Action::Extend(chat)), "Another week")
@@ -163,6 +172,15 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
     }
     if view.more > 0 {
         menu = menu.text(id(Action::ShowExpiring), format!("{} more…", view.more));
+    }
+    if view.expiring.len() > 1 {
+        menu = menu.text(id(Action::ExtendAll), "Another week for all");
+    }
+    if !view.recent.is_empty() {
+        menu = menu.separator().item(&heading("Recent chats")?);
+    }
+    for &(chat, ref name) in &view.recent {
+        menu = menu.text(id(Action::Show { chat, space: None }), literal(name));
     }
     menu = menu.separator().text(id(Action::Quit), "Quit");
     if reshaped { menu.separator() } else { menu }.build()

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
 use model::text::{counted, short_line};
-use model::{Attention, Chat, ChatId, EngineStatus, SOON, SpaceId, TimeLeft};
+use model::{Attention, Chat, ChatId, EngineStatus, Kind, SOON, SpaceId, TimeLeft};
 
 use crate::icons::Icon;
 use crate::shell::Action;
 
 const MAX_ROWS: usize = 8;
+const MAX_RECENT: usize = 5;
 const MAX_NAME_CHARS: usize = 40;
 
 /// What the engine has told us.
@@ -17,6 +18,8 @@ const MAX_NAME_CHARS: usize = 40;
 pub struct Facts {
     /// Each chat that can expire. An incognito chat cannot, so its name never gets here.
     deadlines: HashMap<ChatId, Expiring>,
+    /// The saved tabs in which something was said, with when each was last active.
+    used: HashMap<ChatId, (Timestamp, String)>,
     /// Chats that asked the user something, oldest first.
     asking: Vec<(ChatId, Option<SpaceId>)>,
     incognito: usize,
@@ -40,6 +43,9 @@ pub struct View {
     pub expiring: Vec<(ChatId, String)>,
     /// How many expiring chats did not fit.
     pub more: usize,
+    /// The latest of the other chats.
+    pub recent: Vec<(ChatId, String)>,
+    pub shortcut: Option<String>,
     pub next_change: Option<Timestamp>,
 }
 
@@ -52,6 +58,12 @@ impl Facts {
             ),
             None => self.deadlines.remove(&chat.id),
         };
+        // An incognito chat neither expires nor is kept.
+        if chat.tab && !chat.empty && (chat.expires_at.is_some() || chat.kind == Kind::Kept) {
+            self.used.insert(chat.id, (chat.last_activity, chat.name.clone()));
+        } else {
+            self.used.remove(&chat.id);
+        }
         if !chat.waiting {
             self.asking.retain(|(asking, _)| *asking != chat.id);
         }
@@ -59,11 +71,13 @@ impl Facts {
 
     pub fn forget(&mut self, chat: ChatId) {
         self.deadlines.remove(&chat);
+        self.used.remove(&chat);
         self.asking.retain(|(asking, _)| *asking != chat);
     }
 
     pub fn replace_chats(&mut self, chats: &[Chat]) {
         self.deadlines.clear();
+        self.used.clear();
         chats.iter().for_each(|chat| self.note(chat));
     }
 
@@ -96,6 +110,12 @@ impl Facts {
             changes.extend(left.changes_at);
         }
 
+        let is_soon =
+            |id| self.deadlines.get(id).is_some_and(|chat| TimeLeft::new(chat.deadline, now).soon);
+        let mut recent: Vec<_> = self.used.iter().filter(|(id, _)| !is_soon(*id)).collect();
+        recent.sort_unstable_by_key(|(id, (active, _))| std::cmp::Reverse((*active, **id)));
+        let recent = recent.into_iter().take(MAX_RECENT);
+
         let icon = match () {
             () if self.waiting > 0 => Icon::Waiting,
             () if self.incognito > 0 => Icon::Incognito,
@@ -114,6 +134,8 @@ impl Facts {
             held: (self.held > 0).then(|| counted(self.held, "held change", "held changes")),
             expiring,
             more: hidden.len(),
+            recent: recent.map(|(id, (_, name))| (*id, short_line(name, MAX_NAME_CHARS))).collect(),
+            shortcut: None,
             // Each label holds up to its moment, and changes just after.
             next_change: changes.iter().min().map(|time| *time + SignedDuration::from_millis(1)),
         }
@@ -126,7 +148,10 @@ impl View {
     }
 
     pub fn has_the_chats_of(&self, other: &Self) -> bool {
-        self.expiring.iter().map(|row| row.0).eq(other.expiring.iter().map(|row| row.0))
+        let chats = |view: &Self| -> Vec<_> {
+            view.expiring.iter().chain(&view.recent).map(|row| row.0).collect()
+        };
+        chats(self) == chats(other)
     }
 
     pub fn tooltip(&self) -> String {

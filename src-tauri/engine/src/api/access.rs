@@ -59,7 +59,7 @@ fn needs(request: &Request) -> Needs {
         | Q::ChatSave { chat }
         | Q::ChatExported { chat, .. }
         | Q::ChatFiles { chat, .. } => Needs::Chat(chat),
-        Q::ChatSend { chat, .. } => Needs::ChatsId(chat),
+        Q::ChatSend { chat, .. } | Q::ChatSetModel { chat, .. } => Needs::ChatsId(chat),
         Q::ChatProgress { chat, turn, .. } | Q::ChatStop { chat, turn: Some(turn) } => {
             Needs::Turn(chat, Some(turn))
         }
@@ -98,6 +98,7 @@ fn needs(request: &Request) -> Needs {
         | Q::ForgetPlan { .. }
         | Q::Forget { .. }
         | Q::WindowShow { .. }
+        | Q::WindowOpen { .. }
         | Q::WindowIncognito { .. }
         | Q::Quit {} => Needs::Nothing,
     }

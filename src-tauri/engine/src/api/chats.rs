@@ -1,8 +1,11 @@
 //! Methods on chats that depend on who is calling.
 
-use model::{Attachment, Chat, ChatId, Error, Kind, Result};
+use model::{Attachment, Chat, ChatId, Error, Event, Kind, Result};
 
-use super::Client;
+use super::{Client, Scope, settings};
+use crate::bus::Topic;
+use crate::chat::Conversation;
+use crate::choices::Choices;
 use crate::retention;
 use crate::spaces::{NewChat, Source};
 use crate::store::Record;
@@ -30,6 +33,7 @@ impl Client {
             }
             new.space = self.window_space();
         }
+        new.as_last |= self.scope == Scope::Main && from.is_none() && new.kind == Kind::Quick;
         new.from = self.source_if(from).await?;
         new.space = new.space.or(self.enclosing().space());
         self.check_text_stays_in(new.space)?;
@@ -49,7 +53,31 @@ impl Client {
         if let Some(variables) = self.variables().filter(|_| !self.is_page()) {
             chat.take_variables(variables, &self.spaces().roster.locator).await;
         }
-        chat.send(text, attachments).inspect(|turn| self.note_sent(id, *turn))
+        let turn = chat.send(text, attachments).inspect(|turn| self.note_sent(id, *turn))?;
+        self.remember(&chat).await;
+        Ok(turn)
+    }
+
+    pub(super) async fn set_option(&self, id: ChatId, option: String, value: String) -> Result<()> {
+        let chat = self.chat(id)?;
+        chat.set_option(option, value).await?;
+        self.remember(&chat).await;
+        Ok(())
+    }
+
+    /// Only the main window teaches the next chat: never an incognito one, nor a script.
+    async fn remember(&self, chat: &Conversation) {
+        let record = chat.record().ok().filter(|it| self.scope == Scope::Main && it.is_tab());
+        let Some(Record { agent, .. }) = record else { return };
+        let context = &self.spaces().context;
+        match Choices::note(context, agent, chat.lasting_choices()) {
+            Ok(false) => {}
+            Ok(true) => {
+                let settings = settings::current(self.spaces()).await;
+                context.bus.publish(Topic::App, Event::SettingsChanged { settings });
+            }
+            Err(error) => tracing::warn!(%error, "could not note the last agent and model"),
+        }
     }
 
     pub(super) async fn start_chat(&self, mut new: NewChat) -> Result<Chat> {
@@ -63,7 +91,7 @@ impl Client {
         let loaded = self.spaces().context.config.load();
         if let Some(problem) = loaded.problem
             && loaded.guessed
-            && self.scope == super::Scope::Socket
+            && self.scope == Scope::Socket
         {
             return Err(Error::failed(problem));
         }

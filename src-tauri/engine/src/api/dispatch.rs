@@ -45,7 +45,8 @@ impl Client {
             }
             Q::ChatSwitch { chat, agent, dir, scratch } => {
                 let dir = if scratch == Some(true) { Some(None) } else { dir.map(Some) };
-                spaces.switch(self.chat(chat)?, agent, dir).await.map(R::ChatSwitch)
+                let as_last = self.scope == super::Scope::Main;
+                spaces.switch(self.chat(chat)?, agent, dir, as_last).await.map(R::ChatSwitch)
             }
             Q::ChatOpen { chat } => self.chat(chat)?.open().map(R::ChatOpen),
             Q::ChatEntries { chat, start, end } => {
@@ -76,7 +77,10 @@ impl Client {
                 self.chat(chat)?.answer(request, answer).map(R::ChatAnswer)
             }
             Q::ChatSetOption { chat, option, value } => {
-                self.chat(chat)?.set_option(option, value).await.map(R::ChatSetOption)
+                self.set_option(chat, option, value).await.map(R::ChatSetOption)
+            }
+            Q::ChatSetModel { chat, model } => {
+                self.wait(self.chat(chat)?.set_model(&model)).await?.map(R::ChatSetModel)
             }
             Q::ChatSetDraft { chat, text } => self.chat(chat)?.set_draft(text).map(R::ChatSetDraft),
             Q::ChatSeen { chat } => {
@@ -184,14 +188,15 @@ impl Client {
                 settings::remove_agent(spaces, &name).await.map(R::AgentRemove)
             }
             Q::SettingsGet {} => Ok(R::SettingsGet(settings::current(spaces).await)),
-            Q::SettingsSet { default_agent, quick_shortcut, incognito_shortcut } => {
+            Q::SettingsSet { default_agent, quick_shortcut, incognito_shortcut, stay_on_top } => {
                 default_agent
                     .iter()
                     .try_for_each(|name| spaces.context.config.profile(name).map(drop))?;
                 spaces.context.config.set(&[
-                    ("default_agent", default_agent),
-                    ("quick_shortcut", quick_shortcut),
-                    ("incognito_shortcut", incognito_shortcut),
+                    ("default_agent", default_agent.map(Into::into)),
+                    ("quick_shortcut", quick_shortcut.map(Into::into)),
+                    ("incognito_shortcut", incognito_shortcut.map(Into::into)),
+                    ("stay_on_top", stay_on_top.map(Into::into)),
                 ])?;
                 Ok(R::SettingsSet(settings::current(spaces).await))
             }
@@ -220,6 +225,9 @@ impl Client {
 
             Q::WindowShow { tray, display } => {
                 self.show_window(tray, display).await.map(R::WindowShow)
+            }
+            Q::WindowOpen { id, dir, display } => {
+                self.open_chat(id, dir, display).await.map(R::WindowOpen)
             }
             Q::WindowIncognito { agent, dir, from, terminal, no_layer, display } => {
                 let first = NewChat { agent, dir, ..NewChat::default() };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use model::{ChatId, Result, Settings, Swept};
 
+use crate::choices::Choices;
 use crate::spaces::Spaces;
 use crate::store::Records;
 
@@ -12,7 +13,9 @@ pub async fn current(spaces: &Spaces) -> Settings {
     let loaded = spaces.context.config.load();
     Settings {
         path: spaces.context.paths.config_file(),
+        next_agent: Choices::load(&spaces.context).agent.unwrap_or_else(|| default_agent.clone()),
         default_agent,
+        stay_on_top: loaded.config.stay_on_top,
         quick_shortcut: loaded.config.quick_shortcut,
         incognito_shortcut: loaded.config.incognito_shortcut,
         problem: loaded.problem,

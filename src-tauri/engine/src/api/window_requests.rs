@@ -1,23 +1,28 @@
 //! Asks the shell for windows.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use model::{Error, Result, SpaceId};
+use model::{ChatId, Error, Result, SpaceId};
 use tokio::sync::oneshot;
 
 use super::Client;
 use crate::space::Space;
-use crate::spaces::{NewChat, Opening};
+use crate::spaces::{NewChat, Opening, Source};
+use crate::store::no_such_chat;
 
 type Display = BTreeMap<String, String>;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Window {
     /// The desktop alone. Unlike `Tray`, it opens no window where there is no tray.
     None,
     Tray,
     Main,
     Incognito(SpaceId),
+    /// In the window of its incognito space, if it has one.
+    Chat(ChatId, Option<SpaceId>),
+    Earlier(String),
 }
 
 pub struct WindowRequest {
@@ -35,6 +40,36 @@ impl Client {
         display: Option<Display>,
     ) -> Result<()> {
         self.request(if tray == Some(true) { Window::Tray } else { Window::Main }, display).await
+    }
+
+    /// Returns the whole id of the chat that is shown.
+    pub(super) async fn open_chat(
+        &self,
+        id: Option<String>,
+        dir: Option<PathBuf>,
+        display: Option<Display>,
+    ) -> Result<String> {
+        let is_new = id.is_none();
+        let chat = match self.source_if(id).await? {
+            Some(Source::Earlier(_, chat)) => {
+                return self
+                    .request(Window::Earlier(chat.id.clone()), display)
+                    .await
+                    .map(|()| chat.id);
+            }
+            Some(Source::Chat(chat)) if self.may_read(chat.incognito()) => chat,
+            Some(Source::Chat(chat)) => return Err(no_such_chat(chat.id)),
+            None => {
+                let new = NewChat { dir, as_last: true, ..NewChat::default() };
+                self.chat(self.create(new, None).await?.id)?
+            }
+        };
+        let id = chat.id;
+        let shown = self.request(Window::Chat(id, chat.incognito()), display).await;
+        if shown.is_err() && is_new {
+            self.spaces().purge_chat(chat).await?;
+        }
+        shown.map(|()| id.to_string())
     }
 
     pub(super) async fn open_incognito(

@@ -79,7 +79,7 @@ impl Conversation {
             // Some agents title a session with the start of its first prompt, our preamble included.
             Update::Title(title) if !title.trim().is_empty() && !title.starts_with('<') => {
                 return drop(self.save(state, |record| {
-                    if !record.details.renamed {
+                    if !record.details.renamed && !record.details.name_settled {
                         record.details.name = name_from(&title);
                     }
                 }));

@@ -8,6 +8,7 @@ mod keys;
 mod life;
 mod listener;
 mod mentions;
+mod models;
 mod notices;
 mod options;
 mod pool;
@@ -319,7 +320,7 @@ impl Conversation {
 
 /// A tab's name, from a prompt or an agent's title.
 pub fn name_from(text: &str) -> String {
-    short_line(&detector::mask(&keys::without_paths(text)), 60)
+    short_line(&detector::mask(&keys::without_paths(text)), 120)
 }
 
 fn paragraphs(texts: impl Iterator<Item = String>) -> String {

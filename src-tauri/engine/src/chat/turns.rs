@@ -152,6 +152,8 @@ impl Conversation {
             record.touch(now);
             if record.details.name.is_empty() {
                 record.details.name = name_from(&prompt.title());
+            } else if entry.is_some() {
+                record.details.name_settled = true;
             }
         })?;
         state.transcript.release();

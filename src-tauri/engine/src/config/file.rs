@@ -87,11 +87,10 @@ impl ConfigFile {
         Ok(watcher)
     }
 
-    pub fn set(&self, changes: &[(&str, Option<String>)]) -> Result<()> {
+    pub fn set(&self, changes: &[(&str, Option<toml_edit::Value>)]) -> Result<()> {
         self.edit(|document| {
-            for (key, text) in changes {
-                let Some(text) = text else { continue };
-                let mut new = toml_edit::Value::from(text);
+            for (key, new) in changes {
+                let Some(mut new) = new.clone() else { continue };
                 if let Some(old) = document.get(key).and_then(Item::as_value) {
                     *new.decor_mut() = old.decor().clone();
                 }

@@ -14,6 +14,7 @@ pub struct Config {
     pub default_agent: Option<String>,
     pub quick_shortcut: String,
     pub incognito_shortcut: String,
+    pub stay_on_top: bool,
     pub agents: BTreeMap<String, Profile>,
 }
 
@@ -23,6 +24,7 @@ impl Default for Config {
             default_agent: None,
             quick_shortcut: "Ctrl+Alt+Space".to_owned(),
             incognito_shortcut: "Ctrl+Alt+Shift+Space".to_owned(),
+            stay_on_top: false,
             agents: BTreeMap::new(),
         }
     }

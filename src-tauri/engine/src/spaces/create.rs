@@ -10,6 +10,7 @@ use tokio::task::spawn_blocking;
 
 use super::{Source, Spaces};
 use crate::chat::{Conversation, Unstored, name_from, restrictions};
+use crate::choices::Choices;
 use crate::space::Space;
 use crate::store::Record;
 
@@ -23,6 +24,8 @@ pub struct NewChat {
     pub from: Option<Source>,
     /// The variables of the command that asked, if one did.
     pub caller: Option<Environment>,
+    /// It takes the agent, model and mode that were last used in the main window.
+    pub as_last: bool,
 }
 
 /// What a new chat takes over from its source, besides the entries.
@@ -74,7 +77,8 @@ impl Spaces {
     ) -> Result<Arc<Conversation>> {
         let context = &self.context;
         context.check_running()?;
-        let agent = match new.agent.clone().or(inherited.agent.clone()) {
+        let mut last = if new.as_last { Choices::load(context) } else { Choices::default() };
+        let agent = match new.agent.clone().or(inherited.agent.clone()).or(last.agent) {
             Some(agent) => agent,
             None => self.roster.default_agent(new.caller.clone()).await,
         };
@@ -100,8 +104,9 @@ impl Spaces {
             Some(Source::Chat(chat)) => chat.record()?.details.origin,
             None => None,
         };
+        record.details.options = last.options.remove(&agent).unwrap_or_default();
         if inherited.agent == Some(agent) {
-            record.details.options = restrictions(inherited.options);
+            record.details.options.extend(restrictions(inherited.options));
         }
         let settings = (new.kind == Kind::Settings).then(|| context.paths.config.clone());
         settings.iter().try_for_each(|folder| os::change::create_folder(folder))?;
@@ -191,6 +196,7 @@ impl Spaces {
         old: Arc<Conversation>,
         agent: Option<String>,
         dir: Option<Option<PathBuf>>,
+        as_last: bool,
     ) -> Result<Switched> {
         let record = old.record()?;
         old.check_unanswered()?;
@@ -201,7 +207,7 @@ impl Spaces {
             ));
         }
         let (space, caller) = (old.incognito(), old.unstored().caller);
-        let new = NewChat { agent, dir, kind: record.kind, space, from: None, caller };
+        let new = NewChat { agent, dir, kind: record.kind, space, from: None, caller, as_last };
         let inherited = Inheritance {
             agent: Some(record.agent),
             scratch: Some(old.space.work()),

@@ -59,6 +59,8 @@ pub struct Details {
     pub name: String,
     /// The user chose the name, so the agent's title doesn't replace it.
     pub renamed: bool,
+    /// A second message was sent. Some agents then title the session after the latest.
+    pub name_settled: bool,
     /// The folder that the user chose, if any.
     pub folder: Option<PathBuf>,
     /// The agent's session, once it holds the conversation.

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use tauri_plugin_global_shortcut::{Code, Modifiers, Shortcut};
 use x11rb::connection::Connection;
 use x11rb::errors::ReplyError;
-use x11rb::protocol::xproto::{ConnectionExt, Grab, GrabMode, Keycode, ModMask, Window};
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, Grab, GrabMode, Keycode, ModMask, Window};
 use x11rb::protocol::{Event, xkb};
 use x11rb::rust_connection::RustConnection;
 
@@ -55,14 +55,40 @@ pub fn bind_shortcut(shell: &Shell, shortcut: Shortcut, action: Action) -> Resul
     Ok(())
 }
 
+/// Through Xwayland a grab succeeds, and then works only over other X11 windows.
+pub fn is_on_x11() -> bool {
+    gdk::Display::default().is_some_and(|display| display.backend().is_x11())
+        && std::env::var_os("XDG_SESSION_TYPE").is_none_or(|kind| kind != "wayland")
+}
+
+/// While our shortcut is down, X tells GTK that its window has lost the focus. So ask the manager.
+pub fn is_in_front(shell: &Shell, window: &tauri::WebviewWindow) -> bool {
+    let Ok(window) = window.gtk_window() else { return false };
+    let by_manager = || {
+        let (own, grabs) =
+            (window.window().and_downcast::<gdkx11::X11Window>()?, grabs(shell).ok()?);
+        let name = grabs.server.intern_atom(true, b"_NET_ACTIVE_WINDOW").ok()?.reply().ok()?.atom;
+        let active = grabs.server.get_property(false, grabs.root, name, AtomEnum::WINDOW, 0, 1);
+        let active = active.ok()?.reply().ok()?.value32()?.next()?;
+        Some(u32::try_from(own.xid()) == Ok(active))
+    };
+    by_manager().unwrap_or_else(|| window.is_active())
+}
+
+/// A shortcut as the freedesktop specification writes it, such as "CTRL+ALT+space".
+pub fn portal_trigger(shortcut: Shortcut) -> Result<String> {
+    let key = symbols(shortcut.key).into_iter().find_map(|symbol| symbol.name());
+    let key = key.ok_or_else(|| Error::invalid("the keyboard has no such key"))?;
+    let names = MODIFIERS.iter().zip(["SHIFT+", "CTRL+", "ALT+", "LOGO+"]);
+    let held = names.filter(|((modifier, _), _)| shortcut.mods.contains(*modifier));
+    Ok(held.map(|(_, name)| name).chain([key.as_str()]).collect())
+}
+
 fn grabs(shell: &Shell) -> Result<Arc<Grabs>> {
     static GRABS: OnceLock<Result<Arc<Grabs>>> = OnceLock::new();
     let start = || {
-        // Through Xwayland a grab succeeds, and then works only over other X11 windows.
-        let on_x11 = gdk::Display::default().is_some_and(|display| display.backend().is_x11())
-            && std::env::var_os("XDG_SESSION_TYPE").is_none_or(|kind| kind != "wayland");
-        if !on_x11 {
-            return Err(Error::failed("Wayland does not let Sennight set global shortcuts."));
+        if !is_on_x11() {
+            return Err(Error::failed("Keys can be grabbed only on X11."));
         }
         let grabs = Arc::new(Grabs::connect()?);
         let (listening, shell) = (grabs.clone(), shell.clone());
@@ -112,6 +138,12 @@ impl Grabs {
 
 /// The key that types `code`'s symbol in the user's layout.
 fn keycode(code: Code) -> Option<Keycode> {
+    let keymap = gdk::Keymap::for_display(&gdk::Display::default()?)?;
+    (symbols(code).into_iter())
+        .find_map(|symbol| keymap.entries_for_keyval(*symbol).first()?.keycode().try_into().ok())
+}
+
+fn symbols(code: Code) -> Vec<gdk::keys::Key> {
     let name = code.to_string();
     let name = match code {
         Code::Backquote => "grave",
@@ -123,11 +155,10 @@ fn keycode(code: Code) -> Option<Keycode> {
         Code::Quote => "apostrophe",
         _ => ["Key", "Digit", "Arrow"].iter().find_map(|it| name.strip_prefix(it)).unwrap_or(&name),
     };
-    let keymap = gdk::Keymap::for_display(&gdk::Display::default()?)?;
     // X writes "space" and "comma", but "Tab" and "F1".
     [name.to_lowercase(), name.replace("Numpad", "KP_")]
         .iter()
         .map(|name| gdk::keys::Key::from_name(name))
         .filter(|symbol| *symbol != gdk::keys::constants::VoidSymbol)
-        .find_map(|symbol| keymap.entries_for_keyval(*symbol).first()?.keycode().try_into().ok())
+        .collect()
 }

@@ -11,7 +11,7 @@ use std::sync::{Once, OnceLock};
 pub use autostart::{autostarts, set_autostart};
 pub use clipboard::copy_privately;
 use gtk::prelude::*;
-pub use hotkeys::{bind_shortcut, reset_shortcuts};
+pub use hotkeys::{bind_shortcut, is_in_front, is_on_x11, portal_trigger, reset_shortcuts};
 use model::{Error, Result};
 use tauri::{Builder, WebviewWindow, Wry};
 pub use webview::{attach, ephemeral};
@@ -110,6 +110,10 @@ pub fn present(window: &WebviewWindow, token: Option<&str>) -> tauri::Result<()>
         None => window.present(),
     }
     Ok(())
+}
+
+pub fn can_stay_on_top() -> bool {
+    gtk::gdk::Display::default().is_some_and(|display| display.backend().is_x11())
 }
 
 /// GTK's own figures, unlike Tauri's, leave out the shadows that it draws around a window.
