@@ -11,8 +11,8 @@ from cli.steps import chat_of, exchange, listed, moment, said
 from harness import AGENTS, Terminal, wait_for, walk
 
 COMMANDS = (
-    "serve quit incognito ask run list show rename keep archive export delete purge sweep earlier "
-    "forget agents doctor"
+    "serve quit incognito open ask run list show rename keep archive export delete purge sweep "
+    "earlier forget agents doctor"
 )
 CHAT_FIELDS = {"id", "name", "kind", "archived", "agent", "folder", "running"}
 
@@ -36,6 +36,8 @@ def test_help_completions_and_the_man_page_need_no_display_and_start_nothing(box
         "ask --kind eternal hi",
         "ask --incognito --kind kept hi",
         f"ask --incognito --chat {uuid.UUID(int=1)} hi",
+        "ask what does --allow do",
+        "ask -c --agent codex hi",
         "run",
         "rename",
         "list --colour",

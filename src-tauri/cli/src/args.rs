@@ -1,23 +1,30 @@
 //! The command line's grammar and help.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::error::ErrorKind;
+use clap::{
+    ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint,
+};
 use engine::space::guardian;
 use model::Kind;
-use uuid::Uuid;
+
+use crate::ids::Prefix;
 
 /// Chats with coding agents that you don't want to keep.
 ///
 /// A quick chat is deleted after seven idle days. An incognito window is deleted when it closes.
 /// The agents' own records go too. With no command, this shows the quick-chat window.
+/// With a folder, it starts a chat there. The start of an id will do for the whole.
 #[derive(Parser)]
 #[command(
     name = "sennight",
     bin_name = "sennight",
     version,
+    override_usage = "sennight [OPTIONS] [COMMAND | DIR]",
     after_help = "Examples:
+  sennight .                                  Start a chat in this folder
   sennight incognito                          Open a window that leaves nothing behind
   sennight ask \"What does EPIPE mean?\"        Ask in a new quick chat
   git diff | sennight ask --incognito Review  Ask, then delete it all
@@ -33,6 +40,35 @@ pub struct Cli {
     pub json: bool,
     #[command(subcommand)]
     pub command: Option<Command>,
+}
+
+impl Cli {
+    /// A folder in a command's place stands for `open --dir`. A mistyped command still gets its tip.
+    pub fn read(mut words: Vec<OsString>) -> Result<Self, clap::Error> {
+        let error = match Self::command().try_get_matches_from(&words) {
+            Ok(matches) if splits_the_prompt(&matches) => {
+                let why = "an option stands among the prompt's words. Put it first, or quote the \
+                           prompt if it is a part of it";
+                return Err(Self::command().error(ErrorKind::ArgumentConflict, why));
+            }
+            Err(error) if error.kind() == ErrorKind::InvalidSubcommand => error,
+            parsed => return Self::from_arg_matches(&parsed?),
+        };
+        let first =
+            words.iter().skip(1).position(|word| !word.as_encoded_bytes().starts_with(b"-"));
+        let is_command = |word: &OsString| Self::command().find_subcommand(word).is_some();
+        let is_folder = |word: &OsString| Path::new(word).is_dir() && !is_command(word);
+        let at = first.map(|at| at + 1).filter(|at| is_folder(&words[*at])).ok_or(error)?;
+        words.splice(at..at, ["open".into(), "--dir".into()]);
+        Self::try_parse_from(words)
+    }
+}
+
+/// `ask what does --allow do` must not allow anything.
+fn splits_the_prompt(matches: &ArgMatches) -> bool {
+    let words = matches.subcommand_matches("ask").and_then(|ask| ask.indices_of("prompt"));
+    let places: Vec<_> = words.into_iter().flatten().collect();
+    places.windows(2).any(|pair| pair[1] != pair[0] + 1)
 }
 
 /// Sennight's windows and tray. `sennight` starts this when it is needed.
@@ -76,6 +112,14 @@ pub enum Command {
         #[arg(long)]
         no_layer: bool,
     },
+    /// Show a saved chat, or an Earlier one, in the window
+    Open {
+        #[arg(required_unless_present = "dir")]
+        id: Option<String>,
+        /// Start a chat in this folder instead, as `sennight DIR` does
+        #[arg(long, value_name = "D", value_hint = ValueHint::DirPath, conflicts_with = "id")]
+        dir: Option<PathBuf>,
+    },
     /// Ask an agent something, and stream the reply
     Ask(Ask),
     /// Run any command in a space of its own, then purge it
@@ -106,27 +150,32 @@ pub enum Command {
     /// Print a saved chat, or an Earlier one
     Show { id: String },
     /// Rename a chat
-    Rename { id: Uuid, name: String },
-    /// Keep a chat, so that it never expires
+    Rename { id: Prefix, name: String },
+    /// Keep chats, so that they never expire
     Keep {
-        id: Uuid,
-        /// Make it a quick chat again, with a new week
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<Prefix>,
+        /// Make them quick chats again, with a new week
         #[arg(long)]
         undo: bool,
     },
-    /// Take a chat out of the tabs. It never expires
+    /// Take chats out of the tabs. They never expire
     Archive {
-        id: Uuid,
-        /// Bring it back
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<Prefix>,
+        /// Bring them back
         #[arg(long)]
         undo: bool,
     },
     /// Print a saved chat, or an Earlier one, as Markdown
     Export { id: String },
-    /// Delete a chat at once, with the agent's records and its scratch folder
-    Delete { id: Uuid },
+    /// Delete chats at once, with the agents' records and their scratch folders
+    Delete {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<Prefix>,
+    },
     /// Purge a space at once. An incognito space's window closes
-    Purge { space: Uuid },
+    Purge { space: Prefix },
     /// Delete every quick chat that has been idle for over seven days, at once
     Sweep,
     /// List other programs' agent chats on this device, or search them and the saved ones
@@ -205,25 +254,32 @@ pub enum AgentsCommand {
   sennight ask --agent codex \"Write a regex for ISO dates\"
   sennight ask --dir . --allow \"Run the tests and explain the first failure\"
   sennight ask --incognito - < secrets.env
-  sennight ask --chat 7c9e6679-7425-40de-944b-e07fc1f90ae7 \"And in Python?\"")]
+  sennight ask -c and in Python")]
 pub struct Ask {
     /// The message. Piped input is sent after it, or alone with -
-    pub prompt: String,
+    #[arg(required = true)]
+    pub prompt: Vec<String>,
     /// The agent to ask
     #[arg(long, value_name = "A")]
     pub agent: Option<String>,
     /// Work in this folder, which is never deleted
     #[arg(long, value_name = "D", value_hint = ValueHint::DirPath)]
     pub dir: Option<PathBuf>,
+    /// The model, by its id or a part of its name
+    #[arg(long, value_name = "M")]
+    pub model: Option<String>,
+    /// Continue the latest chat
+    #[arg(short = 'c', long = "continue", conflicts_with_all = ["chat", "agent", "dir", "kind", "space", "incognito", "from"])]
+    pub latest: bool,
     /// The kind of saved chat. Only a quick one expires
     #[arg(long, value_name = "K", conflicts_with_all = ["space", "incognito"])]
     pub kind: Option<KindName>,
     /// Continue this chat
     #[arg(long, value_name = "ID", conflicts_with_all = ["agent", "dir", "kind", "space", "incognito", "from"])]
-    pub chat: Option<Uuid>,
+    pub chat: Option<Prefix>,
     /// Start a new chat in this incognito window
     #[arg(long, value_name = "ID", conflicts_with = "incognito")]
-    pub space: Option<Uuid>,
+    pub space: Option<Prefix>,
     /// Use a space for this turn alone, and purge it before returning
     #[arg(long)]
     pub incognito: bool,

@@ -1,5 +1,6 @@
 //! `ask`: one turn, streamed.
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use engine::socket::Connection;
@@ -10,18 +11,19 @@ use os::paths::Paths;
 use super::args::Ask;
 use super::output::{self, Output, confirm, note};
 use super::plain::Plain;
-use super::{absolute, connect, prompt};
+use super::{absolute, connect, ids, prompt};
 use crate::process;
 
 pub async fn ask(paths: &Paths, ask: Ask, out: Output) -> Result<ExitCode> {
-    let text = prompt::read(&ask.prompt)?;
+    let text = prompt::read(&ask.prompt.join(" "))?;
+    let named = ask.space.as_ref().map(|space| space.space(paths)).transpose()?;
     let inside = Enclosing::of_this_process(paths).space();
-    let joined = inside.or(ask.space).filter(|_| !ask.incognito);
+    let joined = inside.or(named).filter(|_| !ask.incognito);
     let mut engine = connect::owner(paths, joined).await?;
     let own: Option<SpaceId> =
         if ask.incognito { engine.call(Request::SpaceOpen {}).await? } else { None };
 
-    let outcome = turn(&mut engine, &ask, text, own.or(ask.space).or(joined), out).await;
+    let outcome = turn(&mut engine, &ask, text, own.or(named).or(joined), out).await;
     let Some(space) = own else { return outcome };
     let receipt = engine.call(Request::WorkspacePurge { workspace_id: space.to_string() }).await;
     let purged = receipt.map(|receipt| output::report(&[receipt]));
@@ -35,16 +37,22 @@ async fn turn(
     space: Option<SpaceId>,
     out: Output,
 ) -> Result<ExitCode> {
-    let interrupted = process::termination()?;
-    let chat = match ask.chat {
-        Some(chat) => chat,
-        None => {
-            let (agent, dir, from) =
-                (ask.agent.clone(), absolute(ask.dir.clone())?, ask.from.clone());
-            let kind = ask.kind.map(Kind::from);
-            engine.call::<Chat>(Request::ChatCreate { agent, dir, kind, space, from }).await?.id
-        }
+    let mut interrupted = std::pin::pin!(process::termination()?);
+    let chat = match &ask.chat {
+        Some(prefix) => prefix.chat(engine).await?,
+        None if ask.latest => ids::latest(engine).await?,
+        None => create(engine, ask, space).await?,
     };
+    if let Some(model) = ask.model.clone() {
+        let chosen = tokio::select! {
+            chosen = engine.call::<()>(Request::ChatSetModel { chat, model }) => chosen,
+            () = &mut interrupted => Err(Error::failed("Nothing was sent.")),
+        };
+        if chosen.is_err() && ask.chat.is_none() && !ask.latest {
+            drop(engine.call::<Receipt>(Request::ChatDelete { chat }).await);
+        }
+        chosen?;
+    }
     let turn: u64 = engine.call(Request::ChatSend { chat, text, attachments: None }).await?;
     let mut reply = String::new();
     let followed = tokio::select! {
@@ -69,6 +77,24 @@ async fn turn(
         String::new,
     )?;
     Ok(output::exit_code(stop_reason != "cancelled"))
+}
+
+async fn create(engine: &mut Connection, ask: &Ask, space: Option<SpaceId>) -> Result<ChatId> {
+    let (agent, dir, kind) =
+        (ask.agent.clone(), absolute(ask.dir.clone())?, ask.kind.map(Kind::from));
+    let from = match ask.from.clone() {
+        Some(id) => Some(ids::saved_or_earlier(engine, id).await?),
+        None => None,
+    };
+    let chat: Chat = engine.call(Request::ChatCreate { agent, dir, kind, space, from }).await?;
+    let is_in_repository = || {
+        let here = std::env::current_dir().unwrap_or_default();
+        here.ancestors().any(|folder| folder.join(".git").exists())
+    };
+    if chat.scratch && std::io::stderr().is_terminal() && is_in_repository() {
+        note("· Working in a scratch folder, not in this repository. Add `--dir .` to work here.");
+    }
+    Ok(chat.id)
 }
 
 /// Returns the stop reason.

@@ -2,17 +2,21 @@
 
 use std::io::IsTerminal;
 use std::mem::replace;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use engine::socket::Connection;
 use jiff::Timestamp;
 use model::text::{counted, short_line};
 use model::{
-    Chat, ChatId, ChatView, Error, Exported, Kind, Request, Result, Role, Shown, TimeLeft,
+    Chat, ChatId, ChatView, Error, Exported, Kind, Receipt, Request, Result, Role, Shown, TimeLeft,
 };
+use os::paths::Paths;
 
+use super::ids::{self, Prefix};
 use super::output::{Output, confirm, json, note, table, write};
 use super::plain::plain;
+use super::{connect, display};
 
 pub async fn list(
     mut engine: Connection,
@@ -25,13 +29,38 @@ pub async fn list(
     out.result(&chats, || table(&chats.iter().map(row).collect::<Vec<_>>()))
 }
 
-pub async fn change(mut engine: Connection, request: Request, out: Output) -> Result<ExitCode> {
-    let chat: Chat = engine.call(request).await?;
-    out.result(&chat, || table(&[row(&chat)]))
+pub async fn change(
+    mut engine: Connection,
+    prefixes: &[Prefix],
+    request: impl Fn(ChatId) -> Request,
+    out: Output,
+) -> Result<ExitCode> {
+    let mut chats: Vec<Chat> = Vec::new();
+    for id in ids::chats(&mut engine, prefixes).await? {
+        chats.push(engine.call(request(id)).await?);
+    }
+    let rows = || table(&chats.iter().map(row).collect::<Vec<_>>());
+    if prefixes.len() == 1 { out.result(&chats[0], rows) } else { out.result(&chats, rows) }
+}
+
+pub async fn open(
+    paths: &Paths,
+    mut id: Option<String>,
+    dir: Option<PathBuf>,
+    out: Output,
+) -> Result<ExitCode> {
+    let display = Some(display::own()?);
+    let mut engine = connect::engine(paths).await?;
+    if let Some(given) = id {
+        id = Some(ids::saved_or_earlier(&mut engine, given).await?);
+    }
+    let chat: String = engine.call(Request::WindowOpen { id, dir, display }).await?;
+    out.result(&serde_json::json!({"chat": chat}), String::new)
 }
 
 /// It prints each piece as it comes, so a chat of any size takes little memory.
 pub async fn show(mut engine: Connection, id: String, out: Output) -> Result<ExitCode> {
+    let id = ids::saved_or_earlier(&mut engine, id).await?;
     let (mut start, mut separator, mut notices) = (None, "", Vec::new());
     loop {
         let shown: Shown = engine.call(Request::ChatShow { id: id.clone(), start }).await?;
@@ -66,6 +95,7 @@ pub async fn show(mut engine: Connection, id: String, out: Output) -> Result<Exi
 }
 
 pub async fn export(mut engine: Connection, id: String, out: Output) -> Result<ExitCode> {
+    let id = ids::saved_or_earlier(&mut engine, id).await?;
     let mut cursor = None;
     loop {
         let Exported { markdown, next } =
@@ -85,17 +115,27 @@ pub async fn export(mut engine: Connection, id: String, out: Output) -> Result<E
     }
 }
 
-pub async fn delete(mut engine: Connection, chat: ChatId, out: Output) -> Result<ExitCode> {
-    if std::io::stdin().is_terminal()
-        && let Ok(view) = engine.call::<ChatView>(Request::ChatOpen { chat }).await
-        && view.has_files
-    {
-        let question = format!("Delete the chat, and its files in {}?", view.chat.folder.display());
-        if confirm(&question, false) != Some(true) {
-            return Err(Error::failed("Nothing was deleted."));
+pub async fn delete(mut engine: Connection, prefixes: &[Prefix], out: Output) -> Result<ExitCode> {
+    let chats = ids::chats(&mut engine, prefixes).await?;
+    for &chat in chats.iter().filter(|_| std::io::stdin().is_terminal()) {
+        if let Ok(view) = engine.call::<ChatView>(Request::ChatOpen { chat }).await
+            && view.has_files
+        {
+            let folder = view.chat.folder.display();
+            if confirm(&format!("Delete the chat, and its files in {folder}?"), false) != Some(true)
+            {
+                return Err(Error::failed("Nothing was deleted."));
+            }
         }
     }
-    out.receipt(&engine.call(Request::ChatDelete { chat }).await?)
+    let mut all: Receipt = engine.call(Request::ChatDelete { chat: chats[0] }).await?;
+    for &chat in &chats[1..] {
+        match engine.call(Request::ChatDelete { chat }).await {
+            Ok(receipt) => all.add(receipt),
+            Err(error) => all.fail(chat.to_string(), error),
+        }
+    }
+    out.receipt(&all)
 }
 
 pub async fn remove_agent(mut engine: Connection, name: String, out: Output) -> Result<ExitCode> {

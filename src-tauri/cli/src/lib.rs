@@ -12,6 +12,7 @@ mod doctor;
 mod earlier;
 mod held;
 mod host;
+mod ids;
 mod launch;
 mod logging;
 mod output;
@@ -41,7 +42,18 @@ pub use programs::launcher;
 
 pub fn main() -> ExitCode {
     process::prepare();
-    exit(dispatch(Cli::parse()))
+    let words: Vec<_> = std::env::args_os().collect();
+    let wants_json = words.iter().take_while(|word| *word != "--").any(|word| word == "--json");
+    let cli = Cli::read(words).unwrap_or_else(|mistake| {
+        if mistake.use_stderr() {
+            let said = mistake.to_string();
+            let cause = said.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+            Output { json: wants_json }.failure(&model::Error::invalid(cause));
+        }
+        mistake.exit()
+    });
+    let out = Output { json: cli.json };
+    exit(dispatch(cli).inspect_err(|error| out.failure(error)))
 }
 
 /// The main function of `sennight-desktop`.
@@ -127,6 +139,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
                 .await?;
             out.result(&serde_json::json!({"space": space}), || format!("{space}\n"))
         }
+        Command::Open { id, dir } => chats::open(paths, id, absolute(dir)?, out).await,
         Command::Ask(ask) => ask::ask(paths, ask, out).await,
         Command::Held { command } => held::held(engine().await?, command, out).await,
         Command::Outside { words } => match layer::enclosing() {
@@ -136,18 +149,21 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
         Command::List { all, expiring } => chats::list(engine().await?, all, expiring, out).await,
         Command::Show { id } => chats::show(engine().await?, id, out).await,
         Command::Rename { id, name } => {
-            chats::change(engine().await?, Request::ChatRename { chat: id, name }, out).await
+            let rename = |chat| Request::ChatRename { chat, name: name.clone() };
+            chats::change(engine().await?, &[id], rename, out).await
         }
-        Command::Keep { id, undo } => {
-            chats::change(engine().await?, Request::ChatKeep { chat: id, keep: !undo }, out).await
+        Command::Keep { ids, undo } => {
+            let keep = |chat| Request::ChatKeep { chat, keep: !undo };
+            chats::change(engine().await?, &ids, keep, out).await
         }
-        Command::Archive { id, undo } => {
-            chats::change(engine().await?, Request::ChatArchive { chat: id, archive: !undo }, out)
-                .await
+        Command::Archive { ids, undo } => {
+            let archive = |chat| Request::ChatArchive { chat, archive: !undo };
+            chats::change(engine().await?, &ids, archive, out).await
         }
         Command::Export { id } => chats::export(engine().await?, id, out).await,
-        Command::Delete { id } => chats::delete(engine().await?, id, out).await,
+        Command::Delete { ids } => chats::delete(engine().await?, &ids, out).await,
         Command::Purge { space } => {
+            let space = space.space(paths)?;
             let request = Request::WorkspacePurge { workspace_id: space.to_string() };
             out.receipt(&connect::owner(paths, Some(space)).await?.call(request).await?)
         }

@@ -24,6 +24,11 @@ impl Output {
         Ok(ExitCode::SUCCESS)
     }
 
+    /// The words go to stderr either way.
+    pub fn failure(self, error: &model::Error) {
+        drop(self.result(&serde_json::json!({"error": error}), String::new));
+    }
+
     pub fn receipt(self, receipt: &Receipt) -> Result<ExitCode> {
         self.result(receipt, || format!("{}\n{}", receipt.summary(), remarks(receipt)))?;
         Ok(report_failures(std::slice::from_ref(receipt)))
