@@ -44,7 +44,16 @@
     return Boolean(inTerminal) && !mac && !event.shiftKey && /^[a-z]$/i.test(event.key);
   }
 
+  /**
+   * WebKitGTK hands a key that the page left alone back to its window. If that has hidden meanwhile,
+   * it takes the next key for that one, and the next question would lose its first letter.
+   */
+  function keepInPage(event: KeyboardEvent) {
+    event.preventDefault();
+  }
+
   function onShortcut(event: KeyboardEvent) {
+    if (["Control", "Alt", "Shift", "Meta", "Super"].includes(event.key)) return keepInPage(event);
     if (!(event.ctrlKey || event.metaKey || event.key === "F2")) return;
     if (overlays.modal || belongsToTerminal(event)) return;
     if (event.target instanceof Element && event.target.matches("[data-recording]")) return;
@@ -62,6 +71,7 @@
     if (event.key !== "Escape" || event.defaultPrevented || isComposing(event)) return;
     // A held key would stop the reply, and then hide it.
     if (overlays.modal || event.repeat) return;
+    keepInPage(event);
     const failure = overlays.toasts.findLast(({ failed }) => failed);
     if (overlays.menu) overlays.menu = undefined;
     else if (workspace.conversation && workspace.chat?.running) void stop(workspace.conversation);
