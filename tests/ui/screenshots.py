@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 from harness import INCOGNITO_TITLE, MAIN_TITLE, Desktop, Sandbox, isolate, mock_model, wait_for
-from harness.page import Page
+from harness.page import HOME, Page
 from harness.transcripts import Transcript
-from harness.webdriver import ESCAPE
+from harness.webdriver import DOWN, ESCAPE, SHIFT
 from leaked import keys
 
 BEFORE = "def fetch(url):\n    response = get(url)\n    return response.json()\n"
@@ -68,7 +68,7 @@ def play(box):
 
 
 def photograph(folder, scheme):
-    with Sandbox() as box, Desktop(box, size="1400x1500") as desktop:
+    with Sandbox() as box, Desktop(box, size="1900x1500") as desktop:
         box.env.update(GDK_SCALE="2", SHELL="/bin/bash")
         box.env["GTK_THEME"] = "Adwaita:dark" if scheme == "dark" else "Adwaita"
         box.write(".bashrc", r"PS1='\[\e[32m\]\W\[\e[0m\] $ '")
@@ -191,6 +191,24 @@ def photograph(folder, scheme):
         shot("expires")
         page.menu("Expiring soon")
         shot("expiring")
+        page.press(ESCAPE)
+        for question in list(REPLIES)[2:]:
+            box.ask(question)
+        box.sennight("keep", box.ask(next(iter(REPLIES)))["chat"])
+        page.shortcut("l")
+        page.press(SHIFT, DOWN)
+        shot("all-chats")
+        for _ in range(5):
+            page.shortcut("=")
+        shot("all-chats-zoom")
+        page.shortcut("0")
+        desktop.tool("xdotool", "windowmove", window, 0, 0, "windowsize", window, 1800, 1240)
+        page.button("Undo my", "nav[aria-label=Chats] li:last-child")
+        page.wait_reply("git revert")
+        page.shortcut("l")
+        page.press(HOME)
+        page.press(SHIFT, DOWN)
+        shot("sidebar")
 
         box.quit()
         box.env["PATH"] = f"{box.bin}:/usr/bin:/bin"
