@@ -24,6 +24,9 @@ const SESSION: Duration = Duration::from_secs(90);
 const SIGN_IN: Duration = Duration::from_secs(600);
 const CLOSE: Duration = Duration::from_millis(500);
 
+/// With the second, a command's output arrives as it is written.
+const EXTENSIONS: [&str; 2] = ["terminal-auth", "terminal_output_delta"];
+
 /// A part of a prompt.
 pub enum Block {
     Text(String),
@@ -98,7 +101,12 @@ impl Peer {
             .auth(v1::AuthCapabilities::new().terminal(true))
             .elicitation(forms_and_links)
             .session(v1::ClientSessionCapabilities::new().notices(v1::NoticeCapabilities::new()))
-            .meta(v1::Meta::from_iter([("terminal-auth".to_owned(), true.into())]));
+            .meta(
+                EXTENSIONS
+                    .map(|name| (name.to_owned(), true.into()))
+                    .into_iter()
+                    .collect::<v1::Meta>(),
+            );
         let params = v1::InitializeRequest::new(ProtocolVersion::V1)
             .client_info(
                 v1::Implementation::new("sennight", env!("CARGO_PKG_VERSION")).title("Sennight"),
@@ -191,8 +199,7 @@ impl Peer {
         Ok(updates::options(&answer))
     }
 
-    /// Returns the stop reason.
-    pub async fn prompt(&self, blocks: Vec<Block>) -> Result<String> {
+    fn request(&self, blocks: Vec<Block>) -> v1::PromptRequest {
         let block = |block| match block {
             Block::Text(text) => v1::ContentBlock::Text(v1::TextContent::new(text)),
             Block::Image { mime, base64 } => {
@@ -202,10 +209,26 @@ impl Peer {
                 v1::ContentBlock::ResourceLink(v1::ResourceLink::new(name, self.link_to(&path)))
             }
         };
-        let params =
-            v1::PromptRequest::new(self.session_id(), blocks.into_iter().map(block).collect());
+        v1::PromptRequest::new(self.session_id(), blocks.into_iter().map(block).collect())
+    }
+
+    pub fn can_steer(&self) -> bool {
+        self.greeting.said.get().is_some_and(|said| said["_meta"]["steering"]["supported"] == true)
+    }
+
+    /// Returns whether the running turn took the message. If not, the agent has not kept it.
+    pub async fn steer(&self, blocks: Vec<Block>) -> Result<bool> {
+        let mut params = json!(self.request(blocks));
+        // Otherwise an idle agent starts a turn whose end we would never hear of.
+        params["_meta"] = json!({"steering": {"idleBehavior": "promptRequired"}});
+        let answer = self.call_within(HANDSHAKE, "_session/steering", params).await?;
+        Ok(answer["outcome"] == "injected" || answer["outcome"] == "startedNewTurn")
+    }
+
+    /// Returns the stop reason.
+    pub async fn prompt(&self, blocks: Vec<Block>) -> Result<String> {
         *self.called_on.lock() = Some(Instant::now());
-        let answer = self.call("session/prompt", params).await?;
+        let answer = self.call("session/prompt", self.request(blocks)).await?;
         let reason = string(&answer["stopReason"]).unwrap_or_else(|| "end_turn".to_owned());
         self.called_on.lock().take_if(|_| reason != "cancelled");
         Ok(reason)

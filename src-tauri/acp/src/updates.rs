@@ -59,10 +59,12 @@ impl ToolChange {
     pub fn apply(self, tool: &mut Tool) {
         tool.id = self.id();
         let (fields, meta) = (self.0.fields, self.0.meta.unwrap_or_default());
-        // Codex streams a command's output in this extension, and nowhere else.
-        if let Some(more) =
-            meta.get("terminal_output_delta").and_then(|delta| delta["data"].as_str())
-        {
+        // A command's output comes in this extension, and nowhere else: all of it, or more of it.
+        let output = |key: &str| meta.get(key).and_then(|output| output["data"].as_str());
+        if let Some(all) = output("terminal_output") {
+            tool.content = vec![ToolContent::Text { text: cut(all) }];
+        }
+        if let Some(more) = output("terminal_output_delta") {
             match tool.content.last_mut() {
                 Some(ToolContent::Text { text }) if text.len() > ENTRY_BYTES => {}
                 Some(ToolContent::Text { text }) => *text = cut(&(text.clone() + more)),
@@ -78,12 +80,18 @@ impl ToolChange {
             tool.kind = "other".to_owned();
         }
         tool.status = match (tool.status, fields.status.and_then(same)) {
-            // ACP has no status for a rejected call, so agents report it as failed.
+            // ACP has no status for these, so agents report them as failed.
             (Status::Rejected, Some(Status::Failed)) => Status::Rejected,
+            (Status::Stopped, new) if new != Some(Status::Completed) => Status::Stopped,
             (old, new) => new.unwrap_or(old),
         };
         if let Some(input) = fields.raw_input.as_ref().and_then(describe_input) {
             tool.input = Some(cut(&input));
+        }
+        if let Some(input) = fields.raw_input.as_ref().filter(|_| tool.kind == "execute") {
+            let first = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str().map(cut));
+            tool.purpose = first(&["description", "justification"]).or(tool.purpose.take());
+            tool.folder = first(&["cwd", "workdir", "dir_path"]).or(tool.folder.take());
         }
         if let Some(locations) = fields.locations {
             tool.paths = locations.iter().map(|at| at.path.display().to_string()).collect();
@@ -185,7 +193,18 @@ pub fn options(answer: &Value) -> Vec<SessionOption> {
             options.push(SessionOption { id, name, category, value, choices: choices.collect() });
         }
     }
+    let models = options.iter_mut().filter(|option| option.category.as_deref() == Some("model"));
+    models.flat_map(|option| &mut option.choices).for_each(name_the_default);
     options
+}
+
+/// A model that is only called "Default" has its own name at the start of its description.
+fn name_the_default(model: &mut Choice) {
+    let said = model.description.as_deref().and_then(|said| said.split(" · ").next());
+    if let Some(name) = said.filter(|name| model.name.starts_with("Default") && name.len() <= 30) {
+        model.name = format!("{name} (default)");
+        model.description.take_if(|said| !said.contains(" · "));
+    }
 }
 
 pub fn choice(from: &Value, value_key: &str, name_key: &str) -> Option<Choice> {
@@ -219,6 +238,7 @@ fn content(content: acp::ToolCallContent) -> Option<ToolContent> {
             path: diff.path.display().to_string(),
             old_text: diff.old_text,
             new_text: diff.new_text,
+            line: None,
         }),
         _ => None,
     }

@@ -14,6 +14,7 @@ use tauri_plugin_dialog::{DialogExt, FileDialogBuilder, FilePath};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::oneshot;
 
+use super::open_file::open_file;
 use super::page::Page;
 use super::protocol::{DesktopInfo, DesktopRequest, TimesLeft, WindowCommand};
 use super::shell::{Attempt, Shell};
@@ -60,6 +61,10 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
         DesktopRequest::OpenFolder { chat } => {
             let view: ChatView = page.engine.call(Request::ChatOpen { chat }).await?;
             json!(open(os::files::plain(fs_err::canonicalize(view.chat.folder)?))?)
+        }
+        DesktopRequest::OpenFile { path } => json!(open_file(&path)?),
+        DesktopRequest::Widen { factor } => {
+            json!(widen(&window, factor).attempt("Could not widen the window")?)
         }
         DesktopRequest::PickFolder {} => {
             let folder = choose(&window, "Choose a folder", |it, done| it.pick_folder(done));
@@ -116,6 +121,21 @@ fn link(text: &str) -> Result<Url> {
 
 fn open(target: impl AsRef<OsStr>) -> Result<()> {
     open::that_detached(target).context("Could not start a program to open it")
+}
+
+fn widen(window: &WebviewWindow, factor: f64) -> tauri::Result<()> {
+    let (Some(screen), false) = (window.current_monitor()?, window.is_maximized()?) else {
+        return Ok(());
+    };
+    let (area, mut size, mut place) =
+        (screen.work_area(), window.inner_size()?, window.outer_position()?);
+    size.width = ((f64::from(size.width) * factor.max(1.0)).ceil() as u32).min(area.size.width);
+    let furthest = area.position.x + (area.size.width - size.width) as i32;
+    if place.x > furthest {
+        place.x = furthest;
+        window.set_position(place)?;
+    }
+    window.set_size(size)
 }
 
 async fn export(window: &WebviewWindow, page: &Page, id: String) -> Result<Option<PathBuf>> {

@@ -9,6 +9,7 @@ mod commands;
 mod events;
 mod icons;
 mod notifications;
+mod open_file;
 mod page;
 mod place;
 mod platform;

@@ -43,6 +43,14 @@ pub enum DesktopRequest {
     OpenFolder {
         chat: ChatId,
     },
+    /// Opens a file in the user's program for it, or else shows its folder. It never runs one.
+    OpenFile {
+        path: PathBuf,
+    },
+    /// Makes this window wider by a factor, as far as its screen allows.
+    Widen {
+        factor: f64,
+    },
     /// Returns a path, or null.
     PickFolder {},
     /// Returns paths.
@@ -72,6 +80,8 @@ impl DesktopRequest {
             | Self::CloseWindow {}
             | Self::OpenLink { .. }
             | Self::OpenFolder { .. }
+            | Self::OpenFile { .. }
+            | Self::Widen { .. }
             | Self::PickFolder {}
             | Self::PickFiles {}
             | Self::Export { .. }

@@ -26,6 +26,14 @@ data! {
         pub status: Status,
         /// The exact command, or else the tool's arguments as JSON.
         pub input: Option<String>,
+        /// The agent's own words for what a command is for.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub purpose: Option<String>,
+        /// Where a command starts, if the agent says.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub folder: Option<String>,
         pub paths: Vec<String>,
         pub content: Vec<ToolContent>,
     }
@@ -40,12 +48,15 @@ data! {
         Failed,
         /// The user did not allow it.
         Rejected,
+        /// The user stopped the turn first.
+        Stopped,
     }
 
     #[serde(tag = "type", rename_all = "snake_case")]
     pub enum ToolContent {
         Text { text: String },
-        Diff { path: String, old_text: Option<String>, new_text: String },
+        /// Of a whole file or of a part, which starts at `line` if that is known.
+        Diff { path: String, old_text: Option<String>, new_text: String, line: Option<usize> },
     }
 
     pub struct PlanStep {

@@ -3,6 +3,7 @@
 //! **Invariant:** plain data. Nothing here reads a file, a variable or the clock.
 
 mod agent;
+mod changes;
 mod chat;
 mod earlier;
 mod entry;
@@ -17,6 +18,7 @@ pub mod text;
 mod time_left;
 
 pub use agent::*;
+pub use changes::*;
 pub use chat::*;
 pub use earlier::*;
 pub use entry::*;

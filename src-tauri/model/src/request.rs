@@ -81,6 +81,17 @@ methods! {
     ChatRetry { chat: ChatId } -> ();
     /// Takes a queued message back and returns its text.
     ChatUnqueue { chat: ChatId, turn: u64 } -> String;
+    /// Gives a queued message to the running turn, if the agent can take it. While the agent waits
+    /// for permission, it rejects that step and ends the turn, and the message goes next.
+    ChatSteer { chat: ChatId, turn: u64 } -> ();
+    /// Copies a chat as it was before the entry with this index, and starts its agent.
+    ChatFork { chat: ChatId, before: usize } -> Chat;
+    /// It changes nothing in the chat's folder.
+    ChatChanges { chat: ChatId } -> Changes;
+    /// An image file of up to 5 MB, as a `data:` address.
+    ChatImage { chat: ChatId, path: PathBuf } -> Option<String>;
+    /// Likewise, an image that was sent with a message.
+    ChatSentImage { chat: ChatId, entry: usize, position: usize } -> Option<String>;
     ChatAnswer { chat: ChatId, request: u64, answer: Answer } -> ();
     ChatSetOption { chat: ChatId, option: String, value: String } -> ();
     /// Starts the agent, and picks the model of this id or name among those that it offers.
@@ -175,8 +186,8 @@ methods! {
         saved: Option<bool>,
         filter: Option<EarlierFilter>
     } -> EarlierList;
-    /// The index of the first entry that shows `text`, in a chat or an Earlier one.
-    ChatFind { id: String, text: String } -> Option<usize>;
+    /// The indexes of the entries that show `text`, in a chat or an Earlier one.
+    ChatFind { id: String, text: String } -> Vec<usize>;
     /// Reads a chat; with no range, its last entries. Read again on `earlier_changed`.
     EarlierRead { id: String, start: Option<usize>, end: Option<usize> } -> EarlierView;
     /// Each id is an Earlier chat's or a saved one's, or the start of just one.

@@ -12,6 +12,8 @@ data! {
         pub problem: Option<Error>,
         /// Messages waiting for the running turn. They go in order, however that turn ends.
         pub queue: Vec<Queued>,
+        /// The agent can take a message into its running turn.
+        pub can_steer: bool,
         pub requests: Vec<AgentRequest>,
         /// The agent's models, modes and other choices.
         pub options: Vec<SessionOption>,

@@ -1,6 +1,8 @@
 //! Finding text, and putting it into a line for people to read.
 
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
 
@@ -50,13 +52,19 @@ pub fn texts_in(entry: &Entry) -> Vec<&String> {
         Entry::Tool(tool) => {
             let outputs = tool.content.iter().flat_map(|content| match content {
                 ToolContent::Text { text } => vec![text],
-                ToolContent::Diff { path, old_text, new_text } => {
+                ToolContent::Diff { path, old_text, new_text, .. } => {
                     [path, new_text].into_iter().chain(old_text).collect()
                 }
             });
             tool.input.iter().chain(outputs).chain([&tool.title]).collect()
         }
     }
+}
+
+/// A command's output as it reads, for a search that runs across a change of colour.
+pub fn without_colours(text: &str) -> Cow<'_, str> {
+    static CODE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]").ok());
+    CODE.as_ref().map_or(text.into(), |code| code.replace_all(text, ""))
 }
 
 /// Without line breaks, or the control characters that a terminal would obey.

@@ -25,13 +25,16 @@ import {
   Settings,
   ShieldOff,
   SquareTerminal,
+  TextSearch,
   Trash2,
   X,
   ZoomIn,
   ZoomOut,
 } from "lucide";
 import { desktop, engine, incognito } from "../lib/ipc";
+import { mac } from "../lib/keys";
 import type { Chat } from "../lib/types";
+import { finder } from "../state/finder.svelte";
 import { type Action, type MenuSection, overlays } from "../state/overlays.svelte";
 import { system } from "../state/system.svelte";
 import { workspace } from "../state/workspace.svelte";
@@ -104,6 +107,35 @@ export function chatActions(chat: Chat): Action[] {
   ]);
 }
 
+/** Ways to look into what is on screen. */
+function viewActions(): Action[] {
+  const { chat, conversation, view } = workspace;
+  const changes = chat && !chat.empty && conversation?.changes;
+  const find = () => {
+    if (changes) changes.shown = false;
+    if (view.id) finder.open(view.id);
+  };
+  return present([
+    (Boolean(changes) || view.type === "terminal" || view.type === "watch") && {
+      label: "Find",
+      icon: TextSearch,
+      shortcut: view.type === "terminal" && !mac ? "Mod+Shift+F" : "Mod+F",
+      run: find,
+    },
+    changes
+      ? {
+          label: "Changes",
+          icon: FileDiff,
+          shortcut: "Mod+G",
+          run: () => {
+            changes.shown = !changes.shown;
+            workspace.focus();
+          },
+        }
+      : false,
+  ]);
+}
+
 export function windowMenu(): MenuSection[] {
   const { chat, conversation, view } = workspace;
   const create = present([
@@ -129,6 +161,7 @@ export function windowMenu(): MenuSection[] {
     },
   ]);
   const current = present([
+    ...viewActions(),
     conversation !== undefined &&
       !chat?.empty && {
         label: "Copy last answer",

@@ -3,10 +3,10 @@
 import { size } from "../lib/format";
 import { engine, type Params } from "../lib/ipc";
 import { PROMPT_LIMIT_BYTES, promptBytes, readAttachment } from "../lib/prompt";
-import type { Attachment } from "../lib/types";
+import type { Attachment, Entry } from "../lib/types";
 import type { Conversation } from "../state/conversation.svelte";
 import type { Draft } from "../state/draft.svelte";
-import { report } from "../state/overlays.svelte";
+import { report, toast } from "../state/overlays.svelte";
 import { whenLoaded, workspace } from "../state/workspace.svelte";
 
 /** The chat that each draft is getting, while it is being made or replaced. */
@@ -55,10 +55,47 @@ export function edited(): void {
   }
 }
 
+/** Goes on in a copy of the chat, with another agent. The draft moves there. */
+function carryOver({ id, draft }: Conversation, agent: string): Promise<string> {
+  const copying = engine("chat_create", { from: id, agent }).then((copy) => {
+    workspace.add(copy);
+    if (workspace.view.id !== id) return copy.id;
+    const { text, attachments } = draft.take();
+    workspace.show({ type: "chat", id: copy.id });
+    workspace.draft.prepend(text, attachments);
+    return copy.id;
+  });
+  return expectChat(draft, copying);
+}
+
+/** Opens a copy of the chat up to one of its messages, with that message as the draft. */
+export async function editAsFork(
+  chat: string,
+  index: number,
+  { text, attachments: names }: Extract<Entry, { type: "user" }>,
+): Promise<void> {
+  const [images, lost]: [Attachment[], string[]] = [[], []];
+  for (const [position, name] of names.entries()) {
+    const url = await engine("chat_sent_image", { chat, entry: index, position });
+    const [, mime, data] = url?.split(/^data:|;base64,/) ?? [];
+    if (mime && data) images.push({ type: "data", name, mime, data });
+    else lost.push(name);
+  }
+  const fork = await engine("chat_fork", { chat, before: index });
+  workspace.add(fork);
+  workspace.show({ type: "chat", id: fork.id });
+  workspace.draft.prepend(text, images);
+  if (lost.length) toast({ text: `Attach again if you need it: ${lost.join(", ")}` });
+}
+
 /** Until an agent has answered, the choice replaces this chat. After that it starts another. */
 export async function choose(choice: { agent?: string; dir?: string; scratch?: boolean }) {
   await arriving.get(workspace.draft)?.catch(() => {});
   const { chat, conversation } = workspace;
+  if (choice.agent && conversation?.entries.answered) {
+    await carryOver(conversation, choice.agent);
+    return;
+  }
   if (!chat || !conversation || conversation.entries.answered) {
     const dir = chat?.scratch || choice.scratch ? undefined : chat?.folder;
     workspace.show({ type: "new" });
@@ -89,8 +126,11 @@ function refuseIfTooLarge(bytes: number): void {
 /** What to do with the secrets in a message. */
 export type KeyChoice = "file" | "typed";
 
-/** With no choice, a message that holds a secret returns to the draft with an offer. */
-export async function send(choice?: KeyChoice): Promise<void> {
+/**
+ * With no choice, a message that holds a secret returns to the draft with an offer.
+ * With `steer`, it goes to the running turn if it can.
+ */
+export async function send(choice?: KeyChoice, steer = false): Promise<void> {
   const { draft } = workspace;
   if (draft.blank) return;
   refuseIfTooLarge(promptBytes(draft.text, draft.attachments));
@@ -112,6 +152,8 @@ export async function send(choice?: KeyChoice): Promise<void> {
       if (attachments.length && workspace.chats.get(chat)?.running) {
         queuedAttachments.set(`${chat} ${turn}`, attachments);
       }
+      // The message is safe in the queue, whatever comes of this.
+      if (steer) engine("chat_steer", { chat, turn }).catch(report);
     } catch (error) {
       draft.prepend(text, attachments);
       throw error;

@@ -1,12 +1,23 @@
 <script lang="ts">
   import { ClipboardList, File, type IconNode, Image, X } from "lucide";
   import { baseName, size } from "../lib/format";
+  import { engine } from "../lib/ipc";
+  import { isImage } from "../lib/paths";
+  import type { Attachment } from "../lib/types";
   import type { Draft } from "../state/draft.svelte";
   import { workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
   import IconButton from "../widgets/IconButton.svelte";
+  import Thumbnail from "../widgets/Thumbnail.svelte";
 
   let { draft }: { draft: Draft } = $props();
+
+  const chat = $derived(workspace.chat?.id);
+
+  async function picture(file: Attachment): Promise<string | null> {
+    if (file.type === "data") return `data:${file.mime};base64,${file.data}`;
+    return chat ? engine("chat_image", { chat, path: file.path }) : null;
+  }
 
   function remove(list: "pastes" | "attachments", index: number) {
     if (list === "pastes") draft.pastes = draft.pastes.toSpliced(index, 1);
@@ -16,9 +27,16 @@
   }
 </script>
 
-{#snippet chip(icon: IconNode, name: string, title: string, onclick: () => void)}
+{#snippet chip(
+  icon: IconNode,
+  name: string,
+  title: string,
+  onclick: () => void,
+  image?: Attachment,
+)}
   <li class="chip" {title}>
     <Icon {icon} size={13} />
+    {#if image}<Thumbnail small {name} source={picture(image)} />{/if}
     <span class="clip">{name}</span>
     <IconButton small icon={X} label="Remove {name}" {onclick} />
   </li>
@@ -36,8 +54,14 @@
     {/each}
     {#each draft.attachments as file, index (index)}
       {const path = $derived(file.type === "path" ? file.path : file.name)}
-      {const icon = $derived(/\.(png|jpe?g|gif|webp)$/i.test(path) ? Image : File)}
-      {@render chip(icon, baseName(path), path, () => remove("attachments", index))}
+      {const icon = $derived(isImage(path) ? Image : File)}
+      {@render chip(
+        icon,
+        baseName(path),
+        path,
+        () => remove("attachments", index),
+        isImage(path) ? file : undefined,
+      )}
     {/each}
   </ul>
 {/if}
@@ -50,6 +74,10 @@
     max-height: 20vh;
     padding: 8px 8px 0;
     overflow-y: auto;
+  }
+
+  li:has(:global(img)) > :global(svg) {
+    display: none;
   }
 
   li {

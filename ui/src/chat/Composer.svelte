@@ -11,8 +11,9 @@
     stop,
   } from "../actions/compose";
   import { desktop } from "../lib/ipc";
-  import { arrowTarget, isComposing, matches } from "../lib/keys";
+  import { arrowTarget, isComposing, matches, shortcutLabel } from "../lib/keys";
   import { clipboardImages, INLINE_LIMIT_CHARS, triggerAt } from "../lib/prompt";
+  import { overlays } from "../state/overlays.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
@@ -22,6 +23,7 @@
   import { type Completion, Completions } from "./completions.svelte";
   import KeyOffer from "./KeyOffer.svelte";
   import Options from "./Options.svelte";
+  import { reachBack } from "./recall";
 
   let field = $state<HTMLTextAreaElement>();
   const completions = new Completions();
@@ -29,8 +31,13 @@
   const draft = $derived(workspace.draft);
   const conversation = $derived(workspace.conversation);
   const running = $derived(workspace.chat?.running ?? false);
+  const asking = $derived(conversation?.asksPermission);
   const agent = $derived(workspace.chat?.agent ?? system.nextAgent);
   const placeholder = $derived.by(() => {
+    if (asking) return `Or say what to do instead (${shortcutLabel("Mod+Enter")})`;
+    if (running && conversation?.session?.can_steer) {
+      return `Queue a message, or steer (${shortcutLabel("Mod+Enter")})`;
+    }
     if (running) return "Queue a message";
     return agent ? `Message ${system.agentTitle(agent)}` : "Message";
   });
@@ -62,10 +69,10 @@
     field?.setSelectionRange(head.length, head.length);
   }
 
-  function submit(choice: KeyChoice | undefined = draft.offer && "file") {
+  function submit(choice: KeyChoice | undefined = draft.offer && "file", steer = false) {
     completions.trigger = undefined;
     workspace.focus();
-    void send(choice);
+    void send(choice, steer);
   }
 
   function onkeydown(event: KeyboardEvent) {
@@ -85,11 +92,18 @@
       // The Enter that brought the offer up may still be held down.
       if (!event.repeat) submit(matches(event, "Mod+Enter") ? "typed" : "file");
     } else if (enter) {
-      submit();
-    } else {
+      submit(undefined, matches(event, "Mod+Enter"));
+    } else if (!conversation || !reachBack(event, conversation)) {
       return;
     }
     event.preventDefault();
+  }
+
+  /** After a click in the conversation, what is typed is still meant for the agent. */
+  function catchTyping({ key, ctrlKey, metaKey, target }: KeyboardEvent) {
+    if (!/^\S$/u.test(key) || ctrlKey || metaKey || !(target instanceof Element)) return;
+    if (overlays.menu || overlays.modal || target.closest("form")) return;
+    if (target === document.body || target.closest("#transcript, #changes")) field?.focus();
   }
 
   function onpaste(event: ClipboardEvent) {
@@ -106,6 +120,8 @@
     }
   }
 </script>
+
+<svelte:window onkeydown={catchTyping} />
 
 <div class="composer">
   {#if completions.active}<CompletionList {completions} onpick={complete} />{/if}
@@ -212,6 +228,14 @@
     outline: none;
     background: none;
     resize: none;
+  }
+
+  /* Without a change of style, WebKit repaints only the part of it where text was. */
+  textarea:placeholder-shown {
+    overflow: hidden;
+    border-radius: 12px;
+    background: var(--raised);
+    white-space: nowrap;
   }
 
   .tools {

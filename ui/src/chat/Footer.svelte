@@ -35,7 +35,7 @@
       icon: Settings,
       run: () => workspace.show({ type: "settings" }),
     };
-    const title = workspace.conversation?.entries.answered ? "Start a new chat with" : "Agent";
+    const title = workspace.conversation?.entries.answered ? "Continue in a copy, with" : "Agent";
     return [{ title, actions }, { actions: [manage] }];
   }
 

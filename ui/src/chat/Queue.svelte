@@ -1,11 +1,20 @@
 <script lang="ts">
-  import { Clock, Pencil } from "lucide";
+  import { ArrowUp, Clock, Pencil } from "lucide";
   import { unqueue } from "../actions/compose";
+  import { engine } from "../lib/ipc";
+  import { workspace } from "../state/workspace.svelte";
   import type { Conversation } from "../state/conversation.svelte";
   import Icon from "../widgets/Icon.svelte";
   import IconButton from "../widgets/IconButton.svelte";
 
   let { conversation }: { conversation: Conversation } = $props();
+
+  const asking = $derived(conversation.asksPermission);
+
+  function steer(turn: number) {
+    workspace.focus();
+    return engine("chat_steer", { chat: conversation.id, turn });
+  }
 </script>
 
 {#if conversation.session?.queue.length}
@@ -15,6 +24,14 @@
         <Icon icon={Clock} size={13} />
         <span>Queued</span>
         <span class="preview grow clip"><bdi>{preview}</bdi></span>
+        {#if asking || conversation.session.can_steer}
+          <IconButton
+            small
+            icon={ArrowUp}
+            label={asking ? "Reject, and do this instead" : "Send now"}
+            onclick={() => steer(turn)}
+          />
+        {/if}
         <IconButton
           small
           icon={Pencil}

@@ -18,7 +18,11 @@ problem: EngineError | null,
 /**
  * Messages waiting for the running turn. They go in order, however that turn ends.
  */
-queue: Array<Queued>, requests: Array<AgentRequest>, 
+queue: Array<Queued>, 
+/**
+ * The agent can take a message into its running turn.
+ */
+can_steer: boolean, requests: Array<AgentRequest>, 
 /**
  * The agent's models, modes and other choices.
  */

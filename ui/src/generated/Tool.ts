@@ -10,4 +10,12 @@ kind: string, status: Status,
 /**
  * The exact command, or else the tool's arguments as JSON.
  */
-input: string | null, paths: Array<string>, content: Array<ToolContent>, };
+input: string | null, 
+/**
+ * The agent's own words for what a command is for.
+ */
+purpose?: string, 
+/**
+ * Where a command starts, if the agent says.
+ */
+folder?: string, paths: Array<string>, content: Array<ToolContent>, };

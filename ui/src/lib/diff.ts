@@ -1,27 +1,42 @@
 import { structuredPatch } from "diff";
+import type { Hunk } from "./types";
 
 export interface DiffLine {
   kind: "added" | "removed" | "same" | "gap";
   text: string;
+  /** In the old file if it was removed, and otherwise in the new one. */
+  number?: number;
 }
 
-function every(kind: DiffLine["kind"], text: string): DiffLine[] {
+function every(sign: string, text: string): string[] {
   const lines = text ? text.replace(/\n$/, "").split("\n") : [];
-  return lines.map((line) => ({ kind, text: line }));
+  return lines.map((line) => sign + line);
 }
 
-/** The changed lines, with three lines of context around each change. */
-export function diffLines(before: string, after: string): DiffLine[] {
+/** The changes, with three lines of context around each. The texts start at line `first`. */
+export function hunksBetween(before: string, after: string, first: number): Hunk[] {
   const patch = structuredPatch("", "", before, after, "", "", { context: 3, timeout: 200 });
   // Texts too different to compare in time are shown as a whole replacement.
-  if (!patch) return [...every("removed", before), ...every("added", after)];
-  return patch.hunks.flatMap((hunk, index): DiffLine[] => {
-    const lines = hunk.lines
-      .filter((line) => !line.startsWith("\\"))
-      .map((line): DiffLine => {
-        const kind = line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "same";
-        return { kind, text: line.slice(1) };
-      });
+  const hunks = patch?.hunks ?? [
+    { oldStart: 1, newStart: 1, lines: [...every("-", before), ...every("+", after)] },
+  ];
+  return hunks.map(({ oldStart, newStart, lines }) => ({
+    old_start: oldStart + first - 1,
+    new_start: newStart + first - 1,
+    lines: lines.filter((line) => !line.startsWith("\\")),
+  }));
+}
+
+export function diffLines(hunks: Hunk[]): DiffLine[] {
+  return hunks.flatMap((hunk, index): DiffLine[] => {
+    let { old_start: old, new_start: now } = hunk;
+    const lines = hunk.lines.map((line): DiffLine => {
+      const text = line.slice(1);
+      if (line.startsWith("-")) return { kind: "removed", text, number: old++ };
+      if (line.startsWith("+")) return { kind: "added", text, number: now++ };
+      old += 1;
+      return { kind: "same", text, number: now++ };
+    });
     return index ? [{ kind: "gap", text: "" }, ...lines] : lines;
   });
 }

@@ -3,6 +3,7 @@
 
 import DOMPurify from "dompurify";
 import { Marked, type Token } from "marked";
+import { looksLikePath } from "./paths";
 
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
 
@@ -23,7 +24,7 @@ const marked = new Marked({
     link({ href, raw, tokens }) {
       const label = this.parser.parseInline(tokens);
       if (SAFE_LINK.test(href)) return anchor(href, label);
-      // Agents cite files as links; those read best as their label.
+      // Agents cite files as links; `renderBlock` makes buttons of those.
       const isFile = /^(file:|[a-z]:[\\/]|[^:]*(:\d+)*$)/i.test(href);
       return isFile ? `<span title="${escape(href)}">${label}</span>` : escape(raw);
     },
@@ -49,11 +50,31 @@ export function sanitize(html: string): DocumentFragment {
   return fragment ?? new DocumentFragment();
 }
 
+function decoded(href: string): string {
+  try {
+    return decodeURIComponent(href);
+  } catch {
+    return href;
+  }
+}
+
 export function renderBlock(block: Token): DocumentFragment {
   const fragment = sanitize(marked.parser([block]));
   // A reply's headings sit under the page's own, whatever level the agent chose.
   for (const heading of fragment.querySelectorAll("h1, h2, h3, h4, h5, h6")) {
     heading.setAttribute("aria-level", "2");
+  }
+  for (const cited of fragment.querySelectorAll<HTMLElement>("span[title], code")) {
+    const isCode = cited.matches("code");
+    const path = isCode ? cited.textContent : decoded(cited.title);
+    if (!path || path.startsWith("#") || cited.closest("a, pre, button")) continue;
+    if (isCode && !looksLikePath(path)) continue;
+    const button = Object.assign(document.createElement("button"), { className: "path" });
+    button.title = `Open ${path}`;
+    button.dataset.path = path;
+    cited.removeAttribute("title");
+    cited.replaceWith(button);
+    button.append(cited);
   }
   // A wide table scrolls, also by keyboard.
   fragment.querySelector("table")?.setAttribute("tabindex", "0");

@@ -1,10 +1,18 @@
 import { FitAddon } from "@xterm/addon-fit";
+import { SearchAddon } from "@xterm/addon-search";
+import { WebLinksAddon } from "@xterm/addon-web-links";
 import { type ITheme, Terminal } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
 import { copyText } from "./clipboard";
 import { desktop, engine, isNotFound } from "./ipc";
-import { mac, matches } from "./keys";
+import { isComposing, mac, matches } from "./keys";
 import { coalesced } from "./tasks";
+
+const USUAL_COLUMNS = 80;
+
+function openLink(_: MouseEvent, url: string): void {
+  void desktop("open_link", { url });
+}
 
 function theme(): ITheme {
   const style = getComputedStyle(document.documentElement);
@@ -15,6 +23,7 @@ function theme(): ITheme {
     cursor: colour("accent"),
     cursorAccent: colour("page"),
     selectionBackground: colour("line-strong"),
+    selectionInactiveBackground: colour("line-strong"),
     red: colour("danger"),
     green: colour("added"),
     yellow: colour("warning"),
@@ -27,6 +36,7 @@ function theme(): ITheme {
 export class TerminalScreen {
   readonly #id: string;
   readonly #terminal: Terminal;
+  readonly #search = new SearchAddon();
   readonly #life = new AbortController();
   readonly #resizes: ResizeObserver;
   /** Old output may hold queries, which were answered when it was new. */
@@ -42,11 +52,13 @@ export class TerminalScreen {
       minimumContrastRatio: 4.5,
       theme: theme(),
       logLevel: "off",
-      linkHandler: { activate: (_, url) => void desktop("open_link", { url }) },
+      linkHandler: { activate: openLink },
     });
     this.#terminal = terminal;
     const fit = new FitAddon();
     terminal.loadAddon(fit);
+    terminal.loadAddon(this.#search);
+    terminal.loadAddon(new WebLinksAddon(openLink));
     terminal.open(element);
     terminal.attachCustomKeyEventHandler((event) => this.#isForShell(event));
     this.#forwardInput();
@@ -70,7 +82,28 @@ export class TerminalScreen {
     );
   }
 
+  /** Widens the window, if it has less room than programs take for granted. */
+  makeRoom(): void {
+    const { cols, element } = this.#terminal;
+    const width = element?.querySelector(".xterm-screen")?.clientWidth;
+    if (!width || cols >= USUAL_COLUMNS) return;
+    const missing = ((USUAL_COLUMNS - cols) * width) / cols + 2;
+    void desktop("widen", { factor: 1 + missing / innerWidth });
+  }
+
+  /** Selects the match above (-1) or below (1), or with 0 the last. Returns whether there is one. */
+  find(text: string, step: number): boolean {
+    if (!step) this.#terminal.clearSelection();
+    return step > 0 ? this.#search.findNext(text) : this.#search.findPrevious(text);
+  }
+
   #isForShell(event: KeyboardEvent): boolean {
+    // A terminal has no code for this key. Agents add a line at a line feed, and shells run it.
+    if (matches(event, "Shift+Enter") && !isComposing(event)) {
+      event.preventDefault();
+      if (event.type === "keydown") this.#terminal.input("\n");
+      return false;
+    }
     const copy = matches(event, mac ? "Mod+C" : "Ctrl+Shift+C");
     const paste = matches(event, mac ? "Mod+V" : "Ctrl+Shift+V");
     if (copy && event.type === "keydown") {

@@ -1,7 +1,9 @@
 <script lang="ts">
   import { onMount } from "svelte";
   import { TerminalScreen } from "../lib/terminal";
+  import { finder } from "../state/finder.svelte";
   import { workspace } from "../state/workspace.svelte";
+  import FindBar from "../widgets/FindBar.svelte";
 
   let {
     id,
@@ -10,6 +12,8 @@
   }: { id: string; hidden?: boolean; onexit: () => void } = $props();
   let element: HTMLElement;
   let screen = $state.raw<TerminalScreen>();
+  let sought = $state("");
+  let found = $state(true);
 
   onMount(() => {
     const opened = new TerminalScreen(id, element);
@@ -18,6 +22,7 @@
     ) as PerformanceNavigationTiming[];
     const replayed = navigation?.type === "reload" && workspace.firstTerminals.includes(id);
     void opened.follow(replayed).then((ended) => ended && onexit());
+    if (!replayed && workspace.terminals.includes(id)) opened.makeRoom();
     screen = opened;
     return () => opened.dispose();
   });
@@ -27,8 +32,25 @@
     // A dialog around it opens first.
     if (!hidden) queueMicrotask(() => screen?.focus());
   });
+
+  function find(step: number) {
+    found = screen?.find(sought, step) || !sought;
+  }
 </script>
 
+{#if finder.view === id && !hidden}
+  <FindBar
+    bind:text={
+      () => sought,
+      (text) => {
+        sought = text;
+        find(0);
+      }
+    }
+    status={found ? "" : "None"}
+    onstep={find}
+  />
+{/if}
 <div class="frame" {hidden}><div bind:this={element} class="screen"></div></div>
 
 <style>

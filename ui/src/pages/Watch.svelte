@@ -93,7 +93,7 @@
       <div class="verbatim"><Marked text={result.snippet} query={result.query} /></div>
     </div>
   {/if}
-  <Transcript {entries} folder={chat.folder} />
+  <Transcript {id} {entries} folder={chat.folder} />
   <div class="continue buttons">
     <button
       class="button primary"

@@ -1,5 +1,6 @@
 import { engine, messageOf } from "../lib/ipc";
 import type { Event, Session } from "../lib/types";
+import { ChatChanges } from "./changes.svelte";
 import type { Draft } from "./draft.svelte";
 import { Entries } from "./entries.svelte";
 
@@ -10,6 +11,7 @@ export class Conversation {
   readonly id: string;
   readonly draft: Draft;
   readonly entries: Entries;
+  readonly changes: ChatChanges;
   /** Undefined until the chat has loaded. */
   session = $state.raw<Session>();
   problem = $state<string>();
@@ -23,7 +25,12 @@ export class Conversation {
   constructor(id: string, draft: Draft) {
     this.id = id;
     this.draft = draft;
+    this.changes = new ChatChanges(id);
     this.entries = new Entries((start, end) => engine("chat_entries", { chat: id, start, end }));
+  }
+
+  get asksPermission(): boolean {
+    return this.session?.requests.some(({ type }) => type === "permission") ?? false;
   }
 
   async load(): Promise<void> {

@@ -8,13 +8,16 @@ export class Entries {
   total = $state(0);
   /** Counts requests to scroll to the end. */
   endRequests = $state(0);
-  /** The search result that the conversation was opened at. */
-  found = $state.raw<{ index: number; text: string }>();
+  /** The search result on show. `mark` counts the matches in its row, from the end if negative. */
+  found = $state.raw<{ index: number; text: string; mark: number }>();
+  /** These are set by whatever is on screen. A step of -1 is up. */
+  turnPage?: (step: number) => void;
+  show?: (element: Element) => void;
   /** Rows that the reader has unfolded. A row forgets its own state when it scrolls away. */
   readonly unfolded = new SvelteSet<number>();
 
   readonly #loaded = new SvelteMap<number, Entry>();
-  readonly #pagesInFlight = new SvelteSet<number>();
+  readonly #pagesInFlight = new SvelteMap<number, Promise<void>>();
   readonly #fetch: (start: number, end: number) => Promise<Entry[]>;
 
   constructor(fetch: (start: number, end: number) => Promise<Entry[]>) {
@@ -57,10 +60,14 @@ export class Entries {
     if (entry && "text" in entry) this.#loaded.set(index, { ...entry, text: entry.text + text });
   }
 
-  async loadAround(index: number): Promise<void> {
+  loadAround(index: number): Promise<void> {
     const start = index - (index % PAGE);
-    if (this.#pagesInFlight.has(start)) return;
-    this.#pagesInFlight.add(start);
+    const loading = this.#pagesInFlight.get(start) ?? this.#loadPage(start);
+    this.#pagesInFlight.set(start, loading);
+    return loading;
+  }
+
+  async #loadPage(start: number): Promise<void> {
     try {
       const entries = await this.#fetch(start, Math.min(start + PAGE, this.total));
       entries.forEach((entry, offset) => {

@@ -24,9 +24,9 @@ function details(...parts: (string | false | null | undefined)[]): string {
 
 /** Shows the first entry that holds `text`. Resolves to whether there is one. */
 export async function seek(entries: Entries, id: string, text: string): Promise<boolean> {
-  const index = await engine("chat_find", { id, text });
-  if (index !== null) entries.found = { index, text };
-  return index !== null;
+  const [index] = await engine("chat_find", { id, text });
+  if (index !== undefined) entries.found = { index, text, mark: 0 };
+  return index !== undefined;
 }
 
 export function listSaved(chat: Chat, snippet?: string, query?: string): Listed {

@@ -56,7 +56,8 @@
   }
 
   pre {
-    padding: 0 12px 10px;
-    overflow-x: auto;
+    padding: 0 12px 1px;
+    /* A scrollbar that comes later is not always given its room. */
+    overflow-x: scroll;
   }
 </style>

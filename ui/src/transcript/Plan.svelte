@@ -9,6 +9,7 @@
     completed: { icon: CircleCheck, label: "Done" },
     failed: { icon: CircleX, label: "Failed" },
     rejected: { icon: CircleX, label: "Rejected" },
+    stopped: { icon: CircleX, label: "Stopped" },
   };
 
   let { steps }: { steps: PlanStep[] } = $props();

@@ -1,14 +1,14 @@
 <script lang="ts">
-  import { Brain, Paperclip } from "lucide";
+  import { Brain } from "lucide";
   import type { Entries } from "../state/entries.svelte";
   import { provideSought } from "../state/sought";
   import CopyButton from "../widgets/CopyButton.svelte";
   import Failure from "../widgets/Failure.svelte";
-  import Icon from "../widgets/Icon.svelte";
   import LongText from "../widgets/LongText.svelte";
   import Fold from "./Fold.svelte";
   import Markdown from "./Markdown.svelte";
   import Plan from "./Plan.svelte";
+  import Sent from "./Sent.svelte";
   import ToolRow from "./ToolRow.svelte";
 
   interface Props {
@@ -16,12 +16,14 @@
     index: number;
     folder?: string | null;
     running: boolean;
+    /** Every row marks what is sought, and not only the one that was found. */
+    marksAll: boolean;
   }
 
   /** Rows that only scroll past are not worth a page. */
   const LOAD_DELAY_MS = 60;
 
-  let { entries, index, folder, running }: Props = $props();
+  let { entries, index, folder, running, marksAll }: Props = $props();
 
   const entry = $derived(entries.at(index));
   const missing = $derived(entry === undefined);
@@ -33,7 +35,11 @@
   });
   const open = $derived(entries.unfolded.has(index));
 
-  provideSought(() => (entries.found?.index === index ? entries.found.text : undefined));
+  const sought = $derived(
+    marksAll || entries.found?.index === index ? entries.found?.text : undefined,
+  );
+
+  provideSought(() => sought);
 
   function ontoggle() {
     if (!entries.unfolded.delete(index)) entries.unfolded.add(index);
@@ -50,14 +56,7 @@
   {#if !entry}
     <div class="placeholder"></div>
   {:else if entry.type === "user"}
-    <div class="bubble" role="group" aria-label="You">
-      <LongText text={entry.text} limit={1500} />
-      {#each entry.attachments as name, position (position)}
-        <div class="attachment hint">
-          <Icon icon={Paperclip} size={12} /><span class="clip">{name}</span>
-        </div>
-      {/each}
-    </div>
+    <Sent {entry} {index} />
   {:else if entry.type === "agent"}
     <Markdown text={entry.text} />
     {#if endsTurn}<div class="copy"><CopyButton text={entry.text} label="Copy reply" /></div>{/if}
@@ -93,22 +92,6 @@
     height: 72px;
     border-radius: var(--radius);
     background: var(--sunken);
-  }
-
-  .bubble {
-    width: fit-content;
-    max-width: 88%;
-    margin: 0 0 6px auto;
-    padding: 7px 12px;
-    border: 1px solid transparent;
-    border-radius: 12px;
-    background: color-mix(in srgb, var(--accent) 10%, var(--page));
-  }
-
-  .attachment {
-    display: flex;
-    align-items: center;
-    gap: 4px;
   }
 
   .copy {

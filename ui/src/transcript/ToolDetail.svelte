@@ -1,43 +1,74 @@
 <script lang="ts">
-  import { relativeTo, unfenced } from "../lib/format";
+  import { hunksBetween } from "../lib/diff";
+  import { baseName, unfenced } from "../lib/format";
+  import { engine } from "../lib/ipc";
+  import { fullPath, isImage } from "../lib/paths";
   import type { Tool } from "../lib/types";
+  import { workspace } from "../state/workspace.svelte";
   import LongText from "../widgets/LongText.svelte";
+  import PathLink from "../widgets/PathLink.svelte";
+  import Thumbnail from "../widgets/Thumbnail.svelte";
   // Not loaded lazily: a request's buttons must never appear before what they approve.
   import Diff from "./Diff.svelte";
+  import Output from "./Output.svelte";
 
-  let { tool, folder }: { tool: Tool; folder?: string | null } = $props();
+  interface Props {
+    tool: Tool;
+    folder?: string | null;
+    /** It has not run, so its text is the agent's explanation. */
+    asked?: boolean;
+  }
 
-  // An edit's arguments only repeat its diff.
+  const MOST_PATHS = 20;
+
+  let { tool, folder, asked = false }: Props = $props();
+
+  const chat = $derived(workspace.chat?.id);
+  const command = $derived(tool.kind === "execute");
   const hasDiff = $derived(tool.content.some(({ type }) => type === "diff"));
-  const input = $derived(hasDiff && tool.kind !== "execute" ? null : tool.input);
+  const paths = $derived(hasDiff || command ? [] : tool.paths.slice(0, MOST_PATHS));
+  // An edit's arguments only repeat its diff, and a read's its path.
+  const input = $derived.by(() => {
+    const isRead = !asked && tool.kind === "read" && paths.length && tool.input?.startsWith("{");
+    return (hasDiff && !command) || isRead ? null : tool.input;
+  });
+  const texts = $derived(tool.content.flatMap((part) => (part.type === "text" ? [part.text] : [])));
 </script>
 
-{#snippet block(text: string, kind: "input" | "output")}
+{#if input}
   <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
-  <div class="block {kind}" tabindex="0"><LongText {text} limit={20_000} /></div>
-{/snippet}
-
-{#if input}{@render block(input, "input")}{/if}
+  <div class="printed input" tabindex="0"><LongText text={input} limit={20_000} /></div>
+{/if}
+{#if asked && tool.purpose && !texts.some((text) => text.includes(tool.purpose ?? ""))}
+  <div class="said"><LongText text={tool.purpose} /></div>
+{/if}
+{#each paths as path, index (index)}
+  <PathLink {path} {folder} />
+  {#if chat && isImage(path) && tool.status === "completed"}
+    <Thumbnail
+      name={baseName(path)}
+      source={engine("chat_image", { chat, path: fullPath(folder, path) })}
+    />
+  {/if}
+{/each}
 {#each tool.content as part, index (index)}
   {#if part.type === "diff"}
-    <Diff path={relativeTo(folder, part.path)} before={part.old_text} after={part.new_text} />
-  {:else if part.text.trim()}
-    {@render block(unfenced(part.text), "output")}
+    <Diff
+      path={part.path}
+      {folder}
+      hunks={hunksBetween(part.old_text ?? "", part.new_text, part.line ?? 1)}
+      numbered={Boolean(part.line)}
+    />
+  {:else if asked}
+    <div class="said"><LongText text={unfenced(part.text)} /></div>
+  {:else if part.text.trim() && !(part.text === "[image]" && paths.some(isImage))}
+    <Output text={unfenced(part.text)} {command} />
   {/if}
 {:else}
-  {#if !input}{@render block(tool.paths.join("\n") || tool.title, "output")}{/if}
+  {#if !input && !paths.length && !asked}<Output text={tool.title} command={false} />{/if}
 {/each}
 
 <style>
-  .block {
-    max-height: 240px;
-    padding: 8px 10px;
-    overflow-y: auto;
-    border: 1px solid var(--line);
-    border-radius: var(--radius);
-    font: 12px/1.55 var(--mono);
-  }
-
   .input {
     background: var(--sunken);
   }
@@ -48,7 +79,7 @@
     unicode-bidi: normal;
   }
 
-  .output {
-    color: var(--muted);
+  .said {
+    font-size: 13px;
   }
 </style>

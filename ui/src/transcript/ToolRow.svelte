@@ -14,10 +14,14 @@
     Trash2,
     Wrench,
   } from "lucide";
+  import { tail } from "../lib/ansi";
   import { relativeTo, unfenced } from "../lib/format";
   import type { Tool } from "../lib/types";
+  import { useSought } from "../state/sought";
   import Icon from "../widgets/Icon.svelte";
+  import Marked from "../widgets/Marked.svelte";
   import Spinner from "../widgets/Spinner.svelte";
+  import Coloured from "./Coloured.svelte";
   import Fold from "./Fold.svelte";
   import ToolDetail from "./ToolDetail.svelte";
 
@@ -43,21 +47,32 @@
 
   let { tool, folder, running, open, ontoggle }: Props = $props();
 
+  const sought = useSought();
   const title = $derived(relativeTo(folder, tool.title.slice(0, 500)));
   const command = $derived(tool.kind === "execute" && tool.title === tool.input);
-  const reason = $derived.by(() => {
+  const live = $derived(
+    running && tool.kind === "execute" && ["pending", "in_progress"].includes(tool.status),
+  );
+  // A command says last what it is doing, and what went wrong.
+  const lastLines = $derived.by(() => {
+    if (open || !(live || tool.status === "failed")) return "";
     const texts = tool.content.flatMap((part) =>
       part.type === "text" ? [unfenced(part.text)] : [],
     );
-    // A command says last what went wrong.
-    return texts.at(-1)?.trim().slice(-300).split("\n").slice(-3).join("\n");
+    return tail(texts.at(-1)?.trim() ?? "", 500)
+      .split(/\n+/)
+      .slice(live ? -5 : -3)
+      .join("\n");
   });
 </script>
 
 <Fold icon={ICONS[tool.kind] ?? Wrench} {open} {ontoggle}>
   {#snippet summary()}
     <span class="clip">
-      {#if command}Run <code>{title}</code>{:else}{title || "Tool"}{/if}
+      {#if command}Run <code>{title}</code>{:else}<Marked
+          text={title || "Tool"}
+          query={sought()}
+        />{/if}
     </span>
   {/snippet}
   {#snippet status()}
@@ -65,9 +80,11 @@
       <span class="status failed">Failed</span>
     {:else if tool.status === "rejected"}
       <span class="status hint">Rejected</span>
+    {:else if tool.status === "stopped"}
+      <span class="status hint">Stopped</span>
     {:else if tool.status === "completed"}
       <Icon icon={Check} size={14} label="Done" />
-    {:else if running && tool.status === "pending"}
+    {:else if running && tool.status === "pending" && !lastLines}
       <Icon icon={CircleDashed} size={14} label="Pending" />
     {:else if running}
       <Spinner label="Running" />
@@ -75,8 +92,8 @@
   {/snippet}
   <ToolDetail {tool} {folder} />
 </Fold>
-{#if tool.status === "failed" && reason && !open}
-  <p class="reason failed verbatim">{reason}</p>
+{#if lastLines}
+  <div class={["reason", { failed: tool.kind !== "execute" }]}><Coloured output={lastLines} /></div>
 {/if}
 
 <style>
@@ -96,5 +113,10 @@
 
   .reason {
     padding: 0 0 4px 22px;
+  }
+
+  .reason:not(.failed) {
+    color: var(--muted);
+    font: 12px/1.55 var(--mono);
   }
 </style>

@@ -3,14 +3,21 @@
   import { type Snippet, untrack } from "svelte";
   import { Virtualizer, type VirtualizerHandle } from "virtua/svelte";
   import { desktop } from "../lib/ipc";
+  import { fullPath } from "../lib/paths";
   import type { Entries } from "../state/entries.svelte";
+  import { finder } from "../state/finder.svelte";
   import IconButton from "../widgets/IconButton.svelte";
+  import Find from "./Find.svelte";
   import Row from "./Row.svelte";
 
   interface Props {
+    /** Of the chat, or of the Earlier one. */
+    id: string;
     entries: Entries;
     folder?: string | null;
     running?: boolean;
+    /** A request is waiting, which nothing may cover. */
+    asking?: boolean;
     /** Shown under the last entry. */
     children?: Snippet;
   }
@@ -20,7 +27,7 @@
   const SETTLE_MS = 1500;
   const UP_KEYS = ["ArrowUp", "PageUp", "Home"];
 
-  let { entries, folder, running = false, children: after }: Props = $props();
+  let { id, entries, folder, running = false, asking = false, children: after }: Props = $props();
   let scroller = $state<HTMLElement>();
   let list = $state<VirtualizerHandle>();
   let away = $state(false);
@@ -28,12 +35,41 @@
   let lastTop = 0;
   /** The pointer is down, as on the scrollbar. */
   let held = false;
+  let lastCard: Element | undefined;
 
   // The list needs only a length: each row finds its own entry.
   const rows = $derived(new Array<undefined>(entries.total));
 
+  const finding = $derived(finder.view === id);
+
+  function offsetOf(element: Element): number {
+    const frame = scroller ? scroller.getBoundingClientRect().top - scroller.scrollTop : 0;
+    return element.getBoundingClientRect().top - frame;
+  }
+
+  function show(element: Element) {
+    following = false;
+    element.scrollIntoView({ block: "start" });
+    lastTop = scroller?.scrollTop ?? 0;
+  }
+
+  $effect(() => {
+    entries.show = show;
+    entries.turnPage = (step) => {
+      if (step < 0) stopFollowing();
+      scroller?.scrollBy(0, step * scroller.clientHeight * 0.85);
+    };
+  });
+
   function toBottom() {
     if (!scroller) return;
+    // A request too tall to see whole opens at what it asks for, and not at its buttons.
+    const card = scroller.querySelector(".request");
+    const overflow = card && scroller.scrollHeight - offsetOf(card) - scroller.clientHeight;
+    if (card && card !== lastCard && overflow && overflow > 0) {
+      lastCard = card;
+      return show(card.querySelector(".subject") ?? card);
+    }
     following = true;
     away = false;
     scroller.scrollTop = scroller.scrollHeight;
@@ -79,11 +115,11 @@
   const sought = $derived(entries.found && entries.found.index < entries.total && entries.found);
 
   $effect(() => {
-    if (sought && list) return untrack(() => reveal(sought.index));
+    if (sought && list) return untrack(() => reveal(sought.index, sought.mark));
   });
 
-  /** Keeps a row's first mark in view while the rows around it settle, or until the reader moves. */
-  function reveal(index: number) {
+  /** Keeps one of a row's marks in view while the rows around it settle, or until the reader moves. */
+  function reveal(index: number, mark: number) {
     following = false;
     entries.unfolded.add(index);
     let deadline = Infinity;
@@ -97,10 +133,13 @@
       if (!row) return scroller?.scrollTo({ top: list?.getItemOffset(index) });
       if (row.hasAttribute("data-entry"))
         deadline = Math.min(deadline, performance.now() + SETTLE_MS);
-      (row.querySelector("mark") ?? row).scrollIntoView({ block: "center" });
+      const current = [...row.querySelectorAll("mark")].at(mark);
+      current?.classList.add("current");
+      (current ?? row).scrollIntoView({ block: "center" });
     }, 50);
     return () => {
       clearInterval(timer);
+      for (const old of scroller?.querySelectorAll("mark.current") ?? []) old.className = "";
       for (const move of moves) removeEventListener(move, stop, { capture: true });
     };
   }
@@ -109,6 +148,8 @@
     if (!(event.target instanceof Element)) return;
     // What the reader unfolds must stay where it is.
     if (event.target.closest("[data-entry] [aria-expanded=false]")) stopFollowing();
+    const cited = event.target.closest<HTMLElement>("[data-path]")?.dataset.path;
+    if (cited && event.button === 0) void desktop("open_file", { path: fullPath(folder, cited) });
     const link = event.target.closest("a");
     if (!link) return;
     event.preventDefault();
@@ -118,6 +159,7 @@
 
 <svelte:window onmouseup={release} onkeydown={() => (held = false)} />
 
+{#if finding}<Find {id} {entries} />{/if}
 <div class="frame">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
   <section
@@ -145,14 +187,14 @@
           bufferSize={400}
         >
           {#snippet children(_, index)}
-            <Row {entries} {index} {folder} {running} />
+            <Row {entries} {index} {folder} {running} marksAll={finding} />
           {/snippet}
         </Virtualizer>
       {/if}
       <div class="after">{@render after?.()}</div>
     </div>
   </section>
-  {#if away}
+  {#if away && !asking}
     <div class="jump">
       <IconButton icon={ArrowDown} label="Jump to the latest" onclick={toBottom} />
     </div>

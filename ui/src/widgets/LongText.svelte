@@ -5,14 +5,19 @@
   import Marked from "./Marked.svelte";
 
   const FURTHEST_MATCH = 300_000;
+  const MOST_PARTS = 1000;
 
   /** Laying out megabytes would freeze the window, so long text is shown in parts. */
   let { text, limit = 4000 }: { text: string; limit?: number } = $props();
   let extra = $state(0);
   const sought = useSought();
   const end = $derived.by(() => {
-    const [before = "", match] = splitAtMatches(text, sought());
-    const pastMatch = match === undefined ? 0 : before.length + match.length + 200;
+    const parts = splitAtMatches(text, sought());
+    // Every match is shown, unless they run on too far to draw.
+    const last = text.length - (parts.at(-1)?.length ?? 0);
+    const first = parts.slice(0, 2).join("").length;
+    const pastMatch =
+      last && (parts.length < MOST_PARTS && last < FURTHEST_MATCH ? last : first) + 200;
     return Math.max(limit, Math.min(pastMatch, FURTHEST_MATCH)) + extra;
   });
   const hidden = $derived(text.length - end);

@@ -50,6 +50,11 @@ fn needs(request: &Request) -> Needs {
         | Q::ChatStop { chat, turn: None }
         | Q::ChatRetry { chat }
         | Q::ChatUnqueue { chat, .. }
+        | Q::ChatSteer { chat, .. }
+        | Q::ChatFork { chat, .. }
+        | Q::ChatChanges { chat }
+        | Q::ChatImage { chat, .. }
+        | Q::ChatSentImage { chat, .. }
         | Q::ChatSetOption { chat, .. }
         | Q::ChatSetDraft { chat, .. }
         | Q::ChatKeyOffer { chat, .. }

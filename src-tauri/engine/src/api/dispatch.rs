@@ -73,6 +73,28 @@ impl Client {
             }
             Q::ChatRetry { chat } => self.chat(chat)?.retry().map(R::ChatRetry),
             Q::ChatUnqueue { chat, turn } => self.chat(chat)?.unqueue(turn).map(R::ChatUnqueue),
+            // Its own task, so that a caller who goes away doesn't leave the queue held up.
+            Q::ChatSteer { chat, turn } => {
+                tokio::spawn(self.chat(chat)?.steer(turn)).await?.map(R::ChatSteer)
+            }
+            Q::ChatFork { chat, before } => {
+                let new = NewChat { before: Some(before), ..NewChat::default() };
+                self.create(new, Some(chat.to_string())).await.map(R::ChatFork)
+            }
+            Q::ChatChanges { chat } => {
+                let chat = self.chat(chat)?;
+                spawn_blocking(move || chat.changes()).await?.map(R::ChatChanges)
+            }
+            Q::ChatImage { path, .. } => {
+                let file = model::Attachment::Path { path };
+                Ok(R::ChatImage(spawn_blocking(move || chat::data_url(&file)).await?))
+            }
+            Q::ChatSentImage { chat, entry, position } => {
+                let chat = self.chat(chat)?;
+                Ok(R::ChatSentImage(
+                    spawn_blocking(move || chat.sent_image(entry, position)).await?,
+                ))
+            }
             Q::ChatAnswer { chat, request, answer } => {
                 self.chat(chat)?.answer(request, answer).map(R::ChatAnswer)
             }

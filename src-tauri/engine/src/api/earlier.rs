@@ -57,19 +57,18 @@ impl Client {
         .await
     }
 
-    pub(super) async fn find_in(&self, id: String, text: &str) -> Result<Option<usize>> {
-        let Some(query) = Query::new(text)? else { return Ok(None) };
+    pub(super) async fn find_in(&self, id: String, text: &str) -> Result<Vec<usize>> {
+        let Some(query) = Query::new(text)? else { return Ok(Vec::new()) };
         let source = self.source(id).await?;
         spawn_blocking(move || {
-            let mut start = 0;
+            let (mut index, mut found) = (0, Vec::new());
             for entries in source.pieces() {
-                let entries = entries?;
-                match entries.iter().position(|entry| query.snippet_in(entry).is_some()) {
-                    Some(index) => return Ok(Some(start + index)),
-                    None => start += entries.len(),
+                for entry in entries? {
+                    found.extend(query.snippet_in(&entry).map(|_| index));
+                    index += 1;
                 }
             }
-            Ok(None)
+            Ok(found)
         })
         .await?
     }

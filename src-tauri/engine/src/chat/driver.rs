@@ -37,6 +37,9 @@ impl Conversation {
             if let Some(running) = running {
                 self.end_agent(running).await;
             }
+            if !self.state.lock().life.is_closed() {
+                self.track_changes(false).await;
+            }
             if !self.after_agent(&mut self.state.lock()) {
                 return;
             }
@@ -195,6 +198,13 @@ impl Conversation {
                 next = next => next,
                 () = self.idle_for_long(), if !self.space.incognito => return Ok(()),
             };
+            self.track_changes(true).await;
+            let given = async {
+                if stop.is_cancelled() {
+                    return Ok(CANCELLED.to_owned());
+                }
+                self.give_prompt(agent, &prompt, &mut knows).await
+            };
             let ignored_stop = async {
                 stop.cancelled().await;
                 agent.cancel();
@@ -202,7 +212,7 @@ impl Conversation {
             };
             let result = tokio::select! {
                 biased;
-                result = self.give_prompt(agent, &prompt, &mut knows) => Some(result),
+                result = given => Some(result),
                 () = ignored_stop => None,
             };
             let signed_out = result.as_ref().and_then(|result| result.as_ref().err());
@@ -232,6 +242,7 @@ impl Conversation {
                 self.finish(state, result);
             }
             self.pool.trim();
+            self.track_changes(false).await;
         }
     }
 }

@@ -73,7 +73,8 @@ impl State {
             Life::Stopping(_) => Phase::Stopping,
             Life::Asleep | Life::Ending { .. } | Life::Closing | Life::Closed => Phase::Stopped,
         };
-        Session { phase, ..self.session.clone() }
+        let can_steer = self.life.peer().is_some_and(|agent| agent.can_steer());
+        Session { phase, can_steer, ..self.session.clone() }
     }
 }
 

@@ -7,6 +7,7 @@ use acp::{Ask, Listener, Responder, Update};
 use model::limits::{ENTRY_BYTES, MB, TURN_BYTES, TURN_ENTRIES, shorten};
 use model::{Entry, Error, Event, Tool};
 
+use super::changes::number_lines;
 use super::options::{merge_options, mode};
 use super::{Conversation, State, name_from};
 
@@ -61,6 +62,7 @@ impl Conversation {
                 self.show_notices(state);
                 let (index, mut tool) = held_tool(state, &change.id());
                 change.apply(&mut tool);
+                number_lines(&mut tool);
                 if let Some(open) = state.layer.upgrade() {
                     open.notes.note_named(&open.layer, tool.edited().map(Into::into));
                 }

@@ -1,6 +1,7 @@
 //! Conversations. Saved and incognito ones differ only in their [`Records`] and their space.
 
 mod always;
+mod changes;
 mod delivery;
 mod driver;
 mod hand_over;
@@ -16,6 +17,8 @@ mod progress;
 mod prompt;
 mod redaction;
 mod requests;
+mod shown;
+mod steering;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -43,6 +46,7 @@ use parking_lot::Mutex;
 pub use pool::Pool;
 pub use prompt::ATTACHMENTS;
 use prompt::Prompt;
+pub use shown::data_url;
 use summary::describe;
 pub use summary::describe_unloaded;
 use tokio::sync::Notify;
@@ -70,6 +74,7 @@ pub struct Conversation {
     pool: Arc<Pool>,
     records: Arc<dyn Records>,
     unstored: Mutex<Unstored>,
+    tracker: changes::Tracker,
     state: Mutex<State>,
     /// Notified at every change of `state`.
     changed: Notify,
@@ -106,6 +111,8 @@ struct State {
     save_is_due: bool,
     turn: Option<Turn>,
     queue: VecDeque<(u64, Prompt)>,
+    /// The agent may yet take a queued message, so none begins a turn.
+    is_steering: bool,
     last_turn: u64,
     outcomes: BTreeMap<u64, Outcome>,
     /// The prompt that Retry sends again.
@@ -144,6 +151,7 @@ impl Conversation {
             pool: pool.clone(),
             records,
             unstored: Mutex::new(unstored),
+            tracker: changes::Tracker::default(),
             state: Mutex::new(State { transcript, ..State::default() }),
             changed: Notify::new(),
         }))

@@ -29,7 +29,7 @@ const TOOL_HISTORY_BYTES: usize = 2_000;
 #[derive(Clone)]
 pub struct Prompt {
     pub text: Arc<str>,
-    attachments: Arc<[Attachment]>,
+    pub attachments: Arc<[Attachment]>,
     /// The index of its entry, once it has one.
     pub position: Option<usize>,
 }
@@ -104,35 +104,42 @@ fn name(attachment: &Attachment) -> String {
 }
 
 fn block(attachment: &Attachment, home: &Path, images: bool) -> Result<Block> {
+    if images && let Some((mime, bytes)) = image(attachment)? {
+        return Ok(Block::Image { mime: mime.to_owned(), base64: BASE64_STANDARD.encode(bytes) });
+    }
     let name = name(attachment);
     let path = match attachment {
-        Attachment::Data { mime, data, .. } => {
-            let bytes =
-                BASE64_STANDARD.decode(data).map_err(|error| Error::invalid(error.to_string()))?;
-            if images
-                && bytes.len() <= IMAGE_BYTES
-                && IMAGE_TYPES.iter().any(|(_, known)| known == mime)
-            {
-                return Ok(Block::Image { mime: mime.clone(), base64: data.clone() });
-            }
+        Attachment::Data { data, .. } => {
             let folder = home.join(ATTACHMENTS).join(uuid::Uuid::new_v4().to_string());
-            OwnFolder::open(home)?.write(folder.join(&name), bytes)?;
+            OwnFolder::open(home)?.write(folder.join(&name), decode(data)?)?;
             folder.join(&name)
         }
-        Attachment::Path { path } => {
-            let extension = path.extension().unwrap_or_default();
-            let image = IMAGE_TYPES.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known));
-            let file = fs_err::metadata(path)?;
-            if let Some((_, mime)) =
-                image.filter(|_| images && file.is_file() && file.len() <= IMAGE_BYTES as u64)
-            {
-                let base64 = BASE64_STANDARD.encode(fs_err::read(path)?);
-                return Ok(Block::Image { mime: (*mime).to_owned(), base64 });
-            }
-            path.clone()
-        }
+        Attachment::Path { path } => fs_err::metadata(path).map(|_| path.clone())?,
     };
     Ok(Block::File { name, path })
+}
+
+/// Its type and content, if it is an image that a model takes.
+pub fn image(attachment: &Attachment) -> Result<Option<(&'static str, Vec<u8>)>> {
+    let known = IMAGE_TYPES.iter().find(|(extension, known)| match attachment {
+        Attachment::Data { mime, .. } => mime == known,
+        Attachment::Path { path } => {
+            path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+        }
+    });
+    let Some((_, mime)) = known else { return Ok(None) };
+    let bytes = match attachment {
+        Attachment::Data { data, .. } => decode(data)?,
+        Attachment::Path { path } => match fs_err::metadata(path)? {
+            file if file.is_file() && file.len() <= IMAGE_BYTES as u64 => fs_err::read(path)?,
+            _ => return Ok(None),
+        },
+    };
+    Ok((bytes.len() <= IMAGE_BYTES).then_some((mime, bytes)))
+}
+
+fn decode(data: &str) -> Result<Vec<u8>> {
+    BASE64_STANDARD.decode(data).map_err(|error| Error::invalid(error.to_string()))
 }
 
 /// Goes before a prompt that only looks like a command.

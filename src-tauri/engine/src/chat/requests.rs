@@ -8,6 +8,7 @@ use model::{
     AgentRequest, Answer, Attention, Entry, Error, Event, PermissionKind, Result, Status, Tool,
 };
 
+use super::changes::number_lines;
 use super::listener::held_tool;
 use super::{Conversation, Life, State, always};
 use crate::bus::Topic;
@@ -30,6 +31,7 @@ impl Conversation {
             Ask::Permission { tool: change, mut options } => {
                 let (_, mut tool) = held_tool(state, &change.id());
                 change.apply(&mut tool);
+                number_lines(&mut tool);
                 if let Some(approval) = self.approval(&tool, &options) {
                     match always::allow_once(&options) {
                         _ if !approval.is_exact() => {
@@ -62,8 +64,16 @@ impl Conversation {
         }
     }
 
-    pub fn answer(self: &Arc<Self>, id: u64, mut answer: Answer) -> Result<()> {
-        let state = &mut *self.state.lock();
+    pub fn answer(self: &Arc<Self>, id: u64, answer: Answer) -> Result<()> {
+        self.give_answer(&mut self.state.lock(), id, answer)
+    }
+
+    pub(super) fn give_answer(
+        self: &Arc<Self>,
+        state: &mut State,
+        id: u64,
+        mut answer: Answer,
+    ) -> Result<()> {
         let place = state.session.requests.iter().position(|request| request.id() == id);
         let place =
             place.ok_or_else(|| Error::not_found("The agent is no longer waiting for that."))?;

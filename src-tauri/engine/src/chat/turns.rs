@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Conversation, Life, Prompt, State, name_from};
 
-const END_TURN: &str = "end_turn";
+pub const END_TURN: &str = "end_turn";
 pub const CANCELLED: &str = "cancelled";
 /// A caller that follows a turn asks for its outcome long before this many more have run.
 const OUTCOMES_KEPT: usize = 4 * QUEUED_PROMPTS;
@@ -24,6 +24,8 @@ pub struct Turn {
     /// Someone is reading it in a terminal, so no window needs to draw attention to it.
     pub followed: bool,
     pub stop: CancellationToken,
+    /// It was stopped to make way for the next message.
+    pub is_replaced: bool,
     /// What the agent has said since it reported that the turn is failing.
     pub failure: Option<String>,
 }
@@ -49,6 +51,15 @@ impl State {
 
     pub(super) fn has_reply(&self, turn: &Turn) -> bool {
         self.in_turn(turn).any(|e| matches!(e, Entry::Agent { text } if !text.trim().is_empty()))
+    }
+
+    /// The index of the turn's last entry, if it only says what the error goes on to say.
+    fn echo_of(&self, error: &Error, turn: &Turn) -> Option<usize> {
+        let (index, Entry::Agent { text }) = self.transcript.held().next_back()? else {
+            return None;
+        };
+        let before = error.message.trim_end().strip_suffix(text.trim())?;
+        (index >= turn.first && before.ends_with(": ")).then_some(index)
     }
 
     fn has_rejection(&self, turn: &Turn) -> bool {
@@ -133,13 +144,19 @@ impl Conversation {
             (Some(turn), Some(number)) if turn.number != number => {
                 drop(self.take_from_queue(&mut state, number));
             }
-            (Some(turn), _) if turn.sent => {
+            _ => self.stop_turn(&mut state),
+        }
+    }
+
+    pub(super) fn stop_turn(self: &Arc<Self>, state: &mut State) {
+        match &state.turn {
+            Some(turn) if turn.sent => {
                 turn.stop.cancel();
                 state.life.turn_to(Life::Stopping);
-                self.cancel_requests(&mut state);
+                self.end_open_tools(state, Status::Stopped);
+                self.cancel_requests(state);
             }
-            (Some(_), _) => self.finish(&mut state, Ok(CANCELLED.to_owned())),
-            (None, _) => {}
+            _ => self.finish(state, Ok(CANCELLED.to_owned())),
         }
     }
 
@@ -159,8 +176,12 @@ impl Conversation {
         state.transcript.release();
         prompt.position.get_or_insert(index);
         let (first, stop) = (state.transcript.len(), CancellationToken::new());
+        if entry.is_some() {
+            self.keep_images(state, index, &prompt);
+        }
+        let (sent, followed, is_replaced, failure) = (false, false, false, None);
         state.turn =
-            Some(Turn { number, prompt, first, sent: false, followed: false, stop, failure: None });
+            Some(Turn { number, prompt, first, sent, followed, stop, is_replaced, failure });
         state.failed = None;
         state.session.problem = None;
         if let Some(entry) = entry {
@@ -175,12 +196,15 @@ impl Conversation {
     /// Ends the running turn, if there is one, and begins the next.
     pub(super) fn finish(self: &Arc<Self>, state: &mut State, mut result: Result<String>) {
         let Some(turn) = state.turn.take() else { return };
+        let echo = result.as_ref().err().and_then(|error| state.echo_of(error, &turn));
         self.show_notices(state);
         if result.as_deref() != Ok(END_TURN) {
-            self.fail_open_tools(state);
+            let is_stopped = turn.stop.is_cancelled();
+            self.end_open_tools(state, if is_stopped { Status::Stopped } else { Status::Failed });
         }
         let closing = match result.as_deref() {
             Err(error) => Some(Entry::Error { text: error.message.clone() }),
+            Ok(_) if turn.is_replaced => None,
             // Codex calls a turn cancelled when it ends at a rejected call.
             Ok(CANCELLED)
                 if !turn.stop.is_cancelled()
@@ -195,7 +219,9 @@ impl Conversation {
             }
             Ok(reason) => remark(reason).map(notice),
         };
-        closing.into_iter().for_each(|entry| self.push(state, entry));
+        if let Some(entry) = closing {
+            self.put(state, echo.unwrap_or(state.transcript.len()), entry);
+        }
         // An agent that ends its turn by itself may still want its answers, and withdraws the rest.
         if result.as_deref() != Ok(END_TURN) {
             self.cancel_requests(state);
@@ -230,8 +256,8 @@ impl Conversation {
         self.begin_next(state);
     }
 
-    fn begin_next(self: &Arc<Self>, state: &mut State) {
-        if state.life.is_closed() {
+    pub(super) fn begin_next(self: &Arc<Self>, state: &mut State) {
+        if state.life.is_closed() || state.is_steering {
             return;
         }
         let mut unsent = Vec::new();
@@ -259,10 +285,10 @@ impl Conversation {
         self.emit_session(state);
     }
 
-    fn fail_open_tools(&self, state: &mut State) {
+    fn end_open_tools(&self, state: &mut State, status: Status) {
         let open = state.transcript.held().filter_map(|(index, entry)| match entry {
             Entry::Tool(tool) if matches!(tool.status, Status::Pending | Status::InProgress) => {
-                Some((index, model::Tool { status: Status::Failed, ..tool.clone() }))
+                Some((index, model::Tool { status, ..tool.clone() }))
             }
             _ => None,
         });
@@ -271,7 +297,7 @@ impl Conversation {
         }
     }
 
-    fn save_queue(&self, state: &mut State) -> Result<()> {
+    pub(super) fn save_queue(&self, state: &mut State) -> Result<()> {
         let mut draft = self.records.draft(self.id)?;
         draft.queued = state.queue.iter().map(|(_, prompt)| prompt.text.to_string()).collect();
         self.records.set_draft(self.id, &draft)?;

@@ -22,6 +22,8 @@ pub struct NewChat {
     /// The incognito space to join. Without one the chat is saved.
     pub space: Option<SpaceId>,
     pub from: Option<Source>,
+    /// Only the entries before this index are copied.
+    pub before: Option<usize>,
     /// The variables of the command that asked, if one did.
     pub caller: Option<Environment>,
     /// It takes the agent, model and mode that were last used in the main window.
@@ -36,7 +38,7 @@ struct Inheritance {
     folder: Option<PathBuf>,
     /// A scratch folder whose files are copied.
     scratch: Option<PathBuf>,
-    /// The user's choices of model, mode and so on.
+    /// The user's choices of model, mode and so on, but none that skips approval.
     options: BTreeMap<String, String>,
 }
 
@@ -48,7 +50,9 @@ impl Inheritance {
                 // An incognito space's scratch folder is every tab's, so it never leaves with one.
                 let has_own = details.folder.is_none() && !chat.space.incognito;
                 let scratch = has_own.then(|| chat.space.work());
-                let (name, folder, options) = (details.name, details.folder, details.options);
+                let options =
+                    chat.lasting_choices().unwrap_or_else(|| restrictions(details.options));
+                let (name, folder) = (details.name, details.folder);
                 Self { agent: Some(agent), name, folder, scratch, options }
             }
             Source::Earlier(_, chat) => Self {
@@ -98,7 +102,9 @@ impl Spaces {
             layer.map_err(|why| home::no_recipe(&profile.name, &why))?;
         }
         record.kind = new.kind;
-        record.details.name = inherited.name;
+        if new.before != Some(0) {
+            record.details.name = inherited.name;
+        }
         record.details.origin = match &new.from {
             Some(Source::Earlier(_, original)) => Some(original.id.clone()),
             Some(Source::Chat(chat)) => chat.record()?.details.origin,
@@ -106,7 +112,7 @@ impl Spaces {
         };
         record.details.options = last.options.remove(&agent).unwrap_or_default();
         if inherited.agent == Some(agent) {
-            record.details.options.extend(restrictions(inherited.options));
+            record.details.options.extend(inherited.options);
         }
         let settings = (new.kind == Kind::Settings).then(|| context.paths.config.clone());
         settings.iter().try_for_each(|folder| os::change::create_folder(folder))?;
@@ -139,7 +145,8 @@ impl Spaces {
         let records = self.records(new.space)?;
         let shared = new.space.map(|id| self.incognito(id)).transpose()?;
         let approvals = shared.map(|space| space.approvals.clone()).unwrap_or_default();
-        records.insert(record, &mut new.from.iter().flat_map(Source::pieces))?;
+        let before = new.before.unwrap_or(usize::MAX);
+        records.insert(record, &mut new.from.iter().flat_map(|from| from.pieces_before(before)))?;
         let unstored = Unstored { caller: new.caller.clone(), approvals, draft: None };
         let chat = Conversation::load(&self.pool, space, records, record.id, unstored)?;
         Ok(self.hold_in(&mut self.chats.lock(), chat))
@@ -163,6 +170,10 @@ impl Spaces {
             Some(Source::Earlier(earlier, original)) if original.agent == record.agent => {
                 let folder = agents::private_folder(&chat.home, &record.agent);
                 earlier.copy_for_continue(&original.id, &folder, &work)?
+            }
+            // Of an incognito chat, only the messages ever reach the disk.
+            Some(Source::Chat(parent)) if space.incognito || !parent.space.incognito => {
+                chat.take_shown(&parent).map(|()| None)?
             }
             _ => None,
         };
@@ -207,11 +218,12 @@ impl Spaces {
             ));
         }
         let (space, caller) = (old.incognito(), old.unstored().caller);
-        let new = NewChat { agent, dir, kind: record.kind, space, from: None, caller, as_last };
+        let kind = record.kind;
+        let new = NewChat { agent, dir, kind, space, caller, as_last, ..NewChat::default() };
         let inherited = Inheritance {
             agent: Some(record.agent),
             scratch: Some(old.space.work()),
-            options: record.details.options,
+            options: restrictions(record.details.options),
             ..Inheritance::default()
         };
         let chat = self.build(new, inherited).await?;

@@ -39,10 +39,17 @@ impl Source {
     }
 
     pub fn pieces(&self) -> impl Iterator<Item = Result<Vec<Entry>>> {
-        let mut next = Some(0);
+        self.pieces_before(usize::MAX)
+    }
+
+    pub fn pieces_before(&self, end: usize) -> impl Iterator<Item = Result<Vec<Entry>>> {
+        let (mut next, mut room) = (Some(0), end);
         std::iter::from_fn(move || {
-            let piece = self.piece(next.take()?);
-            Some(piece.inspect(|piece| next = piece.next).map(|piece| piece.entries))
+            Some(self.piece(next.take().filter(|_| room > 0)?).map(|mut piece| {
+                piece.entries.truncate(room);
+                (next, room) = (piece.next, room - piece.entries.len());
+                piece.entries
+            }))
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use model::text::{Needle, snippet, texts_in};
+use model::text::{Needle, snippet, texts_in, without_colours};
 use model::{Entry, Error, Result};
 use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
@@ -76,7 +76,7 @@ impl Query {
     }
 
     pub fn snippet_in(&self, entry: &Entry) -> Option<String> {
-        texts_in(entry).into_iter().find_map(|text| self.snippet(text))
+        texts_in(entry).into_iter().find_map(|text| self.snippet(&without_colours(text)))
     }
 }
 

@@ -1,0 +1,24 @@
+<script lang="ts">
+  import { relativeTo } from "../lib/format";
+  import { desktop } from "../lib/ipc";
+  import { fullPath } from "../lib/paths";
+  import { useSought } from "../state/sought";
+  import Marked from "./Marked.svelte";
+
+  let { path, folder }: { path: string; folder?: string | null } = $props();
+  const sought = useSought();
+  const full = $derived(fullPath(folder, path));
+</script>
+
+<button class="path" title="Open {full}" onclick={() => desktop("open_file", { path: full })}>
+  <Marked text={relativeTo(folder, path)} query={sought()} />
+</button>
+
+<style>
+  button {
+    min-width: 24px;
+    min-height: 24px;
+    justify-self: start;
+    font: 12px/1.6 var(--mono);
+  }
+</style>
