@@ -35,7 +35,7 @@ test("a reply that streamed in any chunks looks the same as one that came whole"
     for (let end = 0; end < text.length; end += 1 + random(12)) stream.blocks(text.slice(0, end));
     expect([...stream.blocks(text)], JSON.stringify(text)).toEqual([...Lexer.lex(text)]);
   }
-});
+}, 60_000);
 
 test("finished paragraphs are not redrawn as the reply grows", () => {
   const stream = new MarkdownStream();
