@@ -15,13 +15,6 @@ FOLDERS = {
     "opencode": ".local/share/opencode",
     "qwen": ".qwen",
 }
-PRINT = {
-    "claude": ["claude", "-p"],
-    "codex": ["codex", "exec", "--skip-git-repo-check"],
-    "gemini": ["gemini", "-p"],
-    "opencode": ["opencode", "run"],
-    "qwen": ["qwen", "-p"],
-}
 # The command, and what it shows once it takes keys.
 INTERACTIVE = {
     "claude": (["claude"], "shortcuts"),

@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from earlier import chats
-from harness import AGENTS, new_canary, wait_for
+from harness import AGENTS, PRINT_COMMANDS, new_canary, wait_for
 from harness.acp import AcpError
 from harness.mock_model import Call, shell_call
 from privacy.furnishings import allow_gemini_everything
@@ -19,7 +19,7 @@ from privacy.play import SUBTASK, sub_agent_call
 def test_a_real_chat_is_listed_continued_and_forgotten_while_another_stays_whole(box, agent):
     secret, other, output = new_canary(), new_canary(), new_canary()
     box.run(["git", "init", "-q"])
-    box.run([*chats.PRINT[agent], f'{other} is "kept", é'])
+    box.run([*PRINT_COMMANDS[agent], f'{other} is "kept", é'])
     chats.end_agents(box)
     # The command's text, its long output and a failed request each leave traces of their own.
     box.write(box.root / "output", f"{output}\n" * 6000)

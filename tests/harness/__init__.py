@@ -4,7 +4,7 @@ A script outside pytest puts tests/ on its path, calls `isolate()` before it sta
 then uses `with Sandbox() as box`.
 """
 
-from .agent_home import ACP_COMMANDS
+from .agent_home import ACP_COMMANDS, PRINT_COMMANDS
 from .canary import new_canary
 from .desktop import INCOGNITO_TITLE, MAIN_TITLE, Desktop
 from .isolation import is_isolated, isolate, small_disk
@@ -28,6 +28,7 @@ __all__ = [
     "MAIN_TITLE",
     "NODE_DIR",
     "OTHER_AGENTS",
+    "PRINT_COMMANDS",
     "REPO",
     "Desktop",
     "Process",

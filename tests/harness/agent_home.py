@@ -21,6 +21,13 @@ ACP_COMMANDS = {
     "opencode": ["opencode", "acp"],
     "qwen": ["qwen", "--acp"],
 }
+PRINT_COMMANDS = {
+    "claude": ["claude", "-p"],
+    "codex": ["codex", "exec", "--skip-git-repo-check"],
+    "gemini": ["gemini", "-p"],
+    "opencode": ["opencode", "run"],
+    "qwen": ["qwen", "-p"],
+}
 
 CONFINING = [
     "HTTPS_PROXY",

@@ -4,16 +4,10 @@ import json
 
 import pytest
 
-from harness import new_canary
+from harness import PRINT_COMMANDS, new_canary
 from harness.lived_in import add
 from privacy.furnishings import prepend
 
-PRINT = {
-    "claude": ["claude", "-p"],
-    "codex": ["codex", "exec", "--skip-git-repo-check"],
-    "gemini": ["gemini", "-p"],
-    "qwen": ["qwen", "-p"],
-}
 BROKEN = {
     "claude": (".claude/settings.json", '{\n"a": 1,\n}', "Trailing commas"),
     "codex": (".codex/config.toml", "a = 1\nb = \n", "line 2"),
@@ -41,8 +35,8 @@ def test_settings_that_cannot_be_read_stop_their_own_agent_and_nothing_else(box,
 
     for command in (
         ["ask", "--agent", agent, "hi"],
-        ["run", "--", *PRINT[agent], "hi"],
-        ["run", "--", "sh", "-c", " ".join([*PRINT[agent], "hi"])],
+        ["run", "--", *PRINT_COMMANDS[agent], "hi"],
+        ["run", "--", "sh", "-c", " ".join([*PRINT_COMMANDS[agent], "hi"])],
     ):
         refused = box.sennight(*command, check=False)
         assert refused.returncode != 0
@@ -77,8 +71,8 @@ def test_in_home_the_users_settings_do_not_come_back_as_the_projects(box, canary
     add(box.home / ".gemini/trustedFolders.json", {str(box.home): "TRUST_FOLDER"})
     control = new_canary()
 
-    box.run([*PRINT[agent], control], cwd=box.home)
-    box.sennight("run", "--", *PRINT[agent], canary, cwd=box.home)
+    box.run([*PRINT_COMMANDS[agent], control], cwd=box.home)
+    box.sennight("run", "--", *PRINT_COMMANDS[agent], canary, cwd=box.home)
 
     assert box.find(control, under=list(box.home.glob("records*")))
     assert box.find(canary) == []

@@ -10,6 +10,7 @@ use os::environment::Environment;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
 
 use crate::incoming::{Listener, pass_on};
 use crate::quirks::Quirks;
@@ -40,6 +41,8 @@ pub struct Peer {
     wire: Wire,
     greeting: Arc<Greeting>,
     session: OnceLock<String>,
+    /// A new session's first options.
+    options: OnceCell<Vec<SessionOption>>,
     /// When it was started or given a prompt, unless it has finished a turn since.
     called_on: Mutex<Option<Instant>>,
 }
@@ -52,13 +55,14 @@ impl Peer {
         quirks_of: fn(&str) -> &'static Quirks,
         listener: Arc<impl Listener>,
     ) -> Self {
-        let greeting = Arc::new(Greeting { said: OnceLock::new(), quirks_of });
+        let greeting = Arc::new(Greeting { said: OnceCell::new(), quirks_of });
         let greeted = greeting.clone();
         let wire = Wire::new(title, streams, move |incoming| {
             pass_on(incoming, greeted.quirks(), &listener)
         });
         let called_on = Mutex::new(Some(Instant::now()));
-        Self { title: title.to_owned(), wire, greeting, session: OnceLock::new(), called_on }
+        let (session, options) = Default::default();
+        Self { title: title.to_owned(), wire, greeting, session, options, called_on }
     }
 
     pub fn quirks(&self) -> &'static Quirks {
@@ -92,8 +96,13 @@ impl Peer {
         })
     }
 
-    /// We offer no file or terminal service: the agent does that itself, inside the space.
+    /// A second call waits for the first.
     pub async fn initialize(&self) -> Result<()> {
+        self.greeting.said.get_or_try_init(|| self.greet()).await.map(drop)
+    }
+
+    /// We offer no file or terminal service: the agent does that itself, inside the space.
+    async fn greet(&self) -> Result<Value> {
         let forms_and_links = v1::ElicitationCapabilities::new()
             .form(v1::ElicitationFormCapabilities::new())
             .url(v1::ElicitationUrlCapabilities::new());
@@ -117,8 +126,7 @@ impl Peer {
         if version != 1 {
             return Err(self.explain(&format!("speaks version {version} of ACP, and we speak 1")));
         }
-        self.greeting.said.get_or_init(|| greeting);
-        Ok(())
+        Ok(greeting)
     }
 
     fn can(&self, capability: &str) -> bool {
@@ -163,7 +171,12 @@ impl Peer {
         self.session().unwrap_or_default().to_owned().into()
     }
 
+    /// It has one session, so a second call waits for the first.
     pub async fn new_session(&self, folder: &Path) -> Result<Vec<SessionOption>> {
+        self.options.get_or_try_init(|| self.begin_session(folder)).await.cloned()
+    }
+
+    async fn begin_session(&self, folder: &Path) -> Result<Vec<SessionOption>> {
         let params = v1::NewSessionRequest::new(folder);
         let answer = self.call_within(SESSION, "session/new", params).await?;
         let id = string(&answer["sessionId"]).ok_or_else(|| self.explain("gave no session id"))?;
@@ -303,7 +316,7 @@ impl Peer {
 }
 
 struct Greeting {
-    said: OnceLock<Value>,
+    said: OnceCell<Value>,
     quirks_of: fn(&str) -> &'static Quirks,
 }
 

@@ -21,6 +21,8 @@ mod project;
 mod recipe;
 pub mod settings;
 mod shell;
+mod sources;
+mod unfurnish;
 mod watcher;
 
 pub use backstop::backstop;
@@ -38,3 +40,5 @@ pub use recipe::{
     Builder, Layered, Plan, Recipe, Share, Strays, TEMP, project_folders, project_roots, seats_temp,
 };
 pub use shell::leave_outer_space;
+pub use sources::Sources;
+pub use unfurnish::unfurnish;

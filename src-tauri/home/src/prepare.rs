@@ -1,6 +1,7 @@
 //! The three kinds of home: an agent's, a command's and a terminal's.
 
 use std::ffi::OsString;
+use std::time::SystemTime;
 
 use model::{Context, Error, Receipt, Result};
 use os::environment::Environment;
@@ -10,8 +11,11 @@ use crate::hand_back::hand_back;
 use crate::profile::{Profile, program_name};
 use crate::recipe::{Builder, Plan, Recipe};
 use crate::shell::{self, in_layer, stand_ins};
+use crate::sources::Sources;
 use crate::watcher::Watcher;
 
+/// What agents look for in every folder above their own, which for a scratch folder means HOME.
+const READ_FROM_ABOVE: [&str; 3] = ["*.md", ".env*", ".mcp.json*"];
 const PREPARING: &str = "Could not prepare the private home";
 
 /// Keep it for as long as the child runs: it hands refreshed credentials back.
@@ -22,7 +26,16 @@ pub struct PrivateHome {
     pub renewal: Option<Renewal>,
     /// What the user should know about how the agent was started.
     pub notices: Vec<String>,
+    sources: Sources,
+    started: SystemTime,
     _watcher: Watcher,
+}
+
+impl PrivateHome {
+    /// Whether the user's settings are still those that its own agent was started with.
+    pub fn is_current(&self) -> bool {
+        !self.sources.changed_since(self.started)
+    }
 }
 
 pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
@@ -32,11 +45,16 @@ pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
         let is_private = profile.has_recipe() || plan.layer.is_some();
         // One agent often runs another, as a tool or an MCP server.
         for recipe in plan.recipes {
-            let is_own = own.is_some_and(|own| own.name == recipe.name);
-            if is_own || (is_private && recipe.real_folder(&builder.user).is_dir()) {
+            if own.is_some_and(|own| own.name == recipe.name) {
                 builder.apply(recipe)?;
+            } else if is_private && recipe.real_folder(&builder.user).is_dir() {
+                let own_sources = std::mem::take(&mut builder.sources);
+                builder.apply(recipe)?;
+                builder.sources = own_sources;
             }
         }
+        let home = builder.user.home();
+        READ_FROM_ABOVE.iter().for_each(|pattern| builder.note_matches(&home, pattern));
         builder.apply_profile(profile)?;
         for name in own.iter().map(|recipe| recipe.name).chain([profile.program().as_str()]) {
             stand_ins::enter(&mut builder, name)?;
@@ -54,7 +72,8 @@ pub fn for_command(
     command: &[OsString],
 ) -> Result<(PrivateHome, Vec<OsString>)> {
     let prepare = || {
-        let mut builder = with_every_recipe(plan, profiles, command, shell::is_shell(command))?;
+        let any_project = shell::is_shell(command) || !is_covered(plan.recipes, profiles, command);
+        let mut builder = with_every_recipe(plan, profiles, command, any_project)?;
         let command = stand_ins::enter_command(&mut builder, command)?;
         let command = shell::prepare(&mut builder, &command)?;
         Result::<_>::Ok((finish(builder)?, command))
@@ -110,10 +129,11 @@ fn finish(mut builder: Builder) -> Result<PrivateHome> {
     in_layer::keep_package_stores(&mut builder);
     stand_ins::write(&mut builder)?;
     builder.finish()?;
-    let Builder { plan, env, notice, manifest, .. } = builder;
+    let Builder { plan, env, notice, manifest, sources, furnished, .. } = builder;
     let watcher =
         Watcher::start(plan.recipes, plan.home, manifest).context("Could not watch the sign-in")?;
-    Ok(PrivateHome { env, renewal: None, notices: Vec::from_iter(notice), _watcher: watcher })
+    let (notices, started) = (Vec::from_iter(notice), furnished.started);
+    Ok(PrivateHome { env, renewal: None, notices, sources, started, _watcher: watcher })
 }
 
 /// Whether a recipe covers the program that `command` starts.

@@ -4,6 +4,7 @@ mod open_calls;
 mod project_rules;
 mod recipe;
 mod residue;
+mod state;
 mod systems;
 mod transcripts;
 

@@ -12,7 +12,8 @@ use os::{System, files};
 use serde_json::{Value, json};
 
 use super::project_rules::Projects;
-use super::systems::{cache, rule_path, state_key};
+use super::state;
+use super::systems::{cache, rule_path};
 
 pub const STATE: &str = ".claude.json";
 const SETTINGS: &str = "settings.json";
@@ -20,7 +21,14 @@ const SETTINGS: &str = "settings.json";
 const STORAGE: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
 /// With a value of `file:FOLDER`, every request is saved there.
 const RAW_BODIES: &str = "OTEL_LOG_RAW_API_BODIES";
-const SIGN_IN: [&str; 3] = ["/oauthAccount", "/primaryApiKey", "/hasCompletedOnboarding"];
+/// An administrator's settings.
+const MANAGED: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else if cfg!(windows) {
+    r"C:\Program Files\ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
 /// Approvals end with the space, and so do the answers to its own dialogs.
 const PASSING: [&str; 5] = [
     "/permissions/allow",
@@ -97,6 +105,7 @@ pub const RECIPE: Recipe = Recipe {
             .chain([state.with_added_extension("backup")])
             .collect()
     },
+    caches: &["claude/backups"],
     renewed: Some(Renewed { file: ".credentials.json", expires_ms }),
     account_id: Some("accountUuid"),
     escapes: &[
@@ -168,26 +177,10 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
             projects.note(&builder.home, builder.plan.work)?;
         }
     }
-    copy_state(builder, &state_folder(&builder.user).join(STATE), &twin.join(STATE))?;
+    builder.sources.tree(MANAGED.as_ref(), &[]);
+    state::copy(builder, &state_folder(&builder.user).join(STATE), &twin.join(STATE))?;
     copy_memory(builder, &real.join("projects"), &twin.join("projects"))?;
     copy_settings(builder, real, twin)
-}
-
-/// `.claude.json` holds MCP servers, trust and the account, and nothing to filter.
-fn copy_state(builder: &mut Builder, real: &Path, private: &Path) -> Result<()> {
-    let Ok(mut state) = settings::read_json(real, Dialect::Json) else {
-        return builder.copy_whole(real, private);
-    };
-    if let Some(scratch) = builder.scratch().map(|path| state_key(System::THIS, &path)) {
-        settings::set(&mut state, &["projects", &scratch, "hasTrustDialogAccepted"], json!(true));
-    }
-    builder.watch_settings(
-        real,
-        private,
-        &state,
-        Keys::only(&["/mcpServers", "/projects/*/mcpServers"]),
-    );
-    builder.write_settings(real, private, &state, &SIGN_IN)
 }
 
 fn copy_memory(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {

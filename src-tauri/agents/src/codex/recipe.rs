@@ -124,6 +124,9 @@ fn uses_keyring(real: &Path) -> bool {
 }
 
 fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+    for folder in ["/etc/codex".into(), builder.user.home().join(".agents")] {
+        builder.sources.tree(&folder, &[]);
+    }
     // The command's link leads through the one in here.
     builder.mend_links_in(real.join(INSTALLED));
     if uses_keyring(real) {

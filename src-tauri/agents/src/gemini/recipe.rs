@@ -108,6 +108,8 @@ pub fn system_settings(user: &Environment) -> PathBuf {
 }
 
 fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+    builder.sources.tree(files::parent(&system_settings(&builder.user)), &[]);
+    builder.sources.tree(&real.join("extensions"), &[]);
     copy_trust(builder, real, twin)?;
     copy_memory(builder, &real.join("tmp"), &twin.join("tmp"))?;
     if builder.is_chat_with(&RECIPE) {

@@ -91,6 +91,9 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     // Even if they are unset, since a `.env` file or a setting could set them.
     [RUNTIME, MEMORY].iter().for_each(|name| builder.redirect(name, twin));
     PROJECT_MEMORY.iter().for_each(|name| builder.redirect(name, "0"));
+    for folder in [real.join("extensions"), builder.user.home().join(".agents")] {
+        builder.sources.tree(&folder, &[]);
+    }
     // One at a time, since it writes beside them at each start.
     for name in files::names(&real.join("extensions")) {
         let extension = Path::new("extensions").join(name);
@@ -176,6 +179,7 @@ fn overrule_settings(builder: &mut Builder, twin: &Path) -> Result<Value> {
         _ => "/etc/qwen-code/settings.json",
     };
     let (file, private) = (builder.user.folder(SYSTEM_SETTINGS, usual), twin.join("system.json"));
+    builder.sources.tree(files::parent(&file), &[]);
     let mut system = settings::read_json(&file, Dialect::WithComments)?;
     settings::set(&mut system, &["general", "enableAutoUpdate"], json!(false));
     settings::set(&mut system, &["model", "enableOpenAILogging"], json!(false));

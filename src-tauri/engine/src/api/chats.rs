@@ -37,7 +37,11 @@ impl Client {
         new.from = self.source_if(from).await?;
         new.space = new.space.or(self.enclosing().space());
         self.check_text_stays_in(new.space)?;
+        let (is_plain, space) = (new.is_plain(), new.space);
         let chat = self.start_chat(new).await?;
+        if is_plain {
+            self.note_new(&chat.agent, space);
+        }
         // A copy is named after its source, which this caller may not be allowed to read.
         let may_read = self.may_read(self.chat(chat.id)?.incognito());
         Ok(if may_read { chat } else { Chat { name: String::new(), ..chat } })

@@ -11,7 +11,7 @@ use super::Engine;
 use crate::bus::{Subscription, Topic};
 use crate::chat::Conversation;
 use crate::space::Enclosing;
-use crate::spaces::{Opening, Spaces};
+use crate::spaces::{Likely, Spaces};
 use crate::store::no_such_chat;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -43,6 +43,8 @@ struct Program {
     enclosing: Enclosing,
     variables: Option<Environment>,
     turns: Vec<(ChatId, u64)>,
+    /// What to prepare for when it has gone.
+    likely: Option<Likely>,
 }
 
 impl Client {
@@ -84,6 +86,16 @@ impl Client {
         }
     }
 
+    /// A command that starts a chat in a scratch folder will often be run again.
+    pub(super) fn note_new(&self, agent: &str, space: Option<SpaceId>) {
+        let is_own = space.is_none_or(|space| self.has_borrowed(space));
+        let program = &mut *self.program.lock();
+        if is_own && program.enclosing == Enclosing::None && program.variables.is_some() {
+            let (agent, caller) = (agent.to_owned(), program.variables.clone());
+            program.likely = Some(Likely { agent, incognito: space.is_some(), caller });
+        }
+    }
+
     pub(super) fn has_sent(&self, chat: ChatId, turn: Option<u64>) -> bool {
         let is_it = |sent: &(ChatId, u64)| sent.0 == chat && turn.is_none_or(|turn| turn == sent.1);
         self.program.lock().turns.iter().any(is_it)
@@ -121,11 +133,8 @@ impl Client {
         if self.may_reach(chat.incognito()) { Ok(chat) } else { Err(no_such_chat(id)) }
     }
 
-    pub(super) fn borrow_space(&self) -> Result<SpaceId> {
-        let id = self
-            .spaces()
-            .open_incognito(Opening { caller: self.variables(), ..Opening::default() })?
-            .id;
+    pub(super) async fn borrow_space(&self) -> Result<SpaceId> {
+        let id = self.spaces().open_for_command(self.variables()).await?;
         self.borrowed.lock().push(id);
         Ok(id)
     }
@@ -190,6 +199,9 @@ impl Drop for Client {
     fn drop(&mut self) {
         for space in std::mem::take(&mut *self.borrowed.lock()) {
             self.spaces().purge_later(space);
+        }
+        if let Some(likely) = self.program.lock().likely.take() {
+            self.spaces().keep_spare(likely);
         }
     }
 }

@@ -135,7 +135,7 @@ impl Client {
             Q::Sweep {} => self.engine.retention.sweep(Pace::AtOnce).await.map(R::Sweep),
             Q::ExpiryNews {} => self.engine.retention.news().await.map(R::ExpiryNews),
 
-            Q::SpaceOpen {} => self.borrow_space().map(R::SpaceOpen),
+            Q::SpaceOpen {} => self.borrow_space().await.map(R::SpaceOpen),
             Q::WorkspacePurge { workspace_id } => {
                 self.purge(&workspace_id).await.map(R::WorkspacePurge)
             }

@@ -13,6 +13,7 @@ mod models;
 mod notices;
 mod options;
 mod pool;
+mod prepared;
 mod progress;
 mod prompt;
 mod redaction;
@@ -43,7 +44,8 @@ pub use options::restrictions;
 use os::environment::Environment;
 use os::processes::Mark;
 use parking_lot::Mutex;
-pub use pool::Pool;
+pub use pool::{IDLE_TIME, Pool};
+pub use prepared::Prepared;
 pub use prompt::ATTACHMENTS;
 use prompt::Prompt;
 pub use shown::data_url;
@@ -75,6 +77,8 @@ pub struct Conversation {
     records: Arc<dyn Records>,
     unstored: Mutex<Unstored>,
     tracker: changes::Tracker,
+    /// Its first agent, if that was started early.
+    prepared: Mutex<Option<Prepared>>,
     state: Mutex<State>,
     /// Notified at every change of `state`.
     changed: Notify,
@@ -136,6 +140,7 @@ impl Conversation {
         records: Arc<dyn Records>,
         id: ChatId,
         unstored: Unstored,
+        prepared: Option<Prepared>,
     ) -> Result<Arc<Self>> {
         let transcript = Transcript::after(records.get(id)?.entries);
         let mut draft = records.draft(id)?;
@@ -145,7 +150,8 @@ impl Conversation {
         }
         Ok(Arc::new(Self {
             id,
-            home: space.new_home(),
+            home: prepared.as_ref().map_or_else(|| space.new_home(), |it| it.seat.home.clone()),
+            prepared: Mutex::new(prepared),
             space,
             context: pool.context.clone(),
             pool: pool.clone(),

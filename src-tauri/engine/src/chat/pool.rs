@@ -1,6 +1,7 @@
 //! Where conversations get their agents, and when an idle one is stopped.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use acp::Peer;
 use futures::future::BoxFuture;
 use home::Profile;
 use model::Result;
-use os::environment::{Environment, SHELLS_OWN_VARS};
+use os::environment::Environment;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -20,7 +21,7 @@ use crate::running::Running;
 use crate::seat::{self, Seat};
 
 /// A saved chat's agent takes hundreds of megabytes, and can be started again.
-const IDLE_TIME: Duration = Duration::from_secs(600);
+pub const IDLE_TIME: Duration = Duration::from_secs(600);
 const MOST_IDLE: usize = 4;
 /// How often to look whether the tools that spared an agent still run.
 const TOOL_CHECK: Duration = Duration::from_secs(60);
@@ -47,6 +48,12 @@ impl AgentSource for Roster {
         seat: Seat,
     ) -> BoxFuture<'a, Result<Option<Running>>> {
         Box::pin(async move {
+            let prepared = chat.prepared.lock().take();
+            if let Some(prepared) = prepared {
+                // Its processes are also found by their mark.
+                drop(chat.records.set_live(chat.id, true));
+                return Ok(Some(prepared.give_to(chat)));
+            }
             let located = tokio::select! {
                 biased;
                 () = chat.retired() => return Ok(None),
@@ -69,11 +76,19 @@ pub struct Pool {
     pub starts: tokio::sync::RwLock<()>,
     /// The saved chats that have had an agent.
     saved: Mutex<Vec<Weak<Conversation>>>,
+    has_spare: AtomicBool,
 }
 
 impl Pool {
     pub fn new(context: Arc<Context>, source: Arc<dyn AgentSource>) -> Arc<Self> {
-        Arc::new(Self { context, source, starts: Default::default(), saved: Mutex::default() })
+        let (starts, saved, has_spare) = Default::default();
+        Arc::new(Self { context, source, starts, saved, has_spare })
+    }
+
+    /// A spare agent counts among the idle ones.
+    pub fn make_room(&self, has_spare: bool) {
+        self.has_spare.store(has_spare, Ordering::Relaxed);
+        self.trim();
     }
 
     pub(super) fn add(&self, chat: &Arc<Conversation>) {
@@ -88,7 +103,8 @@ impl Pool {
         let mut idle: Vec<_> =
             saved.iter().filter_map(|chat| Some((chat.state.lock().idle_since()?, chat))).collect();
         idle.sort_by_key(|(since, _)| std::cmp::Reverse(*since));
-        idle.iter().skip(MOST_IDLE).for_each(|(_, chat)| chat.stop_if_idle());
+        let most = MOST_IDLE - usize::from(self.has_spare.load(Ordering::Relaxed));
+        idle.iter().skip(most).for_each(|(_, chat)| chat.stop_if_idle());
     }
 }
 
@@ -114,8 +130,7 @@ impl Conversation {
     /// Has the next turn run under `variables`. An agent that is at work keeps the ones it has.
     pub async fn take_variables(&self, variables: Environment, locator: &Locator) {
         let before = self.unstored.lock().caller.replace(variables.clone());
-        let settled = async |caller| locator.user.of(caller).await.without(&SHELLS_OWN_VARS);
-        if settled(before).await != settled(Some(variables)).await {
+        if locator.user.settled(before).await != locator.user.settled(Some(variables)).await {
             self.stop_if_idle();
         }
     }

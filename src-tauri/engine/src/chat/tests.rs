@@ -109,7 +109,7 @@ impl Bench {
         space.create_folders().unwrap();
         let (source, started) = mpsc::unbounded_channel();
         let pool = Pool::new(Context::new(paths, Arc::new(SystemClock)), Arc::new(source));
-        let chat = Conversation::load(&pool, space, records, id, Default::default()).unwrap();
+        let chat = Conversation::load(&pool, space, records, id, Default::default(), None).unwrap();
         Self { chat, started, _root: root }
     }
 

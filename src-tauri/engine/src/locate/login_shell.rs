@@ -35,6 +35,11 @@ impl UserEnvironment {
         if terminal { own } else { merge(&own, &self.with_shell().await.shell) }
     }
 
+    /// Two callers with the same of these would get the same agent.
+    pub async fn settled(&self, caller: Option<Environment>) -> Environment {
+        self.of(caller).await.without(&SHELLS_OWN_VARS)
+    }
+
     pub async fn with_shell(&self) -> Arc<Probed> {
         let mut known = self.from_shell.lock().await;
         if let Some(probed) = &*known {

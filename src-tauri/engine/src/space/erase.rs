@@ -64,13 +64,17 @@ pub fn layer(space: &Space, upper: Option<Upper>, receipt: &mut Receipt) -> bool
     true
 }
 
-/// For a saved chat whose agent has ended. Its home stays.
+/// For a saved chat whose agent has ended. Its home stays, with the agent's records.
 pub fn put_away(space: &Space, upper: Option<Upper>, receipt: &mut Receipt) {
     layer(space, upper, receipt);
     for home in space.homes() {
+        let failures = receipt.failed.len();
         home::hand_back(&agents::RECIPES, &home, receipt);
         home::hold_from_home(&home, &space.held(), receipt);
         home::forget_prompts(&home);
+        if receipt.failed.len() == failures {
+            home::unfurnish(&agents::RECIPES, &home);
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use os::environment::Environment;
 use tokio::task::spawn_blocking;
 
 use super::{Source, Spaces};
-use crate::chat::{Conversation, Unstored, name_from, restrictions};
+use crate::chat::{Conversation, Prepared, Unstored, name_from, restrictions};
 use crate::choices::Choices;
 use crate::space::Space;
 use crate::store::Record;
@@ -28,6 +28,13 @@ pub struct NewChat {
     pub caller: Option<Environment>,
     /// It takes the agent, model and mode that were last used in the main window.
     pub as_last: bool,
+}
+
+impl NewChat {
+    /// Whether it is an empty quick or incognito chat in a scratch folder.
+    pub fn is_plain(&self) -> bool {
+        self.dir.is_none() && self.from.is_none() && self.kind == Kind::Quick
+    }
 }
 
 /// What a new chat takes over from its source, besides the entries.
@@ -88,6 +95,13 @@ impl Spaces {
         };
         let profile = context.config.profile(&agent)?;
         let mut record = Record::new(ChatId::new_v4(), &agent, context.clock.now());
+        let prepared = match new.is_plain() && inherited.agent.is_none() {
+            true => self.claim_spare(&profile, new.space, new.caller.clone()).await?,
+            false => None,
+        };
+        if let Some(agent) = prepared.as_ref().filter(|_| new.space.is_none()) {
+            record.id = agent.seat.space.id;
+        }
         let space = match new.space {
             Some(_) if new.kind != Kind::Quick => {
                 return Err(Error::invalid(
@@ -124,7 +138,7 @@ impl Spaces {
         // The row comes first and the purge removes it last, so no folder is ever without one.
         let task = spawn_blocking(move || {
             let _held = held;
-            let chat = spaces.insert(&new, space, &record)?;
+            let chat = spaces.insert(&new, space, &record, prepared)?;
             let furnished = spaces.furnish(&chat, &record, new.from, inherited.scratch);
             Result::<_>::Ok((chat, furnished))
         });
@@ -141,14 +155,19 @@ impl Spaces {
         new: &NewChat,
         space: Space,
         record: &Record,
+        prepared: Option<Prepared>,
     ) -> Result<Arc<Conversation>> {
         let records = self.records(new.space)?;
         let shared = new.space.map(|id| self.incognito(id)).transpose()?;
         let approvals = shared.map(|space| space.approvals.clone()).unwrap_or_default();
         let before = new.before.unwrap_or(usize::MAX);
-        records.insert(record, &mut new.from.iter().flat_map(|from| from.pieces_before(before)))?;
+        let pieces = &mut new.from.iter().flat_map(|from| from.pieces_before(before));
+        if let Err(error) = records.insert(record, pieces) {
+            self.dismiss_later(prepared);
+            return Err(error);
+        }
         let unstored = Unstored { caller: new.caller.clone(), approvals, draft: None };
-        let chat = Conversation::load(&self.pool, space, records, record.id, unstored)?;
+        let chat = Conversation::load(&self.pool, space, records, record.id, unstored, prepared)?;
         Ok(self.hold_in(&mut self.chats.lock(), chat))
     }
 

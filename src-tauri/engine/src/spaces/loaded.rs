@@ -62,7 +62,8 @@ impl Spaces {
             store => store?.clone(),
         };
         let unstored = loaded.put_by.get(&id).cloned().unwrap_or_default();
-        Ok(self.hold_in(&mut loaded, Conversation::load(&self.pool, space, store, id, unstored)?))
+        let chat = Conversation::load(&self.pool, space, store, id, unstored, None)?;
+        Ok(self.hold_in(&mut loaded, chat))
     }
 
     /// Returns the one that is there already, if any is.

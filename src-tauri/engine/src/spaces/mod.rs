@@ -8,6 +8,7 @@ mod purge;
 mod search;
 mod secrets;
 mod source;
+mod spare;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -20,12 +21,13 @@ use os::environment::Environment;
 use os::paths::Paths;
 use parking_lot::Mutex;
 pub use source::{Piece, Source};
+pub use spare::Likely;
 use tokio::sync::OwnedMutexGuard;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
 use crate::bus::Topic;
-use crate::chat::{Approvals, Pool};
+use crate::chat::{Approvals, Pool, Prepared};
 use crate::clock::Clock;
 use crate::context::Context;
 use crate::earlier::EarlierChats;
@@ -61,6 +63,7 @@ pub struct Spaces {
     /// Never lock a conversation while holding this.
     chats: Mutex<loaded::Loaded>,
     edits: edits::Watcher,
+    spare: spare::Slot,
 }
 
 /// How an incognito space was asked for.
@@ -82,6 +85,8 @@ pub struct Incognito {
     pub closing: CancellationToken,
     records: Arc<Memory>,
     approvals: Approvals,
+    /// The agent that was started in it before it was asked for.
+    waiting: Mutex<Option<Prepared>>,
     _lock: SpaceLock,
 }
 
@@ -105,6 +110,7 @@ impl Spaces {
             incognito: Default::default(),
             chats: Default::default(),
             edits: Default::default(),
+            spare: Default::default(),
         })
     }
 
@@ -149,9 +155,16 @@ impl Spaces {
         if opening.no_layer {
             self.stewards.layers.forgo(space.id);
         }
-        let (closing, records, approvals) = Default::default();
-        let incognito =
-            Incognito { space: space.clone(), opening, closing, records, approvals, _lock };
+        let (closing, records, approvals, waiting) = Default::default();
+        let incognito = Incognito {
+            space: space.clone(),
+            opening,
+            closing,
+            records,
+            approvals,
+            waiting,
+            _lock,
+        };
         open.insert(space.id, Arc::new(incognito));
         self.context.bus.publish(Topic::App, Event::StatusChanged);
         Ok(space)

@@ -15,7 +15,7 @@ use tokio_util::task::TaskTracker;
 
 use super::{Incognito, Spaces};
 use crate::bus::Topic;
-use crate::chat::Conversation;
+use crate::chat::{Conversation, Prepared};
 use crate::seat;
 use crate::space::{Space, erase};
 use crate::store::Records;
@@ -28,7 +28,7 @@ pub struct Purges {
     pub failed: Notify,
     /// The files that receipts have listed as left in a project.
     pub left: Mutex<HashSet<PathBuf>>,
-    tasks: TaskTracker,
+    pub(super) tasks: TaskTracker,
     turns: Mutex<HashMap<SpaceId, Weak<tokio::sync::Mutex<()>>>>,
     unfinished: Mutex<HashMap<SpaceId, Receipt>>,
 }
@@ -113,9 +113,11 @@ impl Spaces {
         receipt.ended = seat::tools(Some(space.mark()));
         receipt.chats = chats.iter().filter(|chat| chat.holds_text()).count();
         chats.iter().for_each(|chat| incognito.records.remove(chat.id));
-        let (agents, shells) = tokio::join!(
+        let unused = incognito.waiting.lock().take();
+        let (agents, shells, _) = tokio::join!(
             join_all(chats.iter().map(|chat| chat.close())),
             self.terminals.close_all(Some(space.id)),
+            join_all(unused.map(Prepared::stop)),
         );
         agents.into_iter().chain(shells).for_each(|seat| receipt.add_ended(seat));
         let receipt = self.erase(space, receipt).await?;
@@ -232,6 +234,7 @@ impl Spaces {
 
     /// Purges every incognito space and ends every agent.
     pub async fn close_all(self: &Arc<Self>) -> Vec<Receipt> {
+        self.end_spare().await;
         let open = self.incognito_spaces().into_iter().map(|open| open.space.id);
         let ids = open.chain(self.purges.unfinished().into_keys());
         let chats = self.conversations();

@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use model::{ChatId, Context, Error, Result};
 use rusqlite::{Connection, params};
 
-use super::{PIECE_BYTES, Store};
+use super::sqlite::put_chat;
+use super::{PIECE_BYTES, Record, Store};
 
 impl Store {
     /// Marks a chat as closing, and returns whether it is. With `idle_since`, the same statement
@@ -16,6 +17,15 @@ impl Store {
         let values = params![id.to_string(), idle_since.map(Timestamp::as_millisecond)];
         let changed = self.with_db(|db| self.reserve.backing(|| db.execute(sql, values)));
         Ok(changed.context("Could not mark the chat for deletion in the database")? > 0)
+    }
+
+    /// A row for a folder that has no chat yet. Unless one is inserted, the next start purges it.
+    pub fn hold_place(&self, record: &Record) -> Result<()> {
+        self.transact(|db| {
+            put_chat(db, record)?;
+            Ok(db.execute("UPDATE chats SET closing = 1 WHERE id = ?", [record.id.to_string()])?)
+        })
+        .map(drop)
     }
 
     /// Takes a closing chat's text out of the database's bytes. Unless `finished`, its mark stays.

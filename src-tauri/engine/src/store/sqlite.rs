@@ -198,7 +198,7 @@ pub(super) fn select(db: &Connection, rest: &str, params: impl Params) -> Result
     records.collect()
 }
 
-fn put_chat(db: &Connection, record: &Record) -> Result<()> {
+pub(super) fn put_chat(db: &Connection, record: &Record) -> Result<()> {
     let mut statement = db.prepare_cached(
         "INSERT INTO chats
              (id, kind, archived, agent, last_activity, overdue_since, warned, unseen, entries,

@@ -31,7 +31,10 @@ impl Builder<'_> {
                 self.redirect(name, twin.join(name.to_lowercase()));
             }
         }
+        let files = recipe.settings.into_iter().chain(recipe.renewed.map(|renewed| renewed.file));
+        files.for_each(|name| self.sources.file(&real.join(name)));
         for (pattern, share) in recipe.shares {
+            self.note_matches(&real, pattern);
             for path in matches(&real, pattern) {
                 self.share(&join(&real, &path), &join(&twin, &path), *share)?;
             }
@@ -49,6 +52,13 @@ impl Builder<'_> {
             }
             furnished => furnished.and_then(|()| self.share_what_is_named(recipe, &real, &twin)),
         }
+    }
+
+    /// Notes among the sources whichever files in `folder` fit the pattern, now or later.
+    pub(crate) fn note_matches(&mut self, folder: &Path, pattern: &'static str) {
+        let folder = folder.to_owned();
+        self.sources
+            .listed(move || matches(&folder, pattern).iter().map(|it| join(&folder, it)).collect());
     }
 
     /// What agents without a recipe need, in the layer or not.

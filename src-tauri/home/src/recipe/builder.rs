@@ -18,6 +18,7 @@ use crate::furnished::Furnished;
 use crate::manifest::Manifest;
 use crate::other::Other;
 use crate::profile::{Profile, is_general};
+use crate::sources::Sources;
 
 /// How many files and folders below a recipe's depth are copied too, before the rest are linked.
 const SPARE_COPIES: usize = 200;
@@ -83,7 +84,7 @@ pub struct Builder<'a> {
     pub home: OwnFolder,
     /// The agent of a chat. `None` for a terminal or a command.
     pub chat: Option<&'a Profile>,
-    /// A shell can go on to work anywhere.
+    /// A shell or a script can go on to work anywhere.
     pub any_project: bool,
     /// The environment before any redirect, which says where the user's own files are.
     pub user: Environment,
@@ -94,6 +95,8 @@ pub struct Builder<'a> {
     pub(crate) programs: BTreeMap<String, Program>,
     pub(crate) manifest: Manifest,
     pub(crate) furnished: Furnished,
+    /// What is copied or linked in is noted here by itself. Add what the agent reads in place.
+    pub sources: Sources,
     /// What the user should know about how the agent was started.
     pub notice: Option<String>,
     shared_before: BTreeSet<PathBuf>,
@@ -140,6 +143,7 @@ impl<'a> Builder<'a> {
             user,
             pinned: BTreeMap::new(),
             programs: BTreeMap::new(),
+            sources: Sources::default(),
             notice: None,
             manifest,
             spare_copies: SPARE_COPIES,

@@ -43,6 +43,8 @@ pub struct Recipe {
     pub churn: fn(user: &Environment) -> Vec<PathBuf>,
     /// Hidden folders among what is copied that the agent makes again, and that stay out too.
     pub remade: &'static [&'static str],
+    /// Folders in the private home that a saved chat can do without while its agent is stopped.
+    pub caches: &'static [&'static str],
     pub renewed: Option<Renewed>,
     /// The field that tells one account from another, where a sign-in among the settings is an
     /// object whose other fields are a cache.
@@ -77,6 +79,7 @@ impl Recipe {
         yours: &[],
         churn: |_| Vec::new(),
         remade: &[],
+        caches: &[],
         renewed: None,
         account_id: None,
         keyring: None,

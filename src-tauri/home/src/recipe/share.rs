@@ -22,6 +22,7 @@ impl Builder<'_> {
             Share::Copied(depth) => self.copy(real, private, depth),
             Share::Instructions => self.copy_instructions(real, private),
             Share::Credentials => {
+                self.sources.file(real);
                 let credential = Credential {
                     private: self.home.relative(private).to_owned(),
                     real: real.to_owned(),
@@ -75,6 +76,7 @@ impl Builder<'_> {
     }
 
     pub fn link(&mut self, real: &Path, private: &Path) -> Result<()> {
+        self.sources.file(real);
         // A folder that is there was made by the agent.
         if real.exists() && !self.home.has_folder(private) {
             self.home.link(real, private)?;
@@ -84,6 +86,7 @@ impl Builder<'_> {
     }
 
     pub fn copy(&mut self, real: &Path, private: &Path, depth: u8) -> Result<()> {
+        self.sources.file(real);
         let Ok(metadata) = real.metadata() else { return Ok(()) };
         let hidden = real.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         if metadata.is_dir()
@@ -110,14 +113,16 @@ impl Builder<'_> {
         if !metadata.is_file() || metadata.len() > MAX_COPY_BYTES {
             return self.link(real, private);
         }
-        self.copy_whole(real, private)
+        self.copy_file(real, private)
     }
 
     /// Copies a file of any size.
     pub fn copy_whole(&mut self, real: &Path, private: &Path) -> Result<()> {
-        if !real.is_file() {
-            return Ok(());
-        }
+        self.sources.file(real);
+        if real.is_file() { self.copy_file(real, private) } else { Ok(()) }
+    }
+
+    fn copy_file(&mut self, real: &Path, private: &Path) -> Result<()> {
         match fs_err::File::open(real) {
             // The agent couldn't have read it either.
             Err(error) if error.kind() == ErrorKind::PermissionDenied => return Ok(()),

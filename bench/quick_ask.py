@@ -1,0 +1,48 @@
+"""A whole `ask` with each real agent, beside that agent's own print mode."""
+
+import time
+
+from harness import AGENTS, PRINT_COMMANDS, Sandbox, isolate
+from harness.bench import milliseconds, report, side_by_side
+
+PAUSE_SECONDS = 4
+"""Between two questions. The spare agent starts in it, and so disturbs neither side."""
+
+
+def measure(box: Sandbox, agent: str) -> None:
+    def time_of(*command: object) -> float:
+        def work() -> None:
+            assert "echo: " in box.run([*command, "hi"]).stdout
+
+        return milliseconds(work)
+
+    def ask(*flags: str) -> float:
+        taken = time_of(box.binary, "ask", "--agent", agent, *flags)
+        time.sleep(PAUSE_SECONDS)
+        return taken
+
+    def first() -> float:
+        taken = time_of(box.binary, "ask", "--agent", agent)
+        box.quit()
+        return taken
+
+    own = PRINT_COMMANDS[agent]
+    for work, ours, target in (
+        ("The first `ask`", first, 1.2),
+        ("`ask`", ask, 0.33 if agent == "claude" else 0.5),
+        ("`ask --incognito`", lambda: ask("--incognito"), 0.5),
+    ):
+        mine, peer = side_by_side(ours, lambda: time_of(*own), 5)
+        report(f"{work}, {agent}", mine, f"`{' '.join(own)}`", peer, "ms", target)
+
+
+def main() -> None:
+    for agent in AGENTS:
+        with Sandbox() as box:
+            box.env["TERM"] = "xterm"  # As in a terminal, where the login shell need not be asked.
+            measure(box, agent)
+
+
+if __name__ == "__main__":
+    isolate()
+    main()

@@ -1,0 +1,100 @@
+//! The private copy of `.claude.json`: MCP servers, trust and the account, and notes on every project.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use home::settings::{self, Dialect};
+use home::{Builder, Keys, project_roots};
+use model::Result;
+use os::System;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::systems::state_key;
+
+const SIGN_IN: [&str; 3] = ["/oauthAccount", "/primaryApiKey", "/hasCompletedOnboarding"];
+/// What a chat in a scratch folder goes by. Claude Code rewrites the rest at every run.
+const IN_FORCE: [&str; 3] = ["/mcpServers", "/oauthAccount/accountUuid", "/primaryApiKey"];
+/// Claude Code reads and writes the whole file many times a run, so a larger one slows it.
+const LARGE_BYTES: usize = 1 << 20;
+
+pub fn copy(builder: &mut Builder, real: &Path, private: &Path) -> Result<()> {
+    let work = builder.plan.work;
+    let near = (!builder.any_project).then(|| [project_roots(work), vec![work.into()]].concat());
+    let Some(mut state) = read(real, near.as_deref()) else {
+        return builder.copy_whole(real, private);
+    };
+    let (path, in_force) = (real.to_owned(), |state: &Value| Keys::only(&IN_FORCE).of(state));
+    let read_again = move || in_force(&read(&path, Some(&[])).unwrap_or_default());
+    builder.sources.gist(real, in_force(&state), read_again);
+    if let Some(scratch) = builder.scratch().map(|path| state_key(System::THIS, &path)) {
+        settings::set(&mut state, &["projects", &scratch, "hasTrustDialogAccepted"], json!(true));
+    }
+    let servers = Keys::only(&["/mcpServers", "/projects/*/mcpServers"]);
+    builder.watch_settings(real, private, &state, servers);
+    builder.write_settings(real, private, &state, &SIGN_IN)
+}
+
+/// Of a large file, only the projects above and below those that are `near` are whole.
+fn read(file: &Path, near: Option<&[PathBuf]>) -> Option<Value> {
+    let text = settings::read_text(file).ok()?;
+    match near.filter(|_| text.len() > LARGE_BYTES) {
+        Some(near) => without_far_projects(&text, near).ok(),
+        None => settings::parse_json(&text, Dialect::Json).ok(),
+    }
+}
+
+#[derive(Deserialize)]
+struct State<'a> {
+    #[serde(borrow, default)]
+    projects: BTreeMap<String, &'a RawValue>,
+    #[serde(flatten)]
+    rest: Map<String, Value>,
+}
+
+/// What the user has switched off in a project stays off.
+#[derive(Deserialize, Serialize, Default, PartialEq)]
+#[serde(rename_all = "camelCase", default)]
+struct Refusals {
+    disabled_mcp_servers: Vec<String>,
+    disabled_mcpjson_servers: Vec<String>,
+}
+
+fn without_far_projects(text: &str, near: &[PathBuf]) -> serde_json::Result<Value> {
+    let State { projects, mut rest } = serde_json::from_str(text)?;
+    let mut kept = Map::new();
+    for (name, notes) in projects {
+        let folder = Path::new(&name);
+        if near.iter().any(|near| near.starts_with(folder) || folder.starts_with(near)) {
+            kept.insert(name, serde_json::from_str(notes.get())?);
+        } else if let refusals = serde_json::from_str::<Refusals>(notes.get())?
+            && refusals != Refusals::default()
+        {
+            kept.insert(name, json!(refusals));
+        }
+    }
+    rest.insert("projects".to_owned(), kept.into());
+    Ok(rest.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn far_projects_keep_only_what_is_switched_off_in_them() {
+        let whole = json!({"mcpServers": {"a": {}}, "hasTrustDialogAccepted": true});
+        let mut wary = whole.clone();
+        wary["disabledMcpjsonServers"] = json!(["b"]);
+        let projects =
+            json!({"/u": whole, "/u/p": whole, "/u/p/in": whole, "/u/p2": whole, "/x": wary});
+        let text = json!({"theme": "dark", "projects": projects}).to_string();
+        let refusals = json!({"disabledMcpServers": [], "disabledMcpjsonServers": ["b"]});
+        let kept = json!({"/u": whole, "/u/p": whole, "/u/p/in": whole, "/x": refusals});
+        assert_eq!(
+            without_far_projects(&text, &["/u/p".into()]).unwrap(),
+            json!({"theme": "dark", "projects": kept})
+        );
+    }
+}

@@ -1,0 +1,129 @@
+//! Most of an `ask` is its agent starting. So after one, the next one's agent is started early, in
+//! a space that has no chat yet and is listed nowhere.
+
+use std::sync::Arc;
+
+use model::{ChatId, Result, SpaceId};
+use os::environment::Environment;
+use tokio::sync::Mutex;
+
+use super::{Opening, Spaces};
+use crate::chat::{IDLE_TIME, Prepared};
+use crate::seat::Seat;
+use crate::space::Space;
+use crate::store::Record;
+
+/// A chat in a scratch folder that a command asked for, and may ask for again.
+pub struct Likely {
+    pub agent: String,
+    pub incognito: bool,
+    pub caller: Option<Environment>,
+}
+
+/// It is locked while the agent is being started, so whoever wants it waits for that.
+#[derive(Default)]
+pub struct Slot(Mutex<Option<Spare>>);
+
+struct Spare {
+    agent: Prepared,
+    variables: Environment,
+}
+
+impl Spaces {
+    /// Replaces the spare, and ends the new one if it goes unused.
+    pub fn keep_spare(self: &Arc<Self>, likely: Likely) {
+        let spaces = self.clone();
+        self.context.runtime.spawn(async move {
+            let Ok(Some(id)) = spaces.replace_spare(likely).await else { return };
+            let (stopping, weak) = (spaces.context.stopping.clone(), Arc::downgrade(&spaces));
+            drop(spaces);
+            stopping.run_until_cancelled(tokio::time::sleep(IDLE_TIME)).await;
+            if let Some(spaces) = weak.upgrade().filter(|_| !stopping.is_cancelled()) {
+                let unused = spaces.take_spare(|spare| spare.agent.seat.space.id == id).await;
+                spaces.dismiss(unused).await;
+            }
+        });
+    }
+
+    async fn replace_spare(self: &Arc<Self>, likely: Likely) -> Result<Option<SpaceId>> {
+        let profile = self.context.config.profile(&likely.agent)?;
+        // Only a recipe tells which settings an agent has read.
+        if profile.agent.is_none() {
+            return Ok(None);
+        }
+        let variables = self.roster.locator.user.settled(likely.caller.clone()).await;
+        let mut slot = self.spare.0.lock().await;
+        self.context.check_running()?;
+        self.dismiss_later(slot.take().map(|old| old.agent));
+        let space = if likely.incognito {
+            self.open_incognito(Opening { caller: likely.caller.clone(), ..Opening::default() })?
+        } else {
+            let record = Record::new(ChatId::new_v4(), &likely.agent, self.context.clock.now());
+            self.store()?.hold_place(&record)?;
+            Space::saved(&self.context.paths, record.id)
+        };
+        let (id, seat) = (space.id, Seat::new(space, None));
+        let started = Prepared::start(&self.roster, profile, likely.caller, seat).await;
+        *slot = Some(Spare { agent: started.inspect_err(|_| self.purge_later(id))?, variables });
+        self.pool.make_room(true);
+        Ok(Some(id))
+    }
+
+    async fn take_spare(&self, wanted: impl FnOnce(&mut Spare) -> bool) -> Option<Prepared> {
+        let mut slot = self.spare.0.lock().await;
+        let taken = slot.take_if(wanted)?;
+        self.pool.make_room(false);
+        Some(taken.agent)
+    }
+
+    async fn spare_for(&self, incognito: bool, caller: Option<Environment>) -> Option<Prepared> {
+        let variables = self.roster.locator.user.settled(caller).await;
+        let fits = |spare: &mut Spare| {
+            spare.agent.seat.space.incognito == incognito && spare.variables == variables
+        };
+        self.take_spare(fits).await
+    }
+
+    /// An incognito space with no window. It may have an agent waiting in it.
+    pub async fn open_for_command(&self, caller: Option<Environment>) -> Result<SpaceId> {
+        let Some(agent) = self.spare_for(true, caller.clone()).await else {
+            return Ok(self.open_incognito(Opening { caller, ..Opening::default() })?.id);
+        };
+        let id = agent.seat.space.id;
+        *self.incognito(id)?.waiting.lock() = Some(agent);
+        Ok(id)
+    }
+
+    /// The agent for a new chat in a scratch folder, if one is waiting and nothing has changed.
+    pub(super) async fn claim_spare(
+        self: &Arc<Self>,
+        profile: &home::Profile,
+        space: Option<SpaceId>,
+        caller: Option<Environment>,
+    ) -> Result<Option<Prepared>> {
+        if let Some(space) = space {
+            return Ok(self.incognito(space)?.waiting.lock().take_if(|it| it.is_as_new(profile)));
+        }
+        let mut spare = self.spare_for(false, caller).await;
+        self.dismiss_later(spare.take_if(|agent| !agent.is_as_new(profile)));
+        Ok(spare)
+    }
+
+    /// For quitting.
+    pub(super) async fn end_spare(self: &Arc<Self>) {
+        self.dismiss(self.take_spare(|_| true).await).await;
+    }
+
+    pub(super) fn dismiss_later(self: &Arc<Self>, agent: Option<Prepared>) {
+        let spaces = self.clone();
+        self.purges.tasks.spawn(async move { spaces.dismiss(agent).await });
+    }
+
+    async fn dismiss(self: &Arc<Self>, agent: Option<Prepared>) {
+        let Some(agent) = agent else { return };
+        let id = agent.seat.space.id;
+        agent.stop().await;
+        // A failure is shown and tried again, like any other.
+        drop(self.purge(id).await);
+    }
+}
