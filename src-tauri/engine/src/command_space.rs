@@ -8,6 +8,7 @@ use std::process::{Child, Command};
 
 use model::{Error, Receipt, Result};
 use os::processes;
+use os::processes::Grace;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::api::Engine;
@@ -76,7 +77,7 @@ impl CommandSpace {
 
     pub async fn close(self) -> Vec<Receipt> {
         let Self { engine, seated, leftovers } = self;
-        let left = spawn_blocking(|| seated.leave()).await.unwrap_or_default();
+        let left = spawn_blocking(|| seated.leave(Grace::Full)).await.unwrap_or_default();
         let mut receipts = engine.shut_down().await;
         if let Some(own) = receipts.iter_mut().find(|receipt| receipt.space == left.space) {
             own.add_ended(left);

@@ -8,7 +8,7 @@ use acp::{Listener, Peer, Streams};
 use home::Profile;
 use model::{Context, Receipt, Result};
 use os::environment::Environment;
-use os::processes::{self, Mark};
+use os::processes::{self, Grace, Mark};
 use tokio::task::spawn_blocking;
 
 use crate::locate::Located;
@@ -38,7 +38,7 @@ impl Running {
             match entered.and_then(|()| spawn(&profile, command, seated.mark, listener)) {
                 Ok(peer) => Ok(Self { peer: Arc::new(peer), seated: Some(seated) }),
                 Err(error) => {
-                    seated.leave();
+                    seated.leave(Grace::Full);
                     Err(error)
                 }
             }
@@ -46,15 +46,20 @@ impl Running {
         task.await?
     }
 
-    /// Lets it finish renewing a sign-in and put its session away first.
-    pub async fn stop(self) -> Receipt {
+    /// Lets it finish renewing a sign-in and put its session away first. An agent that could be
+    /// renewing one gets the full grace, whatever is asked.
+    pub async fn stop(self, grace: Grace) -> Receipt {
         let Self { peer, mut seated } = self;
-        if let Some(renewal) = seated.as_mut().and_then(|seated| seated.home.renewal.take()) {
-            let peer = peer.clone();
-            drop(spawn_blocking(move || renewal.wait(|| peer.may_be_renewing())).await);
-        }
+        let renewal = seated.as_mut().and_then(|seated| seated.home.renewal.take());
+        let asked = peer.clone();
+        let is_settled = spawn_blocking(move || {
+            let is_idle = !asked.may_be_renewing();
+            renewal.is_some_and(|renewal| !renewal.wait(|| asked.may_be_renewing()) && is_idle)
+        });
+        let grace = if is_settled.await.unwrap_or_default() { grace } else { Grace::Full };
         peer.close_session().await;
-        spawn_blocking(|| seated.map(Seated::leave)).await.ok().flatten().unwrap_or_default()
+        let left = spawn_blocking(move || seated.map(|seated| seated.leave(grace)));
+        left.await.ok().flatten().unwrap_or_default()
     }
 }
 

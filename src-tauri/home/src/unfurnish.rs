@@ -7,7 +7,7 @@ use model::Receipt;
 use os::change::{OwnFolder, remove};
 
 use crate::manifest::Manifest;
-use crate::recipe::Recipe;
+use crate::recipe::{Recipe, matches};
 
 /// Call it once the home's changes are handed back and held. The next start brings fresh copies.
 pub fn unfurnish(recipes: &[&Recipe], path: &Path) {
@@ -21,6 +21,8 @@ pub fn unfurnish(recipes: &[&Recipe], path: &Path) {
     for folder in folders.into_iter().rev().filter(is_ours) {
         remove::folder_if_empty(&home.join(folder), ignored);
     }
-    let caches = recipes.iter().flat_map(|recipe| recipe.caches).map(Path::new);
-    caches.filter(is_ours).for_each(|folder| remove::tree(&home.join(folder), ignored));
+    let caches = recipes.iter().flat_map(|recipe| recipe.caches).flat_map(|it| matches(path, it));
+    for cache in caches.filter(|cache| !home.is_linked(cache)) {
+        remove::tree(&home.join(cache), ignored);
+    }
 }

@@ -88,6 +88,7 @@ pub const RECIPE: Recipe = Recipe {
         "themes",
     ],
     remade: &[".system"],
+    caches: &["codex/skills/.system"],
     renewed: Some(Renewed { file: "auth.json", expires_ms }),
     // The sign-in itself, and the passphrase of the files that Codex can keep it in instead.
     keyring: Some(Keyring { entries: &[("Codex Auth", "cli"), ("codex", "secrets")], account }),

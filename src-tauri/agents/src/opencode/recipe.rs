@@ -33,6 +33,8 @@ pub const RECIPE: Recipe = Recipe {
     inner: "opencode",
     programs: &["opencode", "opencode-ai"],
     shares: &[("auth.json", Credentials), ("mcp-auth.json", Credentials), ("bin", Link)],
+    // It unpacks its native libraries at each start.
+    caches: &["tmp/.bun-*"],
     renewed: Some(Renewed { file: "auth.json", expires_ms }),
     churn: |user| PACKAGE_FILES.map(|name| config_folder(user).join(name)).into(),
     escapes: &[DATABASE],

@@ -6,6 +6,7 @@ use super::{Client, Scope, settings};
 use crate::bus::Topic;
 use crate::chat::Conversation;
 use crate::choices::Choices;
+use crate::blocking::blocking;
 use crate::retention;
 use crate::spaces::{NewChat, Source};
 use crate::store::Record;
@@ -141,7 +142,7 @@ impl Client {
                 "An incognito chat goes with its window. Save it as a quick chat first.",
             ));
         }
-        chat.update(|record| {
+        let changed = chat.update(|record| {
             let could_expire = record.can_expire();
             change(record);
             if !record.can_expire() {
@@ -149,6 +150,9 @@ impl Client {
             } else if !could_expire {
                 record.touch(self.spaces().context.clock.now());
             }
-        })
+        })?;
+        let can_expire = chat.record()?.can_expire();
+        blocking(|| self.spaces().edits.set_watched(&chat.space, can_expire));
+        Ok(changed)
     }
 }

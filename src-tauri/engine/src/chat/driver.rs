@@ -6,6 +6,7 @@ use std::time::Duration;
 use acp::Peer;
 use home::Profile;
 use model::{Code, Entry, Error, Result};
+use os::processes::Grace;
 use tokio::time::sleep;
 
 use super::delivery::Knows;
@@ -69,7 +70,10 @@ impl Conversation {
     }
 
     async fn end_agent(&self, running: Running) {
-        let receipt = running.stop().await;
+        // A saved chat outlives a quit, and so needs its agent's records whole.
+        let is_purged = self.state.lock().life.is_closed()
+            && (self.space.incognito || !self.context.stopping.is_cancelled());
+        let receipt = running.stop(if is_purged { Grace::WhileBusy } else { Grace::Full }).await;
         if !receipt.failed.is_empty() {
             // It stays marked as live, so the next start tries again.
             tracing::warn!("an agent did not end cleanly");
@@ -95,6 +99,8 @@ impl Conversation {
         let profile = self.context.config.profile(&record.agent)?;
         let folder = record.details.folder.clone();
         let seat = Seat { space: self.space.clone(), home: self.home.clone(), folder };
+        // The chat before has just shown that a spare's agent works, and asking again takes time.
+        let is_spare = self.prepared.lock().is_some();
         let Some(started) = self.pool.source.start(self, &profile, seat.clone()).await? else {
             return Ok(());
         };
@@ -107,7 +113,9 @@ impl Conversation {
         let peer = running.insert(started).peer.clone();
         let talk = async {
             let opened = self.open_session(&peer, &seat, &record.details).await;
-            self.learn(&profile, &peer, opened.as_ref().map(drop));
+            if !is_spare || opened.is_err() {
+                self.learn(&profile, &peer, opened.as_ref().map(drop));
+            }
             self.take_turns(&peer, &profile, opened?).await
         };
         tokio::select! {

@@ -6,6 +6,7 @@ use acp::{Ask, Listener, Responder, Update};
 use home::Profile;
 use model::Result;
 use os::environment::Environment;
+use os::processes::Grace;
 use parking_lot::Mutex;
 
 use super::Conversation;
@@ -52,7 +53,7 @@ impl Prepared {
     }
 
     pub async fn stop(self) {
-        self.running.stop().await;
+        self.running.stop(Grace::WhileBusy).await;
     }
 
     /// The chat hears all that it has said so far.

@@ -42,7 +42,7 @@ pub async fn check(
             running.peer.new_session(&work).await.map(drop)
         };
         let agent = owned.roster.learn(&shown, &running.peer, greeted.await).await;
-        running.stop().await;
+        running.stop(os::processes::Grace::Full).await;
         Ok(agent)
     });
     let failed = |error: Error| roster.set_state(&profile, AgentState::Failed, Some(error.message));

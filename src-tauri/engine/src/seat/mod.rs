@@ -12,7 +12,7 @@ use std::sync::Arc;
 use home::{Plan, PrivateHome, Profile};
 use model::{Context, Error, Receipt, Result};
 use os::environment::{Environment, SPACE_VAR};
-use os::processes::{self, Mark};
+use os::processes::{self, Grace, Mark};
 
 use self::cover::Cover;
 use crate::blocking::blocking;
@@ -143,10 +143,10 @@ impl Seated {
     }
 
     /// It blocks. The private home stays, for the next occupant or the purge.
-    pub fn leave(self) -> Receipt {
+    pub fn leave(self, grace: Grace) -> Receipt {
         let Self { seat, mark, home, layer, stewards, .. } = self;
         let mut receipt = Receipt::new(seat.space.id);
-        erase::end_processes(&seat.space, mark, &mut receipt);
+        erase::end_processes(&seat.space, mark, grace, &mut receipt);
         // A home's duties look at the real files.
         layer.inspect(|open| open.write_through());
         drop(home);

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use layer::Upper;
 use model::Receipt;
 use os::change::{OwnFolder, remove};
-use os::processes::{self, Mark};
+use os::processes::{self, Grace, Mark};
 
 use super::{Space, worktrees};
 
-pub fn end_processes(space: &Space, mark: Mark, receipt: &mut Receipt) {
-    let ended = processes::end(mark);
+pub fn end_processes(space: &Space, mark: Mark, grace: Grace, receipt: &mut Receipt) {
+    let ended = processes::end(mark, grace);
     receipt.processes += ended.count;
     receipt.ended.extend(ended.tools);
     for id in ended.survivors {
@@ -27,7 +27,7 @@ pub fn whole(
     receipt: &mut Receipt,
 ) {
     let upper = upper.or_else(|| space.find_layer());
-    end_processes(space, space.mark(), receipt);
+    end_processes(space, space.mark(), Grace::Full, receipt);
     let layer_has_gone = layer(space, upper, receipt);
     if let Ok(folder) = OwnFolder::open(&space.root) {
         folder.list_changes(receipt);
@@ -115,7 +115,7 @@ pub fn abandoned(space: &Space) -> Receipt {
         whole(space, None, &HashSet::new(), &mut receipt);
     } else {
         let upper = space.find_layer();
-        end_processes(space, space.mark(), &mut receipt);
+        end_processes(space, space.mark(), Grace::Full, &mut receipt);
         put_away(space, upper, &mut receipt);
     }
     receipt

@@ -9,12 +9,12 @@ use jiff::Timestamp;
 use model::ChatId;
 use notify::event::ModifyKind;
 use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
-use os::paths;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::Spaces;
 use crate::space::Space;
+use crate::store::{Record, Records};
 
 /// A build writes thousands of files; one note of activity covers them all.
 const GATHER: Duration = Duration::from_millis(300);
@@ -33,6 +33,16 @@ impl Watcher {
             drop(folder.set_modified(at));
         }
         self.watch(&space.work());
+    }
+
+    /// A project's worth of folders takes thousands of watches, which a chat that can't expire is
+    /// not worth.
+    pub fn set_watched(&self, space: &Space, can_expire: bool) {
+        if can_expire {
+            self.watch(&space.work());
+        } else if let Some(watcher) = &mut *self.0.lock() {
+            drop(watcher.unwatch(&space.work()));
+        }
     }
 
     /// Past the system's limit on watches this fails, and the check before deleting stands in.
@@ -67,9 +77,10 @@ pub async fn follow(spaces: Arc<Spaces>) {
     }
     let owned = spaces.clone();
     tokio::task::spawn_blocking(move || {
-        let ids = paths::spaces_in(&owned.context.paths.chats()).into_iter();
-        for id in ids.take_while(|_| !owned.context.stopping.is_cancelled()) {
-            owned.edits.watch(&owned.context.paths.chat(id).join("work"));
+        let records = owned.store().and_then(|store| store.list()).into_iter().flatten();
+        let wanted = records.filter(Record::can_expire);
+        for record in wanted.take_while(|_| !owned.context.stopping.is_cancelled()) {
+            owned.edits.watch(&Space::saved(&owned.context.paths, record.id).work());
         }
     });
 

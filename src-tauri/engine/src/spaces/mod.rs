@@ -62,7 +62,7 @@ pub struct Spaces {
     incognito: Mutex<HashMap<SpaceId, Arc<Incognito>>>,
     /// Never lock a conversation while holding this.
     chats: Mutex<loaded::Loaded>,
-    edits: edits::Watcher,
+    pub edits: edits::Watcher,
     spare: spare::Slot,
 }
 

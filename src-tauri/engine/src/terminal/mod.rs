@@ -10,6 +10,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use model::{Error, Receipt, Result, SpaceId, Terminal, TerminalId, TerminalOutput};
 use os::environment::Environment;
+use os::processes::Grace;
 use parking_lot::Mutex;
 use portable_pty::PtySize;
 use pty::Pty;
@@ -91,7 +92,7 @@ impl Terminals {
         terminal.pty.hang_up();
         let seated = terminal.shell.lock().take()?;
         let seat = seated.seat.clone();
-        let mut receipt = spawn_blocking(|| seated.leave()).await.ok()?;
+        let mut receipt = spawn_blocking(|| seated.leave(Grace::Full)).await.ok()?;
         receipt.ended.extend(tools);
         Some((seat, receipt))
     }

@@ -30,10 +30,8 @@ pub struct Renewal {
 
 impl Renewal {
     /// If the sign-in is due, blocks until it changes or `may_be_renewing` no longer holds.
-    pub fn wait(&self, may_be_renewing: impl Fn() -> bool) {
-        if !may_be_renewing() {
-            return;
-        }
+    /// Returns whether it was due.
+    pub fn wait(&self, may_be_renewing: impl Fn() -> bool) -> bool {
         let keyring = self.keyring.as_ref().and_then(|twins| Some((twins, twins.connect().ok()?)));
         let read = || {
             let entry = keyring.as_ref().and_then(|(twins, store)| twins.sign_in(store));
@@ -44,9 +42,10 @@ impl Renewal {
         let now = Timestamp::now().as_millisecond();
         let is_due =
             |old: &Value| (self.renewed.expires_ms)(old).is_some_and(|ms| ms < now + EARLY_MS);
-        let Some(old) = parsed().filter(is_due) else { return };
+        let Some(old) = parsed().filter(is_due) else { return false };
         while may_be_renewing() && parsed().is_none_or(|new| new == old) {
             std::thread::sleep(Duration::from_millis(100));
         }
+        true
     }
 }

@@ -152,7 +152,7 @@ impl Builder<'_> {
 }
 
 /// The paths under `folder` that a recipe's pattern stands for.
-fn matches(folder: &Path, pattern: &str) -> Vec<PathBuf> {
+pub fn matches(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     let Some((start, ending)) = pattern.split_once('*') else { return vec![pattern.into()] };
     let (inner, start) = start.rsplit_once('/').unwrap_or(("", start));
     let matching = files::names(&folder.join(inner)).into_iter().filter(|name| {

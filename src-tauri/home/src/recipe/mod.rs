@@ -14,6 +14,7 @@ use os::change::OwnFolder;
 use os::environment::Environment;
 use os::files;
 
+pub(crate) use self::apply::matches;
 pub use self::builder::{Builder, Layered, Plan, Program, TEMP, is_seats_temp, seats_temp};
 pub use self::share::join;
 use crate::credentials::{Keyring, KeyringTwins, Renewed, Twins};
@@ -43,7 +44,7 @@ pub struct Recipe {
     pub churn: fn(user: &Environment) -> Vec<PathBuf>,
     /// Hidden folders among what is copied that the agent makes again, and that stay out too.
     pub remade: &'static [&'static str],
-    /// Folders in the private home that a saved chat can do without while its agent is stopped.
+    /// Patterns in the private home that a saved chat can do without while its agent is stopped.
     pub caches: &'static [&'static str],
     pub renewed: Option<Renewed>,
     /// The field that tells one account from another, where a sign-in among the settings is an

@@ -89,7 +89,7 @@ pub fn scan() -> Scan {
     for id in ids() {
         // The mark is read second: if the id is reused in between, the start time won't match.
         match status(id) {
-            Some(Status { dead: false, parent, session, name, started }) => {
+            Some(Status { dead: false, parent, session, name, started, .. }) => {
                 scan.seen.push(Seen {
                     process: Process { id, started },
                     parent,
@@ -106,6 +106,10 @@ pub fn scan() -> Scan {
 
 pub fn lives(process: Process) -> bool {
     is_alive(process.id, Some(process.started), "")
+}
+
+pub fn is_asleep(process: Process) -> bool {
+    status(process.id).is_none_or(|found| found.asleep)
 }
 
 pub fn age(process: Process) -> Duration {
@@ -162,6 +166,7 @@ pub fn mark_of(id: u32) -> Option<Mark> {
 
 struct Status {
     dead: bool,
+    asleep: bool,
     parent: u32,
     session: u32,
     name: String,
@@ -177,6 +182,7 @@ fn status(id: u32) -> Option<Status> {
     Some(Status {
         // A process whose first thread has ended shows as a zombie while its others run on.
         dead: matches!(*fields.first()?, "Z" | "X") && matches!(*fields.get(17)?, "0" | "1"),
+        asleep: *fields.first()? == "S",
         parent: fields.get(1)?.parse().ok()?,
         session: fields.get(3)?.parse().unwrap_or_default(),
         name: name.to_owned(),

@@ -104,6 +104,11 @@ pub fn age(process: Process) -> Duration {
     started.elapsed().unwrap_or_default()
 }
 
+/// The system doesn't tell.
+pub fn is_asleep(_: Process) -> bool {
+    false
+}
+
 pub fn lives(process: Process) -> bool {
     look(ProcessesToUpdate::Some(&[Pid::from_u32(process.id)]))
         .iter()

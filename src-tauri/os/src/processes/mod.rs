@@ -87,6 +87,15 @@ pub struct Running {
     pub environment: Environment,
 }
 
+/// How long [`end`] lets processes put their things away.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Grace {
+    Full,
+    /// For an idle agent whose records are to go. It runs its last hooks, and then often just waits
+    /// on the network.
+    WhileBusy,
+}
+
 /// What [`end`] did.
 #[derive(Debug, Default)]
 pub struct Ended {

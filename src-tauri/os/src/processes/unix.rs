@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 
-use super::{Ended, Mark, PREFIX, system, tools};
+use super::{Ended, Grace, Mark, PREFIX, system, tools};
 
 const GRACE: Duration = Duration::from_millis(1500);
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -53,7 +53,7 @@ pub fn spawn(command: &mut Command, mark: Mark) -> std::io::Result<Child> {
 }
 
 /// Returns when every process with the mark has ended.
-pub fn end(mark: Mark) -> Ended {
+pub fn end(mark: Mark, grace: Grace) -> Ended {
     let start = Instant::now();
     let mut asked = HashSet::new();
     let mut tools = BTreeSet::new();
@@ -78,7 +78,9 @@ pub fn end(mark: Mark) -> Ended {
             let survivors: Vec<_> = living.iter().map(|process| process.id).collect();
             return Ended { count: asked.len().saturating_sub(survivors.len()), tools, survivors };
         }
-        let overdue = start.elapsed() > GRACE;
+        let only_lingers = |it: &Process| asked.contains(it) && system::is_asleep(*it);
+        let overdue = start.elapsed() > GRACE
+            || (grace == Grace::WhileBusy && tools.is_empty() && living.iter().all(only_lingers));
         kills += u32::from(overdue);
         for process in &living {
             let first = asked.insert(*process);

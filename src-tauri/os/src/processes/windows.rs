@@ -83,7 +83,7 @@ pub fn adopt(process: BorrowedHandle, mark: Mark) -> io::Result<()> {
 }
 
 /// Returns when every process with the mark has ended.
-pub fn end(mark: Mark) -> Ended {
+pub fn end(mark: Mark, _: super::Grace) -> Ended {
     let jobs: Vec<_> = JOBS.lock().extract_if(.., |(held, _)| mark.covers(*held)).collect();
     let living = || jobs.iter().map(|(_, job)| active_processes(job)).sum::<usize>();
     let count = living();

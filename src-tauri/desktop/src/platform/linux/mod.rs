@@ -20,17 +20,28 @@ use super::Place;
 use crate::shell::Shell;
 
 const WITHOUT_GPU: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
+const GTK_GL: &str = "GDK_GL";
 
 pub fn open_display() -> Result<()> {
     // A page of text gains little from OpenGL, and each window would compile its shaders. WebKit's
     // setting for this crashes a view that is already loading, as Tauri's are when we get them.
-    if std::env::var_os(WITHOUT_GPU).is_none() {
-        // SAFETY: the engine's threads never read this process's environment through C.
-        unsafe { std::env::set_var(WITHOUT_GPU, "1") };
+    let is_plain = std::env::var_os(WITHOUT_GPU).is_none();
+    // The first GTK program on an X display loads Mesa and LLVM to choose a visual, and keeps them.
+    let skips_probe = is_plain && std::env::var_os(GTK_GL).is_none();
+    for (name, value, wanted) in [(WITHOUT_GPU, "1", is_plain), (GTK_GL, "disable", skips_probe)] {
+        if wanted {
+            // SAFETY: the engine's threads never read this process's environment through C.
+            unsafe { std::env::set_var(name, value) };
+        }
     }
     // The name under which desktops look for our launcher and its icon.
     gtk::glib::set_prgname(Some("sennight"));
-    gtk::init().map_err(|_| {
+    let opened = gtk::init();
+    if skips_probe {
+        // SAFETY: as above. The programs that we open links in would inherit it.
+        unsafe { std::env::remove_var(GTK_GL) };
+    }
+    opened.map_err(|_| {
         Error::failed(
             "Could not open a display. Run this in a desktop session, where DISPLAY or \
              WAYLAND_DISPLAY is set. `sennight ask` and `sennight run` need none.",
