@@ -131,7 +131,7 @@ def measure_windows(bench: Bench) -> None:
 
 
 def measure_memory(bench: Bench) -> None:
-    for work, args, at_most in (("in the tray", ["--tray"], 1.15), ("with one window", [], 1.3)):
+    for work, args, at_most in (("in the tray", ["--tray"], 1.0), ("with one window", [], 1.3)):
         ours, peer = (
             statistics.median(bench.memory(program, *args) for _ in range(runs(3)))
             for program in (bench.box.binary, EMPTY_APP)
