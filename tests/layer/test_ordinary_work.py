@@ -129,3 +129,14 @@ def test_sudo_says_why_it_fails_and_works_without_the_layer(box):
     assert refused.returncode
     assert "sennight run --no-layer" in refused.stderr
     assert in_space(box, f"sudo {secret}", "--no-layer").stdout == "read as root"
+
+
+def test_codexs_own_sandbox_allows_and_blocks_what_it_does_outside(box):
+    work = "touch allowed; touch ../blocked; touch ~/.blocked; ls -A . .. ~ | grep -e ed$"
+    settings = ["-c", 'sandbox_mode="workspace-write"']
+    command = ["codex", "sandbox", *settings, "--", "sh", "-c", f"{work}; rm allowed"]
+
+    outside, inside = box.run(command), box.sennight("run", "--", *command)
+
+    assert inside.stdout == outside.stdout == "allowed\n"
+    assert held(box) == {}
