@@ -1,5 +1,6 @@
 """The agent that is started early for the next `ask`."""
 
+import itertools
 import json
 
 import pytest
@@ -87,10 +88,12 @@ def test_it_goes_without_a_trace(box, kind, end):
     wait_for(lambda: box.processes("claude-agent-acp"), "its agent")
 
     if end == "idle":
+        minutes = itertools.count(11)
 
-        def has_gone(minutes=iter(range(11, 10_000))):  # noqa: B008
+        def has_gone():
             box.set_clock(timers=True, minutes=next(minutes))
-            return box.sennight("list") and not spare.exists()
+            box.sennight("list")
+            return not spare.exists() and not box.processes("claude-agent-acp")
 
         wait_for(has_gone, "the spare to go")
     elif end == "quit":

@@ -3,10 +3,10 @@
 use model::{Attachment, Chat, ChatId, Error, Event, Kind, Result};
 
 use super::{Client, Scope, settings};
+use crate::blocking::blocking;
 use crate::bus::Topic;
 use crate::chat::Conversation;
 use crate::choices::Choices;
-use crate::blocking::blocking;
 use crate::retention;
 use crate::spaces::{NewChat, Source};
 use crate::store::Record;

@@ -104,8 +104,9 @@ pub fn scan() -> Scan {
     scan
 }
 
+/// Not one that has begun to exit, which on a busy machine can take a while.
 pub fn lives(process: Process) -> bool {
-    is_alive(process.id, Some(process.started), "")
+    status(process.id).is_some_and(|found| found.started == process.started && !found.exiting)
 }
 
 pub fn is_asleep(process: Process) -> bool {
@@ -167,6 +168,7 @@ pub fn mark_of(id: u32) -> Option<Mark> {
 struct Status {
     dead: bool,
     asleep: bool,
+    exiting: bool,
     parent: u32,
     session: u32,
     name: String,
@@ -183,6 +185,7 @@ fn status(id: u32) -> Option<Status> {
         // A process whose first thread has ended shows as a zombie while its others run on.
         dead: matches!(*fields.first()?, "Z" | "X") && matches!(*fields.get(17)?, "0" | "1"),
         asleep: *fields.first()? == "S",
+        exiting: fields.get(6)?.parse::<u32>().ok()? & libc::PF_EXITING as u32 != 0,
         parent: fields.get(1)?.parse().ok()?,
         session: fields.get(3)?.parse().unwrap_or_default(),
         name: name.to_owned(),

@@ -28,8 +28,9 @@ pub(super) fn among(members: &[&Seen]) -> BTreeSet<String> {
     let oldest = processes.iter().copied().map(system::age).max();
     if let Some(left) = oldest.and_then(|age| PASSING.checked_sub(age)) {
         system::wait_for_all(&processes, left);
-        tools.retain(|seen| system::lives(seen.process));
     }
+    // A helper that is exiting has lost its input, and so looks like a tool.
+    tools.retain(|seen| system::lives(seen.process));
     names(&tools)
 }
 
