@@ -27,6 +27,21 @@ fn search_finds_what_was_said_and_not_the_json_around_it() {
     }
 }
 
+#[test]
+fn a_snippet_from_a_long_output_is_that_of_its_whole_text() {
+    let words = ["é\n", "\"a\"", "\\", "\u{1b}[0m", "日本", " ", " "];
+    let (home, mut random) = (Home::new(), fastrand::Rng::with_seed(13));
+    let query = Query::new("needle").unwrap().unwrap();
+    for _ in 0..40 {
+        let mut filler = || -> String {
+            (0..random.usize(..1500)).map(|_| words[random.usize(..words.len())]).collect()
+        };
+        let text = format!("{}needle{}", filler(), filler());
+        home.claude(&uuid(1), &["go", &text]);
+        assert_eq!(home.list(Some("needle")).chats[0].snippet, query.snippet(&text));
+    }
+}
+
 /// Spells `text` as some JSON writer might.
 fn spell(text: &str, random: &mut fastrand::Rng) -> String {
     let letter = |letter: char| {

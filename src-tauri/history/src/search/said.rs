@@ -6,10 +6,13 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use crate::json::{Json, decode};
 use crate::lines::line_at;
 
 /// A record says what it is within this many bytes.
 const HEAD: usize = 512;
+/// Enough on each side of a match for its snippet, however it is escaped.
+const NEAR: usize = 1 << 10;
 
 /// What lies between the two quotes around a byte.
 pub struct Quoted {
@@ -32,6 +35,20 @@ impl Quoted {
         let before = json[..self.span.start].strip_suffix(b"\"")?.trim_ascii_end();
         let key = before.strip_suffix(b":")?.trim_ascii_end().strip_suffix(b"\"")?;
         key.rsplit(|byte| *byte == b'"').next()
+    }
+
+    /// The words around `found`, decoded, if that saves decoding a long output whole.
+    pub fn text_near(&self, json: &[u8], found: &Range<usize>) -> Option<String> {
+        // No escape and no letter has a space in it.
+        let before = json.get(self.span.start..found.start.saturating_sub(NEAR));
+        let after = json.get(found.end + NEAR..self.span.end);
+        let start = before.and_then(|text| memchr::memrchr(b' ', text));
+        let end = after.and_then(|text| memchr::memchr(b' ', text));
+        start.or(end)?;
+        let start = self.span.start + start.unwrap_or(0);
+        let end = end.map_or(self.span.end, |end| found.end + NEAR + end);
+        let string = format!("\"{}\"", decode(&json[start..end]));
+        Json::parse(&string).map(|string| string.text().into_owned())
     }
 
     /// Whether it starts with one of the `marks` that are tags.

@@ -125,13 +125,19 @@ fn snippet(
         return (as_it_lies(), found.end);
     }
     let quoted = Quoted::around(bytes, found.start);
+    let is_arguments = quoted.key(bytes) == Some(b"arguments");
+    if !(query.is_distinctive || is_arguments)
+        && let Some(near) = quoted.text_near(bytes, &found).and_then(|text| in_text(&text))
+    {
+        return (Some(near), quoted.span.end.max(found.start + 1));
+    }
     let string =
         decode(&bytes[quoted.span.start.saturating_sub(1)..bytes.len().min(quoted.span.end + 1)]);
     let Some(string) = Json::parse(&string) else { return (as_it_lies(), found.end) };
     let text = string.text();
     let inner = || Json::parse(&text).map(Json::strings);
     let in_any = |texts: Vec<Cow<str>>| texts.iter().find_map(|text| in_text(text));
-    let arguments = (quoted.key(bytes) == Some(b"arguments")).then(inner).flatten();
+    let arguments = is_arguments.then(inner).flatten();
     let said = arguments.map_or_else(|| in_text(&text).or_else(|| in_any(inner()?)), in_any);
     if query.is_distinctive {
         (said.or_else(|| in_text(&text)).or_else(as_it_lies), found.end)
