@@ -73,6 +73,10 @@ pub fn last_with<T>(bytes: &[u8], clue: &str, pick: impl Fn(&Object) -> Option<T
     lines.find_map(|line| pick(&Object::parse(&decode(line))?))
 }
 
+pub fn has(line: &[u8], text: &str) -> bool {
+    memchr::memmem::find(line, text.as_bytes()).is_some()
+}
+
 /// The line that the byte `at` is in, without its newline.
 pub(crate) fn line_at(bytes: &[u8], at: usize) -> Range<usize> {
     let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |newline| newline + 1);

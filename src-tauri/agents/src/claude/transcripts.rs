@@ -6,7 +6,7 @@ use history::item::{
     Item, agent, error, joined, notice, starts_with_any, texts, thought, title, tool_call, user,
 };
 use history::json::{Json, Object};
-use history::lines::last_with;
+use history::lines::{has, last_with};
 use history::{Destination, Kind, Placement, Places, Summary, Transcripts};
 use model::Entry;
 use os::environment::Environment;
@@ -105,6 +105,13 @@ impl Transcripts for Claude {
             _ => None,
         };
         entry.into_iter().map(Item::from).collect()
+    }
+
+    /// A tool's result is a user's record too.
+    fn may_hold_prompt(&self, line: &[u8]) -> bool {
+        let is_in_blocks = has(line, r#""message":{"role":"user","content":["#);
+        has(line, if is_in_blocks { "\"text\"" } else { "\"user\"" })
+            || has(line, "\"queued_command\"")
     }
 
     /// The first versions kept a sub-agent's turns among its parent's.

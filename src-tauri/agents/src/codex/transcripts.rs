@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use history::disk::{is_uuid, name_of, text_of};
 use history::item::{Item, agent, error, joined, notice, thought, title, tool_call};
 use history::json::{Json, Object};
+use history::lines::has;
 use history::{Base, Destination, Kind, Messages, Placement, Places, Source, Summary, Transcripts};
 use model::{Entry, Result, Status};
 use os::environment::Environment;
@@ -108,6 +109,10 @@ impl Transcripts for Codex {
             let folder = record.object("payload").get("cwd").non_empty();
             summary.folder = folder.or(tagged.map(|(cwd, _)| cwd.to_owned())).map(Into::into);
         }
+    }
+
+    fn may_hold_prompt(&self, line: &[u8]) -> bool {
+        has(line, "\"user")
     }
 
     fn boilerplate(&self) -> &'static [&'static str] {

@@ -9,7 +9,7 @@ use history::item::{
     user,
 };
 use history::json::{Json, Object, decode};
-use history::lines::last_with;
+use history::lines::{has, last_with};
 use history::{Destination, Kind, Messages, Placement, Places, Source, Summary, Transcripts};
 use jiff::Timestamp;
 use model::{Entry, Error, Result};
@@ -82,6 +82,10 @@ impl Transcripts for Gemini {
         listed.extend(record.object("$set").get("messages").items());
         let listed = listed.into_iter().flat_map(|listed| message(&listed.object()));
         message(record).into_iter().chain(listed).collect()
+    }
+
+    fn may_hold_prompt(&self, line: &[u8]) -> bool {
+        has(line, "\"user\"")
     }
 
     fn boilerplate(&self) -> &'static [&'static str] {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use history::item::{Item, agent, error, joined, notice, texts, thought, title, tool_call, user};
 use history::json::{Json, Object};
-use history::lines::last_with;
+use history::lines::{has, last_with};
 use history::{Destination, Kind, Placement, Places, Summary, Transcripts};
 use model::Entry;
 use os::environment::Environment;
@@ -71,6 +71,10 @@ impl Transcripts for Qwen {
             _ => None,
         };
         entry.into_iter().map(Item::from).collect()
+    }
+
+    fn may_hold_prompt(&self, line: &[u8]) -> bool {
+        has(line, "\"user\"")
     }
 
     fn boilerplate(&self) -> &'static [&'static str] {

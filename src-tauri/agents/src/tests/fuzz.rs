@@ -146,3 +146,26 @@ fn following_a_file_in_any_pieces_gives_what_reading_it_whole_does() {
     }
     assert!(entries > 300, "the inputs must reach the readers: {entries}");
 }
+
+#[test]
+fn no_line_that_holds_a_prompt_is_passed_over() {
+    let (random, mut prompts, mut passed_over) = (&mut fastrand::Rng::with_seed(1), 0, 0);
+    let queued = json!({"type": "queued_command", "prompt": "go on"});
+    let both = json!([{"type": "tool_result"}, {"type": "text", "text": "and then"}]);
+    let rare = [
+        json!({"type": "attachment", "attachment": queued}),
+        json!({"type": "user", "message": {"role": "user", "content": both}}),
+    ];
+    for record in (0..5000).map(|_| record(random, 2)).chain(rare) {
+        let line = record.to_string();
+        for agent in HISTORIES.iter() {
+            let items = agent.items(&history::json::Object::parse(&line).unwrap());
+            let is_typed = |item: history::item::Item| matches!(item.into_entry(), Entry::User { text, .. } if !text.is_empty());
+            let (holds, may) =
+                (items.into_iter().any(is_typed), agent.may_hold_prompt(line.as_bytes()));
+            assert!(may || !holds, "{} {line}", agent.name());
+            (prompts, passed_over) = (prompts + u32::from(holds), passed_over + u32::from(!may));
+        }
+    }
+    assert!(prompts > 50 && passed_over > 50, "{prompts} {passed_over}");
+}

@@ -61,6 +61,11 @@ pub trait Transcripts: Sync {
         Vec::new()
     }
 
+    /// False only if [`Self::items`] would find no prompt in this line, which is then not parsed.
+    fn may_hold_prompt(&self, _line: &[u8]) -> bool {
+        true
+    }
+
     /// Such a record is not shown in a transcript that began with another kind.
     fn is_sub_agents(&self, _record: &Object) -> bool {
         false

@@ -140,10 +140,10 @@ impl Target {
 
     /// Reads the chats, which is too slow to do while the index is locked.
     pub(super) fn read(&mut self) {
-        self.prompts = self.picked(prompt).into_iter().collect();
+        self.prompts = self.gathered(pages::typed).into_iter().collect();
         let strays = self.others.iter().filter(|other| other.summary.is_stray());
         let quotes_ours = |stray: &&Arc<Source>| {
-            let (folder, quotes) = (stray.summary.folder.as_ref(), pages::picked(stray, prompt));
+            let (folder, quotes) = (stray.summary.folder.as_ref(), pages::typed(stray));
             let mut lines = quotes.iter().flat_map(|quote| quote.lines());
             let is_ours = |line: &str| {
                 let mut quoted = line.match_indices(": ").map(|(at, _)| &line[at + 2..]);
@@ -167,29 +167,35 @@ impl Target {
     /// Whether `text` is a prompt of these chats and of no other. That is how a record with no
     /// session id is known to be theirs.
     pub fn is_own_prompt(&self, text: &str) -> bool {
-        let own = || self.without_others(self.prompts.clone(), prompt);
+        let own = || self.without_others(self.prompts.clone(), pages::typed);
         self.prompts.contains(text.trim())
             && self.own_prompts.get_or_init(own).contains(text.trim())
     }
 
     /// The same for a command that was run.
     pub fn is_own_command(&self, text: &str) -> bool {
-        let own = || self.without_others(self.picked(command).into_iter().collect(), command);
+        let own = || self.without_others(self.gathered(commands).into_iter().collect(), commands);
         self.own_commands.get_or_init(own).contains(text.trim())
     }
 
     fn without_others(
         &self,
         own: HashSet<String>,
-        pick: fn(Entry) -> Option<String>,
+        read: fn(&Source) -> Vec<String>,
     ) -> HashSet<String> {
-        let shared = |entry| pick(entry).filter(|text| own.contains(text));
         let others = self.others.par_iter().filter(|_| !own.is_empty());
-        &own - &others.flat_map_iter(|other| pages::picked(other, shared)).collect()
+        &own - &others
+            .flat_map_iter(|other| read(other))
+            .filter(|text| own.contains(text))
+            .collect()
     }
 
     /// What `pick` takes from the chats' entries, which are read one at a time.
     pub fn picked<T: Send>(&self, pick: impl Fn(Entry) -> Option<T> + Sync) -> Vec<T> {
+        self.gathered(|source| pages::picked(source, &pick))
+    }
+
+    fn gathered<T: Send>(&self, read: impl Fn(&Source) -> Vec<T> + Sync) -> Vec<T> {
         // What remains of a chat repeats its transcript, and would be read once for each chat.
         let whole = self.sources.iter().filter(|source| !source.summary.is_remnant);
         let whole: HashSet<_> = whole.map(|source| &source.summary.id).collect();
@@ -197,7 +203,7 @@ impl Target {
             let Summary { id, is_remnant, .. } = &source.summary;
             !is_remnant || source.kind == Kind::Database && !whole.contains(id)
         };
-        self.sources.par_iter().filter(adds).flat_map_iter(|s| pages::picked(s, &pick)).collect()
+        self.sources.par_iter().filter(adds).flat_map_iter(|source| read(source)).collect()
     }
 
     /// The folder that the agent uses for temporary files.
@@ -259,14 +265,9 @@ fn ids_in(source: &Source) -> Vec<String> {
     ids
 }
 
-fn prompt(entry: Entry) -> Option<String> {
-    match entry {
-        Entry::User { text, .. } if !text.trim().is_empty() => Some(text.trim().to_owned()),
-        _ => None,
-    }
-}
-
-fn command(entry: Entry) -> Option<String> {
-    let Entry::Tool(tool) = entry else { return None };
-    tool.input.filter(|_| tool.kind == "execute").map(|command| command.trim().to_owned())
+fn commands(source: &Source) -> Vec<String> {
+    pages::picked(source, |entry| {
+        let Entry::Tool(tool) = entry else { return None };
+        tool.input.filter(|_| tool.kind == "execute").map(|command| command.trim().to_owned())
+    })
 }

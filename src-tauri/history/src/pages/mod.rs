@@ -10,6 +10,9 @@ use model::{Entry, Result};
 pub use self::recent::Open;
 use self::rows::Rows;
 use super::contract::{Kind, Messages, Segment, Source, Stream};
+use super::disk::stream;
+use super::item::Item;
+use super::lines::Lines;
 use super::prompts;
 
 #[derive(Default)]
@@ -92,6 +95,26 @@ pub fn picked<T>(source: &Source, pick: impl FnMut(Entry) -> Option<T>) -> Vec<T
     let mut transcript = Transcript::default();
     let entries = transcript.update(source, Vec::new()).and_then(|()| transcript.entries(0));
     entries.into_iter().flatten().map_while(Result::ok).filter_map(pick).collect()
+}
+
+/// What the user typed in one file, trimmed. Most of a transcript is passed over unparsed.
+pub fn typed(source: &Source) -> Vec<String> {
+    let text = |entry| match entry {
+        Entry::User { text, .. } if !text.trim().is_empty() => Some(text.trim().to_owned()),
+        _ => None,
+    };
+    if source.kind != Kind::Lines {
+        return picked(source, text);
+    }
+    let Ok(file) = stream(&source.path) else { return Vec::new() };
+    let (mut lines, mut typed) = (Lines::new(file, 0..u64::MAX), Vec::new());
+    while let Ok(Some(line)) = lines.read() {
+        if source.agent.may_hold_prompt(line.bytes) {
+            let items = source.agent.items_in_line(line.bytes).into_iter();
+            typed.extend(items.map(Item::into_entry).filter_map(text));
+        }
+    }
+    typed
 }
 
 fn damaged() -> Entry {
