@@ -1,17 +1,19 @@
 """Listing, searching and forgetting other programs' chats, beside agentsview and ripgrep.
 
 The files are in the page cache. The largest set is made with hard links, so that its 10 GB fit.
+Searches and Forget are in processor time, of the command and the engine together.
 """
 
 import json
 import random
 import shutil
 import statistics
+from collections.abc import Callable
 from pathlib import Path
 
 import _transcripts
 from harness import REPO, Sandbox, isolate
-from harness.bench import milliseconds, report, row, runs, side_by_side
+from harness.bench import milliseconds, processor_ms, report, row, runs, side_by_side
 
 MEAN_SIZE = 200_000
 AGENTSVIEW = REPO / ".tools/agentsview/bin/agentsview"
@@ -69,6 +71,12 @@ def first_listing(box: Sandbox, count: int) -> tuple[float, float]:
     return statistics.median(times), statistics.median(sizes)
 
 
+def spent(box: Sandbox, work: Callable[[], object]) -> float:
+    engine = box.engine()
+    before = engine.processor_ms()
+    return processor_ms(work) + engine.processor_ms() - before
+
+
 def search(box: Sandbox, label: str, texts: dict[str, str]) -> None:
     """ripgrep stops at a file's first match, so it reads little for a key or a digit. Sennight
     must read on, to tell whether anybody said it."""
@@ -81,8 +89,8 @@ def search(box: Sandbox, label: str, texts: dict[str, str]) -> None:
             found = json.loads(box.run(ours).stdout)
             assert len(found) == len(box.run(peer).stdout.splitlines()) > 0
         ours_ms, peer_ms = side_by_side(
-            lambda: milliseconds(lambda: box.run(ours)),
-            lambda: milliseconds(lambda: box.run(peer)),
+            lambda: spent(box, lambda: box.run(ours)),
+            lambda: processor_ms(lambda: box.run(peer)),
             7,
         )
         report(f"Search {label} for {what}", ours_ms, "rg -il", peer_ms, "ms", 2)
@@ -100,7 +108,7 @@ def forget(box: Sandbox, label: str) -> None:
 
     def timed(count: int) -> float:
         chosen, erased = [ids.pop() for _ in range(count)], []
-        elapsed = milliseconds(lambda: erased.append(box.json("forget", *chosen)["chats"]))
+        elapsed = spent(box, lambda: erased.append(box.json("forget", *chosen)["chats"]))
         assert erased == [count]
         return elapsed
 

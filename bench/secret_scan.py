@@ -5,16 +5,12 @@ a whole engine, from its start to its exit, and of the command.
 """
 
 import json
-import resource
-import statistics
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import _secret_corpus
 from harness import REPO, Sandbox, isolate
-from harness.bench import report, row, runs, side_by_side
+from harness.bench import processor_ms, report, row, runs, side_by_side
 
 KINGFISHER = REPO / ".tools/kingfisher/bin/kingfisher"
 SEEDS = (11, 12, 13)
@@ -23,23 +19,14 @@ TREES = (".claude/projects", ".codex/sessions")
 Truth = dict[str, Path]
 
 
-def processor_seconds(work: Callable[[], object]) -> float:
-    """Of the processes that it starts and waits for."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    work()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def ours(box: Sandbox) -> tuple[float, float]:
-    """The seconds that the command took, and the engine's peak megabytes."""
+def ours(box: Sandbox) -> float:
+    """The engine's peak megabytes."""
     engine = box.serve()
-    start = time.perf_counter()
     assert box.json("secrets")
-    measured = time.perf_counter() - start, box.engine().peak_megabytes()
+    megabytes = box.engine().peak_megabytes()
     box.sennight("quit")
     engine.wait()
-    return measured
+    return megabytes
 
 
 def kingfisher(box: Sandbox) -> set[tuple[Path, int]]:
@@ -85,30 +72,27 @@ def accuracy() -> None:
     row(work, str(max(false)), beside, "", "3", met=max(false) <= 3)
 
 
-def cost(box: Sandbox) -> list[float]:
-    measured = [ours(box) for _ in range(runs(3))]
-    return [statistics.median(column) for column in zip(*measured, strict=True)]
-
-
 def main() -> None:
     if not isolate():
         sys.exit("Kingfisher must have no network, and this machine allows no namespace.")
     accuracy()
-    with Sandbox() as box:
+    with Sandbox() as box, Sandbox() as large:
         _secret_corpus.write(box.home, MEGABYTES, SEEDS[0])
         own, peer = side_by_side(
-            lambda: 1000 * processor_seconds(lambda: ours(box)),
-            lambda: 1000 * processor_seconds(lambda: kingfisher(box)),
+            lambda: processor_ms(lambda: ours(box)),
+            lambda: processor_ms(lambda: kingfisher(box)),
             5,
         )
         report(f"Processor time to scan {MEGABYTES} MB", own, "Kingfisher", peer, "ms", 0.5)
-        seconds, megabytes = cost(box)
-    with Sandbox() as box:
-        _secret_corpus.write(box.home, 10 * MEGABYTES, SEEDS[0])
-        more_seconds, more_megabytes = cost(box)
-    beside = f"{MEGABYTES} MB"
-    report("Scan 1 GB for secrets", 1000 * more_seconds, beside, 1000 * seconds, "ms", 11)
-    report("Peak memory to scan 1 GB", more_megabytes, beside, megabytes, "MB", 1.5)
+
+        _secret_corpus.write(large.home, 10 * MEGABYTES, SEEDS[0])
+        beside = f"{MEGABYTES} MB"
+        more, own = side_by_side(
+            lambda: processor_ms(lambda: ours(large)), lambda: processor_ms(lambda: ours(box)), 3
+        )
+        report("Processor time to scan 1 GB", more, beside, own, "ms", 11)
+        more, own = side_by_side(lambda: ours(large), lambda: ours(box), 3)
+        report("Peak memory to scan 1 GB", more, beside, own, "MB", 1.5)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What the benchmarks share. Each bench/*.py measures, then calls `report` once per table row."""
 
 import os
+import resource
 import statistics
 import time
 from collections.abc import Callable
@@ -17,6 +18,14 @@ def milliseconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return (time.perf_counter() - start) * 1000
+
+
+def processor_ms(work: Callable[[], object]) -> float:
+    """The processor time of the processes that it starts and waits for."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    work()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
 
 def side_by_side(ours: Measure, peer: Measure, count: int) -> tuple[float, float]:

@@ -12,6 +12,7 @@ import secrets
 import signal
 import subprocess
 import threading
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,6 +59,10 @@ class Process:
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+    def processor_ms(self) -> float:
+        """Of all its threads so far. This is the clock that `clock_getcpuclockid` gives."""
+        return 1000 * time.clock_gettime(~self.pid << 3 | 2)
 
     def kill(self, number: int = signal.SIGKILL) -> None:
         if self.alive():
