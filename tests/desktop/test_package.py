@@ -60,7 +60,8 @@ def test_the_package_has_its_launcher_and_manuals_and_does_the_main_job(deb, tmp
     assert b"incognito" in gzip.decompress((share / "man/man1/sennight.1.gz").read_bytes())
     for completions in ("bash-completion/*/sennight", "zsh/*/_sennight", "fish/*/sennight.fish"):
         assert "incognito" in next(share.glob(completions)).read_text()
-    assert run("desktop-file-validate", share / "applications/sennight.desktop") == ""
+    for name in ("sennight", "org.sennight.Sennight"):
+        assert run("desktop-file-validate", share / f"applications/{name}.desktop") == ""
     launcher = configparser.ConfigParser()
     launcher.read(share / "applications/sennight.desktop")
     entry, action = launcher["Desktop Entry"], launcher["Desktop Action incognito"]

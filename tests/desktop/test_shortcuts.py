@@ -53,7 +53,7 @@ def test_in_a_wayland_session_the_portal_sets_the_shortcuts_and_has_the_last_wor
     box.add_scripted()
     portal = desktop.start_portal()
     box.launch("--tray", env={"XDG_SESSION_TYPE": "wayland"})
-    wait_label(desktop, "Open (F1)")
+    wait_label(desktop, "Open (Ctrl+A)")
     assert json.loads(portal.stdout.readline()) == ["CTRL+ALT+space", "SHIFT+CTRL+ALT+space"]
 
     desktop.press_in_portal(1)

@@ -15,12 +15,13 @@ import json
 import re
 import sys
 import time
+from pathlib import Path
 
 import dbus
 import dbus.lowlevel
 import dbus.service
 from dbus.mainloop.glib import DBusGMainLoop
-from gi.repository import GLib
+from gi.repository import Gio, GLib
 
 WATCHER = "org.kde.StatusNotifierWatcher"
 WATCHER_PATH = "/StatusNotifierWatcher"
@@ -87,29 +88,41 @@ class Notifications(dbus.service.Object):
 
 
 class Portal(dbus.service.Object):
-    """Like a user who picks other keys than those wished for: F1, F2 and so on."""
+    """As in GNOME 48, for a user who picks other keys than those wished for: Ctrl+A and Ctrl+B."""
 
     def __init__(self, bus):
         super().__init__(bus, PORTAL_PATH)
 
-    def respond(self, sender, options, results):
+    def respond(self, sender, options, code, results):
         caller = sender[1:].replace(".", "_")
         path = f"{PORTAL_PATH}/request/{caller}/{options['handle_token']}"
         signal = dbus.lowlevel.SignalMessage(path, "org.freedesktop.portal.Request", "Response")
-        signal.append(0, results, signature="ua{sv}")
+        signal.append(code, results, signature="ua{sv}")
         self.connection.send_message(signal)
         return path
 
+    @dbus.service.method(PROPS, "s", "a{sv}")
+    def GetAll(self, _interface):
+        return {"version": dbus.UInt32(1)}
+
+    @dbus.service.method("org.freedesktop.host.portal.Registry", "sa{sv}")
+    def Register(self, app, _options):
+        if not Path(GLib.get_user_data_dir(), f"applications/{app}.desktop").exists():
+            raise dbus.DBusException("no such app", name="org.freedesktop.portal.Error.Failed")
+        self.app = app
+
     @dbus.service.method(SHORTCUTS, "a{sv}", "o", sender_keyword="sender")
     def CreateSession(self, options, sender=None):
-        return self.respond(sender, options, {})
+        return self.respond(sender, options, 0, {})
 
     @dbus.service.method(SHORTCUTS, "oa(sa{sv})sa{sv}", "o", sender_keyword="sender")
     def BindShortcuts(self, session, shortcuts, _parent, options, sender=None):
+        assert Gio.Application.id_is_valid(self.app), "GNOME would refuse"
         print(json.dumps([about["preferred_trigger"] for _, about in shortcuts]), flush=True)
         self.session, self.ids = session, [id_ for id_, _ in shortcuts]
-        bound = [(id_, {"trigger_description": f"F{n}"}) for n, id_ in enumerate(self.ids, 1)]
-        return self.respond(sender, options, {"shortcuts": dbus.Array(bound, "(sa{sv})")})
+        keys = ({"trigger_description": f"Press <Control>{key}"} for key in "ab")
+        bound = list(zip(self.ids, keys, strict=False))
+        return self.respond(sender, options, 2, {"shortcuts": dbus.Array(bound, "(sa{sv})")})
 
     @dbus.service.signal(SHORTCUTS, "osta{sv}")
     def Activated(self, _session, _id, _time, _options):

@@ -1,16 +1,18 @@
 //! Global shortcuts on Wayland, where only the desktop can set them: its GlobalShortcuts portal.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use futures::StreamExt;
 use model::{Error, Result};
+use os::change::{OnReceipt, UsersFile};
 use zbus::zvariant::{DynamicType, ObjectPath, OwnedObjectPath, OwnedValue, Value};
 use zbus::{Connection, Proxy};
 
 const SERVICE: &str = "org.freedesktop.portal.Desktop";
 const PATH: &str = "/org/freedesktop/portal/desktop";
-/// The name of our launcher's file.
-const APP_ID: &str = "sennight";
+const APP_ID: &str = "org.sennight.Sennight";
+const ENTRY: &str = include_str!("../../../packaging/org.sennight.Sennight.desktop");
 
 type Options<'a> = HashMap<&'a str, Value<'a>>;
 type Results = HashMap<String, OwnedValue>;
@@ -30,11 +32,12 @@ pub async fn serve(
     pressed: impl Fn(&str, Option<String>),
 ) -> Result<()> {
     let bus = Connection::session().await?;
-    // Older portals have no registry, and tell who we are by other means.
-    let registry = Proxy::new(&bus, SERVICE, PATH, "org.freedesktop.host.portal.Registry").await?;
-    drop(registry.call_method("Register", &(APP_ID, Options::new())).await);
-
     let portal = Proxy::new(&bus, SERVICE, PATH, "org.freedesktop.portal.GlobalShortcuts").await?;
+    portal
+        .get_property::<u32>("version")
+        .await
+        .map_err(|_| Error::failed("it has none to offer"))?;
+    register(&bus).await?;
     let tokens = [("handle_token", "create"), ("session_handle_token", "shortcuts")];
     request(&portal, "CreateSession", "create", &(options(tokens),)).await?;
     let session = own_path(&bus, "session", "shortcuts")?;
@@ -68,6 +71,32 @@ pub async fn serve(
     }
 }
 
+/// Says who we are. An older portal has no registry, and tells that by other means.
+async fn register(bus: &Connection) -> Result<()> {
+    let registry = Proxy::new(bus, SERVICE, PATH, "org.freedesktop.host.portal.Registry").await?;
+    // The portal takes a moment to notice a new entry.
+    for _ in 0..20 {
+        match registry.call_method("Register", &(APP_ID, Options::new())).await {
+            Err(zbus::Error::MethodError(name, ..)) if name.ends_with("portal.Error.Failed") => {
+                add_entry()?;
+                tokio::time::sleep(Duration::from_millis(250)).await;
+            }
+            _ => break,
+        }
+    }
+    Ok(())
+}
+
+/// The package brings this file. A build from source does not.
+fn add_entry() -> Result<()> {
+    let path = gtk::glib::user_data_dir().join(format!("applications/{APP_ID}.desktop"));
+    let file = UsersFile::read(&path)?;
+    if !file.exists() {
+        file.replace(ENTRY.as_bytes(), OnReceipt::NotNeeded)?;
+    }
+    Ok(())
+}
+
 /// A portal answers with a signal, perhaps after it has asked the user.
 async fn request(
     portal: &Proxy<'_>,
@@ -82,7 +111,8 @@ async fn request(
     portal.call_method(method, body).await?;
     let response = responses.next().await.ok_or_else(|| Error::failed("it gave no answer"))?;
     match response.body().deserialize::<(u32, Results)>()? {
-        (0, results) => Ok(results),
+        // GNOME 48 reports a failure along with the shortcuts that it has set.
+        (code, results) if code == 0 || results.contains_key("shortcuts") => Ok(results),
         _ => Err(Error::failed("the request was declined")),
     }
 }
@@ -101,6 +131,15 @@ fn text(results: &Results, name: &str) -> Option<String> {
 }
 
 fn keys_by_id(shortcuts: Vec<(String, Results)>) -> HashMap<String, String> {
-    let keys = |(id, about)| Some((id, text(&about, "trigger_description")?));
+    let keys = |(id, about)| Some((id, as_on_a_menu(&text(&about, "trigger_description")?)));
     shortcuts.into_iter().filter_map(keys).collect()
+}
+
+/// GNOME describes a shortcut as "Press <Control><Alt>space".
+fn as_on_a_menu(description: &str) -> String {
+    let keys = description.split_once('<').and_then(|(_, keys)| keys.rsplit_once('>'));
+    let Some((modifiers, key)) = keys else { return description.to_owned() };
+    let (first, rest) = key.split_at_checked(1).unwrap_or(("", key));
+    let modifiers = modifiers.replace("><", "+").replace("Control", "Ctrl");
+    format!("{modifiers}+{}{rest}", first.to_uppercase())
 }

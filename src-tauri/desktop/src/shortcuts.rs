@@ -61,7 +61,7 @@ async fn ask_portal(shell: &Shell, wanted: [String; 2]) -> Result<()> {
     let spell = move |_: &Shell| Ok(for_each(&wanted, |keys, _| platform::portal_trigger(keys)));
     let (triggers, problems) = shell.on_main(spell).await?;
     announce(shell, None, &problems);
-    let names = [("quick", "Quick chat"), ("incognito", "New incognito window")];
+    let names = [("quick", "Sennight: quick chat"), ("incognito", "Sennight: incognito window")];
     let wanted: Vec<_> = (triggers.into_iter().zip(names))
         .filter_map(|(trigger, (name, description))| {
             // A desktop remembers the keys of an id, and would ignore a change in our settings.

@@ -118,7 +118,13 @@ pub fn present(window: &WebviewWindow, token: Option<&str>) -> tauri::Result<()>
     window.deiconify();
     match window.window().and_downcast::<gdkx11::X11Window>() {
         Some(x11) => window.present_with_time(gdkx11::x11_get_server_time(&x11)),
-        None => window.present(),
+        None => {
+            // Without a token, Wayland gives the focus only to a window that has just appeared.
+            if token.is_none() && !window.is_active() {
+                window.hide();
+            }
+            window.present();
+        }
     }
     Ok(())
 }
