@@ -33,10 +33,8 @@ pub async fn serve(
 ) -> Result<()> {
     let bus = Connection::session().await?;
     let portal = Proxy::new(&bus, SERVICE, PATH, "org.freedesktop.portal.GlobalShortcuts").await?;
-    portal
-        .get_property::<u32>("version")
-        .await
-        .map_err(|_| Error::failed("it has none to offer"))?;
+    let version = portal.get_property::<u32>("version").await;
+    let version = version.map_err(|_| Error::failed("it has none to offer"))?;
     register(&bus).await?;
     let tokens = [("handle_token", "create"), ("session_handle_token", "shortcuts")];
     request(&portal, "CreateSession", "create", &(options(tokens),)).await?;
@@ -49,9 +47,16 @@ pub async fn serve(
             (id, options([("description", description), ("preferred_trigger", trigger)]))
         })
         .collect();
-    let body = (&session, shortcuts, "", options([("handle_token", "bind")]));
-    let granted = request(&portal, "BindShortcuts", "bind", &body).await?.remove("shortcuts");
-    bound(keys_by_id(granted.map(Vec::try_from).transpose()?.unwrap_or_default()));
+    let body = (&session, options([("handle_token", "list")]));
+    let listed = request(&portal, "ListShortcuts", "list", &body).await;
+    let mut granted = listed.and_then(shortcuts_in).unwrap_or_default();
+    let is_granted = |wanted: &Wanted| granted.iter().any(|(id, _)| *id == wanted.id);
+    // Plasma 6.3 opens its settings at every binding, and needs none for what it remembers.
+    if version > 1 || granted.len() != wanted.len() || !wanted.iter().all(is_granted) {
+        let body = (&session, shortcuts, "", options([("handle_token", "bind")]));
+        granted = shortcuts_in(request(&portal, "BindShortcuts", "bind", &body).await?)?;
+    }
+    bound(keys_by_id(granted));
 
     loop {
         tokio::select! {
@@ -128,6 +133,10 @@ fn options<'a, const N: usize>(pairs: [(&'a str, &'a str); N]) -> Options<'a> {
 
 fn text(results: &Results, name: &str) -> Option<String> {
     <&str>::try_from(results.get(name)?).ok().filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+fn shortcuts_in(mut results: Results) -> Result<Vec<(String, Results)>> {
+    Ok(results.remove("shortcuts").map(Vec::try_from).transpose()?.unwrap_or_default())
 }
 
 fn keys_by_id(shortcuts: Vec<(String, Results)>) -> HashMap<String, String> {

@@ -64,9 +64,16 @@ async fn keep_current(shell: Shell, mut facts: watch::Receiver<Facts>) -> Result
         ..facts.borrow_and_update().view(Timestamp::now())
     };
     let mut shown = current(&mut facts);
-    let first = shown.clone();
-    let created = shell.on_main(move |shell| create(shell, &first).attempt("No tray icon")).await;
-    created.inspect_err(|_| set_visible(&shell, false))?;
+    // Plasma takes the tray host's name before it can answer to it.
+    for tries_left in (0..30).rev() {
+        let first = shown.clone();
+        match shell.on_main(move |shell| create(shell, &first).attempt("No tray icon")).await {
+            Ok(()) => break,
+            Err(error) if tries_left == 0 => return Err(error),
+            Err(_) => set_visible(&shell, false),
+        }
+        tokio::time::sleep(Duration::from_secs(2)).await;
+    }
     let watching = shell.clone();
     shell.spawn(cli::tray_host::watch(move |present| set_visible(&watching, present)));
 
