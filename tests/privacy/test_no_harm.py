@@ -267,7 +267,7 @@ def test_a_link_opens_with_the_users_environment_and_outlives_the_space(box, ope
 
 
 def test_opencodes_editor_has_the_users_own_common_folders(box):
-    editor = f'#!/bin/sh\necho "$XDG_DATA_HOME" > {box.tmp}/seen\n'
+    editor = f'#!/bin/sh\necho "$XDG_DATA_HOME" > {box.root}/seen\n'
     box.env["EDITOR"] = str(box.write(box.bin / "edit", editor, 0o755))
     screen = Screen(box, [box.binary, "run", "--", "opencode"])
     screen.wait_text(INTERACTIVE["opencode"][1])
@@ -275,7 +275,7 @@ def test_opencodes_editor_has_the_users_own_common_folders(box):
     screen.press_until("\x18e", (box.root / "seen").exists, "the editor")
     screen.quit()
 
-    assert (box.tmp / "seen").read_text() == f"{box.home}/.local/share\n"
+    assert (box.root / "seen").read_text() == f"{box.home}/.local/share\n"
 
 
 def test_run_works_in_a_folder_whose_name_is_not_utf8(box):
