@@ -40,6 +40,10 @@ def pytest_runtest_setup(item):
         pytest.skip("this machine allows no mount namespace")
     if item.get_closest_marker("needs_layer") and not layer_works():
         pytest.skip("this machine allows no overlay in a user namespace, so there is no layer")
+    if item.get_closest_marker("runs_a_tool") and not is_isolated():
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if parameters.get("agent", "codex") == "codex":
+            pytest.skip("this machine allows no namespace, so Codex can run no command")
 
 
 @pytest.hookimpl(wrapper=True)

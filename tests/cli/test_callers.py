@@ -55,6 +55,7 @@ def test_continuing_a_chat_brings_the_new_callers_variables(box):
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode", "qwen"])
+@pytest.mark.runs_a_tool
 def test_a_callers_variables_are_never_stored(box, canary, agent):
     prompt = f'RUN:test -n "$DB_URL" && echo {(seen := new_canary())}'
     box.ask(prompt, "--agent", agent, "--allow", "--kind", "kept", env={"DB_URL": canary})

@@ -10,6 +10,7 @@ INSIDE_ANOTHER_AGENT = {"CLAUDECODE": "1", "CLAUDE_CODE_CHILD_SESSION": "1"}
 
 
 @pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.runs_a_tool
 def test_an_agent_remembers_after_a_restart_and_leaves_nothing_once_deleted(box, agent):
     first, second = new_canary(), new_canary()
     box.serve(env=INSIDE_ANOTHER_AGENT)

@@ -23,6 +23,7 @@ def phase(rpc, chat):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.runs_a_tool
 def test_an_idle_stop_spares_a_chat_for_its_dev_server_but_not_for_its_mcp_servers(box, rpc, agent):
     def ask(prompt):
         return box.ask(prompt, "--agent", agent, "--allow", "--dir", box.project)["chat"]

@@ -16,6 +16,7 @@ from privacy.play import SUBTASK, sub_agent_call
 
 
 @pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.runs_a_tool
 def test_a_real_chat_is_listed_continued_and_forgotten_while_another_stays_whole(box, agent):
     secret, other, output = new_canary(), new_canary(), new_canary()
     box.run(["git", "init", "-q"])

@@ -30,6 +30,7 @@ def where(box, session):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.runs_a_tool
 def test_a_redacted_chat_and_its_fork_resume_and_send_only_the_placeholder(box, agent):
     key, spared, written = keys.token(), keys.token(), box.project / "notes.txt"
     # Titles are cut at 100 and at 200 characters.

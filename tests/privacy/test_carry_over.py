@@ -116,6 +116,7 @@ def test_codexs_sandbox_can_edit_files_and_use_the_temporary_folder(box, canary,
         assert box.find(canary) == [note, box.project / "note.copy"]
 
 
+@pytest.mark.runs_a_tool
 def test_codexs_sandbox_works_in_a_scratch_folder_in_ram(box, canary):
     prompt = f"WRITE:note {canary} RUN:sed s/^/read-back-/ note"
     box.ask(prompt, "--incognito", "--agent", "codex")

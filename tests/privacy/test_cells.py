@@ -136,6 +136,7 @@ CELLS = [
 
 
 @pytest.mark.parametrize(("agent", "mode"), CELLS)
+@pytest.mark.runs_a_tool
 def test_a_chat_works_as_usual_and_leaves_nothing_on_disk(box, agent, mode, record_property):
     kind = Cell if agent in AGENTS else OtherCell
     with Sandbox() as bare, ThreadPoolExecutor() as pool:

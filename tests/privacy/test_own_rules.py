@@ -23,6 +23,7 @@ READ_ONLY = {
 }
 
 
+@pytest.mark.runs_a_tool
 def test_a_read_only_codex_changes_nothing_unasked(box):
     prepend(box, CODEX, 'sandbox_mode = "read-only"\n')
     kept = box.write(box.project / "keep", "mine")
