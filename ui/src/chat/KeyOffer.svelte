@@ -67,6 +67,11 @@
   }
 
   kbd {
+    padding: 0 4px;
+    border: 1px solid;
+    border-radius: 4px;
+    font-size: 11px;
     font-weight: 400;
+    line-height: 16px;
   }
 </style>
