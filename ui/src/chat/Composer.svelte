@@ -99,11 +99,11 @@
     event.preventDefault();
   }
 
-  /** After a click in the conversation, what is typed is still meant for the agent. */
+  /** After a click or a menu, what is typed is still meant for the agent. */
   function catchTyping({ key, ctrlKey, metaKey, target }: KeyboardEvent) {
     if (!/^\S$/u.test(key) || ctrlKey || metaKey || !(target instanceof Element)) return;
-    if (overlays.menu || overlays.modal || target.closest("form")) return;
-    if (target === document.body || target.closest("#transcript, #changes")) field?.focus();
+    if (overlays.menu || overlays.modal) return;
+    if (!target.closest("form, input:not([type=checkbox]), textarea")) field?.focus();
   }
 
   function onpaste(event: ClipboardEvent) {

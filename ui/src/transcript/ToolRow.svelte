@@ -15,7 +15,7 @@
     Wrench,
   } from "lucide";
   import { tail } from "../lib/ansi";
-  import { relativeTo, unfenced } from "../lib/format";
+  import { baseName, relativeTo, unfenced } from "../lib/format";
   import type { Tool } from "../lib/types";
   import { useSought } from "../state/sought";
   import Icon from "../widgets/Icon.svelte";
@@ -48,7 +48,16 @@
   let { tool, folder, running, open, ontoggle }: Props = $props();
 
   const sought = useSought();
-  const title = $derived(relativeTo(folder, tool.title.slice(0, 500)));
+  // Some agents call every edit "Editing files".
+  const unnamed = $derived(
+    tool.content
+      .flatMap((part) => (part.type === "diff" ? [baseName(part.path)] : []))
+      .filter((name) => !tool.title.includes(name)),
+  );
+  const title = $derived.by(() => {
+    const said = relativeTo(folder, tool.title.slice(0, 500));
+    return unnamed.length ? `${said}: ${[...new Set(unnamed)].join(", ")}` : said;
+  });
   const command = $derived(tool.kind === "execute" && tool.title === tool.input);
   const live = $derived(
     running && tool.kind === "execute" && ["pending", "in_progress"].includes(tool.status),
