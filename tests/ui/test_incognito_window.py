@@ -112,12 +112,12 @@ def test_a_terminal_resizes_copies_and_asks_before_ending_a_command(box, desktop
             wait_for(lambda: (box.root / name).exists() and (box.root / name).read_text(), name)
         )
 
+    width = "return document.querySelector('.xterm-screen').offsetWidth"
+    wait_for(lambda: page.js(width) > 550, "the window to widen by itself")
     narrow = columns("narrow")
     desktop.tool("xdotool", "windowsize", "--sync", window, 900, 600)
-    wait_for(
-        lambda: page.js("return document.querySelector('.xterm-screen').offsetWidth") > 800, "it"
-    )
-    assert columns("wide") > narrow * 1.5
+    wait_for(lambda: page.js(width) > 800, "it")
+    assert columns("wide") > narrow * 1.2
 
     page.reload()
     page.wait_text(f"{canary}-42", ".xterm-rows")

@@ -10,6 +10,11 @@ from harness.webdriver import DOWN, ENTER, ESCAPE, SHIFT, UP
 from ui.test_requests import browser
 
 PAGE_UP = "\ue00e"
+COMMAND_IN_SIGHT = """
+const command = document.querySelector(".request .input").getBoundingClientRect();
+const frame = transcript.getBoundingClientRect();
+return command.top >= frame.top && command.bottom <= frame.bottom;
+"""
 
 
 def until(gate):
@@ -103,19 +108,29 @@ def test_claude_code_is_approved_redirected_and_steered_and_its_changes_are_show
     page.find("[data-entry=error]")
     assert page.text("#transcript").count("the prompt asked for this failure") == 1
 
+    page.send("RUN:touch refused")
+    answer(page, "x")
+    page.wait_reply("touch refused")
     page.send("RUN:touch unwanted")
     page.find(".request")
     page.keys("leave it be")
     page.shortcut(ENTER)
     wait_for(lambda: box.model.bodies("leave it be"), "what to do instead")
     page.wait_idle()
+
+    for _ in range(5):
+        page.shortcut("=")
+    wait_for(lambda: page.js("return innerWidth") < 250, "200% zoom")
     page.send("RUN:touch stopped")
-    page.find(".request")
+    page.find("[data-armed]")
+    wait_for(lambda: page.js(COMMAND_IN_SIGHT), "the command to be in sight")
+    page.assert_accessible()
     page.press(ESCAPE)
     page.wait_idle()
-    assert page.texts("[data-entry=tool] .status") == ["Rejected", "Stopped"]
-
-    assert not {"unwanted", "stopped"} & {path.name for path in box.project.iterdir()}
+    page.shortcut("0")
+    statuses = ["Rejected", "Rejected", "Stopped"]
+    wait_for(lambda: page.texts("[data-entry=tool] .status") == statuses, "the steps' fates")
+    assert not {"refused", "unwanted", "stopped"} & {path.name for path in box.project.iterdir()}
 
 
 def test_a_message_is_recalled_found_forked_and_carried_to_another_agent(box, page):
