@@ -28,6 +28,11 @@ def test_renewed_tokens_cross_both_ways_and_nothing_else_does(box, canary):
     renew(sign_in(2, scope=f"{canary} said", note=canary))
     wait_for(lambda: json.loads(real.read_text()) == json.loads(sign_in(2)))
 
+    # A second renewal in the same second, saved while the first was being written through.
+    again = sign_in(2, refresh_token="refresh-again")
+    space.do(f"echo '{again}' > {real}.new; touch -d -1min {real}.new; mv {real}.new {real}")
+    wait_for(lambda: json.loads(real.read_text()) == json.loads(again))
+
     box.write(f"{real}.new", sign_in(3), 0o600).replace(real)
     wait_for(lambda: inside() == "refresh-0003")
 

@@ -238,7 +238,9 @@ fn renew(
         return UsersPlace { path: &view, seen: Stamp::at(&view) }
             .put(&change.real, OnReceipt::NotNeeded);
     };
-    let by_time = || files::modified(&change.private) >= files::modified(&change.real);
+    // Our own write of one renewal may be younger than the agent's next.
+    let by_time =
+        || !is_renewed_outside || files::modified(&change.private) >= files::modified(&change.real);
     let (out, back) = (tokens::renewal(&outside, &inside), tokens::renewal(&inside, &outside));
     match view {
         _ if out.is_empty() => Ok(()),
