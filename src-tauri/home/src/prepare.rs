@@ -32,7 +32,7 @@ pub struct PrivateHome {
 }
 
 impl PrivateHome {
-    /// Whether the user's settings are still those that its own agent was started with.
+    /// Whether the user's settings are still those that it was furnished from.
     pub fn is_current(&self) -> bool {
         !self.sources.changed_since(self.started)
     }
@@ -45,12 +45,9 @@ pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
         let is_private = profile.has_recipe() || plan.layer.is_some();
         // One agent often runs another, as a tool or an MCP server.
         for recipe in plan.recipes {
-            if own.is_some_and(|own| own.name == recipe.name) {
+            let is_own = own.is_some_and(|own| own.name == recipe.name);
+            if is_own || (is_private && recipe.real_folder(&builder.user).is_dir()) {
                 builder.apply(recipe)?;
-            } else if is_private && recipe.real_folder(&builder.user).is_dir() {
-                let own_sources = std::mem::take(&mut builder.sources);
-                builder.apply(recipe)?;
-                builder.sources = own_sources;
             }
         }
         let home = builder.user.home();

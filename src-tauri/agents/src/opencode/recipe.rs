@@ -89,12 +89,12 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
 
 fn furnish_config(builder: &mut Builder) -> Result<()> {
     let home = builder.user.home();
-    let in_place = [".opencode", ".agents", ".claude/skills", "/etc/opencode"];
+    let in_place = [".opencode", ".agents", "/etc/opencode"];
     for folder in in_place.map(|it| home.join(it)).iter().chain([&config_folder(&builder.user)]) {
         builder.sources.tree(folder, &PACKAGE_FILES);
     }
     let named = builder.user.folder("OPENCODE_CONFIG", ".config/opencode/opencode.json");
-    [named, home.join(".claude/CLAUDE.md")].iter().for_each(|file| builder.sources.file(file));
+    builder.sources.file(&named);
     let twin = builder.home.join("opencode-config");
     if let Some(own) = builder.user.get(CONFIG).map(PathBuf::from) {
         for name in files::names(&own) {
