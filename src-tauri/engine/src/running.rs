@@ -46,8 +46,8 @@ impl Running {
         task.await?
     }
 
-    /// Lets it finish renewing a sign-in and put its session away first. An agent that could be
-    /// renewing one gets the full grace, whatever is asked.
+    /// Lets it finish renewing a sign-in and put its session away first. Whatever is asked, an
+    /// agent gets the full grace if it could be renewing one, or has locks to remove on the disk.
     pub async fn stop(self, grace: Grace) -> Receipt {
         let Self { peer, mut seated } = self;
         let renewal = seated.as_mut().and_then(|seated| seated.home.renewal.take());
@@ -56,7 +56,9 @@ impl Running {
             let is_idle = !asked.may_be_renewing();
             renewal.is_some_and(|renewal| !renewal.wait(|| asked.may_be_renewing()) && is_idle)
         });
-        let grace = if is_settled.await.unwrap_or_default() { grace } else { Grace::Full };
+        let is_covered = seated.as_ref().is_some_and(|seated| seated.layer.is_some());
+        let may_hurry = is_settled.await.unwrap_or_default() && is_covered;
+        let grace = if may_hurry { grace } else { Grace::Full };
         peer.close_session().await;
         let left = spawn_blocking(move || seated.map(|seated| seated.leave(grace)));
         left.await.ok().flatten().unwrap_or_default()

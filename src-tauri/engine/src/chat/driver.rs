@@ -70,9 +70,7 @@ impl Conversation {
     }
 
     async fn end_agent(&self, running: Running) {
-        // A saved chat outlives a quit, and so needs its agent's records whole.
-        let is_purged = self.state.lock().life.is_closed()
-            && (self.space.incognito || !self.context.stopping.is_cancelled());
+        let is_purged = self.space.incognito && self.state.lock().life.is_closed();
         let receipt = running.stop(if is_purged { Grace::WhileBusy } else { Grace::Full }).await;
         if !receipt.failed.is_empty() {
             // It stays marked as live, so the next start tries again.

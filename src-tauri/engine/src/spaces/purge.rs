@@ -234,9 +234,9 @@ impl Spaces {
 
     /// Purges every incognito space and ends every agent.
     pub async fn close_all(self: &Arc<Self>) -> Vec<Receipt> {
-        self.end_spare().await;
+        let spare = self.end_spare().await;
         let open = self.incognito_spaces().into_iter().map(|open| open.space.id);
-        let ids = open.chain(self.purges.unfinished().into_keys());
+        let ids = open.filter(|id| Some(*id) != spare).chain(self.purges.unfinished().into_keys());
         let chats = self.conversations();
         let saved = chats.iter().filter(|chat| !chat.space.incognito);
         let (receipts, ..) = tokio::join!(

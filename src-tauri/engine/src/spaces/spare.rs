@@ -109,9 +109,12 @@ impl Spaces {
         Ok(spare)
     }
 
-    /// For quitting.
-    pub(super) async fn end_spare(self: &Arc<Self>) {
-        self.dismiss(self.take_spare(|_| true).await).await;
+    /// For quitting, which waits for the purges' tasks. Returns the space that it is purging.
+    pub(super) async fn end_spare(self: &Arc<Self>) -> Option<SpaceId> {
+        let agent = self.take_spare(|_| true).await?;
+        let id = agent.seat.space.id;
+        self.dismiss_later(Some(agent));
+        Some(id)
     }
 
     pub(super) fn dismiss_later(self: &Arc<Self>, agent: Option<Prepared>) {
