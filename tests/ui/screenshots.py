@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import INCOGNITO_TITLE, MAIN_TITLE, Desktop, Sandbox, isolate, mock_model, wait_for
 from harness.page import HOME, Page
 from harness.transcripts import Transcript
-from harness.webdriver import DOWN, ESCAPE, SHIFT
+from harness.webdriver import BACKSPACE, DOWN, ESCAPE, SHIFT
 from leaked import keys
 
 BEFORE = "def fetch(url):\n    response = get(url)\n    return response.json()\n"
@@ -192,9 +192,10 @@ def photograph(folder, scheme):
         page.menu("Expiring soon")
         shot("expiring")
         page.press(ESCAPE)
-        for question in list(REPLIES)[2:]:
+        box.sennight("delete", *(chat["id"] for chat in box.json("list") if chat["empty"]))
+        for question in ("How to free port 3000", "How to list the largest files in a repository"):
             box.ask(question)
-        box.sennight("keep", box.ask(next(iter(REPLIES)))["chat"])
+        box.sennight("keep", next(c["id"] for c in box.json("list") if "Undo" in c["name"]))
         page.shortcut("l")
         page.press(SHIFT, DOWN)
         shot("all-chats")
@@ -205,17 +206,20 @@ def photograph(folder, scheme):
         desktop.tool("xdotool", "windowmove", window, 0, 0, "windowsize", window, 1800, 1240)
         page.button("Undo my", "nav[aria-label=Chats] li:last-child")
         page.wait_reply("git revert")
+        page.press(BACKSPACE)
         page.shortcut("l")
         page.press(HOME)
         page.press(SHIFT, DOWN)
         shot("sidebar")
+        desktop.tool("xdotool", "windowsize", window, 960, 1240)
 
         box.quit()
         box.env["PATH"] = f"{box.bin}:/usr/bin:/bin"
-        box.write(box.bin / "claude", "#!/bin/sh\n", 0o755)
+        box.write(".profile", "")
         page = Page(box)
         window = desktop.wait_window(MAIN_TITLE)
         page.shortcut("n")
+        page.wait_text("Set up an agent")
         shot("setup")
 
 

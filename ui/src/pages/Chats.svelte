@@ -5,7 +5,5 @@
   import PageBar from "../widgets/PageBar.svelte";
 </script>
 
-<PageBar title="All chats">
-  <span class="hint">{count(workspace.tabs.length, "chat")}</span>
-</PageBar>
+<PageBar title="All chats" detail={count(workspace.tabs.length, "chat")} />
 <AllChats />

@@ -122,7 +122,12 @@
   }
 
   .buttons {
-    gap: 0 2px;
+    gap: 0;
+  }
+
+  .link {
+    font-size: 12px;
+    font-weight: 500;
   }
 
   .danger {

@@ -177,11 +177,24 @@
     margin: 0;
   }
 
+  /* WebKitGTK fills an empty box with white. */
+  @media (prefers-color-scheme: dark) {
+    input:not(:checked) {
+      opacity: 0.4;
+    }
+  }
+
   button {
     display: flex;
     flex: 1;
     min-width: 0;
     padding: 6px 8px;
     border-radius: var(--radius);
+  }
+
+  /* After a click elsewhere, WebKit would show no ring on a row that a key has moved to. */
+  button:focus:not(:active) {
+    outline: 2px solid var(--accent);
+    outline-offset: -2px;
   }
 </style>
