@@ -35,6 +35,8 @@
   }: Props = $props();
   /** The furthest row that has been reached. */
   let reached = $state(0);
+  /** One for all rows, so that selecting hundreds lays out nothing anew. */
+  const selectedNote = $props.id();
   let list = $state<HTMLElement>();
   /** The one row that Tab stops at. */
   let current = $state(0);
@@ -118,17 +120,18 @@
       <button
         tabindex={index === Math.min(current, chats.length - 1) ? 0 : -1}
         aria-current={chat.id === shown ? "page" : undefined}
+        aria-describedby={selected?.has(chat.id) ? selectedNote : undefined}
         onclick={chat.run}
         onfocus={() => (current = index)}
         onkeydown={(event) => onkeydown(event, index, chat.id)}
         onkeyup={(event) => selected && event.key === " " && event.preventDefault()}
       >
         {@render row(chat)}
-        {#if selected?.has(chat.id)}<span class="offscreen">Selected</span>{/if}
       </button>
     </li>
   {/each}
 </ul>
+<span id={selectedNote} hidden>Selected</span>
 {#if drawn.length < chats.length}
   {#key drawn.length}<div class="end" {@attach drawMoreInSight}></div>{/key}
 {/if}
