@@ -3,6 +3,7 @@
 import contextlib
 import json
 import shutil
+import subprocess
 
 import pytest
 
@@ -163,3 +164,16 @@ def test_doctor_says_that_there_is_a_layer(box):
         box.sennight("doctor", "--json", env={"PATH": "/usr/bin"}, check=False).stdout
     )
     assert [check["level"] for check in checks if check["name"] == "layer"] == ["ok"]
+
+
+def test_a_keeper_that_is_killed_as_it_starts_does_not_leave_the_space_bare(box, canary):
+    slow = ["strace", "-fo", "/dev/null", "-e", "unshare", "-e", "inject=unshare:delay_enter=2s"]
+    script = f"echo {canary} | tee ~/.cache/chat"
+    run = box.spawn(
+        [*slow, box.binary, "run", "--", "sh", "-c", script], stdout=subprocess.PIPE, text=True
+    )
+
+    wait_for(lambda: box.processes("sennight layer"), "the keeper")[0].kill()
+
+    assert canary in run.communicate(timeout=90)[0]
+    assert box.find(canary) == []

@@ -47,7 +47,8 @@ impl Layers {
     pub fn of(&self, space: &Space, user: &Environment) -> Result<Arc<OpenLayer>> {
         let slot = self.open.lock().entry(space.id).or_default().clone();
         let build = || {
-            let built = self.build(space, user);
+            // A keeper that is killed as it starts is no reason to go without one.
+            let built = self.build(space, user).or_else(|_| self.build(space, user));
             self.note(built.as_ref().map(drop).map_err(Clone::clone));
             built
         };
