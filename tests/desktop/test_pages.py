@@ -35,13 +35,13 @@ def call(driver, command, method, **params):
 
 
 def test_a_page_reaches_only_its_own_space_and_our_two_commands(box, desktop, driver, canary):
-    assert driver.js("return window.__SENNIGHT__") == {"incognito": False}
+    assert driver.js("return window.__SENNIGHT__") == {"incognito": False, "summoned": False}
     saved = box.ask("a saved chat")["chat"]
     other, _ = enter_incognito(box, desktop, driver)
     secret = box.ask(canary, "--space", other)["chat"]
     assert canary in str(call(driver, "engine", "chat_show", id=secret))
     own, _ = enter_incognito(box, desktop, driver)
-    assert driver.js("return window.__SENNIGHT__") == {"incognito": True}
+    assert driver.js("return window.__SENNIGHT__") == {"incognito": True, "summoned": False}
     assert call(driver, "desktop", "info")["space"] == own
     assert "error" in driver.invoke("engine", "chat_open", chat=saved)
 
@@ -167,7 +167,14 @@ def test_links_and_folders_open_in_the_users_own_programs(box, driver):
 def test_settings_say_what_the_desktop_did_with_them(box, desktop, driver):
     entry = box.home / ".config/autostart/sennight.desktop"
     info = call(driver, "desktop", "info")
-    assert info == {"space": None, "tray": True, "autostart": False, "shortcut_problem": None}
+    assert info == {
+        "space": None,
+        "tray": True,
+        "autostart": False,
+        "shortcut_problem": None,
+        "shortcut": "Ctrl+Alt+Space",
+        "can_stay_on_top": True,
+    }
     call(driver, "desktop", "set_autostart", enabled=True)
     assert call(driver, "desktop", "info")["autostart"]
     assert f'Exec="{box.binary}" --tray' in entry.read_text()
