@@ -122,3 +122,16 @@ def test_a_new_chat_remembers_the_main_windows_choices_but_no_permission(box, de
     assert "Export" not in page.text("#results")
     box.sennight("open", earlier.id[:13])
     page.wait_text(canary, "#transcript")
+
+
+def test_keys_typed_while_a_window_opens_go_to_the_chat_that_it_was_opened_for(box, desktop):
+    older, _ = make_chats(box, ["older", "newer"])
+    box.launch("--tray")
+    wait_label(desktop, "Open")
+
+    box.sennight("open", older)
+    say(desktop, "early")
+
+    wait_for(lambda: "early" in str(prompts(box)), "the message")
+    assert prompts(box) == [["hello"], ["hello", "early"]]
+    assert "early" in str(box.json("show", older))

@@ -7,7 +7,7 @@ import { attachPaths, whileSwitching } from "./actions/compose";
 import { summon } from "./actions/launcher";
 import { showReceipt, showReview } from "./actions/receipts";
 import { count } from "./lib/format";
-import { desktop, engine, incognito, summoned } from "./lib/ipc";
+import { desktop, engine, incognito } from "./lib/ipc";
 import { sleep } from "./lib/tasks";
 import type { Attention, Event, WindowCommand } from "./lib/types";
 import { notifyEarlierChanged } from "./state/earlier";
@@ -22,8 +22,9 @@ let closing = false;
 
 export async function connect(): Promise<void> {
   void followEvents();
-  await whenLoaded;
-  if (summoned) await summon();
+  const [first] = await Promise.all([desktop("first_commands", {}), whenLoaded]);
+  // Before any key, since a command that came after one would undo what the key did.
+  for (const command of first) await handleCommand(command).catch(report);
   document.body.dataset.ready = "";
   // The shell replays keys typed during start-up at the first call, so their target must exist.
   if (workspace.view.type === "terminal") await import("./pages/TerminalView.svelte");
@@ -125,11 +126,11 @@ function announceAttention(id: string, reason: Attention): void {
 async function followCommands(): Promise<void> {
   while (!closing) {
     const commands = await desktop("commands", {}).catch(() => sleep(RECONNECT_MS));
-    // A command may wait on a dialog, which must not hold up the next one.
     for (const command of commands ?? []) void handleCommand(command);
   }
 }
 
+/** Resolves once the view is in place. It waits for no answer to a dialog. */
 async function handleCommand(command: WindowCommand): Promise<unknown> {
   system.now = Date.now();
   switch (command.type) {
@@ -138,7 +139,7 @@ async function handleCommand(command: WindowCommand): Promise<unknown> {
     case "summon":
       return summon();
     case "new_chat":
-      return newChat();
+      return void newChat();
     case "show_chat":
       if (!workspace.chats.has(command.chat)) await workspace.loadOthers();
       return (
@@ -149,18 +150,18 @@ async function handleCommand(command: WindowCommand): Promise<unknown> {
     case "show_expiring":
       return workspace.show({ type: "expiring" });
     case "review":
-      return showReview(command.left);
+      return void showReview(command.left);
     case "confirm_delete": {
       const chat = workspace.chats.get(command.chat);
-      return chat && deleteChat(chat, { alwaysAsk: true });
+      return void (chat && deleteChat(chat, { alwaysAsk: true }));
     }
     case "confirm_close":
-      return closeWindow();
+      return void closeWindow();
     case "confirm_quit":
-      return quit();
+      return void quit();
     case "files_dropped":
-      return attachPaths(command.paths);
+      return void attachPaths(command.paths);
     case "info_changed":
-      return system.loadInfo();
+      return void system.loadInfo();
   }
 }

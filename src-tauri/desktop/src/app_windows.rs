@@ -72,7 +72,7 @@ pub fn set_stay_on_top(shell: &Shell, wanted: bool) {
 }
 
 pub async fn open_incognito(shell: &Shell, space: SpaceId, token: Option<String>) -> Result<()> {
-    shell.on_main(move |shell| build(shell, Some(space), false).map(drop)).await?;
+    shell.on_main(move |shell| build(shell, Some(space)).map(drop)).await?;
     shell.receipts_due.lock().insert(space.to_string());
     // The space may have been purged while it had no window to close.
     close_orphans(shell).await;
@@ -194,7 +194,7 @@ fn raise(
 ) -> Result<Arc<Page>> {
     let (page, window) = match (find(shell, space), space) {
         (Some(found), _) => found,
-        (None, None) => build(shell, None, command == WindowCommand::Summon)?,
+        (None, None) => build(shell, None)?,
         (None, Some(_)) => return Err(Error::not_found("That incognito window has closed.")),
     };
     if space.is_none() && !window.is_visible().unwrap_or(true) {
@@ -227,14 +227,9 @@ fn find(shell: &Shell, space: Option<SpaceId>) -> Option<(Arc<Page>, WebviewWind
     Some((page, window))
 }
 
-/// `summoned`: the page must choose its chat before the keys that were typed meanwhile arrive.
-fn build(
-    shell: &Shell,
-    space: Option<SpaceId>,
-    summoned: bool,
-) -> Result<(Arc<Page>, WebviewWindow)> {
+fn build(shell: &Shell, space: Option<SpaceId>) -> Result<(Arc<Page>, WebviewWindow)> {
     let page = shell.pages.add(&shell.link, space);
-    match build_hidden(shell, &page, summoned) {
+    match build_hidden(shell, &page) {
         Ok(window) => Ok((page, window)),
         Err(error) => {
             shell.pages.remove(&page);
@@ -243,7 +238,7 @@ fn build(
     }
 }
 
-fn build_hidden(shell: &Shell, page: &Page, summoned: bool) -> tauri::Result<WebviewWindow> {
+fn build_hidden(shell: &Shell, page: &Page) -> tauri::Result<WebviewWindow> {
     let incognito = page.space.is_some();
     let builder = WebviewWindowBuilder::new(&shell.app, &page.label, WebviewUrl::default())
         .title(if incognito { "Sennight Incognito" } else { "Sennight" })
@@ -254,7 +249,7 @@ fn build_hidden(shell: &Shell, page: &Page, summoned: bool) -> tauri::Result<Web
         .enable_clipboard_access()
         .general_autofill_enabled(false)
         .initialization_script(format!(
-            "window.__SENNIGHT__ = Object.freeze({{ incognito: {incognito}, summoned: {summoned} }});"
+            "window.__SENNIGHT__ = Object.freeze({{ incognito: {incognito} }});"
         ))
         .on_navigation(is_ours)
         .on_new_window(|_, _| NewWindowResponse::Deny)

@@ -42,6 +42,7 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
     }
     Ok(match request {
         DesktopRequest::Info {} => json!(info(&shell, &page).await),
+        DesktopRequest::FirstCommands {} => serde_json::to_value(page.first_commands())?,
         DesktopRequest::Commands {} => serde_json::to_value(page.commands().await)?,
         DesktopRequest::Losses { closing, unsent } => {
             let unsent = unsent || shell.pages.hold_unsent(closing);

@@ -48,6 +48,11 @@ impl Page {
         self.inbox.lock().held.contains(command)
     }
 
+    /// What the window was opened for. The page acts on it before it takes keys.
+    pub fn first_commands(&self) -> Vec<WindowCommand> {
+        std::mem::take(&mut self.inbox.lock().held)
+    }
+
     /// Waits for commands. Returns none if the page goes away first.
     pub async fn commands(&self) -> Vec<WindowCommand> {
         self.ready.send_if_modified(|ready| !std::mem::replace(ready, true));

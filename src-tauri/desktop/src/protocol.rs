@@ -13,7 +13,9 @@ use ts_rs::TS;
 pub enum DesktopRequest {
     /// Returns a `DesktopInfo`.
     Info {},
-    /// Waits, then returns a `WindowCommand[]`. Commands are held until a page asks.
+    /// Returns the `WindowCommand[]` that came before this page did.
+    FirstCommands {},
+    /// Lets in the keys that were typed meanwhile. Waits, then returns a `WindowCommand[]`.
     Commands {},
     /// Returns the `Losses` to ask about first, or null. `unsent`: it has a draft in this page.
     Losses {
@@ -73,6 +75,7 @@ impl DesktopRequest {
     pub fn is_allowed(&self, incognito: bool) -> bool {
         match self {
             Self::Info {}
+            | Self::FirstCommands {}
             | Self::Commands {}
             | Self::Losses { .. }
             | Self::TimeLeft { .. }

@@ -11,14 +11,11 @@ import type {
 
 declare global {
   interface Window {
-    __SENNIGHT__?: { incognito: boolean; summoned: boolean };
+    __SENNIGHT__?: { incognito: boolean };
   }
 }
 
 export const incognito = window.__SENNIGHT__?.incognito ?? false;
-
-/** The global shortcut opened this window. */
-export const summoned = window.__SENNIGHT__?.summoned ?? false;
 
 export type Params<M extends Request["method"]> = Extract<Request, { method: M }>["params"];
 
@@ -32,6 +29,7 @@ export function engine<M extends Request["method"]>(
 
 interface DesktopResults {
   info: DesktopInfo;
+  first_commands: WindowCommand[];
   commands: WindowCommand[];
   losses: Losses | null;
   time_left: TimesLeft;
