@@ -201,7 +201,8 @@ class Campaign:
     def check_incognito(self):
         assert self.box.space_folders() == []
         assert self.box.processes("stubborn-tool") == []
-        assert self.box.find(self.secret) == []
+        left = self.box.find(self.secret)
+        assert left == [], left
 
     def check_work(self):
         home = self.box.home

@@ -166,14 +166,28 @@ def test_doctor_says_that_there_is_a_layer(box):
     assert [check["level"] for check in checks if check["name"] == "layer"] == ["ok"]
 
 
-def test_a_keeper_that_is_killed_as_it_starts_does_not_leave_the_space_bare(box, canary):
+def test_a_keeper_that_is_killed_as_it_starts_stops_the_command(box, canary):
     slow = ["strace", "-fo", "/dev/null", "-e", "unshare", "-e", "inject=unshare:delay_enter=2s"]
     script = f"echo {canary} | tee ~/.cache/chat"
-    run = box.spawn(
-        [*slow, box.binary, "run", "--", "sh", "-c", script], stdout=subprocess.PIPE, text=True
-    )
+    command = [*slow, box.binary, "run", "--", "sh", "-c", script]
+    run = box.spawn(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
     wait_for(lambda: box.processes("sennight layer"), "the keeper")[0].kill()
 
-    assert canary in run.communicate(timeout=90)[0]
-    assert box.find(canary) == []
+    said, complaint = run.communicate(timeout=90)
+    assert (said, run.returncode) == ("", 1)
+    assert "Could not build this space's layer: its keeper has ended" in complaint
+    assert box.find(canary) == box.space_folders() == []
+
+
+def test_a_mistyped_size_stops_the_chat_and_is_named(box, canary):
+    box.add_scripted()
+    prompt = f"RUN:echo {canary} > ~/.cache/chat"
+
+    done = box.sennight(
+        "ask", "--incognito", prompt, env={"SENNIGHT_LAYER_SIZE": "plenty"}, check=False
+    )
+
+    assert done.returncode == 1
+    assert "SENNIGHT_LAYER_SIZE is not a size" in done.stderr
+    assert box.find(canary) == box.space_folders() == []

@@ -6,13 +6,13 @@ use std::process::Command;
 use model::{Error, Result};
 use os::processes::Mark;
 
-use crate::{Inside, Plan, Upper};
+use crate::{Inside, Offer, Plan, Upper};
 
 pub enum Layer {}
 
 impl Layer {
-    pub fn build(program: &Path, at: &Path, plan: Plan) -> Result<Self> {
-        Err(probe(program, at, plan).unwrap_err())
+    pub fn build(program: &Path, at: &Path, plan: Plan) -> Result<Offer<Self>> {
+        Ok(Err(probe(program, at, plan).unwrap_err()))
     }
 
     pub fn make_real(&self, _: &Path) -> Result<()> {

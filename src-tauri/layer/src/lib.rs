@@ -24,3 +24,6 @@ pub use upper::{Change, State, Upper};
 pub const COMMAND: &str = "layer";
 /// Sets the size of a layer, as in `8G` or `50%` of the memory.
 pub const SIZE_VAR: &str = "SENNIGHT_LAYER_SIZE";
+
+/// What the system grants, or why it refuses. Only a refusal is a reason to go without a layer.
+pub type Offer<T> = Result<T, model::Error>;

@@ -34,7 +34,7 @@ pub fn arrange(
     if let Some(inside) = layer::enclosing() {
         return Ok(Cover { layered: Some(Layered { inside, temp: None }), ..Cover::default() });
     }
-    match layers.of(&seat.space, user) {
+    match layers.of(&seat.space, user)? {
         Ok(open) => join(seat, open, user),
         Err(why) => Ok(Cover { notice: without(seat, occupant, &why)?, ..Cover::default() }),
     }

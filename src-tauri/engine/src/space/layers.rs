@@ -6,8 +6,9 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use home::{LayerNotes, WriteThrough};
-use layer::{Layer, Plan, Upper};
-use model::{Error, Event, Receipt, Result, SpaceId};
+use layer::{Layer, Offer, Plan, Upper};
+use model::{Context as _, Error, Event, Receipt, Result, SpaceId};
+use once_cell::sync::OnceCell;
 use os::environment::Environment;
 use parking_lot::Mutex;
 
@@ -18,7 +19,7 @@ use crate::context::Context;
 /// How soon a change is written through. With very many files, it is twenty times the look.
 const PACE: Duration = Duration::from_millis(200);
 
-type Slot = Arc<OnceLock<Result<Arc<OpenLayer>>>>;
+type Slot = Arc<OnceCell<Offer<Arc<OpenLayer>>>>;
 
 pub struct Layers {
     context: Arc<Context>,
@@ -43,16 +44,15 @@ impl Layers {
         Self { context, program, open: Mutex::default(), latest: Mutex::default() }
     }
 
-    /// Builds it on first use, and so blocks. An error says why the space has none.
-    pub fn of(&self, space: &Space, user: &Environment) -> Result<Arc<OpenLayer>> {
+    /// Builds it on first use, and so blocks. After a failure, the next call tries again.
+    pub fn of(&self, space: &Space, user: &Environment) -> Result<Offer<Arc<OpenLayer>>> {
         let slot = self.open.lock().entry(space.id).or_default().clone();
         let build = || {
-            // A keeper that is killed as it starts is no reason to go without one.
-            let built = self.build(space, user).or_else(|_| self.build(space, user));
+            let built = self.build(space, user).context("Could not build this space's layer")?;
             self.note(built.as_ref().map(drop).map_err(Clone::clone));
-            built
+            Ok(built)
         };
-        slot.get_or_init(build).clone()
+        slot.get_or_try_init(build).cloned()
     }
 
     /// For a space that is to have recipes alone.
@@ -61,7 +61,7 @@ impl Layers {
         self.open.lock().insert(space, Arc::new(refusal.into()));
     }
 
-    pub fn get(&self, space: SpaceId) -> Option<Result<Arc<OpenLayer>>> {
+    pub fn get(&self, space: SpaceId) -> Option<Offer<Arc<OpenLayer>>> {
         self.open.lock().get(&space)?.get().cloned()
     }
 
@@ -107,7 +107,7 @@ impl Layers {
         self.program.as_ref().ok_or_else(|| Error::failed("there is no program to keep one"))
     }
 
-    fn build(&self, space: &Space, user: &Environment) -> Result<Arc<OpenLayer>> {
+    fn build(&self, space: &Space, user: &Environment) -> Result<Offer<Arc<OpenLayer>>> {
         // A saved chat's last one is still there if its changes could not be held.
         let mut earlier = Receipt::new(space.id);
         if !erase::layer(space, space.find_layer(), &mut earlier) {
@@ -116,35 +116,27 @@ impl Layers {
         let (notes, mut plan) = (space.layer_notes(), plan(user));
         plan.make_real(&self.context.paths.runtime);
         plan.make_real(&space.root);
-        let program = self.program()?;
         os::change::create_folder(&space.layer_ram())?;
-        let layer = Layer::build(program, &space.layer_ram(), plan).inspect_err(|_| {
+        let built = match self.program() {
+            Ok(program) => Layer::build(program, &space.layer_ram(), plan),
+            Err(refusal) => Ok(Err(refusal)),
+        };
+        if !matches!(built, Ok(Ok(_))) {
             erase::layer(space, None, &mut earlier);
-        })?;
-        let through = Mutex::new(Some(WriteThrough::new(notes.clone(), layer.upper().clone())));
-        let open = Arc::new(OpenLayer { layer, notes, through, was_full: OnceLock::new() });
-        let weak = Arc::downgrade(&open);
-        std::thread::Builder::new().name("layer".into()).spawn(move || tend(&weak))?;
-        Ok(open)
-    }
-}
-
-fn plan(user: &Environment) -> Plan {
-    Plan::new(user, &agents::folders(user))
-}
-
-fn tend(open: &Weak<OpenLayer>) {
-    let mut pause = PACE;
-    loop {
-        std::thread::sleep(pause);
-        let Some(open) = open.upgrade() else { return };
-        let start = Instant::now();
-        open.write_through();
-        pause = PACE.max(start.elapsed() * 20).min(PACE * 25);
+        }
+        built?.map_or_else(|refusal| Ok(Err(refusal)), |layer| OpenLayer::new(layer, notes).map(Ok))
     }
 }
 
 impl OpenLayer {
+    fn new(layer: Layer, notes: LayerNotes) -> Result<Arc<Self>> {
+        let through = Mutex::new(Some(WriteThrough::new(notes.clone(), layer.upper().clone())));
+        let open = Arc::new(Self { layer, notes, through, was_full: OnceLock::new() });
+        let weak = Arc::downgrade(&open);
+        std::thread::Builder::new().name("layer".into()).spawn(move || tend(&weak))?;
+        Ok(open)
+    }
+
     pub fn write_through(&self) {
         if let Some(through) = &mut *self.through.lock() {
             through.pass(Some(&self.layer));
@@ -161,5 +153,20 @@ impl OpenLayer {
     /// The error, if it is full or has been.
     pub fn was_full(&self) -> Option<Error> {
         self.layer.check_room().err().or(self.was_full.get().cloned())
+    }
+}
+
+fn plan(user: &Environment) -> Plan {
+    Plan::new(user, &agents::folders(user))
+}
+
+fn tend(open: &Weak<OpenLayer>) {
+    let mut pause = PACE;
+    loop {
+        std::thread::sleep(pause);
+        let Some(open) = open.upgrade() else { return };
+        let start = Instant::now();
+        open.write_through();
+        pause = PACE.max(start.elapsed() * 20).min(PACE * 25);
     }
 }

@@ -13,7 +13,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
-use model::{Context, Error, Result};
+use model::{Code, Context, Error, Result};
 use os::files;
 use os::processes::{self, Mark};
 use parking_lot::Mutex;
@@ -23,7 +23,7 @@ use self::keeper::Order;
 pub use self::keeper::keep;
 pub use self::table::enclosing;
 use crate::upper::OVERLAYS;
-use crate::{COMMAND, Inside, Plan, SIZE_VAR, Upper};
+use crate::{COMMAND, Inside, Offer, Plan, SIZE_VAR, Upper};
 
 /// With less room than this, a program fails in ways that don't name the cause.
 const LEAST_FREE_BYTES: u64 = 256 * 1024;
@@ -47,12 +47,16 @@ struct Keeper {
 
 impl Layer {
     /// `program` is Sennight's own. `at` is an empty folder, where the layer's RAM is mounted.
-    pub fn build(program: &Path, at: &Path, plan: Plan) -> Result<Self> {
+    pub fn build(program: &Path, at: &Path, plan: Plan) -> Result<Offer<Self>> {
         let mut keeper = Keeper::start(program, Mark::of_space(at))?;
-        keeper.order(&Order::Build { at: at.into(), plan: plan.clone(), is_trial: false })?;
+        match keeper.order(&Order::Build { at: at.into(), plan: plan.clone(), is_trial: false })? {
+            Err(mistake) if mistake.code == Code::Invalid => return Err(mistake),
+            Err(refusal) => return Ok(Err(refusal)),
+            Ok(()) => {}
+        }
         let own = PathBuf::from(format!("/proc/{}", keeper.child.as_ref().map_or(0, Child::id)));
         let open = |name| fs_err::File::open(own.join(name)).map(fs_err::File::into_file);
-        Ok(Self {
+        Ok(Ok(Self {
             at: at.to_owned(),
             upper: Upper::open(&own.join("cwd"))?,
             root: open("root")?,
@@ -60,7 +64,7 @@ impl Layer {
             mounts: open("ns/mnt")?,
             plan: Mutex::new(plan),
             keeper: Mutex::new(keeper),
-        })
+        }))
     }
 
     /// For a project that is chosen once the layer is there.
@@ -68,7 +72,7 @@ impl Layer {
         let mut plan = self.plan.lock();
         let mut wider = plan.clone();
         if let Some(path) = wider.make_real(folder) {
-            self.keeper.lock().order(&Order::Bind(path.into()))?;
+            self.keeper.lock().order(&Order::Bind(path.into()))??;
             *plan = wider;
         }
         Ok(())
@@ -130,11 +134,11 @@ impl Keeper {
         Ok(Self { child: Some(child), orders, replies: BufReader::new(replies) })
     }
 
-    fn order(&mut self, order: &Order) -> Result<()> {
+    fn order(&mut self, order: &Order) -> Result<Offer<()>> {
         let (line, mut reply) = (serde_json::to_string(order)? + "\n", String::new());
         let asked = self.orders.write_all(line.as_bytes());
         drop(asked.and_then(|()| self.replies.read_line(&mut reply)));
-        serde_json::from_str(&reply).unwrap_or_else(|_| Err(Error::failed("its keeper has ended")))
+        serde_json::from_str(&reply).map_err(|_| Error::failed("its keeper has ended"))
     }
 }
 
@@ -152,7 +156,7 @@ impl Drop for Keeper {
 /// then denies all in it.
 pub fn probe(program: &Path, at: &Path, plan: Plan) -> Result<()> {
     let order = Order::Build { at: at.into(), plan, is_trial: true };
-    Keeper::start(program, Mark::OUTSIDE)?.order(&order)
+    Keeper::start(program, Mark::OUTSIDE)?.order(&order)?
 }
 
 /// The RAM of a layer whose owner has gone: through its keeper, or else a process with `mark`.

@@ -67,13 +67,11 @@ impl Mounts {
             .context(REFUSED)?;
         let options = CString::new(format!("mode=700,size={}", plan.size))?;
         mount(table::SOURCE, at, "tmpfs", MountFlags::NOATIME, options.as_c_str()).map_err(
-            |error| {
-                Error::failed(match error {
-                    rustix::io::Errno::INVAL => {
-                        format!("{SIZE_VAR} is not a size, such as 8G or 50%")
-                    }
-                    error => format!("{REFUSED}: {error}"),
-                })
+            |error| match error {
+                rustix::io::Errno::INVAL => {
+                    Error::invalid(format!("{SIZE_VAR} is not a size, such as 8G or 50%"))
+                }
+                error => Error::failed(format!("{REFUSED}: {error}")),
             },
         )?;
         let open = File::open(at)?;
