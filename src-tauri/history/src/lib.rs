@@ -35,5 +35,5 @@ pub use forget::{Edit, History, Ids, Residue, Schema, Target, Twins, running_on}
 pub use holdings::{At, Form, Holding, Holdings, Keeps, Owner, Piece, Survey};
 pub use redact::Redaction;
 pub use search::Query;
-pub use secrets::{Findings, Rows, Saved, SavedChat, Twin};
+pub use secrets::{Findings, NoRows, Rows, Saved, SavedChat, Twin};
 pub use twin::{holdings_in_twin, match_in_twin};

@@ -1,23 +1,11 @@
 use std::fs;
 use std::path::Path;
 
-use history::{Redaction, Rows, Saved};
+use history::{NoRows, Redaction, Saved};
 use model::{Receipt, Result, SecretList};
 use serde_json::json;
 
 use super::{Home, OPENCODE_DB, claude, codex, ses, uuid};
-
-struct NoRows;
-
-impl Rows for NoRows {
-    fn read(&self, _: &str, _: &mut dyn FnMut(&[u8])) -> Result<()> {
-        Ok(())
-    }
-
-    fn rewrite(&self, _: &str, _: &dyn Fn(&[u8]) -> Option<Vec<u8>>) -> Result<()> {
-        Ok(())
-    }
-}
 
 fn nothing_saved() -> Saved<'static> {
     Saved { chats: Vec::new(), rows: &NoRows, database: "none".into() }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use history::{Earlier, Findings, Redaction, Rows, Saved, SavedChat, Twin};
+use history::{Earlier, Findings, NoRows, Redaction, Saved, SavedChat, Twin};
 use model::{ChatId, Error, Event, PathNote, Receipt, Result, SecretChat, SecretList};
 use tokio::task::spawn_blocking;
 
@@ -11,19 +11,6 @@ use crate::bus::Topic;
 use crate::chat::ATTACHMENTS;
 use crate::space::Space;
 use crate::store::{Record, Records};
-
-/// Without a database, the other programs' chats are still searched.
-struct NoRows;
-
-impl Rows for NoRows {
-    fn read(&self, _: &str, _: &mut dyn FnMut(&[u8])) -> Result<()> {
-        Ok(())
-    }
-
-    fn rewrite(&self, _: &str, _: &dyn Fn(&[u8]) -> Option<Vec<u8>>) -> Result<()> {
-        Ok(())
-    }
-}
 
 impl Spaces {
     /// It blocks.

@@ -40,7 +40,7 @@ impl Spaces {
             stopping.run_until_cancelled(tokio::time::sleep(IDLE_TIME)).await;
             if let Some(spaces) = weak.upgrade().filter(|_| !stopping.is_cancelled()) {
                 let unused = spaces.take_spare(|spare| spare.agent.seat.space.id == id).await;
-                spaces.dismiss(unused).await;
+                spaces.dismiss_later(unused);
             }
         });
     }
@@ -118,12 +118,11 @@ impl Spaces {
     }
 
     pub(super) fn dismiss_later(self: &Arc<Self>, agent: Option<Prepared>) {
-        let spaces = self.clone();
-        self.purges.tasks.spawn(async move { spaces.dismiss(agent).await });
+        let Some(agent) = agent else { return };
+        self.purges.tasks.spawn(self.clone().dismiss(agent));
     }
 
-    async fn dismiss(self: &Arc<Self>, agent: Option<Prepared>) {
-        let Some(agent) = agent else { return };
+    async fn dismiss(self: Arc<Self>, agent: Prepared) {
         let id = agent.seat.space.id;
         agent.stop().await;
         // A failure is shown and tried again, like any other.

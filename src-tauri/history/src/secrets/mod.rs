@@ -10,7 +10,7 @@ use rayon::prelude::*;
 pub use self::findings::Findings;
 use self::findings::{Seen, Sightings};
 pub(crate) use self::saved::Place;
-pub use self::saved::{Rows, Saved, SavedChat, Twin};
+pub use self::saved::{NoRows, Rows, Saved, SavedChat, Twin};
 pub(crate) use self::text::read;
 use crate::earlier::Earlier;
 use crate::holdings::{Holding, Holdings, Owner};

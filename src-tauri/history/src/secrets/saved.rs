@@ -33,6 +33,19 @@ pub trait Rows: Sync {
     fn rewrite(&self, chat: &str, change: &dyn Fn(&[u8]) -> Option<Vec<u8>>) -> Result<()>;
 }
 
+/// Without a database, the other programs' chats are still searched.
+pub struct NoRows;
+
+impl Rows for NoRows {
+    fn read(&self, _: &str, _: &mut dyn FnMut(&[u8])) -> Result<()> {
+        Ok(())
+    }
+
+    fn rewrite(&self, _: &str, _: &dyn Fn(&[u8]) -> Option<Vec<u8>>) -> Result<()> {
+        Ok(())
+    }
+}
+
 pub struct SavedChat {
     pub(super) seen: Seen,
     pub home: PathBuf,
