@@ -12,14 +12,23 @@ const DEPTH: usize = 3;
 type HasChanged = Box<dyn Fn(SystemTime) -> bool + Send + Sync>;
 
 /// The user's files that a recipe took in, or that its agent reads where they are.
-#[derive(Default)]
-pub struct Sources(Vec<HasChanged>);
+pub struct Sources(Option<Vec<HasChanged>>);
 
 impl Sources {
+    pub(crate) fn noted() -> Self {
+        Self(Some(Vec::new()))
+    }
+
+    /// For a terminal or a command, which is never started ahead of need.
+    pub(crate) fn ignored() -> Self {
+        Self(None)
+    }
+
     /// A file, or a folder's list of names. It may be missing.
     pub fn file(&mut self, path: &Path) {
+        let Some(checks) = &mut self.0 else { return };
         let (path, existed) = (path.to_owned(), path.exists());
-        self.0.push(Box::new(move |since| path.exists() != existed || is_newer(&path, since)));
+        checks.push(Box::new(move |since| path.exists() != existed || is_newer(&path, since)));
     }
 
     /// A folder with what is in it, but for the names that the agent writes there by itself.
@@ -37,8 +46,9 @@ impl Sources {
 
     /// Whichever files `list` gives at the time.
     pub(crate) fn listed(&mut self, list: impl Fn() -> Vec<PathBuf> + Send + Sync + 'static) {
+        let Some(checks) = &mut self.0 else { return };
         let count = list().len();
-        self.0.push(Box::new(move |since| {
+        checks.push(Box::new(move |since| {
             let now = list();
             now.len() != count || now.iter().any(|path| is_newer(path, since))
         }));
@@ -51,13 +61,14 @@ impl Sources {
         gist: Value,
         read: impl Fn() -> Value + Send + Sync + 'static,
     ) {
+        let Some(checks) = &mut self.0 else { return };
         let path = path.to_owned();
-        self.0.push(Box::new(move |since| is_newer(&path, since) && read() != gist));
+        checks.push(Box::new(move |since| is_newer(&path, since) && read() != gist));
     }
 
     /// `time` is by the clock that stamps files.
     pub(crate) fn changed_since(&self, time: SystemTime) -> bool {
-        self.0.iter().any(|has_changed| has_changed(time))
+        self.0.as_ref().is_none_or(|checks| checks.iter().any(|has_changed| has_changed(time)))
     }
 }
 

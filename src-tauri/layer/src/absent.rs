@@ -19,6 +19,10 @@ impl Layer {
         match *self {}
     }
 
+    pub fn plan(&self) -> Plan {
+        match *self {}
+    }
+
     pub fn is_private(&self, _: &Path) -> bool {
         match *self {}
     }

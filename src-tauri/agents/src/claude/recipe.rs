@@ -56,7 +56,7 @@ pub const RECIPE: Recipe = Recipe {
         ("output-styles", Share::TREE),
         ("workflows", Share::TREE),
         ("themes", Share::TREE),
-        ("skills", Share::SKILLS),
+        ("skills", Share::Skills),
         ("hooks", Link),
         ("ide", Link),
         ("plugins/*.json", Share::FILE),

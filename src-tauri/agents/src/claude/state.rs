@@ -1,14 +1,13 @@
 //! The private copy of `.claude.json`: MCP servers, trust and the account, and notes on every project.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use home::settings::{self, Dialect};
 use home::{Builder, Keys, project_roots};
 use model::Result;
 use os::System;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::de::{DeserializeSeed, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::systems::state_key;
@@ -45,14 +44,6 @@ fn read(file: &Path, near: Option<&[PathBuf]>) -> Option<Value> {
     }
 }
 
-#[derive(Deserialize)]
-struct State<'a> {
-    #[serde(borrow, default)]
-    projects: BTreeMap<String, &'a RawValue>,
-    #[serde(flatten)]
-    rest: Map<String, Value>,
-}
-
 /// What the user has switched off in a project stays off.
 #[derive(Deserialize, Serialize, Default, PartialEq)]
 #[serde(rename_all = "camelCase", default)]
@@ -62,20 +53,52 @@ struct Refusals {
 }
 
 fn without_far_projects(text: &str, near: &[PathBuf]) -> serde_json::Result<Value> {
-    let State { projects, mut rest } = serde_json::from_str(text)?;
-    let mut kept = Map::new();
-    for (name, notes) in projects {
-        let folder = Path::new(&name);
-        if near.iter().any(|near| near.starts_with(folder) || folder.starts_with(near)) {
-            kept.insert(name, serde_json::from_str(notes.get())?);
-        } else if let refusals = serde_json::from_str::<Refusals>(notes.get())?
-            && refusals != Refusals::default()
-        {
-            kept.insert(name, json!(refusals));
-        }
+    let mut reader = serde_json::Deserializer::from_str(text);
+    let state = Trim { near, is_projects: false }.deserialize(&mut reader)?;
+    reader.end().map(|()| state)
+}
+
+/// Reads the file's top object or its `projects`, in one pass that builds nothing it would drop.
+struct Trim<'a> {
+    near: &'a [PathBuf],
+    is_projects: bool,
+}
+
+impl<'de> DeserializeSeed<'de> for Trim<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Value, D::Error> {
+        reader.deserialize_map(self)
     }
-    rest.insert("projects".to_owned(), kept.into());
-    Ok(rest.into())
+}
+
+impl<'de> Visitor<'de> for Trim<'_> {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut object: M) -> Result<Value, M::Error> {
+        let is_near = |folder: &Path| {
+            self.near.iter().any(|near| near.starts_with(folder) || folder.starts_with(near))
+        };
+        let mut kept = Map::new();
+        while let Some(key) = object.next_key::<String>()? {
+            let value = match self.is_projects {
+                false if key == "projects" => {
+                    object.next_value_seed(Trim { is_projects: true, ..self })?
+                }
+                true if !is_near(key.as_ref()) => match object.next_value::<Refusals>()? {
+                    refusals if refusals == Refusals::default() => continue,
+                    refusals => json!(refusals),
+                },
+                _ => object.next_value()?,
+            };
+            kept.insert(key, value);
+        }
+        Ok(kept.into())
+    }
 }
 
 #[cfg(test)]

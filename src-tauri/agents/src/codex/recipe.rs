@@ -52,7 +52,8 @@ pub const RECIPE: Recipe = Recipe {
         ("prompts", Share::TREE),
         ("agents", Share::TREE),
         ("themes", Share::TREE),
-        ("skills", Share::SKILLS),
+        // It writes its own skills among them, which a layer would take for the user's work.
+        ("skills", Share::COPIED_SKILLS),
         ("hooks", Link),
         (INSTALLED, Link),
         ("plugins/cache", Link),

@@ -48,7 +48,7 @@ pub const RECIPE: Recipe = Recipe {
         ("output-styles", Share::TREE),
         ("rules", Share::TREE),
         ("workflows", Share::TREE),
-        ("skills", Share::SKILLS),
+        ("skills", Share::Skills),
         ("bin", Link),
         // The version that it has updated itself to.
         ("updates", Link),

@@ -32,7 +32,8 @@ pub fn arrange(
     }
     // A space that is opened inside another is in that one's layer, and can't be in any other.
     if let Some(inside) = layer::enclosing() {
-        return Ok(Cover { layered: Some(Layered { inside, temp: None }), ..Cover::default() });
+        let layered = Some(Layered { inside, temp: None, plan: None });
+        return Ok(Cover { layered, ..Cover::default() });
     }
     match layers.of(&seat.space, user)? {
         Ok(open) => join(seat, open, user),
@@ -57,7 +58,8 @@ fn join(seat: &Seat, open: Arc<OpenLayer>, user: &Environment) -> Result<Cover> 
             folder.display()
         )
     });
-    let layered = Some(Layered { inside: layer.inside(), temp: Some(temp) });
+    let layered =
+        Some(Layered { inside: layer.inside(), temp: Some(temp), plan: Some(layer.plan()) });
     Ok(Cover { layer: Some(open), layered, notice })
 }
 

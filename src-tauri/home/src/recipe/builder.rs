@@ -48,6 +48,8 @@ pub struct Layered {
     pub inside: Inside,
     /// Its temporary folder there. With `None`, that is in the home.
     pub temp: Option<PathBuf>,
+    /// What it covers. That is unknown of an enclosing space's.
+    pub plan: Option<layer::Plan>,
 }
 
 /// Where a home's temporary folder is in a layer, which is much larger than the runtime folder.
@@ -143,7 +145,7 @@ impl<'a> Builder<'a> {
             user,
             pinned: BTreeMap::new(),
             programs: BTreeMap::new(),
-            sources: Sources::default(),
+            sources: if chat.is_some() { Sources::noted() } else { Sources::ignored() },
             notice: None,
             manifest,
             spare_copies: SPARE_COPIES,

@@ -146,6 +146,9 @@ pub enum Share {
     /// Copied to this depth, because an agent writes what it is told to remember into such files.
     /// Large files are linked, and so are deeper folders once there are too many.
     Copied(u8),
+    /// There can be thousands of files. So it is linked where a layer catches what is written to it,
+    /// and otherwise is [`Share::COPIED_SKILLS`].
+    Skills,
     /// Copied, together with the files that it imports by `@path`.
     Instructions,
 }
@@ -153,7 +156,7 @@ pub enum Share {
 impl Share {
     pub const FILE: Self = Self::Copied(0);
     /// At least each skill's own files. Its subfolders can hold whole installed programs.
-    pub const SKILLS: Self = Self::Copied(2);
+    pub const COPIED_SKILLS: Self = Self::Copied(2);
     pub const TREE: Self = Self::Copied(5);
 }
 

@@ -20,6 +20,11 @@ impl Builder<'_> {
         match share {
             Share::Link => self.link(real, private),
             Share::Copied(depth) => self.copy(real, private, depth),
+            Share::Skills if self.is_covered(real) && !self.home.has_folder(private) => {
+                self.sources.tree(real, &[]);
+                self.link(real, private)
+            }
+            Share::Skills => self.share(real, private, Share::COPIED_SKILLS),
             Share::Instructions => self.copy_instructions(real, private),
             Share::Credentials => {
                 self.sources.file(real);
@@ -36,6 +41,17 @@ impl Builder<'_> {
                 Ok(())
             }
         }
+    }
+
+    /// Whether the layer keeps this folder off the disk, with all that its entries link to.
+    fn is_covered(&self, folder: &Path) -> bool {
+        let Some(plan) = self.plan.layer.and_then(|layer| layer.plan.as_ref()) else {
+            return false;
+        };
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+        let mut paths = links.map(|link| link.path()).chain([folder.to_owned()]);
+        paths.all(|path| plan.is_private(&files::resolved(&path)))
     }
 
     /// What leads to a real file past the layer, if there is one. A sign-in is renewed there.

@@ -78,6 +78,10 @@ impl Layer {
         Ok(())
     }
 
+    pub fn plan(&self) -> Plan {
+        self.plan.lock().clone()
+    }
+
     pub fn is_private(&self, path: &Path) -> bool {
         self.plan.lock().is_private(&files::resolved(path))
     }
