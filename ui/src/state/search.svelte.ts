@@ -4,7 +4,6 @@ import type { ChatHit, EarlierFilter, EarlierList } from "../lib/types";
 import { onEarlierChanged } from "./earlier";
 import { system } from "./system.svelte";
 
-const PAUSE_MS = 150;
 const CHANGE_PAUSE_MS = 400;
 
 /** A live search over Earlier chats and saved ones. Make it while a component starts. */
@@ -30,7 +29,7 @@ export class Search {
   constructor(limit: number, filter?: () => EarlierFilter) {
     this.limit = limit;
     this.#filter = filter;
-    const run = coalesced(() => this.#run(), PAUSE_MS);
+    const run = coalesced(() => this.#run());
     $effect(() => {
       void [this.query, this.limit, filter?.()];
       run();
