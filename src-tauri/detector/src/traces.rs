@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, Input, MatchKind};
 
 use crate::found::Secret;
 use crate::judge;
@@ -38,6 +38,8 @@ struct Spelling {
 pub struct Traces {
     spellings: Vec<Spelling>,
     pieces: AhoCorasick,
+    /// Most texts hold none, and only a search for the first match uses vector instructions.
+    first_piece: AhoCorasick,
     /// For each piece: the spellings that hold it, and where.
     owners: Vec<Vec<(usize, usize)>>,
 }
@@ -57,9 +59,11 @@ impl Traces {
                 }
             }
         }
-        let pieces = AhoCorasick::new(owners.keys()).expect("the pieces fit in memory");
+        let [pieces, first_piece] = [MatchKind::Standard, MatchKind::LeftmostFirst].map(|kind| {
+            AhoCorasick::builder().match_kind(kind).build(owners.keys()).expect("the pieces fit")
+        });
         let owners = owners.into_values().collect();
-        Self { spellings, pieces, owners }
+        Self { spellings, pieces, first_piece, owners }
     }
 
     /// Whether `text` ends with the first lines of a secret that has more.
@@ -72,7 +76,8 @@ impl Traces {
     /// In order. None overlaps another.
     pub fn find(&self, text: &[u8]) -> Vec<Trace> {
         let mut found: Vec<Trace> = Vec::new();
-        for hit in self.pieces.find_overlapping_iter(text) {
+        let Some(first) = self.first_piece.find(text) else { return found };
+        for hit in self.pieces.find_overlapping_iter(Input::new(text).range(first.start()..)) {
             for (index, offset) in &self.owners[hit.pattern()] {
                 let spelling = &self.spellings[*index];
                 let trace = spelling.around(text, hit.start(), *offset);
