@@ -16,7 +16,7 @@ const SIGN_IN: [&str; 3] = ["/oauthAccount", "/primaryApiKey", "/hasCompletedOnb
 /// What a chat in a scratch folder goes by. Claude Code rewrites the rest at every run.
 const IN_FORCE: [&str; 3] = ["/mcpServers", "/oauthAccount/accountUuid", "/primaryApiKey"];
 /// Claude Code reads and writes the whole file many times a run, so a larger one slows it.
-const LARGE_BYTES: usize = 1 << 20;
+const LARGE_BYTES: u64 = 1 << 20;
 
 pub fn copy(builder: &mut Builder, real: &Path, private: &Path) -> Result<()> {
     let work = builder.plan.work;
@@ -37,11 +37,9 @@ pub fn copy(builder: &mut Builder, real: &Path, private: &Path) -> Result<()> {
 
 /// Of a large file, only the projects above and below those that are `near` are whole.
 fn read(file: &Path, near: Option<&[PathBuf]>) -> Option<Value> {
-    let text = settings::read_text(file).ok()?;
-    match near.filter(|_| text.len() > LARGE_BYTES) {
-        Some(near) => without_far_projects(&text, near).ok(),
-        None => settings::parse_json(&text, Dialect::Json).ok(),
-    }
+    let near = near.filter(|_| file.metadata().is_ok_and(|found| found.len() > LARGE_BYTES));
+    let trimmed = near.and_then(|near| without_far_projects(&std::fs::read(file).ok()?, near).ok());
+    trimmed.or_else(|| settings::read_json(file, Dialect::Json).ok())
 }
 
 /// What the user has switched off in a project stays off.
@@ -52,8 +50,8 @@ struct Refusals {
     disabled_mcpjson_servers: Vec<String>,
 }
 
-fn without_far_projects(text: &str, near: &[PathBuf]) -> serde_json::Result<Value> {
-    let mut reader = serde_json::Deserializer::from_str(text);
+fn without_far_projects(json: &[u8], near: &[PathBuf]) -> serde_json::Result<Value> {
+    let mut reader = serde_json::Deserializer::from_slice(json);
     let state = Trim { near, is_projects: false }.deserialize(&mut reader)?;
     reader.end().map(|()| state)
 }
@@ -116,7 +114,7 @@ mod tests {
         let refusals = json!({"disabledMcpServers": [], "disabledMcpjsonServers": ["b"]});
         let kept = json!({"/u": whole, "/u/p": whole, "/u/p/in": whole, "/x": refusals});
         assert_eq!(
-            without_far_projects(&text, &["/u/p".into()]).unwrap(),
+            without_far_projects(text.as_bytes(), &["/u/p".into()]).unwrap(),
             json!({"theme": "dark", "projects": kept})
         );
     }
