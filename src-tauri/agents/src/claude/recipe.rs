@@ -105,7 +105,7 @@ pub const RECIPE: Recipe = Recipe {
             .chain([state.with_added_extension("backup")])
             .collect()
     },
-    caches: &["claude/backups"],
+    caches: &["claude/backups", "claude/telemetry"],
     renewed: Some(Renewed { file: ".credentials.json", expires_ms }),
     account_id: Some("accountUuid"),
     escapes: &[
