@@ -1,13 +1,14 @@
-"""The same work with 10,000 saved chats and with 1,000."""
+"""The same work with 10,000 saved chats and with 1,000, and a search of real agents' records."""
 
 import contextlib
 import os
+import shutil
 import sqlite3
 import time
 import uuid
 from functools import partial
 
-from harness import Sandbox, isolate
+from harness import AGENTS, Sandbox, isolate
 from harness.bench import milliseconds, report, side_by_side
 
 DAY = 86_400
@@ -20,15 +21,19 @@ WORDS = "Why does the build fail after the upgrade, and what should change? " * 
 class Collection:
     """Copies of one real chat of three turns, made in SQL because agents would take an hour."""
 
-    def __init__(self, box: Sandbox, size: int) -> None:
+    def __init__(self, box: Sandbox, size: int, agent: str = "scripted") -> None:
         self.box, self.size = box, size
         box.add_scripted()
-        self.model = box.ask(WORDS, "--kind", "kept")["chat"]
+        self.model = box.ask(WORDS, "--kind", "kept", "--agent", agent)["chat"]
         for _ in range(2):
             box.ask(WORDS, "--chat", self.model)
         self.talking = box.ask("a needle")["chat"]
         box.quit()
         self.add(size - 2, idle_days=1)
+        if agent != "scripted":
+            for folder in box.chats.iterdir():
+                if not (folder / "home").exists():
+                    shutil.copytree(box.chats / self.model / "home", folder / "home", symlinks=True)
         box.serve()
 
     def add(self, count: int, idle_days: int) -> None:
@@ -88,6 +93,12 @@ def main() -> None:
             report(
                 f"{work}, with {LARGE:,} saved chats", ours, f"with {SMALL:,}", peer, "ms", target
             )
+
+    for agent in AGENTS:
+        with Sandbox() as first, Sandbox() as second:
+            many, few = Collection(first, 500, agent), Collection(second, 50, agent)
+            ours, peer = side_by_side(many.search, few.search, 5)
+            report(f"Search 500 saved chats with {agent}", ours, "50", peer, "ms", LINEAR)
 
 
 if __name__ == "__main__":

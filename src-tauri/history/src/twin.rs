@@ -7,7 +7,7 @@ use std::path::Path;
 use os::environment::Environment;
 
 use super::contract::Folder;
-use super::holdings::{Holdings, Keeps};
+use super::holdings::{Form, Holding, Holdings, Keeps};
 use super::index::{Changes, Index};
 use super::search::{Query, search};
 
@@ -26,6 +26,10 @@ pub fn holdings_in_twin(
 }
 
 /// A snippet of a match in any chat there. What was only copied from the user is in no chat.
-pub fn match_in_twin(holdings: &Holdings, query: &Query) -> Option<String> {
-    search(holdings, query, |_| true).chats.into_values().next().map(|found| found.snippet)
+pub fn match_in_twin(mut holdings: Holdings, query: &Query) -> Option<String> {
+    // A database is slow to open, and what was said in a transcript it only repeats.
+    if !query.is_distinctive && holdings.all.iter().any(|one| one.what == Holding::TRANSCRIPT) {
+        holdings.all.retain(|one| !matches!(one.form, Form::Database(_)));
+    }
+    search(&holdings, query, |_| true).chats.into_values().next().map(|found| found.snippet)
 }

@@ -36,18 +36,20 @@ impl Client {
                 wanted.skip = tabs.filter_map(|record| record.details.origin.clone()).collect();
             }
             let mut list = earlier.list(&wanted)?;
-            let listed = |record: &Record| match &wanted.query {
-                Some(query) => {
-                    let snippet = spaces.match_in(None, record, query)?;
-                    Ok(snippet
-                        .map(|snippet| EarlierChat { snippet: Some(snippet), ..as_listed(record) }))
-                }
-                None => Ok((!record.is_tab()).then(|| as_listed(record))),
-            };
             if with_saved {
                 let mut saved = Vec::new();
-                let each = |record| listed(&record).map(|chat| saved.extend(chat));
-                if let Err(error) = records.and_then(|all| all.into_iter().try_for_each(each)) {
+                let gather = |all: Vec<Record>| {
+                    let Some(query) = &wanted.query else {
+                        saved.extend(all.iter().filter(|record| !record.is_tab()).map(as_listed));
+                        return Ok(());
+                    };
+                    for found in spaces.matches(None, &all, query) {
+                        let (record, snippet) = found?;
+                        saved.push(EarlierChat { snippet: Some(snippet), ..as_listed(record) });
+                    }
+                    Ok(())
+                };
+                if let Err(error) = records.and_then(gather) {
                     list.unreadable.push(PathNote::new(spaces.context.paths.database(), error));
                 }
                 list.add(saved, &wanted.filter, limit);

@@ -1,24 +1,47 @@
 //! Searches our own chats by reading them. An index would be one more copy to delete.
 
 use history::{Query, match_in_twin};
+use home::Profile;
 use model::{ChatHit, Result, SpaceId};
+use rayon::prelude::*;
 
 use super::Spaces;
 use crate::space::Space;
 use crate::store::{PIECE_BYTES, Record};
 
+/// Enough to keep every core busy, and few enough that a search with a limit ends early.
+const AT_A_TIME: usize = 64;
+
 impl Spaces {
     pub fn search(&self, space: Option<SpaceId>, text: &str, limit: usize) -> Result<Vec<ChatHit>> {
         let Some(query) = Query::new(text)? else { return Ok(Vec::new()) };
-        let hit = |record: Record| {
-            let snippet = self.match_in(space, &record, &query).transpose()?;
-            Some(snippet.map(|snippet| ChatHit { chat: self.describe(&record), snippet }))
-        };
-        self.records(space)?.list()?.into_iter().filter_map(hit).take(limit).collect()
+        let records = self.records(space)?.list()?;
+        let hit = |(record, snippet)| ChatHit { chat: self.describe(record), snippet };
+        self.matches(space, &records, &query).take(limit).map(|found| found.map(hit)).collect()
     }
 
-    /// A snippet from a chat's entries, name or draft or, if it is saved, its agent's records.
-    pub fn match_in(
+    /// The chats that match, in order, each with a snippet.
+    pub fn matches<'a>(
+        &'a self,
+        space: Option<SpaceId>,
+        records: &'a [Record],
+        query: &'a Query,
+    ) -> impl Iterator<Item = Result<(&'a Record, String)>> {
+        let profiles = self.context.config.load().config.profiles();
+        records.chunks(AT_A_TIME).flat_map(move |records| {
+            // The store serves one reader at a time, so only the files are read in parallel.
+            let own: Vec<_> = records.iter().map(|it| self.match_in(space, it, query)).collect();
+            let complete = |(record, own): (&'a Record, Result<Option<String>>)| {
+                let in_home = || self.match_in_home(record, &profiles, query);
+                let snippet = own.map(|own| own.or_else(in_home)).transpose()?;
+                Some(snippet.map(|snippet| (record, snippet)))
+            };
+            records.par_iter().zip(own).filter_map(complete).collect::<Vec<_>>()
+        })
+    }
+
+    /// In a chat's entries, name or draft.
+    fn match_in(
         &self,
         space: Option<SpaceId>,
         record: &Record,
@@ -35,11 +58,13 @@ impl Spaces {
         }
         let draft = records.draft(record.id).unwrap_or_default();
         let mut texts = [&record.details.name, &draft.text].into_iter().chain(&draft.queued);
-        let in_agents_records = || {
-            let agent = agents::of(&self.context.config.profile(&record.agent).ok()?)?;
-            let home = Space::saved(&self.context.paths, record.id).homes().pop()?;
-            match_in_twin(&agents::holdings_in(&home, agent)?, query)
-        };
-        Ok(texts.find_map(|text| query.snippet(text)).or_else(in_agents_records))
+        Ok(texts.find_map(|text| query.snippet(text)))
+    }
+
+    /// In the agent's own records of a saved chat.
+    fn match_in_home(&self, record: &Record, all: &[Profile], query: &Query) -> Option<String> {
+        let agent = agents::of(all.iter().find(|profile| profile.name == record.agent)?)?;
+        let home = Space::saved(&self.context.paths, record.id).homes().pop()?;
+        match_in_twin(agents::holdings_in(&home, agent)?, query)
     }
 }

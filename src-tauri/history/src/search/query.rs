@@ -24,7 +24,7 @@ pub struct Query {
     pub(super) anyhow: Regex,
     /// It could be a key or a password, so it is looked for in every byte. A common word would be
     /// found in each chat's JSON, system prompt and logs.
-    pub(super) is_distinctive: bool,
+    pub(crate) is_distinctive: bool,
     /// The most bytes that a match of several lines could have. Zero for one line.
     pub(super) reach: usize,
 }
