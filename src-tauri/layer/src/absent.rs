@@ -6,12 +6,12 @@ use std::process::Command;
 use model::{Error, Result};
 use os::processes::Mark;
 
-use crate::{Inside, Offer, Plan, Upper};
+use crate::{Granted, Inside, Plan, Upper};
 
 pub enum Layer {}
 
 impl Layer {
-    pub fn build(program: &Path, at: &Path, plan: Plan) -> Result<Offer<Self>> {
+    pub fn build(program: &Path, at: &Path, plan: Plan) -> Result<Granted<Self>> {
         Ok(Err(probe(program, at, plan).unwrap_err()))
     }
 

@@ -26,4 +26,4 @@ pub const COMMAND: &str = "layer";
 pub const SIZE_VAR: &str = "SENNIGHT_LAYER_SIZE";
 
 /// What the system grants, or why it refuses. Only a refusal is a reason to go without a layer.
-pub type Offer<T> = Result<T, model::Error>;
+pub type Granted<T> = Result<T, model::Error>;

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use home::{LayerNotes, WriteThrough};
-use layer::{Layer, Offer, Plan, Upper};
+use layer::{Granted, Layer, Plan, Upper};
 use model::{Context as _, Error, Event, Receipt, Result, SpaceId};
 use once_cell::sync::OnceCell;
 use os::environment::Environment;
@@ -19,7 +19,7 @@ use crate::context::Context;
 /// How soon a change is written through. With very many files, it is twenty times the look.
 const PACE: Duration = Duration::from_millis(200);
 
-type Slot = Arc<OnceCell<Offer<Arc<OpenLayer>>>>;
+type Slot = Arc<OnceCell<Granted<Arc<OpenLayer>>>>;
 
 pub struct Layers {
     context: Arc<Context>,
@@ -45,7 +45,7 @@ impl Layers {
     }
 
     /// Builds it on first use, and so blocks. After a failure, the next call tries again.
-    pub fn of(&self, space: &Space, user: &Environment) -> Result<Offer<Arc<OpenLayer>>> {
+    pub fn of(&self, space: &Space, user: &Environment) -> Result<Granted<Arc<OpenLayer>>> {
         let slot = self.open.lock().entry(space.id).or_default().clone();
         let build = || {
             let built = self.build(space, user).context("Could not build this space's layer")?;
@@ -61,7 +61,7 @@ impl Layers {
         self.open.lock().insert(space, Arc::new(refusal.into()));
     }
 
-    pub fn get(&self, space: SpaceId) -> Option<Offer<Arc<OpenLayer>>> {
+    pub fn get(&self, space: SpaceId) -> Option<Granted<Arc<OpenLayer>>> {
         self.open.lock().get(&space)?.get().cloned()
     }
 
@@ -107,7 +107,7 @@ impl Layers {
         self.program.as_ref().ok_or_else(|| Error::failed("there is no program to keep one"))
     }
 
-    fn build(&self, space: &Space, user: &Environment) -> Result<Offer<Arc<OpenLayer>>> {
+    fn build(&self, space: &Space, user: &Environment) -> Result<Granted<Arc<OpenLayer>>> {
         // A saved chat's last one is still there if its changes could not be held.
         let mut earlier = Receipt::new(space.id);
         if !erase::layer(space, space.find_layer(), &mut earlier) {

@@ -23,7 +23,7 @@ use self::keeper::Order;
 pub use self::keeper::keep;
 pub use self::table::enclosing;
 use crate::upper::OVERLAYS;
-use crate::{COMMAND, Inside, Offer, Plan, SIZE_VAR, Upper};
+use crate::{COMMAND, Granted, Inside, Plan, SIZE_VAR, Upper};
 
 /// With less room than this, a program fails in ways that don't name the cause.
 const LEAST_FREE_BYTES: u64 = 256 * 1024;
@@ -47,7 +47,7 @@ struct Keeper {
 
 impl Layer {
     /// `program` is Sennight's own. `at` is an empty folder, where the layer's RAM is mounted.
-    pub fn build(program: &Path, at: &Path, plan: Plan) -> Result<Offer<Self>> {
+    pub fn build(program: &Path, at: &Path, plan: Plan) -> Result<Granted<Self>> {
         let mut keeper = Keeper::start(program, Mark::of_space(at))?;
         match keeper.order(&Order::Build { at: at.into(), plan: plan.clone(), is_trial: false })? {
             Err(mistake) if mistake.code == Code::Invalid => return Err(mistake),
@@ -138,7 +138,7 @@ impl Keeper {
         Ok(Self { child: Some(child), orders, replies: BufReader::new(replies) })
     }
 
-    fn order(&mut self, order: &Order) -> Result<Offer<()>> {
+    fn order(&mut self, order: &Order) -> Result<Granted<()>> {
         let (line, mut reply) = (serde_json::to_string(order)? + "\n", String::new());
         let asked = self.orders.write_all(line.as_bytes());
         drop(asked.and_then(|()| self.replies.read_line(&mut reply)));
