@@ -35,9 +35,11 @@ def test_a_redacted_chat_and_its_fork_resume_and_send_only_the_placeholder(box, 
     key, spared, written = keys.token(), keys.token(), box.project / "notes.txt"
     # Titles are cut at 100 and at 200 characters.
     prompt = f"{'Deploy it':.<75} {key} {'.' * 60} {key} {spared}"
+    # Without the complaint of `yes`, which would land at a random place in the output.
+    repeat = f"yes {key} 2>&- | head -4000"
     with chats.start_acp(box, agent) as client:
         sessions = [client.new_session()]
-        client.prompt(*sessions, f"{prompt} WRITE:{written} {key} RUN:yes {key} | head -4000")
+        client.prompt(*sessions, f"{prompt} WRITE:{written} {key} RUN:{repeat}")
         if agent in FORKS_OVER_ACP:
             sessions.append(client.request("session/fork", where(box, *sessions))["sessionId"])
             client.request("session/load", where(box, sessions[1]))

@@ -227,3 +227,19 @@ fn no_text_makes_it_panic() {
         assert!(traces.find(text.as_bytes()).iter().all(|t| text.get(t.span.clone()).is_some()));
     }
 }
+
+#[test]
+fn a_tokens_end_goes_whatever_it_looks_like_and_whatever_runs_into_it() {
+    let rng = &mut Rng::with_seed(9);
+    for _ in 0..500 {
+        let key = token(rng);
+        let traces = Traces::of(&secrets(&key));
+        let end = &key[rng.usize(4..=key.len() - 16)..];
+        // A tool's output is cut in the middle, or its stderr lands there.
+        for before in ["truncated …", "Broken pipe"] {
+            let text = format!("{before}{end}\n");
+            let gone = |trace: &crate::Trace| text[trace.span.clone()].ends_with(end);
+            assert!(traces.find(text.as_bytes()).iter().any(gone), "{text}");
+        }
+    }
+}

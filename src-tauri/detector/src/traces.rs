@@ -33,6 +33,8 @@ struct Spelling {
     /// The least that counts of its start.
     least: usize,
     is_shaped: bool,
+    /// It is a provider's token, whose end no other text shares.
+    is_token: bool,
 }
 
 pub struct Traces {
@@ -123,7 +125,8 @@ impl Spelling {
             let is_telling = self.is_shaped || is_marked || is_unlikely(part);
             stands_alone && part.len() >= self.least && is_telling
         } else {
-            stands_alone && part.len() >= LONG_PART && is_unlikely(part)
+            let ends_a_token = self.is_token && last == own.len();
+            part.len() >= LONG_PART && (ends_a_token || stands_alone && is_unlikely(part))
         };
         counts.then_some(start..end)
     }
@@ -151,7 +154,7 @@ fn spellings(secret: &Secret) -> Vec<Spelling> {
     };
     let spelling = |text: String| {
         let least = (common + 4).max(PIECE).min(text.len());
-        Spelling { text, least, is_shaped: secret.is_shaped() }
+        Spelling { text, least, is_shaped: secret.is_shaped(), is_token: secret.prefix > 0 }
     };
     texts.into_iter().filter(|text| text.len() >= SHORTEST).map(spelling).collect()
 }
