@@ -203,8 +203,13 @@ class Sandbox:
         (library,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
         seconds = round(timedelta(**offset).total_seconds())
         self.write(self.root / "clock.new", f"{seconds:+d}\n").replace(self.root / "clock")
+        mended = self.bin / "real_deadlines.so"
+        if timers and not mended.exists():
+            source = Path(__file__).with_name("real_deadlines.c")
+            command = ["cc", "-shared", "-fPIC", "-o", mended, source]
+            subprocess.run(command, env={"PATH": os.defpath, "TMPDIR": self.bin}, check=True)
         self.env.update(
-            LD_PRELOAD=str(library),
+            LD_PRELOAD=f"{library}:{mended}" if timers else str(library),
             FAKETIME_TIMESTAMP_FILE=str(self.root / "clock"),
             FAKETIME_NO_CACHE="1",
             FAKETIME_DONT_FAKE_MONOTONIC="0" if timers else "1",
