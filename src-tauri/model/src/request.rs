@@ -96,7 +96,7 @@ methods! {
     ChatSetOption { chat: ChatId, option: String, value: String } -> ();
     /// Starts the agent, and picks the model of this id or name among those that it offers.
     ChatSetModel { chat: ChatId, model: String } -> ();
-    /// Sending does not clear the draft: the window does.
+    /// A window's own `chat_send` clears it, and no other caller's.
     ChatSetDraft { chat: ChatId, text: String } -> ();
     ChatSeen { chat: ChatId } -> ();
     ChatRename { chat: ChatId, name: String } -> Chat;

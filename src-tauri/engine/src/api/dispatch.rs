@@ -54,7 +54,12 @@ impl Client {
             }
             Q::ChatWake { chat } => self.chat(chat)?.wake().map(R::ChatWake),
             Q::ChatSend { chat, text, attachments } => {
-                self.send(chat, text, attachments.unwrap_or_default()).await.map(R::ChatSend)
+                let turn = self.send(chat, text, attachments.unwrap_or_default()).await?;
+                if self.is_page() {
+                    // The message is on its way, so a failure here must not have it sent again.
+                    drop(self.chat(chat).and_then(|chat| chat.set_draft(String::new())));
+                }
+                Ok(R::ChatSend(turn))
             }
             Q::ChatKeyOffer { chat, text } => {
                 let chat = self.chat(chat)?;
