@@ -128,11 +128,14 @@ def test_what_is_added_to_an_agent_in_a_space_can_be_kept(box, options):
     assert box.find(str(box.spaces), under=[box.home / ".dotfiles", box.home / ".claude"]) == []
 
 
-@pytest.mark.parametrize("place", [".claude/skills/notes", "code/notes"])
+@pytest.mark.parametrize("place", [".claude/skills/notes", "code/notes", "dotfiles"])
 def test_an_edit_to_a_skill_is_held_wherever_the_skill_is_kept(box, canary, place):
     skill = box.write(f"{place}/SKILL.md", "Take notes.\n")
     if place.startswith("code"):
         (box.home / ".claude/skills/notes").symlink_to(skill.parent)
+    elif place == "dotfiles":
+        (box.home / ".claude/skills/notes").mkdir()
+        (box.home / ".claude/skills/notes/SKILL.md").symlink_to(skill)
 
     in_space(box, f"echo {canary} >> $CLAUDE_CONFIG_DIR/skills/notes/SKILL.md")
 
@@ -140,6 +143,7 @@ def test_an_edit_to_a_skill_is_held_wherever_the_skill_is_kept(box, canary, plac
     assert f"+{canary}" in box.sennight("held", "diff").stdout
     box.sennight("held", "keep", box.home)
     assert skill.read_text() == f"Take notes.\n{canary}\n"
+    assert box.on_disk(canary) == [skill.resolve()]
 
 
 def test_a_saved_chats_note_is_held_when_its_agent_stops(box):

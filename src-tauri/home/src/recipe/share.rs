@@ -43,15 +43,17 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether the layer keeps this folder off the disk, with all that its entries link to.
+    /// Whether the layer keeps this folder off the disk, with all that a skill or its files link to.
     fn is_covered(&self, folder: &Path) -> bool {
         let Some(plan) = self.plan.layer.and_then(|layer| layer.plan.as_ref()) else {
             return false;
         };
-        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
-        let mut paths = links.map(|link| link.path()).chain([folder.to_owned()]);
-        paths.all(|path| plan.is_private(&files::resolved(&path)))
+        let is_covered = |entry: walkdir::DirEntry| {
+            let may_lead_out = entry.depth() == 0 || entry.path_is_symlink();
+            !may_lead_out || plan.is_private(&files::resolved(entry.path()))
+        };
+        let entries = walkdir::WalkDir::new(folder).follow_links(true).max_depth(2);
+        entries.into_iter().all(|entry| entry.is_ok_and(is_covered))
     }
 
     /// What leads to a real file past the layer, if there is one. A sign-in is renewed there.
