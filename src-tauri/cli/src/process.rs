@@ -25,6 +25,8 @@ pub fn prepare() {
             }
         }
     }
+    // SAFETY: likewise, and nothing has opened a database.
+    unsafe { history::sqlite::zero_new_memory() };
     forbid_core_dumps();
     #[cfg(windows)]
     keep_streams_to_ourselves();

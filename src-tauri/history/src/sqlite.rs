@@ -1,10 +1,39 @@
 //! Opens another program's database without changing it or getting in its way.
 
+use std::ffi::{c_int, c_void};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use model::{Error, Result};
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, OpenFlags, ffi};
+
+/// After a writer has crashed, even a reader rebuilds the log's index. With no whole frame in the
+/// log, SQLite copies 32 KB of a new block to the `-shm` file as it is, and a new block holds
+/// whatever was freed last: any chat's text. So it is given only zeroed blocks.
+///
+/// # Safety
+/// No other thread may exist, and SQLite must not have been used yet.
+pub unsafe fn zero_new_memory() {
+    static ALLOCATE: OnceLock<unsafe extern "C" fn(c_int) -> *mut c_void> = OnceLock::new();
+    unsafe extern "C" fn zeroed(size: c_int) -> *mut c_void {
+        // SAFETY: SQLite asks for a positive size, and its allocator gives that much or null.
+        unsafe {
+            let block = ALLOCATE.wait()(size);
+            if !block.is_null() {
+                block.cast::<u8>().write_bytes(0, size as usize);
+            }
+            block
+        }
+    }
+    // SAFETY: all its fields may be null, and SQLite copies it.
+    unsafe {
+        let mut methods: ffi::sqlite3_mem_methods = std::mem::zeroed();
+        ffi::sqlite3_config(ffi::SQLITE_CONFIG_GETMALLOC, &raw mut methods);
+        ALLOCATE.get_or_init(|| methods.xMalloc.replace(zeroed).expect("SQLite is not yet in use"));
+        ffi::sqlite3_config(ffi::SQLITE_CONFIG_MALLOC, &raw const methods);
+    }
+}
 
 /// `path` with `-wal` or the like after it.
 pub fn beside(path: &Path, suffix: &str) -> PathBuf {
