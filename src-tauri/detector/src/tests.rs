@@ -229,6 +229,20 @@ fn no_text_makes_it_panic() {
 }
 
 #[test]
+fn a_tokens_start_that_runs_into_other_text_goes_or_is_found_as_another_key() {
+    let rng = &mut Rng::with_seed(10);
+    for _ in 0..500 {
+        let key = token(rng);
+        let start = &key[..rng.usize(16..key.len())];
+        let length = rng.usize(1..30);
+        let text = format!("\n{start}{}: Broken pipe", random(rng, length));
+        let new = redacted(&secrets(&key)[0], &text);
+        let is_another = secrets(&text).iter().any(|other| other.value != key);
+        assert!(if is_another { new == text } else { !new.contains(&key[4..12]) }, "{text}");
+    }
+}
+
+#[test]
 fn a_tokens_end_goes_whatever_it_looks_like_and_whatever_runs_into_it() {
     let rng = &mut Rng::with_seed(9);
     for _ in 0..500 {

@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, Input, MatchKind};
 
 use crate::found::Secret;
 use crate::judge;
-use crate::shapes::WEB_TOKEN;
+use crate::shapes::{WEB_TOKEN, key_at};
 use crate::text::{follows_escape, is_url64, starts_word};
 
 /// Anything shorter would be found by chance.
@@ -123,7 +123,11 @@ impl Spelling {
             let is_marked =
                 ["…", "..."].iter().any(|mark| text[end..].starts_with(mark.as_bytes()));
             let is_telling = self.is_shaped || is_marked || is_unlikely(part);
-            stands_alone && part.len() >= self.least && is_telling
+            // A tool's stderr can land in a key. What still reads as a whole key is listed as one.
+            let is_interrupted = self.is_token
+                && part.len() >= self.least + PIECE
+                && key_at(text, start, false).is_none();
+            is_interrupted || stands_alone && part.len() >= self.least && is_telling
         } else {
             let ends_a_token = self.is_token && last == own.len();
             part.len() >= LONG_PART && (ends_a_token || stands_alone && is_unlikely(part))
