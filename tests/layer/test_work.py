@@ -128,16 +128,18 @@ def test_what_is_added_to_an_agent_in_a_space_can_be_kept(box, options):
     assert box.find(str(box.spaces), under=[box.home / ".dotfiles", box.home / ".claude"]) == []
 
 
+@pytest.mark.parametrize("name", ["SKILL.md", "examples/short/first.md"])
 @pytest.mark.parametrize("place", [".claude/skills/notes", "code/notes", "dotfiles"])
-def test_an_edit_to_a_skill_is_held_wherever_the_skill_is_kept(box, canary, place):
-    skill = box.write(f"{place}/SKILL.md", "Take notes.\n")
+def test_an_edit_to_a_skill_is_held_wherever_the_skill_is_kept(box, canary, place, name):
+    skill = box.write(f"{place}/{name}", "Take notes.\n")
+    notes = box.home / ".claude/skills/notes"
     if place.startswith("code"):
-        (box.home / ".claude/skills/notes").symlink_to(skill.parent)
+        notes.symlink_to(box.home / place)
     elif place == "dotfiles":
-        (box.home / ".claude/skills/notes").mkdir()
-        (box.home / ".claude/skills/notes/SKILL.md").symlink_to(skill)
+        (notes / name).parent.mkdir(parents=True)
+        (notes / name).symlink_to(skill)
 
-    in_space(box, f"echo {canary} >> $CLAUDE_CONFIG_DIR/skills/notes/SKILL.md")
+    in_space(box, f"echo {canary} >> $CLAUDE_CONFIG_DIR/skills/notes/{name}")
 
     assert box.on_disk(canary) == []
     assert f"+{canary}" in box.sennight("held", "diff").stdout

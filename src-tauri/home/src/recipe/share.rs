@@ -1,5 +1,6 @@
 //! Brings the user's files into a home, as links or as copies.
 
+use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
@@ -43,7 +44,7 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether the layer keeps this folder off the disk, with all that a skill or its files link to.
+    /// Whether the layer keeps this folder off the disk, with all that is linked from inside it.
     fn is_covered(&self, folder: &Path) -> bool {
         let Some(plan) = self.plan.layer.and_then(|layer| layer.plan.as_ref()) else {
             return false;
@@ -52,8 +53,11 @@ impl Builder<'_> {
             let may_lead_out = entry.depth() == 0 || entry.path_is_symlink();
             !may_lead_out || plan.is_private(&files::resolved(entry.path()))
         };
-        let entries = walkdir::WalkDir::new(folder).follow_links(true).max_depth(2);
-        entries.into_iter().all(|entry| entry.is_ok_and(is_covered))
+        // A copy would link these too, so they need no walk.
+        let is_code = |name: &OsStr| name == "node_modules" || is_hidden(name);
+        (walkdir::WalkDir::new(folder).follow_links(true).into_iter())
+            .filter_entry(|entry| !(entry.file_type().is_dir() && is_code(entry.file_name())))
+            .all(|entry| entry.is_ok_and(is_covered))
     }
 
     /// What leads to a real file past the layer, if there is one. A sign-in is renewed there.
@@ -106,7 +110,7 @@ impl Builder<'_> {
     pub fn copy(&mut self, real: &Path, private: &Path, depth: u8) -> Result<()> {
         self.sources.file(real);
         let Ok(metadata) = real.metadata() else { return Ok(()) };
-        let hidden = real.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let hidden = real.file_name().is_some_and(is_hidden);
         if metadata.is_dir()
             && !real.ends_with("node_modules")
             && self.may_copy_folder(real, private, depth)
@@ -201,6 +205,10 @@ impl Builder<'_> {
         }
         Ok(())
     }
+}
+
+fn is_hidden(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
 }
 
 /// Joins without asking the file system what `..` means, since the folder may not exist.
