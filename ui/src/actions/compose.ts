@@ -149,6 +149,7 @@ export async function send(choice?: KeyChoice, steer = false): Promise<void> {
       }
       if (choice === "file") message.text = await engine("chat_file_keys", message);
       const turn = await engine("chat_send", { ...message, attachments });
+      draft.sent();
       if (attachments.length && workspace.chats.get(chat)?.running) {
         queuedAttachments.set(`${chat} ${turn}`, attachments);
       }

@@ -60,6 +60,11 @@ export class Draft {
     return taken;
   }
 
+  /** The engine clears its copy as it takes a message. */
+  sent(): void {
+    this.#saved = "";
+  }
+
   changed(): void {
     this.offer = undefined;
     if (this.pastes.length) {
