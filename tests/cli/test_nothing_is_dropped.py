@@ -70,7 +70,7 @@ def test_codexs_warning_is_no_part_of_the_reply(box):
 def test_the_error_of_codexs_service_is_a_failure_and_no_reply(box):
     done = box.sennight("ask", "--agent", "codex", "FAIL:400", check=False)
     assert (done.returncode, done.stdout) == (1, "")
-    assert "the prompt asked for this failure" in done.stderr
+    assert "reported an error: the prompt asked for this failure\n" in done.stderr
     assert box.ask("hi", "--chat", *listed(box))["reply"] == "echo: hi"
 
 

@@ -307,6 +307,9 @@ impl Peer {
     }
 
     pub fn reported(&self, said: &str) -> Error {
+        // It may be the body of the service's reply.
+        let body: Value = serde_json::from_str(said).unwrap_or_default();
+        let said = body["error"]["message"].as_str().unwrap_or(said);
         Error::failed(format!("{} reported an error: {said}", self.title))
     }
 
