@@ -209,6 +209,8 @@ def test_list_expiring_says_which_chats_hold_files(box, rpc):
     rows = {row.split()[0]: row for row in box.sennight("list", "--expiring").stdout.splitlines()}
     assert "holds files" in rows[holding] and "files" not in rows[bare]
     assert [chat["id"] for chat in box.json("list") if chat["has_files"]] == [holding]
+    box.sennight("keep", holding, bare)
+    assert [chat["id"] for chat in box.json("list") if chat["has_files"]] == [holding]
 
 
 def test_a_clock_set_back_deletes_nothing(box, rpc):

@@ -119,7 +119,7 @@ pub async fn delete(mut engine: Connection, prefixes: &[Prefix], out: Output) ->
     let chats = ids::chats(&mut engine, prefixes).await?;
     for &chat in chats.iter().filter(|_| std::io::stdin().is_terminal()) {
         if let Ok(view) = engine.call::<ChatView>(Request::ChatOpen { chat }).await
-            && view.has_files
+            && view.chat.has_files
         {
             let folder = view.chat.folder.display();
             if confirm(&format!("Delete the chat, and its files in {folder}?"), false) != Some(true)
@@ -141,7 +141,8 @@ pub async fn delete(mut engine: Connection, prefixes: &[Prefix], out: Output) ->
 pub async fn remove_agent(mut engine: Connection, name: String, out: Output) -> Result<ExitCode> {
     let chats: usize = engine.call(Request::AgentChatCount { name: name.clone() }).await?;
     let tabs: Vec<Chat> = engine.call(Request::ChatList { all: None, expiring: None }).await?;
-    let files = match tabs.iter().filter(|chat| chat.agent == name && chat.has_files).count() {
+    let quick = tabs.iter().filter(|chat| chat.agent == name && chat.kind == Kind::Quick);
+    let files = match quick.filter(|chat| chat.has_files).count() {
         0 => String::new(),
         holding => format!(" ({} files)", counted(holding, "holds", "hold")),
     };

@@ -38,7 +38,7 @@ data! {
         pub deletes_at: Option<Timestamp>,
         /// `folder` is the space's own, and goes with it.
         pub scratch: bool,
-        /// It can expire, and files in its scratch folder would go with it.
+        /// It is saved, and files in its scratch folder would go with it.
         #[serde(default)]
         pub has_files: bool,
         /// Nothing has been sent yet.
@@ -61,8 +61,6 @@ data! {
         pub chat: Chat,
         pub session: Session,
         pub draft: String,
-        /// Its own scratch folder holds something.
-        pub has_files: bool,
         /// Events with this `rev` or a lower one are already reflected here.
         pub rev: u64,
         pub start: usize,

@@ -29,7 +29,7 @@ export async function signIn(agent: AgentInfo, method: string): Promise<void> {
 export async function removeAgent({ name, title }: AgentInfo): Promise<void> {
   const chats = await engine("agent_chat_count", { name });
   const holding = [...workspace.chats.values()].filter(
-    (chat) => chat.agent === name && chat.has_files,
+    (chat) => chat.agent === name && chat.kind === "quick" && chat.has_files,
   );
   const question = {
     title: `Remove ${title}?`,

@@ -27,7 +27,7 @@ deletes_at: string | null,
  */
 scratch: boolean, 
 /**
- * It can expire, and files in its scratch folder would go with it.
+ * It is saved, and files in its scratch folder would go with it.
  */
 has_files: boolean, 
 /**

@@ -8,10 +8,6 @@ import type { Session } from "./Session";
  */
 export type ChatView = { chat: Chat, session: Session, draft: string, 
 /**
- * Its own scratch folder holds something.
- */
-has_files: boolean, 
-/**
  * Events with this `rev` or a lower one are already reflected here.
  */
 rev: number, start: number, entries: Array<Entry>, };

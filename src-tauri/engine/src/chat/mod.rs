@@ -209,7 +209,6 @@ impl Conversation {
             chat: describe(&self.record()?, &self.space, Some(&state)),
             session: state.session(),
             draft: self.draft()?,
-            has_files: self.has_files(),
             rev: state.rev,
             start,
             entries: self.read(&state, start..total)?,

@@ -51,7 +51,7 @@ pub(super) fn describe(record: &Record, space: &Space, state: Option<&State>) ->
         expires_at: expires.then(|| record.last_activity + LIFETIME),
         deletes_at: record.overdue_since.and(record.deletes_at).filter(|_| expires),
         scratch: record.details.folder.is_none(),
-        has_files: expires && space.holds_files(),
+        has_files: !space.incognito && space.holds_files(),
         empty: record.entries == 0,
         waiting: state.is_some_and(|state| !state.responders.is_empty()),
         unseen: record.unseen,
