@@ -50,10 +50,10 @@ def measure(chats: int) -> dict[str, list[float]]:
         box.quit()
         page = Page(box)
         desktop.tool("xdotool", "windowsize", desktop.wait_window(MAIN_TITLE), 1100, 700)
-        wait_for(lambda: page.find_all(".all-chats button"), "the sidebar")
+        wait_for(lambda: page.texts(".all-chats button"), "the sidebar")
         time.sleep(2)
         times = {work: page.js(FRAMES % step, max(2, runs(60))) for work, step in STEPS.items()}
-        assert runs(60) < 60 or len(page.find_all(".all-chats button")) == chats
+        assert runs(60) < 60 or len(page.texts(".all-chats button")) == chats
         return times
 
 

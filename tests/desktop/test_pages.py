@@ -108,7 +108,7 @@ def test_a_reload_loses_nothing_and_closing_asks_only_during_a_turn(box, desktop
     desktop.close_window(window)
     driver.find("dialog[open]")
     desktop.key("Escape")
-    wait_for(lambda: not driver.find_all("dialog[open]"), "the question to go")
+    wait_for(lambda: not driver.texts("dialog[open]"), "the question to go")
     assert box.in_ram(canary) and window in desktop.titles()
 
     desktop.close_window(window)

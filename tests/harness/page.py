@@ -53,12 +53,8 @@ class Page(WebDriver):
         super().reload()
         self.find("body[data-ready]")
 
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
-        return [text.strip() for text in self.js(script, selector)]
-
     def wait_gone(self, selector):
-        wait_for(lambda: not self.find_all(selector), f"{selector} to go")
+        wait_for(lambda: not self.texts(selector), f"{selector} to go")
 
     def button(self, name, within=""):
         """Click the button with this label, in the open dialog or menu if there is one."""

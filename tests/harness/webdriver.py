@@ -98,11 +98,13 @@ class WebDriver:
             .then((result) => JSON.stringify({result}), (error) => JSON.stringify({error}))"""
         return json.loads(self.js(script, command, {"method": method, "params": params}))
 
-    def find_all(self, selector: str) -> list[str]:
-        return [e[ELEMENT] for e in self.post("/elements", using="css selector", value=selector)]
+    def texts(self, selector: str) -> list[str]:
+        """In one step. WebDriver's own search takes two, and fails if the page redraws between."""
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
+        return [text.strip() for text in self.js(script, selector)]
 
-    def find(self, selector: str) -> str:
-        return wait_for(lambda: self.find_all(selector), selector)[0]
+    def find(self, selector: str) -> None:
+        wait_for(lambda: self.texts(selector), selector)
 
     def click(self, selector: str) -> None:
         self._use(selector, "click")
@@ -113,10 +115,11 @@ class WebDriver:
     def _use(self, selector: str, action: str, **body: object) -> None:
         def landed() -> bool:
             try:
-                self.post(f"/element/{self.find(selector)}/{action}", **body)
+                if found := self.js("return document.querySelector(arguments[0])", selector):
+                    self.post(f"/element/{found[ELEMENT]}/{action}", **body)
             except Missed:
                 return False
-            return True
+            return bool(found)
 
         wait_for(landed, f"{selector} to take input")
 

@@ -22,7 +22,7 @@ def test_one_click_adds_an_installed_agent_or_installs_a_missing_one(box, deskto
 
         page.button("Add agent")
         page.wait_text("Not installed", "[data-offer=kimi]")
-        assert not page.find_all("[data-offer=cline]")
+        assert not page.texts("[data-offer=cline]")
         page.button("Install Kimi Code")
         page.wait_text("Ready", "[data-agent=kimi]")
 

@@ -71,9 +71,9 @@ def test_chats_are_grouped_and_several_are_changed_at_once_by_keyboard(box, desk
 
     for _ in range(50):
         rpc.chat_create()
-    wait_for(lambda: len(page.find_all(".all-chats button")) == 40, "a part of the list")
+    wait_for(lambda: len(page.texts(".all-chats button")) == 40, "a part of the list")
     page.shortcut("l")
     page.press(END)
     page.press(ENTER)
     page.wait_text("c", ".tab.current")
-    assert len(page.find_all(".all-chats button")) == 55
+    assert len(page.texts(".all-chats button")) == 55

@@ -22,7 +22,7 @@ def test_a_chat_from_elsewhere_is_found_watched_continued_and_forgotten(box, pag
     page.assert_accessible()
     page.press(ENTER)
     page.wait_text("had expired", "#transcript")
-    assert not page.find_all("#composer")
+    assert not page.texts("#composer")
     chat.append("And now?", "It deploys again.")
     page.wait_text("It deploys again.", "#transcript")
     page.assert_accessible()

@@ -49,7 +49,7 @@ def test_an_incognito_chat_survives_everything_but_its_windows_end(box, desktop,
     page.wait_text("An agent is still working", "dialog")
     page.press(ESCAPE)
     page.wait_gone("dialog")
-    assert page.find_all("[aria-label=Stop]")
+    assert page.texts("[aria-label=Stop]")
     page.menu("Close and delete")
     page.click_last("dialog [data-confirm]")
     desktop.wait_closed(window)

@@ -63,7 +63,7 @@ def test_the_tray_and_a_banner_lead_to_what_a_command_left_held(box, desktop, pa
     page.button("Details")
     page.wait_text(".cache", "dialog")
     page.button("Close")
-    assert not page.find_all(".review, .banner")
+    assert not page.texts(".review, .banner")
 
     in_space(box, f"echo new > {file}")
     page.wait_text("1 change from incognito is held", ".banner")

@@ -55,7 +55,7 @@ def test_settings_edit_the_file_keep_its_comments_and_follow_it(box, desktop):
 
     box.write(box.config, f"{good}oops\n")
     page.wait_text(f"line {good.count(chr(10)) + 1}", "[role=alert]")
-    assert page.find_all("[aria-label='Default agent: mine']")
+    assert page.texts("[aria-label='Default agent: mine']")
     box.write(box.config, good)
     page.wait_gone("[role=alert]")
 

@@ -139,7 +139,7 @@ def test_a_long_chat_and_many_tabs_are_drawn_only_in_part_yet_all_reachable(box,
     rpc.chat_create(**{"from": source.id})
     page.reload()
     page.wait_text("message 2999.", "#transcript")
-    assert len(page.find_all("[data-entry]")) < 100
+    assert len(page.texts("[data-entry]")) < 100
     page.scroll_to_start()
     page.wait_text("message 1.", "#transcript")
 
