@@ -49,6 +49,11 @@ def assert_nothing_left(box, canary):
     assert box.processes("stubborn-tool") + box.processes("scripted_agent") == []
 
 
+def wait_one_space(box):
+    """On first use, the main window checks each agent in a space that soon goes."""
+    wait_for(lambda: len(box.space_folders()) == 1, "exactly one space")
+
+
 def wait_purged(box, space):
     wait_for(lambda: not (box.spaces / space).exists(), "the space's folder to go")
 

@@ -1,7 +1,7 @@
 import json
 import time
 
-from desktop.steps import say, wait_label
+from desktop.steps import say, wait_label, wait_one_space
 from harness import INCOGNITO_TITLE, MAIN_TITLE, wait_for
 
 
@@ -36,7 +36,7 @@ def test_the_shortcuts_open_windows_ready_for_typing_and_can_be_changed(box, des
     incognito = defaults["incognito_shortcut"].lower()
     desktop.tool("xdotool", "keydown", incognito, "sleep", 1.5, "keyup", incognito)
     desktop.wait_window(INCOGNITO_TITLE)
-    assert len(box.space_folders()) == 1
+    wait_one_space(box)
 
     desktop.close_window(main)
     desktop.wait_closed(main)
@@ -46,7 +46,7 @@ def test_the_shortcuts_open_windows_ready_for_typing_and_can_be_changed(box, des
     desktop.wait_closed(main)
     desktop.key(incognito, "ctrl+shift+comma")
     desktop.wait_window(MAIN_TITLE)
-    assert len(box.space_folders()) == 1
+    wait_one_space(box)
 
 
 def test_in_a_wayland_session_the_portal_sets_the_shortcuts_and_has_the_last_word(box, desktop):

@@ -2,7 +2,14 @@
 
 import pytest
 
-from desktop.steps import labels, make_chats, open_incognito, wait_label, wait_notice
+from desktop.steps import (
+    labels,
+    make_chats,
+    open_incognito,
+    wait_label,
+    wait_notice,
+    wait_one_space,
+)
 from harness import INCOGNITO_TITLE, MAIN_TITLE, wait_for
 
 FIXED = ["New quick chat", "New incognito window", "Open (Ctrl+Alt+Space)"]
@@ -40,7 +47,7 @@ def test_the_tray_opens_windows_and_the_app_lives_on_without_any(box, desktop):
 
     desktop.tray_click("New incognito window")
     desktop.wait_window(INCOGNITO_TITLE)
-    assert len(box.space_folders()) == 1
+    wait_one_space(box)
     assert app.poll() is None
 
 
