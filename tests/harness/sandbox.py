@@ -252,7 +252,11 @@ class Sandbox:
         if input is not None:
             defaults["stdin"] = subprocess.PIPE
         child = self.spawn(command, **defaults | options)
-        out, err = child.communicate(input, timeout)
+        try:
+            out, err = child.communicate(input, timeout)
+        except subprocess.TimeoutExpired as late:
+            late.add_note(f"It had printed {late.stdout!r} and {late.stderr!r}"[:4000])
+            raise
         done = subprocess.CompletedProcess(child.args, child.returncode, out, err)
         assert not (check and done.returncode), repr(done)[:4000]
         return done
