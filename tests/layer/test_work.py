@@ -4,6 +4,7 @@ import json
 import os
 import random
 import signal
+import subprocess
 
 import pytest
 
@@ -251,3 +252,17 @@ def test_after_a_kill_the_records_go_and_the_work_is_kept_or_held(box, canary, v
     assert box.find(canary) == []
     assert (box.home / "note").read_text() == "mine\n"
     assert list(held(box)) == [".cache/only"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "file", "stays"),
+    [("code/project", "a.py", True), ("code", "project/a.py", True), ("code", "b/a.py", False)],
+)
+def test_a_history_stays_only_for_an_aider_that_works_in_the_same_project(box, folder, file, stays):
+    aider = box.write(box.bin / "aider", "#!/bin/sh\necho ready; read line\n", 0o755)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    assert box.spawn([aider, file], cwd=box.home / folder, **pipes).stdout.readline() == b"ready\n"
+
+    in_space(box, "echo said > .aider.llm.history")
+
+    assert (box.project / ".aider.llm.history").exists() == stays

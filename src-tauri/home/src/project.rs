@@ -53,8 +53,8 @@ fn is_tracked(path: &Path) -> bool {
         .is_ok_and(|output| output.status.success())
 }
 
-/// An agent's history file that appears in the project is this space's, unless that agent is running
-/// outside it.
+/// An agent's history file that appears in the project is this space's, unless that agent is working
+/// there from outside it.
 #[derive(Serialize, Deserialize)]
 pub struct Histories {
     space: String,
@@ -95,15 +95,18 @@ impl Duty for Histories {
     }
 
     fn tend(&mut self, home: &OwnFolder) -> Outcome {
-        let runs_outside = |agent: &String| {
+        let runs_outside = |path: &Path, agent: &String| {
             let running = processes::running(|words| {
                 words.iter().take(3).any(|it| program_name(it) == *agent)
             });
-            running.iter().any(|it| it.environment.get(SPACE_VAR) != Some(self.space.as_ref()))
+            running.iter().any(|it| {
+                it.environment.get(SPACE_VAR) != Some(self.space.as_ref())
+                    && it.may_work_in(files::parent(path))
+            })
         };
         let before = self.files.len();
         let mut files = self.files.clone();
-        files.retain(|path, agent| path.symlink_metadata().is_err() || !runs_outside(agent));
+        files.retain(|path, agent| path.symlink_metadata().is_err() || !runs_outside(path, agent));
         self.files = files;
         let saved = self.files.len() == before || self.save(home).is_ok();
         if saved { Outcome::Settled } else { Outcome::Unfinished }
