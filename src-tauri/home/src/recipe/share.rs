@@ -1,6 +1,5 @@
 //! Brings the user's files into a home, as links or as copies.
 
-use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
@@ -54,9 +53,9 @@ impl Builder<'_> {
             !may_lead_out || plan.is_private(&files::resolved(entry.path()))
         };
         // A copy would link these too, so they need no walk.
-        let is_code = |name: &OsStr| name == "node_modules" || is_hidden(name);
+        let is_code = |path: &Path| path.ends_with("node_modules") || files::is_hidden(path);
         (walkdir::WalkDir::new(folder).follow_links(true).into_iter())
-            .filter_entry(|entry| !(entry.file_type().is_dir() && is_code(entry.file_name())))
+            .filter_entry(|entry| !(entry.file_type().is_dir() && is_code(entry.path())))
             .all(|entry| entry.is_ok_and(is_covered))
     }
 
@@ -110,13 +109,12 @@ impl Builder<'_> {
     pub fn copy(&mut self, real: &Path, private: &Path, depth: u8) -> Result<()> {
         self.sources.file(real);
         let Ok(metadata) = real.metadata() else { return Ok(()) };
-        let hidden = real.file_name().is_some_and(is_hidden);
         if metadata.is_dir()
             && !real.ends_with("node_modules")
             && self.may_copy_folder(real, private, depth)
         {
             // Hidden folders are a repository's or the agent's own, which it makes again.
-            if hidden {
+            if files::is_hidden(real) {
                 let mut remade = self.plan.recipes.iter().flat_map(|recipe| recipe.remade);
                 return if remade.any(|name| real.ends_with(name)) {
                     Ok(())
@@ -205,10 +203,6 @@ impl Builder<'_> {
         }
         Ok(())
     }
-}
-
-fn is_hidden(name: &OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".")
 }
 
 /// Joins without asking the file system what `..` means, since the folder may not exist.
