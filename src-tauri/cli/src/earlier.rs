@@ -147,10 +147,10 @@ pub async fn forget(mut engine: Connection, options: Forget, out: Output) -> Res
 }
 
 fn out_of_reach(found: &EarlierList) -> Vec<PathNote> {
-    let elsewhere = found.elsewhere.iter().map(|PathNote { path, reason }| {
+    let elsewhere = found.elsewhere.iter().map(|PathNote { path, reason, .. }| {
         PathNote::new(path, format!("the text is in {reason}, and not known to be any chat's"))
     });
-    let unreadable = found.unreadable.iter().map(|PathNote { path, reason }| {
+    let unreadable = found.unreadable.iter().map(|PathNote { path, reason, .. }| {
         PathNote::new(path, format!("it could not be read: {reason}"))
     });
     elsewhere.chain(unreadable).collect()

@@ -16,6 +16,9 @@ data! {
         #[serde(default)]
         pub ended: BTreeSet<String>,
         pub files: usize,
+        /// What is still on disk, was saved or was removed. Each note's `outcome` says which.
+        #[serde(serialize_with = "with_outcomes")]
+        #[ts(as = "Vec<PathNote>")]
         pub kept: Vec<PathNote>,
         pub failed: Vec<PathNote>,
         /// What looked like the user's work, and waits in RAM to be kept or discarded.
@@ -77,6 +80,22 @@ data! {
     pub struct PathNote {
         pub path: PathBuf,
         pub reason: String,
+        /// Only in a receipt's `kept`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub outcome: Option<PathOutcome>,
+    }
+
+    /// What became of a path that is not Sennight's own.
+    #[derive(Copy, Default)]
+    #[serde(rename_all = "snake_case")]
+    pub enum PathOutcome {
+        /// Sennight left it as it was.
+        #[default]
+        OnDisk,
+        /// Sennight wrote to it.
+        Saved,
+        Removed,
     }
 
     #[derive(Default)]
@@ -122,8 +141,17 @@ impl Receipt {
         );
     }
 
+    /// It is still on disk.
     pub fn keep(&mut self, path: impl Into<PathBuf>, reason: impl ToString) {
         self.kept.push(PathNote::new(path, reason));
+    }
+
+    pub fn saved(&mut self, path: impl Into<PathBuf>, reason: impl ToString) {
+        self.kept.push(PathNote::new(path, reason).with(PathOutcome::Saved));
+    }
+
+    pub fn removed(&mut self, path: impl Into<PathBuf>, reason: impl ToString) {
+        self.kept.push(PathNote::new(path, reason).with(PathOutcome::Removed));
     }
 
     pub fn fail(&mut self, path: impl Into<PathBuf>, reason: impl ToString) {
@@ -133,8 +161,17 @@ impl Receipt {
 
 impl PathNote {
     pub fn new(path: impl Into<PathBuf>, reason: impl ToString) -> Self {
-        Self { path: path.into(), reason: reason.to_string() }
+        Self { path: path.into(), reason: reason.to_string(), outcome: None }
     }
+
+    pub fn with(self, outcome: PathOutcome) -> Self {
+        Self { outcome: Some(outcome), ..self }
+    }
+}
+
+/// So that a script need not know which outcome goes without saying.
+fn with_outcomes<S: serde::Serializer>(notes: &[PathNote], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(notes.iter().map(|note| note.clone().with(note.outcome.unwrap_or_default())))
 }
 
 impl Swept {

@@ -12,7 +12,11 @@ space: string, chats: number, processes: number,
 /**
  * The programs among those, besides the agents and shells themselves. Names only.
  */
-ended: Array<string>, files: number, kept: Array<PathNote>, failed: Array<PathNote>, 
+ended: Array<string>, files: number, 
+/**
+ * What is still on disk, was saved or was removed. Each note's `outcome` says which.
+ */
+kept: Array<PathNote>, failed: Array<PathNote>, 
 /**
  * What looked like the user's work, and waits in RAM to be kept or discarded.
  */

@@ -12,7 +12,7 @@ use std::time::SystemTime;
 
 use home::settings::{self, Dialect};
 use home::{Duty, Outcome, Pace, project_roots};
-use model::Receipt;
+use model::{PathOutcome, Receipt};
 use os::change::{OnReceipt, OwnFolder, UsersFile};
 use os::environment::Environment;
 use os::files;
@@ -185,7 +185,8 @@ impl Projects {
                         taken.push((list, rule.clone()));
                         return false;
                     }
-                    home.note_change(path, "a new rule in it may be this space's, or your own");
+                    let reason = "a new rule in it may come from this chat, or be your own";
+                    home.note(PathOutcome::OnDisk, path, reason);
                 }
                 left.insert(text.to_owned(), appeared);
                 true
@@ -194,7 +195,7 @@ impl Projects {
         let outcome = if left.is_empty() { Outcome::Settled } else { Outcome::Unfinished };
         let is_news = !taken.is_empty() || left != before.appeared;
         if !taken.is_empty() {
-            let reason = "an approval that was given in this space was taken out of it";
+            let reason = "an approval that was given in this chat was taken back";
             if without_empties(&now) == without_empties(&old) {
                 before.put_back(home, &file, reason)?;
             } else {

@@ -13,7 +13,7 @@ pub fn release(scratch: &Path, receipt: &mut Receipt) {
         let head = fs_err::read_to_string(entry.join("HEAD")).unwrap_or_default();
         if head.starts_with("ref:") && !entry.join("locked").exists() {
             remove::tree(&entry, receipt);
-            receipt.keep(entry, "its worktree went with the chat, so this entry was removed");
+            receipt.removed(entry, "its worktree went with the chat");
         } else {
             receipt.keep(entry, "its worktree went with the chat; see `git worktree prune`");
         }

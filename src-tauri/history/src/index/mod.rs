@@ -143,7 +143,7 @@ impl Index {
                     }
                     self.problems.insert(path, error.message);
                 }
-                Err(PathNote { path, reason }) => {
+                Err(PathNote { path, reason, .. }) => {
                     self.problems.insert(path, reason);
                 }
             }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use model::Receipt;
+use model::{PathOutcome, Receipt};
 use os::change::{OnReceipt, OwnFolder, UsersFile};
 use os::files;
 use serde::{Deserialize, Serialize};
@@ -83,7 +83,8 @@ impl SignInSettings {
         let _turn = files::lock_folder(files::parent(&self.real));
         let file = UsersFile::read(&self.real)?;
         let Some((real, editable)) = parse(file.bytes()).zip(Editable::of(file.bytes())) else {
-            home.note_change(&self.real, "it can't be edited, so it lacks the new sign-in");
+            let reason = "it can't be edited, so it lacks the new sign-in";
+            home.note(PathOutcome::OnDisk, &self.real, reason);
             return Ok(());
         };
         changed.retain(|(key, before, _)| digest(&real, key, self.account_id) == **before);
@@ -93,7 +94,7 @@ impl SignInSettings {
         for (key, _, value) in changed {
             editable.set(&key.split('/').skip(1).collect::<Vec<_>>(), value);
         }
-        let reason = "the sign-in that was made in this space was saved in it";
+        let reason = "the sign-in that was made in this chat was saved in it";
         file.replace(editable.text().as_bytes(), OnReceipt::Listed(home, reason))
     }
 }

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use model::Receipt;
+use model::{PathOutcome, Receipt};
 use os::change::{self, OnReceipt, OwnFolder};
 use os::files;
 
@@ -21,12 +21,16 @@ pub fn mend(recipes: &[&Recipe], home: &OwnFolder, manifest: &Manifest, receipt:
             let Some(real) =
                 counterpart(recipes, home, manifest, &target).filter(|real| real.exists())
             else {
-                home.note_change(&link, "it leads to a program that ends with this space");
+                let reason = "it leads to a program that goes with this chat";
+                home.note(PathOutcome::OnDisk, &link, reason);
                 continue;
             };
             let listed = OnReceipt::Listed(home, "it now leads to your own copy of the program");
             if let Err(error) = change::repoint(&link, &target, &real, listed) {
-                receipt.fail(link, format!("it still leads into this space: {}", error.kind()));
+                receipt.fail(
+                    link,
+                    format!("it still leads into this chat's folder: {}", error.kind()),
+                );
             }
         }
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use cap_std::fs::{Dir, DirBuilder, File, Metadata, OpenOptions};
-use model::{PathNote, Receipt};
+use model::{PathNote, PathOutcome, Receipt};
 
 use crate::files::parent;
 
@@ -215,9 +215,14 @@ impl OwnFolder {
         self.link(real, path)
     }
 
-    /// Has the receipt say what happened to the user's `path`. The reason must not quote the chat.
+    /// Has the receipt say that something was saved in the user's `path`.
     pub fn note_change(&self, path: &Path, reason: &str) {
-        let note = PathNote::new(&*path.to_string_lossy(), reason);
+        self.note(PathOutcome::Saved, path, reason);
+    }
+
+    /// Has the receipt say what happened to the user's `path`. The reason must not quote the chat.
+    pub fn note(&self, outcome: PathOutcome, path: &Path, reason: &str) {
+        let note = PathNote::new(&*path.to_string_lossy(), reason).with(outcome);
         if !self.changes().contains(&note)
             && let Ok(line) = serde_json::to_string(&note)
         {

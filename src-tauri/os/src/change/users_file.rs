@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use model::Receipt;
+use model::{PathOutcome, Receipt};
 
 use super::{OwnFolder, create_folder, create_link};
 use crate::files::{self, Stamp, parent};
@@ -25,11 +25,11 @@ pub enum OnReceipt<'a> {
 }
 
 impl OnReceipt<'_> {
-    pub(super) fn record(self, path: &Path) {
+    pub(super) fn record(self, outcome: PathOutcome, path: &Path) {
         match self {
             Self::Counted(receipt) => receipt.files += 1,
-            Self::Listed(folder, reason) => folder.note_change(path, reason),
-            Self::ListedAs(folder, top, reason) => folder.note_change(top, reason),
+            Self::Listed(folder, reason) => folder.note(outcome, path, reason),
+            Self::ListedAs(folder, top, reason) => folder.note(outcome, top, reason),
             Self::NotNeeded => {}
         }
     }
@@ -88,7 +88,7 @@ impl UsersFile {
         draft.persist(&path)?;
         // Windows cannot open a folder, and needs no such step.
         let _ = std::fs::File::open(parent(&path)).and_then(|folder| folder.sync_all());
-        receipt.record(&self.path);
+        receipt.record(PathOutcome::Saved, &self.path);
         Ok(())
     }
 
@@ -99,7 +99,7 @@ impl UsersFile {
         if folder_too {
             let _ = std::fs::remove_dir(parent(&self.path));
         }
-        receipt.record(&self.path);
+        receipt.record(PathOutcome::Removed, &self.path);
         Ok(())
     }
 
@@ -125,7 +125,7 @@ pub fn repoint(link: &Path, old: &Path, new: &Path, receipt: OnReceipt) -> io::R
     let spare = tempfile::Builder::new().make_in(parent(link), |path| create_link(new, path))?;
     if std::fs::read_link(link)? == old {
         spare.persist(link)?;
-        receipt.record(link);
+        receipt.record(PathOutcome::Saved, link);
     }
     Ok(())
 }

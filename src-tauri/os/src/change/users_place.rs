@@ -4,6 +4,7 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use model::PathOutcome;
 use sha2::{Digest, Sha256};
 
 use super::{OnReceipt, create_link};
@@ -39,14 +40,14 @@ impl UsersPlace<'_> {
             });
             placed.inspect_err(|_| drop(std::fs::remove_file(&draft)))?;
         }
-        receipt.record(self.path);
+        receipt.record(PathOutcome::Saved, self.path);
         Ok(())
     }
 
     /// A folder goes only if it is empty.
     pub fn clear(&self, receipt: OnReceipt) -> io::Result<()> {
         self.take_away(false)?;
-        receipt.record(self.path);
+        receipt.record(PathOutcome::Removed, self.path);
         Ok(())
     }
 
