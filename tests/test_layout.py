@@ -58,5 +58,5 @@ def test_no_code_outside_an_agents_own_folder_names_it():
         own = {file for file in found if file.is_relative_to(agents / agent)}
         assert own and found - own <= allowed
     for agent in OTHER_AGENTS:
-        others = {agents / "others" / name for name in (f"{agent}.rs", "mod.rs")}
-        assert naming(rf"\b{agent}(\b|_)") - allowed == others
+        assert naming(rf"\b{agent}(\b|_)") - allowed <= {agents / "offer.rs"}
+        assert f"\n[{agent}]\n" in (agents / "table.toml").read_text()

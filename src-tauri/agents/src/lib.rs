@@ -13,25 +13,25 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use acp::Quirks;
+use changes::Table;
 use history::{History, Holdings};
 use home::{Profile, Recipe};
-use os::environment::Environment;
 
 pub use self::agent::{Adapter, Agent, Launch, Rehearsal};
-pub use self::offer::Offer;
-pub use self::others::{OFFERS, OTHERS};
+pub use self::offer::{OFFERS, Offer};
 
 mod claude;
 mod codex;
 mod gemini;
 mod opencode;
-mod others;
 mod qwen;
 
 /// The first that is installed is the default.
 pub const ALL: &[&dyn Agent] =
     &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode, &qwen::Qwen];
 
+pub static TABLE: LazyLock<Table> =
+    LazyLock::new(|| Table::parse(include_str!("table.toml")).expect("every test reads it"));
 pub static RECIPES: LazyLock<Vec<&Recipe>> =
     LazyLock::new(|| ALL.iter().map(|agent| agent.recipe()).collect());
 pub static HISTORIES: LazyLock<Vec<&dyn History>> =
@@ -74,12 +74,6 @@ pub fn launch_of(profile: &Profile) -> Option<&'static Launch> {
 pub fn private_folder(home: &Path, agent: &str) -> PathBuf {
     let recipe = RECIPES.iter().find(|recipe| recipe.name == agent);
     recipe.map_or_else(|| home.to_owned(), |recipe| recipe.private_folder(home))
-}
-
-/// Every known agent's own folder, whether or not it exists.
-pub fn folders(user: &Environment) -> Vec<PathBuf> {
-    let others = OTHERS.iter().flat_map(|other| other.folders).map(|name| user.home().join(name));
-    RECIPES.iter().map(|recipe| recipe.real_folder(user)).chain(others).collect()
 }
 
 /// What an agent has recorded of its chats in a private home.

@@ -27,3 +27,24 @@ impl Offer {
         profile.name == self.name() && profile.command.first() == Some(&profile.name)
     }
 }
+
+pub const OFFERS: &[Offer] = &[
+    Offer {
+        title: "Copilot CLI",
+        command: &["copilot", "--acp"],
+        package: "@github/copilot@1.0.102",
+        pinning: ("COPILOT_AUTO_UPDATE", "false"),
+    },
+    Offer {
+        title: "Kimi Code",
+        command: &["kimi", "acp"],
+        package: "@moonshot-ai/kimi-code@2.1.0",
+        pinning: ("KIMI_CODE_NO_AUTO_UPDATE", "1"),
+    },
+    Offer {
+        title: "Cline",
+        command: &["cline", "--acp"],
+        package: "cline@3.0.76",
+        pinning: ("CLINE_NO_AUTO_UPDATE", "1"),
+    },
+];

@@ -111,6 +111,9 @@ pub enum Command {
         /// Use recipes alone, so that sudo and snaps work. Other programs' files then stay on disk
         #[arg(long)]
         no_layer: bool,
+        /// Keep all changes outside the project off the disk, and ask about them at the end
+        #[arg(long, conflicts_with = "no_layer")]
+        sealed: bool,
     },
     /// Show a saved chat, or an Earlier one, in the window
     Open {
@@ -130,6 +133,12 @@ pub enum Command {
         /// Use recipes alone, so that sudo and snaps work. Other programs' files then stay on disk
         #[arg(long)]
         no_layer: bool,
+        /// Keep all changes outside the project off the disk, and ask about them at the end
+        #[arg(long, conflicts_with = "no_layer")]
+        sealed: bool,
+        /// Make this folder private too, and discard what is written to it
+        #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, conflicts_with = "no_layer")]
+        private: Vec<PathBuf>,
         #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
         command: Vec<OsString>,
     },
@@ -240,7 +249,12 @@ pub enum HeldCommand {
         paths: Vec<PathBuf>,
     },
     /// Drop these, or all
-    Discard { paths: Vec<PathBuf> },
+    Discard {
+        paths: Vec<PathBuf>,
+        /// Don't ask about changes there again
+        #[arg(long, requires = "paths")]
+        always: bool,
+    },
 }
 
 #[derive(Subcommand)]

@@ -50,7 +50,11 @@ pub async fn doctor(paths: &Paths, out: Output) -> Result<ExitCode> {
         or_problem("saved chats", status.store_problem, paths.database()),
         ram_folder(&mut engine, paths).await,
         match engine.call::<Option<String>>(Request::LayerCheck {}).await? {
-            None => check("layer", Level::Ok, "any program in an incognito space is private"),
+            None => check(
+                "layer",
+                Level::Ok,
+                "agents' folders can be made private, and any other program sealed",
+            ),
             Some(why) => check(
                 "layer",
                 Level::Note,

@@ -1,10 +1,11 @@
-//! `held`, and the questions that `run` asks: what looked like the user's work in a space.
+//! `held`, and the questions that `run` asks: changes that wait for the user.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use engine::Held;
+use engine::config::ConfigFile;
 use engine::socket::Connection;
 use model::text::counted;
 use model::{Error, HeldChange, PathNote, Receipt, Request, Result};
@@ -23,6 +24,7 @@ pub async fn held(
     let all: Vec<HeldChange> = engine.call(Request::HeldList {}).await?;
     let (request, done) = match command {
         None => {
+            tell_of_lost(engine.call(Request::HeldLost {}).await?);
             let notes: Vec<_> =
                 all.into_iter().map(|it| PathNote::new(it.path, it.reason)).collect();
             let row = |note: &PathNote| [note.path.display().to_string(), note.reason.clone()];
@@ -42,13 +44,16 @@ pub async fn held(
         Some(HeldCommand::Keep { paths }) => {
             (Request::HeldKeep { ids: ids(named(all, &paths)?) }, None)
         }
-        Some(HeldCommand::Discard { paths }) => {
+        Some(HeldCommand::Discard { paths, always }) => {
             let ids = ids(named(all, &paths)?);
-            let changes = counted(ids.len(), "held change", "held changes");
+            let changes = counted(ids.len(), "change", "changes");
             if !ids.is_empty() && confirm(&format!("Discard {changes}?"), false) == Some(false) {
                 return Ok(ExitCode::FAILURE);
             }
-            (Request::HeldDiscard { ids }, Some(format!("Discarded {changes}.\n")))
+            (
+                Request::HeldDiscard { ids, always: Some(always) },
+                Some(format!("Discarded {changes}.\n")),
+            )
         }
     };
     let receipt: Receipt = engine.call(request).await?;
@@ -77,7 +82,7 @@ fn named(mut all: Vec<HeldChange>, paths: &[PathBuf]) -> Result<Vec<HeldChange>>
     let paths: Vec<_> = paths.iter().map(std::path::absolute).collect::<std::io::Result<_>>()?;
     if let Some(path) = paths.iter().find(|path| !all.iter().any(|change| fits(change, path))) {
         return Err(Error::not_found(format!(
-            "Nothing is held at {}. See `sennight held`.",
+            "Nothing is waiting at {}. See `sennight held`.",
             path.display()
         )));
     }
@@ -93,44 +98,87 @@ fn report_failures(receipt: &Receipt) -> ExitCode {
     output::exit_code(receipt.failed.is_empty())
 }
 
+pub fn tell_of_lost(count: usize) {
+    if count > 0 {
+        let changes = counted(
+            count,
+            "change that was waiting for you was",
+            "changes that were waiting for you were",
+        );
+        note(&format!("sennight: {changes} only in memory, and went at a logout or a restart."));
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Answer {
+    Keep,
+    Discard,
+    Always,
+    Later,
+}
+
 /// On a terminal, asks about each change that the space left. What gets no answer stays held.
-pub fn review(held: &Held, receipt: &mut Receipt) {
-    if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+pub fn review(held: &Held, settings: &Path, receipt: &mut Receipt) {
+    if receipt.held.is_empty()
+        || !std::io::stdin().is_terminal()
+        || !std::io::stderr().is_terminal()
+    {
         return;
     }
     let mut for_all = None;
     let own: Vec<_> =
         held.list().into_iter().filter(|change| change.space == receipt.space).collect();
     for (number, change) in own.iter().enumerate() {
-        let Some(keep) = for_all.or_else(|| ask(held, change, own.len() - number, &mut for_all))
-        else {
-            break;
-        };
-        if let Ok(settled) = held.settle(std::slice::from_ref(&change.id), keep) {
-            report_failures(&settled);
-            receipt.kept.extend(settled.kept);
+        let ids = std::slice::from_ref(&change.id);
+        let settled =
+            match for_all.unwrap_or_else(|| ask(held, change, own.len() - number, &mut for_all)) {
+                Answer::Keep => held.keep_all(ids),
+                Answer::Discard => held.discard_all(ids),
+                Answer::Always => (ConfigFile::new(settings.to_owned()).always_discard(held, ids))
+                    .and_then(|()| held.discard_all(ids)),
+                Answer::Later => continue,
+            };
+        match settled {
+            Ok(settled) => {
+                report_failures(&settled);
+                receipt.kept.extend(settled.kept);
+            }
+            Err(error) => note(&format!("sennight: {error}")),
         }
     }
     held.list_on(receipt);
 }
 
-/// Whether to keep it. `None`: decide later.
-fn ask(held: &Held, change: &HeldChange, left: usize, for_all: &mut Option<bool>) -> Option<bool> {
-    note(&format!("\n{}: {}", change.path.display(), change.reason));
+fn ask(held: &Held, change: &HeldChange, left: usize, for_all: &mut Option<Answer>) -> Answer {
+    note(&format!("\n{} ({})", change.reason, change.path.display()));
     let diff = held.diff(&change.id).unwrap_or_default();
     diff.lines().take(SHOWN_LINES).for_each(|line| note(&format!("  {line}")));
     if diff.lines().count() > SHOWN_LINES {
         note("  …");
     }
+    let (always, key) =
+        if change.may_always_discard { (", always discard here", "a/") } else { ("", "") };
     let all = if left > 1 { format!(" K or D for all {left}.") } else { String::new() };
     loop {
-        match output::ask_for_line(&format!("Keep, discard, or decide later?{all} [k/d/L] ")).trim()
-        {
-            "k" | "keep" | "y" => return Some(true),
-            "d" | "discard" | "n" => return Some(false),
-            all @ ("K" | "D") => return Some(*for_all.insert(all == "K")),
-            "" | "l" | "L" | "later" => return None,
-            _ => {}
-        }
+        // What was typed for the command, or before the question was shown, is no answer.
+        #[cfg(unix)]
+        // SAFETY: it takes no pointer.
+        unsafe {
+            libc::tcflush(libc::STDIN_FILENO, libc::TCIFLUSH)
+        };
+        let line = output::ask_for_line(&format!(
+            "Keep, discard{always}, or decide later?{all} [k/d/{key}L] "
+        ));
+        return match line.trim() {
+            // The terminal has gone, or Ctrl-D was pressed.
+            _ if line.is_empty() => *for_all.insert(Answer::Later),
+            "k" | "keep" => Answer::Keep,
+            "d" | "discard" => Answer::Discard,
+            "a" | "always" if change.may_always_discard => Answer::Always,
+            "K" => *for_all.insert(Answer::Keep),
+            "D" => *for_all.insert(Answer::Discard),
+            "" | "l" | "L" | "later" => Answer::Later,
+            _ => continue,
+        };
     }
 }

@@ -87,8 +87,11 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             let launch = if background { Launch::Background } else { Launch::Serve };
             launch::headless(Paths::of_this_user()?, launch)?
         }
-        Some(Command::Run { command, no_layer }) => {
-            return run::run(Paths::of_this_user()?, &command, no_layer);
+        Some(Command::Run { command, no_layer, sealed, private }) => {
+            let private =
+                private.iter().map(std::path::absolute).collect::<std::io::Result<_>>()?;
+            let wishes = engine::Wishes { no_layer, sealed, private };
+            return run::run(Paths::of_this_user()?, &command, wishes);
         }
         Some(Command::Doctor { privacy: true }) => {
             return privacy::check(Paths::of_this_user()?, Output { json: cli.json });
@@ -123,8 +126,8 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
     let engine = || connect::engine(paths);
     match command {
         Command::Quit => quit(paths, out).await,
-        Command::Incognito { agent, dir, terminal, no_layer } => {
-            let no_layer = no_layer.then_some(true);
+        Command::Incognito { agent, dir, terminal, no_layer, sealed } => {
+            let (no_layer, sealed) = (no_layer.then_some(true), sealed.then_some(true));
             let (dir, terminal, display) = (absolute(dir)?, Some(terminal), Some(display::own()?));
             let space: SpaceId = engine()
                 .await?
@@ -134,6 +137,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
                     from: None,
                     terminal,
                     no_layer,
+                    sealed,
                     display,
                 })
                 .await?;

@@ -49,8 +49,16 @@ async fn perform(shell: &Shell, action: Action) -> Result<()> {
         }
         Action::NewIncognito => {
             let (agent, dir, from, terminal, display) = Default::default();
-            call(Request::WindowIncognito { agent, dir, from, terminal, no_layer: None, display })
-                .await
+            call(Request::WindowIncognito {
+                agent,
+                dir,
+                from,
+                terminal,
+                no_layer: None,
+                sealed: None,
+                display,
+            })
+            .await
         }
     }
 }

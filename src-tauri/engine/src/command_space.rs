@@ -14,6 +14,7 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use crate::api::Engine;
 use crate::seat::{Occupant, Seat, Seated};
 use crate::socket::server;
+use crate::space::layers::Wishes;
 use crate::spaces::{Opening, Setup, Spaces};
 
 pub struct CommandSpace {
@@ -23,14 +24,14 @@ pub struct CommandSpace {
 }
 
 impl CommandSpace {
-    pub async fn open(setup: Setup, command: &[OsString], no_layer: bool) -> Result<Self> {
+    pub async fn open(setup: Setup, command: &[OsString], wishes: Wishes) -> Result<Self> {
         let user = setup.user.clone();
         let no_store = Error::failed("Saved chats are out of reach inside `sennight run`.");
         let spaces = Spaces::new(setup, Err(no_store));
         let loaded = spaces.context.config.load();
         // A profile that we can't read may hold the recipe that this command needs.
         loaded.problem.map_or(Ok(()), |problem| Err(Error::failed(problem)))?;
-        let space = spaces.open_incognito(Opening { no_layer, ..Opening::default() })?;
+        let space = spaces.open_incognito(Opening { wishes, ..Opening::default() })?;
         let socket = spaces.context.paths.run_socket(space.id);
         let (engine, _) = Engine::new(spaces.clone(), Vec::new());
         // A command can run in a folder that has been deleted.
@@ -44,10 +45,6 @@ impl CommandSpace {
                     return Err(error);
                 }
             };
-        prompts_in(command).for_each(|prompt| home::note_prompt(&seated.seat.home, prompt));
-        if let Some(open) = &seated.layer {
-            open.notes.note_named(&open.layer, command.iter().skip(1).map(Into::into));
-        }
         // If the path is too long for a socket, an `ask` in there is refused, and all else works.
         if let Ok(listener) = server::listen(&socket) {
             tokio::spawn(server::serve(engine.clone(), listener));
@@ -62,8 +59,8 @@ impl CommandSpace {
     }
 
     /// The likely cause, should the command fail.
-    pub fn lack_of_room(&self) -> Option<Error> {
-        self.seated.layer.as_ref()?.was_full()
+    pub fn trouble(&self) -> Option<Error> {
+        self.seated.layer.as_ref()?.layer.check().err()
     }
 
     /// Starts the command here, with this process's stdio, terminal and process group.
@@ -86,14 +83,4 @@ impl CommandSpace {
         engine.stopped().await;
         receipts
     }
-}
-
-/// The words that follow an agent's usual option for a prompt. Any other may be the user's data.
-fn prompts_in(command: &[OsString]) -> impl Iterator<Item = &str> {
-    let is_for_a_prompt =
-        |word: &OsString| ["-p", "--print", "--prompt", "exec"].iter().any(|it| word == it);
-    let prompts = command.windows(2).filter(move |pair| is_for_a_prompt(&pair[0]));
-    prompts
-        .filter_map(|pair| pair[1].to_str())
-        .filter(|word| !word.starts_with(['-', '/', '~', '.']))
 }

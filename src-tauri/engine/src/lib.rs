@@ -46,5 +46,6 @@ mod start;
 #[cfg(all(test, unix))]
 mod testing;
 
+pub use changes::Held;
 pub use command_space::CommandSpace;
-pub use home::Held;
+pub use space::layers::Wishes;

@@ -6,38 +6,29 @@
 //! **Invariant:** it names no agent, and changes nothing of the user's without a line on the receipt.
 
 mod backstop;
-mod changes;
 mod credentials;
 mod duty;
-mod edits;
-mod furnished;
 mod hand_back;
-mod held;
 mod manifest;
-mod other;
 mod prepare;
 mod profile;
-mod project;
 mod recipe;
-pub mod settings;
 mod shell;
 mod sources;
 mod unfurnish;
 mod watcher;
 
 pub use backstop::backstop;
-pub use changes::{LayerNotes, WriteThrough, forget_prompts, hold_from_home, note_prompt};
+pub use changes::edits::Keys;
+pub use changes::settings;
 pub use credentials::{Keyring, Renewal, Renewed};
 pub use duty::{Duty, Outcome, Pace, fail_to_save};
-pub use edits::Keys;
 pub use hand_back::hand_back;
-pub use held::Held;
 pub use manifest::{record_session, sessions};
-pub use other::{Checkpoints, Other};
 pub use prepare::{PrivateHome, for_agent, for_command, for_shell, is_covered, no_recipe};
-pub use profile::Profile;
+pub use profile::{Profile, is_a_shell, program_of};
 pub use recipe::{
-    Builder, Layered, Plan, Recipe, Share, Strays, TEMP, project_folders, project_roots, seats_temp,
+    Builder, Layered, Plan, Recipe, Share, Strays, TEMP, project_folders, project_roots,
 };
 pub use shell::leave_outer_space;
 pub use sources::Sources;

@@ -8,7 +8,7 @@ use os::environment::Environment;
 
 use crate::credentials::Renewal;
 use crate::hand_back::hand_back;
-use crate::profile::{Profile, program_name};
+use crate::profile::{Profile, program_name, program_of};
 use crate::recipe::{Builder, Plan, Recipe};
 use crate::shell::{self, in_layer, stand_ins};
 use crate::sources::Sources;
@@ -117,7 +117,7 @@ fn start<'a>(plan: &'a Plan, chat: Option<&'a Profile>) -> Result<Builder<'a>> {
     shell::leave_outer_space(&mut user);
     let mut builder = Builder::new(plan, chat, user)?;
     if plan.incognito || plan.layer.is_some() {
-        builder.apply_others()?;
+        builder.apply_table();
     }
     Ok(builder)
 }
@@ -126,19 +126,20 @@ fn finish(mut builder: Builder) -> Result<PrivateHome> {
     in_layer::keep_package_stores(&mut builder);
     stand_ins::write(&mut builder)?;
     builder.finish()?;
-    let Builder { plan, env, notice, manifest, sources, furnished, .. } = builder;
+    let Builder { plan, env, notice, manifest, sources, notes, .. } = builder;
     let watcher =
         Watcher::start(plan.recipes, plan.home, manifest).context("Could not watch the sign-in")?;
-    let (notices, started) = (Vec::from_iter(notice), furnished.started);
+    let (notices, started) = (Vec::from_iter(notice), notes.started);
     Ok(PrivateHome { env, renewal: None, notices, sources, started, _watcher: watcher })
 }
 
 /// Whether a recipe covers the program that `command` starts.
 pub fn is_covered(recipes: &[&Recipe], profiles: &[Profile], command: &[OsString]) -> bool {
-    stand_ins::programs_in(command).any(|name| {
-        recipes.iter().any(|recipe| recipe.programs.contains(&name.as_str()))
-            || profiles.iter().any(|profile| profile.has_recipe() && profile.program() == name)
-    })
+    let name = program_of(command);
+    recipes.iter().any(|recipe| recipe.programs.contains(&name.as_str()))
+        || profiles
+            .iter()
+            .any(|it| it.has_recipe() && (it.program() == name || it.is_started_by(command)))
 }
 
 /// What a profile adds to a built-in recipe is for its own command alone.

@@ -1,9 +1,11 @@
 //! One `[agents.…]` table of config.toml.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::Path;
 
 use os::System;
+use os::environment::Environment;
 use serde::Deserialize;
 
 /// How to start one agent, and how to keep its records in a private home.
@@ -39,6 +41,16 @@ impl Profile {
         self.home_env.as_deref().filter(|variable| !is_general(variable))
     }
 
+    /// Whether `command` is its own, as when that is `node agent.js`.
+    pub(crate) fn is_started_by(&self, command: &[OsString]) -> bool {
+        !self.command.is_empty()
+            && self
+                .command
+                .iter()
+                .map(OsString::from)
+                .eq(command.iter().take(self.command.len()).cloned())
+    }
+
     pub(crate) fn program(&self) -> String {
         self.command.first().map_or_else(|| self.name.clone(), program_name)
     }
@@ -48,6 +60,26 @@ impl Profile {
 pub fn is_general(variable: &str) -> bool {
     ["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"].contains(&variable)
         || variable.starts_with("XDG_")
+}
+
+/// The name of the program that `command` starts, past `env`, `npx` and their like.
+pub fn program_of(command: &[OsString]) -> String {
+    const RUNNERS: [&str; 6] = ["bunx", "env", "node", "nohup", "npx", "uvx"];
+    let mut words = command.iter().map(|word| word.to_string_lossy());
+    while let Some(word) = words.next() {
+        let name = program_name(&*word);
+        if ["-u", "--unset"].contains(&&*word) {
+            words.next();
+        } else if !word.starts_with('-') && !word.contains('=') && !RUNNERS.contains(&&*name) {
+            return name;
+        }
+    }
+    command.first().map(program_name).unwrap_or_default()
+}
+
+pub fn is_a_shell(program: &str, user: &Environment) -> bool {
+    ["bash", "dash", "fish", "ksh", "nu", "pwsh", "sh", "tcsh", "zsh"].contains(&program)
+        || user.get("SHELL").is_some_and(|shell| program_name(shell) == program)
 }
 
 /// `tool`, from `/bin/tool`, `tool.exe` or `@scope/tool@1.2`.

@@ -4,18 +4,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use model::{Error, Result};
+use os::environment::Environment;
 use os::processes::Mark;
 
-use crate::{Granted, Inside, Plan, Upper};
+use crate::{Exposed, Granted, Inside, Mount, Plan, Upper};
 
 pub enum Layer {}
 
 impl Layer {
-    pub fn build(program: &Path, at: &Path, plan: Plan) -> Result<Granted<Self>> {
-        Ok(Err(probe(program, at, plan).unwrap_err()))
+    pub fn build(program: &Path, at: &Path, user: &Environment) -> Result<Granted<Self>> {
+        Ok(Err(probe(program, at, user).unwrap_err()))
     }
 
-    pub fn make_real(&self, _: &Path) -> Result<()> {
+    pub fn mount(&self, _: Vec<(PathBuf, Mount)>) -> Result<Vec<Exposed>> {
         match *self {}
     }
 
@@ -43,12 +44,12 @@ impl Layer {
         match *self {}
     }
 
-    pub fn check_room(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         match *self {}
     }
 }
 
-pub fn probe(_: &Path, _: &Path, _: Plan) -> Result<()> {
+pub fn probe(_: &Path, _: &Path, _: &Environment) -> Result<()> {
     Err(Error::failed("only Linux has one"))
 }
 

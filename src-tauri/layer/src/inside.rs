@@ -8,6 +8,12 @@ use os::files;
 pub const SIDE: &str = "real/root";
 /// A link to Sennight's own program.
 pub const PROGRAM: &str = "sennight";
+const SEALED: &str = "sealed";
+
+/// Where in a space's folder a layer's RAM is mounted. A space can have one of each kind.
+pub fn folder_in(space: &Path, is_sealed: bool) -> PathBuf {
+    space.join(if is_sealed { SEALED } else { "layer" })
+}
 
 /// Where the layer's RAM is mounted. Seen from outside, that folder is empty.
 #[derive(Debug, Clone)]
@@ -26,6 +32,10 @@ impl Inside {
 
     /// The space's own folder, which is real.
     pub fn space(&self) -> &Path {
-        files::parent(files::parent(&self.0))
+        files::parent(&self.0)
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        self.0.ends_with(SEALED)
     }
 }

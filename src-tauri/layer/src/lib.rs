@@ -1,24 +1,26 @@
-//! The layer: a user and mount namespace in which the user's hidden and temporary folders are
-//! overlays in RAM. Linux alone has one.
+//! The layer: a user and mount namespace in which chosen folders are overlays in RAM. Linux alone
+//! has one.
 //!
 //! A [`Plan`] says which folders those are. A **keeper** process mounts them and keeps them alive,
-//! a [`Layer`] starts programs inside, and an [`Upper`] reads what they changed.
+//! a [`Layer`] starts programs inside, and an [`Upper`] leads to what they changed.
 //!
-//! **Invariant:** it writes nothing to a disk, not even a mount point, and judges no change.
+//! **Invariant:** it writes nothing to a disk, and judges no change.
 
 #![cfg_attr(test, allow(clippy::disallowed_methods))]
 
 mod inside;
 mod plan;
+mod sealed;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "absent.rs")]
 mod system;
-mod upper;
+pub mod upper;
 
-pub use inside::Inside;
-pub use plan::{Plan, temp_folders};
+pub use inside::{Inside, folder_in};
+pub use plan::{Exposed, Mount, Plan};
+pub use sealed::{sealed_folders, sockets};
 pub use system::{Layer, enclosing, end_keeper, find, keep, probe};
-pub use upper::{Change, State, Upper};
+pub use upper::Upper;
 
 /// The hidden subcommand that calls [`keep`].
 pub const COMMAND: &str = "layer";

@@ -64,6 +64,9 @@ data! {
         /// How many changes are held.
         #[serde(default)]
         pub held: usize,
+        /// The caller's incognito window keeps all but the project private.
+        #[serde(default)]
+        pub sealed: bool,
         /// Why the caller's incognito window has no layer, or else why the latest space had none.
         #[serde(default)]
         pub layer_problem: Option<String>,

@@ -37,8 +37,12 @@ data! {
         pub id: String,
         /// Where it would be kept.
         pub path: PathBuf,
+        /// The question in plain words, such as "Installed pgpeek, 412 files".
         pub reason: String,
         pub space: String,
+        /// Otherwise it waits in RAM, until logout.
+        pub on_disk: bool,
+        pub may_always_discard: bool,
     }
 
     /// What a person is about to close.

@@ -139,7 +139,10 @@ methods! {
     HeldDiff { id: String } -> String;
     /// Overwrites nothing newer: the held version is then saved beside it.
     HeldKeep { ids: Vec<String> } -> Receipt;
-    HeldDiscard { ids: Vec<String> } -> Receipt;
+    /// With `always`, later changes at their paths are discarded unasked.
+    HeldDiscard { ids: Vec<String>, always: Option<bool> } -> Receipt;
+    /// How many went with the RAM at a logout. For a caller that tells a person: each is counted once.
+    HeldLost {} -> usize;
     /// Deletes a file that a receipt lists as `left`.
     DeleteLeft { path: PathBuf } -> Receipt;
     /// Has an incognito space's receipt say where a chat of it was exported to.
@@ -212,6 +215,7 @@ methods! {
         from: Option<String>,
         terminal: Option<bool>,
         no_layer: Option<bool>,
+        sealed: Option<bool>,
         display: Option<BTreeMap<String, String>>
     } -> SpaceId;
     /// Desktop only: what closing would destroy, or null if there is no need to ask.

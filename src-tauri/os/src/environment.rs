@@ -9,6 +9,14 @@ pub const SPACE_VAR: &str = "SENNIGHT_SPACE";
 /// Holds, as JSON, the values that a space's redirects replaced.
 const OUTER_VAR: &str = "SENNIGHT_OUTER";
 
+/// The folders that all programs share, by their variables, with their places in the home folder.
+pub const COMMON_FOLDERS: [(&str, &str); 4] = [
+    ("XDG_CACHE_HOME", ".cache"),
+    ("XDG_CONFIG_HOME", ".config"),
+    ("XDG_DATA_HOME", ".local/share"),
+    ("XDG_STATE_HOME", ".local/state"),
+];
+
 /// What a desktop session sets before any shell has run. A last `*` stands for any ending.
 const SESSION_VARS: [&str; 22] = [
     "HOME",
@@ -115,6 +123,11 @@ impl Environment {
     /// The folder that `name` points at, or else `default` under the home folder.
     pub fn folder(&self, name: &str, default: &str) -> PathBuf {
         self.get(name).map_or_else(|| self.home().join(default), |path| self.expand(path))
+    }
+
+    pub fn temp_folder(&self) -> PathBuf {
+        let usual = || if cfg!(unix) { "/tmp".into() } else { std::env::temp_dir() };
+        self.get("TMPDIR").map_or_else(usual, PathBuf::from)
     }
 
     pub fn search_path(&self) -> Vec<PathBuf> {

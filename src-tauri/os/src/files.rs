@@ -1,6 +1,7 @@
 //! Looks at files, and changes none.
 
 use std::fs::{File, Metadata, TryLockError};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -29,7 +30,7 @@ pub fn is_hidden(path: &Path) -> bool {
 }
 
 /// With every link resolved, and spelled as other programs spell it.
-pub fn real(path: &Path) -> std::io::Result<PathBuf> {
+pub fn real(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().map(plain)
 }
 
@@ -51,6 +52,67 @@ pub fn resolved(path: &Path) -> PathBuf {
         Some((folder, name)) => resolved(folder).join(name),
         None => path.to_owned(),
     })
+}
+
+/// Joins without asking the file system what `..` means, since the folder may not exist.
+pub fn join(folder: &Path, path: &Path) -> PathBuf {
+    let mut joined = folder.to_owned();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(joined.pop()),
+            Component::CurDir => {}
+            part => joined.push(part),
+        }
+    }
+    joined
+}
+
+/// What is at `path` itself. Only a plain "not there" is `None`.
+pub fn look(path: &Path) -> io::Result<Option<Metadata>> {
+    match fs_err::symlink_metadata(path) {
+        Err(it) if [ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&it.kind()) => Ok(None),
+        found => found.map(Some),
+    }
+}
+
+/// Who may use it. Windows has no modes, so there all are alike.
+pub fn mode(found: &Metadata) -> u32 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::mode(found) & 0o7777;
+    #[cfg(windows)]
+    return if found.is_dir() { 0o700 } else { 0o600 };
+}
+
+/// Whether it is this user's.
+pub fn is_own(path: &Path) -> bool {
+    #[cfg(unix)]
+    return rustix::fs::stat(path).is_ok_and(|it| it.st_uid == rustix::process::geteuid().as_raw());
+    #[cfg(windows)]
+    return path.exists();
+}
+
+/// Of two entries of one kind: files with the same bytes, links with the same target, or folders.
+pub fn are_equal(a: &Path, b: &Path) -> io::Result<bool> {
+    let (first, second) = (fs_err::symlink_metadata(a)?, fs_err::symlink_metadata(b)?);
+    if first.is_symlink() {
+        return Ok(a.read_link()? == b.read_link()?);
+    }
+    let open = fs_err::File::open;
+    Ok(first.is_dir() || first.len() == second.len() && have_same_bytes(open(a)?, open(b)?)?)
+}
+
+pub fn have_same_bytes(a: impl Read, b: impl Read) -> io::Result<bool> {
+    let (mut a, mut b) =
+        (BufReader::with_capacity(1 << 16, a), BufReader::with_capacity(1 << 16, b));
+    loop {
+        let (first, second) = (a.fill_buf()?, b.fill_buf()?);
+        let length = first.len().min(second.len());
+        if length == 0 || first[..length] != second[..length] {
+            return Ok(first.is_empty() && second.is_empty());
+        }
+        a.consume(length);
+        b.consume(length);
+    }
 }
 
 /// An absolute path, as if `root` were the top of the file system.

@@ -133,14 +133,14 @@ pub fn is_in_ram(_folder: &Path) -> bool {
 }
 
 #[cfg(target_os = "linux")]
-fn shared_runtime() -> PathBuf {
+pub fn shared_runtime() -> PathBuf {
     format!("/dev/shm/sennight-{}", rustix::process::geteuid().as_raw()).into()
 }
 
 /// The per-user cache folder beside `$TMPDIR`. Time Machine leaves out both, but the system deletes
 /// what has been in `$TMPDIR` for three days, a lock or an open space's files too. See confstr(3).
 #[cfg(target_os = "macos")]
-fn shared_runtime() -> PathBuf {
+pub fn shared_runtime() -> PathBuf {
     let mut path = [0_u8; libc::PATH_MAX as usize];
     // SAFETY: it writes no more than the length that it is given.
     unsafe { libc::confstr(libc::_CS_DARWIN_USER_CACHE_DIR, path.as_mut_ptr().cast(), path.len()) };
@@ -150,7 +150,7 @@ fn shared_runtime() -> PathBuf {
 
 /// The per-user temporary folder, which backup and search leave out.
 #[cfg(windows)]
-fn shared_runtime() -> PathBuf {
+pub fn shared_runtime() -> PathBuf {
     std::env::temp_dir().join("sennight")
 }
 

@@ -1,4 +1,4 @@
-//! The layer, against a program that no recipe knows.
+//! A sealed layer, against a program that the table doesn't know.
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
@@ -22,7 +22,7 @@ done | grep -c "$0"; cat"#;
 /// `sennight` is this program. The user's own folders are only mounted, never written to.
 pub fn check_layer(user: &Environment, sennight: &Path, ram: &Path) -> Finding {
     let mut finding = Finding::new("layer", Mode::Print, Verdict::Unavailable);
-    match layer::probe(sennight, ram, layer::Plan::new(user, &agents::folders(user))) {
+    match layer::probe(sennight, ram, user) {
         Ok(()) => {
             let tried = try_it(user, sennight, &mut finding);
             finding.conclude(tried)
@@ -36,7 +36,7 @@ fn try_it(user: &Environment, sennight: &Path, finding: &mut Finding) -> Result<
     let mut command = Command::new(sennight);
     command.env_clear().envs(stage.furnish(user, &Rehearsal::USUAL, "")?.iter());
     command
-        .args(["run", "--", "/bin/sh", "-c", SCRIPT, &canary])
+        .args(["run", "--sealed", "--", "/bin/sh", "-c", SCRIPT, &canary])
         .arg(stage.disk.path().join("tmp"));
     command.current_dir(stage.project()).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut child = command.stderr(Stdio::null()).spawn()?;
@@ -46,9 +46,8 @@ fn try_it(user: &Environment, sennight: &Path, finding: &mut Finding) -> Result<
     let markers = BTreeSet::from([canary]);
     let mut escaped = BTreeSet::from_iter(scan::holding(stage.disk.path(), &markers));
     child.wait()?;
-    escaped.extend(
-        [&stage.disk, &stage.memory].iter().flat_map(|root| scan::holding(root.path(), &markers)),
-    );
+    // In RAM, they wait for an answer.
+    escaped.extend(scan::holding(stage.disk.path(), &markers));
     finding.escaped = escaped.iter().map(|path| stage.label(path)).collect();
     if finding.contained == 0 {
         Err(Error::failed("The test program wrote nothing."))

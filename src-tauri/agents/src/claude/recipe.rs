@@ -65,46 +65,6 @@ pub const RECIPE: Recipe = Recipe {
         ("plugins/marketplaces", Link),
         ("plugins/synced", Link),
     ],
-    records: &[
-        ".credentials.json",
-        "backups",
-        "debug",
-        "file-history",
-        "paste-cache",
-        "plans",
-        "projects",
-        "session-env",
-        "sessions",
-        "shell-snapshots",
-        "tasks",
-        "telemetry",
-        "todos",
-    ],
-    yours: &[
-        "CLAUDE.md",
-        "agents",
-        "commands",
-        "hooks",
-        "keybindings.json",
-        "output-styles",
-        "plugins/cache",
-        "plugins/installed_plugins.json",
-        "plugins/known_marketplaces.json",
-        "plugins/marketplaces",
-        "rules",
-        "skills",
-        "themes",
-        "workflows",
-    ],
-    churn: |user| {
-        let (folder, state) = (RECIPE.real_folder(user), state_folder(user).join(STATE));
-        // It fetches this one by itself.
-        let own = ["plugins/marketplaces/claude-plugins-official", "plugins/synced", "ide"];
-        own.map(|name| folder.join(name))
-            .into_iter()
-            .chain([state.with_added_extension("backup")])
-            .collect()
-    },
     caches: &["claude/backups", "claude/telemetry"],
     renewed: Some(Renewed { file: ".credentials.json", expires_ms }),
     account_id: Some("accountUuid"),
@@ -170,6 +130,7 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     }
     if let Some((variable, _)) = cache(System::THIS) {
         builder.move_for(RECIPE.programs, variable, builder.home.join("cache"));
+        builder.notes.add_temporary("cache".as_ref());
     }
     if builder.chat.is_none() {
         let mut projects = Projects::start(&builder.home, &builder.user, real)?;
@@ -219,13 +180,13 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
         let cache = builder.user.folder(variable, default);
         settings::set(&mut value, &["env", variable], json!(cache.to_string_lossy()));
     }
-    // It would register a URL handler at each start, which a layer would hold as the user's work.
-    if builder.plan.layer.is_some() {
+    // It would register a URL handler at each start, which a sealed layer would ask about.
+    if builder.plan.layer.is_some_and(|layer| layer.is_sealed) {
         settings::set(&mut value, &["disableDeepLinkRegistration"], json!("disable"));
     }
     anchor_paths(&mut value, real);
     exclude_originals(&mut value, real, twin);
-    builder.watch_settings(&file, &twin.join(SETTINGS), &value, Keys::all_but(&PASSING));
+    builder.notes.add_settings(&twin.join(SETTINGS), &file, &value, Keys::all_but(&PASSING));
     builder.write_settings(&file, &twin.join(SETTINGS), &value, &[])
 }
 

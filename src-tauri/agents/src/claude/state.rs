@@ -31,7 +31,7 @@ pub fn copy(builder: &mut Builder, real: &Path, private: &Path) -> Result<()> {
         settings::set(&mut state, &["projects", &scratch, "hasTrustDialogAccepted"], json!(true));
     }
     let servers = Keys::only(&["/mcpServers", "/projects/*/mcpServers"]);
-    builder.watch_settings(real, private, &state, servers);
+    builder.notes.add_settings(private, real, &state, servers);
     builder.write_settings(real, private, &state, &SIGN_IN)
 }
 

@@ -52,7 +52,7 @@ pub const RECIPE: Recipe = Recipe {
         ("prompts", Share::TREE),
         ("agents", Share::TREE),
         ("themes", Share::TREE),
-        // It writes its own skills among them, which a layer would take for the user's work.
+        // It writes its own skills among them.
         ("skills", Share::COPIED_SKILLS),
         ("hooks", Link),
         (INSTALLED, Link),
@@ -68,25 +68,6 @@ pub const RECIPE: Recipe = Recipe {
         (".sandbox-secrets", Link),
         (".sandbox-bin", Link),
         ("cap_sid", Share::FILE),
-    ],
-    records: &[
-        "archived_sessions",
-        "memories",
-        "secrets",
-        "sessions",
-        "shell_snapshots",
-        "worktrees",
-    ],
-    yours: &[
-        "AGENTS.md",
-        "AGENTS.override.md",
-        "agents",
-        "hooks",
-        "hooks.json",
-        "plugins/cache",
-        "prompts",
-        "skills",
-        "themes",
     ],
     remade: &[".system"],
     caches: &["codex/skills/.system"],
@@ -144,6 +125,9 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
                 Ok(profile) => config::private_copy(profile, &builder.user, real, twin).to_string(),
                 Err(why) => why.message,
             };
+            let (value, keys) =
+                (toml_edit::de::from_str(&text).unwrap_or_default(), Keys::all_but(&PASSING));
+            builder.notes.add_settings(&twin.join(&name), &real.join(&name), &value, keys);
             builder.write_shared(&twin.join(name), &text)?;
         }
     }
@@ -167,6 +151,11 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
         safety::keep_to_the_users_rules(builder, real, &mut copy);
     }
     let value = toml_edit::de::from_document(copy.clone())?;
-    builder.watch_settings(&real.join(CONFIG), &twin.join(CONFIG), &value, Keys::all_but(&PASSING));
+    builder.notes.add_settings(
+        &twin.join(CONFIG),
+        &real.join(CONFIG),
+        &value,
+        Keys::all_but(&PASSING),
+    );
     builder.write_shared(&twin.join(CONFIG), &copy.to_string())
 }

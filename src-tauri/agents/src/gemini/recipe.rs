@@ -55,16 +55,6 @@ pub const RECIPE: Recipe = Recipe {
         ("bin", Link),
         ("tmp/bin", Link),
     ],
-    records: &["history", "projects.json"],
-    yours: &[
-        "GEMINI.md",
-        "agents",
-        "commands",
-        "extensions",
-        "keybindings.json",
-        "mcp-server-enablement.json",
-        "skills",
-    ],
     escapes: &[
         "GEMINI_CLI_ACTIVITY_LOG_TARGET",
         "GEMINI_CONTEXT_TRACE_DIR",
@@ -178,6 +168,6 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
         value["ui"]["theme"] = json!(private.to_string_lossy());
     }
     let passing = Keys::all_but(&["/security/auth", "/ide/hasSeenNudge"]);
-    builder.watch_settings(&file, &twin.join(SETTINGS), &value, passing);
+    builder.notes.add_settings(&twin.join(SETTINGS), &file, &value, passing);
     builder.write_settings(&file, &twin.join(SETTINGS), &value, &["/security/auth/selectedType"])
 }

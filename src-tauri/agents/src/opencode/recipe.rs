@@ -36,7 +36,6 @@ pub const RECIPE: Recipe = Recipe {
     // It unpacks its native libraries at each start.
     caches: &["tmp/.bun-*"],
     renewed: Some(Renewed { file: "auth.json", expires_ms }),
-    churn: |user| PACKAGE_FILES.map(|name| config_folder(user).join(name)).into(),
     escapes: &[DATABASE],
     markers: &["OPENCODE", "OPENCODE_PID"],
     furnish,
@@ -60,6 +59,9 @@ fn expires_ms(providers: &Value) -> Option<i64> {
 fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     let (state, private_state) = (state_folder(&builder.user), builder.home.join("state"));
     builder.move_for(RECIPE.programs, STATE, &private_state);
+    builder.notes.stand_for(&private_state, &state);
+    // Its terminal library's cache.
+    builder.notes.add_temporary(&twin.with_file_name("opentui"));
     for name in PREFERENCES {
         builder.copy(&state.join(name), &private_state.join(name), 0)?;
     }
@@ -99,16 +101,15 @@ fn furnish_config(builder: &mut Builder) -> Result<()> {
     if let Some(own) = builder.user.get(CONFIG).map(PathBuf::from) {
         for name in files::names(&own) {
             builder.copy(&own.join(&name), &twin.join(&name), 4)?;
-            if name != "plugins" && !PACKAGE_FILES.iter().any(|file| name == *file) {
-                builder.watch(&own.join(&name), &twin.join(&name));
-            }
         }
+        builder.notes.stand_for(&twin, &own);
     } else {
         let (real, private) =
             (config_folder(&builder.user).join("AGENTS.md"), twin.join("AGENTS.md"));
         builder.copy_whole(&real, &private)?;
-        builder.watch(&real, &private);
+        builder.notes.stand_for(&twin, files::parent(&real));
     }
+    PACKAGE_FILES.iter().for_each(|name| builder.notes.pass_over(&twin.join(name)));
     if !twin.join("node_modules").exists() {
         builder.home.create_folder(twin.join("node_modules"))?;
         builder.home.write(twin.join("package-lock.json"), LOCK)?;

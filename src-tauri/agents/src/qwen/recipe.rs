@@ -53,17 +53,6 @@ pub const RECIPE: Recipe = Recipe {
         // The version that it has updated itself to.
         ("updates", Link),
     ],
-    records: &["debug", "file-history", "plans", "projects", "sessions", "todos", "usage"],
-    yours: &[
-        "QWEN.md",
-        "agents",
-        "commands",
-        "extensions",
-        "output-styles",
-        "rules",
-        "skills",
-        "workflows",
-    ],
     escapes: &[RUNTIME, MEMORY, TELEMETRY],
     markers: &["QWEN_CODE", "QWEN_CODE_NO_RELAUNCH", "QWEN_CODE_SESSION_ID"],
     settings: Some(SETTINGS),
@@ -153,7 +142,7 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
         &["/$version", "/permissions/allow", "/ide", "/ui/feedbackLastShownTimestamp"],
     ]
     .concat();
-    builder.watch_settings(&file, &twin.join(SETTINGS), &own, Keys::all_but(&passing));
+    builder.notes.add_settings(&twin.join(SETTINGS), &file, &own, Keys::all_but(&passing));
     builder.write_settings(&file, &twin.join(SETTINGS), &own, &handed_back)
 }
 

@@ -5,30 +5,40 @@
 mod relay;
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, IsTerminal};
 use std::process::ExitCode;
 
-use engine::{CommandSpace, Held};
+use engine::{CommandSpace, Held, Wishes};
 use model::Result;
 use os::paths::Paths;
 
 use super::output::{note, report};
 use crate::host;
 
-pub fn run(paths: Paths, command: &[OsString], no_layer: bool) -> Result<ExitCode> {
+pub fn run(paths: Paths, command: &[OsString], wishes: Wishes) -> Result<ExitCode> {
     let runtime = host::runtime()?;
     let mut relay = runtime.block_on(async { relay::Relay::new() })?;
-    let held = Held::under(&paths.ram());
-    let space = runtime.block_on(CommandSpace::open(host::setup(paths)?, command, no_layer))?;
+    let (held, settings) = (Held::new(&paths), paths.config_file());
+    let space = runtime.block_on(CommandSpace::open(host::setup(paths)?, command, wishes))?;
+    let is_watched = std::io::stderr().is_terminal();
+    if is_watched {
+        crate::held::tell_of_lost(held.take_lost());
+        note(
+            "sennight: This run is incognito. Its chat is deleted from this computer when it ends.",
+        );
+    }
     space.notices().iter().for_each(|notice| note(&format!("sennight: {notice}")));
     let ended = space.spawn().map(|child| relay.wait(child));
-    space.lack_of_room().inspect(|full| note(&format!("sennight: {full}")));
+    space.trouble().inspect(|cause| note(&format!("sennight: {cause}")));
     let mut receipts = runtime.block_on(space.close());
     runtime.shutdown_background();
     if relay.let_go() {
-        receipts.iter_mut().for_each(|receipt| crate::held::review(&held, receipt));
+        receipts.iter_mut().for_each(|receipt| crate::held::review(&held, &settings, receipt));
     }
     let purged = report(&receipts);
+    if is_watched && receipts.iter().all(|receipt| receipt.failed.is_empty()) {
+        note("sennight: This run's chat has been deleted, so it can't be resumed.");
+    }
     match ended {
         Ok(Ok(status)) if status.success() => Ok(purged),
         Ok(status) => Ok(relay::pass_on(status?)),

@@ -33,6 +33,7 @@ fn needs(request: &Request) -> Needs {
         | Q::ExpiryNews {}
         | Q::AgentOffers {}
         | Q::HeldList {}
+        | Q::HeldLost {}
         | Q::HeldDiff { .. }
         | Q::HeldKeep { .. }
         | Q::HeldDiscard { .. }

@@ -8,6 +8,7 @@ use tokio::task::spawn_blocking;
 
 use super::{Client, settings};
 use crate::retention::Pace;
+use crate::space::layers::Wishes;
 use crate::spaces::NewChat;
 use crate::terminal::OpenTerminal;
 use crate::{chat, onboarding};
@@ -158,8 +159,13 @@ impl Client {
             }
             Q::HeldList {} => self.with_held(|held| Ok(held.list())).await.map(R::HeldList),
             Q::HeldDiff { id } => self.with_held(move |held| held.diff(&id)).await.map(R::HeldDiff),
-            Q::HeldKeep { ids } => self.settle_held(ids, true).await.map(R::HeldKeep),
-            Q::HeldDiscard { ids } => self.settle_held(ids, false).await.map(R::HeldDiscard),
+            Q::HeldKeep { ids } => {
+                self.with_held(move |held| held.keep_all(&ids)).await.map(R::HeldKeep)
+            }
+            Q::HeldDiscard { ids, always } => {
+                self.discard_held(ids, always == Some(true)).await.map(R::HeldDiscard)
+            }
+            Q::HeldLost {} => self.with_held(|held| Ok(held.take_lost())).await.map(R::HeldLost),
             Q::DeleteLeft { path } => self.delete_left(&path).await.map(R::DeleteLeft),
             Q::ChatExported { chat, path } => {
                 self.chat(chat)?.space.note_kept(&path, "a chat was exported to it");
@@ -256,13 +262,14 @@ impl Client {
             Q::WindowOpen { id, dir, display } => {
                 self.open_chat(id, dir, display).await.map(R::WindowOpen)
             }
-            Q::WindowIncognito { agent, dir, from, terminal, no_layer, display } => {
+            Q::WindowIncognito { agent, dir, from, terminal, no_layer, sealed, display } => {
+                let (no_layer, sealed) = (no_layer == Some(true), sealed == Some(true));
                 let first = NewChat { agent, dir, ..NewChat::default() };
                 self.open_incognito(
                     first,
                     from,
                     terminal == Some(true),
-                    no_layer == Some(true),
+                    Wishes { no_layer, sealed, ..Wishes::default() },
                     display,
                 )
                 .await
@@ -292,6 +299,7 @@ impl Client {
             store_problem: spaces.store().err().map(|error| error.message),
             unfinished: unfinished.collect(),
             held: if self.may_reach(None) { spaces.held().list().len() } else { 0 },
+            sealed: self.window_space().is_some_and(|id| spaces.stewards.layers.wishes(id).sealed),
             layer_problem: spaces
                 .stewards
                 .layers

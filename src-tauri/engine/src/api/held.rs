@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use home::Held;
+use changes::Held;
 use model::{Error, Receipt, Result};
 use tokio::task::spawn_blocking;
 
@@ -17,8 +17,15 @@ impl Client {
         spawn_blocking(move || work(&held)).await?
     }
 
-    pub(super) async fn settle_held(&self, ids: Vec<String>, keep: bool) -> Result<Receipt> {
-        self.with_held(move |held| held.settle(&ids, keep)).await
+    pub(super) async fn discard_held(&self, ids: Vec<String>, always: bool) -> Result<Receipt> {
+        let context = self.spaces().context.clone();
+        self.with_held(move |held| {
+            if always {
+                context.config.always_discard(held, &ids)?;
+            }
+            held.discard_all(&ids)
+        })
+        .await
     }
 
     /// Only what a receipt has listed, so that this is no way to delete any file.

@@ -8,6 +8,7 @@ use tokio::sync::oneshot;
 
 use super::Client;
 use crate::space::Space;
+use crate::space::layers::Wishes;
 use crate::spaces::{NewChat, Opening, Source};
 use crate::store::no_such_chat;
 
@@ -77,7 +78,7 @@ impl Client {
         mut first: NewChat,
         from: Option<String>,
         terminal: bool,
-        no_layer: bool,
+        wishes: Wishes,
         display: Option<Display>,
     ) -> Result<SpaceId> {
         let spaces = self.spaces();
@@ -86,12 +87,7 @@ impl Client {
         let folder =
             first.dir.as_ref().map(|dir| spaces.chosen_folder(&nowhere, dir)).transpose()?;
         let space = spaces
-            .open_incognito(Opening {
-                has_window: true,
-                folder,
-                caller: self.variables(),
-                no_layer,
-            })?
+            .open_incognito(Opening { has_window: true, folder, caller: self.variables(), wishes })?
             .id;
         first.space = Some(space);
         let window = self.request(Window::Incognito(space), display);

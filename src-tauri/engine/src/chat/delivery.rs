@@ -31,9 +31,6 @@ impl Conversation {
         knows: &mut Knows,
     ) -> Result<String> {
         let mut blocks = prompt.blocks(&self.home, agent.accepts_images())?;
-        if self.space.incognito || self.state.lock().layer.strong_count() > 0 {
-            home::note_prompt(&self.home, &prompt.text);
-        }
         let is_command = self.is_command(agent, prompt, *knows).await;
         if prompt.command().is_some() && !is_command && agent.quirks().unlisted_commands.is_some() {
             blocks.insert(0, prompt::not_a_command());

@@ -58,7 +58,7 @@ impl Conversation {
         self.retire(state);
         self.save_new_entries(state);
         let Err(mut error) = served else { return };
-        let in_layer = || state.layer.upgrade()?.was_full();
+        let in_layer = || state.layer.upgrade()?.layer.check().err();
         if let Some(full) = self.space.check_room().err().or_else(in_layer)
             && full != error
         {

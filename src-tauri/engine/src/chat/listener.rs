@@ -63,9 +63,6 @@ impl Conversation {
                 let (index, mut tool) = held_tool(state, &change.id());
                 change.apply(&mut tool);
                 number_lines(&mut tool);
-                if let Some(open) = state.layer.upgrade() {
-                    open.notes.note_named(&open.layer, tool.edited().map(Into::into));
-                }
                 // With no title, this is news of a call from a turn that has been put away.
                 if index < state.transcript.len() || !tool.title.is_empty() {
                     self.put(state, index, Entry::Tool(tool));

@@ -128,6 +128,18 @@ impl ConfigFile {
         })
     }
 
+    /// Has changes at the paths of these held ones be discarded unasked from now on.
+    pub fn always_discard(&self, held: &changes::Held, ids: &[String]) -> Result<()> {
+        let tops: Vec<_> = ids.iter().map(|id| held.tops_of(id)).collect::<Result<_>>()?;
+        self.edit(|document| {
+            let list = document.entry("always_discard").or_insert(value(toml_edit::Array::new()));
+            if let Some(list) = list.as_array_mut() {
+                list.extend(tops.iter().flatten().filter_map(|top| top.to_str()));
+            }
+            Ok(())
+        })
+    }
+
     pub fn remove_agent(&self, name: &str) -> Result<()> {
         self.edit(|document| {
             let agents = document.get_mut("agents").and_then(Item::as_table_like_mut);

@@ -3,6 +3,7 @@
 mod file;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 pub use file::ConfigFile;
 pub use home::Profile;
@@ -15,6 +16,10 @@ pub struct Config {
     pub quick_shortcut: String,
     pub incognito_shortcut: String,
     pub stay_on_top: bool,
+    /// More folders to make private, whose changes are records.
+    pub private: Vec<PathBuf>,
+    /// Paths whose changes are records wherever they are private already.
+    pub always_discard: Vec<PathBuf>,
     pub agents: BTreeMap<String, Profile>,
 }
 
@@ -25,6 +30,8 @@ impl Default for Config {
             quick_shortcut: "Ctrl+Alt+Space".to_owned(),
             incognito_shortcut: "Ctrl+Alt+Shift+Space".to_owned(),
             stay_on_top: false,
+            private: Vec::new(),
+            always_discard: Vec::new(),
             agents: BTreeMap::new(),
         }
     }
@@ -39,6 +46,17 @@ impl Config {
         };
         let document = toml_edit::Document::parse(text).map_err(|e| at(e.span(), e.message()))?;
         let config: Self = toml_edit::de::from_str(text).map_err(|e| at(e.span(), e.message()))?;
+        for (key, paths) in
+            [("private", &config.private), ("always_discard", &config.always_discard)]
+        {
+            if let Some(path) =
+                paths.iter().find(|path| !path.is_absolute() && !path.starts_with("~"))
+            {
+                let message =
+                    format!("\"{}\" is not a full path, such as \"~/.tool\"", path.display());
+                return Err(at(document.get(key).and_then(toml_edit::Item::span), &message));
+            }
+        }
         for profile in config.profiles() {
             if let Some(mistake) = mistake(&profile) {
                 let table = document.get("agents").and_then(|agents| agents.get(&profile.name));

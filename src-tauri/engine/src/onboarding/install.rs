@@ -53,7 +53,7 @@ pub async fn uninstall(spaces: &Spaces, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// An agent may unpack itself on its first run. Under a layer it would do so for every chat.
+/// An agent may unpack itself on its first run. In a sealed layer it would do so for every chat.
 async fn unpack(spaces: &Spaces, profile: &Profile, seat: &Seat) -> Result<()> {
     if agents::offer_of(profile).is_none() {
         return Ok(());

@@ -1,66 +1,94 @@
-//! Whether a seat is in a layer, and what the user is told where it can't be.
+//! Which layer a seat is in, and what the user is told where it can't be in one.
 
+use std::ffi::OsString;
 use std::sync::Arc;
 
 use home::Layered;
-use model::{Context, Error, Result};
+use model::{Error, Result};
 use os::environment::Environment;
 
+use super::places::{self, Needs};
 use super::{Occupant, Seat};
-use crate::space::layers::{Layers, OpenLayer};
+use crate::space::layers::{Additions, Layers, OpenLayer};
 
 #[derive(Default)]
 pub struct Cover {
     pub layer: Option<Arc<OpenLayer>>,
     pub layered: Option<Layered>,
-    pub notice: Option<String>,
+    pub notices: Vec<String>,
 }
 
 /// It blocks.
 pub fn arrange(
     seat: &Seat,
     occupant: &Occupant,
-    user: &Environment,
+    (user, additions): (&Environment, &Additions),
     layers: &Layers,
 ) -> Result<Cover> {
-    match occupant {
+    let (command, has_recipe) = match *occupant {
         Occupant::Agent(profile) if profile.has_recipe() && !seat.space.incognito => {
             return Ok(Cover::default());
         }
         Occupant::ShellWithoutLayer(_) => return Ok(Cover::default()),
-        _ => {}
-    }
+        Occupant::Agent(profile) => {
+            (profile.command.iter().map(OsString::from).collect(), profile.has_recipe())
+        }
+        Occupant::Shell(_) => (Vec::new(), true),
+        Occupant::Command(profiles, command) => {
+            (command.to_vec(), home::is_covered(&agents::RECIPES, profiles, command))
+        }
+    };
+    let (program, wishes) = (home::program_of(&command), layers.wishes(seat.space.id));
+    let row = agents::TABLE.agent(&program);
+    let is_shell = matches!(occupant, Occupant::Command(..)) && home::is_a_shell(&program, user);
+    let is_unknown = !has_recipe && row.is_none() && !is_shell;
+    let is_sealed = wishes.sealed || is_unknown;
+    let is_wished = wishes.sealed || !wishes.private.is_empty();
+
     // A space that is opened inside another is in that one's layer, and can't be in any other.
     if let Some(inside) = layer::enclosing() {
-        let layered = Some(Layered { inside, temp: None, plan: None });
-        return Ok(Cover { layered, ..Cover::default() });
+        let why =
+            "this is inside another incognito window or run, and can't be more private than that";
+        if is_wished && !inside.is_sealed() {
+            return Err(Error::failed(format!("Nothing was started: {why}.")));
+        }
+        let notice = (is_sealed && !inside.is_sealed()).then(|| unprotected(&program, why));
+        let layered = Layered { is_sealed: inside.is_sealed(), inside, temp: None, plan: None };
+        return Ok(Cover { layer: None, layered: Some(layered), notices: Vec::from_iter(notice) });
     }
-    match layers.of(&seat.space, user)? {
-        Ok(open) => join(seat, open, user),
-        Err(why) => Ok(Cover { notice: without(seat, occupant, &why)?, ..Cover::default() }),
+    let open = match layers.of(&seat.space, is_sealed, user)? {
+        Ok(open) => open,
+        Err(why) if is_wished => {
+            return Err(
+                why.while_trying("Nothing was started, since no folder can be made private here")
+            );
+        }
+        Err(why) => {
+            let own = additions.private.iter().map(|it| places::not_private(it, &why.message));
+            let notices = without(seat, occupant, &why)?.into_iter().chain(own).collect();
+            return Ok(Cover { notices, ..Cover::default() });
+        }
+    };
+    let needs = Needs { seat, user, additions, row, has_recipe, is_sealed };
+    let (layered, mut notices) = places::cover(&open, &needs)?;
+    if is_sealed {
+        let name = if let Occupant::Agent(profile) = occupant { &profile.name } else { &program };
+        let cause = format!("Sennight doesn't know where {name} keeps its chats, so it is sealed");
+        let but = match seat.folder.as_ref().filter(|folder| !open.layer.is_private(folder)) {
+            Some(folder) => format!(", except in {}", folder.display()),
+            None => String::new(),
+        };
+        notices.insert(0, format!(
+            "{}: changes to your home folder and /tmp don't reach the disk{but}. At the end you \
+             choose which to keep.",
+            if wishes.sealed { "Sealed" } else { &cause }
+        ));
     }
+    Ok(Cover { layer: Some(open), layered: Some(layered), notices })
 }
 
-fn join(seat: &Seat, open: Arc<OpenLayer>, user: &Environment) -> Result<Cover> {
-    let layer = &open.layer;
-    layer.check_room()?;
-    // The project may be a folder that another tab has just made.
-    open.write_through();
-    for folder in seat.folder.iter().flat_map(|folder| home::project_folders(folder)) {
-        layer.make_real(&folder).context("Could not bring the project into this space's layer")?;
-    }
-    let temp = home::seats_temp(&seat.home);
-    os::change::create_folder(&layer.view(&temp))?;
-    let exposed = agents::folders(user).into_iter().find(|it| it.is_dir() && !layer.is_private(it));
-    let notice = exposed.map(|folder| {
-        format!(
-            "{} is part of the project, so what a hook or an agent without a recipe writes there stays on disk.",
-            folder.display()
-        )
-    });
-    let layered =
-        Some(Layered { inside: layer.inside(), temp: Some(temp), plan: Some(layer.plan()) });
-    Ok(Cover { layer: Some(open), layered, notice })
+fn unprotected(program: &str, why: &str) -> String {
+    format!("What {program} writes stays on disk: {why}.")
 }
 
 /// An incognito window says so by itself, for all its tabs.
@@ -71,14 +99,14 @@ fn without(seat: &Seat, occupant: &Occupant, why: &Error) -> Result<Option<Strin
             return Err(home::no_recipe(&profile.name, why));
         }
         Occupant::Agent(profile) => Some(format!(
-            "{} has no recipe, and there is no layer here ({why}). Its own records will outlive this chat.",
+            "{}'s own records will outlive this chat, since no folder can be made private here: {why}.",
             profile.name
         )),
         Occupant::Command(profiles, command)
             if !home::is_covered(&agents::RECIPES, profiles, command) =>
         {
             Some(format!(
-                "This space has no layer ({why}). Only shells' histories and agents with a recipe are private."
+                "Less private: {why}. Only shells' histories and the built-in agents' own files stay off the disk."
             ))
         }
         _ => None,

@@ -2,6 +2,7 @@
 //! furnished, it starts, and when it leaves its processes are ended and its sign-ins handed back.
 
 mod cover;
+mod places;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -15,6 +16,7 @@ use os::environment::{Environment, SPACE_VAR};
 use os::processes::{self, Grace, Mark};
 
 use self::cover::Cover;
+pub use self::places::temp_of;
 use crate::blocking::blocking;
 use crate::space::guardian::Guardian;
 use crate::space::layers::{Layers, OpenLayer};
@@ -80,7 +82,7 @@ impl Seat {
             .context(format!("Could not make {}", self.home.display()))?;
         // An earlier occupant's changes, before fresh copies take their place.
         let mut earlier = Receipt::new(self.space.id);
-        home::hold_from_home(&self.home, &self.space.held(), &mut earlier);
+        erase::hold_changes(&self.space, &[], std::slice::from_ref(&self.home), &mut earlier);
         if let Some(failure) = earlier.failed.first() {
             return Err(Error::failed(format!("{}: {}", failure.path.display(), failure.reason)));
         }
@@ -101,11 +103,13 @@ impl Seat {
         stewards: Arc<Stewards>,
     ) -> Result<Seated> {
         let work = self.work();
-        let Cover { layer, layered, notice } =
-            cover::arrange(&self, &occupant, user, &stewards.layers)?;
+        let additions = stewards.layers.additions(self.space.id, user)?;
+        let Cover { layer, layered, notices } =
+            cover::arrange(&self, &occupant, (user, &additions), &stewards.layers)?;
         let plan = Plan {
             recipes: &agents::RECIPES,
-            others: agents::OTHERS,
+            table: &agents::TABLE,
+            records: &additions.records,
             layer: layered.as_ref(),
             user,
             home: &self.home,
@@ -120,8 +124,7 @@ impl Seat {
             }
             Occupant::Command(profiles, command) => home::for_command(&plan, profiles, command)?,
         };
-        home.notices.extend(notice);
-        layer.iter().try_for_each(|open| open.notes.note_seat(&plan))?;
+        home.notices.extend(notices);
         let mark = self.space.new_mark();
         Ok(Seated { seat: self, mark, home, command, layer, stewards })
     }
@@ -130,8 +133,7 @@ impl Seat {
 impl Stewards {
     /// A saved chat has a layer and a guardian only while its agent runs.
     fn put_away(&self, space: &Space, receipt: &mut Receipt) {
-        let open = self.layers.close(space.id);
-        erase::put_away(space, open.as_ref().map(|open| open.upper()), receipt);
+        erase::put_away(space, &self.layers.close(space.id), receipt);
         self.guardian.release(space);
     }
 }
@@ -144,11 +146,9 @@ impl Seated {
 
     /// It blocks. The private home stays, for the next occupant or the purge.
     pub fn leave(self, grace: Grace) -> Receipt {
-        let Self { seat, mark, home, layer, stewards, .. } = self;
+        let Self { seat, mark, home, stewards, .. } = self;
         let mut receipt = Receipt::new(seat.space.id);
         erase::end_processes(&seat.space, mark, grace, &mut receipt);
-        // A home's duties look at the real files.
-        layer.inspect(|open| open.write_through());
         drop(home);
         if seat.space.incognito {
             home::hand_back(&agents::RECIPES, &seat.home, &mut receipt);

@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use layer::Upper;
+use changes::Unsorted;
+use layer::{Layer, Upper};
 use model::Receipt;
 use os::change::{OwnFolder, remove};
 use os::processes::{self, Grace, Mark};
@@ -19,26 +21,26 @@ pub fn end_processes(space: &Space, mark: Mark, grace: Grace, receipt: &mut Rece
     }
 }
 
-/// Ends the space's processes and removes its folder. Its owner has its layer's `upper` at hand.
-pub fn whole(
-    space: &Space,
-    upper: Option<Upper>,
-    watched: &HashSet<String>,
-    receipt: &mut Receipt,
-) {
-    let upper = upper.or_else(|| space.find_layer());
+/// Ends the space's processes and removes its folder. Its owner has its `open` layers at hand.
+pub fn whole(space: &Space, open: &[Arc<Layer>], watched: &HashSet<String>, receipt: &mut Receipt) {
+    let layers = find_layers(space, open, receipt);
     end_processes(space, space.mark(), Grace::Full, receipt);
-    let layer_has_gone = layer(space, upper, receipt);
-    if let Ok(folder) = OwnFolder::open(&space.root) {
-        folder.list_changes(receipt);
-    }
     if !space.root.is_symlink() {
         worktrees::release(&space.work(), receipt);
     }
-    let homes: Vec<_> =
-        space.homes().iter().map(|home| one_home(space, home, watched, receipt)).collect();
-    space.held().list_on(receipt);
-    if homes.contains(&false) || !layer_has_gone {
+    let homes = space.homes();
+    let is_finished = finish_homes(&homes, watched, receipt, |receipt| {
+        sort_out(space, &layers, &homes, true, receipt)
+    });
+    if let Ok(folder) = OwnFolder::open(&space.root) {
+        folder.list_changes(receipt);
+    }
+    if let Err(error) = space.shelf(true).take_off_the_disk() {
+        receipt
+            .fail(&space.root, format!("its waiting changes are still on disk: {}", error.kind()));
+    }
+    space.held.list_on(receipt);
+    if !is_finished {
         remove::tree(&space.work(), receipt);
         return;
     }
@@ -49,52 +51,95 @@ pub fn whole(
     }
 }
 
-/// Once its processes have ended: saves what is the user's, and drops the rest. Returns false if it
-/// has to stay, since their work could not be held.
-pub fn layer(space: &Space, upper: Option<Upper>, receipt: &mut Receipt) -> bool {
-    let notes = space.layer_notes();
-    if space.root.is_symlink() || !notes.folder().exists() {
-        return true;
-    }
-    if upper.is_some_and(|upper| !notes.finish(&upper, &space.homes(), &space.held(), receipt)) {
-        return false;
-    }
-    layer::end_keeper(&space.layer_ram());
-    remove::tree(notes.folder(), &mut Receipt::default());
-    true
+/// One tab of an incognito space, once its processes have ended. `temps` is its `TMPDIR` in each layer.
+pub fn tab(
+    space: &Space,
+    (home, temps): (&Path, &[(Upper, PathBuf)]),
+    watched: &HashSet<String>,
+    receipt: &mut Receipt,
+) {
+    finish_homes(&[home.to_owned()], watched, receipt, |receipt| {
+        changes::sort_out_tab(&agents::TABLE, (temps, home), &space.shelf(true), receipt)
+    });
+    space.held.list_on(receipt);
 }
 
 /// For a saved chat whose agent has ended. Its home stays, with the agent's records.
-pub fn put_away(space: &Space, upper: Option<Upper>, receipt: &mut Receipt) {
-    layer(space, upper, receipt);
-    for home in space.homes() {
-        let failures = receipt.failed.len();
-        home::hand_back(&agents::RECIPES, &home, receipt);
-        home::hold_from_home(&home, &space.held(), receipt);
-        home::forget_prompts(&home);
-        if receipt.failed.len() == failures {
-            home::unfurnish(&agents::RECIPES, &home);
-        }
+pub fn put_away(space: &Space, open: &[Arc<Layer>], receipt: &mut Receipt) {
+    let (homes, failures) = (space.homes(), receipt.failed.len());
+    homes.iter().for_each(|home| drop(home::hand_back(&agents::RECIPES, home, receipt)));
+    if hold_changes(space, open, &homes, receipt) && receipt.failed.len() == failures {
+        homes.iter().for_each(|home| home::unfurnish(&agents::RECIPES, home));
     }
 }
 
-/// Returns false if part of the home has to stay: the only copy of a sign-in or of the user's work,
-/// or the list of what is still to be deleted elsewhere.
-pub fn one_home(
+/// Of homes that stay, and of a saved chat's layers, which go. False if that failed.
+pub fn hold_changes(
     space: &Space,
-    home: &Path,
-    watched: &HashSet<String>,
+    open: &[Arc<Layer>],
+    homes: &[PathBuf],
     receipt: &mut Receipt,
 ) -> bool {
-    let failures = receipt.failed.len();
-    let mut needed = home::hand_back(&agents::RECIPES, home, receipt);
-    needed.extend(home::hold_from_home(home, &space.held(), receipt));
-    home::backstop(&agents::RECIPES, home, watched, receipt);
-    if receipt.failed.len() == failures {
-        remove::tree(home, receipt);
-    } else {
-        remove_all_but(home, &needed, receipt);
+    let layers = if space.incognito { Vec::new() } else { find_layers(space, open, receipt) };
+    sort_out(space, &layers, homes, false, receipt).is_ok()
+}
+
+/// With that, all that it holds is gone.
+pub fn drop_layer(at: &Path) {
+    layer::end_keeper(at);
+    remove::tree(at, &mut Receipt::default());
+}
+
+/// Each with the folder that it is at. Look before the space's processes are ended.
+fn find_layers(space: &Space, open: &[Arc<Layer>], receipt: &mut Receipt) -> Vec<(PathBuf, Upper)> {
+    let mut found: Vec<_> = open.iter().map(|it| (it.inside().0, it.upper().clone())).collect();
+    for at in [false, true].map(|is_sealed| layer::folder_in(&space.root, is_sealed)) {
+        if space.root.is_symlink() || !at.exists() || found.iter().any(|(known, _)| *known == at) {
+            continue;
+        }
+        match layer::find(&at, space.mark()) {
+            Some(upper) => found.push((at, upper)),
+            None => {
+                let why = "Sennight was killed, and what had been changed in the private folders was lost";
+                receipt.removed(&at, why);
+                drop_layer(&at);
+            }
+        }
     }
+    found
+}
+
+fn sort_out(
+    space: &Space,
+    layers: &[(PathBuf, Upper)],
+    homes: &[PathBuf],
+    is_last: bool,
+    receipt: &mut Receipt,
+) -> Result<(), Unsorted> {
+    let uppers: Vec<_> = layers.iter().map(|(_, upper)| upper.clone()).collect();
+    changes::sort_out(&agents::TABLE, (&uppers, homes), &space.shelf(is_last), is_last, receipt)?;
+    layers.iter().for_each(|(at, _)| drop_layer(at));
+    Ok(())
+}
+
+/// Returns false if something has to stay: the only copy of a sign-in or of the user's work, or the
+/// list of what is still to be deleted elsewhere.
+fn finish_homes(
+    homes: &[PathBuf],
+    watched: &HashSet<String>,
+    receipt: &mut Receipt,
+    sort_out: impl FnOnce(&mut Receipt) -> Result<(), Unsorted>,
+) -> bool {
+    let (mut needed, failures) = (Vec::new(), receipt.failed.len());
+    for home in homes {
+        needed.extend(home::hand_back(&agents::RECIPES, home, receipt));
+        home::backstop(&agents::RECIPES, home, watched, receipt);
+    }
+    needed.extend(sort_out(receipt).err().into_iter().flat_map(|it| it.needed));
+    if receipt.failed.len() == failures {
+        needed.clear();
+    }
+    homes.iter().for_each(|home| remove_all_but(home, &needed, receipt));
     receipt.failed.len() == failures
 }
 
@@ -112,11 +157,10 @@ fn remove_all_but(path: &Path, needed: &[PathBuf], receipt: &mut Receipt) {
 pub fn abandoned(space: &Space) -> Receipt {
     let mut receipt = Receipt::new(space.id);
     if space.incognito {
-        whole(space, None, &HashSet::new(), &mut receipt);
+        whole(space, &[], &HashSet::new(), &mut receipt);
     } else {
-        let upper = space.find_layer();
         end_processes(space, space.mark(), Grace::Full, &mut receipt);
-        put_away(space, upper, &mut receipt);
+        put_away(space, &[], &mut receipt);
     }
     receipt
 }

@@ -1,12 +1,12 @@
-//! The layers of the open spaces. A space has one, so that its tabs see the same files.
+//! The layers of the open spaces. A space's tabs share one, so that they see the same files, and
+//! those that are sealed share another.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock, Weak};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
-use home::{LayerNotes, WriteThrough};
-use layer::{Granted, Layer, Plan, Upper};
+use changes::{Place, Renewals};
+use layer::{Granted, Layer};
 use model::{Context as _, Error, Event, Receipt, Result, SpaceId};
 use once_cell::sync::OnceCell;
 use os::environment::Environment;
@@ -16,27 +16,47 @@ use super::{Space, erase};
 use crate::bus::Topic;
 use crate::context::Context;
 
-/// How soon a change is written through. With very many files, it is twenty times the look.
-const PACE: Duration = Duration::from_millis(200);
-
 type Slot = Arc<OnceCell<Granted<Arc<OpenLayer>>>>;
 
 pub struct Layers {
     context: Arc<Context>,
     /// Our own binary, which the keeper runs.
     program: Option<PathBuf>,
-    open: Mutex<HashMap<SpaceId, Slot>>,
+    open: Mutex<HashMap<SpaceId, Both>>,
     /// How the latest try went.
     latest: Mutex<Option<Result<()>>>,
 }
 
+#[derive(Default, Clone)]
+struct Both {
+    wishes: Wishes,
+    /// The sealed one is the second.
+    slots: [Slot; 2],
+}
+
+/// How private a space was asked to be.
+#[derive(Default, Clone)]
+pub struct Wishes {
+    /// Recipes alone, for sudo and snaps.
+    pub no_layer: bool,
+    pub sealed: bool,
+    /// More folders whose changes are records.
+    pub private: Vec<PathBuf>,
+}
+
+/// What the user has added to the table.
+#[derive(Default)]
+pub struct Additions {
+    /// Folders to cover.
+    pub private: Vec<PathBuf>,
+    /// Those, and the paths whose changes are always discarded.
+    pub records: Vec<Place>,
+}
+
 pub struct OpenLayer {
-    pub layer: Layer,
-    pub notes: LayerNotes,
-    /// Until the layer closes.
-    through: Mutex<Option<WriteThrough>>,
-    /// A program that fails for want of room often tidies up before anyone looks.
-    was_full: OnceLock<Error>,
+    pub layer: Arc<Layer>,
+    /// Until the layer closes. Hold it while adding to the layer's mounts and notes.
+    pub renewals: Mutex<Option<Renewals>>,
 }
 
 impl Layers {
@@ -44,30 +64,65 @@ impl Layers {
         Self { context, program, open: Mutex::default(), latest: Mutex::default() }
     }
 
+    pub fn set_wishes(&self, space: SpaceId, wishes: Wishes) {
+        let refusal = || Arc::new(Err(Error::failed("it was started with --no-layer")).into());
+        let slots = if wishes.no_layer { [refusal(), refusal()] } else { Default::default() };
+        self.open.lock().insert(space, Both { wishes, slots });
+    }
+
+    pub fn wishes(&self, space: SpaceId) -> Wishes {
+        self.open.lock().get(&space).map(|both| both.wishes.clone()).unwrap_or_default()
+    }
+
+    pub fn additions(&self, space: SpaceId, user: &Environment) -> Result<Additions> {
+        let config = self.context.config.load().config;
+        let resolve = |path: &PathBuf| os::files::resolved(&user.expand(path));
+        let private = config.private.iter().map(resolve);
+        let private: Vec<_> =
+            private.chain(self.wishes(space).private.iter().map(resolve)).collect();
+        let all: Vec<_> =
+            private.iter().cloned().chain(config.always_discard.iter().map(resolve)).collect();
+        if let Some(path) = all.iter().find(|path| resolve(&user.home()).starts_with(path)) {
+            return Err(Error::invalid(format!(
+                "{} holds your home folder, so its changes can't all be discarded. Name a tool's own \
+                 folder, or use --sealed.",
+                path.display()
+            )));
+        }
+        Ok(Additions { private, records: all.into_iter().map(Place::of_records).collect() })
+    }
+
     /// Builds it on first use, and so blocks. After a failure, the next call tries again.
-    pub fn of(&self, space: &Space, user: &Environment) -> Result<Granted<Arc<OpenLayer>>> {
-        let slot = self.open.lock().entry(space.id).or_default().clone();
+    pub fn of(
+        &self,
+        space: &Space,
+        is_sealed: bool,
+        user: &Environment,
+    ) -> Result<Granted<Arc<OpenLayer>>> {
+        let slot =
+            self.open.lock().entry(space.id).or_default().slots[usize::from(is_sealed)].clone();
         let build = || {
-            let built = self.build(space, user).context("Could not build this space's layer")?;
+            let built =
+                self.build(space, is_sealed, user).context("Could not make the private folders")?;
             self.note(built.as_ref().map(drop).map_err(Clone::clone));
             Ok(built)
         };
         slot.get_or_try_init(build).cloned()
     }
 
-    /// For a space that is to have recipes alone.
-    pub fn forgo(&self, space: SpaceId) {
-        let refusal = Err(Error::failed("it was started with --no-layer"));
-        self.open.lock().insert(space, Arc::new(refusal.into()));
-    }
-
-    pub fn get(&self, space: SpaceId) -> Option<Granted<Arc<OpenLayer>>> {
-        self.open.lock().get(&space)?.get().cloned()
+    /// Those that it has, or has been refused.
+    pub fn get(&self, space: SpaceId) -> Vec<Granted<Arc<OpenLayer>>> {
+        let open = self.open.lock();
+        open.get(&space)
+            .iter()
+            .flat_map(|both| &both.slots)
+            .filter_map(|slot| slot.get().cloned())
+            .collect()
     }
 
     /// Why this space has no layer or, with `None`, why the latest could not be built.
     pub fn problem(&self, space: Option<SpaceId>) -> Option<Error> {
-        match space.and_then(|space| self.get(space)) {
+        match space.and_then(|space| self.get(space).pop()) {
             Some(own) => own.err(),
             None => self.latest.lock().clone()?.err(),
         }
@@ -84,16 +139,18 @@ impl Layers {
         let paths = &self.context.paths;
         let tried = paths
             .prepare_runtime()
-            .and_then(|()| layer::probe(self.program()?, &paths.ram(), plan(user)));
+            .and_then(|()| layer::probe(self.program()?, &paths.ram(), user));
         self.note(tried.clone());
         tried
     }
 
-    /// Stops writing through. What it returns is for [`erase::layer`].
-    pub fn close(&self, space: SpaceId) -> Option<Arc<OpenLayer>> {
-        let open = self.open.lock().remove(&space)?.get()?.clone().ok()?;
-        open.through.lock().take();
-        Some(open)
+    /// What it returns is for [`erase`].
+    pub fn close(&self, space: SpaceId) -> Vec<Arc<Layer>> {
+        let open = self.get(space).into_iter().flatten();
+        self.open.lock().remove(&space);
+        open.inspect(|open| drop(open.renewals.lock().take()))
+            .map(|open| open.layer.clone())
+            .collect()
     }
 
     fn note(&self, outcome: Result<()>) {
@@ -107,66 +164,30 @@ impl Layers {
         self.program.as_ref().ok_or_else(|| Error::failed("there is no program to keep one"))
     }
 
-    fn build(&self, space: &Space, user: &Environment) -> Result<Granted<Arc<OpenLayer>>> {
+    fn build(
+        &self,
+        space: &Space,
+        is_sealed: bool,
+        user: &Environment,
+    ) -> Result<Granted<Arc<OpenLayer>>> {
+        let (at, ignored) = (layer::folder_in(&space.root, is_sealed), &mut Receipt::default());
         // A saved chat's last one is still there if its changes could not be held.
-        let mut earlier = Receipt::new(space.id);
-        if !erase::layer(space, space.find_layer(), &mut earlier) {
-            return Err(Error::failed("the last one's changes are still waiting for room in RAM"));
+        if !space.incognito && !erase::hold_changes(space, &[], &[], ignored) {
+            return Err(Error::failed("the last ones' changes are still waiting for room"));
         }
-        let (notes, mut plan) = (space.layer_notes(), plan(user));
-        plan.make_real(&self.context.paths.runtime);
-        plan.make_real(&space.root);
-        os::change::create_folder(&space.layer_ram())?;
+        os::change::create_folder(&at)?;
         let built = match self.program() {
-            Ok(program) => Layer::build(program, &space.layer_ram(), plan),
+            Ok(program) => Layer::build(program, &at, user),
             Err(refusal) => Ok(Err(refusal)),
         };
         if !matches!(built, Ok(Ok(_))) {
-            erase::layer(space, None, &mut earlier);
+            erase::drop_layer(&at);
         }
-        built?.map_or_else(|refusal| Ok(Err(refusal)), |layer| OpenLayer::new(layer, notes).map(Ok))
-    }
-}
-
-impl OpenLayer {
-    fn new(layer: Layer, notes: LayerNotes) -> Result<Arc<Self>> {
-        let through = Mutex::new(Some(WriteThrough::new(notes.clone(), layer.upper().clone())));
-        let open = Arc::new(Self { layer, notes, through, was_full: OnceLock::new() });
-        let weak = Arc::downgrade(&open);
-        std::thread::Builder::new().name("layer".into()).spawn(move || tend(&weak))?;
-        Ok(open)
-    }
-
-    pub fn write_through(&self) {
-        if let Some(through) = &mut *self.through.lock() {
-            through.pass(Some(&self.layer));
-        }
-        if let Err(full) = self.layer.check_room() {
-            let _ = self.was_full.set(full);
-        }
-    }
-
-    pub fn upper(&self) -> Upper {
-        self.layer.upper().clone()
-    }
-
-    /// The error, if it is full or has been.
-    pub fn was_full(&self) -> Option<Error> {
-        self.layer.check_room().err().or(self.was_full.get().cloned())
-    }
-}
-
-fn plan(user: &Environment) -> Plan {
-    Plan::new(user, &agents::folders(user))
-}
-
-fn tend(open: &Weak<OpenLayer>) {
-    let mut pause = PACE;
-    loop {
-        std::thread::sleep(pause);
-        let Some(open) = open.upgrade() else { return };
-        let start = Instant::now();
-        open.write_through();
-        pause = PACE.max(start.elapsed() * 20).min(PACE * 25);
+        let layer = match built? {
+            Ok(layer) => Arc::new(layer),
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        let renewals = Mutex::new(Some(Renewals::start(&agents::TABLE, &layer, &space.root)?));
+        Ok(Ok(Arc::new(OpenLayer { layer, renewals })))
     }
 }

@@ -10,9 +10,8 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use changes::{Held, Shelf};
 pub use enclosing::Enclosing;
-use home::{Held, LayerNotes};
-use layer::Upper;
 use model::{Context, Error, Result, SpaceId};
 use os::change::OwnFolder;
 use os::paths::Paths;
@@ -31,8 +30,8 @@ pub struct Space {
     pub id: SpaceId,
     pub root: PathBuf,
     pub incognito: bool,
-    /// The runtime folder, which leads to the held changes.
     pub runtime: PathBuf,
+    pub held: Held,
 }
 
 /// Shows that an incognito space is in use, or is being purged, for as long as it is held.
@@ -40,11 +39,17 @@ pub struct SpaceLock(#[expect(dead_code, reason = "held for its lock")] Option<F
 
 impl Space {
     pub fn saved(paths: &Paths, id: SpaceId) -> Self {
-        Self { id, root: paths.chat(id), incognito: false, runtime: paths.runtime.clone() }
+        Self { id, root: paths.chat(id), incognito: false, ..Self::incognito(paths, id) }
     }
 
     pub fn incognito(paths: &Paths, id: SpaceId) -> Self {
-        Self { id, root: paths.space(id), incognito: true, runtime: paths.runtime.clone() }
+        Self {
+            id,
+            root: paths.space(id),
+            incognito: true,
+            runtime: paths.runtime.clone(),
+            held: Held::new(paths),
+        }
     }
 
     pub fn work(&self) -> PathBuf {
@@ -71,22 +76,10 @@ impl Space {
         entries.map(|entry| entry.path()).filter(|path| is_real_folder(path)).collect()
     }
 
-    pub fn held(&self) -> Held {
-        Held::under(&os::paths::ram_for(&self.runtime))
-    }
-
-    pub fn layer_notes(&self) -> LayerNotes {
-        LayerNotes(self.root.join("layer"))
-    }
-
-    /// Where its layer's RAM is mounted, as seen from inside.
-    pub fn layer_ram(&self) -> PathBuf {
-        self.layer_notes().folder().join("ram")
-    }
-
-    /// For a process that didn't build it. Look before the space's processes are ended.
-    pub fn find_layer(&self) -> Option<Upper> {
-        self.layer_ram().exists().then(|| layer::find(&self.layer_ram(), self.mark()))?
+    /// A saved chat's changes wait on disk, until the chat itself goes.
+    pub fn shelf(&self, is_last: bool) -> Shelf {
+        let is_on_disk = !self.incognito && !is_last;
+        Shelf { held: self.held.clone(), space: self.root.clone(), is_on_disk }
     }
 
     /// Has its receipt say that something of it went to `path`.
@@ -118,14 +111,15 @@ impl Space {
         create().context(format!("Could not make the folder {}", self.root.display()))
     }
 
-    /// Whether its scratch folder does. Empty folders don't count, since an agent's sandbox makes
-    /// some. One that can't be read does.
+    /// Whether its scratch folder does, or changes wait with it. Empty folders don't count, since
+    /// an agent's sandbox makes some. One that can't be read does.
     pub fn holds_files(&self) -> bool {
         let entries = walkdir::WalkDir::new(self.work()).follow_root_links(false).min_depth(1);
-        entries.into_iter().any(|entry| match entry {
-            Ok(entry) => !entry.file_type().is_dir(),
-            Err(error) => error.depth() > 0,
-        })
+        self.held.has_on_disk(&self.id.to_string())
+            || entries.into_iter().any(|entry| match entry {
+                Ok(entry) => !entry.file_type().is_dir(),
+                Err(error) => error.depth() > 0,
+            })
     }
 
     pub fn is_saved_chat(&self) -> bool {

@@ -14,8 +14,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use changes::Held;
 pub use create::NewChat;
-use home::Held;
 use model::{Error, Event, Result, SpaceId, Terminal};
 use os::environment::Environment;
 use os::paths::Paths;
@@ -35,7 +35,7 @@ use crate::locate::Locator;
 use crate::roster::Roster;
 use crate::seat::{Occupant, Seat, Stewards};
 use crate::space::guardian::Guardian;
-use crate::space::layers::Layers;
+use crate::space::layers::{Layers, Wishes};
 use crate::space::{Space, SpaceLock, erase};
 use crate::store::{Memory, Records, Store};
 use crate::terminal::Terminals;
@@ -74,8 +74,7 @@ pub struct Opening {
     pub folder: Option<PathBuf>,
     /// The variables of the command that asked, which its chats and terminals start from.
     pub caller: Option<Environment>,
-    /// It has recipes alone, for sudo and snaps.
-    pub no_layer: bool,
+    pub wishes: Wishes,
 }
 
 /// An incognito space that is open.
@@ -119,7 +118,7 @@ impl Spaces {
     }
 
     pub fn held(&self) -> Held {
-        Held::under(&self.context.paths.ram())
+        Held::new(&self.context.paths)
     }
 
     /// Why a chat with no recipe can't be private in this space, if it can't.
@@ -128,7 +127,7 @@ impl Spaces {
         space: Option<SpaceId>,
         caller: Option<Environment>,
     ) -> Result<()> {
-        if let Some(own) = space.and_then(|space| self.stewards.layers.get(space)) {
+        if let Some(own) = space.and_then(|space| self.stewards.layers.get(space).pop()) {
             return own.map(drop);
         }
         let (user, stewards) = (self.roster.locator.user.of(caller).await, self.stewards.clone());
@@ -152,9 +151,7 @@ impl Spaces {
             erase::abandoned(&space);
             self.stewards.guardian.release(&space);
         })?;
-        if opening.no_layer {
-            self.stewards.layers.forgo(space.id);
-        }
+        self.stewards.layers.set_wishes(space.id, opening.wishes.clone());
         let (closing, records, approvals, waiting) = Default::default();
         let incognito = Incognito {
             space: space.clone(),

@@ -184,12 +184,7 @@ impl Spaces {
         let (spaces, space) = (self.clone(), space.clone());
         let task = spawn_blocking(move || {
             let open = spaces.stewards.layers.close(space.id);
-            erase::whole(
-                &space,
-                open.as_ref().map(|it| it.upper()),
-                &spaces.earlier.watched(),
-                &mut receipt,
-            );
+            erase::whole(&space, &open, &spaces.earlier.watched(), &mut receipt);
             spaces.stewards.guardian.release(&space);
             spaces.purges.note_left(&receipt);
             receipt
@@ -239,7 +234,7 @@ impl Spaces {
         let ids = open.filter(|id| Some(*id) != spare).chain(self.purges.unfinished().into_keys());
         let chats = self.conversations();
         let saved = chats.iter().filter(|chat| !chat.space.incognito);
-        let (receipts, ..) = tokio::join!(
+        let (receipts, stopped, _) = tokio::join!(
             join_all(ids.map(|id| self.purge(id))),
             join_all(saved.map(|chat| chat.close())),
             self.terminals.close_all(None),
@@ -247,7 +242,13 @@ impl Spaces {
         self.purges.tasks.close();
         self.purges.tasks.wait().await;
         *self.chats.lock() = Default::default();
-        receipts.into_iter().flatten().collect()
+        let (held, mut receipts) = (self.held(), Vec::from_iter(receipts.into_iter().flatten()));
+        for stopped in stopped {
+            let mut receipt = Receipt::new(stopped.space);
+            held.list_on(&mut receipt);
+            receipts.extend((!receipt.held.is_empty()).then_some(receipt));
+        }
+        receipts
     }
 
     /// One private home of an incognito space, once its processes have ended.
@@ -260,11 +261,12 @@ impl Spaces {
     ) -> Result<Receipt> {
         let spaces = self.clone();
         let task = spawn_blocking(move || {
-            if let Some(Ok(open)) = spaces.stewards.layers.get(space.id) {
-                open.notes.forget_home(&open.layer, &home, &mut receipt);
-            }
-            erase::one_home(&space, &home, &spaces.earlier.watched(), &mut receipt);
-            space.held().list_on(&mut receipt);
+            let open = spaces.stewards.layers.get(space.id).into_iter().flatten();
+            let uppers = open.map(|open| open.layer.upper().clone());
+            let temps =
+                uppers.filter_map(|upper| Some((upper.clone(), upper.at(&seat::temp_of(&home)?)?)));
+            let temps: Vec<_> = temps.collect();
+            erase::tab(&space, (&home, &temps), &spaces.earlier.watched(), &mut receipt);
             spaces.purges.note_left(&receipt);
             receipt
         });

@@ -78,7 +78,7 @@ impl Credential {
     }
 
     /// Where the agent's file is while the link takes its place.
-    fn held(&self, home: &OwnFolder) -> PathBuf {
+    pub fn held(&self, home: &OwnFolder) -> PathBuf {
         home.join(&self.private).with_added_extension("held")
     }
 

@@ -9,7 +9,6 @@ use os::change::{OwnFolder, remove};
 
 use crate::duty::Duty;
 use crate::manifest::{self, Manifest};
-use crate::project::Histories;
 use crate::recipe::{Recipe, account_id};
 use crate::shell::stand_ins;
 
@@ -50,7 +49,6 @@ pub fn duties(recipes: &[&Recipe], home: &OwnFolder, manifest: &Manifest) -> Vec
         settings.account_id = account_id(recipes, &settings.private);
         duties.push(Box::new(settings));
     }
-    duties.extend(Histories::of(home).map(|it| Box::new(it) as Box<dyn Duty>));
     for recipe in recipes {
         for twins in manifest.twins().filter_map(|twins| recipe.claim(twins)) {
             duties.push(Box::new(twins));

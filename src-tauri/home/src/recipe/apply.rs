@@ -4,21 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use model::{Code, Error, Result};
-use os::environment::SPACE_VAR;
-use os::files;
+use os::environment::COMMON_FOLDERS;
+use os::files::{self, join};
 
-use super::share::join;
 use super::{Builder, Recipe, Share};
 use crate::profile::{Profile, is_general};
-use crate::project::{Histories, hidden_names};
-
-/// What the common folders' variables stand for when they are unset.
-const COMMON: [(&str, &str); 4] = [
-    ("XDG_CACHE_HOME", ".cache"),
-    ("XDG_CONFIG_HOME", ".config"),
-    ("XDG_DATA_HOME", ".local/share"),
-    ("XDG_STATE_HOME", ".local/state"),
-];
 
 impl Builder<'_> {
     pub(crate) fn apply(&mut self, recipe: &Recipe) -> Result<()> {
@@ -39,8 +29,11 @@ impl Builder<'_> {
                 self.share(&join(&real, &path), &join(&twin, &path), *share)?;
             }
         }
-        recipe.yours.iter().for_each(|name| self.watch(&real.join(name), &twin.join(name)));
-        self.furnished.twins.push((twin.clone(), real.clone()));
+        self.notes.stand_for(&twin, &real);
+        if !recipe.inner.is_empty() {
+            self.notes.stand_for(files::parent(&twin), files::parent(&real));
+        }
+        self.link_worktrees(recipe, &real, &twin)?;
         match (recipe.furnish)(self, &real, &twin) {
             Err(why) if why.code == Code::Invalid => {
                 // An agent that is started past its stand-in finds a broken file too, not none.
@@ -61,28 +54,31 @@ impl Builder<'_> {
             .listed(move || matches(&folder, pattern).iter().map(|it| join(&folder, it)).collect());
     }
 
-    /// What agents without a recipe need, in the layer or not.
-    pub(crate) fn apply_others(&mut self) -> Result<()> {
-        for other in self.plan.others {
-            other.variables.iter().for_each(|(name, value)| self.redirect(name, value));
-            other
-                .moved
-                .iter()
-                .for_each(|name| self.redirect(name, self.home.join(name.to_lowercase())));
+    /// A worktree is work, so it is made where it would be without Sennight.
+    fn link_worktrees(&mut self, recipe: &Recipe, real: &Path, twin: &Path) -> Result<()> {
+        let row = self.plan.table.0.get(recipe.name);
+        let Some(name) = row.and_then(|row| row.worktrees.as_ref()) else { return Ok(()) };
+        let (folder, private) = (real.join(name), twin.join(name));
+        // A layer has seen to it, and a chat over ACP makes none.
+        if self.plan.layer.is_none() && self.chat.is_none() && real.is_dir() {
+            drop(os::change::create_folder(&folder));
         }
-        if self.plan.scratch {
-            return Ok(());
+        let is_sealed =
+            self.plan.layer.is_some_and(|layer| layer.is_sealed && layer.plan.is_some());
+        if (folder.is_dir() || is_sealed && real.is_dir()) && !self.home.has_folder(&private) {
+            self.home.link(&folder, &private)?;
         }
-        let mut roots = super::project_roots(self.plan.work);
-        roots.truncate(2);
-        roots.dedup();
-        // Under the layer, hidden files in such a folder are sorted with the rest.
-        roots.retain(|root| root.to_str().is_some() && *root != files::resolved(&self.user.home()));
-        let space = self.user.get(SPACE_VAR).unwrap_or_default().to_string_lossy();
-        Histories::start(&self.home, &space, &roots, self.plan.others)?;
-        self.furnished.projects =
-            roots.into_iter().map(|root| (root.clone(), hidden_names(&root))).collect();
         Ok(())
+    }
+
+    /// What the table's agents and recorders need, in a layer or not.
+    pub(crate) fn apply_table(&mut self) {
+        for row in self.plan.table.0.values() {
+            row.variables.iter().for_each(|(name, value)| self.redirect(name, value));
+            for name in &row.histories {
+                self.redirect(name, self.home.join(name.to_lowercase()));
+            }
+        }
     }
 
     fn point(&mut self, programs: &[&str], variable: &str, twin: PathBuf) {
@@ -104,6 +100,7 @@ impl Builder<'_> {
                 let safe = variable.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
                 let twin = self.plan.home.join(format!("_{}", safe.to_lowercase()));
                 self.home.create_folder(&twin)?;
+                self.notes.add_temporary(&twin);
                 let name = profile.program();
                 self.point(&[&name], variable, twin.clone());
                 if let Some(program) = self.programs.get_mut(&name) {
@@ -116,7 +113,8 @@ impl Builder<'_> {
         };
         // Where the variable's usual value is known, a shared path keeps its place under it.
         let base = variable.and_then(|variable| {
-            let default = COMMON.iter().find(|(name, _)| *name == variable).map(|(_, path)| *path);
+            let default =
+                COMMON_FOLDERS.iter().find(|(name, _)| *name == variable).map(|(_, path)| *path);
             let known = default.is_some() || self.user.get(variable).is_some();
             known.then(|| self.user.folder(variable, default.unwrap_or_default()))
         });

@@ -5,25 +5,21 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use changes::{HomeNotes, Place, Table};
 use layer::Inside;
 use model::{Error, Receipt, Result};
 use os::change::{self, OwnFolder, remove};
 use os::environment::Environment;
-use os::files;
-use sha2::{Digest, Sha256};
 
 use super::Recipe;
 use crate::credentials::Renewal;
-use crate::furnished::Furnished;
 use crate::manifest::Manifest;
-use crate::other::Other;
 use crate::profile::{Profile, is_general};
 use crate::sources::Sources;
 
 /// How many files and folders below a recipe's depth are copied too, before the rest are linked.
 const SPARE_COPIES: usize = 200;
 pub const TEMP: &str = "tmp";
-const SEATS_TEMP: &str = "sennight-tmp-";
 /// A socket's path may be little over 100 bytes, and programs add up to 50 to the temporary folder.
 const MAX_TEMP_PATH_BYTES: usize = 50;
 const TEMP_VARIABLES: &[&str] =
@@ -32,7 +28,9 @@ const TEMP_VARIABLES: &[&str] =
 pub struct Plan<'a> {
     /// Every built-in agent's.
     pub recipes: &'static [&'static Recipe],
-    pub others: &'static [Other],
+    pub table: &'static Table,
+    /// The paths that the user has added to the table as records.
+    pub records: &'a [Place],
     pub layer: Option<&'a Layered>,
     pub user: &'a Environment,
     /// An existing folder for one chat, terminal or command. It may have been prepared before.
@@ -46,22 +44,12 @@ pub struct Plan<'a> {
 /// The layer that a home's occupant will run in.
 pub struct Layered {
     pub inside: Inside,
+    /// It covers the whole home folder.
+    pub is_sealed: bool,
     /// Its temporary folder there. With `None`, that is in the home.
     pub temp: Option<PathBuf>,
     /// What it covers. That is unknown of an enclosing space's.
     pub plan: Option<layer::Plan>,
-}
-
-/// Where a home's temporary folder is in a layer, which is much larger than the runtime folder.
-pub fn seats_temp(home: &Path) -> PathBuf {
-    let digest = Sha256::digest(home.as_os_str().as_encoded_bytes());
-    files::resolved("/tmp".as_ref()).join(format!("{SEATS_TEMP}{digest:.8x}"))
-}
-
-pub fn is_seats_temp(folder: &Path) -> bool {
-    folder
-        .file_name()
-        .is_some_and(|name| name.as_encoded_bytes().starts_with(SEATS_TEMP.as_bytes()))
 }
 
 impl Plan<'_> {
@@ -96,7 +84,8 @@ pub struct Builder<'a> {
     /// What holds for one program alone, by the name that it is started by.
     pub(crate) programs: BTreeMap<String, Program>,
     pub(crate) manifest: Manifest,
-    pub(crate) furnished: Furnished,
+    /// What is to be compared with the user's own files afterwards.
+    pub notes: HomeNotes,
     /// What is copied or linked in is noted here by itself. Add what the agent reads in place.
     pub sources: Sources,
     /// What the user should know about how the agent was started.
@@ -135,9 +124,10 @@ impl<'a> Builder<'a> {
             commands: vec![user.home().join(".local/bin")],
             ..Manifest::default()
         };
+        let places = [plan.table.places(&user), plan.records.to_vec()].concat();
         let mut builder = Self {
             plan,
-            furnished: Furnished::begin(&home)?,
+            notes: HomeNotes::begin(&home, &user, places)?,
             home,
             chat,
             any_project: false,
@@ -154,8 +144,14 @@ impl<'a> Builder<'a> {
         if plan.layer.is_none_or(|layer| layer.temp.is_none()) {
             builder.home.create_folder(TEMP)?;
             builder.manifest.temp_link = short_path(&builder.user, &plan.home.join(TEMP));
-            let real = builder.user.get("TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from);
-            builder.furnished.temp = Some((TEMP.into(), real));
+            builder.notes.add_temporary(TEMP.as_ref());
+        }
+        if !plan.scratch {
+            let roots: BTreeSet<_> = super::project_roots(plan.work).into_iter().take(2).collect();
+            let home = os::files::resolved(&builder.user.home());
+            // There, new hidden names are nothing unusual.
+            let lists = |root: &PathBuf| (plan.incognito || plan.layer.is_some()) && *root != home;
+            roots.iter().for_each(|root| builder.notes.add_project(root, lists(root)));
         }
         let temp = builder.temp_folder();
         TEMP_VARIABLES.iter().for_each(|name| builder.redirect(name, &temp));
@@ -228,7 +224,7 @@ impl<'a> Builder<'a> {
     }
 
     /// What is made outside the home comes after the manifest that lists it.
-    pub(crate) fn finish(&self) -> Result<()> {
+    pub(crate) fn finish(&mut self) -> Result<()> {
         for gone in self.shared_before.difference(&self.manifest.shared) {
             if self.home.has_file(gone) {
                 self.home.unlink(gone)?;
@@ -245,7 +241,7 @@ impl<'a> Builder<'a> {
                 tracing::warn!(%error, "could not reach the keyring");
             }
         }
-        Ok(self.furnished.write(&self.home)?)
+        Ok(self.notes.finish()?)
     }
 }
 

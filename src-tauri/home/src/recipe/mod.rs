@@ -15,8 +15,7 @@ use os::environment::Environment;
 use os::files;
 
 pub(crate) use self::apply::matches;
-pub use self::builder::{Builder, Layered, Plan, Program, TEMP, is_seats_temp, seats_temp};
-pub use self::share::join;
+pub use self::builder::{Builder, Layered, Plan, Program, TEMP};
 use crate::credentials::{Keyring, KeyringTwins, Renewed, Twins};
 use crate::duty::Duty;
 
@@ -36,12 +35,6 @@ pub struct Recipe {
     pub programs: &'static [&'static str],
     /// Paths under the agent's folder. A `*` in the last part stands for any text.
     pub shares: &'static [(&'static str, Share)],
-    /// Entries of the agent's folder that stay out, even if a setting names them.
-    pub records: &'static [&'static str],
-    /// Entries of the agent's folder that the user makes or installs. A change there is asked about.
-    pub yours: &'static [&'static str],
-    /// Where else it writes by itself in an ordinary chat.
-    pub churn: fn(user: &Environment) -> Vec<PathBuf>,
     /// Hidden folders among what is copied that the agent makes again, and that stay out too.
     pub remade: &'static [&'static str],
     /// Patterns in the private home that a saved chat can do without while its agent is stopped.
@@ -76,9 +69,6 @@ impl Recipe {
         inner: "",
         programs: &[],
         shares: &[],
-        records: &[],
-        yours: &[],
-        churn: |_| Vec::new(),
         remade: &[],
         caches: &[],
         renewed: None,

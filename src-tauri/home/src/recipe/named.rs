@@ -49,7 +49,6 @@ impl Builder<'_> {
                     unread.push(real.join(&name));
                     if text.contains(recipe.variable) {
                         self.copy(&real.join(&name), &twin.join(&name), 2)?;
-                        self.watch(&real.join(&name), &twin.join(&name));
                         left.remove(&name);
                     }
                 }
@@ -60,7 +59,8 @@ impl Builder<'_> {
 
     /// Whether the recipe has brought the entry in, or keeps it out.
     fn is_settled(&self, recipe: &Recipe, twin: &Path, name: &str) -> bool {
-        recipe.records.iter().chain(&RECORDS).any(|record| *record == name)
+        self.plan.table.0.get(recipe.name).is_some_and(|row| row.is_its_own(name))
+            || RECORDS.contains(&name)
             || RECORD_ENDINGS.iter().any(|ending| name.ends_with(ending))
             || recipe.shares.iter().any(|(path, _)| Path::new(path).starts_with(name))
             || self.manifest.shared.contains(self.home.relative(&twin.join(name)))

@@ -1,16 +1,14 @@
 //! Brings the user's files into a home, as links or as copies.
 
 use std::io::ErrorKind;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use model::Result;
-use os::files;
+use os::files::{self, join};
 use serde_json::Value;
 
 use super::{Builder, Share, account_id};
 use crate::credentials::{Credential, SignInSettings, Twins};
-use crate::edits::Keys;
-use crate::furnished::WatchedSettings;
 
 /// Larger files are programs or data, not something that an agent adds a note to.
 const MAX_COPY_BYTES: u64 = 1 << 20;
@@ -36,6 +34,8 @@ impl Builder<'_> {
                     is_copy: !self.home.can_link_files(),
                 };
                 credential.link(&self.home)?;
+                self.notes.pass_over(private);
+                self.notes.pass_over(&credential.held(&self.home));
                 self.manifest.credentials.retain(|other| other.private != credential.private);
                 self.manifest.credentials.push(credential);
                 Ok(())
@@ -62,26 +62,6 @@ impl Builder<'_> {
     /// What leads to a real file past the layer, if there is one. A sign-in is renewed there.
     pub fn side_path(&self, real: &Path) -> Option<PathBuf> {
         self.plan.layer.map(|layer| layer.inside.side_path(real))
-    }
-
-    /// Has the user asked about what becomes of `private`, which stands for their `real`.
-    pub fn watch(&mut self, real: &Path, private: &Path) {
-        let pair = (self.home.relative(private).to_owned(), real.to_owned());
-        // The list is JSON, which can't hold every name.
-        if pair.0.to_str().and(real.to_str()).is_some() {
-            self.furnished.yours.push(pair);
-        }
-    }
-
-    /// Likewise for some keys of a settings file, whose copy holds `value`.
-    pub fn watch_settings(&mut self, real: &Path, private: &Path, value: &Value, keys: Keys) {
-        let (private, real) = (self.home.relative(private).to_owned(), real.to_owned());
-        self.furnished.settings.push(WatchedSettings {
-            private,
-            real,
-            before: keys.of(value),
-            keys,
-        });
     }
 
     /// Gives the agent's private folder twins of its real folder's entries in the keyring.
@@ -203,17 +183,4 @@ impl Builder<'_> {
         }
         Ok(())
     }
-}
-
-/// Joins without asking the file system what `..` means, since the folder may not exist.
-pub fn join(folder: &Path, path: &Path) -> PathBuf {
-    let mut joined = folder.to_owned();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(joined.pop()),
-            Component::CurDir => {}
-            part => joined.push(part),
-        }
-    }
-    joined
 }

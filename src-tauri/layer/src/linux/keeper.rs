@@ -4,25 +4,38 @@
 use std::ffi::OsString;
 use std::io::{BufRead, Write};
 use std::path::Path;
-use std::time::Duration;
+use std::sync::Arc;
 
 use model::{Context, Result};
+use os::environment::Environment;
 use parking_lot::Mutex;
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 use serde::{Deserialize, Serialize};
 
 use super::mounts::Mounts;
-use crate::Plan;
+use super::watch::Watch;
+use crate::{Exposed, Mount, SIZE_VAR};
 
-/// How soon a process inside sees a real file that was replaced, such as a renewed sign-in.
-const REFRESH: Duration = Duration::from_millis(200);
+const USUAL_SIZE: &str = "25%";
 
 /// Each is a line of JSON, and so is its `Result`.
 #[derive(Serialize, Deserialize)]
 pub enum Order {
-    Build { at: OsString, plan: Plan, is_trial: bool },
-    Bind(OsString),
+    Build { at: OsString, home: OsString, size: String, is_trial: bool },
+    Mount(Vec<(OsString, Mount)>),
+}
+
+impl Order {
+    pub fn build(at: &Path, user: &Environment, is_trial: bool) -> Self {
+        let size = user.get(SIZE_VAR).map_or(USUAL_SIZE.into(), |size| size.display().to_string());
+        Self::Build {
+            at: at.into(),
+            home: os::files::resolved(&user.home()).into(),
+            size,
+            is_trial,
+        }
+    }
 }
 
 /// The keeper's own main function.
@@ -34,27 +47,30 @@ pub fn keep() {
     }
     let lines = std::io::stdin().lock().lines().map_while(Result::ok);
     let mut orders = lines.filter_map(|line| serde_json::from_str(&line).ok());
-    let Some(Order::Build { at, plan, is_trial }) = orders.next() else { return };
-    let built = enter_namespaces().and_then(|()| Mounts::build(at.as_ref(), plan));
-    reply(built.as_ref().map(drop).map_err(Clone::clone));
+    let Some(Order::Build { at, home, size, is_trial }) = orders.next() else { return };
+    let watch = Arc::new(Watch::new());
+    let built = enter_namespaces()
+        .and_then(|()| Mounts::build(at.as_ref(), home.as_ref(), &size, watch.clone()));
+    reply(built.as_ref().map(|_| Vec::new()).map_err(Clone::clone));
     let Some(mounts) = built.ok().filter(|_| !is_trial).map(Mutex::new) else { return };
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            // Once the space's folder has gone, nobody will come for what is here.
-            while mounts.lock().refresh() {
-                std::thread::sleep(REFRESH);
+            let mut patience = None;
+            loop {
+                let changed = watch.wait(patience);
+                patience = mounts.lock().follow(changed);
             }
-            std::process::exit(0);
         });
         for order in orders {
-            if let Order::Bind(path) = order {
-                reply(mounts.lock().bind(path.as_ref()));
+            if let Order::Mount(wanted) = order {
+                let wanted = wanted.into_iter().map(|(path, kind)| (path.into(), kind));
+                reply(mounts.lock().mount(&wanted.collect::<Vec<_>>()));
             }
         }
     });
 }
 
-fn reply(outcome: Result<()>) {
+fn reply(outcome: Result<Vec<Exposed>>) {
     let line = serde_json::to_string(&outcome).unwrap_or_default();
     // The owner may have died.
     drop(writeln!(std::io::stdout(), "{line}"));

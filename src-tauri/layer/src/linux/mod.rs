@@ -2,7 +2,10 @@
 
 mod keeper;
 mod mounts;
+mod rebuilt;
+mod ssh;
 mod table;
+mod watch;
 
 use std::ffi::CString;
 use std::fs::File;
@@ -14,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use model::{Code, Context, Error, Result};
+use os::environment::Environment;
 use os::files;
 use os::processes::{self, Mark};
 use parking_lot::Mutex;
@@ -23,7 +27,7 @@ use self::keeper::Order;
 pub use self::keeper::keep;
 pub use self::table::enclosing;
 use crate::upper::OVERLAYS;
-use crate::{COMMAND, Granted, Inside, Plan, SIZE_VAR, Upper};
+use crate::{COMMAND, Exposed, Granted, Inside, Mount, Plan, SIZE_VAR, Upper};
 
 /// With less room than this, a program fails in ways that don't name the cause.
 const LEAST_FREE_BYTES: u64 = 256 * 1024;
@@ -47,12 +51,13 @@ struct Keeper {
 
 impl Layer {
     /// `program` is Sennight's own. `at` is an empty folder, where the layer's RAM is mounted.
-    pub fn build(program: &Path, at: &Path, plan: Plan) -> Result<Granted<Self>> {
+    /// Nothing is private until [`Self::mount`].
+    pub fn build(program: &Path, at: &Path, user: &Environment) -> Result<Granted<Self>> {
         let mut keeper = Keeper::start(program, Mark::of_space(at))?;
-        match keeper.order(&Order::Build { at: at.into(), plan: plan.clone(), is_trial: false })? {
+        match keeper.order(&Order::build(at, user, false))? {
             Err(mistake) if mistake.code == Code::Invalid => return Err(mistake),
             Err(refusal) => return Ok(Err(refusal)),
-            Ok(()) => {}
+            Ok(_) => {}
         }
         let own = PathBuf::from(format!("/proc/{}", keeper.child.as_ref().map_or(0, Child::id)));
         let open = |name| fs_err::File::open(own.join(name)).map(fs_err::File::into_file);
@@ -62,20 +67,20 @@ impl Layer {
             root: open("root")?,
             users: open("ns/user")?,
             mounts: open("ns/mnt")?,
-            plan: Mutex::new(plan),
+            plan: Mutex::default(),
             keeper: Mutex::new(keeper),
         }))
     }
 
-    /// For a project that is chosen once the layer is there.
-    pub fn make_real(&self, folder: &Path) -> Result<()> {
+    /// Adds to what is mounted, and returns what had to stay real. Paths have their links resolved.
+    pub fn mount(&self, wanted: Vec<(PathBuf, Mount)>) -> Result<Vec<Exposed>> {
         let mut plan = self.plan.lock();
         let mut wider = plan.clone();
-        if let Some(path) = wider.make_real(folder) {
-            self.keeper.lock().order(&Order::Bind(path.into()))??;
-            *plan = wider;
-        }
-        Ok(())
+        let new = wider.add(wanted).into_iter().map(|(path, kind)| (path.into(), kind)).collect();
+        let exposed = self.keeper.lock().order(&Order::Mount(new))??;
+        exposed.iter().for_each(|it| wider.expose(it.path.as_ref()));
+        *plan = wider;
+        Ok(exposed)
     }
 
     pub fn plan(&self) -> Plan {
@@ -114,14 +119,22 @@ impl Layer {
         files::under(&path_of(&self.root), path)
     }
 
-    pub fn check_room(&self) -> Result<()> {
+    /// Fails if it is full, or has had to stop its programs.
+    pub fn check(&self) -> Result<()> {
+        if let Some(folder) = self.upper.stopped_for() {
+            return Err(Error::failed(format!(
+                "{} was removed or renamed, so Sennight could no longer keep it private, and \
+                 stopped the programs here. Start a new window or run.",
+                folder.display()
+            )));
+        }
         let room = files::room(self.upper.path());
         let Some((_, size)) = room.filter(|(free, _)| *free < LEAST_FREE_BYTES) else {
             return Ok(());
         };
         Err(Error::failed(format!(
-            "This space's layer is full: it holds {} MB of hidden and temporary files in RAM. \
-             Set {SIZE_VAR} (such as 16G), or work without the layer (--no-layer).",
+            "The memory for private files is full: it holds {} MB. Set {SIZE_VAR} (such as 16G) \
+             for more.",
             size >> 20
         )))
     }
@@ -138,7 +151,7 @@ impl Keeper {
         Ok(Self { child: Some(child), orders, replies: BufReader::new(replies) })
     }
 
-    fn order(&mut self, order: &Order) -> Result<Granted<()>> {
+    fn order(&mut self, order: &Order) -> Result<Granted<Vec<Exposed>>> {
         let (line, mut reply) = (serde_json::to_string(order)? + "\n", String::new());
         let asked = self.orders.write_all(line.as_bytes());
         drop(asked.and_then(|()| self.replies.read_line(&mut reply)));
@@ -158,9 +171,8 @@ impl Drop for Keeper {
 
 /// Builds a layer that nothing enters. Only a real mount tells: Ubuntu grants the namespace, and
 /// then denies all in it.
-pub fn probe(program: &Path, at: &Path, plan: Plan) -> Result<()> {
-    let order = Order::Build { at: at.into(), plan, is_trial: true };
-    Keeper::start(program, Mark::OUTSIDE)?.order(&order)?
+pub fn probe(program: &Path, at: &Path, user: &Environment) -> Result<()> {
+    Keeper::start(program, Mark::OUTSIDE)?.order(&Order::build(at, user, true))?.map(drop)
 }
 
 /// The RAM of a layer whose owner has gone: through its keeper, or else a process with `mark`.

@@ -9,19 +9,27 @@ use crate::Inside;
 /// What a layer's RAM is called in the table.
 pub const SOURCE: &str = "sennight-layer";
 
-pub struct Mount {
+pub struct Mounted {
     pub path: PathBuf,
-    pub system: String,
+    system: String,
     source: String,
 }
 
-pub fn mounts() -> Vec<Mount> {
+impl Mounted {
+    /// A drive or a server's folder. Even a look at one can hang, if its server has gone.
+    pub fn is_foreign(&self) -> bool {
+        let systems = ["fuse", "nfs", "cifs", "smb", "vfat", "exfat", "ntfs", "autofs"];
+        systems.iter().any(|name| self.system.starts_with(name))
+    }
+}
+
+pub fn mounts() -> Vec<Mounted> {
     let table = std::fs::read("/proc/self/mounts").unwrap_or_default();
     let mount = |line: &[u8]| {
         let mut fields = line.split(|byte| *byte == b' ');
         let (source, path, system) = (fields.next()?, fields.next()?, fields.next()?);
         let text = |field| String::from_utf8_lossy(field).into_owned();
-        Some(Mount { path: unescaped(path), system: text(system), source: text(source) })
+        Some(Mounted { path: unescaped(path), system: text(system), source: text(source) })
     };
     table.split(|byte| *byte == b'\n').filter_map(mount).collect()
 }

@@ -18,8 +18,6 @@ pub enum OnReceipt<'a> {
     Counted(&'a mut Receipt),
     /// It is listed with this reason when that folder is purged.
     Listed(&'a OwnFolder, &'a str),
-    /// Likewise, but under this path, which stands for all below it.
-    ListedAs(&'a OwnFolder, &'a Path, &'a str),
     /// The user asked for this very change, or the file is one that we put there.
     NotNeeded,
 }
@@ -29,7 +27,6 @@ impl OnReceipt<'_> {
         match self {
             Self::Counted(receipt) => receipt.files += 1,
             Self::Listed(folder, reason) => folder.note(outcome, path, reason),
-            Self::ListedAs(folder, top, reason) => folder.note(outcome, top, reason),
             Self::NotNeeded => {}
         }
     }

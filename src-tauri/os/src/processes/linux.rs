@@ -45,8 +45,7 @@ pub fn running(is_wanted: impl Fn(&[String]) -> bool) -> Vec<Running> {
     };
     let describe = |id| {
         let environment = list(id, "environ").iter().filter_map(|v| v.split_once('=')).collect();
-        let folder = std::fs::read_link(format!("/proc/{id}/cwd")).ok();
-        Running { id, environment, folder, words: list(id, "cmdline") }
+        Running { id, environment }
     };
     ids().filter(|id| is_wanted(&list(*id, "cmdline"))).map(describe).collect()
 }

@@ -6,12 +6,10 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, Updat
 
 use super::Running;
 
-/// With their commands, variables and working folders.
+/// With their commands and variables.
 pub fn list(which: ProcessesToUpdate) -> System {
-    let wanted = ProcessRefreshKind::nothing()
-        .with_cmd(UpdateKind::Always)
-        .with_environ(UpdateKind::Always)
-        .with_cwd(UpdateKind::Always);
+    let wanted =
+        ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
     let mut system = System::new();
     system.refresh_processes_specifics(which, true, wanted);
     system
@@ -21,8 +19,7 @@ pub fn running(is_wanted: impl Fn(&[String]) -> bool) -> Vec<Running> {
     let describe = |found: &Process| {
         let environment =
             found.environ().iter().filter_map(|v| v.to_str()?.split_once('=')).collect();
-        let folder = found.cwd().map(Path::to_owned);
-        Running { id: found.pid().as_u32(), environment, folder, words: command(found) }
+        Running { id: found.pid().as_u32(), environment }
     };
     let system = list(ProcessesToUpdate::All);
     system.processes().values().filter(|found| is_wanted(&command(found))).map(describe).collect()

@@ -17,7 +17,7 @@ mod tools;
 mod unix;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 #[cfg(not(target_os = "linux"))]
@@ -34,7 +34,6 @@ pub use system::{is_alive, kill, running, with_mark, writer_of};
 pub use tools::tools;
 
 use crate::environment::Environment;
-use crate::files;
 
 /// A fixed prefix, 40 bits for the space and 20 for a seat in it. Seat 0 stands for them all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -86,19 +85,6 @@ pub struct Running {
     pub id: u32,
     /// Empty if it is another user's.
     pub environment: Environment,
-    /// Its working folder, if the system tells.
-    folder: Option<PathBuf>,
-    words: Vec<String>,
-}
-
-impl Running {
-    /// Whether it runs in `root`, or its command names something there.
-    pub fn may_work_in(&self, root: &Path) -> bool {
-        let Some(folder) = &self.folder else { return true };
-        let root = files::resolved(root);
-        let is_inside = |path: &Path| files::resolved(path).starts_with(&root);
-        is_inside(folder) || self.words.iter().any(|word| is_inside(&folder.join(word)))
-    }
 }
 
 /// How long [`end`] lets processes put their things away.

@@ -48,7 +48,8 @@ impl User {
     fn prepare(&self, home: &Path, profile: &Profile) -> Result<PrivateHome> {
         let work = self.path("project");
         let plan = Plan {
-            others: &[],
+            table: &crate::TABLE,
+            records: &[],
             layer: None,
             recipes: &RECIPES,
             user: &self.env,
@@ -68,7 +69,8 @@ impl User {
     fn run(&self, home: &Path) -> PrivateHome {
         let work = self.path("project");
         let plan = Plan {
-            others: &[],
+            table: &crate::TABLE,
+            records: &[],
             layer: None,
             recipes: &RECIPES,
             user: &self.env,

@@ -1,0 +1,99 @@
+//! The project, which is real: what a space leaves in it, and what it still holds.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::SystemTime;
+
+use model::{PathNote, Receipt};
+use os::files;
+use serde::{Deserialize, Serialize};
+
+use crate::stored::{Stored, shown};
+use crate::table::Table;
+
+/// The project may be the whole home folder. What isn't found by then is asked about.
+const MOST_ENTRIES: usize = 300_000;
+
+/// One of its top folders, as it was when the space began.
+#[derive(Serialize, Deserialize)]
+pub struct Project {
+    pub root: Stored,
+    hidden: Option<BTreeSet<String>>,
+}
+
+impl Project {
+    pub fn at(root: &Path, lists_new_names: bool) -> Self {
+        Self { root: root.into(), hidden: lists_new_names.then(|| hidden_names(root)) }
+    }
+
+    /// It deletes nothing: any of them may be work.
+    pub fn list_what_is_left(&self, table: &Table, receipt: &mut Receipt) {
+        let is_known = |name: &String| {
+            name == ".git" || table.0.values().any(|row| row.in_project.contains(name))
+        };
+        let Some(before) = &self.hidden else { return };
+        for name in hidden_names(&self.root).difference(before).filter(|it| !is_known(it)) {
+            let reason = "it is new and hidden, and may hold the chat's text";
+            let note = PathNote::new(shown(&self.root.join(name)), reason);
+            let tracked = || git(&self.root, &["ls-files", "--error-unmatch", "--", name]);
+            if !receipt.left.contains(&note) && tracked().is_none() {
+                receipt.left.push(note);
+            }
+        }
+    }
+}
+
+fn hidden_names(folder: &Path) -> BTreeSet<String> {
+    let names = files::names(folder).into_iter().filter_map(|name| name.into_string().ok());
+    names.filter(|name| name.starts_with('.')).collect()
+}
+
+/// What `mv` and `cp -p` carry over.
+pub type Likeness = (u64, Option<SystemTime>);
+
+pub fn likeness(found: &Metadata) -> Likeness {
+    (found.len(), found.modified().ok())
+}
+
+/// Those of the `files` that have their equal in a project.
+pub fn copies<'a>(
+    roots: &[&Path],
+    files: impl Iterator<Item = (&'a Path, &'a Metadata)>,
+) -> BTreeSet<PathBuf> {
+    let mut sought = HashMap::<_, Vec<_>>::new();
+    files.for_each(|(path, found)| sought.entry(likeness(found)).or_default().push(path));
+    let walks = roots.iter().flat_map(|root| walkdir::WalkDir::new(root).same_file_system(true));
+    let (mut entries, mut copies) = (walks.take(MOST_ENTRIES).flatten(), BTreeSet::new());
+    while !sought.is_empty()
+        && let Some(entry) = entries.next()
+    {
+        let Some(key) = entry.metadata().ok().filter(Metadata::is_file).as_ref().map(likeness)
+        else {
+            continue;
+        };
+        let Some(mut alike) = sought.remove(&key) else { continue };
+        let is_equal = |path: &mut &Path| files::are_equal(path, entry.path()).unwrap_or(false);
+        copies.extend(alike.extract_if(.., is_equal).map(Path::to_owned));
+        sought.extend((!alike.is_empty()).then_some((key, alike)));
+    }
+    copies
+}
+
+/// The lines that it prints, if it succeeds.
+pub fn git(folder: &Path, arguments: &[&str]) -> Option<Vec<String>> {
+    let mut git = Command::new("git");
+    // A repository's own settings can name programs to run.
+    git.args([
+        "-c",
+        "core.hooksPath=/dev/null",
+        "-c",
+        "core.fsmonitor=false",
+        "--literal-pathspecs",
+    ]);
+    os::processes::unseen(&mut git).args(arguments);
+    let output = git.current_dir(folder).stdin(Stdio::null()).output().ok()?;
+    let text = String::from_utf8(output.stdout).ok()?;
+    output.status.success().then(|| text.lines().map(Into::into).collect())
+}

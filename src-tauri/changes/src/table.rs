@@ -1,0 +1,124 @@
+//! The table of agents and recorders. `agents/src/table.toml` has its rows, and explains their keys.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use os::environment::{COMMON_FOLDERS, Environment};
+use os::files;
+use serde::{Deserialize, Serialize};
+
+use crate::checkpoints::Checkpoints;
+use crate::stored::Stored;
+
+#[derive(Default, Deserialize)]
+pub struct Table(pub BTreeMap<String, Row>);
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Row {
+    pub title: String,
+    pub commands: Vec<String>,
+    places: Vec<String>,
+    record_places: Vec<String>,
+    pub records: Vec<String>,
+    pub bookkeeping: BTreeMap<String, Vec<String>>,
+    pub sign_in: Vec<String>,
+    pub collections: Vec<String>,
+    pub real: Vec<String>,
+    pub worktrees: Option<String>,
+    pub variables: BTreeMap<String, String>,
+    pub histories: Vec<String>,
+    pub in_project: Vec<String>,
+    pub(crate) checkpoints: Option<Checkpoints>,
+    pub plugins: Vec<String>,
+    pub hooks: Vec<String>,
+    pub servers: Vec<String>,
+}
+
+/// A folder that is private, or a file in one.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Place {
+    pub(crate) path: Stored,
+    /// The row that says what is what in it. With none, it is all records.
+    pub(crate) row: Option<String>,
+}
+
+impl Place {
+    pub fn of_records(path: PathBuf) -> Self {
+        Self { path: Stored(path), row: None }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn resolved(self) -> Self {
+        Self { path: Stored(files::resolved(&self.path)), ..self }
+    }
+}
+
+impl Table {
+    pub fn parse(text: &str) -> Result<Self, toml_edit::de::Error> {
+        toml_edit::de::from_str(text)
+    }
+
+    /// The name of the row of the agent that this program starts.
+    pub fn agent(&self, program: &str) -> Option<&str> {
+        let mut rows = self.0.iter();
+        rows.find(|(_, row)| row.commands.iter().any(|it| it == program)).map(|(name, _)| &**name)
+    }
+
+    /// Where this user's are, whether or not they exist.
+    pub fn places_of(&self, name: &str, user: &Environment) -> Vec<Place> {
+        let Some(row) = self.0.get(name) else { return Vec::new() };
+        let folders = |texts: &[String]| texts.iter().flat_map(|it| expand(it, user)).collect();
+        let (mixed, records): (Vec<_>, Vec<_>) =
+            (folders(&row.places), folders(&row.record_places));
+        let mixed = mixed.into_iter().map(|it| Place { path: Stored(it), row: Some(name.into()) });
+        mixed.chain(records.into_iter().map(Place::of_records)).collect()
+    }
+
+    pub fn places(&self, user: &Environment) -> Vec<Place> {
+        self.0.keys().flat_map(|name| self.places_of(name, user)).collect()
+    }
+
+    pub fn row_of(&self, place: &Place) -> Option<&Row> {
+        self.0.get(place.row.as_ref()?)
+    }
+}
+
+impl Row {
+    /// Whether this entry of its place holds records, a sign-in or worktrees.
+    pub fn is_its_own(&self, name: &str) -> bool {
+        let mut all = self.records.iter().chain(&self.sign_in).chain(&self.worktrees);
+        all.any(|pattern| glob::Pattern::new(pattern).is_ok_and(|it| it.matches(name)))
+    }
+}
+
+/// A folder that a variable has moved counts in its usual place too, if it is there.
+fn expand(text: &str, user: &Environment) -> Vec<PathBuf> {
+    let (start, rest) = match text.strip_prefix("${").and_then(|it| it.split_once('}')) {
+        Some((choice, rest)) => (choice, rest.trim_start_matches('/')),
+        None => text.split_once('/').unwrap_or((text, "")),
+    };
+    let common = COMMON_FOLDERS.iter().find(|(name, _)| start.strip_prefix('$') == Some(name));
+    let (variable, usual) = match (start.split_once(":-"), common) {
+        (Some((variable, usual)), _) => (variable, user.expand(usual)),
+        (_, Some((variable, usual))) => (*variable, user.home().join(usual)),
+        _ => ("", user.expand(start)),
+    };
+    let below = |folder: &Path| -> Vec<PathBuf> {
+        if !rest.contains('*') {
+            return vec![folder.iter().chain(Path::new(rest)).collect()];
+        }
+        let pattern = format!("{}/{rest}", glob::Pattern::escape(&folder.to_string_lossy()));
+        glob::glob(&pattern).into_iter().flatten().flatten().collect()
+    };
+    match user.get(variable).and_then(|moved| std::path::absolute(user.expand(moved)).ok()) {
+        Some(moved) if moved != usual => below(&moved)
+            .into_iter()
+            .chain(below(&usual).into_iter().filter(|it| it.is_dir()))
+            .collect(),
+        _ => below(&usual),
+    }
+}
