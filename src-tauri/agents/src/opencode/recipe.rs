@@ -17,6 +17,7 @@ pub const STATE: &str = "XDG_STATE_HOME";
 pub const DATABASE: &str = "OPENCODE_DB";
 /// A folder of further settings. It also takes the place of the usual one for `AGENTS.md`.
 const CONFIG: &str = "OPENCODE_CONFIG_DIR";
+const RETRIES: &str = "npm_config_fetch_retries";
 /// What OpenCode keeps beside its prompt history: the chosen model and the theme.
 const PREFERENCES: [&str; 2] = ["opencode/model.json", "opencode/kv.json"];
 /// Without this and `node_modules`, it would download a package that our plugin doesn't use.
@@ -75,6 +76,11 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
         }
     }
     builder.env.redirect("OPENCODE_DISABLE_AUTOUPDATE", "1");
+    // With any plugin, as ours is, it waits until a package is installed beside each folder of
+    // settings. With no registry in reach, npm's retries would make that over a minute.
+    if builder.user.get(RETRIES).is_none() {
+        builder.move_for(RECIPE.programs, RETRIES, "0");
+    }
     furnish_config(builder)?;
 
     // Set for every process, so that the chat is private however OpenCode is started.
