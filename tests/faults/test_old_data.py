@@ -19,7 +19,10 @@ from privacy.test_twins import changed, home_of
 
 SAVED = Path(__file__).with_name("saved")
 FOLDERS = sorted(database.parent for database in SAVED.glob("*/sennight.db"))
-ARCHIVES = {"b0b28c4": ["claude", "codex", "gemini", "opencode"]}
+ARCHIVES = {
+    "b0b28c4": ["claude", "codex", "gemini", "opencode"],
+    "f1d663c": ["claude", "codex", "gemini", "opencode", "qwen"],
+}
 IS_A_CALL = re.compile(r'"(tool_use|custom_tool_call|functionCall|tool_calls)"')
 
 

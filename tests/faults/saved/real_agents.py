@@ -6,7 +6,7 @@ The archive is what that binary left, except that:
 - What is made again at each start is left out: see REGENERATED.
 - The agents' own prompts and tool descriptions, which they copy into transcripts, are blanked.
 - Each database's log is written into it, since an edit would break the log's checksums.
-- The sandbox's path is replaced by one of the same length, which keeps every offset right.
+- The sandbox's paths are replaced by others of the same length, which keeps every offset right.
 """
 
 import io
@@ -65,6 +65,7 @@ def pack(box, archive):
     def neutral(data):
         kernel = os.uname().release.encode()
         data = moved(data, str(box.root), NEUTRAL).replace(kernel, b"0" * len(kernel))
+        data = moved(data, str(box.runtime), str(box.runtime.with_name(Path(NEUTRAL).name)))
         for own in (box.root.name, box.runtime, REPO, AGENTS_DIR):
             assert str(own).encode() not in data, (own, path)
         return data
