@@ -43,6 +43,17 @@ def test_a_leak_to_a_temporary_folder_is_seen_and_does_not_reach_the_next_test(c
 
 
 @pytest.mark.needs_layer
+def test_in_a_namespace_the_user_is_told_from_root_and_has_a_runtime_folder_outside_dev():
+    with Sandbox(unprivileged=True) as box:
+        owners = ["unshare", "--map-current-user", "stat", "--format=%u", "/etc/passwd", box.home]
+        roots, own = box.run(owners).stdout.split()
+
+        assert roots != own
+        assert box.run(["stat", "-f", "--format=%T", box.runtime]).stdout == "tmpfs\n"
+        assert not box.runtime.is_relative_to("/dev")
+
+
+@pytest.mark.needs_layer
 def test_a_sandbox_without_namespaces_is_refused_one_by_the_kernel(box):
     command = ["sh", "-c", "unshare --user true && echo allowed"]
     assert box.run(command).stdout == "allowed\n"

@@ -1,7 +1,7 @@
 """Gives this process and its children a network with only loopback, and mounts of their own.
 
-The layer covers /tmp and /var/tmp, so a sandbox can't live there. An isolated run has one folder in
-the real /var/tmp, which appears at /srv. It holds them, and the run's own /tmp and /var/tmp.
+Sealed mode covers /tmp and /var/tmp, so a sandbox can't live there. An isolated run has one folder
+in the real /var/tmp, which appears at /srv. It holds them, and the run's own /tmp and /var/tmp.
 """
 
 import atexit
@@ -27,6 +27,7 @@ MS_BIND, MS_REC, MS_PRIVATE, MNT_DETACH = 0x1000, 0x4000, 0x40000, 2
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 RLIMIT_LOCKS = 10
 TEMPORARY = {Path("/tmp"): "tmp", Path("/var/tmp"): "var"}
+LOGINS = Path("/run/user")
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -79,6 +80,8 @@ def _enter() -> None:
     with socket.socket() as control:
         fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
     mount("tmpfs", Path("/dev/shm"), "tmpfs", data="mode=1777")
+    mount("tmpfs", LOGINS if LOGINS.is_dir() else LOGINS.parent, "tmpfs", data="mode=755")
+    LOGINS.mkdir(exist_ok=True)
 
 
 def _handle(path: Path) -> Path:
@@ -142,6 +145,11 @@ def sandboxes_folder() -> Path:
     return _run.folder / "box" if _run else Path("/var/tmp")
 
 
+def runtime_folders() -> Path:
+    """Where a login has its own. One in /dev, which agents' sandboxes hide, is a rare case."""
+    return LOGINS if _run else Path("/dev/shm")
+
+
 def beneath_mounts(path: Path) -> Path:
     """A path in a sandbox as a hard link needs it, since one can't cross from mount to mount."""
     inside = _run and path.is_relative_to(_run.folder)
@@ -153,8 +161,15 @@ def own_temporary_folders() -> tuple[list[Path], list[Path]]:
     return (list(TEMPORARY), _run.borrowed) if _run else ([], [])
 
 
+def shared_ram_folders() -> list[Path]:
+    """Sennight's in /dev/shm, if nobody else uses that."""
+    return list(Path("/dev/shm").glob("sennight-*")) if _run else []
+
+
 def empty_temporary_folders() -> None:
     """Goes through `folder`, where nothing borrowed shows."""
+    for folder in shared_ram_folders():
+        remove(folder)
     for path, name in TEMPORARY.items() if _run else ():
         for entry in (_run.folder / name).iterdir():
             if not any(kept.is_relative_to(path / entry.name) for kept in _run.borrowed):

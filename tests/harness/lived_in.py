@@ -1,7 +1,7 @@
 """What a home gathers in a year of use, laid over the bare sign-ins of `agent_home`.
 
 Each agent has instructions, a skill, a command, a plugin, an MCP server, a hook that blocks
-commands and a rule that forbids one. Settings are links into a dotfiles folder.
+commands and a rule that forbids one. Settings are links into ~/dotfiles.
 """
 
 import hashlib
@@ -82,8 +82,6 @@ def shell_files(path: str) -> dict[str, object]:
         ".profile": f'export PATH="{path}"\n[ -n "$BASH_VERSION" ] && . ~/.bashrc\n',
         ".bashrc": "alias ll='ls -l'\n",
         ".gitconfig": "[user]\n\tname = Me\n\temail = me@example.com\n",
-        # OpenCode installs a package for plugins, and would wait 70 s for a registry.
-        ".npmrc": "fetch-retries=0\n",
         ".config/git/ignore": "*.swp\n",
         ".local/share/pnpm/store/v10/.keep": "",
         ".local/share/uv/tools/.gitignore": "*",
@@ -238,7 +236,7 @@ def move_in(home: Path, path: str, mcp_server: Path) -> None:
             add(home / name, content)
 
     for name in DOTFILES:
-        kept = home / ".dotfiles" / name.removeprefix(".")
+        kept = home / "dotfiles" / name.removeprefix(".")
         kept.parent.mkdir(parents=True, exist_ok=True)
         (home / name).symlink_to((home / name).rename(kept))
 

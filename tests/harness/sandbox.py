@@ -2,7 +2,6 @@
 
 import json
 import os
-import pwd
 import shutil
 import signal
 import subprocess
@@ -12,7 +11,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from . import agent_home, canary, isolation, layer, lived_in, tls
+from . import account, agent_home, canary, isolation, layer, lived_in, tls
 from .acp import AcpClient
 from .mock_model import MockModel
 from .other_agents import OTHER_AGENTS
@@ -29,7 +28,7 @@ COMMAND_TIMEOUT = 180.0
 class Sandbox:
     """Every process that a test starts goes through `spawn`, and is ended by `close`.
 
-    `unprivileged` runs them as `nobody` when the tests run as root, for whom no folder is
+    `unprivileged` runs them as an ordinary user when the tests run as root, for whom no folder is
     read-only. Without `namespaces` the kernel refuses them any, as in Docker, so there is no layer.
     """
 
@@ -41,12 +40,13 @@ class Sandbox:
         self._open.add(self)
         self.namespaces = namespaces
         """A change reaches the processes started after it."""
-        self.user = pwd.getpwnam("nobody") if unprivileged and os.getuid() == 0 else None
         self.family = Family()
         self.model = MockModel()
         self.root = Path(tempfile.mkdtemp(prefix="sn", dir=isolation.sandboxes_folder()))
-        self.runtime = Path(tempfile.mkdtemp(prefix="sn", dir="/dev/shm"))
+        self.runtime = Path(tempfile.mkdtemp(prefix="sn", dir=isolation.runtime_folders()))
         self.home, self.tmp = self.root / "home", self.root / "tmp"
+        is_root = os.getuid() == 0
+        self.user = account.ordinary_user(self.home) if unprivileged and is_root else None
         self.project, self.bin = self.home / "code/project", self.root / "bin"
         self.log = self.root / "stderr.log"
         """What `serve` and the app print."""
@@ -113,7 +113,7 @@ class Sandbox:
         for path in paths if self.user else ():
             shared = (self.binary, self.desktop_binary, self.native_claude)
             entries = [entry for entry in (path, *walk(path)) if entry not in shared]
-            survey(entries, lambda entry: os.lchown(entry, self.user.pw_uid, self.user.pw_gid))
+            survey(entries, lambda entry: os.lchown(entry, self.user.uid, self.user.gid))
 
     def write(self, path: Path | str, text: str, mode: int = 0o644) -> Path:
         """Write a file, by default under the home folder, making its parents."""
@@ -143,9 +143,10 @@ class Sandbox:
         return self.find(*markers, under=self.ram_folders())
 
     def ram_folders(self) -> list[Path]:
-        """The runtime folder, and what has been written in each layer."""
+        """The runtime folder, the one that serves in its absence, and each layer's writes."""
         keepers = filter(layer.is_keeper, self.processes())
-        return [self.runtime, *(path for keeper in keepers for path in layer.written_under(keeper))]
+        written = [path for keeper in keepers for path in layer.written_under(keeper)]
+        return [self.runtime, *isolation.shared_ram_folders(), *written]
 
     def space_folders(self) -> list[Path]:
         return sorted(self.spaces / name for name in next(os.walk(self.spaces), ("", []))[1])
@@ -229,7 +230,7 @@ class Sandbox:
         merged = {k: v for k, v in {**self.env, **(env or {})}.items() if v is not None}
         defaults = {"cwd": self.project, "stdin": subprocess.DEVNULL, "start_new_session": True}
         if self.user:
-            defaults.update(user=self.user.pw_uid, group=self.user.pw_gid, extra_groups=[])
+            defaults.update(user=self.user.uid, group=self.user.gid, extra_groups=self.user.teams)
         if not self.namespaces:
             defaults["preexec_fn"] = layer.refuse_namespaces
         return self.family.start(command, env=merged, **defaults | options)

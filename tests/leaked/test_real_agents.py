@@ -7,7 +7,7 @@ import re
 import pytest
 
 from earlier import chats
-from harness import AGENTS, small_disk
+from harness import AGENTS
 from leaked import keys
 
 FORKS_OVER_ACP = ("claude", "codex", "opencode")
@@ -79,21 +79,17 @@ def test_a_redacted_chat_and_its_fork_resume_and_send_only_the_placeholder(box, 
 # One reads a file that is named after an @, and the other has a sandbox.
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_a_command_reads_a_key_from_its_file_and_the_model_gets_only_the_path(box, agent):
-    key, runtime = keys.token(), box.root / "run"
-    # As /run/user is. Codex's sandbox has a /dev of its own.
-    with small_disk(runtime, 200_000):
-        box.env["XDG_RUNTIME_DIR"] = str(runtime)
-        box.socket = runtime / "sennight/engine.sock"
-        chat = box.ask("hello", "--agent", agent)["chat"]
-        text = box.rpc().chat_file_keys(chat=chat, text=f"Use @{key}")
-        (path,) = re.findall(r"file (\S+)]", text)
+    key = keys.token()
+    chat = box.ask("hello", "--agent", agent)["chat"]
+    text = box.rpc().chat_file_keys(chat=chat, text=f"Use @{key}")
+    (path,) = re.findall(r"file (\S+)]", text)
 
-        box.ask(f"{text} RUN:sha256sum {path}", "--chat", chat, "--allow")
+    box.ask(f"{text} RUN:sha256sum {path}", "--chat", chat, "--allow")
 
-        assert box.model.bodies(hashlib.sha256(key.encode()).hexdigest())
-        assert box.model.bodies(json.dumps('"$(cat PATH)"')[1:-1])
-        assert not box.model.bodies(key)
-        assert [str(found) for found in box.find(key)] == [path]
-        box.sennight("delete", chat)
-        assert box.find(key) == []
-        box.quit()
+    assert box.model.bodies(hashlib.sha256(key.encode()).hexdigest())
+    assert box.model.bodies(json.dumps('"$(cat PATH)"')[1:-1])
+    assert not box.model.bodies(key)
+    assert [str(found) for found in box.find(key)] == [path]
+    box.sennight("delete", chat)
+    assert box.find(key) == []
+    box.quit()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import ACP_COMMANDS, new_canary, small_disk, wait_for
+from harness import ACP_COMMANDS, new_canary, wait_for
 from privacy.furnishings import COMMAND, INSTRUCTIONS, furnish, update_json
 from privacy.play import MEMORY
 from privacy.screen import INTERACTIVE, Screen
@@ -105,15 +105,14 @@ def test_always_allow_from_an_editor_does_not_stay_in_the_project(box, canary):
 
 
 @pytest.mark.needs_mounts
-@pytest.mark.parametrize("runtime", ["/dev/shm", "elsewhere"])
+@pytest.mark.parametrize("runtime", ["a login's", "none"])
 def test_codexs_sandbox_can_edit_files_and_use_the_temporary_folder(box, canary, runtime):
-    with small_disk(box.tmp, 200_000):
-        if runtime == "elsewhere":
-            box.env["XDG_RUNTIME_DIR"] = str(box.tmp)
-        note = box.project / "note"
-        prompt = f"WRITE:{note} {canary} RUN:cp {note} $TMPDIR/a && cp $TMPDIR/a {note}.copy"
-        box.sennight("run", "--", "codex", "exec", "--skip-git-repo-check", prompt)
-        assert box.find(canary) == [note, box.project / "note.copy"]
+    if runtime == "none":
+        del box.env["XDG_RUNTIME_DIR"]
+    note = box.project / "note"
+    prompt = f"WRITE:{note} {canary} RUN:cp {note} $TMPDIR/a && cp $TMPDIR/a {note}.copy"
+    box.sennight("run", "--", "codex", "exec", "--skip-git-repo-check", prompt)
+    assert box.find(canary) == [note, box.project / "note.copy"]
 
 
 @pytest.mark.runs_a_tool
