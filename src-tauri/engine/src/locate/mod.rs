@@ -178,7 +178,7 @@ impl Locator {
     ) -> Result<Located, Unavailable> {
         self.versions.forget().await;
         if self.locate(profile, caller.clone()).await.is_err() {
-            self.user.forget_shell().await;
+            self.user.forget_shell();
         }
         self.locate(profile, caller).await
     }
