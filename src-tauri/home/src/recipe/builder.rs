@@ -257,7 +257,7 @@ fn short_path(user: &Environment, temp: &Path) -> Option<PathBuf> {
     // An agent's sandbox may have a /dev of its own, where the link would be missing.
     let runtime =
         user.get("XDG_RUNTIME_DIR").map(Path::new).filter(|path| !path.starts_with("/dev"));
-    let folder = runtime.or(cfg!(target_os = "macos").then_some(Path::new("/tmp")))?;
-    change::nameless_file(folder).ok()?;
+    let mut folders = runtime.into_iter().chain([Path::new("/tmp")]);
+    let folder = folders.find(|folder| change::nameless_file(folder).is_ok())?;
     Some(folder.join(format!("sennight-{:08x}", uuid::Uuid::new_v4().as_fields().0)))
 }
