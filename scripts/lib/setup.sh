@@ -8,6 +8,7 @@ tools=$PWD/.tools
 rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 node_version=22.22.3
 oldest_node=22.19
+mise_version=2026.9.15
 
 say() { printf '\n==> %s\n' "$*" >&2; }
 
@@ -164,6 +165,22 @@ need_aider() {
   cp $pins "$venv/installed"
 }
 
+# Debian has no package of it.
+need_mise() {
+  local machine
+  [[ -x $tools/mise/bin/mise ]] && return
+  if has micromamba; then
+    say "Installing mise from conda-forge into $tools/mise"
+    micromamba create --yes --quiet --prefix "$tools/mise" --channel conda-forge mise >&2
+  else
+    say "Installing mise from its makers' npm package into $tools/mise"
+    machine=$(uname -m)
+    machine=${machine/x86_64/x64}
+    npm install --global --prefix "$tools/mise" --ignore-scripts --no-audit --no-fund \
+      "@jdxcode/mise-linux-${machine/aarch64/arm64}@$mise_version" >&2
+  fi
+}
+
 installers=()
 
 # The downloads run in the background until `wait_for_test_tools`, so a build can go on meanwhile.
@@ -176,6 +193,7 @@ start_test_tools() {
   {
     need_python_tools
     need_aider
+    need_mise
   } &
   installers+=($!)
 }

@@ -14,6 +14,7 @@ CLAUDE = (AGENTS_DIR / "node_modules/.bin/claude").resolve()
 _pins = json.loads((REPO / "tests/tools/package.json").read_text())["dependencies"]
 CLAUDE_VERSION = _pins["@anthropic-ai/claude-code"]
 UV = (REPO / ".tools/venv/bin/uv").resolve()
+MISE = (REPO / ".tools/mise/bin/mise").resolve()
 # scripts/test installs Node there only if the machine's own is too old.
 _node = shutil.which("node", path=REPO / ".tools/node/bin") or shutil.which("node")
 NODE_DIR = Path(_node or "/usr/bin/node").parent.resolve()

@@ -1,6 +1,5 @@
 """What people do every day works in a layer, and raises no question."""
 
-import os
 import socket
 import subprocess
 from pathlib import Path
@@ -111,24 +110,6 @@ def test_a_file_that_only_the_layer_has_opens_outside_it(box):
 
     outside = box.run(["cat", "/proc/self/uid_map"]).stdout
     assert (box.project / "opened").read_text() == f"report\n{outside}"
-
-
-def test_sudo_says_why_it_fails_and_works_without_the_layer(box):
-    if os.getuid():
-        pytest.skip("only root can make a setuid program")
-    # It fails as sudo does, unless it has become root.
-    sudo = box.bin / "sudo"
-    sudo.write_bytes(Path("/usr/bin/cat").read_bytes())
-    sudo.chmod(0o4755)
-    secret = box.root / "roots"
-    secret.write_text("read as root")
-    secret.chmod(0o600)
-
-    refused = in_space(box, f"sudo {secret}", check=False)
-
-    assert refused.returncode
-    assert "sennight run --no-layer" in refused.stderr
-    assert in_space(box, f"sudo {secret}", "--no-layer").stdout == "read as root"
 
 
 def test_codexs_own_sandbox_allows_and_blocks_what_it_does_outside(box):

@@ -24,7 +24,8 @@ pub struct CommandSpace {
 
 impl CommandSpace {
     pub async fn open(setup: Setup, command: &[OsString], no_layer: bool) -> Result<Self> {
-        let user = setup.user.clone();
+        let mut user = setup.user.clone();
+        let command = home::fold_env(&mut user, command);
         let no_store = Error::failed("Saved chats are out of reach inside `sennight run`.");
         let spaces = Spaces::new(setup, Err(no_store));
         let loaded = spaces.context.config.load();

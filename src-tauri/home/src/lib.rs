@@ -39,6 +39,6 @@ pub use profile::Profile;
 pub use recipe::{
     Builder, Layered, Plan, Recipe, Share, Strays, TEMP, project_folders, project_roots, seats_temp,
 };
-pub use shell::leave_outer_space;
+pub use shell::{fold_env, leave_outer_space, version_managers};
 pub use sources::Sources;
 pub use unfurnish::unfurnish;

@@ -82,7 +82,6 @@ pub fn for_command(
 pub fn for_shell(plan: &Plan, profiles: &[Profile]) -> Result<(PrivateHome, Vec<OsString>)> {
     let prepare = || {
         let mut builder = with_every_recipe(plan, profiles, &[], true)?;
-        shell::enclose_terminal(&mut builder);
         let command = shell::users_shell(&builder.user);
         let command = shell::prepare(&mut builder, &command)?;
         shell::stand_in_for_shell(&mut builder);
@@ -118,18 +117,23 @@ fn start<'a>(plan: &'a Plan, chat: Option<&'a Profile>) -> Result<Builder<'a>> {
     let mut builder = Builder::new(plan, chat, user)?;
     if plan.incognito || plan.layer.is_some() {
         builder.apply_others()?;
+        shell::enclose_multiplexer(&mut builder);
     }
     Ok(builder)
 }
 
 fn finish(mut builder: Builder) -> Result<PrivateHome> {
     in_layer::keep_package_stores(&mut builder);
+    for (name, folder) in shell::version_managers(&builder.user) {
+        builder.env.redirect(name, folder);
+    }
+    let shared = in_layer::shared_project(&builder);
     stand_ins::write(&mut builder)?;
     builder.finish()?;
     let Builder { plan, env, notice, manifest, sources, furnished, .. } = builder;
     let watcher =
         Watcher::start(plan.recipes, plan.home, manifest).context("Could not watch the sign-in")?;
-    let (notices, started) = (Vec::from_iter(notice), furnished.started);
+    let (notices, started) = (notice.into_iter().chain(shared).collect(), furnished.started);
     Ok(PrivateHome { env, renewal: None, notices, sources, started, _watcher: watcher })
 }
 

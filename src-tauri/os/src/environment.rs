@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 pub const SPACE_VAR: &str = "SENNIGHT_SPACE";
 /// Holds, as JSON, the values that a space's redirects replaced.
 const OUTER_VAR: &str = "SENNIGHT_OUTER";
+/// Likewise, the redirects themselves.
+const INNER_VAR: &str = "SENNIGHT_INNER";
 
 /// What a desktop session sets before any shell has run. A last `*` stands for any ending.
 const SESSION_VARS: [&str; 22] = [
@@ -138,25 +140,38 @@ impl Environment {
 
     /// Sets a variable for a space, and notes the user's own value for [`Self::outer_values`].
     pub fn redirect(&mut self, name: &str, value: impl Into<OsString>) {
-        let mut outer = self.outer_values();
-        let own = self.0.get(&key(name));
-        outer
-            .entry(name.to_owned())
-            .or_insert_with(|| own.map(|value| value.to_string_lossy().into_owned()));
+        let (value, mut outer, mut inner) =
+            (value.into(), self.noted(OUTER_VAR), self.noted(INNER_VAR));
+        let text = |value: &OsString| value.to_string_lossy().into_owned();
+        outer.entry(name.to_owned()).or_insert_with(|| self.0.get(&key(name)).map(text));
+        inner.insert(name.to_owned(), Some(text(&value)));
         self.set(OUTER_VAR, serde_json::json!(outer).to_string());
+        self.set(INNER_VAR, serde_json::json!(inner).to_string());
         self.set(name, value);
     }
 
-    /// What each redirected variable was outside the space. `None` stands for unset.
+    /// What each variable that still holds a redirect was outside the space. `None` stands for unset.
     ///
     /// A `sennight` started inside a space restores these, or it would take the space's
-    /// folders for the user's.
+    /// folders for the user's. Any other value is one that the user has chosen since.
     pub fn outer_values(&self) -> BTreeMap<String, Option<String>> {
-        let noted = self.get(OUTER_VAR).and_then(OsStr::to_str);
-        let mut outer: BTreeMap<_, _> =
-            noted.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
-        outer.insert(OUTER_VAR.to_owned(), None);
+        let (mut outer, inner) = (self.noted(OUTER_VAR), self.noted(INNER_VAR));
+        outer.retain(|name, _| {
+            let now = self.get(name).unwrap_or_default().to_string_lossy();
+            match inner.get(name).and_then(Option::as_deref) {
+                Some("") => now.is_empty(),
+                // A subfolder of ours is as short-lived.
+                Some(ours) => now.contains(ours),
+                None => true,
+            }
+        });
+        outer.extend([OUTER_VAR, INNER_VAR].map(|name| (name.to_owned(), None)));
         outer
+    }
+
+    fn noted(&self, variable: &str) -> BTreeMap<String, Option<String>> {
+        let json = self.get(variable).and_then(OsStr::to_str);
+        json.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
     }
 }
 
@@ -184,4 +199,23 @@ fn is_among(name: &OsStr, patterns: &[&str]) -> bool {
 fn key(name: impl Into<OsString>) -> OsString {
     let name = name.into();
     if cfg!(windows) { name.to_ascii_uppercase() } else { name }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_outer_value_comes_back_only_where_the_redirect_still_stands() {
+        for (now, is_restored) in
+            [("/ram/a", true), ("/ram/a/sub", true), ("/second/account", false), ("", false)]
+        {
+            let mut env = Environment::from_iter([("FOLDER", "/first/account")]);
+            env.redirect("FOLDER", "/ram/a");
+            env.set("FOLDER", now);
+
+            let expected = is_restored.then(|| Some("/first/account".to_owned()));
+            assert_eq!(env.outer_values().remove("FOLDER"), expected, "{now}");
+        }
+    }
 }

@@ -114,6 +114,28 @@ impl Stamp {
     }
 }
 
+/// The groups that this process is in, besides its main one.
+pub fn other_groups() -> Vec<u32> {
+    #[cfg(unix)]
+    {
+        let groups = rustix::process::getgroups().unwrap_or_default().into_iter();
+        groups.filter(|group| *group != rustix::process::getegid()).map(|it| it.as_raw()).collect()
+    }
+    #[cfg(not(unix))]
+    Vec::new()
+}
+
+/// An entry's group, and whether what is made in it gets that group too.
+pub fn group_of(path: &Path) -> Option<(u32, bool)> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        path.symlink_metadata().ok().map(|entry| (entry.gid(), entry.mode() & 0o2000 != 0))
+    }
+    #[cfg(not(unix))]
+    path.exists().then_some((0, false))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

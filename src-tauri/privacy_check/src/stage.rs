@@ -10,13 +10,6 @@ use os::environment::Environment;
 /// What programs need in order to start at all.
 const PASSED_ON: [&str; 8] =
     ["PATH", "PATHEXT", "LANG", "SystemRoot", "ComSpec", "USER", "LOGNAME", "USERNAME"];
-/// Version managers look under the home folder for the Node that they stand in for.
-const MANAGERS: [(&str, &str); 4] = [
-    ("ASDF_DATA_DIR", ".asdf"),
-    ("MISE_CONFIG_DIR", ".config/mise"),
-    ("MISE_DATA_DIR", ".local/share/mise"),
-    ("VOLTA_HOME", ".volta"),
-];
 
 pub struct Stage {
     /// The home, the project and the temporary folder: all that stands for the user's disk.
@@ -80,8 +73,8 @@ impl Stage {
         for name in PASSED_ON {
             user.get(name).into_iter().for_each(|value| env.set(name, value));
         }
-        for (name, default) in MANAGERS {
-            env.set(name, user.folder(name, default));
+        for (name, folder) in home::version_managers(user) {
+            env.set(name, folder);
         }
         Ok(env)
     }

@@ -26,6 +26,11 @@ impl Builder<'_> {
         let twin = recipe.private_folder(self.plan.home);
         self.home.create_folder(&twin)?;
         self.point(recipe.programs, recipe.variable, self.home.join(recipe.twin));
+        // Each gets a stand-in, which sees to a second account.
+        recipe
+            .programs
+            .iter()
+            .for_each(|name| _ = self.programs.entry((*name).into()).or_default());
         for name in recipe.escapes {
             if self.user.get(name).is_some() {
                 self.redirect(name, twin.join(name.to_lowercase()));

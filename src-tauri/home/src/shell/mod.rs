@@ -3,8 +3,10 @@
 //! Each shell reads the user's start-up files and then has the redirects set again, as it does
 //! before each prompt. Stand-ins on PATH do the same for a nested shell and for an agent.
 
+mod accounts;
 pub mod in_layer;
 mod keepers;
+mod managers;
 pub mod stand_ins;
 
 use std::ffi::{OsStr, OsString};
@@ -13,6 +15,9 @@ use std::path::{Path, PathBuf};
 use model::Result;
 use os::environment::Environment;
 
+use self::accounts::Account;
+pub use self::accounts::fold_env;
+pub use self::managers::version_managers;
 use crate::profile::program_name;
 use crate::recipe::Builder;
 
@@ -67,9 +72,8 @@ pub fn is_shell(command: &[OsString]) -> bool {
     command.first().is_some_and(|program| SHELLS.contains(&program_name(program).as_str()))
 }
 
-/// Makes a terminal tab's multiplexer and `$SHELL` part of its space.
-pub fn enclose_terminal(builder: &mut Builder) {
-    // A server that runs outside would take the commands there.
+/// Gives the space a tmux server of its own. The user's would take the commands outside.
+pub fn enclose_multiplexer(builder: &mut Builder) {
     for name in ["TMUX", "TMUX_PANE", "STY"] {
         builder.env.remove(name);
     }
@@ -111,10 +115,16 @@ fn write_scripts(builder: &mut Builder, folder: &Path) -> Result<()> {
 
     let pins: Vec<_> = builder.pinned.iter().filter(|(name, _)| is_identifier(name)).collect();
     let (mut posix, mut fish) = (String::new(), String::new());
+    let accounts = Account::all_in(builder);
     for (name, value) in &pins {
         let value = value.to_string_lossy();
-        posix += &format!("export {name}={}\n", quote(&value));
-        fish += &format!("set -gx {name} '{}'\n", value.replace('\\', r"\\").replace('\'', r"\'"));
+        if let Some(account) = accounts.iter().find(|account| account.variable() == *name) {
+            posix += &(account.pin() + "\n");
+            fish += &(account.pin_in_fish() + "\n");
+        } else {
+            posix += &format!("export {name}={}\n", quote(&value));
+            fish += &format!("set -gx {name} {}\n", fish_quote(&value));
+        }
     }
     builder.home.write(folder.join("pins.sh"), posix)?;
     builder.home.write(folder.join("pins.fish"), fish)?;
@@ -166,4 +176,8 @@ fn is_identifier(name: &str) -> bool {
 
 fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+fn fish_quote(text: &str) -> String {
+    format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'"))
 }

@@ -50,12 +50,17 @@ outside() {
   exec "$sennight_program" outside -- "$@"
 }
 
-# Usage: explain PROGRAM [ARGUMENT...]
+# Usage: say LIMIT
+say() {
+  printf 'sennight: %s %s\n' "$1" \
+    'Use "sennight run --no-layer", or "New terminal with sudo (less private)" in the window.' >&2
+}
+
+# Usage: explain LIMIT PROGRAM [ARGUMENT...]
 explain() {
-  (start "$@") && exit
+  (shift && start "$@") && exit
   sennight_status=$?
-  printf 'sennight: %s needs privileges, which no program gets in this layer. %s\n' "$1" \
-    'Use "sennight run --no-layer", or "New terminal without the layer" in the window.' >&2
+  say "$1"
   exit "$sennight_status"
 }
 

@@ -1,5 +1,5 @@
-//! Stand-ins at the front of every space's PATH. An agent's moves a common folder for that agent
-//! alone, and an opener's takes a browser or an editor out of the space.
+//! Stand-ins at the front of every space's PATH. An agent's checks its account and moves a common
+//! folder for that agent alone, and an opener's takes a browser or an editor out of the space.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use os::change::OwnFolder;
 use os::environment::SPACE_VAR;
 use os::processes::Mark;
 
+use super::accounts::Account;
 use super::{find, in_layer, is_identifier, quote};
 use crate::profile::program_name;
 use crate::recipe::{Builder, Program};
@@ -84,10 +85,10 @@ pub fn write(builder: &mut Builder) -> Result<()> {
 
     for (name, program) in builder.programs.iter().filter(|(name, _)| needs_stand_in(builder, name))
     {
-        write(&folder.join(name), agent(name, program))?;
+        write(&folder.join(name), agent(builder, name, program))?;
     }
-    for name in in_layer::needing_privilege(builder) {
-        write(&folder.join(&name), format!("explain {} \"$@\"\n", quote(&name)))?;
+    for (name, script) in in_layer::explanations(builder) {
+        write(&folder.join(name), script)?;
     }
     let leave = leave(builder);
     for name in OPENERS.iter().filter(|name| find(&builder.user, name.as_ref()).is_some()) {
@@ -132,11 +133,13 @@ fn needs_stand_in(builder: &Builder, name: &str) -> bool {
         && (is_used || find(&builder.user, name.as_ref()).is_some())
 }
 
-fn agent(name: &str, program: &Program) -> String {
+fn agent(builder: &Builder, name: &str, program: &Program) -> String {
     let start = format!("start {} \"$@\"", quote(name));
     // A Sennight that was started in a space has left it.
     let mut lines =
         vec![format!("[ -n \"${FOLDER_VAR}\" ] || {{ PATH=$sennight_path; {start}; }}")];
+    let accounts = Account::all_in(builder).into_iter().filter(|account| account.is_for(name));
+    lines.extend(accounts.map(|account| account.check(builder, name)));
     if let Some((why, only_in)) = &program.refusal {
         let test = only_in
             .as_ref()
@@ -149,7 +152,9 @@ fn agent(name: &str, program: &Program) -> String {
     lines.extend(
         variables.map(|(name, to)| format!("move {name} {}", quote(&to.to_string_lossy()))),
     );
-    lines.extend(program.variables.is_empty().then(|| "PATH=$sennight_path".to_owned()));
+    // `move` tells a wrapper's call by a variable that has been set already.
+    let marker = || format!("move SENNIGHT_AGENT {}", quote(name));
+    lines.extend(program.variables.is_empty().then(marker));
     lines.join("\n") + "\n" + &start + "\n"
 }
 
