@@ -14,3 +14,5 @@ test_packages=(
   acl bubblewrap direnv fish gnome-keyring gnupg iproute2 less libsecret-tools lsof openssh-client
   psmisc socat sqlite3 tmux vim zsh
 )
+
+vm_packages=(acl btrfs-progs dosfstools e2fsprogs keyutils kmod qemu-system-x86)

@@ -181,6 +181,25 @@ need_mise() {
   fi
 }
 
+# Unpacked and not installed, since they are for the guest.
+need_old_kernel() {
+  local vm=$tools/vm kernel package
+  [[ -e $vm/installed ]] && return
+  has apt-cache && kernel=$(apt-cache pkgnames linux-image-6.1.0- |
+    grep -E '[0-9]-amd64$' | sort --version-sort | tail -1) ||
+    fail "--slow needs the package lists of Debian 12 on x86-64"
+  say "Unpacking $kernel and busybox-static into $vm"
+  rm -rf "$vm"
+  mkdir -p "$vm"
+  (cd "$vm" && apt-get download -q "$kernel" busybox-static >&2)
+  for package in "$vm"/*.deb; do
+    dpkg-deb --extract "$package" "$vm"
+    rm "$package"
+  done
+  /usr/sbin/depmod --basedir "$vm" "${kernel#linux-image-}"
+  touch "$vm/installed"
+}
+
 installers=()
 
 # The downloads run in the background until `wait_for_test_tools`, so a build can go on meanwhile.
