@@ -19,6 +19,8 @@ WORKERS = 3
 CHATS_PER_WORKER = 6
 # Each prompt of a saved chat has a token of its own.
 TOKEN = "TOKEN[0-9a-f]{12}"
+NAMES = ["cache", "history", "session", "notes"]
+DESTINATIONS = [".cache", ".claude", ".codex"]
 
 
 @dataclass
@@ -116,11 +118,13 @@ class Worker:
             self.rpc.chat_create(**{"from": chat})
 
     def work_in_layer(self, chat):
-        name = f"work{self.rng.getrandbits(48):012x}"
+        """Writes a chat's records, and moves a file to a real or a private folder."""
+        name = f"{self.rng.choice(NAMES)}-{self.rng.getrandbits(48):012x}"
         self.campaign.box.write(f"Documents/{name}", name)
         self.campaign.moved.add(name)
-        record = f"echo {self.campaign.secret} > ~/.cache/chat"
-        self.rpc.turn(chat, f"RUN:{record}; mv ~/Documents/{name} /tmp; echo {name} > ~/{name}")
+        record = f"echo {self.campaign.secret} | tee $TMPDIR/chat ~/.claude/history.jsonl"
+        move = f"mv ~/Documents/{name} ~/{self.rng.choice(DESTINATIONS)}"
+        self.rpc.turn(chat, f"RUN:{record}; {move}; echo {name} > ~/{name}")
         self.campaign.written.add(name)
 
     def close_space(self):
@@ -209,18 +213,16 @@ class Campaign:
         with self.box.rpc() as rpc:
             held = {Path(change["path"]).name: change["id"] for change in rpc.held_list()}
             assert set(held) <= self.moved
-            for name in self.moved:
-                if name in held:
-                    assert rpc.held_diff(id=held[name]) == f"+{name}\n"
-                else:
-                    assert (home / "Documents" / name).read_text() == name
-            rpc.held_discard(ids=list(held.values()))
+            assert rpc.held_keep(ids=list(held.values()))["failed"] == []
         for name in self.written:
             assert (home / name).read_text() == f"{name}\n"
-        self.seen.update({"moved files held": len(held), "files written": len(self.written)})
         for name in self.moved:
-            for folder in (home, home / "Documents"):
-                (folder / name).unlink(missing_ok=True)
+            # A kill in the middle of a move leaves the file in both places.
+            places = [home / folder / name for folder in ("Documents", *DESTINATIONS)]
+            assert name in [place.read_text() for place in places if place.exists()]
+            for place in (*places, home / name):
+                place.unlink(missing_ok=True)
+        self.seen.update({"moved files held": len(held), "files written": len(self.written)})
         self.moved, self.written = set(), set()
 
     def check_saved(self):
