@@ -30,6 +30,6 @@ pub use profile::{Profile, is_a_shell, program_of};
 pub use recipe::{
     Builder, Layered, Plan, Recipe, Share, Strays, TEMP, project_folders, project_roots,
 };
-pub use shell::leave_outer_space;
+pub use shell::{fold_env, leave_outer_space, version_managers};
 pub use sources::Sources;
 pub use unfurnish::unfurnish;
