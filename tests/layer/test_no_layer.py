@@ -37,6 +37,14 @@ def test_an_agent_with_no_recipe_is_refused_in_incognito_and_warned_of_elsewhere
     assert "will outlive this chat" in box.sennight("ask", "hello").stderr
 
 
+@pytest.mark.parametrize("wish", [["--sealed"], ["--private", ".tool"]])
+def test_what_was_asked_to_be_more_private_is_not_started(box, wish):
+    done = box.sennight("run", *wish, "--", "touch", "ran", check=False)
+
+    assert (done.returncode, REFUSED in done.stderr) == (1, True)
+    assert not (box.project / "ran").exists()
+
+
 def test_doctor_and_the_windows_are_told_why(box):
     box.write(".profile", "")
     done = box.sennight("doctor", "--json", env={"PATH": "/usr/bin"}, check=False)

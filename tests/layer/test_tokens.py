@@ -1,4 +1,4 @@
-"""A sign-in that no recipe knows. Real agents' are in privacy/test_sign_in.py."""
+"""A sign-in that no recipe knows. Real agents' are in privacy/test_*sign_in.py."""
 
 import json
 
@@ -15,9 +15,10 @@ def sign_in(number, **more):
     return json.dumps({"scope": "all", **tokens, "expires_at": number} | more)
 
 
-def test_renewed_tokens_cross_both_ways_and_nothing_else_does(box, canary):
-    real = box.write(".unheard-of/auth.json", sign_in(1), 0o600)
-    space = OpenSpace(box)
+@pytest.mark.parametrize(("mode", "folder"), [([], ".grok"), (["--sealed"], ".unheard-of/deep")])
+def test_renewed_tokens_cross_both_ways_and_nothing_else_does(box, canary, mode, folder):
+    real = box.write(f"{folder}/auth.json", sign_in(1), 0o600)
+    space = OpenSpace(box, *mode)
 
     def inside():
         return json.loads(space.do(f"cat {real}") or "{}").get("refresh_token")
@@ -47,17 +48,35 @@ def test_renewed_tokens_cross_both_ways_and_nothing_else_does(box, canary):
 
     assert json.loads(real.read_text()) == json.loads(sign_in(5))
     assert real.stat().st_mode & 0o777 == 0o600
-    assert box.find(canary) == []
+    assert box.on_disk(canary) == []
+    assert list(held(box)) == ([".unheard-of"] if mode else []), (
+        "only a row can say that it is a note"
+    )
+    assert "refresh-" not in box.sennight("held", "diff").stdout
+
+
+def test_a_token_that_is_renewed_in_place_comes_out_each_time(box):
+    real = box.write(".unheard-of/auth.json", sign_in(1), 0o600)
+    space = OpenSpace(box, "--sealed")
+
+    for number in (2, 3):
+        space.do(f"echo '{sign_in(number)}' > {real}")
+        wait_for(lambda number=number: json.loads(real.read_text()) == json.loads(sign_in(number)))
+
+    space.close()
     assert held(box) == {}
 
 
 def test_a_first_sign_in_or_another_accounts_is_asked_about_and_never_shown(box):
     real = box.write(".known/auth.json", sign_in(1, email="a@example.org"))
-    space = OpenSpace(box)
+    space = OpenSpace(box, "--sealed")
     space.do(f"echo '{sign_in(2, email='b@example.org')}' > {real}")
     space.do(f"mkdir -p ~/.cache/new; echo '{sign_in(3)}' > ~/.cache/new/token")
     space.close()
 
     assert "refresh-0001" in real.read_text()
-    assert held(box) == dict.fromkeys([".known/auth.json", ".cache/new/token"], "a new sign-in")
+    assert held(box) == {
+        ".known": "Changed a sign-in, 1 file",
+        ".cache/new": "Added a sign-in, 1 file",
+    }
     assert "refresh-" not in box.sennight("held", "diff").stdout

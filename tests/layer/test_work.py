@@ -1,92 +1,141 @@
-"""No work is lost: it is written through, or held until the user keeps or discards it."""
+"""No work is lost: it is real at once, or waits until the user keeps or discards it."""
 
 import json
 import os
-import random
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from harness import Sandbox, Terminal, wait_for, walk
+from harness import Sandbox, Terminal, isolation, small_disk, wait_for
 from layer.steps import OpenSpace, held, in_space
 
 pytestmark = pytest.mark.needs_layer
+MOVED = "This may be the only copy"
 
 
-def snapshot(root):
-    def content(path):
-        if path.is_symlink():
-            return path.readlink()
-        return None if path.is_dir() else (path.read_bytes(), path.stat().st_mode)
+def log_out(box):
+    for process in box.processes():
+        process.kill(signal.SIGTERM)
+    box.wait_no_processes()
+    for entry in box.runtime.iterdir():
+        isolation.remove(entry)
 
-    return {path.relative_to(root): content(path) for path in walk(root)}
 
-
-def test_what_is_plainly_yours_is_written_through_at_once_and_listed(box):
-    box.write("old.txt", "old")
+def test_work_outside_the_private_places_is_real_at_once_and_raises_no_question(box):
+    box.write("medical-history.md", "only copy")
     space = OpenSpace(box, cwd=box.home)
 
-    space.do("echo 'alias a=b' >> .bashrc; git config --global core.pager cat")
-    space.do("git init -q new; echo one > new/file; mv old.txt moved.txt")
+    space.do("echo 'alias a=b' >> .bashrc; mkdir .notes; mv medical-history.md .notes/")
+    space.do("git init -q /tmp/fix; git -C /tmp/fix commit -q --allow-empty -m the-fix")
 
-    wait_for(lambda: "alias a=b" in (box.home / "dotfiles/bashrc").read_text())
-    wait_for(lambda: "pager" in (box.home / "dotfiles/gitconfig").read_text())
-    wait_for(lambda: (box.home / "new/file").exists() and not (box.home / "old.txt").exists())
-    box.write("moved.txt", "edited outside")
-    wait_for(lambda: space.do("cat moved.txt") == "edited outside")
-    space.do("rm new/file; echo last > last.txt")
-    said = space.close()
+    assert "alias a=b" in (box.home / "dotfiles/bashrc").read_text()
+    assert (box.home / ".notes/medical-history.md").read_text() == "only copy"
+    assert "the-fix" in box.run(["git", "log"], cwd="/tmp/fix").stdout
+    assert space.close() == ""
 
-    assert (box.home / ".bashrc").is_symlink()
-    assert (box.home / "moved.txt").read_text() == "edited outside"
-    assert (box.home / "last.txt").read_text() == "last\n"
-    assert box.run(["git", "status", "--short"], cwd=box.home / "new").stdout == ""
-    for name in ("new", "last.txt"):
-        assert f"Kept {box.home / name}:" in said
+
+@pytest.mark.parametrize("ending", ["exit", "logout"])
+@pytest.mark.parametrize("options", [[], ["--no-layer"]], ids=["layer", "recipes alone"])
+def test_files_moved_among_records_are_one_question_that_outlasts_a_logout(box, options, ending):
+    places = ["$TMPDIR", "$CLAUDE_CONFIG_DIR/debug"] + ([] if options else ["~/.codex/log"])
+    for number in range(len(places)):
+        box.write(f"Documents/{number}.log", f"only copy {number}")
+    os.utime(box.home / "Documents/0.log", (10**9, 10**9))
+    box.write(box.project / "fixtures/a.txt", "the project still has this")
+    space = OpenSpace(box, *options)
+    space.do(
+        "; ".join(f"mkdir -p {to}; mv ~/Documents/{n}.log {to}" for n, to in enumerate(places))
+    )
+    space.do("cp -a fixtures $TMPDIR")
+
+    if ending == "exit":
+        assert MOVED in space.close()
+    log_out(box)
+
+    (question,) = held(box).values()
+    assert f"{len(places)} files" in question
+    box.sennight("held", "keep", "/")
+    kept = [box.tmp / "0.log", box.home / ".claude/debug/1.log", box.home / ".codex/log/2.log"]
+    for number, path in enumerate(kept[: len(places)]):
+        assert path.read_text() == f"only copy {number}"
     assert held(box) == {}
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_work_kept_in_full_leaves_the_home_as_the_same_work_does_without_sennight(seed):
-    rng = random.Random(seed)
-    tops = ["notes", "plans", ".config/mine", ".config/more", ".mine"]
-    path = lambda: "/".join([rng.choice(tops), *rng.choices("ab", k=rng.randint(0, 2))])  # noqa: E731
-    forms = ["echo {n} >> {0}", "echo {n} > {0}", "mkdir -p {0}; echo {n} > {0}/a", "rm -r {0}"]
-    forms += ["mv -T {0} {1}", "chmod +x {0}", "ln -s a {0}", "sleep 0.1"]
-    script = "".join(f"{rng.choice(forms).format(path(), path(), n=n)}\n" for n in range(60))
-    results = []
-    for prefix in ([], ["sennight", "run", "--"]):
-        with Sandbox(unprivileged=True) as box:
-            home = box.write(box.root / "small/.config/mine/a/b", "was here\n").parents[3]
-            box.write(home / ".mine", "was here\n")
-            box.write(home / "notes", "was here\n")
-            box.env["HOME"] = str(home)
-            box.run([*prefix, "bash", "-c", script], cwd=home, check=False)
-            if prefix and box.json("held"):
-                box.sennight("held", "keep", home)
-            files = {path: it for path, it in snapshot(home).items() if it is not None}
-            results.append({p: it for p, it in files.items() if p.parts[0] != ".local"})
-    assert results[0] == results[1]
-    assert len(results[0]) > 2
+def test_a_logout_takes_what_waits_in_memory_but_for_a_moved_file_and_is_told_of(box, canary):
+    box.write("thesis.txt", "only copy")
+    script = (
+        f"cd ~/.claude; mkdir notes; mv ~/thesis.txt notes; echo {canary} | tee notes/new other"
+    )
+    in_space(box, script)
+    assert set(held(box)) == {".claude/notes", ".claude/other"}
+    assert box.on_disk(canary) == []
+
+    log_out(box)
+
+    assert "2 changes that were waiting for you" in box.sennight("held").stderr
+    assert box.sennight("held").stderr == ""
+    box.sennight("held", "keep", box.home)
+    assert (box.home / ".claude/notes/thesis.txt").read_text() == "only copy"
 
 
-def test_a_file_moved_into_a_hidden_or_temporary_folder_is_never_lost(box):
-    places = ["~/.local/bin", "~/.cache", "/tmp", "~/.claude/debug", "$TMPDIR"]
-    for number in range(len(places)):
-        box.write(f"Documents/{number}.log", f"only copy {number}")
-    os.utime(box.home / "Documents/2.log", (10**9, 10**9))
-    moves = [f"mkdir -p {to}; mv ~/Documents/{n}.log {to}/" for n, to in enumerate(places)]
-    unpack = "tar -C ~/.claude -cf /tmp/a.tar rules; tar -C /tmp -xf /tmp/a.tar"
+def test_a_program_with_its_link_is_one_question_and_so_are_the_two_ends_of_a_move(box):
+    box.write("Documents/report", "only copy")
+    box.write(".config/app/cache/state.log", "mine")
+    script = """cd; p=.local/share/tools/pgpeek; mkdir -p $p/bin $p/cache
+        for n in 1 2 3; do echo $n > $p/cache/$n.log; done; echo hello > $p/bin/pgpeek
+        ln -s ~/$p/bin/pgpeek .local/bin/; mv Documents/report $TMPDIR/
+        mv .config/app .config/app.bak"""
 
-    said = in_space(box, "; ".join([*moves, unpack])).stderr
+    in_space(box, script, "--sealed")
 
-    paths = [change["path"] for change in box.json("held")]
-    assert sorted(map(os.path.basename, paths)) == [f"{n}.log" for n in range(len(places))]
-    assert all(f"Held {path}:" in said for path in paths)
-    box.sennight("held", "keep", *paths)
-    for path in paths:
-        assert box.run(["sh", "-c", 'cat "$0"; rm "$0"', path]).stdout.startswith("only copy")
+    assert sorted(it.split(", together with")[0] for it in held(box).values()) == [
+        "Added app.bak, 2 files",
+        "Added report, 2 files",
+        "Installed pgpeek, 5 files",
+    ]
+    box.sennight("held", "discard", box.tmp / "report")
+    box.sennight("held", "keep", box.home)
+    assert (box.home / "Documents/report").read_text() == "only copy"
+    assert (box.home / ".local/bin/pgpeek").read_text() == "hello\n"
+    assert (box.home / ".config/app.bak/cache/state.log").exists()
+    assert not (box.home / ".config/app").exists()
+
+
+def test_a_file_has_one_fate_by_either_of_its_names_whatever_it_is_called_or_quotes(box, canary):
+    script = f"""for folder in ~/.claude/by-tilde $CLAUDE_CONFIG_DIR/by-variable; do
+        echo {canary} > $folder-session-stats.js; done"""
+
+    box.sennight("run", "--", "bash", "-ec", script, "-p", canary)
+
+    assert set(held(box)) == {f".claude/by-{it}-session-stats.js" for it in ("tilde", "variable")}
+
+
+def test_a_folder_that_was_closed_to_its_owner_is_kept_with_all_in_it():
+    with Sandbox(unprivileged=True) as box:
+        box.write("keys/old", "was here")
+        in_space(box, "echo new > ~/keys/new; chmod 200 ~/keys/new; chmod 600 ~/keys", "--sealed")
+
+        box.sennight("held", "keep", box.home)
+
+        assert (box.home / "keys").stat().st_mode & 0o777 == 0o600
+        done = box.run(["sh", "-c", "chmod -R u+rwX ~/keys; cat ~/keys/*"])
+        assert done.stdout == "new\nwas here"
+
+
+@pytest.mark.runs_a_tool
+@pytest.mark.parametrize("options", [[], ["--no-layer"]], ids=["layer", "recipes alone"])
+def test_codexs_own_worktree_is_real(box, options):
+    box.write(box.project / "a", "a")
+    box.run(["bash", "-ec", "git init -q; git add a; git commit -qm first"])
+
+    command = ["codex", "exec", "--worktree", "RUN:echo work > feature.py"]
+    box.sennight("run", *options, "--", *command)
+
+    tree = box.run(["git", "worktree", "list"]).stdout.splitlines()[1].split()[0]
+    assert Path(tree).is_relative_to(box.home / ".codex/worktrees")
+    assert "feature.py" in box.run(["git", "status"], cwd=tree).stdout
     assert held(box) == {}
 
 
@@ -149,95 +198,130 @@ def test_an_edit_to_a_skill_is_held_wherever_the_skill_is_kept(box, canary, plac
     assert box.on_disk(canary) == [skill.resolve()]
 
 
-def test_a_saved_chats_note_is_held_when_its_agent_stops(box):
+def test_a_saved_chats_changes_wait_on_disk_with_it_and_count_as_its_files(box):
     box.add_scripted()
-    box.ask("RUN:echo remember >> $CLAUDE_CONFIG_DIR/CLAUDE.md", "--kind", "kept")
-    box.quit()
+    work = "cd $CLAUDE_CONFIG_DIR; echo remember >> CLAUDE.md; echo only-here | rev > mine"
+    chat = box.ask(f"RUN:{work}", "--kind", "kept")["chat"]
+    assert "CLAUDE.md" in box.sennight("quit").stderr
+    log_out(box)
 
+    assert box.json("show", chat)["has_files"]
     box.sennight("held", "keep", box.home / ".claude/CLAUDE.md")
-
     assert (box.home / ".claude/CLAUDE.md").read_text().endswith("remember\n")
 
+    assert [note["path"] for note in box.json("delete", chat)["held"]] == [
+        f"{box.home}/.claude/mine"
+    ]
+    assert box.in_ram("ereh-ylno") and not box.on_disk("ereh-ylno")
 
-def test_keeping_never_overwrites_a_newer_file(box):
-    names = [".config/during.toml", ".config/after.toml", ".config/gone.toml", "both.txt"]
-    during, after, gone, both = (box.write(name, "old\n") for name in names)
-    space = OpenSpace(box)
-    space.do(f"echo inside > {during}; echo inside > {after}; rm {gone}")
-    space.process.send_signal(signal.SIGSTOP)
-    space.do(f"echo inside > {both}")
-    for path in (during, both):
-        path.write_text("newer\n")
-    space.process.send_signal(signal.SIGCONT)
+
+def test_keeping_is_all_or_nothing_and_never_overwrites_a_newer_file(box):
+    names = ["during.toml", "after.toml", "gone.toml", "app/newer", "app/other"]
+    during, after, gone, newer, other = (box.write(f".config/{name}", "old\n") for name in names)
+    space = OpenSpace(box, "--sealed")
+    space.do(f"echo inside | tee {during} {after} {newer} {other}; rm {gone}")
+    during.write_text("newer\n")
     space.close()
-    for path in (after, gone):
+    for path in (after, gone, newer):
         path.write_text("newer\n")
 
     said = box.sennight("held", "keep", box.home).stdout
 
-    for path in (during, after, gone, both):
+    for path in (during, after, gone, newer):
         assert path.read_text() == "newer\n"
         assert f"{path}: it has changed meanwhile" in said
-    for path in (during, after, both):
-        assert path.with_name(f"{path.name}.sennight").read_text() == "inside\n"
+    assert other.read_text() == "old\n"
+    for name in ("during.toml.sennight", "after.toml.sennight", "app.sennight/other"):
+        assert (box.home / ".config" / name).read_text() == "inside\n"
 
 
-def test_run_asks_on_its_terminal_and_what_gets_no_answer_is_held(box):
-    script = "for name in a b c; do echo 'value = 1' > ~/.config/$name.toml; done"
+@pytest.mark.needs_mounts
+def test_keeping_on_a_full_disk_changes_nothing_and_can_be_done_again(box):
+    with small_disk(box.home / ".claude/small", 256):
+        first, filler = (box.write(f".claude/small/app/{name}", "old") for name in ("a", "filler"))
+        in_space(box, f"echo new > {first}; head -c 150K /dev/zero > {first}-big")
+        filler.write_bytes(bytes(200 * 1024))
+
+        assert "No space left" in box.sennight("held", "keep", box.home, check=False).stderr
+        assert first.read_text() == "old"
+        assert sorted(os.listdir(first.parent)) == ["a", "filler"]
+
+        filler.unlink()
+        box.sennight("held", "keep", box.home)
+        assert first.read_text() == "new\n"
+
+
+def test_a_database_that_is_in_use_is_never_replaced(box):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    app = box.spawn(["sqlite3", "-batch", box.home / "notes.db"], **pipes)
+
+    def tell_app(sql):
+        app.stdin.write(f"{sql}; select count(*) from n;\n")
+        app.stdin.flush()
+        return app.stdout.readline()
+
+    tell_app("pragma journal_mode=wal; create table n(t); insert into n values (1)")
+    app.stdout.readline()
+    in_space(box, "sqlite3 ~/notes.db 'insert into n values (2)'", "--sealed")
+
+    refused = box.sennight("held", "keep", box.home, check=False)
+    assert "has its database open" in refused.stderr
+    assert tell_app("insert into n values (3), (4)") == "3\n"
+    app.communicate()
+
+    assert "it has changed meanwhile" in box.sennight("held", "keep", box.home).stdout
+    check = "pragma integrity_check; select group_concat(t) from n"
+    assert box.run(["sqlite3", box.home / "notes.db", check]).stdout == "ok\n1,3,4\n"
+
+
+def test_run_asks_on_its_terminal_and_takes_nothing_typed_ahead_for_an_answer(box):
+    script = (
+        "for name in a b c d; do echo 'value = 1' > ~/.claude/$name.toml; done; echo ready; read x"
+    )
     terminal = Terminal(box, [box.binary, "run", "--", "sh", "-c", script])
+    terminal.expect("ready")
+    terminal.type("\nD\n")
 
-    for name, answer in zip("abc", ["k", "d", ""], strict=True):
-        terminal.expect(f".config/{name}.toml: a new file")
+    for name, answer in zip("abcd", ["", "k", "d", "a"], strict=True):
+        terminal.expect(f"Added {name}.toml")
         terminal.expect("+value = 1")
         terminal.expect("Keep, discard")
         terminal.type(f"{answer}\n")
 
     assert terminal.process.wait(60) == 0
-    assert [path.name for path in (box.home / ".config").glob("?.toml")] == ["a.toml"]
-    assert list(held(box)) == [".config/c.toml"]
-    assert "Nothing is held" in box.sennight("held", "keep", "nothing", check=False).stderr
+    assert [path.name for path in (box.home / ".claude").glob("?.toml")] == ["b.toml"]
+    assert f"{box.home}/.claude/d.toml" in box.config.read_text()
+    assert list(held(box)) == [".claude/a.toml"]
+    assert "Nothing is waiting" in box.sennight("held", "keep", "nothing", check=False).stderr
     box.sennight("held", "discard")
     assert held(box) == {}
 
 
-def test_an_agents_edit_is_held_wherever_it_is(box):
-    options = ["--incognito", "--allow", "--agent", "claude"]
-    box.sennight("ask", *options, f"WRITE:{box.home}/.cache/wanted.log")
+def test_a_secret_in_a_change_is_masked_in_its_diff(box):
+    key = "ghp_" + "k3Jq8ZxT1vNc7RbW0yLm5HsD2fGa9PeU4oXi"
+    in_space(box, f"echo 'token = {key}' > ~/.claude/mine.toml")
 
-    assert held(box) == {".cache/wanted.log": "it was written on request"}
+    diff = box.sennight("held", "diff").stdout
 
-
-def test_a_worktree_in_a_hidden_folder_is_kept_whole(box):
-    box.run(["git", "commit", "--allow-empty", "-m", "first"], check=False)
-    script = """git init -q; git commit -q --allow-empty -m first
-        git worktree add -q ~/.cache/tree; cd ~/.cache/tree; echo work > debug.log"""
-    in_space(box, script)
-
-    assert held(box) == {".cache/tree": "a git worktree"}
-    box.sennight("held", "keep", box.home / ".cache/tree")
-    assert "debug.log" in box.run(["git", "status"], cwd=box.home / ".cache/tree").stdout
+    assert "+token = " in diff
+    assert key not in diff
 
 
-def test_hidden_files_in_the_project_are_listed_and_only_its_own_histories_go(box, canary):
+def test_new_hidden_files_in_the_project_are_listed_and_none_is_removed(box, canary):
     box.run(["git", "init", "-q"])
-    old = box.write(box.project / ".aider.input.history", "mine")
     script = f"echo {canary} > .aider.chat.history.md; touch .env .tracked; git add .tracked"
 
     said = in_space(box, script).stderr
 
-    assert [line.split(":")[0] for line in said.splitlines()] == [
-        f"Kept {box.project}/.aider.chat.history.md",
-        f"Left {box.project}/.env",
-    ]
-    assert old.exists()
-    assert box.find(canary) == []
+    assert [name in said for name in (".aider.chat", ".env", ".tracked")] == [True, True, False]
+    assert box.find(canary) == [box.project / ".aider.chat.history.md"]
 
 
 @pytest.mark.parametrize("victims", ["owner", "owner and guardian", "owner and keeper"])
-def test_after_a_kill_the_records_go_and_the_work_is_kept_or_held(box, canary, victims):
+def test_after_a_kill_the_records_go_and_the_work_waits(box, canary, victims):
     box.write("Documents/only", "only copy")
     space = OpenSpace(box)
-    space.do(f"echo {canary} > ~/.cache/chat; mv ~/Documents/only ~/.cache; echo mine > ~/note")
+    space.do(f"cd ~/.claude; echo {canary} > debug; mv ~/Documents/only $TMPDIR; echo mine > note")
     space.do("sleep 600 >/dev/null 2>&1 &")
 
     if victims == "owner and keeper":
@@ -250,19 +334,32 @@ def test_after_a_kill_the_records_go_and_the_work_is_kept_or_held(box, canary, v
     box.wait_no_processes()
 
     assert box.find(canary) == []
-    assert (box.home / "note").read_text() == "mine\n"
-    assert list(held(box)) == [".cache/only"]
+    assert set(held(box)) == {".claude/note", str(box.tmp / "only")}
 
 
-@pytest.mark.parametrize(
-    ("folder", "file", "stays"),
-    [("code/project", "a.py", True), ("code", "project/a.py", True), ("code", "b/a.py", False)],
-)
-def test_a_history_stays_only_for_an_aider_that_works_in_the_same_project(box, folder, file, stays):
-    aider = box.write(box.bin / "aider", "#!/bin/sh\necho ready; read line\n", 0o755)
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    assert box.spawn([aider, file], cwd=box.home / folder, **pipes).stdout.readline() == b"ready\n"
+def test_the_receipt_says_so_when_all_that_could_save_a_spaces_changes_was_killed(box):
+    space = OpenSpace(box)
+    space.do("echo mine > ~/.claude/note")
+    (folder,) = box.space_folders()
+    box.kill_sennight(keepers=True)
+    space.process.stdin.close()
+    box.wait_no_processes()
 
-    in_space(box, "echo said > .aider.llm.history")
+    box.serve()
 
-    assert (box.project / ".aider.llm.history").exists() == stays
+    assert "was lost" in json.dumps(box.json("receipts"))
+    assert not folder.exists()
+
+
+def test_a_run_that_outlives_its_runtime_folder_still_saves_the_work(box):
+    box.write("thesis.txt", "only copy")
+    space = OpenSpace(box)
+    space.do("mv ~/thesis.txt ~/.claude/")
+    for entry in box.runtime.iterdir():
+        isolation.remove(entry)
+    wait_for(lambda: not box.processes("sennight layer"), "the keeper to end")
+
+    space.close()
+
+    box.sennight("held", "keep", box.home)
+    assert (box.home / ".claude/thesis.txt").read_text() == "only copy"

@@ -39,6 +39,8 @@ pub fn fate(facts: Facts, rules: &Rules) -> Fate {
         (Role::Records, _) => unasked(is_older),
         (_, Some(json)) if json.is_only_a_renewal() => Fate::Renewal,
         (Role::SignIn, Some(json)) if json.had_tokens && !json.is_new_sign_in => Fate::Renewal,
+        // Some agents make an empty one at their first start.
+        (Role::SignIn, Some(json)) if json.touches_only(&[]) => Fate::Discard,
         (Role::Bookkeeping(keys), Some(json)) if json.touches_only(keys) => Fate::Discard,
         (Role::SignIn | Role::Bookkeeping(_), _) => Fate::Ask { whole: top_of(path, depth).into() },
         _ => Fate::Ask { whole: database_of(top_of(path, depth + 1)) },
@@ -129,6 +131,7 @@ mod tests {
             (auth, &old, json!({}), Fate::Renewal),
             (auth, &old, renewed(json!({"email": "b@example.org"})), ask(auth)),
             (auth, &json!({}), old.clone(), ask(auth)),
+            (auth, &json!({}), json!({}), Fate::Discard),
             (
                 config,
                 &json!({}),

@@ -9,13 +9,14 @@ mod worktrees;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
 
 use changes::{Held, Shelf};
 pub use enclosing::Enclosing;
 use model::{Context, Error, Result, SpaceId};
 use os::change::OwnFolder;
 use os::paths::Paths;
-use os::processes::Mark;
+use os::processes::{self, Mark};
 use serde::{Deserialize, Serialize};
 
 /// With less room than this, an agent would fail in ways that don't name the cause.
@@ -23,6 +24,10 @@ use serde::{Deserialize, Serialize};
 const LEAST_FREE_BYTES: u64 = 512 * 1024;
 /// Tells a saved chat's folder from a stray one, should the database be lost.
 const SAVED_TAG: &str = "sennight-chat";
+/// Holds the id of the process that an incognito space belongs to.
+const OWNER: &str = "owner";
+/// How long a killed owner, or its guardian, may go on holding the lock.
+const DYING_TIME: Duration = Duration::from_secs(3);
 
 /// Where a space is. This is all that a purge needs to know, so another process can finish it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -132,8 +137,10 @@ impl Space {
             os::change::create_folder(&paths.spaces())?;
             check_room(&paths.spaces())?;
             let _gate = gate(paths)?;
-            let lock = OwnFolder::make(&self.root)?.lock_file("lock")?;
+            let folder = OwnFolder::make(&self.root)?;
+            let lock = folder.lock_file("lock")?;
             lock.lock()?;
+            folder.write(OWNER, std::process::id().to_string())?;
             Ok(SpaceLock(Some(lock)))
         };
         paths.prepare_runtime()?;
@@ -147,12 +154,20 @@ impl Space {
 
     /// Takes the lock of a space that its owner has left. `None`: it is in use.
     pub fn claim(&self, paths: &Paths) -> Result<Option<SpaceLock>> {
-        let _gate = gate(paths)?;
-        let Some(lock) = self.existing_lock() else { return Ok(Some(SpaceLock(None))) };
-        match lock.try_lock() {
-            Ok(()) => Ok(Some(SpaceLock(Some(lock)))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error.into()),
+        let found = gate(paths).map(|_gate| self.existing_lock())?;
+        let Some(lock) = found else { return Ok(Some(SpaceLock(None))) };
+        let owner =
+            std::fs::read_to_string(self.root.join(OWNER)).ok().and_then(|id| id.parse().ok());
+        let deadline = Instant::now() + DYING_TIME;
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Some(SpaceLock(Some(lock)))),
+                Err(TryLockError::Error(error)) => return Err(error.into()),
+                _ if Instant::now() < deadline && owner.is_some_and(processes::is_ending) => {
+                    std::thread::sleep(Duration::from_millis(5));
+                }
+                _ => return Ok(None),
+            }
         }
     }
 

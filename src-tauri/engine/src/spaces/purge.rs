@@ -14,6 +14,7 @@ use tokio::task::spawn_blocking;
 use tokio_util::task::TaskTracker;
 
 use super::{Incognito, Spaces};
+use crate::blocking::blocking;
 use crate::bus::Topic;
 use crate::chat::{Conversation, Prepared};
 use crate::seat;
@@ -138,7 +139,7 @@ impl Spaces {
 
     async fn purge_left(self: &Arc<Self>, id: SpaceId) -> Result<Receipt> {
         let space = Space::incognito(&self.context.paths, id);
-        let Some(_lock) = space.claim(&self.context.paths)? else {
+        let Some(_lock) = blocking(|| space.claim(&self.context.paths))? else {
             return Err(Error::failed(format!(
                 "Space {id} is in use by another sennight process."
             )));

@@ -56,6 +56,11 @@ pub fn is_alive(id: u32, started: Option<u64>, _program: &str) -> bool {
     status(id).is_some_and(|found| !found.dead && started.is_none_or(|at| at == found.started))
 }
 
+/// Whether it has gone or is going. It keeps its locks until its last thread has.
+pub fn is_ending(id: u32) -> bool {
+    status(id).is_none_or(|found| found.dead || found.exiting)
+}
+
 /// A process that has one of these files open for writing.
 pub fn writer_of<'a>(paths: impl Iterator<Item = &'a Path>) -> Option<u32> {
     let paths: HashSet<_> = paths.filter_map(|path| path.canonicalize().ok()).collect();
@@ -75,11 +80,11 @@ pub fn with_mark(mark: Mark) -> Vec<u32> {
     ids().filter(|id| mark_of(*id).is_some_and(|found| mark.covers(found))).collect()
 }
 
-/// Ends them at once, for a process of ours that ignores every request to end.
+/// Ends them at once, with no request to end first.
 pub fn kill(mark: Mark) {
     let process = |id| Some(Process { id, started: status(id)?.started });
     let mut found: Vec<_> = with_mark(mark).into_iter().filter_map(process).collect();
-    found.retain(|process| mark_of(process.id) == Some(mark));
+    found.retain(|process| mark_of(process.id).is_some_and(|own| mark.covers(own)));
     found.iter().for_each(|process| signal(*process, Signal::KILL));
     wait_for_all(&found, Duration::from_secs(4));
 }

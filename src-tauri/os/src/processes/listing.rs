@@ -31,6 +31,10 @@ pub fn is_alive(id: u32, _started: Option<u64>, program: &str) -> bool {
     system.process(id).is_some_and(|found| command(found).iter().any(|word| word.contains(program)))
 }
 
+pub fn is_ending(id: u32) -> bool {
+    !is_alive(id, None, "")
+}
+
 /// These systems don't say.
 pub fn writer_of<'a>(_: impl Iterator<Item = &'a Path>) -> Option<u32> {
     None

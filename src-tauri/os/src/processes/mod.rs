@@ -21,7 +21,7 @@ use std::path::Path;
 use std::process::Command;
 
 #[cfg(not(target_os = "linux"))]
-pub use listing::{is_alive, running, writer_of};
+pub use listing::{is_alive, is_ending, running, writer_of};
 use sha2::{Digest, Sha256};
 #[cfg(windows)]
 pub use system::adopt;
@@ -29,7 +29,7 @@ pub use system::adopt;
 pub use system::tools;
 pub use system::{end, mark_of, marked_spaces, spawn, spawn_in_terminal};
 #[cfg(target_os = "linux")]
-pub use system::{is_alive, kill, running, with_mark, writer_of};
+pub use system::{is_alive, is_ending, kill, running, with_mark, writer_of};
 #[cfg(unix)]
 pub use tools::tools;
 
