@@ -125,22 +125,23 @@ def claude_files(home: Path, server: str) -> dict[str, object]:
     }
 
 
+def codex_trust(file: Path, event: str, command: str) -> str:
+    """Codex runs a hook once the user has trusted it, which it notes as this digest."""
+    handler = {"type": "command", "command": command, "timeout": 600, "async": False}
+    trusted = {"event_name": event, "hooks": [handler]}
+    digest = hashlib.sha256(json.dumps(trusted, sort_keys=True, separators=(",", ":")).encode())
+    return f'\n[hooks.state."{file}:{event}:0:0"]\ntrusted_hash = "sha256:{digest.hexdigest()}"\n'
+
+
 def codex_files(home: Path, server: str) -> dict[str, object]:
     guard = '"${CODEX_HOME:-$HOME/.codex}/scripts/guard.sh"'
-    # Codex runs a hook once the user has trusted it, which it notes as this digest.
-    handler = {"type": "command", "command": guard, "timeout": 600, "async": False}
-    trusted = {"event_name": "pre_tool_use", "hooks": [handler]}
-    digest = hashlib.sha256(json.dumps(trusted, sort_keys=True, separators=(",", ":")).encode())
     return {
         ".codex/config.toml": f"""
 [mcp_servers.notes]
 command = "{SYSTEM_PYTHON}"
 args = ["{server}"]
 required = true
-
-[hooks.state."{home}/.codex/hooks.json:pre_tool_use:0:0"]
-trusted_hash = "sha256:{digest.hexdigest()}"
-
+{codex_trust(home / ".codex/hooks.json", "pre_tool_use", guard)}
 [[skills.config]]
 path = "{home}/.codex/skills/{DISABLED_SKILL}/SKILL.md"
 enabled = false

@@ -27,11 +27,11 @@ def test_closing_a_window_raises_a_review_of_what_it_changed(box, desktop, page)
         """for n in a b c; do echo "<b>new</b>" > ~/.config/$n/settings.conf; done
         echo x > .notes; mkdir -p ~/.cache/tool; echo x > ~/.cache/tool/log""",
     )
-    assert "No layer" not in page.text("header")
-    page.menu("New terminal without the layer")
-    page.wait_text("No layer", ".tab.current")
+    assert "Less private" not in page.text("header")
+    page.menu("New terminal with sudo")
+    page.wait_text("Less private", ".tab.current")
     page.reload()
-    assert ["No layer" in tab for tab in page.texts(".tab")] == [False, True]
+    assert ["Less private" in tab for tab in page.texts(".tab")] == [False, True]
     files["b"].write_text("newer\n")
 
     desktop.close_window(desktop.wait_window(INCOGNITO_TITLE))
@@ -85,7 +85,7 @@ def test_with_no_layer_the_window_says_why_and_a_tab_says_what_it_left_held(box,
     page.wait_text("the kernel refuses user namespaces", ".banner")
     page.assert_accessible()
     page.button("Dismiss")
-    page.wait_text("No layer", ".band")
+    page.wait_text("Less private", ".band")
     page.shortcut(SHIFT, "t")
     page.wait_tabs(["Terminal", "Terminal 2"])
     run_in_terminal(

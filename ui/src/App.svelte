@@ -132,6 +132,10 @@
       <Chats />
     {:else if view.type === "review"}
       {#await import("./pages/Review.svelte") then { default: Review }}<Review />{/await}
+    {:else if view.type === "receipts"}
+      {#await import("./pages/Receipts.svelte") then { default: Receipts }}<Receipts />{/await}
+    {:else if view.type === "add-ons"}
+      {#await import("./pages/AddOns.svelte") then { default: AddOns }}<AddOns />{/await}
     {:else}
       {#await import("./pages/Expiring.svelte") then { default: Expiring }}<Expiring />{/await}
     {/if}

@@ -149,6 +149,8 @@ async function handleCommand(command: WindowCommand): Promise<unknown> {
       return workspace.show({ type: "watch", id: command.id });
     case "show_expiring":
       return workspace.show({ type: "expiring" });
+    case "show_receipts":
+      return workspace.show({ type: "receipts" });
     case "review":
       return void showReview(command.left);
     case "confirm_delete": {

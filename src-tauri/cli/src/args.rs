@@ -95,7 +95,7 @@ pub enum Command {
         #[arg(long, hide = true)]
         background: bool,
     },
-    /// Quit, once every incognito space is purged
+    /// Quit, once every incognito window is deleted
     Quit,
     /// Open a new incognito window
     Incognito {
@@ -108,7 +108,10 @@ pub enum Command {
         /// Start with a terminal instead of a chat
         #[arg(long)]
         terminal: bool,
-        /// Use recipes alone, so that sudo and snaps work. Other programs' files then stay on disk
+        /// Start the agents without their hooks, plugins and MCP servers, guards included
+        #[arg(long)]
+        no_hooks: bool,
+        /// With sudo and snaps (less private): only the built-in agents' chats stay off the disk
         #[arg(long)]
         no_layer: bool,
     },
@@ -122,18 +125,21 @@ pub enum Command {
     },
     /// Ask an agent something, and stream the reply
     Ask(Ask),
-    /// Run any command in a space of its own, then purge it
+    /// Run a command privately: its chats go when it ends, and your work stays
     #[command(after_help = "Examples:
   sennight run -- claude
   sennight run -- codex exec \"Explain this repository\"")]
     Run {
-        /// Use recipes alone, so that sudo and snaps work. Other programs' files then stay on disk
+        /// Start the agents without their hooks, plugins and MCP servers, guards included
+        #[arg(long)]
+        no_hooks: bool,
+        /// With sudo and snaps (less private): only the built-in agents' chats stay off the disk
         #[arg(long)]
         no_layer: bool,
         #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
         command: Vec<OsString>,
     },
-    /// List what looked like your work in a space. It waits in RAM until you log out
+    /// List the changes from private chats that are waiting for you to keep or discard them
     Held {
         #[command(subcommand)]
         command: Option<HeldCommand>,
@@ -174,8 +180,13 @@ pub enum Command {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<Prefix>,
     },
-    /// Purge a space at once. An incognito space's window closes
-    Purge { space: Prefix },
+    /// Delete an incognito window, a private run or a saved chat at once
+    Purge {
+        #[arg(value_name = "ID")]
+        space: Prefix,
+    },
+    /// Show what was removed, what was saved and what is still on disk, since Sennight started
+    Receipts,
     /// Delete every quick chat that has been idle for over seven days, at once
     Sweep,
     /// List other programs' agent chats on this device, or search them and the saved ones
@@ -280,7 +291,7 @@ pub struct Ask {
     /// Start a new chat in this incognito window
     #[arg(long, value_name = "ID", conflicts_with = "incognito")]
     pub space: Option<Prefix>,
-    /// Use a space for this turn alone, and purge it before returning
+    /// Keep nothing: delete the chat before returning
     #[arg(long)]
     pub incognito: bool,
     /// Start from a copy of a saved or Earlier chat, with that chat's agent

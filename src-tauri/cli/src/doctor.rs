@@ -114,7 +114,7 @@ async fn ram_folder(engine: &mut Connection, paths: &Paths) -> Check {
         Ok(_) => check(
             "RAM folder",
             Level::Note,
-            format!("{place} is on a disk, so incognito chats touch it until they are purged"),
+            format!("{place} is on a disk, so incognito chats touch it until they are deleted"),
         ),
     }
 }

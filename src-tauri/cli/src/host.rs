@@ -52,7 +52,7 @@ pub fn run(
 ) -> Result<()> {
     if layer::enclosing().is_some() {
         return Err(Error::failed(
-            "The engine can't run inside an incognito space, where saved chats would go with it.",
+            "The engine can't run inside an incognito window or run, where saved chats would go with it.",
         ));
     }
     let user = own_variables(&paths, launch);

@@ -22,6 +22,7 @@ mod privacy;
 mod process;
 mod programs;
 mod prompt;
+mod receipts;
 mod run;
 mod secrets;
 pub mod tray_host;
@@ -87,8 +88,8 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             let launch = if background { Launch::Background } else { Launch::Serve };
             launch::headless(Paths::of_this_user()?, launch)?
         }
-        Some(Command::Run { command, no_layer }) => {
-            return run::run(Paths::of_this_user()?, &command, no_layer);
+        Some(Command::Run { command, no_layer, no_hooks }) => {
+            return run::run(Paths::of_this_user()?, &command, no_layer, no_hooks);
         }
         Some(Command::Doctor { privacy: true }) => {
             return privacy::check(Paths::of_this_user()?, Output { json: cli.json });
@@ -123,7 +124,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
     let engine = || connect::engine(paths);
     match command {
         Command::Quit => quit(paths, out).await,
-        Command::Incognito { agent, dir, terminal, no_layer } => {
+        Command::Incognito { agent, dir, terminal, no_hooks, no_layer } => {
             let no_layer = no_layer.then_some(true);
             let (dir, terminal, display) = (absolute(dir)?, Some(terminal), Some(display::own()?));
             let space: SpaceId = engine()
@@ -133,6 +134,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
                     dir,
                     from: None,
                     terminal,
+                    no_hooks: no_hooks.then_some(true),
                     no_layer,
                     display,
                 })
@@ -167,6 +169,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
             let request = Request::WorkspacePurge { workspace_id: space.to_string() };
             out.receipt(&connect::owner(paths, Some(space)).await?.call(request).await?)
         }
+        Command::Receipts => receipts::list(paths, out).await,
         Command::Sweep => out.swept(&engine().await?.call(Request::Sweep {}).await?),
         Command::Earlier { text, filter } => {
             earlier::list(engine().await?, text, filter, out).await

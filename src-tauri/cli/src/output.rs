@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use model::text::counted;
-use model::{Receipt, Result, Swept};
+use model::{PathNote, PathOutcome, Receipt, Result, Swept};
 use serde::Serialize;
 
 use super::plain::plain;
@@ -66,25 +66,34 @@ pub fn report(receipts: &[Receipt]) -> ExitCode {
     report_failures(receipts)
 }
 
-/// What stayed after the purge, and which programs it had to end.
+/// The receipt's lists, and what to do about the changes that wait.
 pub fn remarks(receipt: &Receipt) -> String {
-    let lists = [("Kept", &receipt.kept), ("Left", &receipt.left), ("Held", &receipt.held)];
-    let stayed = lists.into_iter().flat_map(|(verb, notes)| {
-        notes.iter().map(move |note| format!("{verb} {}: {}\n", note.path.display(), note.reason))
-    });
-    let advice = "sennight: What is held stays in RAM until you log out. \
-                  Use `sennight held keep PATH`, or `sennight held discard`.\n";
+    let advice = "Decide with `sennight held keep PATH` or `sennight held discard`. \
+                  A change from incognito waits only until you log out.";
     let advice = (!receipt.held.is_empty()).then(|| advice.to_owned());
-    let ended = |name: &String| format!("Ended {name}, which was still running.\n");
-    stayed.chain(advice).chain(receipt.ended.iter().map(ended)).collect()
+    paths_on(receipt).into_iter().chain(advice).map(|line| line + "\n").collect()
+}
+
+/// A line for each path that stayed or was changed, and for each program that had to be ended.
+pub fn paths_on(receipt: &Receipt) -> Vec<String> {
+    let line = |what, note: &PathNote| format!("{what}: {} ({})", note.path.display(), note.reason);
+    let of = |what, outcome| receipt.notes(outcome).map(move |note| line(what, note));
+    of("Still on disk", PathOutcome::OnDisk)
+        .chain(of("Saved", PathOutcome::Saved))
+        .chain(of("Removed", PathOutcome::Removed))
+        .chain(receipt.ended.iter().map(|name| format!("Ended {name}, which was still running.")))
+        .chain(receipt.held.iter().map(|note| line("Waiting for you", note)))
+        .collect()
+}
+
+pub fn failures(receipt: &Receipt) -> impl Iterator<Item = String> {
+    let line =
+        |note: &PathNote| format!("Could not remove {}: {}", note.path.display(), note.reason);
+    receipt.failed.iter().map(line)
 }
 
 fn report_failures(receipts: &[Receipt]) -> ExitCode {
-    let failures = receipts.iter().flat_map(|receipt| &receipt.failed);
-    let told = failures.inspect(|failed| {
-        note(&format!("Could not remove {}: {}", failed.path.display(), failed.reason))
-    });
-    exit_code(told.count() == 0)
+    exit_code(receipts.iter().flat_map(failures).inspect(|line| note(line)).count() == 0)
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.

@@ -14,9 +14,9 @@ use os::paths::Paths;
 pub async fn start(paths: &Paths, inside: &Inside, words: &[OsString]) -> Result<i32> {
     let mut owner = match Connection::open(&os::paths::run_socket_in(inside.space())).await {
         Ok(run) => run,
-        Err(_) => {
-            Connection::open(&paths.socket()).await.context("Could not reach outside this space")?
-        }
+        Err(_) => Connection::open(&paths.socket())
+            .await
+            .context("Could not reach outside this incognito window or run")?,
     };
     let words = words.iter().map(|word| copy_out(inside, word).unwrap_or(word.clone())).collect();
     let folder = std::env::current_dir().unwrap_or_default().into();

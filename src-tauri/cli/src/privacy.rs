@@ -47,13 +47,13 @@ fn report(findings: &[Finding]) -> String {
         let files = |number| counted(number, "file", "files");
         let verdict = match finding.verdict {
             Verdict::Private => {
-                format!("private: {} in the space, none outside", files(finding.contained))
+                format!("private: {} inside, none outside", files(finding.contained))
             }
             Verdict::Escaped => format!("ESCAPED: {}", files(finding.escaped.len())),
             Verdict::Unproven => "not proven".to_owned(),
             Verdict::NotInstalled => "not installed".to_owned(),
             Verdict::Unavailable => {
-                "not available, so only agents with a recipe are private".to_owned()
+                "not available, so only the built-in agents are private".to_owned()
             }
         };
         let mode = if finding.mode == Mode::Acp { "chat" } else { "run" };

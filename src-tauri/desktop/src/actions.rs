@@ -38,6 +38,7 @@ async fn perform(shell: &Shell, action: Action) -> Result<()> {
         Action::Show { chat, space } => show(space, WindowCommand::ShowChat { chat }).await,
         Action::ShowExpiring => show(None, WindowCommand::ShowExpiring).await,
         Action::ReviewHeld => show(None, WindowCommand::Review { left: Vec::new() }).await,
+        Action::ShowReceipts => show(None, WindowCommand::ShowReceipts).await,
         Action::Delete(chat) => show(None, WindowCommand::ConfirmDelete { chat }).await,
         Action::Keep(chat) => call(Request::ChatKeep { chat, keep: true }).await,
         Action::Extend(chat) => call(Request::ChatExtend { chat }).await,
@@ -48,9 +49,17 @@ async fn perform(shell: &Shell, action: Action) -> Result<()> {
             }
         }
         Action::NewIncognito => {
-            let (agent, dir, from, terminal, display) = Default::default();
-            call(Request::WindowIncognito { agent, dir, from, terminal, no_layer: None, display })
-                .await
+            let (agent, dir, from, terminal, no_hooks, display) = Default::default();
+            call(Request::WindowIncognito {
+                agent,
+                dir,
+                from,
+                terminal,
+                no_hooks,
+                no_layer: None,
+                display,
+            })
+            .await
         }
     }
 }

@@ -105,6 +105,7 @@ async fn info(shell: &Shell, page: &Page) -> DesktopInfo {
     let bound = shell.shortcuts.borrow().clone();
     DesktopInfo {
         space: page.space,
+        home: std::env::home_dir().and_then(|home| home.into_os_string().into_string().ok()),
         tray,
         autostart: platform::autostarts(&shell.app),
         can_stay_on_top,

@@ -57,18 +57,15 @@ pub fn attention(shell: &Shell, chat: ChatId, space: Option<SpaceId>, reason: At
 
 pub fn receipt(shell: &Shell, receipt: &Receipt) {
     let mut body = receipt.summary();
-    let stayed = receipt.kept.len() + receipt.left.len();
-    if stayed > 0 {
-        body += &format!(" Left {} in place.", counted(stayed, "item", "items"));
-    }
     if !receipt.held.is_empty() {
-        let changes = counted(receipt.held.len(), "change is", "changes are");
-        body += &format!(" {changes} held until you log out: open Sennight to decide.");
+        body += " Open Sennight to decide before you log out.";
     }
     if *shell.tray.borrow() != Some(true) && shell.pages.showing(None).is_none() {
         body += " Sennight is still running: click here to open it.";
     }
-    show(shell, "Incognito window deleted", &body, Action::Open);
+    let on_click =
+        if receipt.what_stayed().is_empty() { Action::Open } else { Action::ShowReceipts };
+    show(shell, "Incognito window deleted", &body, on_click);
 }
 
 /// For what was asked from the tray or by a shortcut, where there is no window to say it in.

@@ -105,6 +105,8 @@ pub struct TimesLeft(pub Vec<Option<TimeLeft>>);
 pub struct DesktopInfo {
     /// Set in an incognito window.
     pub space: Option<SpaceId>,
+    /// What `~` stands for.
+    pub home: Option<String>,
     /// Without a tray host, the main window lists what expires and offers Quit.
     pub tray: bool,
     pub autostart: bool,
@@ -132,6 +134,7 @@ pub enum WindowCommand {
     },
     /// Show the list of chats that expire soon.
     ShowExpiring,
+    ShowReceipts,
     /// Show what is held, and these files that a space left in a project.
     Review {
         left: Vec<PathNote>,

@@ -56,6 +56,7 @@ pub enum Action {
     Show { chat: ChatId, space: Option<SpaceId> },
     ShowExpiring,
     ReviewHeld,
+    ShowReceipts,
     Keep(ChatId),
     Extend(ChatId),
     Delete(ChatId),

@@ -23,14 +23,19 @@ pub struct CommandSpace {
 }
 
 impl CommandSpace {
-    pub async fn open(setup: Setup, command: &[OsString], no_layer: bool) -> Result<Self> {
+    pub async fn open(
+        setup: Setup,
+        command: &[OsString],
+        no_layer: bool,
+        no_hooks: bool,
+    ) -> Result<Self> {
         let user = setup.user.clone();
         let no_store = Error::failed("Saved chats are out of reach inside `sennight run`.");
         let spaces = Spaces::new(setup, Err(no_store));
         let loaded = spaces.context.config.load();
         // A profile that we can't read may hold the recipe that this command needs.
         loaded.problem.map_or(Ok(()), |problem| Err(Error::failed(problem)))?;
-        let space = spaces.open_incognito(Opening { no_layer, ..Opening::default() })?;
+        let space = spaces.open_incognito(Opening { no_layer, no_hooks, ..Opening::default() })?;
         let socket = spaces.context.paths.run_socket(space.id);
         let (engine, _) = Engine::new(spaces.clone(), Vec::new());
         // A command can run in a folder that has been deleted.

@@ -20,6 +20,7 @@ mod store;
 pub mod space;
 
 mod locate;
+mod receipts;
 mod seat;
 
 mod earlier;

@@ -5,6 +5,7 @@
 //!
 //! **Invariant:** it names no agent, and changes nothing of the user's without a line on the receipt.
 
+pub mod add_ons;
 mod backstop;
 mod changes;
 mod credentials;
@@ -34,11 +35,13 @@ pub use hand_back::hand_back;
 pub use held::Held;
 pub use manifest::{record_session, sessions};
 pub use other::{Checkpoints, Other};
-pub use prepare::{PrivateHome, for_agent, for_command, for_shell, is_covered, no_recipe};
+pub use prepare::{
+    PrivateHome, find_add_ons, for_agent, for_command, for_shell, is_covered, no_recipe,
+};
 pub use profile::Profile;
 pub use recipe::{
     Builder, Layered, Plan, Recipe, Share, Strays, TEMP, project_folders, project_roots, seats_temp,
 };
-pub use shell::leave_outer_space;
+pub use shell::{leave_outer_space, quote};
 pub use sources::Sources;
 pub use unfurnish::unfurnish;

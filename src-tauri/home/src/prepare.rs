@@ -1,11 +1,13 @@
 //! The three kinds of home: an agent's, a command's and a terminal's.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::time::SystemTime;
 
 use model::{Context, Error, Receipt, Result};
 use os::environment::Environment;
 
+use crate::add_ons::Found;
 use crate::credentials::Renewal;
 use crate::hand_back::hand_back;
 use crate::profile::{Profile, program_name};
@@ -131,6 +133,24 @@ fn finish(mut builder: Builder) -> Result<PrivateHome> {
         Watcher::start(plan.recipes, plan.home, manifest).context("Could not watch the sign-in")?;
     let (notices, started) = (Vec::from_iter(notice), furnished.started);
     Ok(PrivateHome { env, renewal: None, notices, sources, started, _watcher: watcher })
+}
+
+/// The hooks, plugins and MCP servers that each agent would load in `work`.
+pub fn find_add_ons(
+    recipes: &[&Recipe],
+    user: &Environment,
+    chat: Option<&Profile>,
+    work: &Path,
+) -> Vec<(&'static str, Found)> {
+    let mut user = user.clone();
+    shell::leave_outer_space(&mut user);
+    chat.iter().flat_map(|chat| &chat.env).for_each(|(name, value)| user.set(name, value));
+    let of = |recipe: &&Recipe| {
+        let (agent, found) =
+            (recipe.name, (recipe.add_ons)(&user, &recipe.real_folder(&user), work));
+        found.into_iter().map(move |found| (agent, found))
+    };
+    recipes.iter().flat_map(of).collect()
 }
 
 /// Whether a recipe covers the program that `command` starts.

@@ -97,6 +97,17 @@ pub fn set(value: &mut Value, path: &[&str], new: Value) {
     }
 }
 
+/// Adds to a nested list, which is made only if there is something to add.
+pub fn append(value: &mut Value, path: &[&str], more: impl IntoIterator<Item = Value>) {
+    let old = path.iter().fold(&*value, |value, key| &value[key]);
+    let mut list = old.as_array().cloned().unwrap_or_default();
+    let before = list.len();
+    list.extend(more);
+    if list.len() > before {
+        set(value, path, list.into());
+    }
+}
+
 /// Adds to a list of strings what `also` makes of each.
 pub fn extend(value: &mut Value, pointer: &str, also: impl Fn(&str) -> Option<String>) {
     if let Some(Value::Array(list)) = value.pointer_mut(pointer) {

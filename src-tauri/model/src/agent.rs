@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::{Choice, Link, Receipt, data};
+use super::{AddOns, Choice, Link, Receipt, data};
 
 data! {
     pub struct AgentInfo {
@@ -70,5 +70,11 @@ data! {
         pub incognito_spaces: usize,
         /// Chats, incognito ones too, that wait for an answer.
         pub waiting: usize,
+        /// How many receipts can be read again.
+        #[serde(default)]
+        pub receipts: usize,
+        /// Set for an incognito window.
+        #[serde(default)]
+        pub add_ons: Option<AddOns>,
     }
 }

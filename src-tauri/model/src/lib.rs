@@ -2,6 +2,7 @@
 //!
 //! **Invariant:** plain data. Nothing here reads a file, a variable or the clock.
 
+mod add_on;
 mod agent;
 mod changes;
 mod chat;
@@ -17,6 +18,7 @@ mod session;
 pub mod text;
 mod time_left;
 
+pub use add_on::*;
 pub use agent::*;
 pub use changes::*;
 pub use chat::*;

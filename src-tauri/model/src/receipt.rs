@@ -41,6 +41,25 @@ data! {
         pub space: String,
     }
 
+    pub struct PastReceipt {
+        pub of: ReceiptOf,
+        #[ts(type = "string")]
+        pub at: jiff::Timestamp,
+        pub receipt: Receipt,
+    }
+
+    #[derive(Copy)]
+    #[serde(rename_all = "snake_case")]
+    pub enum ReceiptOf {
+        Window,
+        /// `run` or `ask --incognito`.
+        Command,
+        /// A saved one.
+        Chat,
+        /// Changes that had waited were kept.
+        Review,
+    }
+
     /// What a person is about to close.
     #[derive(Copy)]
     #[serde(tag = "type", rename_all = "snake_case")]
@@ -111,11 +130,34 @@ impl Receipt {
         Self { space, ..Self::default() }
     }
 
+    /// Most of `files` are copies that an agent starts with, so with no chat they go unsaid.
     pub fn summary(&self) -> String {
         let (chats, files) =
             (counted(self.chats, "chat", "chats"), counted(self.files, "file", "files"));
-        let processes = counted(self.processes, "process", "processes");
-        format!("Removed {chats} and {files}, and ended {processes}.")
+        let removed = (self.chats > 0).then(|| format!("Removed {chats} and {files}."));
+        let sentences: Vec<_> = removed.into_iter().chain(self.what_stayed()).collect();
+        if sentences.is_empty() { "Nothing left.".to_owned() } else { sentences.join(" ") }
+    }
+
+    /// A sentence for each of its lists of paths.
+    pub fn what_stayed(&self) -> Vec<String> {
+        let count = |outcome| self.notes(outcome).count();
+        [
+            (self.failed.len(), "item", "items", "could not be removed"),
+            (self.held.len(), "change is", "changes are", "waiting for you"),
+            (count(PathOutcome::OnDisk), "item is", "items are", "still on disk"),
+            (count(PathOutcome::Saved), "item was", "items were", "saved"),
+            (count(PathOutcome::Removed), "other item was", "other items were", "removed"),
+        ]
+        .into_iter()
+        .filter(|(number, ..)| *number > 0)
+        .map(|(number, one, many, rest)| format!("{} {rest}.", counted(number, one, many)))
+        .collect()
+    }
+
+    pub fn notes(&self, outcome: PathOutcome) -> impl Iterator<Item = &PathNote> {
+        let all = self.kept.iter().chain(&self.left);
+        all.filter(move |note| note.outcome.unwrap_or_default() == outcome)
     }
 
     /// Takes in the purge of another space.
@@ -136,9 +178,11 @@ impl Receipt {
         self.files += seat.files;
         self.left.extend(seat.left);
         self.discarded.extend(seat.discarded);
-        self.kept.extend(
-            seat.kept.into_iter().filter(|note| !self.kept.contains(note)).collect::<Vec<_>>(),
-        );
+        for note in seat.kept {
+            if !self.kept.contains(&note) {
+                self.kept.push(note);
+            }
+        }
     }
 
     /// It is still on disk.

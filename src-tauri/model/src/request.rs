@@ -124,6 +124,10 @@ methods! {
     SpaceOpen {} -> SpaceId;
     /// A window may purge only its own space, or retry a purge that failed.
     WorkspacePurge { #[serde(rename = "workspaceId")] workspace_id: String } -> Receipt;
+    /// Those of incognito windows, commands, deleted chats and reviews, newest first.
+    ReceiptList {} -> Vec<PastReceipt>;
+    /// Socket only: the receipt of a `run`, to be listed with the others.
+    ReceiptAdd { receipt: Receipt } -> ();
 
     /// Tries to build a layer. Null, or why none can be.
     LayerCheck {} -> Option<String>;
@@ -206,11 +210,13 @@ methods! {
     /// Shows a chat, an Earlier one too. With no `id`, starts one in `dir` and shows that.
     WindowOpen { id: Option<String>, dir: Option<PathBuf>, display: Option<BTreeMap<String, String>> } -> String;
     /// Opens an incognito window on a first chat, or with `terminal` on a terminal.
+    /// With `no_hooks`, its agents start without hooks, plugins and MCP servers.
     WindowIncognito {
         agent: Option<String>,
         dir: Option<PathBuf>,
         from: Option<String>,
         terminal: Option<bool>,
+        no_hooks: Option<bool>,
         no_layer: Option<bool>,
         display: Option<BTreeMap<String, String>>
     } -> SpaceId;

@@ -38,6 +38,13 @@ export async function newTerminal({ no_layer = false } = {}): Promise<void> {
   workspace.show({ type: "terminal", id: terminal.id });
 }
 
+/** An agent can't unload them, and this window's chats stay as they are. */
+export async function startWithoutHooks(): Promise<void> {
+  const chat = workspace.chat ?? [...workspace.chats.values()].at(-1);
+  const dir = chat && !chat.scratch ? chat.folder : undefined;
+  await engine("window_incognito", { no_hooks: true, agent: chat?.agent, dir, terminal: !chat });
+}
+
 export async function renameChat(chat: Chat): Promise<void> {
   const field = { label: "Name", value: chat.name };
   const name = (await ask({ title: "Rename chat", field, confirm: "Rename" }))?.trim();

@@ -19,7 +19,9 @@ import {
   Pencil,
   Pin,
   PinOff,
+  Plug,
   Plus,
+  ReceiptText,
   Save,
   Search,
   Settings,
@@ -148,8 +150,8 @@ export function windowMenu(): MenuSection[] {
     },
     incognito &&
       !system.status?.layer_problem && {
-        label: "New terminal without the layer",
-        description: "For sudo and snaps. What it writes stays on disk.",
+        label: "New terminal with sudo (less private)",
+        description: "Snaps work too. Only the built-in agents' chats stay off the disk.",
         icon: ShieldOff,
         run: () => newTerminal({ no_layer: true }),
       },
@@ -196,10 +198,17 @@ export function windowMenu(): MenuSection[] {
       run: () => workspace.show({ type: "expiring" }),
     },
     Boolean(system.status?.held) && {
-      label: "Review held changes",
+      label: "Review the changes waiting for you",
       icon: FileDiff,
       run: () => showReview(),
     },
+    incognito
+      ? {
+          label: "Hooks, plugins and MCP servers",
+          icon: Plug,
+          run: () => workspace.show({ type: "add-ons" }),
+        }
+      : { label: "Receipts", icon: ReceiptText, run: () => workspace.show({ type: "receipts" }) },
     {
       label: "Settings",
       icon: Settings,
@@ -233,6 +242,11 @@ export function paletteCommands(): Action[] {
   const onTop = system.settings?.stay_on_top;
   return present([
     ...windowMenu().flatMap(({ actions }) => actions),
+    {
+      label: "New incognito window without hooks",
+      icon: HatGlasses,
+      run: () => engine("window_incognito", { no_hooks: true }),
+    },
     !incognito &&
       Boolean(system.info?.can_stay_on_top) && {
         label: onTop ? "Stop staying on top" : "Stay on top",

@@ -1,5 +1,5 @@
-import { count, receiptSummary } from "../lib/format";
 import { incognito } from "../lib/ipc";
+import { groups, summary, whatStayed } from "../lib/receipt";
 import type { PathNote, Receipt } from "../lib/types";
 import { type Action, confirm, toast } from "../state/overlays.svelte";
 import { review } from "../state/review.svelte";
@@ -11,31 +11,10 @@ export function showReview(left: PathNote[] = []): void {
 }
 
 export async function showReceiptDetails(title: string, receipt: Receipt): Promise<void> {
-  const { failed, kept, held, left } = receipt;
-  const discarded = Object.entries(receipt.discarded).map(([path, files = 0]) => ({
-    path,
-    reason: count(files, "file"),
-  }));
-  const notes = [
-    { title: "Could not be removed", paths: failed },
-    { title: "Held in RAM until you decide, or log out", paths: held },
-    { title: "Kept", paths: kept },
-    { title: "Left in the project", paths: left },
-    { title: "Records discarded", paths: discarded },
-  ];
+  const { held, left } = receipt;
   const canDecide = left.length > 0 || (held.length > 0 && !incognito);
-  const question = { title, body: receiptSummary(receipt), notes };
+  const question = { title, body: summary(receipt), notes: groups(receipt) };
   if (await confirm({ ...question, confirm: canDecide ? "Review" : undefined })) showReview(left);
-}
-
-function whatStayed({ kept, held, left }: Receipt): string[] {
-  const when = incognito ? ", for you to review when this window closes" : "";
-  return [
-    held.length > 0 && `${count(held.length, "change is", "changes are")} held${when}.`,
-    kept.length > 0 && `Kept ${count(kept.length, "item")}.`,
-    left.length > 0 &&
-      `${count(left.length, "hidden file is", "hidden files are")} in the project.`,
-  ].filter((sentence) => sentence !== false);
 }
 
 function details(heading: string, receipt: Receipt): Action {
@@ -46,14 +25,15 @@ function details(heading: string, receipt: Receipt): Action {
 /** A quiet notice. A purge that failed is shown from the engine's status instead, with Retry. */
 export function showReceipt(heading: string, receipt: Receipt): void {
   if (receipt.failed.length) return;
-  const hasMore = whatStayed(receipt).length || Object.keys(receipt.discarded).length;
+  const hasMore = groups(receipt).some(({ paths }) => paths.length);
   const action = hasMore ? details(heading, receipt) : undefined;
-  toast({ text: `${heading} ${receiptSummary(receipt)}`, action });
+  toast({ text: `${heading} ${summary(receipt)}`, action });
 }
 
 /** For a tab, which usually goes without a word. */
 export function showKept(heading: string, receipt: Receipt): void {
   const stayed = whatStayed(receipt);
+  if (incognito && receipt.held.length) stayed.push("You can decide when this window closes.");
   if (stayed.length)
     toast({ text: [heading, ...stayed].join(" "), action: details(heading, receipt) });
 }

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { HatGlasses, MessageSquare, Settings } from "lucide";
   import { isUsable } from "../lib/agents";
+  import { countAddOns } from "../lib/format";
   import { incognito } from "../lib/ipc";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -10,6 +11,8 @@
   const settings = $derived(workspace.chat?.kind === "settings");
   const agent = $derived(system.agent(workspace.chat?.agent ?? system.nextAgent));
   const needsSetup = $derived(agent !== undefined && !isUsable(agent));
+  const addOns = $derived(system.status?.add_ons);
+  const loaded = $derived(addOns?.all.filter((it) => !it.off && it.agent === agent?.name) ?? []);
   const firstUse = $derived([...workspace.chats.values()].every(({ empty }) => empty));
 </script>
 
@@ -25,6 +28,16 @@
         Closing this window deletes this chat from this computer. Project edits stay, and the
         agent's provider may keep its own copy.
       </p>
+      {#if addOns?.no_hooks || loaded.length}
+        <button class="link" onclick={() => workspace.show({ type: "add-ons" })}>
+          {loaded.length
+            ? `${countAddOns(loaded)} can see this chat`
+            : "Started without hooks, plugins and MCP servers"}
+        </button>
+      {/if}
+      {#each addOns?.notices ?? [] as notice (notice)}
+        <p class="verbatim">{system.short(notice)}</p>
+      {/each}
     {:else if settings}
       <h2>Change a setting</h2>
       <p>Say what you want. The agent edits config.toml, and the change applies at once.</p>

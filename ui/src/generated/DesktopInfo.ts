@@ -6,6 +6,10 @@ export type DesktopInfo = {
  */
 space: string | null, 
 /**
+ * What `~` stands for.
+ */
+home: string | null, 
+/**
  * Without a tray host, the main window lists what expires and offers Quit.
  */
 tray: boolean, autostart: boolean, 

@@ -1,4 +1,4 @@
-import type { Chat, Losses, Receipt, TimeLeft } from "./types";
+import type { AddOn, Chat, Losses, TimeLeft } from "./types";
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -54,6 +54,13 @@ export function relativeTo(folder: string | null | undefined, text: string): str
   return text.replaceAll(`${folder}/`, "").replaceAll(`${folder}\\`, "");
 }
 
+/** Writes `~` for the home folder, wherever a path in `text` starts with it. */
+export function withTilde(home: string | null | undefined, text: string): string {
+  if (!home || home.length < 2) return text;
+  const literal = home.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return text.replace(new RegExp(`(^|[\\s"'=(])${literal}(?=$|[/\\\\])`, "g"), "$1~");
+}
+
 export function chatName(chat: Chat): string {
   return chat.name || "New chat";
 }
@@ -69,12 +76,14 @@ export function describeLosses({ turn, command, programs, draft, files }: Losses
   return lines.filter((line) => line !== false);
 }
 
-export function receiptSummary({ chats, files, processes }: Receipt): string {
-  const removed = chats
-    ? `${count(chats, "chat")} and ${count(files, "file")}`
-    : count(files, "file");
-  const ended = processes ? `, and ended ${count(processes, "process", "processes")}` : "";
-  return `Removed ${removed}${ended}.`;
+/** Such as "2 hooks and 1 MCP server". */
+export function countAddOns(all: AddOn[]): string {
+  const nouns = { hook: "hook", plugin: "plugin", server: "MCP server" };
+  const counts = Object.entries(nouns).flatMap(([wanted, noun]) => {
+    const amount = all.filter(({ kind }) => kind === wanted).length;
+    return amount ? [count(amount, noun)] : [];
+  });
+  return [counts.slice(0, -1).join(", "), counts.at(-1)].filter(Boolean).join(" and ");
 }
 
 /** Agents wrap a tool's output in a Markdown fence. */

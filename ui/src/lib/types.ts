@@ -1,3 +1,4 @@
+export type { AddOn } from "../generated/AddOn";
 export type { AgentInfo } from "../generated/AgentInfo";
 export type { AgentRequest } from "../generated/AgentRequest";
 export type { AgentState } from "../generated/AgentState";
@@ -22,6 +23,7 @@ export type { HeldChange } from "../generated/HeldChange";
 export type { Hunk } from "../generated/Hunk";
 export type { KeyOffer } from "../generated/KeyOffer";
 export type { Losses } from "../generated/Losses";
+export type { PastReceipt } from "../generated/PastReceipt";
 export type { PathNote } from "../generated/PathNote";
 export type { PlanStep } from "../generated/PlanStep";
 export type { Receipt } from "../generated/Receipt";

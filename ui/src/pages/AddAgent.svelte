@@ -96,7 +96,8 @@
         Home variable
         <input class="field" name="home" placeholder="MY_AGENT_HOME" bind:value={homeEnv} />
         <span class="hint">
-          The variable that moves the agent's records. Without the layer, incognito needs it.
+          The variable that moves the agent's records. Where a window is less private, incognito
+          needs it.
         </span>
       </label>
       <label>

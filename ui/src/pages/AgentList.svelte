@@ -77,7 +77,9 @@
         {#if agent.detail && !isUsable(agent)}
           <div class="detail hint"><LongText text={agent.detail} limit={600} /></div>
         {:else if system.lacksPrivacy(agent)}
-          <p class="detail hint">It has no privacy recipe, so it cannot run in incognito.</p>
+          <p class="detail hint">
+            Its chats can't be kept off the disk here, so it cannot run in incognito.
+          </p>
         {/if}
       {/if}
     </li>

@@ -51,8 +51,8 @@
     <div class="banner">
       <Icon icon={ShieldOff} />
       <p class="grow">
-        This window has no layer: {system.status.layer_problem.replace(/\.$/, "")}. Agents with a
-        privacy recipe still leave nothing, but hooks and other programs may.
+        This window is less private: {system.status.layer_problem.replace(/\.$/, "")}. The built-in
+        agents still leave nothing, but hooks and other programs may.
       </p>
       <button class="link" onclick={() => (knowsOfLayer = true)}>Dismiss</button>
     </div>
@@ -61,10 +61,9 @@
     <div class="banner">
       <Icon icon={FileDiff} />
       <p class="grow">
-        {count(system.status.held, "change from incognito is", "changes from incognito are")} held until
-        you log out.
+        {count(system.status.held, "change is", "changes are")} waiting for you.
       </p>
-      <button class="link" aria-label="Review held changes" onclick={() => showReview()}>
+      <button class="link" aria-label="Review the changes" onclick={() => showReview()}>
         Review
       </button>
     </div>

@@ -1,11 +1,12 @@
 <script lang="ts">
-  import { Ellipsis, HatGlasses, PanelLeft, Plus, Search, SquareTerminal } from "lucide";
+  import { Ellipsis, HatGlasses, PanelLeft, Plug, Plus, Search, SquareTerminal } from "lucide";
   import { newChat, newTerminal } from "../actions/chats";
   import { openPalette, windowMenu } from "../actions/commands";
   import { showChatList } from "../actions/many";
   import { incognito } from "../lib/ipc";
   import { sidebar } from "../state/sidebar.svelte";
   import { system } from "../state/system.svelte";
+  import { workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
   import IconButton from "../widgets/IconButton.svelte";
   import MenuButton from "../widgets/MenuButton.svelte";
@@ -18,7 +19,7 @@
       <Icon icon={HatGlasses} />
       <strong>Incognito</strong>
       <span class="clip">
-        {system.status?.layer_problem ? "No layer · " : ""}Deleted when this window closes
+        {system.status?.layer_problem ? "Less private · " : ""}Deleted when this window closes
       </span>
     </div>
   {/if}
@@ -43,6 +44,13 @@
       />
     {/if}
     <span class="grow"></span>
+    {#if system.status?.add_ons?.all.length}
+      <IconButton
+        icon={Plug}
+        label="Hooks, plugins and MCP servers"
+        onclick={() => workspace.show({ type: "add-ons" })}
+      />
+    {/if}
     <IconButton icon={Search} label="Search" shortcut="Mod+K" onclick={openPalette} />
     <MenuButton icon={Ellipsis} label="Menu" sections={windowMenu} />
   </div>

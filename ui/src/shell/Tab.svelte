@@ -54,7 +54,7 @@
     {/if}
     <span class="name clip" dir="auto">{name}</span>
     {#if tab && workspace.uncovered.has(tab.id)}
-      <span class="left soon">No layer</span>
+      <span class="left soon">Less private</span>
     {:else if chat?.kind === "kept"}
       <Icon icon={Pin} size={12} label="Kept" />
     {:else if chat && left?.soon}

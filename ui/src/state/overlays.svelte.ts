@@ -2,7 +2,7 @@
 
 import type { IconNode } from "lucide";
 import { messageOf } from "../lib/ipc";
-import type { PathNote } from "../lib/types";
+import type { PathGroup } from "../lib/receipt";
 
 export interface Action {
   label: string;
@@ -30,7 +30,7 @@ export interface Question {
   body?: string;
   /** The work that confirming would destroy. */
   warnings?: string[];
-  notes?: { title: string; paths: PathNote[] }[];
+  notes?: PathGroup[];
   /** The confirming button's label. Without one, the dialog only informs. */
   confirm?: string;
   danger?: boolean;

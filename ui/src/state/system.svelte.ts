@@ -1,5 +1,6 @@
 // What is known of the app around the chats: agents, settings, status and the time.
 
+import { withTilde } from "../lib/format";
 import { desktop, engine, incognito } from "../lib/ipc";
 import type { AgentInfo, DesktopInfo, EngineStatus, Settings } from "../lib/types";
 
@@ -23,6 +24,11 @@ class System {
 
   agentTitle(name: string): string {
     return this.agent(name)?.title ?? name;
+  }
+
+  /** Shortens the paths in a text. */
+  short(text: string): string {
+    return withTilde(this.info?.home, text);
   }
 
   /** Where there is a layer, an agent needs no recipe. */

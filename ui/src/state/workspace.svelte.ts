@@ -13,7 +13,16 @@ export type View =
   | Tab
   | { type: "watch"; id: string; back?: "secrets" }
   | {
-      type: "new" | "earlier" | "secrets" | "settings" | "chats" | "expiring" | "review";
+      type:
+        | "new"
+        | "earlier"
+        | "secrets"
+        | "settings"
+        | "chats"
+        | "expiring"
+        | "review"
+        | "receipts"
+        | "add-ons";
       id?: undefined;
     };
 

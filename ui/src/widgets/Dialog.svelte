@@ -3,7 +3,7 @@
   import { isComposing } from "../lib/keys";
   import type { Question } from "../state/overlays.svelte";
   import Modal from "./Modal.svelte";
-  import PathList from "./PathList.svelte";
+  import PathGroups from "./PathGroups.svelte";
 
   let { dialog }: { dialog: Question & { settle: (answer: string | undefined) => void } } =
     $props();
@@ -24,12 +24,7 @@
         {#each dialog.warnings as warning (warning)}<li>{warning}</li>{/each}
       </ul>
     {/if}
-    {#each dialog.notes?.filter(({ paths }) => paths.length) ?? [] as { title, paths } (title)}
-      <div class="callout">
-        <h3 class="section-title">{title}</h3>
-        <PathList {paths} />
-      </div>
-    {/each}
+    <PathGroups groups={dialog.notes ?? []} />
     {#if dialog.field}
       <input
         class="field"

@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { PathNote } from "../lib/types";
+  import { system } from "../state/system.svelte";
 
   let { paths }: { paths: PathNote[] } = $props();
 </script>
@@ -7,7 +8,7 @@
 <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
 <ul tabindex="0">
   {#each paths as { path, reason }, index (index)}
-    <li><code>{path}</code><span class="hint">{reason}</span></li>
+    <li><code>{system.short(path)}</code><span class="hint">{system.short(reason)}</span></li>
   {/each}
 </ul>
 

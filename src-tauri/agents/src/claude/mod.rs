@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod add_ons;
 mod open_calls;
 mod project_rules;
 mod recipe;

@@ -87,10 +87,8 @@ impl Duty for Projects {
         let mut needed = Vec::new();
         let mut check = |file: &Path, done: io::Result<()>| {
             if let Err(error) = done {
-                receipt.fail(
-                    file,
-                    format!("this space's approvals are still in it: {}", error.kind()),
-                );
+                receipt
+                    .fail(file, format!("this chat's approvals are still in it: {}", error.kind()));
                 // What tells this home's rules from the user's.
                 needed =
                     vec![home.join(NOTES), RECIPE.private_folder(home.path()).join("projects")];

@@ -12,17 +12,17 @@ use os::{System, files};
 use serde_json::{Value, json};
 
 use super::project_rules::Projects;
-use super::state;
 use super::systems::{cache, rule_path};
+use super::{add_ons, state};
 
 pub const STATE: &str = ".claude.json";
-const SETTINGS: &str = "settings.json";
+pub const SETTINGS: &str = "settings.json";
 /// Keeps the sign-in, file or keychain entry, and its lock where they were.
 const STORAGE: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
 /// With a value of `file:FOLDER`, every request is saved there.
 const RAW_BODIES: &str = "OTEL_LOG_RAW_API_BODIES";
 /// An administrator's settings.
-const MANAGED: &str = if cfg!(target_os = "macos") {
+pub const MANAGED: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode"
 } else if cfg!(windows) {
     r"C:\Program Files\ClaudeCode"
@@ -131,6 +131,7 @@ pub const RECIPE: Recipe = Recipe {
     ],
     settings: Some(SETTINGS),
     hooks: &["settings.local.json", "hooks"],
+    add_ons: add_ons::find,
     furnish,
     duty: |home| Some(Box::new(Projects::of(home)?)),
     strays: Strays { trees: &["projects"], depth: 2, folder_prefixes: &[""], ..Strays::NONE },
@@ -223,6 +224,7 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
     if builder.plan.layer.is_some() {
         settings::set(&mut value, &["disableDeepLinkRegistration"], json!("disable"));
     }
+    add_ons::switch_off(builder, &mut value);
     anchor_paths(&mut value, real);
     exclude_originals(&mut value, real, twin);
     builder.watch_settings(&file, &twin.join(SETTINGS), &value, Keys::all_but(&PASSING));

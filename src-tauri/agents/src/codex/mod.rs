@@ -1,5 +1,6 @@
 //! Codex.
 
+mod add_ons;
 mod config;
 mod recipe;
 mod remnants;

@@ -12,7 +12,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::config::{self, CONFIG};
-use super::safety;
+use super::{add_ons, safety};
 
 pub const DATABASES_VAR: &str = "CODEX_SQLITE_HOME";
 /// Where Codex's own installer keeps the program.
@@ -102,6 +102,7 @@ pub const RECIPE: Recipe = Recipe {
     markers: &["CODEX_CI", "CODEX_SESSION_ID", "CODEX_THREAD_ID"],
     settings: Some(CONFIG),
     hooks: &["hooks.json", "hooks"],
+    add_ons: add_ons::find,
     furnish,
     strays: Strays { trees: &["sessions", "archived_sessions"], depth: 4, ..Strays::NONE },
     ..Recipe::BLANK
@@ -148,7 +149,8 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
         }
     }
 
-    let original = config::read(&real.join(CONFIG))?;
+    let mut original = config::read(&real.join(CONFIG))?;
+    add_ons::switch_off(builder.plan.add_ons, &mut original);
     let mut copy = config::private_copy(original.clone(), &builder.user, real, twin);
     if let Some(scratch) = builder.scratch() {
         config::set_trust(&mut copy, &scratch, "trusted");

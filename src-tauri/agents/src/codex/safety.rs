@@ -10,7 +10,7 @@ use toml_edit::DocumentMut;
 use super::config::{self, CONFIG};
 
 const MODE: &str = "INITIAL_AGENT_MODE";
-const SYSTEM: &str = "/etc/codex";
+pub const SYSTEM: &str = "/etc/codex";
 
 pub fn keep_to_the_users_rules(builder: &mut Builder, real: &Path, copy: &mut DocumentMut) {
     let work = builder.plan.work;
@@ -59,7 +59,7 @@ pub fn keep_to_the_users_rules(builder: &mut Builder, real: &Path, copy: &mut Do
 }
 
 /// The `.codex` folders from the repository's root down to `work`.
-fn project_settings(work: &Path) -> Vec<PathBuf> {
+pub fn project_settings(work: &Path) -> Vec<PathBuf> {
     let depth = work.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
     let folders = work.ancestors().take(depth + 1).map(|folder| folder.join(".codex"));
     let mut folders: Vec<_> = folders.filter(|folder| folder.is_dir()).collect();
@@ -68,7 +68,7 @@ fn project_settings(work: &Path) -> Vec<PathBuf> {
 }
 
 /// Codex itself refuses to start on a file that doesn't parse.
-fn layer(file: &Path) -> Value {
+pub fn layer(file: &Path) -> Value {
     config::read(file).map(|config| value(&config)).unwrap_or_default()
 }
 

@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod add_ons;
 mod login_methods;
 mod recipe;
 mod residue;

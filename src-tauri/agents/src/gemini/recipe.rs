@@ -11,7 +11,7 @@ use os::environment::Environment;
 use os::files;
 use serde_json::{Value, json};
 
-use super::tool_hooks;
+use super::{add_ons, tool_hooks};
 
 pub const SETTINGS: &str = "settings.json";
 pub const GOOGLE_LOGIN: &str = "oauth_creds.json";
@@ -51,7 +51,6 @@ pub const RECIPE: Recipe = Recipe {
         ("policies", Share::TREE),
         ("skills", Share::Skills),
         ("../.agents/skills", Share::Skills),
-        ("extensions", Link),
         ("bin", Link),
         ("tmp/bin", Link),
     ],
@@ -74,6 +73,7 @@ pub const RECIPE: Recipe = Recipe {
     markers: &["GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_NESTED_SESSION"],
     settings: Some(SETTINGS),
     hooks: &["hooks"],
+    add_ons: add_ons::find,
     furnish,
     strays: Strays {
         trees: &["tmp"],
@@ -109,7 +109,7 @@ pub fn system_settings(user: &Environment) -> PathBuf {
 
 fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     builder.sources.tree(files::parent(&system_settings(&builder.user)), &[]);
-    builder.sources.tree(&real.join("extensions"), &[]);
+    add_ons::link_extensions(builder, real, twin)?;
     copy_trust(builder, real, twin)?;
     copy_memory(builder, &real.join("tmp"), &twin.join("tmp"))?;
     if builder.is_chat_with(&RECIPE) {
@@ -162,6 +162,7 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
     // A lasting approval is saved in the project, and quotes the command.
     settings::remove(&mut value, "/security", &["enablePermanentToolApproval"]);
     settings::set(&mut value, &["general", "enableAutoUpdate"], json!(false));
+    add_ons::switch_off(builder.plan.add_ons, &mut value);
     for list in PATH_LISTS {
         let paths = value.pointer_mut(list).and_then(Value::as_array_mut);
         for path in paths.into_iter().flatten() {

@@ -1,5 +1,6 @@
 //! OpenCode.
 
+mod add_ons;
 mod console;
 mod recipe;
 mod residue;

@@ -10,13 +10,14 @@ use os::environment::Environment;
 use os::files;
 use serde_json::Value;
 
+use super::add_ons;
 use super::console::ConsoleLogin;
 
 const DATA: &str = "XDG_DATA_HOME";
 pub const STATE: &str = "XDG_STATE_HOME";
 pub const DATABASE: &str = "OPENCODE_DB";
 /// A folder of further settings. It also takes the place of the usual one for `AGENTS.md`.
-const CONFIG: &str = "OPENCODE_CONFIG_DIR";
+pub const CONFIG: &str = "OPENCODE_CONFIG_DIR";
 /// What OpenCode keeps beside its prompt history: the chosen model and the theme.
 const PREFERENCES: [&str; 2] = ["opencode/model.json", "opencode/kv.json"];
 /// Without this and `node_modules`, it would download a package that our plugin doesn't use.
@@ -39,6 +40,7 @@ pub const RECIPE: Recipe = Recipe {
     churn: |user| PACKAGE_FILES.map(|name| config_folder(user).join(name)).into(),
     escapes: &[DATABASE],
     markers: &["OPENCODE", "OPENCODE_PID"],
+    add_ons: add_ons::find,
     furnish,
     duty: |home| Some(Box::new(ConsoleLogin::of(home)?)),
     ..Recipe::BLANK
@@ -49,7 +51,7 @@ pub fn state_folder(user: &Environment) -> PathBuf {
     user.folder(STATE, ".local/state")
 }
 
-fn config_folder(user: &Environment) -> PathBuf {
+pub fn config_folder(user: &Environment) -> PathBuf {
     user.folder("XDG_CONFIG_HOME", ".config").join("opencode")
 }
 
@@ -76,6 +78,7 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     }
     builder.env.redirect("OPENCODE_DISABLE_AUTOUPDATE", "1");
     furnish_config(builder)?;
+    add_ons::switch_off(builder)?;
 
     // Set for every process, so that the chat is private however OpenCode is started.
     let private = builder.env.get(DATABASE).map_or(twin.join("opencode.db"), PathBuf::from);

@@ -1,5 +1,6 @@
 //! Qwen Code.
 
+mod add_ons;
 mod recipe;
 mod residue;
 mod transcripts;

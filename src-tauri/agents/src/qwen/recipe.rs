@@ -1,17 +1,21 @@
 //! Qwen Code's private home.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use home::Share::{Credentials, Instructions, Link};
+use home::add_ons::remove_hooks;
 use home::settings::{self, Dialect};
 use home::{Builder, Keys, Recipe, Share, Strays};
-use model::{Error, Result};
+use model::{AddOnKind, Error, Result};
+use os::environment::Environment;
 use os::{System, files};
 use serde_json::{Value, json};
 
+use super::add_ons;
+
 /// Moves most of its records out of its own folder, and beats any setting that does.
 pub const RUNTIME: &str = "QWEN_RUNTIME_DIR";
-const SETTINGS: &str = "settings.json";
+pub const SETTINGS: &str = "settings.json";
 const TRUST: &str = "trustedFolders.json";
 const SYSTEM_SETTINGS: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
 const SYSTEM_DEFAULTS: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
@@ -68,6 +72,7 @@ pub const RECIPE: Recipe = Recipe {
     markers: &["QWEN_CODE", "QWEN_CODE_NO_RELAUNCH", "QWEN_CODE_SESSION_ID"],
     settings: Some(SETTINGS),
     hooks: &["hooks"],
+    add_ons: add_ons::find,
     furnish,
     strays: Strays { trees: &["projects"], depth: 3, folder_prefixes: &[""], ..Strays::NONE },
     ..Recipe::BLANK
@@ -97,7 +102,8 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     // One at a time, since it writes beside them at each start.
     for name in files::names(&real.join("extensions")) {
         let extension = Path::new("extensions").join(name);
-        if real.join(&extension).is_dir() {
+        let mut off = builder.plan.add_ons.off(RECIPE.name, AddOnKind::Plugin);
+        if real.join(&extension).is_dir() && !off.any(|it| it.file == real.join(&extension)) {
             builder.link(&real.join(&extension), &twin.join(&extension))?;
         }
     }
@@ -134,7 +140,10 @@ fn refuse_if_moved_by_a_file(builder: &Builder, real: &Path) -> Result<()> {
 
 fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     let file = real.join(SETTINGS);
-    let own = settings::read_json(&file, Dialect::WithComments)?;
+    let mut own = settings::read_json(&file, Dialect::WithComments)?;
+    if !builder.plan.add_ons.none {
+        remove_hooks(own.get_mut("hooks"), builder.plan.add_ons.off(RECIPE.name, AddOnKind::Hook));
+    }
     let system = overrule_settings(builder, twin)?;
     // Set for a user who has no such file, it would take the place of their collector.
     let has_file = |settings: &Value| {
@@ -171,20 +180,25 @@ fn copy_memory(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Adds to a copy of the system's settings, which beat both the user's and the project's.
-fn overrule_settings(builder: &mut Builder, twin: &Path) -> Result<Value> {
+pub fn system_settings(user: &Environment) -> PathBuf {
     let usual = match std::env::consts::OS {
         "macos" => "/Library/Application Support/QwenCode/settings.json",
         "windows" => r"C:\ProgramData\qwen-code\settings.json",
         _ => "/etc/qwen-code/settings.json",
     };
-    let (file, private) = (builder.user.folder(SYSTEM_SETTINGS, usual), twin.join("system.json"));
+    user.folder(SYSTEM_SETTINGS, usual)
+}
+
+/// Adds to a copy of the system's settings, which beat both the user's and the project's.
+fn overrule_settings(builder: &mut Builder, twin: &Path) -> Result<Value> {
+    let (file, private) = (system_settings(&builder.user), twin.join("system.json"));
     builder.sources.tree(files::parent(&file), &[]);
     let mut system = settings::read_json(&file, Dialect::WithComments)?;
     settings::set(&mut system, &["general", "enableAutoUpdate"], json!(false));
     settings::set(&mut system, &["model", "enableOpenAILogging"], json!(false));
     settings::set(&mut system, &["memory", "enableAutoSkill"], json!(false));
     settings::set(&mut system, &["plansDirectory"], json!(""));
+    add_ons::switch_off(builder.plan.add_ons, &mut system);
     // They are looked for beside the system's settings.
     if builder.user.get(SYSTEM_DEFAULTS).is_none() {
         builder.redirect(SYSTEM_DEFAULTS, file.with_file_name("system-defaults.json"));

@@ -15,11 +15,13 @@ use os::paths::Paths;
 use super::output::{note, report};
 use crate::host;
 
-pub fn run(paths: Paths, command: &[OsString], no_layer: bool) -> Result<ExitCode> {
+pub fn run(paths: Paths, command: &[OsString], no_layer: bool, no_hooks: bool) -> Result<ExitCode> {
     let runtime = host::runtime()?;
     let mut relay = runtime.block_on(async { relay::Relay::new() })?;
+    let socket = paths.socket();
     let held = Held::under(&paths.ram());
-    let space = runtime.block_on(CommandSpace::open(host::setup(paths)?, command, no_layer))?;
+    let space =
+        runtime.block_on(CommandSpace::open(host::setup(paths)?, command, no_layer, no_hooks))?;
     space.notices().iter().for_each(|notice| note(&format!("sennight: {notice}")));
     let ended = space.spawn().map(|child| relay.wait(child));
     space.lack_of_room().inspect(|full| note(&format!("sennight: {full}")));
@@ -29,6 +31,7 @@ pub fn run(paths: Paths, command: &[OsString], no_layer: bool) -> Result<ExitCod
         receipts.iter_mut().for_each(|receipt| crate::held::review(&held, receipt));
     }
     let purged = report(&receipts);
+    crate::receipts::hand_in(&socket, &receipts);
     match ended {
         Ok(Ok(status)) if status.success() => Ok(purged),
         Ok(status) => Ok(relay::pass_on(status?)),

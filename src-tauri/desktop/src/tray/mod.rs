@@ -163,7 +163,7 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
         menu = menu.text(id(Action::RaiseIncognito), text);
     }
     if let Some(changes) = &view.held {
-        menu = menu.text(id(Action::ReviewHeld), format!("Review {changes}…"));
+        menu = menu.text(id(Action::ReviewHeld), format!("{changes}…"));
     }
     if !view.expiring.is_empty() {
         menu = menu.separator().item(&heading("Expiring soon")?);
@@ -189,6 +189,10 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
     for &(chat, ref name) in &view.recent {
         menu = menu.text(id(Action::Show { chat, space: None }), literal(name));
     }
-    menu = menu.separator().text(id(Action::Quit), "Quit");
+    menu = menu.separator();
+    if view.has_receipts {
+        menu = menu.text(id(Action::ShowReceipts), "Receipts");
+    }
+    menu = menu.text(id(Action::Quit), "Quit");
     if reshaped { menu.separator() } else { menu }.build()
 }

@@ -25,6 +25,7 @@ pub struct Facts {
     incognito: usize,
     waiting: usize,
     held: usize,
+    has_receipts: bool,
 }
 
 struct Expiring {
@@ -39,6 +40,7 @@ pub struct View {
     pub waiting: Option<(String, Action)>,
     pub incognito: Option<String>,
     pub held: Option<String>,
+    pub has_receipts: bool,
     /// Each chat's label, soonest first.
     pub expiring: Vec<(ChatId, String)>,
     /// How many expiring chats did not fit.
@@ -91,6 +93,7 @@ impl Facts {
     pub fn note_status(&mut self, status: &EngineStatus) {
         self.incognito = status.incognito_spaces;
         (self.waiting, self.held) = (status.waiting, status.held);
+        self.has_receipts = status.receipts > 0;
     }
 
     pub fn view(&self, now: Timestamp) -> View {
@@ -131,7 +134,9 @@ impl Facts {
             icon,
             waiting,
             incognito: (self.incognito > 0).then(|| format!("Incognito: {} open", self.incognito)),
-            held: (self.held > 0).then(|| counted(self.held, "held change", "held changes")),
+            held: (self.held > 0)
+                .then(|| counted(self.held, "change is", "changes are") + " waiting for you"),
+            has_receipts: self.has_receipts,
             expiring,
             more: hidden.len(),
             recent: recent.map(|(id, (_, name))| (*id, short_line(name, MAX_NAME_CHARS))).collect(),

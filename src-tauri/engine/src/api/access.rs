@@ -26,11 +26,13 @@ fn needs(request: &Request) -> Needs {
     use Request as Q;
     match *request {
         Q::Introduce { .. } | Q::SpaceOpen {} | Q::StartOutside { .. } => Needs::Socket,
+        Q::ReceiptAdd { .. } => Needs::Socket,
         Q::SpaceIsOpen { .. } | Q::SetOnShow { .. } => Needs::Shell,
         Q::Losses { .. } => Needs::Desktop,
 
         Q::Sweep {}
         | Q::ExpiryNews {}
+        | Q::ReceiptList {}
         | Q::AgentOffers {}
         | Q::HeldList {}
         | Q::HeldDiff { .. }
@@ -155,10 +157,10 @@ impl Client {
             _ if target.is_some_and(|target| self.has_borrowed(target)) => return Ok(()),
             Enclosing::None => return Ok(()),
             Enclosing::Space(own) if target == Some(own) => return Ok(()),
-            Enclosing::Space(_) => "From inside an incognito space, `ask` stays in that space.",
+            Enclosing::Space(_) => "From inside an incognito window or run, `ask` stays in there.",
             Enclosing::OutOfReach => {
-                "This command runs in an incognito space that has closed, or that can't be found \
-                 without its XDG_RUNTIME_DIR, so nothing was sent. `ask --incognito` works."
+                "This command runs in an incognito window or run that has closed, or that can't be \
+                 found without its XDG_RUNTIME_DIR, so nothing was sent. `ask --incognito` works."
             }
         };
         Err(Error::invalid(why))

@@ -30,7 +30,7 @@ impl Client {
     pub(super) async fn create(&self, mut new: NewChat, from: Option<String>) -> Result<Chat> {
         if self.is_page() {
             if new.space.is_some_and(|space| !self.may_reach(Some(space))) {
-                return Err(Error::not_found("A window can't name another space."));
+                return Err(Error::not_found("A window can't reach into another."));
             }
             new.space = self.window_space();
         }
@@ -90,7 +90,7 @@ impl Client {
             && let Some(space) = parent.incognito()
             && *new.space.get_or_insert(space) != space
         {
-            return Err(Error::invalid("A copy of an incognito chat stays in that chat's space."));
+            return Err(Error::invalid("A copy of an incognito chat stays in that chat's window."));
         }
         // A window shows which agent it got and what is wrong with the file; a script can't see.
         let loaded = self.spaces().context.config.load();

@@ -124,7 +124,7 @@ impl Client {
     /// The space that this caller's terminals open in.
     pub(super) fn own_space(&self) -> Result<SpaceId> {
         let space = self.window_space().or(self.borrowed.lock().last().copied());
-        space.ok_or_else(|| Error::invalid("Terminals open only in an incognito space."))
+        space.ok_or_else(|| Error::invalid("Terminals open only in an incognito window."))
     }
 
     /// A chat that is out of reach looks just like one that doesn't exist.
@@ -142,14 +142,14 @@ impl Client {
     pub(super) async fn purge(&self, id: &str) -> Result<Receipt> {
         let malformed = || {
             Error::invalid(
-                "That is not a space's id, which is a UUID such as 7c9e6679-7425-40de-944b-e07fc1f90ae7.",
+                "That is not the id of a window or chat, which is a UUID such as 7c9e6679-7425-40de-944b-e07fc1f90ae7.",
             )
         };
         let id = id.parse::<uuid::fmt::Hyphenated>().map_err(|_| malformed())?.into_uuid();
         let is_retry =
             self.scope == Scope::Main && self.spaces().purges.unfinished().contains_key(&id);
         if !self.may_reach(Some(id)) && !is_retry {
-            return Err(Error::not_found("A window can purge only its own space."));
+            return Err(Error::not_found("A window can delete only itself."));
         }
         self.spaces().purge(id).await
     }

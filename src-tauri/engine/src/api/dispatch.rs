@@ -144,6 +144,11 @@ impl Client {
             Q::WorkspacePurge { workspace_id } => {
                 self.purge(&workspace_id).await.map(R::WorkspacePurge)
             }
+            Q::ReceiptList {} => Ok(R::ReceiptList(spaces.receipts.list())),
+            Q::ReceiptAdd { receipt } => {
+                spaces.receipts.add(&spaces.context, model::ReceiptOf::Command, &receipt);
+                Ok(R::ReceiptAdd(()))
+            }
 
             Q::LayerCheck {} => {
                 let (user, stewards) = (
@@ -256,12 +261,13 @@ impl Client {
             Q::WindowOpen { id, dir, display } => {
                 self.open_chat(id, dir, display).await.map(R::WindowOpen)
             }
-            Q::WindowIncognito { agent, dir, from, terminal, no_layer, display } => {
+            Q::WindowIncognito { agent, dir, from, terminal, no_hooks, no_layer, display } => {
                 let first = NewChat { agent, dir, ..NewChat::default() };
                 self.open_incognito(
                     first,
                     from,
                     terminal == Some(true),
+                    no_hooks == Some(true),
                     no_layer == Some(true),
                     display,
                 )
@@ -303,6 +309,8 @@ impl Client {
                 .filter(|space| space.opening.has_window)
                 .count(),
             waiting: spaces.conversations().iter().filter(|chat| chat.is_waiting()).count(),
+            receipts: if self.may_reach(None) { spaces.receipts.count() } else { 0 },
+            add_ons: self.window_space().and_then(|space| spaces.stewards.add_ons.of(space)),
         }
     }
 }

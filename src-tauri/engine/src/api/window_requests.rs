@@ -77,6 +77,7 @@ impl Client {
         mut first: NewChat,
         from: Option<String>,
         terminal: bool,
+        no_hooks: bool,
         no_layer: bool,
         display: Option<Display>,
     ) -> Result<SpaceId> {
@@ -88,6 +89,7 @@ impl Client {
         let space = spaces
             .open_incognito(Opening {
                 has_window: true,
+                no_hooks,
                 folder,
                 caller: self.variables(),
                 no_layer,

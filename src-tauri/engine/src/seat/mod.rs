@@ -1,6 +1,7 @@
 //! One agent's, shell's or command's place in a space. Each lives the same way: its seat is
 //! furnished, it starts, and when it leaves its processes are ended and its sign-ins handed back.
 
+mod add_ons;
 mod cover;
 
 use std::collections::BTreeSet;
@@ -14,6 +15,7 @@ use model::{Context, Error, Receipt, Result};
 use os::environment::{Environment, SPACE_VAR};
 use os::processes::{self, Grace, Mark};
 
+pub use self::add_ons::SpacesAddOns;
 use self::cover::Cover;
 use crate::blocking::blocking;
 use crate::space::guardian::Guardian;
@@ -41,6 +43,7 @@ pub enum Occupant<'a> {
 pub struct Stewards {
     pub guardian: Guardian,
     pub layers: Layers,
+    pub add_ons: SpacesAddOns,
 }
 
 /// A furnished seat. Start its occupant with `home.env`, `mark` and [`Seated::enter`], and call [`Seated::leave`].
@@ -101,6 +104,7 @@ impl Seat {
         stewards: Arc<Stewards>,
     ) -> Result<Seated> {
         let work = self.work();
+        let (add_ons, recorders) = stewards.add_ons.choose(&self, &occupant, user);
         let Cover { layer, layered, notice } =
             cover::arrange(&self, &occupant, user, &stewards.layers)?;
         let plan = Plan {
@@ -112,6 +116,7 @@ impl Seat {
             work: &work,
             scratch: self.folder.is_none(),
             incognito: self.space.incognito,
+            add_ons: &add_ons,
         };
         let (mut home, command) = match occupant {
             Occupant::Agent(profile) => (home::for_agent(&plan, profile)?, Vec::new()),
@@ -121,6 +126,7 @@ impl Seat {
             Occupant::Command(profiles, command) => home::for_command(&plan, profiles, command)?,
         };
         home.notices.extend(notice);
+        home.notices.extend(recorders);
         layer.iter().try_for_each(|open| open.notes.note_seat(&plan))?;
         let mark = self.space.new_mark();
         Ok(Seated { seat: self, mark, home, command, layer, stewards })

@@ -144,7 +144,7 @@ impl Space {
         };
         paths.prepare_runtime()?;
         let lock = create().context(format!(
-            "Could not make an incognito space in the RAM folder {}",
+            "Could not make a private folder in the RAM folder {}",
             paths.spaces().display()
         ))?;
         self.create_folders()?;

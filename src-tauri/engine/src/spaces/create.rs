@@ -105,7 +105,7 @@ impl Spaces {
         let space = match new.space {
             Some(_) if new.kind != Kind::Quick => {
                 return Err(Error::invalid(
-                    "An incognito chat has no kind: it always goes with its space.",
+                    "An incognito chat has no kind: it always goes with its window.",
                 ));
             }
             Some(space) => Space::incognito(&context.paths, space),

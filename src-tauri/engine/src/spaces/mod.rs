@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub use create::NewChat;
 use home::Held;
-use model::{Error, Event, Result, SpaceId, Terminal};
+use model::{Error, Event, PathNote, Result, SpaceId, Terminal};
 use os::environment::Environment;
 use os::paths::Paths;
 use parking_lot::Mutex;
@@ -32,8 +32,9 @@ use crate::clock::Clock;
 use crate::context::Context;
 use crate::earlier::EarlierChats;
 use crate::locate::Locator;
+use crate::receipts::Receipts;
 use crate::roster::Roster;
-use crate::seat::{Occupant, Seat, Stewards};
+use crate::seat::{Occupant, Seat, SpacesAddOns, Stewards};
 use crate::space::guardian::Guardian;
 use crate::space::layers::Layers;
 use crate::space::{Space, SpaceLock, erase};
@@ -57,6 +58,7 @@ pub struct Spaces {
     pub earlier: EarlierChats,
     pub terminals: Terminals,
     pub purges: purge::Purges,
+    pub receipts: Receipts,
     pool: Arc<Pool>,
     store: Result<Arc<Store>>,
     incognito: Mutex<HashMap<SpaceId, Arc<Incognito>>>,
@@ -70,6 +72,8 @@ pub struct Spaces {
 #[derive(Default)]
 pub struct Opening {
     pub has_window: bool,
+    /// Its agents start without hooks, plugins and MCP servers.
+    pub no_hooks: bool,
     /// Where its chats and terminals work, if not in the scratch folder.
     pub folder: Option<PathBuf>,
     /// The variables of the command that asked, which its chats and terminals start from.
@@ -87,6 +91,8 @@ pub struct Incognito {
     approvals: Approvals,
     /// The agent that was started in it before it was asked for.
     waiting: Mutex<Option<Prepared>>,
+    /// What the receipts of its closed tabs listed, for its own.
+    from_tabs: Mutex<Vec<PathNote>>,
     _lock: SpaceLock,
 }
 
@@ -95,7 +101,9 @@ impl Spaces {
     pub fn new(setup: Setup, store: Result<Store>) -> Arc<Self> {
         let context = Context::new(setup.paths.clone(), setup.clock);
         let layers = Layers::new(context.clone(), setup.program.clone());
-        let stewards = Arc::new(Stewards { guardian: Guardian::new(setup.program), layers });
+        let (guardian, add_ons) =
+            (Guardian::new(setup.program), SpacesAddOns::new(context.clone()));
+        let stewards = Arc::new(Stewards { guardian, layers, add_ons });
         let locator = Arc::new(Locator::new(setup.paths, setup.user));
         let roster = Arc::new(Roster::new(context.clone(), locator.clone(), stewards.clone()));
         Arc::new(Self {
@@ -107,6 +115,7 @@ impl Spaces {
             roster,
             terminals: Default::default(),
             purges: Default::default(),
+            receipts: Default::default(),
             incognito: Default::default(),
             chats: Default::default(),
             edits: Default::default(),
@@ -155,7 +164,8 @@ impl Spaces {
         if opening.no_layer {
             self.stewards.layers.forgo(space.id);
         }
-        let (closing, records, approvals, waiting) = Default::default();
+        self.stewards.add_ons.open(space.id, opening.no_hooks);
+        let (closing, records, approvals, waiting, from_tabs) = Default::default();
         let incognito = Incognito {
             space: space.clone(),
             opening,
@@ -163,6 +173,7 @@ impl Spaces {
             records,
             approvals,
             waiting,
+            from_tabs,
             _lock,
         };
         open.insert(space.id, Arc::new(incognito));
@@ -173,7 +184,7 @@ impl Spaces {
     pub fn incognito(&self, id: SpaceId) -> Result<Arc<Incognito>> {
         let found = self.incognito.lock().get(&id).cloned();
         found.ok_or_else(|| {
-            Error::not_found(format!("No incognito space with the id {id} is open."))
+            Error::not_found(format!("No incognito window with the id {id} is open."))
         })
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use futures::future::join_all;
 use jiff::Timestamp;
-use model::{Error, Event, Receipt, Result, SpaceId};
+use model::{Error, Event, Receipt, ReceiptOf, Result, SpaceId};
 use os::{paths, processes};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -91,12 +91,18 @@ impl Spaces {
         // Its own task, so that a caller who goes away doesn't stop it halfway.
         let task = tasks.spawn(async move {
             let _held = spaces.purges.hold(id).await;
-            let outcome = match spaces.incognito(id) {
+            let open = spaces.incognito(id);
+            let of = match &open {
+                Ok(open) if open.opening.has_window => ReceiptOf::Window,
+                Err(_) if spaces.context.paths.chat(id).exists() => ReceiptOf::Chat,
+                _ => ReceiptOf::Command,
+            };
+            let outcome = match open {
                 Ok(incognito) => spaces.purge_open(&incognito).await,
                 Err(_) if spaces.context.paths.space(id).exists() => spaces.purge_left(id).await,
                 Err(_) => spaces.purge_saved(id, idle_since).await,
             };
-            outcome.inspect(|receipt| spaces.note_outcome(id, receipt))
+            outcome.inspect(|receipt| spaces.note_outcome(id, of, receipt))
         });
         task.await?
     }
@@ -120,8 +126,11 @@ impl Spaces {
             join_all(unused.map(Prepared::stop)),
         );
         agents.into_iter().chain(shells).for_each(|seat| receipt.add_ended(seat));
+        receipt
+            .add_ended(Receipt { kept: incognito.from_tabs.lock().clone(), ..Receipt::default() });
         let receipt = self.erase(space, receipt).await?;
 
+        self.stewards.add_ons.close(space.id);
         self.incognito.lock().remove(&space.id);
         self.context.bus.publish(Topic::App, Event::StatusChanged);
         for chat in chats {
@@ -130,18 +139,13 @@ impl Spaces {
                 .bus
                 .publish(Topic::Incognito(space.id), Event::ChatDeleted { chat: chat.id });
         }
-        if incognito.opening.has_window && receipt.failed.is_empty() {
-            self.context.bus.publish(Topic::App, Event::Purged { receipt: receipt.clone() });
-        }
         Ok(receipt)
     }
 
     async fn purge_left(self: &Arc<Self>, id: SpaceId) -> Result<Receipt> {
         let space = Space::incognito(&self.context.paths, id);
         let Some(_lock) = space.claim(&self.context.paths)? else {
-            return Err(Error::failed(format!(
-                "Space {id} is in use by another sennight process."
-            )));
+            return Err(Error::failed(format!("{id} is in use by another sennight process.")));
         };
         self.erase(&space, Receipt::new(id)).await
     }
@@ -265,6 +269,9 @@ impl Spaces {
             }
             erase::one_home(&space, &home, &spaces.earlier.watched(), &mut receipt);
             space.held().list_on(&mut receipt);
+            if let Ok(open) = spaces.incognito(space.id) {
+                open.from_tabs.lock().extend_from_slice(&receipt.kept);
+            }
             spaces.purges.note_left(&receipt);
             receipt
         });
@@ -272,9 +279,16 @@ impl Spaces {
     }
 
     /// Remembers a failure for the window and the next sweep, or forgets one that is mended.
-    fn note_outcome(&self, id: SpaceId, receipt: &Receipt) {
+    fn note_outcome(&self, id: SpaceId, of: ReceiptOf, receipt: &Receipt) {
+        // A spare agent's, or that of a check, is of no interest.
+        if of == ReceiptOf::Window || receipt.chats > 0 || !receipt.what_stayed().is_empty() {
+            self.receipts.add(&self.context, of, receipt);
+        }
         let failures = receipt.failed.len();
         let mut unfinished = self.purges.unfinished.lock();
+        if failures == 0 && of == ReceiptOf::Window {
+            self.context.bus.publish(Topic::App, Event::Purged { receipt: receipt.clone() });
+        }
         if failures > 0 {
             // An agent may have named a file after the chat, and a reason can quote its path.
             tracing::warn!(failures, "a purge failed and will be tried again");

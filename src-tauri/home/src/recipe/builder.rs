@@ -13,6 +13,7 @@ use os::files;
 use sha2::{Digest, Sha256};
 
 use super::Recipe;
+use crate::add_ons::AddOns;
 use crate::credentials::Renewal;
 use crate::furnished::Furnished;
 use crate::manifest::Manifest;
@@ -41,6 +42,7 @@ pub struct Plan<'a> {
     /// `work` is our own folder.
     pub scratch: bool,
     pub incognito: bool,
+    pub add_ons: &'a AddOns,
 }
 
 /// The layer that a home's occupant will run in.
@@ -95,6 +97,8 @@ pub struct Builder<'a> {
     pub(crate) pinned: BTreeMap<String, OsString>,
     /// What holds for one program alone, by the name that it is started by.
     pub(crate) programs: BTreeMap<String, Program>,
+    /// Shell scripts, each by the variable that is to name it. The home may forbid programs.
+    pub scripts: BTreeMap<&'static str, String>,
     pub(crate) manifest: Manifest,
     pub(crate) furnished: Furnished,
     /// What is copied or linked in is noted here by itself. Add what the agent reads in place.
@@ -145,6 +149,7 @@ impl<'a> Builder<'a> {
             user,
             pinned: BTreeMap::new(),
             programs: BTreeMap::new(),
+            scripts: BTreeMap::new(),
             sources: if chat.is_some() { Sources::noted() } else { Sources::ignored() },
             notice: None,
             manifest,

@@ -17,6 +17,7 @@ use os::files;
 pub(crate) use self::apply::matches;
 pub use self::builder::{Builder, Layered, Plan, Program, TEMP, is_seats_temp, seats_temp};
 pub use self::share::join;
+use crate::add_ons::Found;
 use crate::credentials::{Keyring, KeyringTwins, Renewed, Twins};
 use crate::duty::Duty;
 
@@ -60,6 +61,8 @@ pub struct Recipe {
     pub settings: Option<&'static str>,
     /// Where else it is given commands to run, in its folder or in a project's.
     pub hooks: &'static [&'static str],
+    /// Its hooks, plugins and MCP servers. `furnish` leaves out those that the plan says are off.
+    pub add_ons: fn(user: &Environment, real: &Path, work: &Path) -> Vec<Found>,
     /// Does what a list can't say. An invalid file refuses this agent, and stops no other.
     pub furnish: fn(&mut Builder, real: &Path, twin: &Path) -> Result<()>,
     /// What else must be put right for the user, going by notes that `furnish` left in the home.
@@ -88,6 +91,7 @@ impl Recipe {
         markers: &[],
         settings: None,
         hooks: &[],
+        add_ons: |_, _, _| Vec::new(),
         furnish: |_, _, _| Ok(()),
         duty: |_| None,
         strays: Strays::NONE,

@@ -78,6 +78,11 @@ pub fn write(builder: &mut Builder) -> Result<()> {
     let place = place_for_programs(builder)?;
     let folder = place.join(FOLDER);
     builder.env.redirect(FOLDER_VAR, &folder);
+    for (variable, script) in std::mem::take(&mut builder.scripts) {
+        let program = place.join(variable.to_lowercase());
+        place.write_program(&program, &script)?;
+        builder.redirect(variable, program);
+    }
     let browsers = stand_in_for_browsers(builder, &place);
     let write =
         |path: &Path, body: String| place.write_program(path, &(PREAMBLE.to_owned() + &body));

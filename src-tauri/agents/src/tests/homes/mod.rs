@@ -48,6 +48,7 @@ impl User {
     fn prepare(&self, home: &Path, profile: &Profile) -> Result<PrivateHome> {
         let work = self.path("project");
         let plan = Plan {
+            add_ons: &Default::default(),
             others: &[],
             layer: None,
             recipes: &RECIPES,
@@ -68,6 +69,7 @@ impl User {
     fn run(&self, home: &Path) -> PrivateHome {
         let work = self.path("project");
         let plan = Plan {
+            add_ons: &Default::default(),
             others: &[],
             layer: None,
             recipes: &RECIPES,

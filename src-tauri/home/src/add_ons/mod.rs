@@ -1,0 +1,59 @@
+//! The hooks, plugins and MCP servers in the agents' settings, and which of them to switch off.
+//!
+//! No overlay stops one that writes to the project or to a daemon. Each recipe finds its agent's
+//! own, and leaves out of the private settings those that are chosen here.
+
+mod found;
+mod verdict;
+
+use model::AddOnKind;
+
+pub use self::found::{Found, Switch, remove_hooks};
+pub use self::verdict::Row;
+use self::verdict::{Verdict, judge};
+
+#[derive(Default)]
+pub struct AddOns {
+    /// The user asked to start without any.
+    pub none: bool,
+    all: Vec<Judged>,
+}
+
+struct Judged {
+    agent: &'static str,
+    found: Found,
+    verdict: Verdict,
+}
+
+impl AddOns {
+    /// Each comes with its agent's name.
+    pub fn new(found: Vec<(&'static str, Found)>, rows: &[Row], none: bool) -> Self {
+        let judged = |(agent, found)| Judged { agent, verdict: judge(&found, rows, none), found };
+        Self { none, all: found.into_iter().map(judged).collect() }
+    }
+
+    /// Those of this kind that the agent is to start without.
+    pub fn off(&self, agent: &str, kind: AddOnKind) -> impl Iterator<Item = &Found> {
+        let off = self.all.iter().filter(move |it| it.agent == agent && it.verdict.off);
+        off.map(|it| &it.found).filter(move |found| found.kind == kind)
+    }
+
+    /// What the user is told of these agents'. Commands are as the settings have them.
+    pub fn report(&self, agents: &[&str]) -> model::AddOns {
+        let mut report = model::AddOns { no_hooks: self.none, ..Default::default() };
+        for Judged { agent, found, verdict } in &self.all {
+            if agents.contains(agent) {
+                let add_on = model::AddOn {
+                    agent: (*agent).to_owned(),
+                    kind: found.kind,
+                    name: found.name.clone(),
+                    command: found.command(),
+                    file: found.file.clone(),
+                    off: verdict.off,
+                };
+                report.add([add_on], verdict.notice.clone());
+            }
+        }
+        report
+    }
+}
