@@ -11,5 +11,5 @@ test_packages=(
   dbus fonts-dejavu-core imagemagick openbox python3-dbus python3-gi webkit2gtk-driver wmctrl
   desktop-file-utils sway wtype x11-utils xclip xdotool xvfb
   # What people use inside a space
-  fish gnome-keyring gnupg less libsecret-tools openssh-client sqlite3 tmux vim zsh
+  fish gnome-keyring gnupg jq less libsecret-tools openssh-client sqlite3 tmux vim zsh
 )

@@ -153,6 +153,16 @@ need_other_agents() {
   cp tests/tools/others/package-lock.json "$others/installed"
 }
 
+need_recorders() {
+  local recorders=$tools/recorders
+  cmp -s tests/tools/recorders/package-lock.json "$recorders/installed" && return
+  say "Installing the tools pinned in tests/tools/recorders/package.json into $recorders (300 MB)"
+  mkdir -p "$recorders"
+  cp tests/tools/recorders/package{,-lock}.json "$recorders"
+  npm ci --prefix "$recorders" --ignore-scripts --no-audit --no-fund >&2
+  cp tests/tools/recorders/package-lock.json "$recorders/installed"
+}
+
 need_aider() {
   local venv=$tools/aider pins=tests/tools/others/requirements.txt
   cmp -s $pins "$venv/installed" && return
@@ -172,6 +182,8 @@ start_test_tools() {
   need_agents &
   installers+=($!)
   need_other_agents &
+  installers+=($!)
+  need_recorders &
   installers+=($!)
   {
     need_python_tools

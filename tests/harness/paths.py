@@ -9,6 +9,7 @@ HARNESS = Path(__file__).resolve().parent
 REPO = HARNESS.parent.parent
 AGENTS_DIR = (REPO / ".tools/agents").resolve()
 OTHERS_DIR = (REPO / ".tools/others").resolve()
+RECORDERS_DIR = (REPO / ".tools/recorders").resolve()
 AIDER_DIR = (REPO / ".tools/aider").resolve()
 CLAUDE = (AGENTS_DIR / "node_modules/.bin/claude").resolve()
 _pins = json.loads((REPO / "tests/tools/package.json").read_text())["dependencies"]

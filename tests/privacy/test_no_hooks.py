@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from harness import AGENTS, walk
+from harness import AGENTS
 from harness.agent_home import PRINT_COMMANDS
 from harness.lived_in import (
+    DOTFILES,
     FORBIDDEN,
     HOOK_BLOCKS,
     PLUGIN_SKILL,
@@ -22,7 +23,7 @@ PROMPT_EVENTS = {"gemini": "BeforeAgent"}
 
 
 def set_up(box, agent, ran):
-    """Gives the user and the project a hook and a server each, which note in `ran` that they did."""
+    """Gives the user and the project a hook and a server each, which leave a file in `ran`."""
     for owner, root in (("user", box.home), ("project", box.project)):
         touch = f"touch {ran}/{owner}-hook"
         hooks = {"hooks": {PROMPT_EVENTS.get(agent, "UserPromptSubmit"): hook(touch)}}
@@ -55,7 +56,8 @@ def test_an_agent_starts_without_them_and_keeps_the_users_rules_and_skills(box, 
     expected = {f"{owner}-{what}" for owner in ("user", "project") for what in ("hook", "server")}
     if agent == "codex":
         prepend(box, ".codex/config.toml", f'notify = ["sh", "-c", "touch {ran}/notify"]\n')
-    settings = {file: file.read_text() for file in walk(box.home / ".dotfiles") if file.is_file()}
+    names = [box.home / name for name in DOTFILES]
+    settings = {file: file.read_text() for file in names if file.is_file()}
     prompt = f"RUN:touch {HOOK_BLOCKS} RUN:{FORBIDDEN} pipe"
     printing = [*PRINT_COMMANDS[agent], prompt]
     chatting = [box.binary, "ask", "--allow", "--agent", agent, "--dir", ".", prompt]
