@@ -124,4 +124,4 @@ def test_deleting_a_chat_shows_what_was_kept_only_if_there_is_something(box, pag
     assert page.texts(".toast") == []
     delete("other")
     page.button("What stayed")
-    page.wait_text(str(kept), "dialog")
+    page.wait_text(f"~/{kept.relative_to(box.home)}", "dialog [data-group='Still on disk']")
