@@ -1,11 +1,13 @@
 <script lang="ts">
   import { count } from "../lib/format";
+  import { outcomes } from "../lib/receipt";
   import type { HeldChange } from "../lib/types";
   import { confirm } from "../state/overlays.svelte";
-  import { review } from "../state/review.svelte";
+  import { type Answer, review } from "../state/review.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import PageBar from "../widgets/PageBar.svelte";
+  import PathGroups from "../widgets/PathGroups.svelte";
   import PathList from "../widgets/PathList.svelte";
   import HeldDiff from "./HeldDiff.svelte";
 
@@ -37,23 +39,27 @@
   async function discardAll(changes: HeldChange[]) {
     const title = `Discard ${count(changes.length, "change")}?`;
     const question = { title, body: "This cannot be undone.", confirm: "Discard", danger: true };
-    if (await confirm(question)) await decide(review.settle(changes, false));
+    if (await confirm(question)) await decide(review.settle(changes, "discard"));
+  }
+
+  async function answerOne(change: HeldChange, answer: Answer) {
+    const question = {
+      title: `Always discard changes in ${system.short(change.path)}?`,
+      body: "This one goes now, and later ones from private chats go without a question. To be asked again, take the path out of always_discard in the settings file.",
+      confirm: "Always discard",
+      danger: true,
+    };
+    if (answer !== "always" || (await confirm(question))) await decide(review.settle([change], answer));
   }
 </script>
 
-<PageBar title="Left from incognito" />
+<PageBar title="Review" />
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
 <div class="scroll review" tabindex="0" bind:this={page}>
-  <div class="outcome" role="status">
+  <div class="failures" role="status">
     {#if review.failed.length}
       <div class="callout failed">That did not work:<PathList paths={review.failed} /></div>
-    {/if}
-    {#if review.kept.length}
-      <div class="callout">
-        <h2 class="section-title">Kept</h2>
-        <PathList paths={review.kept} />
-      </div>
     {/if}
   </div>
 
@@ -61,36 +67,42 @@
     <section>
       <h2>{held.length > 1 ? `Keep these ${held.length} changes?` : "Keep this change?"}</h2>
       <p class="hint">
-        This looks like your work, so it was not deleted. What you leave undecided stays in RAM
-        until you log out, and then it is gone.
+        {held.length > 1 ? "These were" : "This was"} made in a private folder, and may be your work.
       </p>
       {#if held.length > 1}
         <div class="buttons">
-          <button class="button" onclick={() => decide(review.settle(held, true))}>Keep all</button>
+          <button class="button" onclick={() => decide(review.settle(held, "keep"))}>Keep all</button>
           <button class="button" onclick={() => discardAll(held)}>Discard all…</button>
         </div>
       {/if}
       <ul>
         {#each held.slice(0, drawn) as change (change.id)}
+          {@const path = system.short(change.path)}
           <li data-held={change.path}>
+            <div class="about" id="held-{change.id}">
+              <h3 class="verbatim">{system.short(change.reason)}</h3>
+              <code class="hint">{path}</code>
+            </div>
+            <HeldDiff id={change.id} label="What changes in {path}" />
             <div class="row">
-              <div class="about">
-                <code id="held-{change.id}">{change.path}</code>
-                <span class="hint">{change.reason}</span>
-              </div>
-              {#each ["Keep", "Discard"] as verb (verb)}
+              {#snippet button(label: string, answer: Answer)}
                 <button
-                  class="button"
+                  class={answer === "always" ? "link" : "button"}
                   aria-describedby="held-{change.id}"
                   onclick={(event) =>
                     // The next change slides under a double click.
-                    event.detail < 2 && decide(review.settle([change], verb === "Keep"))}
+                    event.detail < 2 && answerOne(change, answer)}
                 >
-                  {verb}
+                  {label}
                 </button>
-              {/each}
+              {/snippet}
+              {@render button("Keep", "keep")}
+              {@render button("Discard", "discard")}
+              {#if change.may_always_discard}{@render button("Always discard here…", "always")}{/if}
             </div>
-            <HeldDiff id={change.id} label="What changes in {change.path}" />
+            <p class="hint">
+              {change.on_disk ? "It waits on disk." : "It waits in memory until you log out."}
+            </p>
           </li>
         {/each}
       </ul>
@@ -102,13 +114,13 @@
 
   {#if review.left.length}
     <section>
-      <h2>Left in the project</h2>
+      <h2>Still on disk, in the project</h2>
       <p class="hint">These may hold some of the chat. They stay unless you delete them.</p>
       <ul>
         {#each review.left as file, index (file.path)}
           <li class="row" data-left={file.path}>
             <div class="about">
-              <code id="left-{index}">{file.path}</code>
+              <code id="left-{index}">{system.short(file.path)}</code>
               <span class="hint">{file.reason}</span>
             </div>
             <button
@@ -123,6 +135,11 @@
       </ul>
     </section>
   {/if}
+
+  <div class="outcome" role="status">
+    {#if review.decided.length || review.unasked.length}<h2>Done so far</h2>{/if}
+    <PathGroups groups={outcomes({ kept: [...review.decided, ...review.unasked], left: [] })} />
+  </div>
 
   {#if review.held && !held.length}
     <div class="buttons end">
@@ -146,11 +163,17 @@
   }
 
   section,
-  .outcome:has(.callout) {
+  .failures:has(.callout),
+  .outcome:has(:global(.callout)) {
     margin-bottom: 16px;
   }
 
-  section > h2 {
+  h3 {
+    font-size: 14px;
+    font-weight: 600;
+  }
+
+  h2 {
     margin-bottom: -4px;
     font-size: 15px;
     font-weight: 600;
