@@ -81,6 +81,7 @@ pub fn paths_on(receipt: &Receipt) -> Vec<String> {
     of("Still on disk", PathOutcome::OnDisk)
         .chain(of("Saved", PathOutcome::Saved))
         .chain(of("Removed", PathOutcome::Removed))
+        .chain(of("Discarded", PathOutcome::Discarded))
         .chain(receipt.ended.iter().map(|name| format!("Ended {name}, which was still running.")))
         .chain(receipt.held.iter().map(|note| line("Waiting for you", note)))
         .collect()

@@ -49,14 +49,15 @@ async fn perform(shell: &Shell, action: Action) -> Result<()> {
             }
         }
         Action::NewIncognito => {
-            let (agent, dir, from, terminal, no_hooks, display) = Default::default();
+            let (agent, dir, from, terminal, display) = Default::default();
             call(Request::WindowIncognito {
                 agent,
                 dir,
                 from,
                 terminal,
-                no_hooks,
+                no_hooks: None,
                 no_layer: None,
+                sealed: None,
                 display,
             })
             .await

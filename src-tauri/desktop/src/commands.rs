@@ -80,6 +80,10 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
         DesktopRequest::SetZoom { factor } => {
             json!(window.set_zoom(factor.clamp(0.25, 5.0)).attempt("Could not zoom")?)
         }
+        DesktopRequest::DismissLost {} => {
+            shell.set_lost_changes(0);
+            Value::Null
+        }
         DesktopRequest::SetAutostart { enabled } => {
             platform::set_autostart(&shell.app, enabled)
                 .context("Could not change whether Sennight starts at login")?;
@@ -108,6 +112,7 @@ async fn info(shell: &Shell, page: &Page) -> DesktopInfo {
         home: std::env::home_dir().and_then(|home| home.into_os_string().into_string().ok()),
         tray,
         autostart: platform::autostarts(&shell.app),
+        lost_changes: *shell.lost_changes.borrow(),
         can_stay_on_top,
         shortcut: bound.quick,
         shortcut_problem: bound.problem,

@@ -38,6 +38,9 @@ struct Follower {
 impl Follower {
     async fn run(mut self) -> Result<()> {
         self.reload().await;
+        if let Ok(lost) = self.shell.engine.call(Request::HeldLost {}).await {
+            self.shell.set_lost_changes(lost);
+        }
         loop {
             let events: Vec<Event> = self.shell.engine.call(Request::Events {}).await?;
             if events.is_empty() {

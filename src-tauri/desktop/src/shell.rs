@@ -32,6 +32,8 @@ pub struct State {
     /// Whether the user can see the tray icon or the main window.
     pub on_show: watch::Sender<bool>,
     pub shortcuts: watch::Sender<Bound>,
+    /// How many waiting changes went at a logout, until the user has dismissed that.
+    pub lost_changes: watch::Sender<usize>,
     pub stay_on_top: AtomicBool,
     actions: mpsc::UnboundedSender<Action>,
 }
@@ -74,6 +76,7 @@ impl Shell {
             tray: watch::Sender::new(None),
             on_show: watch::Sender::new(false),
             shortcuts: watch::Sender::default(),
+            lost_changes: watch::Sender::new(0),
             stay_on_top: AtomicBool::new(false),
             actions,
         }));
@@ -103,6 +106,12 @@ impl Shell {
     /// Runs work that nobody waits for, and logs its failure.
     pub fn spawn(&self, work: impl Future<Output = Result<()>> + Send + 'static) {
         tauri::async_runtime::spawn(async move { log_failure(work.await) });
+    }
+
+    pub fn set_lost_changes(&self, count: usize) {
+        if self.lost_changes.send_replace(count) != count {
+            self.pages.tell_all(&WindowCommand::InfoChanged);
+        }
     }
 
     pub fn perform(&self, action: Action) {

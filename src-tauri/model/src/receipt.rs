@@ -37,8 +37,12 @@ data! {
         pub id: String,
         /// Where it would be kept.
         pub path: PathBuf,
+        /// The question in plain words, such as "Installed pgpeek, 412 files".
         pub reason: String,
         pub space: String,
+        /// Otherwise it waits in RAM, until logout.
+        pub on_disk: bool,
+        pub may_always_discard: bool,
     }
 
     pub struct PastReceipt {
@@ -56,7 +60,7 @@ data! {
         Command,
         /// A saved one.
         Chat,
-        /// Changes that had waited were kept.
+        /// Changes that had waited were kept or discarded.
         Review,
     }
 
@@ -115,6 +119,8 @@ data! {
         /// Sennight wrote to it.
         Saved,
         Removed,
+        /// The user dropped a change to it that had waited. It is as it was.
+        Discarded,
     }
 
     #[derive(Default)]
@@ -148,6 +154,7 @@ impl Receipt {
             (count(PathOutcome::OnDisk), "item is", "items are", "still on disk"),
             (count(PathOutcome::Saved), "item was", "items were", "saved"),
             (count(PathOutcome::Removed), "other item was", "other items were", "removed"),
+            (count(PathOutcome::Discarded), "change was", "changes were", "discarded"),
         ]
         .into_iter()
         .filter(|(number, ..)| *number > 0)

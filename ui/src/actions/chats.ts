@@ -3,6 +3,7 @@
 import { desktop, engine, type Params } from "../lib/ipc";
 import type { Chat } from "../lib/types";
 import { ask, confirm, toast } from "../state/overlays.svelte";
+import { system } from "../state/system.svelte";
 import { workspace } from "../state/workspace.svelte";
 import { startChat } from "./compose";
 
@@ -42,7 +43,7 @@ export async function newTerminal({ no_layer = false } = {}): Promise<void> {
 export async function startWithoutHooks(): Promise<void> {
   const chat = workspace.chat ?? [...workspace.chats.values()].at(-1);
   const dir = chat && !chat.scratch ? chat.folder : undefined;
-  await engine("window_incognito", { no_hooks: true, agent: chat?.agent, dir, terminal: !chat });
+  await engine("window_incognito", { no_hooks: true, sealed: system.status?.sealed, agent: chat?.agent, dir, terminal: !chat });
 }
 
 export async function renameChat(chat: Chat): Promise<void> {

@@ -28,6 +28,9 @@
         Closing this window deletes this chat from this computer. Project edits stay, and the
         agent's provider may keep its own copy.
       </p>
+      {#if system.status?.sealed}
+        <p>It is sealed: nothing outside the project changes until you keep it.</p>
+      {/if}
       {#if addOns?.no_hooks || loaded.length}
         <button class="link" onclick={() => workspace.show({ type: "add-ons" })}>
           {loaded.length

@@ -11,16 +11,17 @@ export interface PathGroup {
 function sorted({ kept, left }: Pick<Receipt, "kept" | "left">) {
   const all = [...kept, ...left];
   const having = (wanted: string) => all.filter(({ outcome = "on_disk" }) => outcome === wanted);
-  return { onDisk: having("on_disk"), saved: having("saved"), removed: having("removed") };
+  return { onDisk: having("on_disk"), saved: having("saved"), removed: having("removed"), discarded: having("discarded") };
 }
 
 /** What became of paths outside Sennight's own folders. */
 export function outcomes(receipt: Pick<Receipt, "kept" | "left">): PathGroup[] {
-  const { onDisk, saved, removed } = sorted(receipt);
+  const { onDisk, saved, removed, discarded } = sorted(receipt);
   return [
     { title: "Still on disk", paths: onDisk },
     { title: "Saved", paths: saved },
     { title: "Removed", paths: removed },
+    { title: "Discarded", paths: discarded },
   ];
 }
 
@@ -39,13 +40,14 @@ export function groups(receipt: Receipt): PathGroup[] {
 
 export function whatStayed(receipt: Receipt): string[] {
   const { failed, held } = receipt;
-  const { onDisk, saved, removed } = sorted(receipt);
+  const { onDisk, saved, removed, discarded } = sorted(receipt);
   const lists: [PathNote[], string, string, string][] = [
     [failed, "item", "items", "could not be removed"],
     [held, "change is", "changes are", "waiting for you"],
     [onDisk, "item is", "items are", "still on disk"],
     [saved, "item was", "items were", "saved"],
     [removed, "other item was", "other items were", "removed"],
+    [discarded, "change was", "changes were", "discarded"],
   ];
   return lists
     .filter(([notes]) => notes.length)

@@ -2,7 +2,7 @@
   import { FileDiff, Hourglass, ShieldOff, TriangleAlert } from "lucide";
   import { showReceipt, showReview } from "../actions/receipts";
   import { count } from "../lib/format";
-  import { engine, incognito } from "../lib/ipc";
+  import { desktop, engine, incognito } from "../lib/ipc";
   import { report } from "../state/overlays.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -66,6 +66,16 @@
       <button class="link" aria-label="Review the changes" onclick={() => showReview()}>
         Review
       </button>
+    </div>
+  {/if}
+  {#if system.info?.lost_changes && !incognito}
+    <div class="banner">
+      <Icon icon={TriangleAlert} />
+      <p class="grow">
+        {count(system.info.lost_changes, "change that was waiting for you was", "changes that were waiting for you were")}
+        only in memory, and went at a logout or a restart.
+      </p>
+      <button class="link" onclick={() => desktop("dismiss_lost", {})}>Dismiss</button>
     </div>
   {/if}
   {#if system.settings?.problem && view !== "settings" && !incognito}

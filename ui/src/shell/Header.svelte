@@ -17,7 +17,7 @@
   {#if incognito}
     <div class="band">
       <Icon icon={HatGlasses} />
-      <strong>Incognito</strong>
+      <strong>Incognito{system.status?.sealed ? ", sealed" : ""}</strong>
       <span class="clip">
         {system.status?.layer_problem ? "Less private · " : ""}Deleted when this window closes
       </span>

@@ -40,6 +40,7 @@ pub struct View {
     pub waiting: Option<(String, Action)>,
     pub incognito: Option<String>,
     pub held: Option<String>,
+    pub lost: Option<String>,
     pub has_receipts: bool,
     /// Each chat's label, soonest first.
     pub expiring: Vec<(ChatId, String)>,
@@ -141,6 +142,7 @@ impl Facts {
             more: hidden.len(),
             recent: recent.map(|(id, (_, name))| (*id, short_line(name, MAX_NAME_CHARS))).collect(),
             shortcut: None,
+            lost: None,
             // Each label holds up to its moment, and changes just after.
             next_change: changes.iter().min().map(|time| *time + SignedDuration::from_millis(1)),
         }
@@ -148,6 +150,13 @@ impl Facts {
 }
 
 impl View {
+    pub fn with_lost(self, changes: usize) -> Self {
+        let lost = (changes > 0)
+            .then(|| counted(changes, "waiting change", "waiting changes") + " went at logout");
+        let is_news = lost.is_some() && self.icon == Icon::Plain;
+        Self { lost, icon: if is_news { Icon::Expiring } else { self.icon }, ..self }
+    }
+
     pub fn looks_like(&self, other: &Self) -> bool {
         *self == Self { next_change: self.next_change, ..other.clone() }
     }
@@ -165,6 +174,7 @@ impl View {
             self.waiting.as_ref().map(|(text, _)| text.clone()),
             self.incognito.clone(),
             self.held.clone(),
+            self.lost.clone(),
             (expiring > 0).then(|| counted(expiring, "chat expires", "chats expire") + " soon"),
         ];
         let lines: Vec<_> = lines.into_iter().flatten().collect();

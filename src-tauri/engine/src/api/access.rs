@@ -35,6 +35,7 @@ fn needs(request: &Request) -> Needs {
         | Q::ReceiptList {}
         | Q::AgentOffers {}
         | Q::HeldList {}
+        | Q::HeldLost {}
         | Q::HeldDiff { .. }
         | Q::HeldKeep { .. }
         | Q::HeldDiscard { .. }

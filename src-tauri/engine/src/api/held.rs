@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use home::Held;
-use model::{Error, Receipt, Result};
+use changes::Held;
+use model::{Error, Receipt, ReceiptOf, Result};
 use tokio::task::spawn_blocking;
 
 use super::Client;
@@ -17,19 +17,41 @@ impl Client {
         spawn_blocking(move || work(&held)).await?
     }
 
-    pub(super) async fn settle_held(&self, ids: Vec<String>, keep: bool) -> Result<Receipt> {
-        self.with_held(move |held| held.settle(&ids, keep)).await
+    /// Its receipt can be read again.
+    pub(super) async fn review(
+        &self,
+        work: impl FnOnce(&Held) -> Result<Receipt> + Send + 'static,
+    ) -> Result<Receipt> {
+        let (spaces, receipt) = (self.spaces(), self.with_held(work).await?);
+        if !receipt.what_stayed().is_empty() {
+            spaces.receipts.add(&spaces.context, ReceiptOf::Review, &receipt);
+        }
+        Ok(receipt)
+    }
+
+    pub(super) async fn discard_held(&self, ids: Vec<String>, always: bool) -> Result<Receipt> {
+        let context = self.spaces().context.clone();
+        self.review(move |held| {
+            if always {
+                context.config.always_discard(held, &ids)?;
+            }
+            held.discard_all(&ids)
+        })
+        .await
     }
 
     /// Only what a receipt has listed, so that this is no way to delete any file.
     pub(super) async fn delete_left(&self, path: &Path) -> Result<Receipt> {
         let path = self.spaces().purges.left.lock().take(path);
         let path = path.ok_or_else(|| Error::not_found("No receipt lists that file."))?;
-        let task = spawn_blocking(move || {
+        self.review(move |_| {
             let mut receipt = Receipt::default();
             os::change::remove::tree(&path, &mut receipt);
-            receipt
-        });
-        Ok(task.await?)
+            if receipt.failed.is_empty() {
+                receipt.removed(path, "you deleted it from the project");
+            }
+            Ok(receipt)
+        })
+        .await
     }
 }

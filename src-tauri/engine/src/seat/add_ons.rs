@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use super::{Occupant, Seat};
 use crate::bus::Topic;
 use crate::context::Context;
+use crate::locate;
 
 pub struct SpacesAddOns {
     context: Arc<Context>,
@@ -46,9 +47,19 @@ impl SpacesAddOns {
             return Default::default();
         };
         let chat = if let Occupant::Agent(profile) = occupant { Some(*profile) } else { None };
-        let found =
-            AddOns::new(home::find_add_ons(&agents::RECIPES, user, chat, &seat.work()), &[], none);
-        let mut report = found.report(&agents_of(occupant));
+        let found = home::find_add_ons(&agents::RECIPES, user, chat, &seat.work());
+        let mut found = AddOns::new(found, &agents::TABLE, none);
+        let agents = agents_of(occupant);
+        let mut report = found.report(&agents);
+        // A shell can start one by itself, and so can an agent whose settings we don't read.
+        let (search_path, home) = (user.search_path(), user.home());
+        let is_installed = |it: &String| locate::find(it.as_ref(), &search_path, &home).is_some();
+        for (name, row) in agents::TABLE.0.iter().filter(|_| agents.len() != 1) {
+            if row.signs.iter().any(is_installed) {
+                found.recorders.insert(name.clone());
+                report.add([], row.caveat.clone().filter(|_| chat.is_none()));
+            }
+        }
         if let Some(profile) = chat.filter(|profile| none && profile.agent.is_none()) {
             let title = agents::title(profile);
             report.notices.push(format!("Sennight can't switch off the hooks of {title}."));

@@ -3,6 +3,7 @@
 
 mod add_ons;
 mod cover;
+mod places;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -17,6 +18,7 @@ use os::processes::{self, Grace, Mark};
 
 pub use self::add_ons::SpacesAddOns;
 use self::cover::Cover;
+pub use self::places::temp_of;
 use crate::blocking::blocking;
 use crate::space::guardian::Guardian;
 use crate::space::layers::{Layers, OpenLayer};
@@ -83,7 +85,7 @@ impl Seat {
             .context(format!("Could not make {}", self.home.display()))?;
         // An earlier occupant's changes, before fresh copies take their place.
         let mut earlier = Receipt::new(self.space.id);
-        home::hold_from_home(&self.home, &self.space.held(), &mut earlier);
+        erase::hold_changes(&self.space, &[], std::slice::from_ref(&self.home), &mut earlier);
         if let Some(failure) = earlier.failed.first() {
             return Err(Error::failed(format!("{}: {}", failure.path.display(), failure.reason)));
         }
@@ -104,12 +106,15 @@ impl Seat {
         stewards: Arc<Stewards>,
     ) -> Result<Seated> {
         let work = self.work();
-        let (add_ons, recorders) = stewards.add_ons.choose(&self, &occupant, user);
-        let Cover { layer, layered, notice } =
-            cover::arrange(&self, &occupant, user, &stewards.layers)?;
+        let (add_ons, of_recorders) = stewards.add_ons.choose(&self, &occupant, user);
+        let mut additions = stewards.layers.additions(self.space.id, user)?;
+        additions.recorders.clone_from(&add_ons.recorders);
+        let Cover { layer, layered, notices } =
+            cover::arrange(&self, &occupant, (user, &additions), &stewards.layers)?;
         let plan = Plan {
             recipes: &agents::RECIPES,
-            others: agents::OTHERS,
+            table: &agents::TABLE,
+            records: &additions.records,
             layer: layered.as_ref(),
             user,
             home: &self.home,
@@ -125,9 +130,7 @@ impl Seat {
             }
             Occupant::Command(profiles, command) => home::for_command(&plan, profiles, command)?,
         };
-        home.notices.extend(notice);
-        home.notices.extend(recorders);
-        layer.iter().try_for_each(|open| open.notes.note_seat(&plan))?;
+        home.notices.extend(notices.into_iter().chain(of_recorders));
         let mark = self.space.new_mark();
         Ok(Seated { seat: self, mark, home, command, layer, stewards })
     }
@@ -136,8 +139,7 @@ impl Seat {
 impl Stewards {
     /// A saved chat has a layer and a guardian only while its agent runs.
     fn put_away(&self, space: &Space, receipt: &mut Receipt) {
-        let open = self.layers.close(space.id);
-        erase::put_away(space, open.as_ref().map(|open| open.upper()), receipt);
+        erase::put_away(space, &self.layers.close(space.id), receipt);
         self.guardian.release(space);
     }
 }
@@ -150,11 +152,9 @@ impl Seated {
 
     /// It blocks. The private home stays, for the next occupant or the purge.
     pub fn leave(self, grace: Grace) -> Receipt {
-        let Self { seat, mark, home, layer, stewards, .. } = self;
+        let Self { seat, mark, home, stewards, .. } = self;
         let mut receipt = Receipt::new(seat.space.id);
         erase::end_processes(&seat.space, mark, grace, &mut receipt);
-        // A home's duties look at the real files.
-        layer.inspect(|open| open.write_through());
         drop(home);
         if seat.space.incognito {
             home::hand_back(&agents::RECIPES, &seat.home, &mut receipt);

@@ -14,8 +14,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use changes::Held;
 pub use create::NewChat;
-use home::Held;
 use model::{Error, Event, PathNote, Result, SpaceId, Terminal};
 use os::environment::Environment;
 use os::paths::Paths;
@@ -36,7 +36,7 @@ use crate::receipts::Receipts;
 use crate::roster::Roster;
 use crate::seat::{Occupant, Seat, SpacesAddOns, Stewards};
 use crate::space::guardian::Guardian;
-use crate::space::layers::Layers;
+use crate::space::layers::{Layers, Wishes};
 use crate::space::{Space, SpaceLock, erase};
 use crate::store::{Memory, Records, Store};
 use crate::terminal::Terminals;
@@ -72,14 +72,11 @@ pub struct Spaces {
 #[derive(Default)]
 pub struct Opening {
     pub has_window: bool,
-    /// Its agents start without hooks, plugins and MCP servers.
-    pub no_hooks: bool,
     /// Where its chats and terminals work, if not in the scratch folder.
     pub folder: Option<PathBuf>,
     /// The variables of the command that asked, which its chats and terminals start from.
     pub caller: Option<Environment>,
-    /// It has recipes alone, for sudo and snaps.
-    pub no_layer: bool,
+    pub wishes: Wishes,
 }
 
 /// An incognito space that is open.
@@ -128,7 +125,7 @@ impl Spaces {
     }
 
     pub fn held(&self) -> Held {
-        Held::under(&self.context.paths.ram())
+        Held::new(&self.context.paths)
     }
 
     /// Why a chat with no recipe can't be private in this space, if it can't.
@@ -137,7 +134,7 @@ impl Spaces {
         space: Option<SpaceId>,
         caller: Option<Environment>,
     ) -> Result<()> {
-        if let Some(own) = space.and_then(|space| self.stewards.layers.get(space)) {
+        if let Some(own) = space.and_then(|space| self.stewards.layers.get(space).pop()) {
             return own.map(drop);
         }
         let (user, stewards) = (self.roster.locator.user.of(caller).await, self.stewards.clone());
@@ -161,10 +158,8 @@ impl Spaces {
             erase::abandoned(&space);
             self.stewards.guardian.release(&space);
         })?;
-        if opening.no_layer {
-            self.stewards.layers.forgo(space.id);
-        }
-        self.stewards.add_ons.open(space.id, opening.no_hooks);
+        self.stewards.layers.set_wishes(space.id, opening.wishes.clone());
+        self.stewards.add_ons.open(space.id, opening.wishes.no_hooks);
         let (closing, records, approvals, waiting, from_tabs) = Default::default();
         let incognito = Incognito {
             space: space.clone(),

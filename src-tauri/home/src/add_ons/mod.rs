@@ -6,16 +6,20 @@
 mod found;
 mod verdict;
 
+use std::collections::BTreeSet;
+
+use changes::Table;
 use model::AddOnKind;
 
 pub use self::found::{Found, Switch, remove_hooks};
-pub use self::verdict::Row;
-use self::verdict::{Verdict, judge};
+use self::verdict::{Verdict, is_of, judge};
 
 #[derive(Default)]
 pub struct AddOns {
     /// The user asked to start without any.
     pub none: bool,
+    /// The rows of the recorders that are in use.
+    pub recorders: BTreeSet<String>,
     all: Vec<Judged>,
 }
 
@@ -27,9 +31,17 @@ struct Judged {
 
 impl AddOns {
     /// Each comes with its agent's name.
-    pub fn new(found: Vec<(&'static str, Found)>, rows: &[Row], none: bool) -> Self {
-        let judged = |(agent, found)| Judged { agent, verdict: judge(&found, rows, none), found };
-        Self { none, all: found.into_iter().map(judged).collect() }
+    pub fn new(found: Vec<(&'static str, Found)>, table: &Table, none: bool) -> Self {
+        let mut add_ons = Self { none, ..Self::default() };
+        for (agent, found) in found {
+            let command = found.command();
+            let (names, rows): (Vec<_>, Vec<_>) =
+                table.0.iter().filter(|(_, row)| is_of(&found, &command, row)).unzip();
+            let verdict = judge(&found, &rows, none);
+            add_ons.recorders.extend(names.into_iter().filter(|_| !none || !verdict.off).cloned());
+            add_ons.all.push(Judged { agent, found, verdict });
+        }
+        add_ons
     }
 
     /// Those of this kind that the agent is to start without.

@@ -1,17 +1,9 @@
 //! Whether one hook, plugin or MCP server is switched off, and what the user is told.
 
+use changes::Row;
 use model::AddOnKind;
 
 use super::{Found, Switch};
-
-#[derive(Default)]
-pub struct Row {
-    pub title: String,
-    pub plugins: Vec<String>,
-    pub hooks: Vec<String>,
-    pub servers: Vec<String>,
-    pub caveat: Option<String>,
-}
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Verdict {
@@ -19,8 +11,23 @@ pub struct Verdict {
     pub notice: Option<String>,
 }
 
-/// `none`: the user asked to start without any. Otherwise only a known recorder goes.
-pub fn judge(found: &Found, rows: &[Row], none: bool) -> Verdict {
+/// Whether it is that row's recorder, or a part of it.
+pub fn is_of(found: &Found, command: &str, row: &Row) -> bool {
+    let is_shown = |sign: &String| command.contains(sign) || found.name.contains(sign);
+    is_listed(found, command, row) || row.signs.iter().any(is_shown)
+}
+
+fn is_listed(found: &Found, command: &str, row: &Row) -> bool {
+    let holds = |texts: &[String]| texts.iter().any(|text| command.contains(text));
+    match found.kind {
+        AddOnKind::Hook => holds(&row.hooks),
+        AddOnKind::Plugin => row.plugins.contains(&found.name),
+        AddOnKind::Server => holds(&row.servers),
+    }
+}
+
+/// `none`: the user asked to start without any. Otherwise only what its `rows` list goes.
+pub fn judge(found: &Found, rows: &[&Row], none: bool) -> Verdict {
     let command = found.command();
     let file = found.file.display();
     let stays = |notice| Verdict { off: false, notice: Some(notice) };
@@ -30,13 +37,10 @@ pub fn judge(found: &Found, rows: &[Row], none: bool) -> Verdict {
             _ => Verdict { off: true, notice: None },
         };
     }
-    let holds = |texts: &[String]| texts.iter().any(|text| command.contains(text));
-    let Some(Row { title, hooks, caveat, .. }) = rows.iter().find(|row| match found.kind {
-        AddOnKind::Hook => holds(&row.hooks),
-        AddOnKind::Plugin => row.plugins.contains(&found.name),
-        AddOnKind::Server => holds(&row.servers),
-    }) else {
-        return Verdict::default();
+    let Some(Row { title, hooks, caveat, .. }) =
+        rows.iter().find(|row| is_listed(found, &command, row))
+    else {
+        return Verdict { off: false, notice: rows.iter().find_map(|row| row.caveat.clone()) };
     };
     let on = format!("{title} is on, and may keep this chat");
     if found.switch != Switch::Own {
@@ -71,10 +75,10 @@ mod tests {
     use super::*;
 
     fn verdict(command: &str, switch: Switch, none: bool) -> (bool, bool) {
-        let row = Row { hooks: vec!["rec hooks ".into()], ..Row::default() };
+        let row = toml_edit::de::from_str("hooks = ['rec hooks ']").unwrap();
         let entry = json!({"command": command});
         let hook = Found::new(AddOnKind::Hook, "PreToolUse", "/s".as_ref(), switch, &entry);
-        let Verdict { off, notice } = judge(&hook, &[row], none);
+        let Verdict { off, notice } = judge(&hook, &[&row], none);
         (off, notice.is_some())
     }
 

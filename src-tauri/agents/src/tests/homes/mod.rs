@@ -49,7 +49,8 @@ impl User {
         let work = self.path("project");
         let plan = Plan {
             add_ons: &Default::default(),
-            others: &[],
+            table: &crate::TABLE,
+            records: &[],
             layer: None,
             recipes: &RECIPES,
             user: &self.env,
@@ -70,7 +71,8 @@ impl User {
         let work = self.path("project");
         let plan = Plan {
             add_ons: &Default::default(),
-            others: &[],
+            table: &crate::TABLE,
+            records: &[],
             layer: None,
             recipes: &RECIPES,
             user: &self.env,
