@@ -43,7 +43,13 @@ export async function newTerminal({ no_layer = false } = {}): Promise<void> {
 export async function startWithoutHooks(): Promise<void> {
   const chat = workspace.chat ?? [...workspace.chats.values()].at(-1);
   const dir = chat && !chat.scratch ? chat.folder : undefined;
-  await engine("window_incognito", { no_hooks: true, sealed: system.status?.sealed, agent: chat?.agent, dir, terminal: !chat });
+  await engine("window_incognito", {
+    no_hooks: true,
+    sealed: system.status?.sealed,
+    agent: chat?.agent,
+    dir,
+    terminal: !chat,
+  });
 }
 
 export async function renameChat(chat: Chat): Promise<void> {

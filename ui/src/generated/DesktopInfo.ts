@@ -14,6 +14,10 @@ home: string | null,
  */
 tray: boolean, autostart: boolean, 
 /**
+ * How many waiting changes went at a logout.
+ */
+lost_changes: number, 
+/**
  * On Wayland, only the desktop can keep a window on top.
  */
 can_stay_on_top: boolean, 

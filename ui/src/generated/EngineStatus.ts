@@ -16,6 +16,10 @@ unfinished: Array<Receipt>,
  */
 held: number, 
 /**
+ * The caller's incognito window keeps all but the project private.
+ */
+sealed: boolean, 
+/**
  * Why the caller's incognito window has no layer, or else why the latest space had none.
  */
 layer_problem: string | null, incognito_spaces: number, 

@@ -3,4 +3,4 @@
 /**
  * What became of a path that is not Sennight's own.
  */
-export type PathOutcome = "on_disk" | "saved" | "removed";
+export type PathOutcome = "on_disk" | "saved" | "removed" | "discarded";

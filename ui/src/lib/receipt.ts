@@ -11,7 +11,12 @@ export interface PathGroup {
 function sorted({ kept, left }: Pick<Receipt, "kept" | "left">) {
   const all = [...kept, ...left];
   const having = (wanted: string) => all.filter(({ outcome = "on_disk" }) => outcome === wanted);
-  return { onDisk: having("on_disk"), saved: having("saved"), removed: having("removed"), discarded: having("discarded") };
+  return {
+    onDisk: having("on_disk"),
+    saved: having("saved"),
+    removed: having("removed"),
+    discarded: having("discarded"),
+  };
 }
 
 /** What became of paths outside Sennight's own folders. */

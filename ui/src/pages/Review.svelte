@@ -49,7 +49,8 @@
       confirm: "Always discard",
       danger: true,
     };
-    if (answer !== "always" || (await confirm(question))) await decide(review.settle([change], answer));
+    if (answer !== "always" || (await confirm(question)))
+      await decide(review.settle([change], answer));
   }
 </script>
 
@@ -71,19 +72,20 @@
       </p>
       {#if held.length > 1}
         <div class="buttons">
-          <button class="button" onclick={() => decide(review.settle(held, "keep"))}>Keep all</button>
+          <button class="button" onclick={() => decide(review.settle(held, "keep"))}>
+            Keep all
+          </button>
           <button class="button" onclick={() => discardAll(held)}>Discard all…</button>
         </div>
       {/if}
       <ul>
         {#each held.slice(0, drawn) as change (change.id)}
-          {@const path = system.short(change.path)}
           <li data-held={change.path}>
             <div class="about" id="held-{change.id}">
               <h3 class="verbatim">{system.short(change.reason)}</h3>
-              <code class="hint">{path}</code>
+              <code class="hint">{system.short(change.path)}</code>
             </div>
-            <HeldDiff id={change.id} label="What changes in {path}" />
+            <HeldDiff id={change.id} label="What changes in {system.short(change.path)}" />
             <div class="row">
               {#snippet button(label: string, answer: Answer)}
                 <button

@@ -72,7 +72,11 @@
     <div class="banner">
       <Icon icon={TriangleAlert} />
       <p class="grow">
-        {count(system.info.lost_changes, "change that was waiting for you was", "changes that were waiting for you were")}
+        {count(
+          system.info.lost_changes,
+          "change that was waiting for you was",
+          "changes that were waiting for you were",
+        )}
         only in memory, and went at a logout or a restart.
       </p>
       <button class="link" onclick={() => desktop("dismiss_lost", {})}>Dismiss</button>
