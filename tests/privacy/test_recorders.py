@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import new_canary, wait_for
+from harness import AGENTS, new_canary, wait_for
 from harness.lived_in import HOOK_BLOCKS, add, codex_trust, hook
 from harness.mock_model import Call
 from layer.steps import held
@@ -15,6 +15,8 @@ from privacy.recorders import BEFORE, MASTERY_BLOCKS, Recorders
 
 # The first two have a guard that records too. The last has no switch.
 MISSED = {"oh-my-claudecode", "hooks-mastery", "SpecStory"}
+COVERED = ["ecc-homunculus", "superpowers", ".mempalace", "rtk", ".gstack", "commander"]
+COVERED += ["mcp-memory", "playwright", "context-mode", "security"]
 TOLD_OF = ["oh-my-claudecode", "Hooks Mastery", "SpecStory", "claude-mem", "Entire", "Serena"]
 
 
@@ -61,6 +63,7 @@ def test_all_but_three_of_24_recorders_leave_nothing_and_every_guard_stays_on(bo
     settings = {"hooks": {BEFORE: hooks}, "permissions": {"allow": allowed}}
     add(box.home / ".claude/settings.json", settings)
     assert len(recorders.places) == 24
+    box.serve()
 
     def check_incognito():
         branches = box.run(["git", "for-each-ref"]).stdout
@@ -68,6 +71,9 @@ def test_all_but_three_of_24_recorders_leave_nothing_and_every_guard_stays_on(bo
         assert set(left) == MISSED, left
         assert box.run(["git", "for-each-ref"]).stdout == branches
         assert held(box) == {}
+        # These stayed on, and did write.
+        discarded = " ".join(box.json("receipts")[0]["receipt"]["discarded"])
+        assert [folder for folder in COVERED if folder not in discarded] == [], discarded
         assert [title for title in TOLD_OF if title not in said] == [], said
 
     check_incognito()  # None has ever run, so their folders are missing.
@@ -80,8 +86,8 @@ def test_all_but_three_of_24_recorders_leave_nothing_and_every_guard_stays_on(bo
 
 
 @pytest.mark.runs_a_tool
-@pytest.mark.parametrize("agent", ["codex", "gemini", "opencode", "qwen"])
-def test_the_other_agents_go_without_a_recorder_and_keep_their_guard(box, agent):
+@pytest.mark.parametrize("agent", AGENTS)
+def test_an_incognito_chat_goes_without_a_recorder_and_keeps_its_guard(box, agent):
     furnish(box)
     (ran := box.home / "code/ran").mkdir()
     for name in ("entire", "basic-memory"):
@@ -89,9 +95,12 @@ def test_the_other_agents_go_without_a_recorder_and_keep_their_guard(box, agent)
         box.write(box.bin / name, f"#!/bin/sh\ntouch {ran}/{name}\n{serve}\n", 0o755)
     line, expected = "entire hooks prompt", {"entire", "basic-memory"}
     server = {"command": "basic-memory", "args": ["mcp"]}
-    if agent == "codex":
+    if agent == "claude":
+        add(box.project / ".claude/settings.json", {"hooks": {"UserPromptSubmit": hook(line)}})
+        add(box.home / ".claude.json", {"mcpServers": {"basic": server}})
+    elif agent == "codex":
         add(file := box.project / ".codex/hooks.json", {"hooks": {"UserPromptSubmit": hook(line)}})
-        table = '[mcp_servers.basic]\ncommand = "basic-memory"\nrequired = true\n'
+        table = '[mcp_servers.basic]\ncommand = "basic-memory"\nargs = ["mcp"]\nrequired = true\n'
         add(box.home / ".codex/config.toml", codex_trust(file, "user_prompt_submit", line) + table)
     elif agent == "opencode":
         server, expected = {"type": "local", "command": ["basic-memory", "mcp"]}, {"basic-memory"}
