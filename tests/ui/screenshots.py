@@ -46,6 +46,10 @@ Two things stand out:
     "Explain this stack trace": "The list is empty when `pop` is called.",
 }
 EDIT = "Add a timeout to fetch"
+WORK = """cd ~/.claude; mkdir -p agents skills/pdf/forms
+echo "Review for security first." > agents/reviewer.md
+for n in $(seq 40); do echo x > skills/pdf/forms/form-$n.json; done
+cd "$CODEX_HOME"; echo '{"OPENAI_API_KEY": "new"}' > new; mv new auth.json"""
 
 
 def play(box):
@@ -179,10 +183,23 @@ def photograph(folder, scheme):
         desktop.type("mkdir src; touch notes.md; ls --color\n")
         page.wait_text("notes.md  src", ".xterm-rows")
         shot("terminal")
+        page.button("Hooks, plugins and MCP servers")
+        page.wait_text("MCP server: notes")
+        shot("add-ons")
         box.sennight("purge", space)
         page.enter("main")
         window = main
         shot("receipt")
+        box.sennight("run", "--", "sh", "-c", WORK)
+        page.button("Review")
+        page.wait_text("40 files")
+        shot("review")
+        page.button("Keep all")
+        page.wait_text("Nothing is left to decide")
+        shot("reviewed")
+        page.menu("Receipts")
+        page.wait_text("Private command")
+        shot("receipts")
 
         box.quit()
         box.set_clock(days=6, hours=21)

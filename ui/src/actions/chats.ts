@@ -3,6 +3,7 @@
 import { desktop, engine, type Params } from "../lib/ipc";
 import type { Chat } from "../lib/types";
 import { ask, confirm, toast } from "../state/overlays.svelte";
+import { system } from "../state/system.svelte";
 import { workspace } from "../state/workspace.svelte";
 import { startChat } from "./compose";
 
@@ -36,6 +37,19 @@ export async function newTerminal({ no_layer = false } = {}): Promise<void> {
   const terminal = await engine("terminal_open", { cols: 80, rows: 24, no_layer });
   workspace.addTerminal(terminal);
   workspace.show({ type: "terminal", id: terminal.id });
+}
+
+/** An agent can't unload them, and this window's chats stay as they are. */
+export async function startWithoutHooks(): Promise<void> {
+  const chat = workspace.chat ?? [...workspace.chats.values()].at(-1);
+  const dir = chat && !chat.scratch ? chat.folder : undefined;
+  await engine("window_incognito", {
+    no_hooks: true,
+    sealed: system.status?.sealed,
+    agent: chat?.agent,
+    dir,
+    terminal: !chat,
+  });
 }
 
 export async function renameChat(chat: Chat): Promise<void> {

@@ -2,7 +2,7 @@
   import { FileDiff, Hourglass, ShieldOff, TriangleAlert } from "lucide";
   import { showReceipt, showReview } from "../actions/receipts";
   import { count } from "../lib/format";
-  import { engine, incognito } from "../lib/ipc";
+  import { desktop, engine, incognito } from "../lib/ipc";
   import { report } from "../state/overlays.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -51,8 +51,8 @@
     <div class="banner">
       <Icon icon={ShieldOff} />
       <p class="grow">
-        This window has no layer: {system.status.layer_problem.replace(/\.$/, "")}. Agents with a
-        privacy recipe still leave nothing, but hooks and other programs may.
+        This window is less private: {system.status.layer_problem.replace(/\.$/, "")}. The built-in
+        agents still leave nothing, but hooks and other programs may.
       </p>
       <button class="link" onclick={() => (knowsOfLayer = true)}>Dismiss</button>
     </div>
@@ -61,12 +61,25 @@
     <div class="banner">
       <Icon icon={FileDiff} />
       <p class="grow">
-        {count(system.status.held, "change from incognito is", "changes from incognito are")} held until
-        you log out.
+        {count(system.status.held, "change is", "changes are")} waiting for you.
       </p>
-      <button class="link" aria-label="Review held changes" onclick={() => showReview()}>
+      <button class="link" aria-label="Review the changes" onclick={() => showReview()}>
         Review
       </button>
+    </div>
+  {/if}
+  {#if system.info?.lost_changes && !incognito}
+    <div class="banner">
+      <Icon icon={TriangleAlert} />
+      <p class="grow">
+        {count(
+          system.info.lost_changes,
+          "change that was waiting for you was",
+          "changes that were waiting for you were",
+        )}
+        only in memory, and went at a logout or a restart.
+      </p>
+      <button class="link" onclick={() => desktop("dismiss_lost", {})}>Dismiss</button>
     </div>
   {/if}
   {#if system.settings?.problem && view !== "settings" && !incognito}

@@ -13,7 +13,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use model::{Error, HeldChange, PathNote, Receipt, Result};
+use model::{Error, HeldChange, PathNote, PathOutcome, Receipt, Result};
 use os::change::{OwnFolder, remove};
 use os::files::{self, Stamp};
 use os::paths::Paths;
@@ -154,7 +154,9 @@ impl Held {
             let About { tops, words, .. } = entry.about()?;
             if self.discard(&entry.id, receipt) {
                 receipt.files += 1;
-                receipt.removed(shown(&tops[0]), format!("you discarded this change: {words}"));
+                receipt
+                    .kept
+                    .push(PathNote::new(shown(&tops[0]), words).with(PathOutcome::Discarded));
             }
             Ok(())
         })

@@ -18,7 +18,7 @@ use crate::host;
 pub fn run(paths: Paths, command: &[OsString], wishes: Wishes) -> Result<ExitCode> {
     let runtime = host::runtime()?;
     let mut relay = runtime.block_on(async { relay::Relay::new() })?;
-    let (held, settings) = (Held::new(&paths), paths.config_file());
+    let (held, settings, socket) = (Held::new(&paths), paths.config_file(), paths.socket());
     let space = runtime.block_on(CommandSpace::open(host::setup(paths)?, command, wishes))?;
     let is_watched = std::io::stderr().is_terminal();
     if is_watched {
@@ -36,6 +36,7 @@ pub fn run(paths: Paths, command: &[OsString], wishes: Wishes) -> Result<ExitCod
         receipts.iter_mut().for_each(|receipt| crate::held::review(&held, &settings, receipt));
     }
     let purged = report(&receipts);
+    crate::receipts::hand_in(&socket, &receipts);
     if is_watched && receipts.iter().all(|receipt| receipt.failed.is_empty()) {
         note("sennight: This run's chat has been deleted, so it can't be resumed.");
     }

@@ -25,6 +25,7 @@ pub struct Facts {
     incognito: usize,
     waiting: usize,
     held: usize,
+    has_receipts: bool,
 }
 
 struct Expiring {
@@ -39,6 +40,8 @@ pub struct View {
     pub waiting: Option<(String, Action)>,
     pub incognito: Option<String>,
     pub held: Option<String>,
+    pub lost: Option<String>,
+    pub has_receipts: bool,
     /// Each chat's label, soonest first.
     pub expiring: Vec<(ChatId, String)>,
     /// How many expiring chats did not fit.
@@ -91,6 +94,7 @@ impl Facts {
     pub fn note_status(&mut self, status: &EngineStatus) {
         self.incognito = status.incognito_spaces;
         (self.waiting, self.held) = (status.waiting, status.held);
+        self.has_receipts = status.receipts > 0;
     }
 
     pub fn view(&self, now: Timestamp) -> View {
@@ -131,11 +135,14 @@ impl Facts {
             icon,
             waiting,
             incognito: (self.incognito > 0).then(|| format!("Incognito: {} open", self.incognito)),
-            held: (self.held > 0).then(|| counted(self.held, "held change", "held changes")),
+            held: (self.held > 0)
+                .then(|| counted(self.held, "change is", "changes are") + " waiting for you"),
+            has_receipts: self.has_receipts,
             expiring,
             more: hidden.len(),
             recent: recent.map(|(id, (_, name))| (*id, short_line(name, MAX_NAME_CHARS))).collect(),
             shortcut: None,
+            lost: None,
             // Each label holds up to its moment, and changes just after.
             next_change: changes.iter().min().map(|time| *time + SignedDuration::from_millis(1)),
         }
@@ -143,6 +150,13 @@ impl Facts {
 }
 
 impl View {
+    pub fn with_lost(self, changes: usize) -> Self {
+        let lost = (changes > 0)
+            .then(|| counted(changes, "waiting change", "waiting changes") + " went at logout");
+        let is_news = lost.is_some() && self.icon == Icon::Plain;
+        Self { lost, icon: if is_news { Icon::Expiring } else { self.icon }, ..self }
+    }
+
     pub fn looks_like(&self, other: &Self) -> bool {
         *self == Self { next_change: self.next_change, ..other.clone() }
     }
@@ -160,6 +174,7 @@ impl View {
             self.waiting.as_ref().map(|(text, _)| text.clone()),
             self.incognito.clone(),
             self.held.clone(),
+            self.lost.clone(),
             (expiring > 0).then(|| counted(expiring, "chat expires", "chats expire") + " soon"),
         ];
         let lines: Vec<_> = lines.into_iter().flatten().collect();

@@ -1,6 +1,7 @@
 //! One agent's, shell's or command's place in a space. Each lives the same way: its seat is
 //! furnished, it starts, and when it leaves its processes are ended and its sign-ins handed back.
 
+mod add_ons;
 mod cover;
 mod places;
 
@@ -15,6 +16,7 @@ use model::{Context, Error, Receipt, Result};
 use os::environment::{Environment, SPACE_VAR};
 use os::processes::{self, Grace, Mark};
 
+pub use self::add_ons::SpacesAddOns;
 use self::cover::Cover;
 pub use self::places::temp_of;
 use crate::blocking::blocking;
@@ -43,6 +45,7 @@ pub enum Occupant<'a> {
 pub struct Stewards {
     pub guardian: Guardian,
     pub layers: Layers,
+    pub add_ons: SpacesAddOns,
 }
 
 /// A furnished seat. Start its occupant with `home.env`, `mark` and [`Seated::enter`], and call [`Seated::leave`].
@@ -103,7 +106,9 @@ impl Seat {
         stewards: Arc<Stewards>,
     ) -> Result<Seated> {
         let work = self.work();
-        let additions = stewards.layers.additions(self.space.id, user)?;
+        let (add_ons, of_recorders) = stewards.add_ons.choose(&self, &occupant, user);
+        let mut additions = stewards.layers.additions(self.space.id, user)?;
+        additions.recorders.clone_from(&add_ons.recorders);
         let Cover { layer, layered, notices } =
             cover::arrange(&self, &occupant, (user, &additions), &stewards.layers)?;
         let plan = Plan {
@@ -116,6 +121,7 @@ impl Seat {
             work: &work,
             scratch: self.folder.is_none(),
             incognito: self.space.incognito,
+            add_ons: &add_ons,
         };
         let (mut home, command) = match occupant {
             Occupant::Agent(profile) => (home::for_agent(&plan, profile)?, Vec::new()),
@@ -124,7 +130,7 @@ impl Seat {
             }
             Occupant::Command(profiles, command) => home::for_command(&plan, profiles, command)?,
         };
-        home.notices.extend(notices);
+        home.notices.extend(notices.into_iter().chain(of_recorders));
         let mark = self.space.new_mark();
         Ok(Seated { seat: self, mark, home, command, layer, stewards })
     }

@@ -124,7 +124,8 @@ fn places(needs: &Needs, sealed: &[PathBuf], notes: &mut LayerNotes) -> Places {
     for (name, row) in &TABLE.0 {
         let is_own = needs.row == Some(name);
         let is_installed = |it: &String| locate::find(it.as_ref(), &search_path, &home).is_some();
-        let is_in_use = || is_own || row.commands.iter().any(is_installed);
+        let is_named = needs.additions.recorders.contains(name);
+        let is_in_use = || is_own || is_named || row.commands.iter().any(is_installed);
         for place in TABLE.places_of(name, user).into_iter().map(Place::resolved) {
             let path = place.path().to_owned();
             let has_parts = TABLE.row_of(&place).is_some();

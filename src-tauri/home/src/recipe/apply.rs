@@ -7,7 +7,7 @@ use model::{Code, Error, Result};
 use os::environment::COMMON_FOLDERS;
 use os::files::{self, join};
 
-use super::{Builder, Recipe, Share};
+use super::{Builder, Plan, Recipe, Share};
 use crate::profile::{Profile, is_general};
 
 impl Builder<'_> {
@@ -83,6 +83,10 @@ impl Builder<'_> {
             for name in &row.histories {
                 self.redirect(name, self.home.join(name.to_lowercase()));
             }
+        }
+        let Plan { table, add_ons, .. } = self.plan;
+        for name in add_ons.recorders.iter().flat_map(|row| &table.0[row].moves) {
+            self.redirect(name, self.temp_folder().join(name.to_lowercase()));
         }
     }
 

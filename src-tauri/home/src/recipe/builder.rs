@@ -12,6 +12,7 @@ use os::change::{self, OwnFolder, remove};
 use os::environment::Environment;
 
 use super::Recipe;
+use crate::add_ons::AddOns;
 use crate::credentials::Renewal;
 use crate::manifest::Manifest;
 use crate::profile::{Profile, is_general};
@@ -39,6 +40,7 @@ pub struct Plan<'a> {
     /// `work` is our own folder.
     pub scratch: bool,
     pub incognito: bool,
+    pub add_ons: &'a AddOns,
 }
 
 /// The layer that a home's occupant will run in.
@@ -83,6 +85,8 @@ pub struct Builder<'a> {
     pub(crate) pinned: BTreeMap<String, OsString>,
     /// What holds for one program alone, by the name that it is started by.
     pub(crate) programs: BTreeMap<String, Program>,
+    /// Shell scripts, each by the variable that is to name it. The home may forbid programs.
+    pub scripts: BTreeMap<&'static str, String>,
     pub(crate) manifest: Manifest,
     /// What is to be compared with the user's own files afterwards.
     pub notes: HomeNotes,
@@ -135,6 +139,7 @@ impl<'a> Builder<'a> {
             user,
             pinned: BTreeMap::new(),
             programs: BTreeMap::new(),
+            scripts: BTreeMap::new(),
             sources: if chat.is_some() { Sources::noted() } else { Sources::ignored() },
             notice: None,
             manifest,

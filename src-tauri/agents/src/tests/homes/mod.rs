@@ -48,6 +48,7 @@ impl User {
     fn prepare(&self, home: &Path, profile: &Profile) -> Result<PrivateHome> {
         let work = self.path("project");
         let plan = Plan {
+            add_ons: &Default::default(),
             table: &crate::TABLE,
             records: &[],
             layer: None,
@@ -69,6 +70,7 @@ impl User {
     fn run(&self, home: &Path) -> PrivateHome {
         let work = self.path("project");
         let plan = Plan {
+            add_ons: &Default::default(),
             table: &crate::TABLE,
             records: &[],
             layer: None,
