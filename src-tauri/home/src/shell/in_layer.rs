@@ -74,10 +74,10 @@ pub fn shared_project(builder: &Builder) -> Option<String> {
     ))
 }
 
-/// No hard link crosses from a layer to the project. pnpm would then start a new store beside the
-/// project, and uv would warn.
+/// No hard link crosses from a sealed home folder to the project. pnpm would then start a new store
+/// beside the project, and uv would warn.
 pub fn keep_package_stores(builder: &mut Builder) {
-    if builder.plan.layer.is_none() {
+    if !builder.plan.layer.is_some_and(|layer| layer.is_sealed) {
         return;
     }
     let user = &builder.user;
