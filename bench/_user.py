@@ -78,6 +78,6 @@ class User:
         return chat
 
     def hold(self, changes: int) -> None:
-        each = "mkdir -p ~/.config/tool$n; seq 20 > ~/.config/tool$n/settings.toml"
+        each = "mkdir -p ~/.claude/tool$n; seq 20 > ~/.claude/tool$n/settings.toml"
         self.box.sennight("run", "--", "sh", "-c", f"for n in $(seq {changes}); do {each}; done")
         assert len(self.box.json("held")) == changes
