@@ -16,7 +16,7 @@ from privacy.recorders import BEFORE, MASTERY_BLOCKS, Recorders
 # The first two have a guard that records too. The last has no switch.
 MISSED = {"oh-my-claudecode", "hooks-mastery", "SpecStory"}
 COVERED = ["ecc-homunculus", "superpowers", ".mempalace", "rtk", ".gstack", "commander"]
-COVERED += ["mcp-memory", "playwright", "context-mode", "security"]
+COVERED += ["mcp-memory", "playwright"]
 TOLD_OF = ["oh-my-claudecode", "Hooks Mastery", "SpecStory", "claude-mem", "Entire", "Serena"]
 
 

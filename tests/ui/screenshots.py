@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import INCOGNITO_TITLE, MAIN_TITLE, Desktop, Sandbox, isolate, mock_model, wait_for
 from harness.page import HOME, Page
 from harness.transcripts import Transcript
-from harness.webdriver import BACKSPACE, DOWN, ESCAPE, SHIFT
+from harness.webdriver import BACKSPACE, DOWN, ENTER, ESCAPE, SHIFT
 from leaked import keys
 
 BEFORE = "def fetch(url):\n    response = get(url)\n    return response.json()\n"
@@ -46,9 +46,9 @@ Two things stand out:
     "Explain this stack trace": "The list is empty when `pop` is called.",
 }
 EDIT = "Add a timeout to fetch"
-WORK = """cd ~/.claude; mkdir -p agents skills/pdf/forms
+WORK = """cd ~/.claude; mkdir -p agents pdf-forms
 echo "Review for security first." > agents/reviewer.md
-for n in $(seq 40); do echo x > skills/pdf/forms/form-$n.json; done
+for n in $(seq 40); do echo x > pdf-forms/form-$n.json; done
 cd "$CODEX_HOME"; echo '{"OPENAI_API_KEY": "new"}' > new; mv new auth.json"""
 
 
@@ -191,13 +191,15 @@ def photograph(folder, scheme):
         window = main
         shot("receipt")
         box.sennight("run", "--", "sh", "-c", WORK)
+        page.wait_gone(".toast")
         page.button("Review")
         page.wait_text("40 files")
         shot("review")
         page.button("Keep all")
         page.wait_text("Nothing is left to decide")
         shot("reviewed")
-        page.menu("Receipts")
+        page.shortcut("k")
+        page.keys("Receipts" + ENTER)
         page.wait_text("Private command")
         shot("receipts")
 

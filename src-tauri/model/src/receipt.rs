@@ -150,7 +150,7 @@ impl Receipt {
         let count = |outcome| self.notes(outcome).count();
         [
             (self.failed.len(), "item", "items", "could not be removed"),
-            (self.held.len(), "change is", "changes are", "waiting for you"),
+            (self.held.len(), "change was", "changes were", "left waiting for you"),
             (count(PathOutcome::OnDisk), "item is", "items are", "still on disk"),
             (count(PathOutcome::Saved), "item was", "items were", "saved"),
             (count(PathOutcome::Removed), "other item was", "other items were", "removed"),

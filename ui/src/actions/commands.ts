@@ -202,13 +202,11 @@ export function windowMenu(): MenuSection[] {
       icon: FileDiff,
       run: () => showReview(),
     },
-    incognito
-      ? {
-          label: "Hooks, plugins and MCP servers",
-          icon: Plug,
-          run: () => workspace.show({ type: "add-ons" }),
-        }
-      : { label: "Receipts", icon: ReceiptText, run: () => workspace.show({ type: "receipts" }) },
+    incognito && {
+      label: "Hooks, plugins and MCP servers",
+      icon: Plug,
+      run: () => workspace.show({ type: "add-ons" }),
+    },
     {
       label: "Settings",
       icon: Settings,
@@ -242,6 +240,11 @@ export function paletteCommands(): Action[] {
   const onTop = system.settings?.stay_on_top;
   return present([
     ...windowMenu().flatMap(({ actions }) => actions),
+    !incognito && {
+      label: "Receipts",
+      icon: ReceiptText,
+      run: () => workspace.show({ type: "receipts" }),
+    },
     {
       label: "New incognito window without hooks",
       icon: HatGlasses,

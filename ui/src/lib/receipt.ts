@@ -37,7 +37,7 @@ export function groups(receipt: Receipt): PathGroup[] {
   }));
   return [
     { title: "Could not be removed", paths: receipt.failed },
-    { title: "Waiting for you", paths: receipt.held },
+    { title: "Left waiting for you", paths: receipt.held },
     ...outcomes(receipt),
     { title: "Records that never reached the disk", paths: records },
   ];
@@ -48,7 +48,7 @@ export function whatStayed(receipt: Receipt): string[] {
   const { onDisk, saved, removed, discarded } = sorted(receipt);
   const lists: [PathNote[], string, string, string][] = [
     [failed, "item", "items", "could not be removed"],
-    [held, "change is", "changes are", "waiting for you"],
+    [held, "change was", "changes were", "left waiting for you"],
     [onDisk, "item is", "items are", "still on disk"],
     [saved, "item was", "items were", "saved"],
     [removed, "other item was", "other items were", "removed"],

@@ -22,10 +22,6 @@
     void system.status;
     void engine("receipt_list", {}).then((listed) => (all = listed));
   });
-
-  /** A change may have been decided since, and the banner says which still wait. */
-  const asOfThen = (title: string) =>
-    title === "Waiting for you" ? "Left for you to decide" : title;
 </script>
 
 <PageBar title="Receipts" detail="Kept in memory until Sennight quits" />
@@ -42,7 +38,7 @@
       {#if receipt.ended.length}
         <p class="hint">Ended what was still running: {receipt.ended.join(", ")}.</p>
       {/if}
-      <PathGroups groups={groups(receipt).map((it) => ({ ...it, title: asOfThen(it.title) }))} />
+      <PathGroups groups={groups(receipt)} />
     </section>
   {:else}
     {#if all}

@@ -64,6 +64,13 @@
     {/if}
   </div>
 
+  {#if review.unasked.length}
+    <section>
+      <h2>Already done</h2>
+      <PathGroups groups={outcomes({ kept: review.unasked, left: [] })} />
+    </section>
+  {/if}
+
   {#if held.length}
     <section>
       <h2>{held.length > 1 ? `Keep these ${held.length} changes?` : "Keep this change?"}</h2>
@@ -89,7 +96,7 @@
             <div class="row">
               {#snippet button(label: string, answer: Answer)}
                 <button
-                  class={answer === "always" ? "link" : "button"}
+                  class={answer === "always" ? "quiet" : "button"}
                   aria-describedby="held-{change.id}"
                   onclick={(event) =>
                     // The next change slides under a double click.
@@ -139,8 +146,8 @@
   {/if}
 
   <div class="outcome" role="status">
-    {#if review.decided.length || review.unasked.length}<h2>Done so far</h2>{/if}
-    <PathGroups groups={outcomes({ kept: [...review.decided, ...review.unasked], left: [] })} />
+    {#if review.decided.length}<h2>Your answers</h2>{/if}
+    <PathGroups groups={outcomes({ kept: review.decided, left: [] })} />
   </div>
 
   {#if review.held && !held.length}
