@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
 use model::{PathNote, Receipt};
 use os::files;
 use serde::{Deserialize, Serialize};
 
+use crate::git::git;
 use crate::stored::{Stored, shown};
 use crate::table::Table;
 
@@ -79,21 +79,4 @@ pub fn copies<'a>(
         sought.extend((!alike.is_empty()).then_some((key, alike)));
     }
     copies
-}
-
-/// The lines that it prints, if it succeeds.
-pub fn git(folder: &Path, arguments: &[&str]) -> Option<Vec<String>> {
-    let mut git = Command::new("git");
-    // A repository's own settings can name programs to run.
-    git.args([
-        "-c",
-        "core.hooksPath=/dev/null",
-        "-c",
-        "core.fsmonitor=false",
-        "--literal-pathspecs",
-    ]);
-    os::processes::unseen(&mut git).args(arguments);
-    let output = git.current_dir(folder).stdin(Stdio::null()).output().ok()?;
-    let text = String::from_utf8(output.stdout).ok()?;
-    output.status.success().then(|| text.lines().map(Into::into).collect())
 }
