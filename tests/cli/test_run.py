@@ -37,7 +37,7 @@ def test_stdio_arguments_and_the_folder_pass_through_untouched(box):
     done = run(box, "cat; printf oops >&2", input=data, text=False)
     *notices, own = done.stderr.split(b"\n")
     assert (done.stdout, own) == (data, b"oops")
-    assert [b"has no layer" in line for line in notices] == ([] if layer_works() else [True])
+    assert [b"Less private" in line for line in notices] == ([] if layer_works() else [True])
 
     words = ["--help", "--json", "", "a b", os.fsdecode(b"\xff"), "--"]
     done = box.sennight("run", "--", "printf", "[%s]", *words, text=False)

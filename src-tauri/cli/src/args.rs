@@ -245,7 +245,7 @@ pub enum Command {
     Guardian,
     #[command(name = layer::COMMAND, hide = true)]
     Keeper,
-    /// Start a program outside the layer. With none, start the engine
+    /// Start a program outside this window or run. With none, start the engine
     #[command(hide = true)]
     Outside { words: Vec<OsString> },
 }

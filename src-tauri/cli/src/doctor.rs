@@ -58,7 +58,7 @@ pub async fn doctor(paths: &Paths, out: Output) -> Result<ExitCode> {
             Some(why) => check(
                 "layer",
                 Level::Note,
-                format!("none, so only agents with a recipe are private: {why}"),
+                format!("no folder can be made private, so only the built-in agents are: {why}"),
             ),
         },
         if crate::tray_host::is_running().await {

@@ -174,8 +174,8 @@ fn applies_to(profile: &Profile, command: &[OsString]) -> bool {
 /// The refusal of an incognito chat. `why` there is no layer.
 pub fn no_recipe(name: &str, why: &Error) -> Error {
     Error::invalid(format!(
-        "\"{name}\" has no recipe and this space has no layer ({why}), so its records would \
-         outlive an incognito chat. Give it a recipe in config.toml:\n\n\
+        "No folder can be made private here ({why}), so the records of \"{name}\" would \
+         outlive an incognito chat. Say in config.toml how to move them:\n\n\
          [agents.{name}]\n\
          home_env = \"MY_AGENT_HOME\"         # the variable that moves the agent's folder\n\
          share = [\"~/.my-agent/auth.json\"]  # what to link into the private one"
