@@ -11,6 +11,7 @@ import pytest
 
 from harness import Sandbox, isolation, walk
 from layer.random_work import AGENTS_FOLDERS, LIVE_DATABASE, REAL_FOLDERS, Work, is_plain
+from layer.steps import in_space
 
 pytestmark = pytest.mark.needs_layer
 SEEDS = range(int(os.environ.get("TWIN_SEEDS", "3")))
@@ -18,6 +19,9 @@ STEPS = 80
 WORK_IN_TMP = Path("/tmp/work")
 # These differ between any two runs.
 CACHES = [".npm", ".cache/uv"]
+# A reader of a sealed database can't see the app's locks, and tidies up. Keep then leaves the app's
+# newer rows alone, and puts the reader's version here.
+SET_ASIDE = f"{Path(LIVE_DATABASE).parent}.sennight"
 
 
 class Reader:
@@ -50,6 +54,7 @@ class Twin:
         day = "2026-01-01T00:00:00Z"
         box.env.update(GIT_AUTHOR_DATE=day, GIT_COMMITTER_DATE=day, PYTHONDONTWRITEBYTECODE="1")
         box.run(["bash", "-ec", "\n".join(self.work.setup())])
+        in_space(box, "true")  # The first makes empty folders to mount on.
         self.saved = {box.home: box.root / "home.before", WORK_IN_TMP: box.root / "tmp.before"}
         for folder, copy in self.saved.items():
             box.run(["cp", "-a", folder, copy])
@@ -87,7 +92,7 @@ class Twin:
             assert inside == outside
 
     def tree(self, without=CACHES):
-        left_out = [self.box.data, *(self.box.home / name for name in without)]
+        left_out = [self.box.data, self.box.config.parent, *(self.box.home / name for name in without)]
         paths = walk(self.box.home) + walk(WORK_IN_TMP)
         own = (path for path in paths if not any(map(path.is_relative_to, left_out)))
         return {str(path): self.content(path) for path in own}
@@ -104,7 +109,8 @@ class Twin:
         found = self.tree(without)
         paths = sorted(path for path in expected | found if expected.get(path) != found.get(path))
         wrong = [f"{p}: {found.get(p)!s:.80}, not {expected.get(p)!s:.80}" for p in paths[:20]]
-        assert not wrong, "\n".join([*wrong, "after:", *(str(step) for step in self.steps)])
+        if wrong:
+            pytest.fail("\n".join([*wrong, "after:", *map(str, self.steps)]), pytrace=False)
 
 
 @pytest.fixture
@@ -132,7 +138,7 @@ def test_work_in_private_folders_is_the_same_once_it_is_kept(box, seed, options)
     assert twin.tree() != twin.bare
     box.sennight("held", "keep", "/")
 
-    twin.assert_tree_is(twin.bare)
+    twin.assert_tree_is(twin.bare, without=[*CACHES, SET_ASIDE])
     assert box.json("held") == []
 
 
