@@ -10,7 +10,7 @@ use os::change::remove;
 use os::files;
 use serde::Deserialize;
 
-use crate::project::git;
+use crate::git::git;
 use crate::stored::shown;
 
 /// Commits that an agent keeps in the repository where it works.

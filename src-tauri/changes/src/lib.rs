@@ -8,6 +8,7 @@
 mod checkpoints;
 pub mod edits;
 mod fate;
+mod git;
 mod held;
 mod in_home;
 mod in_layer;

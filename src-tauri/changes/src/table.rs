@@ -33,6 +33,9 @@ pub struct Row {
     pub plugins: Vec<String>,
     pub hooks: Vec<String>,
     pub servers: Vec<String>,
+    pub signs: Vec<String>,
+    pub moves: Vec<String>,
+    pub caveat: Option<String>,
 }
 
 /// A folder that is private, or a file in one.

@@ -22,6 +22,7 @@ mod privacy;
 mod process;
 mod programs;
 mod prompt;
+mod receipts;
 mod run;
 mod secrets;
 pub mod tray_host;
@@ -87,10 +88,10 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             let launch = if background { Launch::Background } else { Launch::Serve };
             launch::headless(Paths::of_this_user()?, launch)?
         }
-        Some(Command::Run { command, no_layer, sealed, private }) => {
+        Some(Command::Run { command, no_hooks, no_layer, sealed, private }) => {
             let private =
                 private.iter().map(std::path::absolute).collect::<std::io::Result<_>>()?;
-            let wishes = engine::Wishes { no_layer, sealed, private };
+            let wishes = engine::Wishes { no_hooks, no_layer, sealed, private };
             return run::run(Paths::of_this_user()?, &command, wishes);
         }
         Some(Command::Doctor { privacy: true }) => {
@@ -126,7 +127,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
     let engine = || connect::engine(paths);
     match command {
         Command::Quit => quit(paths, out).await,
-        Command::Incognito { agent, dir, terminal, no_layer, sealed } => {
+        Command::Incognito { agent, dir, terminal, no_hooks, no_layer, sealed } => {
             let (no_layer, sealed) = (no_layer.then_some(true), sealed.then_some(true));
             let (dir, terminal, display) = (absolute(dir)?, Some(terminal), Some(display::own()?));
             let space: SpaceId = engine()
@@ -136,6 +137,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
                     dir,
                     from: None,
                     terminal,
+                    no_hooks: no_hooks.then_some(true),
                     no_layer,
                     sealed,
                     display,
@@ -171,6 +173,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
             let request = Request::WorkspacePurge { workspace_id: space.to_string() };
             out.receipt(&connect::owner(paths, Some(space)).await?.call(request).await?)
         }
+        Command::Receipts => receipts::list(paths, out).await,
         Command::Sweep => out.swept(&engine().await?.call(Request::Sweep {}).await?),
         Command::Earlier { text, filter } => {
             earlier::list(engine().await?, text, filter, out).await

@@ -5,6 +5,7 @@
 //!
 //! **Invariant:** it names no agent, and changes nothing of the user's without a line on the receipt.
 
+pub mod add_ons;
 mod backstop;
 mod credentials;
 mod duty;
@@ -25,11 +26,13 @@ pub use credentials::{Keyring, Renewal, Renewed};
 pub use duty::{Duty, Outcome, Pace, fail_to_save};
 pub use hand_back::hand_back;
 pub use manifest::{record_session, sessions};
-pub use prepare::{PrivateHome, for_agent, for_command, for_shell, is_covered, no_recipe};
+pub use prepare::{
+    PrivateHome, find_add_ons, for_agent, for_command, for_shell, is_covered, no_recipe,
+};
 pub use profile::{Profile, is_a_shell, program_of};
 pub use recipe::{
     Builder, Layered, Plan, Recipe, Share, Strays, TEMP, project_folders, project_roots,
 };
-pub use shell::{fold_env, leave_outer_space, version_managers};
+pub use shell::{fold_env, leave_outer_space, quote, version_managers};
 pub use sources::Sources;
 pub use unfurnish::unfurnish;

@@ -6,9 +6,17 @@ export type DesktopInfo = {
  */
 space: string | null, 
 /**
+ * What `~` stands for.
+ */
+home: string | null, 
+/**
  * Without a tray host, the main window lists what expires and offers Quit.
  */
 tray: boolean, autostart: boolean, 
+/**
+ * How many waiting changes went at a logout.
+ */
+lost_changes: number, 
 /**
  * On Wayland, only the desktop can keep a window on top.
  */

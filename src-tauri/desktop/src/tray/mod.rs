@@ -59,9 +59,10 @@ async fn keep_current(shell: Shell, mut facts: watch::Receiver<Facts>) -> Result
     // The first window goes first, and the first menu is complete.
     tokio::time::sleep(SETTLE).await;
     let mut shortcuts = shell.shortcuts.subscribe();
+    let mut lost = shell.lost_changes.subscribe();
     let current = |facts: &mut watch::Receiver<Facts>| View {
         shortcut: shell.shortcuts.borrow().quick.clone(),
-        ..facts.borrow_and_update().view(Timestamp::now())
+        ..facts.borrow_and_update().view(Timestamp::now()).with_lost(*shell.lost_changes.borrow())
     };
     let mut shown = current(&mut facts);
     // Plasma takes the tray host's name before it can answer to it.
@@ -90,6 +91,7 @@ async fn keep_current(shell: Shell, mut facts: watch::Receiver<Facts>) -> Result
                 Err(_) => return Ok(()),
             },
             Ok(()) = shortcuts.changed() => {}
+            Ok(()) = lost.changed() => {}
             () = next_label => {}
         }
         let view = current(&mut facts);
@@ -153,7 +155,7 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
         .text(id(Action::NewChat), "New quick chat")
         .text(id(Action::NewIncognito), "New incognito window")
         .text(id(Action::Open), format!("Open{}", keys.unwrap_or_default()));
-    if view.waiting.is_some() || view.incognito.is_some() || view.held.is_some() {
+    if view.waiting.is_some() || [&view.incognito, &view.held, &view.lost] != [&None; 3] {
         menu = menu.separator();
     }
     if let Some((text, action)) = &view.waiting {
@@ -163,7 +165,10 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
         menu = menu.text(id(Action::RaiseIncognito), text);
     }
     if let Some(changes) = &view.held {
-        menu = menu.text(id(Action::ReviewHeld), format!("Review {changes}…"));
+        menu = menu.text(id(Action::ReviewHeld), format!("{changes}…"));
+    }
+    if let Some(text) = &view.lost {
+        menu = menu.text(id(Action::Open), text);
     }
     if !view.expiring.is_empty() {
         menu = menu.separator().item(&heading("Expiring soon")?);
@@ -189,6 +194,10 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
     for &(chat, ref name) in &view.recent {
         menu = menu.text(id(Action::Show { chat, space: None }), literal(name));
     }
-    menu = menu.separator().text(id(Action::Quit), "Quit");
+    menu = menu.separator();
+    if view.has_receipts {
+        menu = menu.text(id(Action::ShowReceipts), "Receipts");
+    }
+    menu = menu.text(id(Action::Quit), "Quit");
     if reshaped { menu.separator() } else { menu }.build()
 }

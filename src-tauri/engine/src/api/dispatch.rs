@@ -145,6 +145,11 @@ impl Client {
             Q::WorkspacePurge { workspace_id } => {
                 self.purge(&workspace_id).await.map(R::WorkspacePurge)
             }
+            Q::ReceiptList {} => Ok(R::ReceiptList(spaces.receipts.list())),
+            Q::ReceiptAdd { receipt } => {
+                spaces.receipts.add(&spaces.context, model::ReceiptOf::Command, &receipt);
+                Ok(R::ReceiptAdd(()))
+            }
 
             Q::LayerCheck {} => {
                 let (user, stewards) = (
@@ -160,7 +165,7 @@ impl Client {
             Q::HeldList {} => self.with_held(|held| Ok(held.list())).await.map(R::HeldList),
             Q::HeldDiff { id } => self.with_held(move |held| held.diff(&id)).await.map(R::HeldDiff),
             Q::HeldKeep { ids } => {
-                self.with_held(move |held| held.keep_all(&ids)).await.map(R::HeldKeep)
+                self.review(move |held| held.keep_all(&ids)).await.map(R::HeldKeep)
             }
             Q::HeldDiscard { ids, always } => {
                 self.discard_held(ids, always == Some(true)).await.map(R::HeldDiscard)
@@ -262,14 +267,28 @@ impl Client {
             Q::WindowOpen { id, dir, display } => {
                 self.open_chat(id, dir, display).await.map(R::WindowOpen)
             }
-            Q::WindowIncognito { agent, dir, from, terminal, no_layer, sealed, display } => {
+            Q::WindowIncognito {
+                agent,
+                dir,
+                from,
+                terminal,
+                no_hooks,
+                no_layer,
+                sealed,
+                display,
+            } => {
                 let (no_layer, sealed) = (no_layer == Some(true), sealed == Some(true));
                 let first = NewChat { agent, dir, ..NewChat::default() };
                 self.open_incognito(
                     first,
                     from,
                     terminal == Some(true),
-                    Wishes { no_layer, sealed, ..Wishes::default() },
+                    Wishes {
+                        no_hooks: no_hooks == Some(true),
+                        no_layer,
+                        sealed,
+                        ..Wishes::default()
+                    },
                     display,
                 )
                 .await
@@ -311,6 +330,8 @@ impl Client {
                 .filter(|space| space.opening.has_window)
                 .count(),
             waiting: spaces.conversations().iter().filter(|chat| chat.is_waiting()).count(),
+            receipts: if self.may_reach(None) { spaces.receipts.count() } else { 0 },
+            add_ons: self.window_space().and_then(|space| spaces.stewards.add_ons.of(space)),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The layers of the open spaces. A space's tabs share one, so that they see the same files, and
 //! those that are sealed share another.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -40,6 +40,8 @@ pub struct Wishes {
     /// Recipes alone, for sudo and snaps.
     pub no_layer: bool,
     pub sealed: bool,
+    /// Its agents start without hooks, plugins and MCP servers.
+    pub no_hooks: bool,
     /// More folders whose changes are records.
     pub private: Vec<PathBuf>,
 }
@@ -51,6 +53,8 @@ pub struct Additions {
     pub private: Vec<PathBuf>,
     /// Those, and the paths whose changes are always discarded.
     pub records: Vec<Place>,
+    /// The rows of the recorders that their agents' settings name.
+    pub recorders: BTreeSet<String>,
 }
 
 pub struct OpenLayer {
@@ -89,7 +93,8 @@ impl Layers {
                 path.display()
             )));
         }
-        Ok(Additions { private, records: all.into_iter().map(Place::of_records).collect() })
+        let records = all.into_iter().map(Place::of_records).collect();
+        Ok(Additions { private, records, ..Additions::default() })
     }
 
     /// Builds it on first use, and so blocks. After a failure, the next call tries again.

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use changes::Held;
 pub use create::NewChat;
-use model::{Error, Event, Result, SpaceId, Terminal};
+use model::{Error, Event, PathNote, Result, SpaceId, Terminal};
 use os::environment::Environment;
 use os::paths::Paths;
 use parking_lot::Mutex;
@@ -32,8 +32,9 @@ use crate::clock::Clock;
 use crate::context::Context;
 use crate::earlier::EarlierChats;
 use crate::locate::Locator;
+use crate::receipts::Receipts;
 use crate::roster::Roster;
-use crate::seat::{Occupant, Seat, Stewards};
+use crate::seat::{Occupant, Seat, SpacesAddOns, Stewards};
 use crate::space::guardian::Guardian;
 use crate::space::layers::{Layers, Wishes};
 use crate::space::{Space, SpaceLock, erase};
@@ -57,6 +58,7 @@ pub struct Spaces {
     pub earlier: EarlierChats,
     pub terminals: Terminals,
     pub purges: purge::Purges,
+    pub receipts: Receipts,
     pool: Arc<Pool>,
     store: Result<Arc<Store>>,
     incognito: Mutex<HashMap<SpaceId, Arc<Incognito>>>,
@@ -86,6 +88,8 @@ pub struct Incognito {
     approvals: Approvals,
     /// The agent that was started in it before it was asked for.
     waiting: Mutex<Option<Prepared>>,
+    /// What the receipts of its closed tabs listed, for its own.
+    from_tabs: Mutex<Vec<PathNote>>,
     _lock: SpaceLock,
 }
 
@@ -94,7 +98,9 @@ impl Spaces {
     pub fn new(setup: Setup, store: Result<Store>) -> Arc<Self> {
         let context = Context::new(setup.paths.clone(), setup.clock);
         let layers = Layers::new(context.clone(), setup.program.clone());
-        let stewards = Arc::new(Stewards { guardian: Guardian::new(setup.program), layers });
+        let (guardian, add_ons) =
+            (Guardian::new(setup.program), SpacesAddOns::new(context.clone()));
+        let stewards = Arc::new(Stewards { guardian, layers, add_ons });
         let locator = Arc::new(Locator::new(setup.paths, setup.user));
         let roster = Arc::new(Roster::new(context.clone(), locator.clone(), stewards.clone()));
         Arc::new(Self {
@@ -106,6 +112,7 @@ impl Spaces {
             roster,
             terminals: Default::default(),
             purges: Default::default(),
+            receipts: Default::default(),
             incognito: Default::default(),
             chats: Default::default(),
             edits: Default::default(),
@@ -152,7 +159,8 @@ impl Spaces {
             self.stewards.guardian.release(&space);
         })?;
         self.stewards.layers.set_wishes(space.id, opening.wishes.clone());
-        let (closing, records, approvals, waiting) = Default::default();
+        self.stewards.add_ons.open(space.id, opening.wishes.no_hooks);
+        let (closing, records, approvals, waiting, from_tabs) = Default::default();
         let incognito = Incognito {
             space: space.clone(),
             opening,
@@ -160,6 +168,7 @@ impl Spaces {
             records,
             approvals,
             waiting,
+            from_tabs,
             _lock,
         };
         open.insert(space.id, Arc::new(incognito));
@@ -170,7 +179,7 @@ impl Spaces {
     pub fn incognito(&self, id: SpaceId) -> Result<Arc<Incognito>> {
         let found = self.incognito.lock().get(&id).cloned();
         found.ok_or_else(|| {
-            Error::not_found(format!("No incognito space with the id {id} is open."))
+            Error::not_found(format!("No incognito window with the id {id} is open."))
         })
     }
 
