@@ -173,7 +173,8 @@ def test_claude_codes_sandbox_in_the_home_folder_leaves_no_empty_start_up_file(b
 
     assert box.model.bodies("seen-.bash_profile")
     assert not {".bash_profile", ".zprofile", ".zshrc"} & {it.name for it in box.home.iterdir()}
-    assert held(box) == {}
+    # There, the user's settings are the project's too, and it installs their plugins for that.
+    assert list(held(box)) == [".claude/plugins"]
 
 
 def test_a_start_up_file_that_is_made_and_removed_again_is_not_left(box, mode):
@@ -239,6 +240,23 @@ def test_private_folders_can_be_written_after_newgrp(box, mode, canary):
     assert (box.home / ".claude/scripts/guard.sh").read_text().endswith("more\n")
     assert (box.home / ".config/new").is_dir()
     assert box.find(canary) == []
+
+
+@needs_root
+def test_a_folder_below_one_of_roots_in_tmp_can_be_written(box, mode):
+    """libpam-tmpdir gives each user one."""
+    own, common = Path("/tmp/user/1000"), Path("/tmp/common")
+    for folder, access in ((own.parent, 0o711), (own, 0o700), (common, 0o1777)):
+        folder.mkdir()
+        folder.chmod(access)
+    box.hand_over(own)
+
+    in_space(box, f"echo work | tee {own}/note {common}/note", *mode, env={"TMP": str(own)})
+    if mode:
+        box.sennight("held", "keep", "/")
+
+    assert (own / "note").read_text() == (common / "note").read_text() == "work\n"
+    assert held(box) == {}
 
 
 @contextlib.contextmanager

@@ -92,7 +92,11 @@ class Twin:
             assert inside == outside
 
     def tree(self, without=CACHES):
-        left_out = [self.box.data, self.box.config.parent, *(self.box.home / name for name in without)]
+        left_out = [
+            self.box.data,
+            self.box.config.parent,
+            *(self.box.home / name for name in without),
+        ]
         paths = walk(self.box.home) + walk(WORK_IN_TMP)
         own = (path for path in paths if not any(map(path.is_relative_to, left_out)))
         return {str(path): self.content(path) for path in own}

@@ -1,7 +1,7 @@
 //! The folders near an overlay's top: they are watched, and made writable where they would not be.
 
 use std::collections::VecDeque;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -18,26 +18,36 @@ const MOST_FOLDERS: usize = 1000;
 const MOST_ADOPTED_BYTES: u64 = 32 << 20;
 
 impl Mounts {
-    pub(super) fn prepare_below(&self, top: &Path, changes: &Path) -> io::Result<()> {
-        let mut room = MOST_ADOPTED_BYTES;
+    /// Returns the btrfs subvolumes there. Each needs an overlay of its own, or two files could have
+    /// the same device and inode, and `diff` and `cp` would take them for one.
+    pub(super) fn prepare_below(&self, top: &Path, changes: &Path) -> io::Result<Vec<PathBuf>> {
+        let (mut room, mut volumes) = (MOST_ADOPTED_BYTES, Vec::new());
+        let device = self.real(top).metadata()?.dev();
         for folder in self.watch_below(top) {
-            let has_strangers = self.is_stranger(&folder);
-            if has_strangers || has_list(&self.real(&folder)) {
+            let Ok(found) = self.real(&folder).metadata() else { continue };
+            if volumes.iter().any(|volume| folder.starts_with(volume)) {
+                continue;
+            } else if found.dev() != device {
+                volumes.push(folder);
+                continue;
+            }
+            let has_strangers = is_stranger(&found);
+            if has_strangers || is_shared(&found) || has_list(&self.real(&folder)) {
                 self.adopt(&folder, top, changes)?;
             }
             for name in files::names(&self.real(&folder)).iter().filter(|_| has_strangers) {
                 let (path, real) = (folder.join(name), self.real(&folder).join(name));
-                let size =
-                    real.symlink_metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
-                if let Some(left) = size.and_then(|size| room.checked_sub(size))
-                    && let (true, Ok(file)) = (self.is_stranger(&path), File::open(real))
+                let found =
+                    real.symlink_metadata().ok().filter(|it| it.is_file() && is_stranger(it));
+                if let Some(left) = found.and_then(|found| room.checked_sub(found.len()))
+                    && let Ok(file) = File::open(real)
                 {
                     room = left;
                     self.ram.copy(file, &changes.join(path.strip_prefix(top).unwrap_or(&path)))?;
                 }
             }
         }
-        Ok(())
+        Ok(volumes)
     }
 
     /// Watches `top` and the folders in it, the nearest first, and returns them.
@@ -66,12 +76,6 @@ impl Mounts {
         below + usize::from(top != self.home)
     }
 
-    /// The user's own, but of a group that the namespace can't name, as all are after `newgrp`.
-    fn is_stranger(&self, path: &Path) -> bool {
-        let found = self.real(path).symlink_metadata();
-        found.is_ok_and(|it| it.uid() == geteuid().as_raw() && it.gid() != getegid().as_raw())
-    }
-
     /// The kernel can't copy such a folder to RAM, and so would refuse every write below it.
     fn adopt(&self, folder: &Path, top: &Path, changes: &Path) -> io::Result<()> {
         let above: Vec<_> = folder.ancestors().take_while(|it| *it != top).collect();
@@ -84,6 +88,16 @@ impl Mounts {
         }
         Ok(())
     }
+}
+
+/// The user's own, but of a group that the namespace can't name, as all are after `newgrp`.
+fn is_stranger(found: &Metadata) -> bool {
+    found.uid() == geteuid().as_raw() && found.gid() != getegid().as_raw()
+}
+
+/// Someone else's, that anyone may write in, or only pass through, as with libpam-tmpdir's /tmp/user.
+fn is_shared(folder: &Metadata) -> bool {
+    folder.uid() != geteuid().as_raw() && [0o1, 0o3, 0o7].contains(&(folder.mode() & 0o7))
 }
 
 /// An access list names users that the namespace can't.

@@ -170,7 +170,10 @@ impl Mounts {
         self.watch.add(&self.real(path), path, has_mounts);
         let added = match &mut rebuilt {
             Some(folder) => folder.update(&self.ram, &self.real(path))?,
-            None => self.prepare_below(path, &own.join(CHANGES)).map(|()| Vec::new())?,
+            None => {
+                let volumes = self.prepare_below(path, &own.join(CHANGES))?;
+                volumes.into_iter().map(|volume| (volume, true)).collect()
+            }
         };
         let lower = rebuilt.as_ref().map_or(self.real(path), |folder| folder.copy.clone());
         overlay(&self.ram, &own, &lower, path).context("its file system can't be overlaid")?;
@@ -182,7 +185,7 @@ impl Mounts {
         Ok(())
     }
 
-    /// For an entry of a rebuilt folder. What is neither covered nor bound stays empty.
+    /// For a subvolume, or an entry of a rebuilt folder. What is neither covered nor bound stays empty.
     fn mount_entry(&mut self, path: &Path, is_folder: bool) {
         let real = self.real(path);
         let covered = match self.taken.iter().rfind(|it| it.path == path) {
