@@ -32,6 +32,7 @@ def test_a_chats_temporary_folder_does_not_switch_the_sandbox_off(box, kind, run
 
     assert (box.project / "allowed").exists()
     assert not (box.project.parent / "blocked").exists()
+    assert box.json("held") == []
     if kind == "quick":
         links = ["find", "/tmp", box.runtime, "-maxdepth", "1", "-type", "l", "-name", "sennight-*"]
         assert box.run(links).stdout

@@ -13,7 +13,7 @@ RECORD = "~/.claude/projects/shop/old.jsonl"
 SETTING = "~/.claude/scripts/status.sh"
 FURNISH = f"""cd; mkdir -p code/project .config/tool .cache .local/share .claude/projects/shop
     mkdir .claude/scripts; echo old | tee {RECORD} {SETTING} > .bashrc"""
-UV = "UV_PYTHON=/usr/bin/python3 UV_OFFLINE=1 uv -q"
+UV = "uv --quiet --offline"
 
 
 @pytest.fixture(scope="module")
@@ -102,17 +102,24 @@ def test_uv_installs_in_the_project_in_the_temporary_folder_and_as_a_tool(guest,
     assert guest.user(f".venv/bin/{packages.NAME}; ~/.local/bin/{packages.NAME}") == "1\n1"
 
 
-@pytest.mark.parametrize("place", ["$TMPDIR", "/tmp", "~/.cache", "~/.claude/projects"])
-def test_a_new_folder_can_be_renamed(guest, mode, place):
-    rename = 'python3 -ISc \'import os; os.rename("a", "b")\''
+def test_a_new_folder_can_be_renamed_where_nothing_is_overlaid_and_mv_works_everywhere(guest, mode):
+    rename = 'python3 -ISc \'import os; os.rename("a", "b")\' 2>/dev/null && echo yes || echo no'
+    places = "$TMPDIR /tmp ~/.cache ~/.claude/projects"
+    each = f"cd $it; mkdir a c; touch c/f; {rename}; mv c d; test -e d/f"
 
-    assert guest.in_space(f"cd {place}; mkdir a; touch a/f; {rename}; ls b; rm -r b", mode) == "f"
+    renamed = guest.in_space(f"for it in {places}; do {each}; done", mode).split()
+
+    assert renamed == (["yes", "no", "no", "no"] if mode else ["yes", "yes", "yes", "no"])
 
 
-def test_an_old_folder_can_be_removed_and_a_stale_lock_taken_over(guest, mode):
-    guest.user("mkdir ~/.claude/projects/lock")
+def test_an_old_folder_can_be_removed_and_made_again_unless_it_is_private(guest):
+    guest.user("mkdir -p ~/.cache/old/sub ~/.cache/lock")
 
-    guest.in_space("cd ~/.claude/projects; rm -r shop; rmdir lock; mkdir lock", mode)
+    guest.in_space("cd ~/.cache; rm -r old; rmdir lock; mkdir lock")
+    refused = guest.in_space("rm -r ~/.claude/projects/shop || true")
+
+    assert "Input/output error" in refused
+    assert guest.user(f"ls ~/.cache | grep -e old -e lock; cat {RECORD}") == "lock\nold"
 
 
 def test_a_changed_file_is_not_taken_for_one_that_was_moved_in(guest, mode, canary):
@@ -180,6 +187,8 @@ def test_a_btrfs_home_with_subvolumes(guest, mode, canary):
         seen = guest.in_space("cd ~/.claude; diff -q one/f two/f || cp one/f two/f", mode)
 
         assert "differ" in seen
+        guest.user("! cmp -s ~/.claude/{one,two}/f || exit 1; sennight held keep /")
+        guest.user("cmp ~/.claude/{one,two}/f")
 
 
 def test_a_home_behind_a_link_and_a_tmp_that_forbids_programs(guest, mode, canary):

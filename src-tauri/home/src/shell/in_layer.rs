@@ -100,4 +100,14 @@ pub fn keep_package_stores(builder: &mut Builder) {
     if builder.user.get("UV_LINK_MODE").is_none() {
         builder.env.redirect("UV_LINK_MODE", "copy");
     }
+    // uv renames each package's folder into its cache. The temporary folder is no overlay.
+    if !overlays_rename_folders() {
+        builder.redirect("UV_CACHE_DIR", builder.temp_folder().join("uv"));
+    }
+}
+
+fn overlays_rename_folders() -> bool {
+    let release = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
+    let numbers = release.split(['.', '-']).map_while(|number| number.parse::<u32>().ok());
+    numbers.ge([6, 6])
 }
