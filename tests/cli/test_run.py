@@ -80,12 +80,16 @@ def test_a_signal_is_passed_on(box, name):
 
 
 def test_the_terminal_ctrl_c_and_job_control_behave_as_without_it(box):
-    script = """import os, signal
+    script = """import os, select, signal
 signal.signal(signal.SIGINT, lambda *_: os.write(1, b"interrupted"))
 signal.signal(signal.SIGWINCH, lambda *_: os.write(1, b"width %d" % os.get_terminal_size()[0]))
 print("a terminal:", os.isatty(0) and os.isatty(1))
-while (line := input()) != "end":
-    print(line.upper())
+while True:
+    # Python puts off a signal that comes just before it blocks.
+    if select.select([0], [], [], 0.1)[0]:
+        if (line := input()) == "end":
+            break
+        print(line.upper())
 raise SystemExit(5)
 """
     box.write(box.project / "program.py", script)

@@ -54,7 +54,7 @@ def test_a_purge_killed_at_any_step_completes_later_and_spares_its_neighbours(bo
         has_work = incognito and layer_works()
         if has_work:
             box.write(box.project / "moved", "only copy")
-            files += f"; mv {box.project}/moved /tmp; echo mine > ~/.config/mine.toml"
+            files += f"; mv {box.project}/moved $TMPDIR; echo mine > ~/.claude/mine.toml"
         prompt = f"{canary} RUN:{files}; sleep 600 >/dev/null 2>&1 &"
         chat = new_chat(rpc, prompt, space=incognito)
         assert box.find(canary)

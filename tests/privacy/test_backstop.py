@@ -26,7 +26,8 @@ def test_the_transcript_of_an_agent_that_ignores_the_redirect_goes_and_the_users
 
 def test_geminis_transcript_goes_though_its_name_holds_only_the_start_of_the_id(box, canary):
     box.namespaces = False
-    box.add_agent("gemini", ["env", "-u", "GEMINI_CLI_HOME", "gemini", "--acp"])
+    program = AGENTS_DIR / "node_modules/.bin/gemini"
+    box.add_agent("gemini", ["env", "-u", "GEMINI_CLI_HOME", program, "--acp"])
     box.serve()
     rpc = box.rpc()
     space = rpc.space_open()

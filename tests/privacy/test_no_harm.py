@@ -105,7 +105,7 @@ def test_an_agents_tools_and_servers_have_the_users_own_common_folders(box, cana
     assert [(box.root / name).read_text() for name in ("tool", "mcp")] == [own, own]
     assert box.model.bodies(canary)
     assert box.find(canary) == []
-    assert not (box.home / ".cache/claude-cli-nodejs").exists()
+    assert list(box.home.glob(".cache/claude-cli-nodejs/*")) == []
 
 
 @pytest.mark.needs_mounts
@@ -141,7 +141,8 @@ def test_the_purge_moves_nothing_from_a_space_to_the_disk(box, canary):
     command = f"mkdir {beside} && echo {canary} | tee {beside}/log | sed s/^/wrote-/"
 
     assert box.sennight("run", "--", "sh", "-c", command).stdout == f"wrote-{canary}\n"
-    assert box.find(canary) == []
+    assert box.on_disk(canary) == []
+    assert [change["path"] for change in box.json("held")] == [f"{box.home}/.local/share/new"]
 
 
 def test_a_chat_restored_from_a_backup_that_follows_links_rolls_nothing_back(box):

@@ -34,7 +34,7 @@ def test_a_windows_chat_leaves_nothing_and_asks_nothing(box, canary, agent):
 
     assert canary in rpc.turn(chat, canary)
 
-    assert [path for path in box.in_ram(canary) if f".{agent}" in str(path)], "its own records"
+    assert [path for path in box.in_ram(canary) if "overlays" in path.parts], "its own records"
     assert box.on_disk(canary) == []
     receipt = rpc.workspace_purge(workspaceId=space)
     assert (receipt["held"], receipt["failed"]) == ([], [])
@@ -71,7 +71,8 @@ def test_clines_daemon_outside_the_space_gets_no_chat(box, canary):
 
     assert box.find(canary) == []
     assert daemon and all(process.alive() for process in daemon)
-    box.sennight("run", "--", "env", "-u", "CLINE_SESSION_BACKEND_MODE", *cline, f"{control} now")
+    unset = ["sh", "-c", 'unset CLINE_SESSION_BACKEND_MODE; "$@"', "sh"]
+    box.sennight("run", "--", *unset, *cline, f"{control} now")
     assert box.on_disk(control), "the daemon does save a chat that reaches it"
 
 
@@ -116,7 +117,7 @@ def test_aiders_history_stays_out_of_the_project_and_its_commit_stays(box, canar
     assert file.read_text() == "new\n"
     assert git(box, "log", "-1", "--format=%s") == "Renew the file\n"
     assert box.find(canary) == []
-    assert list(box.project.glob(".aider*")) == []
+    assert list(box.project.glob(".aider*history*")) == []
 
     box.run([*aider, control])
     history = {path: path.read_bytes() for path in box.find(control)}

@@ -2,7 +2,7 @@
 
 import json
 
-from harness import new_canary
+from harness import AGENTS_DIR, new_canary
 from harness.lived_in import add
 from harness.mock_model import Call
 
@@ -101,7 +101,8 @@ def test_the_sign_in_that_would_delete_a_login_is_not_offered(box):
 
 
 def test_the_backstop_takes_its_transcript_if_it_ignores_the_redirect(box, canary):
-    box.add_agent("qwen", ["env", "-u", "QWEN_RUNTIME_DIR", "-u", "QWEN_HOME", "qwen", "--acp"])
+    program = AGENTS_DIR / "node_modules/.bin/qwen"
+    box.add_agent("qwen", ["env", "-u", "QWEN_RUNTIME_DIR", "-u", "QWEN_HOME", program, "--acp"])
     chat = box.ask(canary, "--agent", "qwen")["chat"]
     assert box.find(canary, under=[box.home / ".qwen"])
 

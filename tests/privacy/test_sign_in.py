@@ -205,7 +205,7 @@ def test_a_keyring_login_made_in_one_space_works_outside_and_in_the_next(box, en
 def test_a_token_that_cannot_be_saved_waits_for_another_try_but_the_chat_goes(box, canary):
     shutil.rmtree(box.home / ".gemini")
     obstacle = box.write(".gemini", "a file where the folder should be")
-    script = f"cd $GEMINI_CLI_HOME/.gemini; echo {canary} > chat; echo token > oauth_creds.json"
+    script = f"cd $GEMINI_CLI_HOME/.gemini; echo {canary} > tmp; echo token > oauth_creds.json"
 
     done = box.sennight("run", "--", "sh", "-c", script, check=False)
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -69,6 +70,7 @@ def over_acp(box, agent):
 @pytest.mark.parametrize("agent", AGENTS)
 def test_an_agent_works_as_the_users_own_does_and_changes_nothing_of_theirs(box, agent):
     furnish(box)
+    box.sennight("run", "--", "sh", "-c", "")  # It makes the empty folders that it mounts on.
     before, receipts = home_of(box), []
 
     def in_a_quick_chat():
@@ -76,7 +78,8 @@ def test_an_agent_works_as_the_users_own_does_and_changes_nothing_of_theirs(box,
         receipts.append(box.json("delete", chat))
 
     def under_run():
-        assert "Kept" not in box.sennight("run", "--", *PRINT[agent], WORK).stderr
+        said = box.sennight("run", "--", *PRINT[agent], WORK).stderr
+        assert not re.search("^(Still on disk|Saved|Removed|Waiting for you):", said, re.MULTILINE)
 
     chat, run = observe(box, in_a_quick_chat), observe(box, under_run)
     assert (receipts[0]["kept"], receipts[0]["failed"]) == ([], [])

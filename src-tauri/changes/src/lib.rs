@@ -14,6 +14,7 @@ mod in_home;
 mod in_layer;
 mod project;
 mod questions;
+mod renames;
 mod renewals;
 mod rules;
 mod scan;

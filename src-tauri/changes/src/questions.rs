@@ -8,8 +8,8 @@ use std::time::SystemTime;
 use model::text::counted;
 use os::files;
 
-use crate::held::Renames;
 use crate::project::{self, likeness};
+use crate::renames::Renames;
 use crate::scan::Change;
 use crate::tokens;
 

@@ -12,10 +12,11 @@ use os::files;
 use serde_json::json;
 
 use crate::fate::{Facts, Fate, fate};
-use crate::held::{Renames, Shelf};
+use crate::held::Shelf;
 use crate::in_home::HomeNotes;
 use crate::in_layer::LayerNotes;
 use crate::questions::{self, Candidate, Kind};
+use crate::renames::Renames;
 use crate::renewals;
 use crate::rules::{Role, Rules, top_of};
 use crate::scan::{Change, Found, Root};

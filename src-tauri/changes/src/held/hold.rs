@@ -14,28 +14,13 @@ use sha2::{Digest, Sha256};
 use super::{ABOUT, About, Action, CONTENT, Held, MOVED, STEPS, Step, entries_in};
 use crate::edits::Edit;
 use crate::questions::Question;
+use crate::renames::Renames;
 use crate::rules::{DATABASE_ENDINGS, database_of};
 use crate::scan::Change;
 use crate::stored::Stored;
 
 /// A larger file is data, and names no folder of the space.
 const MAX_RENAMED_BYTES: u64 = 1 << 20;
-
-/// Private folders, each with the real one that it stood for.
-pub struct Renames(pub Vec<(String, String)>);
-
-impl Renames {
-    fn text(&self, text: String) -> String {
-        self.0.iter().fold(text, |text, (private, real)| match text.contains(private) {
-            true => text.replace(private, real),
-            false => text,
-        })
-    }
-
-    pub fn path(&self, path: PathBuf) -> PathBuf {
-        path.into_os_string().into_string().map_or_else(Into::into, |text| self.text(text).into())
-    }
-}
 
 /// Where one space's changes are put.
 pub struct Shelf {

@@ -20,7 +20,7 @@ use os::paths::Paths;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-pub use self::hold::{Renames, Shelf};
+pub use self::hold::Shelf;
 use crate::edits::Edit;
 use crate::stored::{Stored, shown};
 
