@@ -244,7 +244,7 @@ def test_keeping_on_a_full_disk_changes_nothing_and_can_be_done_again(box):
 
         assert "No space left" in box.sennight("held", "keep", box.home, check=False).stderr
         assert first.read_text() == "old"
-        assert sorted(os.listdir(first.parent)) == ["a", "filler"]
+        assert sorted(first.parent.iterdir()) == [first, filler]
 
         filler.unlink()
         box.sennight("held", "keep", box.home)
