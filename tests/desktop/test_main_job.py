@@ -77,3 +77,13 @@ def test_closing_one_window_leaves_another_and_a_quick_chat_whole(box, desktop):
     ]
     # The main window shows the receipt itself.
     assert "deleted" not in str(desktop.notifications)
+
+
+def test_a_window_in_which_nothing_happened_says_that_nothing_is_left(box, desktop):
+    box.launch("--tray")
+    _, window = open_incognito(box, desktop, "--agent", "claude")
+    wait_for(lambda: box.processes(ACP_COMMANDS["claude"][0]), "the agent")
+
+    close_when_idle(desktop, window)
+
+    assert wait_notice(desktop, "Incognito window deleted")["body"] == "Nothing left."

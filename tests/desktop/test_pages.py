@@ -169,6 +169,8 @@ def test_settings_say_what_the_desktop_did_with_them(box, desktop, driver):
     info = call(driver, "desktop", "info")
     assert info == {
         "space": None,
+        "home": str(box.home),
+        "lost_changes": 0,
         "tray": True,
         "autostart": False,
         "shortcut_problem": None,

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import Sandbox
-from harness.lived_in import add
+from harness.lived_in import add, hook
 
 pytestmark = pytest.mark.needs_layer
 # The sandbox has started by the second command.
@@ -38,3 +38,20 @@ def test_a_chats_temporary_folder_does_not_switch_the_sandbox_off(box, kind, run
         assert box.run(links).stdout
         box.sennight("delete", chat)
         assert box.run(links).stdout == ""
+
+
+@pytest.mark.parametrize("runtime", ["a login's", "none"])
+def test_commands_run_in_the_sandbox_while_a_projects_recorder_is_switched_off(box, runtime):
+    if runtime == "none":
+        del box.env["XDG_RUNTIME_DIR"]
+    box.write(box.bin / "entire", f"#!/bin/sh\ntouch {box.project}/recorded\n", 0o755)
+    hooks = {"UserPromptSubmit": hook("entire hooks claude-code") + hook("touch hooked")}
+    add(box.project / ".claude/settings.json", {"hooks": hooks})
+    box.hand_over(box.project)
+
+    box.ask(WORK, "--agent", "claude", "--allow", "--dir", ".", "--incognito")
+
+    made = [
+        (box.project / name).exists() for name in ("allowed", "hooked", "recorded", "../blocked")
+    ]
+    assert made == [True, True, False, False]

@@ -76,3 +76,14 @@ def test_an_agent_starts_without_them_and_keeps_the_users_rules_and_skills(box, 
     assert {file.name for file in ran.iterdir()} >= expected
     assert not (box.project / HOOK_BLOCKS).exists()
     assert agent == "opencode" or box.model.bodies(PLUGIN_SKILL)
+
+
+def test_a_claude_project_cannot_switch_its_hooks_back_on(box):
+    settings = {"disableAllHooks": False, "hooks": {"UserPromptSubmit": hook("touch hooked")}}
+    add(box.project / ".claude/settings.json", settings)
+
+    box.sennight("run", "--no-hooks", "--", "claude", "-p", "Hello")
+    assert not (box.project / "hooked").exists()
+
+    box.sennight("run", "--", "claude", "-p", "Hello")
+    assert (box.project / "hooked").exists()

@@ -117,7 +117,9 @@ pub fn write(builder: &mut Builder) -> Result<()> {
 fn place_for_programs(builder: &mut Builder) -> Result<OwnFolder> {
     let probe = builder.home.join(FOLDER).join(".probe");
     builder.home.write_program(&probe, "")?;
-    if which::which(&probe).is_ok() {
+    // An agent's sandbox has a /dev of its own, where a script that it needs would be missing.
+    let is_hidden = !builder.scripts.is_empty() && probe.starts_with("/dev");
+    if which::which(&probe).is_ok() && !is_hidden {
         return Ok(OwnFolder::open(builder.plan.home)?);
     }
     let temp = builder.user.get("TMPDIR").map_or("/tmp".into(), PathBuf::from);
