@@ -270,7 +270,9 @@ class Sandbox:
         try:
             wait_for(lambda: not self.processes(holding), "every process to end")
         except AssertionError as error:
-            raise AssertionError(f"still running: {self.processes(holding)}") from error
+            # A purge that failed leaves its folder, and the keeper of its layer.
+            left = [path for folder in self.space_folders() for path in (folder, *walk(folder))]
+            raise AssertionError(f"still running: {self.processes(holding)}, {left}") from error
 
     def acp(self, command: Sequence[object], **options: Any) -> AcpClient:
         """A bare client on an agent, without Sennight unless the command names it."""

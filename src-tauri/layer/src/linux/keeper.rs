@@ -55,7 +55,8 @@ pub fn keep() {
     let Some(mounts) = built.ok().filter(|_| !is_trial).map(Mutex::new) else { return };
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            let mut patience = None;
+            // The space's folder may have gone before it was watched.
+            let mut patience = Some(std::time::Duration::ZERO);
             loop {
                 let changed = watch.wait(patience);
                 patience = mounts.lock().follow(changed);
