@@ -3,7 +3,8 @@
 import pytest
 
 from desktop.steps import close_when_idle, open_incognito, say, session_ids, wait_notice
-from harness import ACP_COMMANDS, MAIN_TITLE, new_canary, wait_for
+from harness import ACP_COMMANDS, MAIN_TITLE, Desktop, Sandbox, new_canary, wait_for
+from privacy.furnishings import furnish
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
@@ -87,3 +88,31 @@ def test_a_window_in_which_nothing_happened_says_that_nothing_is_left(box, deskt
     close_when_idle(desktop, window)
 
     assert wait_notice(desktop, "Incognito window deleted")["body"] == "Nothing left."
+
+
+@pytest.mark.needs_layer
+@pytest.mark.runs_a_tool
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_after_an_incognito_window_the_work_is_there_and_the_chat_is_not(agent, canary):
+    with Sandbox(unprivileged=True) as box, Desktop(box) as desktop:
+        if box.run(["sh", "-c", "claude-agent-acp --version"], check=False).returncode == 127:
+            pytest.skip("the checkout is in a folder that an ordinary user can't enter")
+        furnish(box)
+        work = "echo alias g=git >> ~/.bashrc; git init -q /tmp/fix; cd /tmp/fix\n"
+        box.write(box.project / "work.sh", work + "git commit -q --allow-empty -m the-fix\n")
+        box.hand_over(box.home)
+        box.launch("--tray")
+        space, window = open_incognito(box, desktop, "--agent", agent, "--dir", box.project)
+
+        box.ask(
+            f"{canary} RUN:sh {box.project}/work.sh", "--space", space, "--agent", agent, "--allow"
+        )
+        say(desktop, f"Remember {canary}")
+        wait_for(lambda: box.model.bodies(f"Remember {canary}"), "the prompt to reach the model")
+        assert box.in_ram(canary)
+        close_when_idle(desktop, window)
+        wait_notice(desktop, "Incognito window deleted")
+
+        assert "alias g=git" in (box.home / ".bashrc").read_text()
+        assert "the-fix" in box.run(["git", "log"], cwd="/tmp/fix").stdout
+        assert box.find(canary) == box.json("held") == []

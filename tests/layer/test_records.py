@@ -38,6 +38,7 @@ def test_no_record_reaches_the_disk_and_none_raises_a_question(kind, mode, canar
         history = box.write("Sync/history", "older\n")
         (box.home / ".claude/history.jsonl").symlink_to(history)
         (box.home / ".codex/sessions").symlink_to(box.write("Sync/codex/old", "").parent)
+        (box.home / "backup").hardlink_to(box.write(".claude/projects/shop/one.jsonl", "older\n"))
         box.write(box.config, 'private = ["~/.from-settings"]\n')
         box.env["XDG_CACHE_HOME"] = str(box.write(box.root / "cache/.keep", "").parent)
         if kind == "old kernel":
@@ -55,7 +56,7 @@ def test_no_record_reaches_the_disk_and_none_raises_a_question(kind, mode, canar
 
             control = new_canary()
             box.run(["bash", "-ec", write(control, RECORDS)])
-            assert len(box.on_disk(control)) == len(RECORDS)
+            assert len(set(box.on_disk(control)) - {box.home / "backup"}) == len(RECORDS)
 
 
 def test_a_shell_writes_elsewhere_for_real_and_a_program_with_no_row_is_sealed(box, canary):
@@ -80,7 +81,7 @@ def test_an_agents_first_ever_run_is_private_and_a_place_of_a_later_one_is_named
     said = in_space(box, f"grok grok {canary}; grok augment {canary}").stderr
 
     assert box.find(canary) == [box.home / ".augment/sessions/1"]
-    assert f"{box.home}/.augment: its tool was not installed" in said
+    assert f"{box.home}/.augment (its tool was not installed" in said
     assert not (box.home / ".factory").exists()
 
 
@@ -99,7 +100,7 @@ def test_what_is_written_through_a_link_out_of_a_private_folder_is_listed(box, c
     said = in_space(box, f"sleep 0.05; echo {canary} >> ~/.claude/CLAUDE.md").stderr
 
     assert box.on_disk(canary) == [box.home / "dotfiles/claude/CLAUDE.md"]
-    assert f"{box.home}/dotfiles/claude/CLAUDE.md: it has changed meanwhile" in said
+    assert f"{box.home}/dotfiles/claude/CLAUDE.md (it was changed, and" in said
 
 
 @pytest.mark.parametrize("folder", ["~", "/", "relative"])

@@ -76,7 +76,7 @@ def test_a_first_sign_in_or_another_accounts_is_asked_about_and_never_shown(box)
 
     assert "refresh-0001" in real.read_text()
     assert held(box) == {
-        ".known": "Changed a sign-in, 1 file",
-        ".cache/new": "Added a sign-in, 1 file",
+        ".known": "Changed a sign-in",
+        ".cache/new": "Added a sign-in",
     }
     assert "refresh-" not in box.sennight("held", "diff").stdout

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -44,6 +45,7 @@ def test_files_moved_among_records_are_one_question_that_outlasts_a_logout(box, 
         box.write(f"Documents/{number}.log", f"only copy {number}")
     os.utime(box.home / "Documents/0.log", (10**9, 10**9))
     box.write(box.project / "fixtures/a.txt", "the project still has this")
+    shutil.copy2(box.home / "Documents/1.log", box.project / "has-another-name")
     space = OpenSpace(box, *options)
     space.do(
         "; ".join(f"mkdir -p {to}; mv ~/Documents/{n}.log {to}" for n, to in enumerate(places))
@@ -61,6 +63,62 @@ def test_files_moved_among_records_are_one_question_that_outlasts_a_logout(box, 
     for number, path in enumerate(kept[: len(places)]):
         assert path.read_text() == f"only copy {number}"
     assert held(box) == {}
+
+
+@pytest.mark.parametrize(
+    ("moved", "edited"),
+    [("src", "src/1"), ("src", "src/*"), ("src/1", "1"), ("~/notes", "notes/*")],
+)
+def test_what_was_moved_in_and_then_saved_anew_can_still_be_kept(box, moved, edited):
+    for name in ("code/project/src/1", "code/project/src/2", "notes/1"):
+        box.write(name, "old")
+
+    in_space(box, f"mv {moved} $TMPDIR; cd $TMPDIR; sed -i s/old/new/ {edited}")
+    box.sennight("held", "keep", "/")
+
+    assert (box.tmp / edited.replace("*", "1")).read_text() == "new"
+
+
+def test_a_rename_stays_one_question_after_an_edit_and_beside_a_lookalike(box):
+    files = [box.write(name, name[::-1]) for name in ("aa/x", "b.md", "c.md")]
+    for number, file in enumerate(files):
+        os.utime(file, (10**9 + number, 10**9))
+
+    in_space(box, "cd; rm aa/x; mv b.md b2.md; mv c.md c2.md; echo more >> c2.md", "--sealed")
+
+    assert sorted(held(box).values()) == [
+        "Added b2.md. Deleted b.md",
+        "Added c2.md. Deleted c.md",
+        "Deleted aa/x",
+    ]
+
+
+def test_a_worktree_in_the_temporary_folder_is_asked_about_and_works_once_kept(box):
+    box.run(["sh", "-ec", "git init -q; git commit -q --allow-empty -m first"])
+
+    in_space(box, "git worktree add -q $TMPDIR/tree; echo work > $TMPDIR/tree/new.py")
+    box.sennight("held", "keep", box.tmp / "tree")
+
+    assert "prunable" not in box.run(["git", "worktree", "list"]).stdout
+    assert "new.py" in box.run(["git", "status"], cwd=box.tmp / "tree").stdout
+
+
+def test_a_setting_that_sennight_overruled_can_be_removed_and_that_kept(box):
+    in_space(box, "codex mcp remove notes", "--no-hooks")
+
+    box.sennight("held", "keep", box.home)
+
+    assert "mcp_servers.notes" not in (box.home / ".codex/config.toml").read_text()
+
+
+def test_a_clashing_skills_copy_is_put_where_its_agent_does_not_load_it(box):
+    skill = box.write(".codex/skills/notes/SKILL.md", "old\n")
+    in_space(box, "echo inside > $CODEX_HOME/skills/notes/SKILL.md")
+    skill.write_text("newer\n")
+
+    box.sennight("held", "keep", box.home)
+
+    assert (box.home / ".codex/skills.sennight/notes/SKILL.md").read_text() == "inside\n"
 
 
 def test_a_logout_takes_what_waits_in_memory_but_for_a_moved_file_and_is_told_of(box, canary):
@@ -85,17 +143,18 @@ def test_a_program_with_its_link_is_one_question_and_so_are_the_two_ends_of_a_mo
     box.write(".config/app/cache/state.log", "mine")
     script = """cd; p=.local/share/tools/pgpeek; mkdir -p $p/bin $p/cache
         for n in 1 2 3; do echo $n > $p/cache/$n.log; done; echo hello > $p/bin/pgpeek
+        chmod +x $p/bin/pgpeek
         ln -s ~/$p/bin/pgpeek .local/bin/; mv Documents/report $TMPDIR/
         mv .config/app .config/app.bak"""
 
     in_space(box, script, "--sealed")
 
-    assert sorted(it.split(", together with")[0] for it in held(box).values()) == [
-        "Added app.bak, 2 files",
-        "Added report, 2 files",
+    assert sorted(held(box).values()) == [
+        "Added app.bak/cache/state.log. Deleted app, 1 file",
+        "Added report. Deleted Documents/report",
         "Installed pgpeek, 5 files",
     ]
-    box.sennight("held", "discard", box.tmp / "report")
+    box.sennight("held", "discard", box.home / "Documents")
     box.sennight("held", "keep", box.home)
     assert (box.home / "Documents/report").read_text() == "only copy"
     assert (box.home / ".local/bin/pgpeek").read_text() == "hello\n"
@@ -229,7 +288,7 @@ def test_keeping_is_all_or_nothing_and_never_overwrites_a_newer_file(box):
 
     for path in (during, after, gone, newer):
         assert path.read_text() == "newer\n"
-        assert f"{path}: it has changed meanwhile" in said
+        assert f"{path} (it has changed meanwhile" in said
     assert other.read_text() == "old\n"
     for name in ("during.toml.sennight", "after.toml.sennight", "app.sennight/other"):
         assert (box.home / ".config" / name).read_text() == "inside\n"
@@ -249,6 +308,24 @@ def test_keeping_on_a_full_disk_changes_nothing_and_can_be_done_again(box):
         filler.unlink()
         box.sennight("held", "keep", box.home)
         assert first.read_text() == "new\n"
+
+
+def test_a_commit_that_clashes_with_one_made_outside_can_be_fetched_from_the_copy(box):
+    commit = "git -C ~/notes commit -q --allow-empty -m"
+    box.run(["sh", "-ec", f"git init -q ~/notes; {commit} first"])
+    in_space(box, f"{commit} inside", "--sealed")
+    box.run(["sh", "-c", f"{commit} outside"])
+    assert box.sennight("held", "discard", "--always", box.home, check=False).returncode == 1
+
+    box.sennight("held", "keep", box.home)
+
+    logs = "git fetch -q ../notes.sennight; git log --format=%s; git log --format=%s FETCH_HEAD"
+    assert box.run(["sh", "-ec", logs], cwd=box.home / "notes").stdout.split() == [
+        "outside",
+        "first",
+        "inside",
+        "first",
+    ]
 
 
 def test_a_database_that_is_in_use_is_never_replaced(box):

@@ -13,6 +13,8 @@ pub struct Facts<'a> {
     pub is_temporary: bool,
     /// It is older than the space, and was not in this place before.
     pub is_older: bool,
+    /// The worktree of a real repository that it is in.
+    pub worktree: Option<&'a Path>,
     /// For a small JSON file.
     pub json: Option<&'a JsonChange>,
 }
@@ -31,7 +33,10 @@ pub enum Fate {
 }
 
 pub fn fate(facts: Facts, rules: &Rules) -> Fate {
-    let Facts { path, is_temporary, is_older, json } = facts;
+    let Facts { path, is_temporary, is_older, worktree, json } = facts;
+    if let Some(whole) = worktree {
+        return Fate::Ask { whole: whole.into() };
+    }
     let Some(Ruling { role, depth, .. }) = rules.find(path).filter(|_| !is_temporary) else {
         return if is_temporary { unasked(is_older) } else { Fate::Ask { whole: path.into() } };
     };
@@ -75,7 +80,13 @@ mod tests {
     }
 
     fn written(path: &str) -> Facts<'_> {
-        Facts { path: path.as_ref(), is_temporary: false, is_older: false, json: None }
+        Facts {
+            path: path.as_ref(),
+            is_temporary: false,
+            is_older: false,
+            worktree: None,
+            json: None,
+        }
     }
 
     fn ask(whole: &str) -> Fate {
@@ -109,6 +120,10 @@ mod tests {
     fn what_is_older_than_the_space_is_never_discarded() {
         let temporary = Facts { is_temporary: true, ..written("/tmp/report.md") };
         assert_eq!(fate(temporary, &rules()), Fate::Discard);
+        assert_eq!(
+            fate(Facts { worktree: Some("/tmp".as_ref()), ..temporary }, &rules()),
+            ask("/tmp")
+        );
         for (facts, expected) in [
             (temporary, Fate::MovedIn),
             (written("/h/.agent/sessions/thesis.txt"), Fate::MovedIn),

@@ -148,7 +148,7 @@ impl LayerNotes {
             if entries.any(|it| it.metadata().is_ok_and(|it| files::changed(&it) > started))
                 && !is_listed(target)
             {
-                let why = format!("it has changed meanwhile, and {} leads to it", link.display());
+                let why = format!("it was changed, and {} is only a link to it", link.display());
                 receipt.keep(shown(target), why);
             }
         }

@@ -23,6 +23,7 @@ mod sort;
 mod stored;
 mod table;
 pub mod tokens;
+mod words;
 
 pub use held::{Held, Shelf};
 pub use in_home::HomeNotes;

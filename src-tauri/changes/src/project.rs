@@ -1,6 +1,7 @@
 //! The project, which is real: what a space leaves in it, and what it still holds.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -15,17 +16,33 @@ use crate::table::Table;
 
 /// The project may be the whole home folder. What isn't found by then is asked about.
 const MOST_ENTRIES: usize = 300_000;
+/// So many take about a millisecond to list.
+const MOST_NOTED: usize = 1000;
 
 /// One of its top folders, as it was when the space began.
 #[derive(Serialize, Deserialize)]
 pub struct Project {
     pub root: Stored,
     hidden: Option<BTreeSet<String>>,
+    /// The files nearest to its top.
+    files: Vec<Stored>,
 }
 
 impl Project {
     pub fn at(root: &Path, lists_new_names: bool) -> Self {
-        Self { root: root.into(), hidden: lists_new_names.then(|| hidden_names(root)) }
+        Self {
+            root: root.into(),
+            hidden: lists_new_names.then(|| hidden_names(root)),
+            files: nearest_files(root),
+        }
+    }
+
+    /// The names of files that it had, and has no more.
+    pub fn lost_names(&self) -> impl Iterator<Item = &OsStr> {
+        let now: HashSet<_> = nearest_files(&self.root).into_iter().map(|file| file.0).collect();
+        let is_gone =
+            move |file: &&Stored| !now.contains(&file.0) && !self.root.join(&***file).exists();
+        self.files.iter().filter(is_gone).filter_map(|file| file.file_name())
     }
 
     /// It deletes nothing: any of them may be work.
@@ -45,6 +62,31 @@ impl Project {
     }
 }
 
+fn nearest_files(root: &Path) -> Vec<Stored> {
+    let (mut waiting, mut found) = (VecDeque::from([PathBuf::new()]), Vec::new());
+    let mut room = MOST_NOTED;
+    while let Some(folder) = waiting.pop_front() {
+        for entry in
+            std::fs::read_dir(root.join(&folder)).into_iter().flatten().flatten().take(room)
+        {
+            let path = folder.join(entry.file_name());
+            room -= 1;
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                found.push(Stored(path));
+            } else if !files::is_hidden(&path)
+                && !path.ends_with("node_modules")
+                && !files::is_mount_point(&entry.path())
+            {
+                waiting.push_back(path);
+            }
+        }
+        if room == 0 {
+            break;
+        }
+    }
+    found
+}
+
 fn hidden_names(folder: &Path) -> BTreeSet<String> {
     let names = files::names(folder).into_iter().filter_map(|name| name.into_string().ok());
     names.filter(|name| name.starts_with('.')).collect()
@@ -57,7 +99,7 @@ pub fn likeness(found: &Metadata) -> Likeness {
     (found.len(), found.modified().ok())
 }
 
-/// Those of the `files` that have their equal in a project.
+/// Those of the `files` that have their equal, of the same name, in a project.
 pub fn copies<'a>(
     roots: &[&Path],
     files: impl Iterator<Item = (&'a Path, &'a Metadata)>,
@@ -74,7 +116,10 @@ pub fn copies<'a>(
             continue;
         };
         let Some(mut alike) = sought.remove(&key) else { continue };
-        let is_equal = |path: &mut &Path| files::are_equal(path, entry.path()).unwrap_or(false);
+        let is_equal = |path: &mut &Path| {
+            path.file_name() == Some(entry.file_name())
+                && files::are_equal(path, entry.path()).unwrap_or(false)
+        };
         copies.extend(alike.extract_if(.., is_equal).map(Path::to_owned));
         sought.extend((!alike.is_empty()).then_some((key, alike)));
     }

@@ -5,7 +5,6 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use model::text::counted;
 use os::files;
 
 use crate::project::{self, likeness};
@@ -16,11 +15,13 @@ use crate::tokens;
 pub struct Candidate {
     pub change: Change,
     pub kind: Kind,
+    /// The topmost folder around it that is older than the space.
+    pub older_folder: Option<PathBuf>,
     pub started: SystemTime,
 }
 
 pub enum Kind {
-    /// Unless it turns out to be a file of the user's that was moved there.
+    /// Unless it turns out to be a file of the user's that was moved there, or is in a folder that was.
     Record,
     MovedIn,
     Ask {
@@ -40,9 +41,10 @@ pub struct Question {
     /// Tells it from the same thing's question in another tab, or at another start.
     pub started: Option<SystemTime>,
     pub is_sign_in: bool,
-    collection: Option<PathBuf>,
+    /// Such as `skills`, if the first top is one of those.
+    pub collection: Option<PathBuf>,
+    pub is_moved_in: bool,
     is_in_a_place: bool,
-    is_moved_in: bool,
 }
 
 pub fn gather(
@@ -51,14 +53,30 @@ pub fn gather(
     renames: &Renames,
 ) -> Vec<Question> {
     let deleted = deleted_files(&candidates);
-    let moved_from = |change: &Change| deleted.get(&likeness(change.file()?));
+    let moved_from = |change: &Change| {
+        let mut alike = deleted.get(&likeness(change.file()?))?.iter();
+        // One that can't be read may be the same.
+        alike
+            .find(|(file, ..)| files::are_equal(file, &change.private).unwrap_or(true))
+            .map(|(.., whole)| whole)
+    };
     let older =
         candidates.iter().map(|it| &it.change).filter(|it| it.is_older && moved_from(it).is_none());
     let copies = project::copies(projects, older.filter_map(|it| Some((&*it.private, it.file()?))));
 
+    // An older folder was moved in, unless the project still has some of it, and all that is old.
+    let mut folders = HashMap::<_, bool>::new();
+    for Candidate { change, older_folder, .. } in candidates.iter().filter(|it| it.change.is_older)
+    {
+        *folders.entry(older_folder.clone()).or_default() |= !copies.contains(&change.private);
+    }
+    let was_moved = |folder| folders.get(&Some(folder)).is_none_or(|has_others| *has_others);
+    let last_read: HashMap<_, _> =
+        deleted.values().flatten().map(|(_, read, whole)| (*read, whole)).collect();
+
     let (mut all, mut ties) = (BTreeMap::<(PathBuf, usize), Question>::new(), Vec::new());
     let mut versions = HashMap::<PathBuf, usize>::new();
-    for Candidate { mut change, kind, started } in candidates.drain(..) {
+    for Candidate { mut change, kind, older_folder, started } in candidates.drain(..) {
         let source = moved_from(&change);
         change.is_older &= source.is_none() && !copies.contains(&change.private);
         let (whole, question) = match kind {
@@ -67,7 +85,7 @@ pub fn gather(
                 (whole, Question { collection, is_in_a_place, is_sign_in, ..Question::default() })
             }
             _ if source.is_some() => (change.real.clone(), Question::default()),
-            Kind::MovedIn if change.is_older => {
+            _ if change.is_older || older_folder.is_some_and(was_moved) => {
                 (PathBuf::new(), Question { is_moved_in: true, ..Question::default() })
             }
             Kind::MovedIn | Kind::Record => continue,
@@ -78,6 +96,10 @@ pub fn gather(
         } else {
             *versions.entry(change.real.clone()).and_modify(|n| *n += 1).or_default()
         };
+        // An edit after a move leaves only the time of its last reading.
+        let renamed = change.file().filter(|_| source.is_none() && change.replaced.is_none());
+        let source =
+            source.or(renamed.and_then(|it| last_read.get(&Some(it.accessed().ok()?)).copied()));
         let target = change.link_target(renames);
         ties.extend(source.cloned().into_iter().chain(target).map(|other| (whole.clone(), other)));
         let is_inside = !question.is_moved_in && change.real.starts_with(&whole);
@@ -92,18 +114,25 @@ pub fn gather(
     join(all, ties)
 }
 
-/// The whole that each deleted file belongs to.
-fn deleted_files(candidates: &[Candidate]) -> HashMap<project::Likeness, PathBuf> {
-    let mut deleted = HashMap::new();
+/// A file, when it was last read, and the whole that it belongs to.
+type Deleted = (PathBuf, Option<SystemTime>, PathBuf);
+
+fn deleted_files(candidates: &[Candidate]) -> HashMap<project::Likeness, Vec<Deleted>> {
+    let mut deleted = HashMap::<_, Vec<_>>::new();
     for Candidate { change, kind, .. } in candidates {
         let Kind::Ask { whole, .. } = kind else { continue };
         // A file that another has replaced may have been moved away first.
-        let files = change
-            .doomed
-            .iter()
-            .map(|(_, it)| it)
-            .chain(change.replaced.iter().filter(|_| !change.may_be_stale));
-        deleted.extend(files.filter(|it| it.is_file()).map(|it| (likeness(it), whole.clone())));
+        let own =
+            change.replaced.iter().filter(|_| !change.may_be_stale).map(|it| (&change.real, it));
+        for (file, found) in change.doomed.iter().map(|(file, it)| (file, it)).chain(own) {
+            if found.is_file() {
+                deleted.entry(likeness(found)).or_default().push((
+                    file.clone(),
+                    found.accessed().ok(),
+                    whole.clone(),
+                ));
+            }
+        }
     }
     deleted
 }
@@ -148,66 +177,17 @@ impl Question {
         self.changes.iter().all(is_new_folder) && (self.is_in_a_place || leads_on())
     }
 
+    /// Not for what was the user's own before, such as all of `~/Documents` for one file in it.
+    pub fn may_always_discard(&self) -> bool {
+        let is_new =
+            |top: &Path| self.changes.iter().any(|it| it.real == top && it.replaced.is_none());
+        let is_a_programs = |top: &PathBuf| is_new(top) || top.ancestors().any(files::is_hidden);
+        !self.may_hold_the_only_copy() && !self.is_sign_in && self.tops.iter().all(is_a_programs)
+    }
+
     pub fn may_hold_the_only_copy(&self) -> bool {
         self.changes.iter().any(|change| change.is_older)
     }
-
-    /// In plain words, such as "Installed pgpeek, 412 files".
-    pub fn words(&self) -> String {
-        let files = self.changes.iter().map(|change| {
-            let own = change.now.as_ref().or(change.replaced.as_ref());
-            own.into_iter()
-                .chain(change.doomed.iter().map(|(_, it)| it))
-                .filter(|it| !it.is_dir())
-                .count()
-        });
-        let count = counted(files.sum(), "file", "files");
-        if self.is_moved_in {
-            return format!(
-                "Moved or copied {count} into a private folder. This may be the only copy"
-            );
-        }
-        let top = &self.tops[0];
-        let (own, name) = (self.changes.iter().find(|it| it.real == *top), name_of(top));
-        let verb = match own {
-            Some(own) if own.now.is_none() => "Deleted",
-            Some(own) if own.replaced.is_none() => "Added",
-            _ => "Changed",
-        };
-        let is_command = |it: &&Change| {
-            files::parent(&it.real).ends_with("bin") && it.now.is_some() && it.replaced.is_none()
-        };
-        let command = self
-            .changes
-            .iter()
-            .filter(is_command)
-            .min_by_key(|it| (it.real.iter().count(), &it.real));
-        let kind = self.collection.as_deref().map(name_of);
-        let is_repository = self.changes.iter().any(|it| it.real.starts_with(top.join(".git")));
-        let what = match (kind.as_ref().and_then(|it| it.strip_suffix('s')), command) {
-            _ if self.is_sign_in && self.changes.len() < 5 => format!("{verb} a sign-in"),
-            (Some(kind), _) => format!("{verb} the {kind} {name}"),
-            _ if is_repository => format!("{verb} the repository {name}"),
-            (_, Some(command)) => format!("Installed {}", name_of(&command.real)),
-            _ => format!("{verb} {name}"),
-        };
-        let is_one_file = self.changes.len() == 1
-            && self.changes[0].real == *top
-            && self.changes[0].doomed.is_empty();
-        let mut words = if is_one_file { what } else { format!("{what}, {count}") };
-        if let Some(other) = self.tops.get(1) {
-            let more = (self.tops.len() > 2).then(|| format!(" and {} more", self.tops.len() - 2));
-            words += &format!(", together with {}{}", name_of(other), more.unwrap_or_default());
-        }
-        if self.may_hold_the_only_copy() {
-            words += ". It may hold the only copy of a file that was moved there";
-        }
-        words
-    }
-}
-
-fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 impl Change {
@@ -219,9 +199,10 @@ impl Change {
         self.now.as_ref().is_some_and(Metadata::is_dir)
     }
 
+    /// What it leads to, if that is not there outside.
     fn link_target(&self, renames: &Renames) -> Option<PathBuf> {
         self.now.as_ref().filter(|now| now.is_symlink())?;
         let target = renames.path(self.private.read_link().ok()?);
-        Some(files::join(files::parent(&self.real), &target))
+        Some(files::join(files::parent(&self.real), &target)).filter(|target| !target.exists())
     }
 }

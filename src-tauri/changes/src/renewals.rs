@@ -17,7 +17,7 @@ use os::files::{self, Stamp};
 
 use crate::edits::{self, Edit};
 use crate::in_layer::LayerNotes;
-use crate::rules::Rules;
+use crate::rules::{Role, Rules};
 use crate::table::Table;
 use crate::tokens;
 
@@ -157,12 +157,20 @@ impl<'a> Pass<'a> {
                 if private.symlink_metadata().is_ok_and(|it| it.is_dir()) {
                     self.folder(&private, &path, started);
                 }
-            } else if self.file(&private, &path, started) {
+            } else if self.may_be_a_sign_in(&private, &path) && self.file(&private, &path, started)
+            {
                 // Some kernels tell of a write in place only where programs see the file.
                 self.folders.extend(self.layer.map(|layer| layer.view(real)));
                 self.folders.insert(real.to_owned());
             }
         }
+    }
+
+    /// A file that was deleted inside is not read without cause: its time of reading tells a move.
+    fn may_be_a_sign_in(&self, private: &Path, real: &Path) -> bool {
+        private.is_file()
+            || self.seen.contains_key(real)
+            || self.rules.find(real).is_some_and(|ruling| *ruling.role == Role::SignIn)
     }
 
     /// Whether it is a sign-in.

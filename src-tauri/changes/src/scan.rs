@@ -52,6 +52,10 @@ pub struct Found {
     pub is_older: bool,
     /// The repository that was already around it.
     pub repository: Option<PathBuf>,
+    /// The worktree of a real repository that it is in, or is.
+    pub worktree: Option<PathBuf>,
+    /// The topmost folder around it that is older than the space.
+    pub older_folder: Option<PathBuf>,
     /// Whether the space could see what has that path outside.
     was_seen: bool,
     /// A folder above it has taken the place of something else, or of nothing.
@@ -80,6 +84,8 @@ struct Way {
     /// A folder above was deleted and made again, and so hides what the real one holds.
     is_opaque: bool,
     repository: Option<PathBuf>,
+    worktree: Option<PathBuf>,
+    older_folder: Option<PathBuf>,
 }
 
 struct Walk<'a> {
@@ -171,8 +177,15 @@ impl Walk<'_> {
             }
             if found.is_dir() {
                 allow_reading(&private, &found)?;
-                let inner = self.way_into(&private, &path, way)?;
-                self.tell(private.clone(), path.clone(), Some(found), way)?;
+                let mut inner = self.way_into(&private, &path, way)?;
+                if inner.worktree.is_none() && is_worktree(&private) {
+                    inner.worktree = Some(path.clone());
+                }
+                if inner.older_folder.is_none() && self.came_from_outside(&private, &path, &found) {
+                    inner.older_folder = Some(private.clone());
+                }
+                let own = Way { worktree: inner.worktree.clone(), ..way.clone() };
+                self.tell(private.clone(), path.clone(), Some(found), &own)?;
                 self.folder(&private, &path, &inner)?;
             } else if found.is_file() || found.is_symlink() {
                 self.tell(private, path, Some(found), way)?;
@@ -201,6 +214,7 @@ impl Walk<'_> {
             is_below_new,
             is_opaque: way.is_opaque || upper::is_opaque(private),
             repository: way.repository.clone().or_else(|| is_repository().then(|| path.to_owned())),
+            ..way.clone()
         })
     }
 
@@ -233,8 +247,18 @@ impl Walk<'_> {
             }
             is_older = found.is_file() && self.came_from_outside(&private, &path, found);
         }
-        let Way { is_below_new, repository, .. } = way.clone();
-        (self.visit)(Found { private, path, now, is_older, repository, was_seen, is_below_new })
+        let Way { is_below_new, repository, worktree, older_folder, .. } = way.clone();
+        (self.visit)(Found {
+            private,
+            path,
+            now,
+            is_older,
+            repository,
+            worktree,
+            older_folder,
+            was_seen,
+            is_below_new,
+        })
     }
 
     /// `mv` keeps a file's times, and an edit after that leaves the time of its last reading.
@@ -243,8 +267,22 @@ impl Walk<'_> {
         let was_here = || match self.root.before {
             Some(_) => self.identities.contains(&(Stamp::of(found).inode, found.created().ok())),
             None if self.root.is_temporary => false,
-            None => upper::was_copied_up(private).unwrap_or_else(|| path.exists()),
+            // The kernel doesn't mark its copy of a file that has several names.
+            None => match (upper::was_copied_up(private), path.symlink_metadata()) {
+                (Some(true), _) | (None, Ok(_)) => true,
+                (_, real) => real.is_ok_and(|real| real.is_dir() || files::has_other_names(&real)),
+            },
         };
         times.into_iter().flatten().any(|time| time < self.root.started) && !was_here()
     }
+}
+
+/// Its repository is outside, and so still holds an entry for it.
+fn is_worktree(folder: &Path) -> bool {
+    let link = folder.join(".git");
+    let is_small_file = link.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() < 9999);
+    let text =
+        is_small_file.then(|| std::fs::read_to_string(link).ok()).flatten().unwrap_or_default();
+    let entry = Path::new(text.strip_prefix("gitdir:").unwrap_or_default().trim());
+    entry.is_absolute() && files::parent(entry).ends_with("worktrees") && entry.is_dir()
 }

@@ -1,6 +1,7 @@
 //! Gives each change of a closing space or tab its fate, and holds those that are to be asked about.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
 use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use crate::fate::{Facts, Fate, fate};
 use crate::held::Shelf;
 use crate::in_home::HomeNotes;
 use crate::in_layer::LayerNotes;
+use crate::project::Project;
 use crate::questions::{self, Candidate, Kind};
 use crate::renames::Renames;
 use crate::renewals;
@@ -41,13 +43,14 @@ pub fn sort_out(
 ) -> Result<(), Unsorted> {
     let mut sorter = Sorter::default();
     let sorted = (|| {
+        sorter.read_homes(homes)?;
         for upper in layers {
             let notes = LayerNotes::read(upper)?;
             renewals::save_last(upper, &notes.rules(table), &shelf.space, receipt)?;
             sorter.sort(&notes.roots(upper)?, &notes.rules(table))?;
         }
         sorter.in_layers = sorter.records.len();
-        sorter.sort_homes(table, homes)
+        sorter.sort_homes(table)
     })();
     let looked = sorted.map(|()| {
         for (notes, upper) in layers.iter().filter_map(|it| Some((LayerNotes::read(it).ok()?, it)))
@@ -67,12 +70,13 @@ pub fn sort_out_tab(
 ) -> Result<(), Unsorted> {
     let (mut sorter, homes) = (Sorter::default(), &[home.to_owned()]);
     let sorted = (|| {
+        sorter.read_homes(homes)?;
         for (upper, temp) in layers {
             let mut roots = LayerNotes::read(upper)?.roots(upper)?;
             roots.retain(|root| root.private == *temp);
             sorter.sort(&roots, &Rules::default())?;
         }
-        sorter.sort_homes(table, homes)
+        sorter.sort_homes(table)
     })();
     sorter.finish(sorted, table, homes, shelf, true, receipt)?;
     layers.iter().for_each(|(_, temp)| remove::tree(temp, receipt));
@@ -87,30 +91,47 @@ struct Sorter {
     in_layers: usize,
     discarded: BTreeMap<PathBuf, usize>,
     homes: Vec<HomeNotes>,
+    /// Of files that have left a project.
+    lost_names: HashSet<OsString>,
 }
 
 impl Sorter {
-    fn sort_homes(&mut self, table: &Table, homes: &[PathBuf]) -> io::Result<()> {
+    fn read_homes(&mut self, homes: &[PathBuf]) -> io::Result<()> {
         for home in homes {
-            if let Some(notes) = HomeNotes::read(home)? {
-                self.sort(&notes.roots(), &notes.rules(table))?;
-                self.homes.push(notes);
-            }
+            self.homes.extend(HomeNotes::read(home)?);
         }
+        let projects = self.homes.iter().flat_map(|home| &home.projects);
+        self.lost_names = projects.flat_map(Project::lost_names).map(Into::into).collect();
         Ok(())
+    }
+
+    fn sort_homes(&mut self, table: &Table) -> io::Result<()> {
+        let homes = std::mem::take(&mut self.homes);
+        let sorted = homes.iter().try_for_each(|home| self.sort(&home.roots(), &home.rules(table)));
+        self.homes = homes;
+        sorted
     }
 
     fn sort(&mut self, roots: &[Root], rules: &Rules) -> io::Result<()> {
         roots.iter().try_for_each(|root| root.scan(&mut |found| self.judge(root, rules, found)))
     }
 
-    fn judge(&mut self, root: &Root, rules: &Rules, found: Found) -> io::Result<()> {
+    fn judge(&mut self, root: &Root, rules: &Rules, mut found: Found) -> io::Result<()> {
+        // Saving a moved file anew gives it new times, but leaves its name.
+        let has_a_lost_name = found.path.file_name().is_some_and(|it| self.lost_names.contains(it));
+        found.is_older |= has_a_lost_name
+            && root.is_temporary
+            && found.now.as_ref().is_some_and(Metadata::is_file);
         let (is_temporary, is_older) = (root.is_temporary, found.is_older);
-        let first = fate(Facts { path: &found.path, is_temporary, is_older, json: None }, rules);
+        let worktree = found.worktree.clone();
+        let worktree = worktree.as_deref();
+        let first =
+            fate(Facts { path: &found.path, is_temporary, is_older, worktree, json: None }, rules);
         let file = found.now.as_ref().filter(|now| !now.is_dir());
         // It may be a file of the user's that was moved here from another private folder.
         let has_old_content = file.is_some_and(|it| it.modified().ok() < Some(root.started));
-        if first == Fate::Discard && !has_old_content {
+        let older_folder = found.older_folder.clone().filter(|_| file.is_some());
+        if first == Fate::Discard && !has_old_content && older_folder.is_none() {
             if file.is_some() {
                 self.count(root, rules, &found.path, found.private);
             }
@@ -120,7 +141,7 @@ impl Sorter {
         let Some(change) = root.compare(found)? else { return Ok(()) };
         let role = rules.find(&path).map(|ruling| ruling.role);
         let json = json_change(&change, role);
-        let facts = Facts { path: &path, is_temporary, is_older, json: json.as_ref() };
+        let facts = Facts { path: &path, is_temporary, is_older, worktree, json: json.as_ref() };
         let kind = match fate(facts, rules) {
             Fate::Discard if first == Fate::Discard => Kind::Record,
             Fate::Discard | Fate::Renewal => return Ok(()),
@@ -137,7 +158,7 @@ impl Sorter {
                 }
             }
         };
-        self.candidates.push(Candidate { change, kind, started: root.started });
+        self.candidates.push(Candidate { change, kind, older_folder, started: root.started });
         Ok(())
     }
 
@@ -160,7 +181,7 @@ impl Sorter {
         is_last: bool,
         receipt: &mut Receipt,
     ) -> Result<(), Unsorted> {
-        let Self { candidates, records, in_layers, discarded, homes: mut notes } = self;
+        let Self { candidates, records, in_layers, discarded, homes: mut notes, .. } = self;
         let mut needed: Vec<_> = homes.to_vec();
         let held = sorted.and_then(|()| {
             let candidates_of = |it: &Candidate| it.change.private.clone();
@@ -202,7 +223,7 @@ fn hold(candidates: Vec<Candidate>, homes: &[HomeNotes], shelf: &Shelf) -> io::R
     }
     for home in homes {
         for (real, edits) in home.edits()? {
-            shelf.hold_edits(real, home.started, &edits, &renames)?;
+            shelf.hold_edits(real, home.started, edits, &renames)?;
         }
     }
     Ok(())

@@ -45,7 +45,9 @@ pub async fn held(
             (Request::HeldKeep { ids: ids(named(all, &paths)?) }, None)
         }
         Some(HeldCommand::Discard { paths, always }) => {
-            let ids = ids(named(all, &paths)?);
+            let named = named(all, &paths)?;
+            named.iter().for_each(|it| note(&format!("{} ({})", it.reason, it.path.display())));
+            let ids = ids(named);
             let changes = counted(ids.len(), "change", "changes");
             if !ids.is_empty() && confirm(&format!("Discard {changes}?"), false) == Some(false) {
                 return Ok(ExitCode::FAILURE);
@@ -74,7 +76,8 @@ fn named(mut all: Vec<HeldChange>, paths: &[PathBuf]) -> Result<Vec<HeldChange>>
         own.into_iter().chain([resolved(path)]).collect::<Vec<_>>()
     };
     let fits = |change: &HeldChange, path: &Path| {
-        let held = spellings(&change.path);
+        let tops = change.also.iter().chain([&change.path]);
+        let held: Vec<_> = tops.flat_map(|top| spellings(top)).collect();
         spellings(path)
             .iter()
             .any(|path| held.iter().any(|it| it.starts_with(path) || path.starts_with(it)))

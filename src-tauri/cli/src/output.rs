@@ -68,8 +68,8 @@ pub fn report(receipts: &[Receipt]) -> ExitCode {
 
 /// The receipt's lists, and what to do about the changes that wait.
 pub fn remarks(receipt: &Receipt) -> String {
-    let advice = "Decide with `sennight held keep PATH` or `sennight held discard`. \
-                  A change from incognito waits only until you log out.";
+    let advice = "Decide with `sennight held keep PATH` or `sennight held discard`. What was \
+                  changed in incognito waits only until you log out; a file that was moved stays.";
     let advice = (!receipt.held.is_empty()).then(|| advice.to_owned());
     paths_on(receipt).into_iter().chain(advice).map(|line| line + "\n").collect()
 }

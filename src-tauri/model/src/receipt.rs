@@ -37,6 +37,8 @@ data! {
         pub id: String,
         /// Where it would be kept.
         pub path: PathBuf,
+        /// Other places that are kept or discarded with it, such as the other end of a move.
+        pub also: Vec<PathBuf>,
         /// The question in plain words, such as "Installed pgpeek, 412 files".
         pub reason: String,
         pub space: String,

@@ -83,6 +83,31 @@ pub fn mode(found: &Metadata) -> u32 {
     return if found.is_dir() { 0o700 } else { 0o600 };
 }
 
+/// It never waits for the server of a network mount. Other systems than Linux don't tell.
+pub fn is_mount_point(folder: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+        let found = statx(
+            CWD,
+            folder,
+            AtFlags::STATX_DONT_SYNC | AtFlags::NO_AUTOMOUNT,
+            StatxFlags::empty(),
+        );
+        found.is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+    }
+    #[cfg(not(target_os = "linux"))]
+    folder.parent().is_none()
+}
+
+/// Whether a file is hard-linked. Windows doesn't tell.
+pub fn has_other_names(found: &Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::nlink(found) > 1;
+    #[cfg(windows)]
+    return found.is_dir();
+}
+
 /// Whether it is this user's.
 pub fn is_own(path: &Path) -> bool {
     #[cfg(unix)]

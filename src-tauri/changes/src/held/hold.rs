@@ -12,7 +12,7 @@ use os::files::{self, Stamp};
 use sha2::{Digest, Sha256};
 
 use super::{ABOUT, About, Action, CONTENT, Held, MOVED, STEPS, Step, entries_in};
-use crate::edits::Edit;
+use crate::edits::{self, Edit};
 use crate::questions::Question;
 use crate::renames::Renames;
 use crate::rules::{DATABASE_ENDINGS, database_of};
@@ -36,9 +36,10 @@ impl Shelf {
         let (tops, changes) = (&question.tops, &question.changes);
         let name = self.name(&(question.started, &changes[0].real, &tops[0]));
         let about = |tops: Vec<Stored>, words| About {
-            may_always_discard: !question.may_hold_the_only_copy() && !question.is_sign_in,
+            may_always_discard: question.may_always_discard(),
             is_sign_in: question.is_sign_in,
             edits: Vec::new(),
+            collection: question.collection.as_deref().map(Stored::from),
             tops,
             words,
         };
@@ -60,17 +61,27 @@ impl Shelf {
         &self,
         real: &Path,
         started: SystemTime,
-        edits: &[Edit],
+        mut edits: Vec<Edit>,
         renames: &Renames,
     ) -> io::Result<()> {
+        // The copy held values of our own too. Only one that has changed outside is a conflict.
+        let is_as_it_was = real.metadata().is_ok_and(|found| files::changed(&found) <= started);
+        if let Some(own) =
+            is_as_it_was.then(|| edits::parse(real, &std::fs::read(real).ok()?)).flatten()
+        {
+            for edit in edits.iter_mut().filter(|edit| !edit.new.is_array()) {
+                edit.old = edit.keys.iter().fold(&own, |value, key| &value[key]).clone();
+            }
+        }
         let mut keys: Vec<_> = edits.iter().filter_map(|edit| edit.keys.first().cloned()).collect();
         keys.dedup();
         let about = About {
             tops: vec![real.into()],
+            collection: None,
             words: format!("Changed settings: {}", keys.join(", ")),
             is_sign_in: false,
             may_always_discard: false,
-            edits: serde_json::from_str(&renames.text(serde_json::to_string(edits)?))?,
+            edits: serde_json::from_str(&renames.text(serde_json::to_string(&edits)?))?,
         };
         self.add(&self.folder_for(0)?, &self.name(&(started, real)), &about, &[], renames)
     }

@@ -12,19 +12,37 @@ use os::processes;
 
 use super::{About, Action, Entry, Held, Step};
 use crate::edits::{self, Edit};
+use crate::git::git;
 use crate::rules::database_of;
 use crate::stored::{Stored, shown};
+
+const MOST_LISTED: usize = 20;
 
 impl Held {
     /// It can be repeated.
     pub(super) fn keep(&self, entry: &Entry, receipt: &mut Receipt) -> Result<()> {
-        let About { tops, words, edits, .. } = entry.about()?;
+        let About { tops, collection, words, edits, .. } = entry.about()?;
         let kept = match edits.is_empty() {
-            true => keep_steps(entry, &tops, receipt),
+            true => keep_steps(
+                entry,
+                &Vec::from_iter(collection.into_iter().chain(tops.clone())),
+                receipt,
+            ),
             false => keep_edits(&tops[0], &edits, receipt),
         };
         match kept {
-            Ok(Kept::InPlace) => receipt.saved(shown(&tops[0]), words),
+            Ok(Kept::InPlace) => {
+                // A worktree from `TMPDIR` has another path now.
+                if tops[0].join(".git").is_file() {
+                    git(&tops[0], &["worktree", "repair"]);
+                }
+                let reasons = [words.as_str()].into_iter().chain(["a part of that"; MOST_LISTED]);
+                for (top, reason) in tops.iter().zip(reasons) {
+                    let note =
+                        if Stamp::at(top).is_some() { Receipt::saved } else { Receipt::removed };
+                    note(receipt, shown(top), reason);
+                }
+            }
             Ok(Kept::Beside { newer, copies }) => {
                 receipt.keep(
                     shown(&newer),
@@ -138,9 +156,23 @@ fn keep_beside(
             .find(|top| step.path.starts_with(top))
             .unwrap_or(&step.path);
         let copy = free_name_beside(top);
-        let path: PathBuf = copy.iter().chain(step.path.iter().skip(top.iter().count())).collect();
-        stage(&mut tree, entry, step, &path, None)?;
+        stage(&mut tree, entry, step, &beside(top, &step.path), None)?;
         copies.extend((copies.last() != Some(&copy)).then_some(copy));
+    }
+    // The rest of a repository comes along, so that its commits can be fetched from the copy.
+    let known: HashSet<&Path> = steps.iter().map(|step| &*step.path).collect();
+    for top in tops.iter().filter(|top| {
+        top.join(".git").is_dir() && known.iter().any(|it| it.starts_with(top.join(".git")))
+    }) {
+        for real in walkdir::WalkDir::new(top.join(".git")) {
+            let (found, real) = real.and_then(|it| Ok((it.metadata()?, it.into_path())))?;
+            if found.is_file() && !known.contains(&*real) {
+                let (content, mode, modified) =
+                    (&mut fs_err::File::open(&real)?, files::mode(&found), found.modified()?);
+                let put = Put::File { content, mode, modified, is_only_copy: false };
+                tree.stage(&beside(top, &real), None, put)?;
+            }
+        }
     }
     tree.commit(receipt).map(|()| copies)
 }
@@ -176,6 +208,10 @@ fn keep_edits(path: &Path, edits: &[Edit], receipt: &mut Receipt) -> io::Result<
     let copy = free_name_beside(path);
     UsersFile::read(&copy)?.replace(text.as_bytes(), OnReceipt::Counted(receipt))?;
     Ok(Kept::Beside { newer: path.to_owned(), copies: vec![copy] })
+}
+
+fn beside(top: &Path, path: &Path) -> PathBuf {
+    free_name_beside(top).iter().chain(path.iter().skip(top.iter().count())).collect()
 }
 
 fn free_name_beside(path: &Path) -> PathBuf {

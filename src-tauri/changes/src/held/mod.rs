@@ -44,6 +44,8 @@ pub struct Held {
 struct About {
     /// Every step is at or below one of these.
     tops: Vec<Stored>,
+    /// Such as `skills`. A copy for comparing goes beside this, or its agent would load both.
+    collection: Option<Stored>,
     words: String,
     is_sign_in: bool,
     may_always_discard: bool,
@@ -116,9 +118,10 @@ impl Held {
             let since = files::modified(&entry.folder.join(ABOUT));
             let on_disk = entry.folder.starts_with(&self.disk);
             let (Entry { id, space, .. }, path) = (entry, shown(tops.first()?));
+            let also = tops[1..].iter().map(|top| shown(top)).collect();
             Some((
                 since,
-                HeldChange { id, path, reason: words, space, on_disk, may_always_discard },
+                HeldChange { id, path, also, reason: words, space, on_disk, may_always_discard },
             ))
         };
         let mut all: Vec<_> = entries.into_iter().filter_map(describe).collect();
@@ -167,7 +170,7 @@ impl Held {
         let About { tops, may_always_discard, .. } = self.find(id)?.about()?;
         if !may_always_discard {
             return Err(Error::invalid(format!(
-                "{} can't always be discarded: it is settings, a sign-in or a file that was moved.",
+                "{} can't always be discarded: it holds your own files, settings or a sign-in.",
                 tops[0].display()
             )));
         }

@@ -38,7 +38,13 @@ pub fn run(paths: Paths, command: &[OsString], wishes: Wishes) -> Result<ExitCod
     let purged = report(&receipts);
     crate::receipts::hand_in(&socket, &receipts);
     if is_watched && receipts.iter().all(|receipt| receipt.failed.is_empty()) {
-        note("sennight: This run's chat has been deleted, so it can't be resumed.");
+        let folders = receipts.iter().flat_map(|receipt| &receipt.discarded);
+        let folders: Vec<_> =
+            folders.map(|(folder, count)| format!("{count} in {folder}")).collect();
+        let files =
+            (!folders.is_empty()).then(|| format!(" Files discarded: {}.", folders.join(", ")));
+        let gone = "This run's chat has been deleted, so it can't be resumed.";
+        note(&format!("sennight: {gone}{}", files.unwrap_or_default()));
     }
     match ended {
         Ok(Ok(status)) if status.success() => Ok(purged),

@@ -42,7 +42,9 @@ impl Terminals {
         let (env, size) = (home.env.clone(), size(cols, rows));
         let pty = Pty::open(command, env, &seat.work(), Some(&seated), size)?;
         for notice in &home.notices {
-            pty.output.write(format!("sennight: {}\r\n", notice.escape_debug()).as_bytes());
+            pty.output.write(
+                format!("sennight: {}\r\n", notice.replace(char::is_control, " ")).as_bytes(),
+            );
         }
         Ok(self.add(Some(seat.space.id), pty, Some(seated)))
     }
