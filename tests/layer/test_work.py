@@ -237,24 +237,27 @@ def test_what_is_added_to_an_agent_in_a_space_can_be_kept(box, options):
     assert box.find(str(box.spaces), under=[box.home / "dotfiles", box.home / ".claude"]) == []
 
 
-@pytest.mark.parametrize("name", ["SKILL.md", "examples/short/first.md"])
-@pytest.mark.parametrize("place", [".claude/skills/notes", "code/notes", "dotfiles"])
-def test_an_edit_to_a_skill_is_held_wherever_the_skill_is_kept(box, canary, place, name):
-    skill = box.write(f"{place}/{name}", "Take notes.\n")
-    notes = box.home / ".claude/skills/notes"
+@pytest.mark.parametrize("options", [[], ["--no-layer"]], ids=["layer", "recipes alone"])
+@pytest.mark.parametrize("place", [".qwen/skills/notes", "code/notes"])
+def test_an_edit_to_a_skill_waits_or_is_listed_wherever_the_skill_is_kept(
+    box, canary, place, options
+):
+    skill = box.write(f"{place}/examples/first.md", "Take notes.\n")
     if place.startswith("code"):
-        notes.symlink_to(box.home / place)
-    elif place == "dotfiles":
-        (notes / name).parent.mkdir(parents=True)
-        (notes / name).symlink_to(skill)
+        (box.home / ".qwen/skills/notes").symlink_to(box.home / place)
 
-    in_space(box, f"echo {canary} >> $CLAUDE_CONFIG_DIR/skills/notes/{name}")
+    said = in_space(
+        box, f"sleep 0.05; echo {canary} >> $QWEN_HOME/skills/notes/examples/first.md", *options
+    ).stderr
 
-    assert box.on_disk(canary) == []
-    assert f"+{canary}" in box.sennight("held", "diff").stdout
-    box.sennight("held", "keep", box.home)
+    if place.startswith("code") and not options:
+        assert f"Still on disk: {box.home / place} (it was changed" in said
+    else:
+        assert box.on_disk(canary) == []
+        assert list(held(box).values()) == ["Changed the skill notes"]
+        box.sennight("held", "keep", box.home)
     assert skill.read_text() == f"Take notes.\n{canary}\n"
-    assert box.on_disk(canary) == [skill.resolve()]
+    assert box.on_disk(canary) == [skill]
 
 
 def test_a_saved_chats_changes_wait_on_disk_with_it_and_count_as_its_files(box):

@@ -18,8 +18,10 @@ use crate::stored::{Stored, shown};
 use crate::table::{Place, Table};
 
 const FILE: &str = "notes.json";
-/// Enough for `skills/NAME`, and for the target's own `NAME/SKILL.md`.
+/// Enough for `skills/NAME`.
 const LINK_DEPTH: usize = 2;
+/// A link may lead to a whole checkout.
+const MOST_LOOKED_AT: usize = 5000;
 
 /// Paths have their links resolved.
 #[derive(Default, Serialize, Deserialize)]
@@ -143,8 +145,11 @@ impl LayerNotes {
         for (link, target) in &self.links_out {
             let is_listed =
                 |path: &Path| receipt.kept.iter().any(|it| files::resolved(&it.path) == path);
-            let mut entries =
-                walkdir::WalkDir::new(&**target).max_depth(LINK_DEPTH).into_iter().flatten();
+            let mut entries = walkdir::WalkDir::new(&**target)
+                .into_iter()
+                .filter_entry(|it| it.file_name() != ".git")
+                .take(MOST_LOOKED_AT)
+                .flatten();
             if entries.any(|it| it.metadata().is_ok_and(|it| files::changed(&it) > started))
                 && !is_listed(target)
             {

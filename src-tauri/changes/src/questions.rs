@@ -1,6 +1,7 @@
 //! Gathers changes into whole things, each of which is one question.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ffi::OsString;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -75,7 +76,7 @@ pub fn gather(
         deleted.values().flatten().map(|(_, read, whole)| (*read, whole)).collect();
 
     let (mut all, mut ties) = (BTreeMap::<(PathBuf, usize), Question>::new(), Vec::new());
-    let mut versions = HashMap::<PathBuf, usize>::new();
+    let mut versions = HashMap::<OsString, usize>::new();
     for Candidate { mut change, kind, older_folder, started } in candidates.drain(..) {
         let source = moved_from(&change);
         change.is_older &= source.is_none() && !copies.contains(&change.private);
@@ -94,7 +95,7 @@ pub fn gather(
         let version = if change.is_folder() {
             0
         } else {
-            *versions.entry(change.real.clone()).and_modify(|n| *n += 1).or_default()
+            *versions.entry(change.real.clone().into()).and_modify(|n| *n += 1).or_default()
         };
         // An edit after a move leaves only the time of its last reading.
         let renamed = change.file().filter(|_| source.is_none() && change.replaced.is_none());

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(from = "Form", into = "Form")]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(from = "Form")]
 pub struct Stored(pub PathBuf);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(untagged)]
 enum Form {
     Text(String),
@@ -26,9 +26,12 @@ impl From<Form> for Stored {
     }
 }
 
-impl From<Stored> for Form {
-    fn from(path: Stored) -> Self {
-        path.0.into_os_string().into_string().map_or_else(Self::Bytes, Self::Text)
+impl Serialize for Stored {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self.0.to_str() {
+            Some(text) => text.serialize(to),
+            None => self.0.as_os_str().serialize(to),
+        }
     }
 }
 

@@ -40,13 +40,20 @@ impl Question {
     }
 
     fn part(&self, top: &Path, collection: Option<&Path>) -> String {
-        let changes = self.changes.iter().filter(|change| change.real.starts_with(top));
+        let is_below = |change: &&Change| self.tops.len() == 1 || change.real.starts_with(top);
+        let (changes, git) = (self.changes.iter().filter(is_below), top.join(".git").join(""));
         let (all, deleted) = count(changes.clone());
         let own = changes.clone().find(|change| change.real == top);
         let only = changes
             .clone()
             .find(|change| all == 1 && !change.is_folder() && change.doomed.is_empty());
-        let is_repository = changes.clone().any(|change| change.real.starts_with(top.join(".git")));
+        let is_repository = changes.clone().any(|change| {
+            change
+                .real
+                .as_os_str()
+                .as_encoded_bytes()
+                .starts_with(git.as_os_str().as_encoded_bytes())
+        });
         let mut commands = changes.clone().filter(|change| is_a_new_command(change));
         let (verb, name) = (verb_of(own), name_of(top));
         let kind = collection.map(name_of);

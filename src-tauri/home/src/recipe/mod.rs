@@ -140,8 +140,8 @@ pub enum Share {
     /// Copied to this depth, because an agent writes what it is told to remember into such files.
     /// Large files are linked, and so are deeper folders once there are too many.
     Copied(u8),
-    /// There can be thousands of files. So it is linked where a layer catches what is written to it,
-    /// and otherwise is [`Share::COPIED_SKILLS`].
+    /// There can be thousands of files. So under a layer it is linked, and has the real folder's
+    /// fate. Otherwise it is [`Share::COPIED_SKILLS`].
     Skills,
     /// Copied, together with the files that it imports by `@path`.
     Instructions,

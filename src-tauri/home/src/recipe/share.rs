@@ -18,7 +18,7 @@ impl Builder<'_> {
         match share {
             Share::Link => self.link(real, private),
             Share::Copied(depth) => self.copy(real, private, depth),
-            Share::Skills if self.is_covered(real) && !self.home.has_folder(private) => {
+            Share::Skills if self.plan.layer.is_some() && !self.home.has_folder(private) => {
                 self.sources.tree(real, &[]);
                 self.link(real, private)
             }
@@ -41,22 +41,6 @@ impl Builder<'_> {
                 Ok(())
             }
         }
-    }
-
-    /// Whether the layer keeps this folder off the disk, with all that is linked from inside it.
-    fn is_covered(&self, folder: &Path) -> bool {
-        let Some(plan) = self.plan.layer.and_then(|layer| layer.plan.as_ref()) else {
-            return false;
-        };
-        let is_covered = |entry: walkdir::DirEntry| {
-            let may_lead_out = entry.depth() == 0 || entry.path_is_symlink();
-            !may_lead_out || plan.is_private(&files::resolved(entry.path()))
-        };
-        // A copy would link these too, so they need no walk.
-        let is_code = |path: &Path| path.ends_with("node_modules") || files::is_hidden(path);
-        (walkdir::WalkDir::new(folder).follow_links(true).into_iter())
-            .filter_entry(|entry| !(entry.file_type().is_dir() && is_code(entry.path())))
-            .all(|entry| entry.is_ok_and(is_covered))
     }
 
     /// What leads to a real file past the layer, if there is one. A sign-in is renewed there.
