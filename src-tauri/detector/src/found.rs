@@ -34,19 +34,24 @@ pub struct Found {
     pub parts: Vec<Range<usize>>,
     /// The variable or the host that it is for.
     pub label: Option<Range<usize>>,
+    /// It may be no credential. Show it with its line, and overwrite it only if it is picked.
+    pub is_doubtful: bool,
     pub(crate) prefix: usize,
 }
 
 impl Found {
     pub(crate) fn new(kind: Kind, span: Range<usize>) -> Self {
-        Self { kind, parts: vec![span.clone()], span, label: None, prefix: 0 }
+        Self { kind, parts: vec![span.clone()], span, label: None, is_doubtful: false, prefix: 0 }
     }
 
     /// `text` is the one that it was found in.
     pub fn secret(&self, text: &[u8]) -> Secret {
         let lines: Vec<_> = self.parts.iter().map(|part| &text[part.clone()]).collect();
         let value = String::from_utf8_lossy(&lines.join(&b'\n')).into_owned();
-        Secret { kind: self.kind, value, prefix: self.prefix }
+        let is_shaped = self.prefix > 0 || self.kind == Secret::PRIVATE_KEY;
+        let could_be_word = !is_shaped && judge::could_be_word(value.as_bytes());
+        let Self { kind, is_doubtful, prefix, .. } = *self;
+        Secret { kind, value, is_doubtful, could_be_word, prefix }
     }
 }
 
@@ -56,6 +61,11 @@ pub struct Secret {
     pub kind: Kind,
     /// The same however it was escaped. A private key's lines are joined by newlines.
     pub value: String,
+    /// It may be no credential, by the place where it was found.
+    pub is_doubtful: bool,
+    /// The same letters could mean something else in another place, so `Traces` finds it only
+    /// where it is recognised as a secret.
+    pub could_be_word: bool,
     /// How many bytes at its start are the same in every key of its kind.
     pub(crate) prefix: usize,
 }
@@ -65,7 +75,15 @@ impl Secret {
 
     /// Text that the user says is secret.
     pub fn told(text: &str) -> Self {
-        Self { kind: Kind::plain("Text"), value: text.to_owned(), prefix: 0 }
+        let (kind, value) = (Kind::plain("Text"), text.to_owned());
+        Self { kind, value, is_doubtful: false, could_be_word: false, prefix: 0 }
+    }
+
+    /// Takes in another finding of the same value. One sure finding ends the doubt.
+    pub fn merge(&mut self, other: Self) {
+        if self.is_doubtful && !other.is_doubtful {
+            *self = other;
+        }
     }
 
     /// Enough to pick it from a provider's list of keys.

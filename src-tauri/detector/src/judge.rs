@@ -25,6 +25,11 @@ pub fn is_chosen(value: &[u8]) -> bool {
         && !MANUAL_WORDS.iter().any(|word| contains(value, word))
 }
 
+/// Whether the same letters could stand elsewhere as a word, a name or a number.
+pub fn could_be_word(value: &[u8]) -> bool {
+    value.len() < 10 || is_wordy(value)
+}
+
 pub fn is_stand_in(value: &[u8]) -> bool {
     let mut seen = [false; 256];
     value.iter().for_each(|byte| seen[usize::from(*byte)] = true);

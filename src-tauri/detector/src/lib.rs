@@ -19,6 +19,6 @@ mod traces;
 
 pub use armour::ends_inside_key;
 pub use found::{Found, Kind, Secret};
-pub use mask::{mask, replace};
-pub use scan::{find, find_begun};
+pub use mask::{mask, masked_line, replace};
+pub use scan::{find, find_all, find_begun};
 pub use traces::{SHORTEST, Trace, Traces, placeholder};

@@ -110,7 +110,9 @@ pub fn assigned(text: &[u8], ending: Range<usize>, begun: bool) -> Option<Found>
     } else {
         value.len() >= if begun { shapes::BEGUN } else { SHORTEST_TOKEN } && is_token(value)
     };
-    fits.then(|| own_shape_or(text, Found { label: Some(label), ..Found::new(kind, start..end) }))
+    let is_doubtful = !is_literal && judge::could_be_word(value);
+    let found = Found { label: Some(label), is_doubtful, ..Found::new(kind, start..end) };
+    fits.then(|| own_shape_or(text, found))
 }
 
 /// What follows an `Authorization` header's scheme.

@@ -40,12 +40,17 @@ static CLUES: LazyLock<(AhoCorasick, Vec<Clue>)> = LazyLock::new(|| {
     (automaton.expect("the clues are few"), clues)
 });
 
-/// The secrets in `text`, in order. None overlaps another.
+/// The sure secrets in `text`, in order. None overlaps another.
 pub fn find(text: &[u8]) -> impl Iterator<Item = Found> {
+    find_all(text).filter(|found| !found.is_doubtful)
+}
+
+/// The doubtful ones too.
+pub fn find_all(text: &[u8]) -> impl Iterator<Item = Found> {
     scan(text, false)
 }
 
-/// Also the start of a key that was cut off, or is still being typed.
+/// All those, and the start of a key that was cut off, or is still being typed.
 pub fn find_begun(text: &[u8]) -> impl Iterator<Item = Found> {
     scan(text, true)
 }

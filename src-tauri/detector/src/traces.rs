@@ -1,12 +1,13 @@
 //! Finds known secrets wherever they stand: whole or cut off, plain or escaped for JSON.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 
 use crate::found::Secret;
 use crate::judge;
+use crate::scan::find_all;
 use crate::shapes::{WEB_TOKEN, key_at};
 use crate::text::{follows_escape, is_url64, starts_word};
 
@@ -38,6 +39,8 @@ struct Spelling {
 }
 
 pub struct Traces {
+    /// The values that count only where they are recognised.
+    words: HashSet<String>,
     spellings: Vec<Spelling>,
     pieces: AhoCorasick,
     /// Most texts hold none, and only a search for the first match uses vector instructions.
@@ -48,7 +51,9 @@ pub struct Traces {
 
 impl Traces {
     pub fn of(secrets: &[Secret]) -> Self {
-        let spellings: Vec<_> = secrets.iter().flat_map(spellings).collect();
+        let (words, others): (Vec<_>, Vec<_>) = secrets.iter().partition(|one| one.could_be_word);
+        let words = words.into_iter().map(|word| word.value.clone()).collect();
+        let spellings: Vec<_> = others.into_iter().flat_map(spellings).collect();
         let mut owners = BTreeMap::<_, Vec<_>>::new();
         for (index, Spelling { text, least, .. }) in spellings.iter().enumerate() {
             let size = PIECE.min(text.len());
@@ -65,7 +70,7 @@ impl Traces {
             AhoCorasick::builder().match_kind(kind).build(owners.keys()).expect("the pieces fit")
         });
         let owners = owners.into_values().collect();
-        Self { spellings, pieces, first_piece, owners }
+        Self { words, spellings, pieces, first_piece, owners }
     }
 
     /// Whether `text` ends with the first lines of a secret that has more.
@@ -78,8 +83,12 @@ impl Traces {
     /// In order. None overlaps another.
     pub fn find(&self, text: &[u8]) -> Vec<Trace> {
         let mut found: Vec<Trace> = Vec::new();
-        let Some(first) = self.first_piece.find(text) else { return found };
-        for hit in self.pieces.find_overlapping_iter(Input::new(text).range(first.start()..)) {
+        if !self.words.is_empty() {
+            let ours = find_all(text).filter(|one| self.words.contains(&one.secret(text).value));
+            found.extend(ours.map(|one| Trace { span: one.span, is_shaped: false }));
+        }
+        let first = self.first_piece.find(text).map_or(text.len(), |first| first.start());
+        for hit in self.pieces.find_overlapping_iter(Input::new(text).range(first..)) {
             for (index, offset) in &self.owners[hit.pattern()] {
                 let spelling = &self.spellings[*index];
                 let trace = spelling.around(text, hit.start(), *offset);
