@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::judge;
+use crate::text::unescaped;
 
 /// With less than this after its provider's prefix, the end of a value would give too much away.
 const SHOWS_ITS_END: usize = 16;
@@ -44,10 +45,15 @@ impl Found {
         Self { kind, parts: vec![span.clone()], span, label: None, is_doubtful: false, prefix: 0 }
     }
 
+    pub(crate) fn labelled(self, label: Option<Range<usize>>) -> Self {
+        // A key that names its provider needs no more.
+        Self { label: label.filter(|_| self.prefix == 0), ..self }
+    }
+
     /// `text` is the one that it was found in.
     pub fn secret(&self, text: &[u8]) -> Secret {
         let lines: Vec<_> = self.parts.iter().map(|part| &text[part.clone()]).collect();
-        let value = String::from_utf8_lossy(&lines.join(&b'\n')).into_owned();
+        let value = unescaped(&lines.join(&b'\n'));
         let is_shaped = self.prefix > 0 || self.kind == Secret::PRIVATE_KEY;
         let could_be_word = !is_shaped && judge::could_be_word(value.as_bytes());
         let Self { kind, is_doubtful, prefix, .. } = *self;
@@ -72,10 +78,11 @@ pub struct Secret {
 
 impl Secret {
     pub(crate) const PRIVATE_KEY: Kind = Kind::plain("Private key");
+    pub(crate) const TEXT: Kind = Kind::plain("Text");
 
     /// Text that the user says is secret.
     pub fn told(text: &str) -> Self {
-        let (kind, value) = (Kind::plain("Text"), text.to_owned());
+        let (kind, value) = (Self::TEXT, text.to_owned());
         Self { kind, value, is_doubtful: false, could_be_word: false, prefix: 0 }
     }
 

@@ -1,47 +1,128 @@
 //! Tells a made-up value from a name, a phrase or a stand-in.
 
-use crate::text::contains;
+use crate::text::{contains, listed};
+
+/// Anything shorter would be found by chance.
+pub const SHORTEST: usize = 6;
 
 /// No random value holds these.
-const STAND_INS: [&str; 5] = ["xxxxxx", "******", "example", "redacted", "placeholder"];
-/// A value that is made of words, and has one of these, is from a manual or a test.
-const MANUAL_WORDS: [&str; 16] = [
-    "pass", "secret", "token", "key", "change", "your", "test", "dummy", "fake", "mock", "sample",
-    "wrong", "invalid", "demo", "foo", "here",
-];
+const STAND_INS: &str = "xxxxxx ****** example redacted placeholder";
+/// A value that has one of these may be from a manual or a test.
+const MANUAL_WORDS: &str = "pass secret token key change your test dummy fake mock sample wrong \
+    invalid demo foo here postgres mysql admin guest default required optional";
+/// What is said of a password, as in "the password is base64".
+const TERMS: &str = "base32 base64 sha1 sha2 sha-2 sha5 md5 aes utf latin argon pbkdf crypt hash \
+    -bit -byte -char -digit int8 int16 int32 int64 bytes";
 
 /// Whether a generator could have made it.
 pub fn is_random(value: &[u8]) -> bool {
     !is_wordy(value) && !is_stand_in(value)
 }
 
-/// Whether a person could have chosen it as a password. A bare word is as likely to be a name.
-pub fn is_chosen(value: &[u8]) -> bool {
-    let is_more_than_words =
-        value.iter().any(|b| !b.is_ascii_alphabetic() && !b"-_./:".contains(b));
-    value.iter().any(u8::is_ascii_alphabetic)
-        && is_more_than_words
-        && !is_stand_in(value)
-        && !MANUAL_WORDS.iter().any(|word| contains(value, word))
+/// Whether it changes between capitals, small letters, digits and signs as no code does.
+pub fn is_scrambled(value: &[u8]) -> bool {
+    let class = |b: &u8| (b.is_ascii_uppercase(), b.is_ascii_lowercase(), b.is_ascii_digit());
+    let runs = || value.chunk_by(|a, b| class(a) == class(b));
+    let count = |is: fn(&u8) -> bool| runs().filter(|run| is(&run[0])).count();
+    count(u8::is_ascii_uppercase).min(count(u8::is_ascii_lowercase)) >= 2
+        && 5 * runs().count() >= 2 * value.len()
+        && 3 * pieces(value).filter(|piece| piece.len() > 3 && is_word(piece)).flatten().count()
+            <= value.len()
+}
+
+/// Whether it is several words and abbreviations, joined as a constant's or a resource's name is.
+pub fn is_joined_name(value: &[u8]) -> bool {
+    let parts = || value.split(|byte| b"-_".contains(byte));
+    let plain = || {
+        parts().filter(|part| {
+            part.len() > 1 && part[0].is_ascii_alphabetic() && pieces(part).count() == 1
+        })
+    };
+    parts().all(|part| part.len() <= 12)
+        && (plain().count() >= 3 || plain().filter(|part| is_word(part)).count() >= 2)
+        && !value.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-')
+}
+
+/// Whether it has the form of a secret, but someone seems to have typed it as an example.
+pub fn is_example(value: &[u8]) -> bool {
+    // A number before a colon is an account's.
+    let value = value.rsplit(|byte| *byte == b':').next().unwrap_or(value);
+    let is_encoded = 4 * memchr::memchr_iter(b'%', value).count() > value.len();
+    let letters: Vec<_> = value.iter().copied().filter(u8::is_ascii_alphanumeric).collect();
+    let counts_up = |step: usize| {
+        let rises =
+            |run: &[u8]| (step..run.len()).step_by(step).all(|at| run[at] == run[at - step] + 1);
+        letters.windows(5 * step + 1).any(rises)
+    };
+    // Chance can spell a short word, but seldom in one letter case.
+    let is_typed = |piece: &[u8]| piece.len() > 3 + value.len() / 64 && listed(MANUAL_WORDS, piece);
+    value.len() < 256
+        && (is_encoded
+            || is_joined_name(value)
+            || counts_up(1)
+            || counts_up(2)
+            || pieces(value).any(is_typed)
+            || holds_any(value, "secret password"))
+}
+
+pub fn has_manual_word(value: &[u8]) -> bool {
+    holds_any(value, MANUAL_WORDS)
+}
+
+pub fn is_term(value: &[u8]) -> bool {
+    holds_any(value, TERMS) && !is_scrambled(value) && !value.iter().any(is_odd_sign)
+}
+
+/// Whether no name, path or address has this sign.
+pub fn is_odd_sign(byte: &u8) -> bool {
+    byte.is_ascii_punctuation() && !b"-_./:".contains(byte)
 }
 
 /// Whether the same letters could stand elsewhere as a word, a name or a number.
 pub fn could_be_word(value: &[u8]) -> bool {
-    value.len() < 10 || is_wordy(value)
+    let has = |is: fn(&u8) -> bool| value.iter().any(is);
+    let is_address = value.contains(&b'@') && value.contains(&b'.');
+    let is_no_name = has(is_odd_sign) && has(u8::is_ascii_digit) && !is_address;
+    let ascii: Vec<_> = value.iter().copied().filter(u8::is_ascii).collect();
+    if is_no_name {
+        value.len() < 8
+    } else {
+        ascii.len() < 10 || is_wordy(&ascii) || value.contains(&b' ')
+    }
+}
+
+fn holds_any(value: &[u8], list: &str) -> bool {
+    list.split(' ').any(|word| contains(value, word))
 }
 
 pub fn is_stand_in(value: &[u8]) -> bool {
     let mut seen = [false; 256];
     value.iter().for_each(|byte| seen[usize::from(*byte)] = true);
     let variety = seen.iter().filter(|seen| **seen).count();
-    variety < (value.len() / 2).min(6) || STAND_INS.iter().any(|word| contains(value, word))
+    variety < (value.len() / 2).min(6) || holds_any(value, STAND_INS)
 }
 
 /// Whether it is mostly words and a number or two, in any of the ways that names are joined.
 pub fn is_wordy(value: &[u8]) -> bool {
-    let (mut in_words, mut letters, mut numbers, mut pieces) = (0, 0, 0, 0);
-    let mut rest = value;
-    while let [first, tail @ ..] = rest {
+    let (mut in_words, mut letters, mut numbers, mut count) = (0, 0, 0, 0);
+    for piece in pieces(value).filter(|piece| piece[0].is_ascii_alphanumeric()) {
+        count += 1;
+        if piece[0].is_ascii_digit() {
+            numbers += 1;
+        } else {
+            letters += piece.len();
+            in_words += if is_word(piece) { piece.len() } else { 0 };
+        }
+    }
+    // Each number counts against it, since hex is full of short words.
+    let is_mostly_words = 10 * in_words >= 7 * (letters + 2 * numbers.max(1) - 2);
+    is_mostly_words && value.len() >= 3 * count || !value.is_ascii()
+}
+
+/// Its words, its numbers, and each sign between them.
+pub fn pieces(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let (first, tail) = rest.split_first()?;
         let count = |is: fn(&u8) -> bool| 1 + tail.iter().take_while(|byte| is(byte)).count();
         let length = match first {
             b'0'..=b'9' => count(u8::is_ascii_digit),
@@ -53,19 +134,8 @@ pub fn is_wordy(value: &[u8]) -> bool {
             b'A'..=b'Z' | b'a'..=b'z' => count(u8::is_ascii_lowercase),
             _ => 1,
         };
-        let (piece, after) = rest.split_at(length);
-        pieces += usize::from(first.is_ascii_alphanumeric());
-        if first.is_ascii_digit() {
-            numbers += 1;
-        } else if first.is_ascii_alphabetic() {
-            letters += length;
-            in_words += if is_word(piece) { length } else { 0 };
-        }
-        rest = after;
-    }
-    // Each number counts against it, since hex is full of short words.
-    let is_mostly_words = 10 * in_words >= 7 * (letters + 2 * numbers.max(1) - 2);
-    is_mostly_words && value.len() >= 3 * pieces || !value.is_ascii()
+        rest.split_off(..length)
+    })
 }
 
 fn is_word(letters: &[u8]) -> bool {

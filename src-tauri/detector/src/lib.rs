@@ -1,7 +1,7 @@
 //! Recognises keys, tokens and passwords in text, masks them, and finds what is left of known ones.
 //!
-//! It reads bytes as they are stored. JSON's escapes and colour codes are stepped over, never
-//! decoded, so every range that it gives can be overwritten where it lies.
+//! It reads bytes as they are stored. Every range that it gives is of those bytes, escapes and
+//! all, so it can be overwritten where it lies.
 //!
 //! **Invariant:** it reads no file, keeps no value and checks none with its provider.
 
@@ -10,15 +10,22 @@ mod found;
 mod judge;
 mod mask;
 mod named;
+mod names;
+mod pieces;
+mod places;
+mod plain;
 mod scan;
 mod shapes;
+mod sieve;
 #[cfg(test)]
 mod tests;
 mod text;
 mod traces;
+mod value;
 
 pub use armour::ends_inside_key;
 pub use found::{Found, Kind, Secret};
-pub use mask::{mask, masked_line, replace};
+pub use judge::SHORTEST;
+pub use mask::{mask, replace};
 pub use scan::{find, find_all, find_begun};
-pub use traces::{SHORTEST, Trace, Traces, placeholder};
+pub use traces::{Trace, Traces, placeholder};

@@ -1,232 +1,165 @@
-//! Values that only their surroundings give away: a variable's name, a header or a URL.
+//! The ways in which a value is given to a name.
 
-use std::ops::Range;
-
-use crate::found::{Found, Kind};
-use crate::judge;
-use crate::shapes;
+use crate::found::Found;
+use crate::names::claim_of;
 use crate::text::{
-    contains, has_at, is_base64, is_url64, quote_at, run_end, run_start, skip_blanks, starts_word,
+    after_any, follows_escape, has_at, is_url64, listed, quote_at, run_end, run_start, skip_blanks,
+    skip_lines, starts_line,
 };
-use crate::traces::SHORTEST;
+use crate::value::{self, Claim};
 
-/// A secret's name ends in one of these.
-pub const NAME_ENDINGS: [&str; 10] = [
-    "password",
-    "passwd",
-    "passphrase",
-    "_pass",
-    "_pwd",
-    "secret",
-    "token",
-    "key",
-    "key_base",
-    "_auth",
+/// Of two that begin alike, the longer comes first.
+const SIGNS: [&str; 18] = [
+    ":::=", "::=", ":=", ":-", ":**", ":", "：", "===", "==", "=>", "=", "?=", ".=", "+=", "??=",
+    "??", "||=", "||",
 ];
-/// Most keys are a map's or a cache's. These are not.
-const SECRET_KEYS: [&str; 16] = [
-    "api",
-    "access",
-    "account",
-    "secret",
-    "private",
-    "auth",
-    "app",
-    "admin",
-    "client",
-    "master",
-    "encryption",
-    "signing",
-    "license",
-    "service",
-    "subscription",
-    "role",
-];
-/// A name with one of these is of something that opens nothing.
-const HARMLESS: [&str; 14] = [
-    "public",
-    "publishable",
-    "page",
-    "next",
-    "continuation",
-    "cursor",
-    "sync",
-    "csrf",
-    "xsrf",
-    "cancel",
-    "idempotency",
-    "resume",
-    "lock",
-    "hashed",
-];
-pub const SCHEMES: [&str; 2] = ["bearer ", "basic "];
-pub const URL: &str = "://";
-pub const AWS_IDS: [&str; 2] = ["AKIA", "ASIA"];
+const VERBS: [&str; 6] = ["is: ", "is now ", "is ", "was ", "to ", "or "];
+/// In a pair such as `name: DB_PASSWORD, value: …`.
+const VALUE_FIELDS: [&str; 4] = ["value", "default", "body", "string"];
+const SCHEMES: [&str; 7] = ["bearer ", "basic ", "token ", "bot ", "apikey ", "api-key ", "ssws "];
 
-const PASSWORD: Kind = Kind::plain("Password");
-const AWS: Kind =
-    Kind::at("AWS secret key", "https://console.aws.amazon.com/iam/home#/security_credentials");
-const AZURE: Kind = Kind::at("Azure access key", "https://portal.azure.com");
+/// How a name leads to its value, which decides what else the text could be.
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    Sign,
+    Tag,
+    /// A space, or a few words.
+    Prose,
+}
 
-const SHORTEST_TOKEN: usize = 16;
-const LONGEST: usize = 4096;
-
-/// The value that is given to the name whose last word is `ending`.
-pub fn assigned(text: &[u8], ending: Range<usize>, begun: bool) -> Option<Found> {
-    if text.get(ending.end).is_none_or(|next| is_url64(*next)) {
+/// The value that is given to the name of which a word ends at `at`.
+pub fn assigned(text: &[u8], at: usize, begun: bool) -> Option<Found> {
+    if text.get(at)?.is_ascii_lowercase() {
         return None;
     }
-    let after = skip_blanks(text, ending.end);
-    let sign = skip_blanks(text, quote_at(text, after).map_or(after, |(_, end)| end));
-    let signs = [":=", "=>", "=", ":", "is "];
-    let after = sign + signs.iter().find(|word| has_at(text, sign, word))?.len();
-    let start = skip_blanks(text, after);
-    let (quote, start) = quote_at(text, start).map_or((None, start), |(q, end)| (Some(q), end));
+    let end = run_end(text, at, 60, is_url64);
+    if b".;/".contains(text.get(end)?) {
+        return None;
+    }
+    let mut links = links(text, at, end)
+        .filter(|(start, _)| value::may_start(text, after_scheme(text, *start)));
+    let first = links.next()?;
+    // Settings are named like `spring.mail.password`.
+    let start = run_start(text, at, 60, |byte| is_url64(byte) || byte == b'.');
+    let name = &text[start..end];
+    let own = name.rsplit(|byte| *byte == b'.').next()?;
+    let claim = claim_of(if listed("key", own) { name } else { own })?;
+
+    let before = start.checked_sub(1).map_or(b'\n', |at| text[at]);
+    let is_variable = !own.iter().any(u8::is_ascii_lowercase);
+    let is_option = name.starts_with(b"-");
+    std::iter::once(first).chain(links).find_map(|(at, link)| {
+        let is_tight = at == end + 1 && text[end] == b'=';
+        let is_setting = is_tight && b"?&;=".contains(&before);
+        // "Pass to", and a test's "PASS:".
+        let is_verb = link == Link::Prose && own.ends_with(b"pass")
+            || listed("pass", own) && is_variable && !is_tight;
+        if is_verb && !is_option {
+            return None;
+        }
+        let is_clear = is_option || is_variable || claim.is_password || listed("bearer", name);
+        let claim = Claim {
+            is_firm: claim.is_firm && (link != Link::Prose || is_clear || own.contains(&b'_')),
+            is_literal: is_option || is_setting || link == Link::Tag || is_variable && is_tight,
+            is_prose: link == Link::Prose && !is_option,
+            is_setting: is_variable || is_option || is_setting,
+            starts_line: starts_line(text, start),
+            stops: match before {
+                _ if link == Link::Tag => b"<",
+                b'?' | b'&' if is_tight && claim.is_password => b"&",
+                b'?' | b'&' if is_tight => b"&#)<",
+                b';' if is_tight => b";",
+                _ => b"",
+            },
+            ..claim
+        };
+        let at = quote_at(text, at).map_or(at, |(_, end)| end);
+        let at = after_scheme(text, at);
+        let label = (!listed("bearer", name)).then_some(end - own.len()..end);
+        Some(value::read(text, at, claim, begun)?.labelled(label))
+    })
+}
+
+/// Where the value may begin, for the name that holds `within` and ends at `end`.
+fn links(text: &[u8], within: usize, end: usize) -> impl Iterator<Item = (usize, Link)> {
+    let quoted = quote_at(text, skip_blanks(text, end)).map(|(_, end)| end);
+    let quoted = quoted.filter(|_| text[end] != b' ');
+    let closed = run_end(text, quoted.unwrap_or(end), 2, |byte| b"[])*".contains(&byte));
+    let next = skip_blanks(text, closed);
+    let is_quoted = |at: &usize| quote_at(text, *at).is_some();
+    let opener = || run_start(text, within, 60, |byte| is_url64(byte) || b".\\\"'".contains(&byte));
+
+    let starts_tag = || {
+        matches!(text[..opener()], [.., before, b'<'] if !is_url64(before) || follows_escape(text, opener() - 1))
+            || text[..opener()] == *b"<"
+    };
+
     // As in an image's name and tag.
-    let is_qualified = start == ending.end + 1 && text[sign] == b':';
-    if is_qualified || run_end(text, start, SHORTEST, is_in_value) < start + SHORTEST {
-        return None;
-    }
-
-    let label = run_start(text, ending.start, 60, is_url64)..ending.end;
-    let name = &text[label.clone()];
-    let is_variable = !name.iter().any(u8::is_ascii_lowercase);
-    // In a query or a connection string, the next setting follows at once.
-    let stops: &[u8] = if quote.is_some() || is_variable { b"" } else { b"&;,<)]}" };
-    let end = run_end(text, start, LONGEST, |byte| is_in_value(byte) && !stops.contains(&byte));
-    let end = if quote.is_some() { end } else { before_punctuation(text, start..end) };
-    let value = &text[start..end];
-    let is_phrase = quote.is_some() && text.get(end) == Some(&b' ');
-    let is_literal = quote.is_some() || is_variable && start == ending.end + 1;
-    if is_phrase || is_reference(value) || !is_literal && is_code(value) {
-        return None;
-    }
-
-    let kind = kind_of(name, &text[label.start..ending.start], value)?;
-    let fits = if kind == PASSWORD {
-        let is_stated =
-            is_literal || start == ending.end + 1 || value.iter().any(u8::is_ascii_digit);
-        is_stated && is_password(value)
-    } else {
-        value.len() >= if begun { shapes::BEGUN } else { SHORTEST_TOKEN } && is_token(value)
-    };
-    let is_doubtful = !is_literal && judge::could_be_word(value);
-    let found = Found { label: Some(label), is_doubtful, ..Found::new(kind, start..end) };
-    fits.then(|| own_shape_or(text, found))
-}
-
-/// What follows an `Authorization` header's scheme.
-pub fn authorization(text: &[u8], scheme: Range<usize>) -> Option<Found> {
-    let is_header = contains(&text[scheme.start.saturating_sub(32)..scheme.start], "authorization");
-    let start = skip_blanks(text, scheme.end);
-    let belongs = |byte| is_url64(byte) || is_base64(byte) || b".~|".contains(&byte);
-    let end = before_punctuation(text, start..run_end(text, start, LONGEST, belongs));
-    ((is_header || has_at(text, scheme.start, SCHEMES[0]))
-        && end - start >= SHORTEST_TOKEN
-        && is_token(&text[start..end]))
-    .then(|| own_shape_or(text, Found::new(Kind::plain("Authorization header"), start..end)))
-}
-
-/// The password of the URL whose authority begins at `at`.
-pub fn in_url(text: &[u8], at: usize) -> Option<Found> {
-    let end = run_end(text, at, 512, |byte| is_in_value(byte) && !b"/<>,".contains(&byte));
-    let host = at + memchr::memrchr(b'@', &text[at..end])? + 1;
-    let start = at + memchr::memchr(b':', &text[at..host])? + 1;
-    let value = &text[start..host - 1];
-    let label = Some(host..run_end(text, host, 100, |byte| is_url64(byte) || byte == b'.'));
-    let found = Found { label, ..Found::new(Kind::plain("Password in a URL"), start..host - 1) };
-    (!is_reference(value) && is_password(value)).then(|| own_shape_or(text, found))
-}
-
-/// The secret beside an AWS key's id, as in the file that the console gives. The id is public.
-pub fn beside_aws_id(text: &[u8], at: usize) -> Option<Found> {
-    let id_end = run_end(text, at, 21, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
-    if id_end - at != 20 {
-        return None;
-    }
-    let is_secret = |start: &usize| {
-        let value = &text[*start..run_end(text, *start, 41, is_base64)];
-        value.len() == 40
-            && !b"+/".contains(&text[start - 1])
-            && starts_word(text, *start)
-            && !value.iter().all(u8::is_ascii_hexdigit)
-            && judge::is_random(value)
-    };
-    // Any further off, and it has a name of its own.
-    let start = (id_end + 1..text.len().min(id_end + 16)).find(is_secret)?;
-    Some(Found { label: Some(at..id_end), ..Found::new(AWS, start..start + 40) })
-}
-
-/// `stem` is the name without its last word.
-fn kind_of(name: &[u8], stem: &[u8], value: &[u8]) -> Option<Kind> {
-    let letters: Vec<_> = stem.iter().filter(|byte| byte.is_ascii_alphabetic()).copied().collect();
-    let ending = &name[stem.len()..];
-    let follows = |word: &str| has_at(&letters, letters.len().saturating_sub(word.len()), word);
-    if HARMLESS.iter().any(|word| follows(word)) || contains(name, "public") {
-        None
-    } else if contains(ending, "pass") || contains(ending, "pwd") {
-        Some(PASSWORD)
-    } else if !contains(ending, "key") {
-        Some(Kind::plain(if contains(ending, "secret") { "Secret" } else { "Token" }))
-    } else if value.len() == 40 && (follows("secretaccess") || follows("awssecret")) {
-        Some(AWS)
-    } else if value.ends_with(b"=") && (follows("account") || follows("sharedaccess")) {
-        Some(AZURE)
-    } else {
-        let is_id = AWS_IDS.iter().any(|id| value.starts_with(id.as_bytes()));
-        (!is_id && SECRET_KEYS.iter().any(|word| follows(word))).then_some(Kind::plain("API key"))
-    }
-}
-
-/// A key that names its provider is the same secret wherever it stands.
-fn own_shape_or(text: &[u8], found: Found) -> Found {
-    let mut starts = found.span.clone().filter(|at| starts_word(text, *at)).take(8);
-    starts.find_map(|at| shapes::key_at(text, at, false)).unwrap_or(found)
-}
-
-fn is_in_value(byte: u8) -> bool {
-    byte.is_ascii_graphic() && !b"\"'`\\".contains(&byte)
-}
-
-fn is_password(value: &[u8]) -> bool {
-    let is_generated = value.len() >= 10 && judge::is_random(value);
-    value.len() >= SHORTEST && (is_generated || judge::is_chosen(value))
-}
-
-fn is_token(value: &[u8]) -> bool {
-    let has = |is: fn(&u8) -> bool| value.iter().any(is);
-    (has(u8::is_ascii_digit) || has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase))
-        && has(u8::is_ascii_alphabetic)
-        && judge::is_random(value)
-}
-
-/// Whether it says where the value comes from: a variable, a template or a path.
-fn is_reference(value: &[u8]) -> bool {
-    match value {
-        [b'<' | b'{' | b'[' | b'(' | b'=', ..] | [b'$', b'0'..=b'9', ..] => true,
-        [b'/' | b'.' | b'~' | b'$' | b'%' | b'@' | b':', name @ ..] if judge::is_wordy(name) => {
-            true
+    let is_qualified = |at: &usize| *at == end + 1 && text[end] == b':';
+    let is_given = |at: &usize| is_quoted(at) || !is_qualified(at) && !has_at(text, next, "==");
+    let may_be_sign = text.get(next).is_some_and(|byte| !byte.is_ascii_alphanumeric());
+    let signed = may_be_sign
+        .then(|| after_any(text, next, &SIGNS))
+        .flatten()
+        .map(|at| skip_blanks(text, at));
+    let direct = match text.get(next) {
+        _ if signed.is_some() => signed.filter(is_given).map(|at| (at, Link::Sign)),
+        Some(b'>') if quoted.is_some() || starts_tag() => {
+            Some((skip_lines(text, next + 1), Link::Tag))
         }
-        _ => ["${", "$(", "#{", "{{", "...", URL].iter().any(|sign| contains(value, sign)),
-    }
-}
-
-/// Whether a value with no quotation marks is a call, a field, a type or a number.
-fn is_code(value: &[u8]) -> bool {
-    let is_short = value.len() < SHORTEST_TOKEN;
-    let is_name = |name: &[u8]| name.len() < SHORTEST_TOKEN || judge::is_wordy(name);
-    match value {
-        [b'0', b'x', ..] => is_short,
-        _ if value.iter().any(|byte| b"([<".contains(byte)) => true,
-        _ if value.contains(&b'.') => value.split(|byte| *byte == b'.').all(is_name),
-        [b'A'..=b'Z', .., b'a'..=b'z'] => {
-            let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
-            is_short && digits <= 2 && value.iter().all(u8::is_ascii_alphanumeric)
+        Some(b',') if quoted.is_some() && text[..opener()].trim_ascii_end().ends_with(b"(") => {
+            Some(skip_blanks(text, next + 1)).filter(is_quoted).map(|at| (at, Link::Sign))
         }
-        _ => false,
-    }
+        Some(b'(') => Some(next + 1).filter(is_quoted).map(|at| (at, Link::Sign)),
+        Some(b'|') if next > closed => Some((skip_blanks(text, next + 1), Link::Prose)),
+        _ if next > closed => Some((after_verb(text, next), Link::Prose)),
+        _ => None,
+    };
+    // YAML's value can stand on the next line.
+    let folded = signed.filter(|at| matches!(text.get(*at), Some(b'|' | b'>'))).map(|at| {
+        (skip_lines(text, run_end(text, at, 2, |byte| b"|>-".contains(&byte))), Link::Sign)
+    });
+    let typed = after_type(text, signed.unwrap_or(next)).filter(is_quoted);
+    let others = typed.into_iter().chain(after_value_field(text, closed));
+    direct.into_iter().chain(folded).chain(others.map(|at| (at, Link::Sign)))
 }
 
-fn before_punctuation(text: &[u8], value: Range<usize>) -> usize {
-    value.end - text[value].iter().rev().take_while(|byte| b".,;)".contains(byte)).count()
+fn after_scheme(text: &[u8], at: usize) -> usize {
+    after_any(text, at, &SCHEMES).unwrap_or(at)
+}
+
+/// As in "the password for staging is".
+fn after_verb(text: &[u8], at: usize) -> usize {
+    let word_end = |at| run_end(text, at, 40, |byte| is_url64(byte) || b".@".contains(&byte));
+    let owner = after_any(text, at, &["for the ", "for ", "of "]).and_then(|at| {
+        let mut ends = std::iter::successors(Some(word_end(at)), |at| {
+            has_at(text, *at, " ").then(|| word_end(at + 1))
+        });
+        ends.by_ref().take(3).find_map(|at| after_any(text, at, &[" is ", ": "]))
+    });
+    owner.or_else(|| after_any(text, at, &VERBS)).unwrap_or(at)
+}
+
+/// As in `: &str =`.
+fn after_type(text: &[u8], at: usize) -> Option<usize> {
+    let end = run_end(text, at, 24, |byte| is_url64(byte) || b"&[]<>?'| ".contains(&byte));
+    let is_one_type = !text[at..end].trim_ascii().contains(&b' ') || text[at] == b'&';
+    (end > at && has_at(text, end, "=") && is_one_type).then(|| skip_blanks(text, end + 1))
+}
+
+fn after_value_field(text: &[u8], mut at: usize) -> Option<usize> {
+    // Out of the name's own field or tag, and into the next.
+    for _ in 0..4 {
+        if text.get(at)?.is_ascii_alphabetic() {
+            break;
+        }
+        at = skip_lines(text, at);
+        at = after_any(text, at, &["</key>", "</name>"]).unwrap_or(at);
+        at = quote_at(text, at).map_or(at, |(_, end)| end);
+        at = run_end(text, at, 2, |byte| b",:{<-".contains(&byte));
+    }
+    let end = after_any(text, at, &VALUE_FIELDS)?;
+    let sign = skip_blanks(text, quote_at(text, end).map_or(end, |(_, end)| end));
+    let start = after_any(text, sign, &["=", ":", ">"]).or((sign > end).then_some(sign))?;
+    Some(skip_blanks(text, start))
 }

@@ -1,43 +1,58 @@
 //! One pass over the text, for the few bytes with which each kind of secret announces itself.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
-
 use crate::found::Found;
-use crate::text::{is_in_blob, starts_word};
-use crate::{armour, named, shapes};
+use crate::places::{self, PLACES, Place};
+use crate::shapes::{self, MARKED, Marked, SHAPES};
+use crate::sieve::Sieve;
+use crate::text::{has_at, is_in_blob, starts_word};
+use crate::{armour, named, names};
 
 #[derive(Clone, Copy)]
 enum Clue {
     Prefix,
+    Mark(&'static Marked),
     Armour,
-    Name,
-    Scheme,
+    Place(&'static Place),
     Url,
+    Socket,
+    Reader,
     AwsId,
+    /// The only one that counts in either letter case.
+    Name,
 }
 
-static CLUES: LazyLock<(AhoCorasick, Vec<Clue>)> = LazyLock::new(|| {
-    let prefixes = shapes::SHAPES.iter().map(|shape| (shape.prefixes, Clue::Prefix));
-    let others: [(&[&str], _); 6] = [
-        (&[shapes::WEB_TOKEN], Clue::Prefix),
-        (&[armour::BEGIN], Clue::Armour),
-        (&named::NAME_ENDINGS, Clue::Name),
-        (&named::SCHEMES, Clue::Scheme),
-        (&[named::URL], Clue::Url),
-        (&named::AWS_IDS, Clue::AwsId),
-    ];
-    let each =
-        prefixes.chain(others).flat_map(|(words, clue)| words.iter().map(move |w| (*w, clue)));
-    let (words, clues): (Vec<_>, Vec<_>) = each.unzip();
-    let automaton = AhoCorasick::builder()
-        .ascii_case_insensitive(true)
-        .match_kind(MatchKind::LeftmostLongest)
-        .kind(Some(AhoCorasickKind::DFA))
-        .build(words);
-    (automaton.expect("the clues are few"), clues)
+const SHELVES: usize = 1024;
+
+struct Clues {
+    sieve: Sieve,
+    /// By the `shelf` of each word. Of those that begin alike, the first that fits is taken.
+    shelves: Vec<Vec<(&'static str, Clue)>>,
+}
+
+static CLUES: LazyLock<Clues> = LazyLock::new(|| {
+    let mut shelves = vec![Vec::new(); SHELVES];
+    let mut add = |list: &[&'static str], clue| {
+        list.iter().for_each(|word| shelves[shelf(word.as_bytes())].push((*word, clue)));
+    };
+    SHAPES.iter().for_each(|shape| add(shape.prefixes, Clue::Prefix));
+    add(&[shapes::WEB_TOKEN], Clue::Prefix);
+    MARKED.iter().for_each(|marked| add(marked.marks, Clue::Mark(marked)));
+    add(&[armour::BEGIN], Clue::Armour);
+    PLACES.iter().for_each(|place| add(place.leads, Clue::Place(place)));
+    add(&[places::URL], Clue::Url);
+    add(&places::SOCKETS, Clue::Socket);
+    add(&places::READERS, Clue::Reader);
+    add(&places::AWS_IDS, Clue::AwsId);
+    add(&names::CLUES.split(' ').collect::<Vec<_>>(), Clue::Name);
+
+    // Three letters are too common to stop at, so a word of three is entered with every fourth.
+    let starts = shelves.iter().flatten().flat_map(|(word, _)| {
+        let fourths = word.as_bytes().get(3).map_or(0..=127, |fourth| *fourth..=*fourth);
+        fourths.map(|fourth| [&word.as_bytes()[..3], &[fourth]].concat())
+    });
+    Clues { sieve: Sieve::of(&starts.collect::<Vec<_>>(), 4), shelves }
 });
 
 /// The sure secrets in `text`, in order. None overlaps another.
@@ -56,30 +71,41 @@ pub fn find_begun(text: &[u8]) -> impl Iterator<Item = Found> {
 }
 
 fn scan(text: &[u8], begun: bool) -> impl Iterator<Item = Found> {
-    let (automaton, clues) = &*CLUES;
-    let mut at = 0;
+    let Clues { sieve, shelves } = &*CLUES;
+    let (mut from, mut done) = (0, 0);
     std::iter::from_fn(move || {
         loop {
-            let hit = automaton.find(Input::new(text).range(at..))?;
-            let found = follow(clues[hit.pattern()], text, hit.range(), begun);
-            // One clue can begin inside another.
-            at = found.as_ref().map_or(hit.start() + 1, |found| found.span.end);
-            if found.is_some() {
-                return found;
+            let at = sieve.next(text, from)?;
+            from = at + 1;
+            let found = shelves[shelf(text.get(at..at + 3)?)]
+                .iter()
+                .filter_map(|(word, clue)| follow(*clue, word, text, at, begun))
+                // Some clues come after their value.
+                .find(|found| found.span.start >= done);
+            if let Some(found) = found {
+                (from, done) = (from.max(found.span.end), found.span.end);
+                return Some(found);
             }
         }
     })
 }
 
-fn follow(clue: Clue, text: &[u8], hit: Range<usize>, begun: bool) -> Option<Found> {
-    let at = hit.start;
+fn shelf(word: &[u8]) -> usize {
+    word[..3].iter().fold(0, |sum, byte| 37 * sum + usize::from(byte | 0x20)) % SHELVES
+}
+
+fn follow(clue: Clue, word: &str, text: &[u8], at: usize, begun: bool) -> Option<Found> {
     match clue {
+        Clue::Name if has_at(text, at, word) => named::assigned(text, at + word.len(), begun),
+        _ if !text[at..].starts_with(word.as_bytes()) => None,
         Clue::Armour => armour::key_at(text, at, begun),
-        Clue::Name => named::assigned(text, hit, begun),
-        Clue::Url => named::in_url(text, hit.end),
+        Clue::Place(place) => place.value(text, at, at + word.len()),
+        Clue::Url => places::in_url(text, at + word.len()),
+        Clue::Socket => places::before_socket(text, at),
+        Clue::Reader => places::piped(text, at),
+        Clue::Mark(marked) => marked.around(text, at),
         _ if !starts_word(text, at) || is_in_blob(text, at) => None,
-        Clue::Prefix => shapes::key_at(text, at, begun),
-        Clue::Scheme => named::authorization(text, hit),
-        Clue::AwsId => named::beside_aws_id(text, at),
+        Clue::AwsId => places::beside_aws_id(text, at),
+        Clue::Prefix | Clue::Name => shapes::key_at(text, at, begun),
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::found::{Found, Kind};
 use crate::judge;
-use crate::text::{is_base64, is_url64, run_end};
+use crate::text::{contains, is_base64, is_url64, run_end, run_start};
 
 type Alphabet = fn(u8) -> bool;
 
@@ -73,16 +73,29 @@ pub const SHAPES: &[Shape] = &[
         Kind::at("Pinecone API key", "https://app.pinecone.io")),
     shape(&["tvly-dev-", "tvly-prod-", "tvly-"], ALNUM, 32..=60,
         Kind::at("Tavily API key", "https://app.tavily.com")),
+    shape(&["AQ.Ab"], URL64, 40..=120,
+        Kind::at("Google API key", "https://aistudio.google.com/apikey")),
+    shape(&["csk-"], ALNUM, 48..=48,
+        Kind::at("Cerebras API key", "https://cloud.cerebras.ai")),
+    shape(&["tgp_v1_"], URL64, 43..=43,
+        Kind::at("Together API key", "https://api.together.ai/settings/api-keys")),
+    shape(&["bedrock-api-key-YmVkcm9jay5hbWF6b25hd3MuY29t"], BASE64, 100..=4096,
+        Kind::plain("Amazon Bedrock API key")),
+    shape(&["api_org_"], ALNUM, 34..=34,
+        Kind::at("Hugging Face token", "https://huggingface.co/settings/tokens")),
     // Code and packages
     shape(&["ghp_"], ALNUM, 36..=251,
         Kind::at("GitHub token", "https://github.com/settings/tokens")),
     shape(&["github_pat_"], WORD, 70..=244,
         Kind::at("GitHub token", "https://github.com/settings/personal-access-tokens")),
+    shape(&["ghs_"], DOTTED, 100..=2048,
+        Kind::at("GitHub app token", "https://github.com/settings/applications")),
     shape(&["gho_", "ghu_", "ghs_", "ghr_"], ALNUM, 36..=251,
         Kind::at("GitHub app token", "https://github.com/settings/applications")),
     shape(&["glpat-"], DOTTED, 20..=320,
         Kind::at("GitLab token", "https://gitlab.com/-/user_settings/personal_access_tokens")),
-    shape(&["gldt-", "glrt-", "glptt-", "gloas-", "glcbt-", "glagent-"], DOTTED, 20..=320,
+    shape(&["gldt-", "glrt-", "glptt-", "gloas-", "glcbt-", "glagent-", "glft-", "glimt-", "glsoat-",
+            "glffct-", "GR1348941"], DOTTED, 20..=320,
         Kind::plain("GitLab token")),
     shape(&["ATATT3"], ANY64, 150..=250,
         Kind::at("Atlassian API token", "https://id.atlassian.com/manage-profile/security/api-tokens")),
@@ -94,6 +107,22 @@ pub const SHAPES: &[Shape] = &[
         Kind::at("RubyGems API key", "https://rubygems.org/profile/api_keys")),
     shape(&["dckr_pat_", "dckr_oat_"], URL64, 27..=40,
         Kind::at("Docker token", "https://app.docker.com/settings/personal-access-tokens")),
+    shape(&["AKCp"], ALNUM, 69..=69,
+        Kind::plain("Artifactory key")),
+    shape(&["cmVmdGtu"], ALNUM, 56..=56,
+        Kind::plain("Artifactory key")),
+    shape(&["CLOJARS_"], ALNUM, 60..=60,
+        Kind::at("Clojars token", "https://clojars.org/tokens")),
+    shape(&["squ_", "sqp_", "sqa_"], ALNUM, 40..=40,
+        Kind::plain("Sonar token")),
+    shape(&["sgp_"], WORD, 40..=60,
+        Kind::plain("Sourcegraph token")),
+    // In base64, as Kubernetes keeps them.
+    shape(&["LS0tLS1CRUdJTiBQUklWQVRF", "LS0tLS1CRUdJTiBSU0EgUFJJVkFU", "LS0tLS1CRUdJTiBFQyBQUklWQVRF",
+            "LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZB"], BASE64, 100..=16_000,
+        Kind::plain("Encoded private key")),
+    shape(&["ZXlKaGJHY2lP", "ZXlKMGVYQWlP"], BASE64, 100..=16_000,
+        Kind::plain("Encoded JSON Web Token")),
     // Clouds and data
     shape(&["GOCSPX-"], URL64, 28..=28,
         Kind::at("Google client secret", "https://console.cloud.google.com/apis/credentials")),
@@ -109,13 +138,13 @@ pub const SHAPES: &[Shape] = &[
         Kind::at("Heroku token", "https://dashboard.heroku.com/account/applications")),
     shape(&["nfp_"], ALNUM, 36..=36,
         Kind::at("Netlify token", "https://app.netlify.com/user/applications")),
-    shape(&["fm2_"], BASE64, 100..=2048,
+    shape(&["fm2_", "fm1r_", "fm1a_"], BASE64, 100..=2048,
         Kind::at("Fly.io token", "https://fly.io/dashboard")),
     shape(&["sbp_"], HEX, 40..=40,
         Kind::at("Supabase token", "https://supabase.com/dashboard/account/tokens")),
     shape(&["sb_secret_"], URL64, 30..=50,
         Kind::at("Supabase secret key", "https://supabase.com/dashboard/project/_/settings/api-keys")),
-    shape(&["pscale_pw_", "pscale_tkn_"], URL64, 32..=64,
+    shape(&["pscale_pw_", "pscale_tkn_", "pscale_oauth_"], URL64, 32..=64,
         Kind::at("PlanetScale secret", "https://app.planetscale.com")),
     shape(&["dapi"], HEX, 32..=32,
         Kind::plain("Databricks token")),
@@ -131,14 +160,25 @@ pub const SHAPES: &[Shape] = &[
         Kind::at("1Password service token", "https://my.1password.com")),
     shape(&["AGE-SECRET-KEY-1"], ALNUM, 58..=58,
         Kind::plain("age identity")),
+    shape(&["cfut_", "cfat_", "cfk_"], ALNUM, 48..=48,
+        Kind::at("Cloudflare token", "https://dash.cloudflare.com/profile/api-tokens")),
+    shape(&["vcp_", "vck_", "vci_", "vca_", "vcr_"], ALNUM, 50..=70,
+        Kind::at("Vercel token", "https://vercel.com/account/tokens")),
+    shape(&["napi_"], ALNUM, 64..=64,
+        Kind::at("Neon API key", "https://console.neon.tech/app/settings/api-keys")),
+    shape(&["sha256~"], URL64, 43..=43,
+        Kind::plain("OpenShift token")),
+    shape(&["dt0c01."], DOTTED, 89..=89,
+        Kind::plain("Dynatrace token")),
     // Services
-    shape(&["xoxb-", "xoxp-", "xoxa-", "xoxe-", "xoxr-", "xoxc-", "xapp-"], URL64, 30..=250,
+    shape(&["xoxb-", "xoxp-", "xoxa-", "xoxe-", "xoxr-", "xoxc-", "xoxs-", "xapp-",
+            "xoxe.xoxp-", "xoxe.xoxb-"], URL64, 30..=250,
         Kind::at("Slack token", "https://api.slack.com/apps")),
     shape(&["https://hooks.slack.com/"], PATH, 45..=120,
         Kind::at("Slack webhook", "https://api.slack.com/apps")),
     shape(&["https://discord.com/api/webhooks/", "https://discordapp.com/api/webhooks/"], PATH, 70..=120,
         Kind::plain("Discord webhook")),
-    shape(&["sk_live_", "rk_live_", "sk_test_", "rk_test_"], ALNUM, 24..=247,
+    shape(&["sk_live_", "rk_live_", "sk_prod_", "rk_prod_", "sk_test_", "rk_test_"], ALNUM, 24..=247,
         Kind::at("Stripe key", "https://dashboard.stripe.com/apikeys")),
     shape(&["whsec_"], BASE64, 32..=100,
         Kind::plain("Webhook signing secret")),
@@ -162,9 +202,48 @@ pub const SHAPES: &[Shape] = &[
         Kind::at("Sentry token", "https://sentry.io/settings/account/api/auth-tokens/")),
     shape(&["glsa_", "glc_"], ANY64, 40..=400,
         Kind::plain("Grafana token")),
+    shape(&["EZAK", "EZTK"], ALNUM, 54..=54,
+        Kind::plain("EasyPost API key")),
     shape(&["NRAK-"], ALNUM, 27..=27,
         Kind::at("New Relic API key", "https://one.newrelic.com/api-keys")),
 ];
+
+/// A key whose provider puts its mark in the middle.
+pub struct Marked {
+    pub before: (Alphabet, RangeInclusive<usize>),
+    pub marks: &'static [&'static str],
+    pub after: (Alphabet, RangeInclusive<usize>),
+    pub kind: Kind,
+}
+
+const DIGITS: Alphabet = |byte| byte.is_ascii_digit();
+const ENTRA: Alphabet = |byte| DOTTED(byte) || byte == b'~';
+
+#[rustfmt::skip]
+pub const MARKED: &[Marked] = &[
+    Marked { before: (ALNUM, 52..=52), marks: &["JQQJ99"], after: (ALNUM, 26..=32),
+        kind: Kind::at("Azure access key", "https://portal.azure.com") },
+    Marked { before: (ENTRA, 3..=3), marks: &["7Q~", "8Q~"], after: (ENTRA, 31..=34),
+        kind: Kind::at("Microsoft Entra client secret", "https://entra.microsoft.com") },
+    Marked { before: (DIGITS, 8..=12), marks: &[":AA"], after: (URL64, 32..=34),
+        kind: Kind::at("Telegram bot token", "https://t.me/BotFather") },
+    Marked { before: (ALNUM, 14..=14), marks: &[".atlasv1."], after: (URL64, 60..=70),
+        kind: Kind::at("Terraform token", "https://app.terraform.io/app/settings/tokens") },
+];
+
+impl Marked {
+    /// The key whose mark begins at `at`.
+    pub fn around(&self, text: &[u8], at: usize) -> Option<Found> {
+        let ((before, lead), (after, rest)) = (&self.before, &self.after);
+        let (start, from) = (run_start(text, at, lead.end() + 8, before), at + self.marks[0].len());
+        let end = before_full_stop(text, run_end(text, from, rest.end() + 4, after));
+        let fits = lead.contains(&(at - start)) && rest.contains(&end.checked_sub(from)?);
+        (fits && judge::is_random(&text[start..end])).then(|| Found {
+            is_doubtful: judge::is_example(&text[from..end]),
+            ..Found::new(self.kind, start..end)
+        })
+    }
+}
 
 /// Base64 for `{"`, with which a JSON Web Token's header and its claims both begin.
 pub const WEB_TOKEN: &str = "eyJ";
@@ -185,8 +264,11 @@ pub fn key_at(text: &[u8], at: usize, begun: bool) -> Option<Found> {
         // Chance can spell words, but a name is seldom of a key's length with nothing between them.
         let is_unbroken = is_whole && body.iter().all(u8::is_ascii_alphanumeric);
         let is_key = if is_unbroken { !judge::is_stand_in(body) } else { judge::is_random(body) };
-        ((is_whole || is_begun) && ends && is_key)
-            .then(|| Found { prefix: start - at, ..Found::new(shape.kind, at..end) })
+        ((is_whole || is_begun) && ends && is_key).then(|| Found {
+            prefix: start - at,
+            is_doubtful: judge::is_example(body),
+            ..Found::new(shape.kind, at..end)
+        })
     };
     web_token_at(text, at, begun).or_else(|| SHAPES.iter().find_map(of_shape))
 }
@@ -206,7 +288,9 @@ fn web_token_at(text: &[u8], at: usize, begun: bool) -> Option<Found> {
         _ => false,
     };
     let kind = Kind::plain("JSON Web Token");
-    is_token.then(|| Found { prefix: WEB_TOKEN.len(), ..Found::new(kind, at..end) })
+    // The claims of the sample that every manual copies begin `{"sub":"1234567890`.
+    let is_doubtful = is_token && contains(&text[at..end], ".eyJzdWIiOiIxMjM0NTY3ODkw");
+    is_token.then(|| Found { prefix: WEB_TOKEN.len(), is_doubtful, ..Found::new(kind, at..end) })
 }
 
 fn before_full_stop(text: &[u8], end: usize) -> usize {
