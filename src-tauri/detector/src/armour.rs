@@ -7,7 +7,7 @@ use memchr::memmem;
 use crate::found::{Found, Secret};
 use crate::judge;
 use crate::shapes::BEGUN;
-use crate::text::{follows_escape, is_base64, run_end};
+use crate::text::{contains, follows_escape, is_base64, run_end};
 
 pub const BEGIN: &str = "-----BEGIN ";
 const END: &[u8] = b"-----END ";
@@ -60,7 +60,9 @@ pub fn key_at(text: &[u8], at: usize, begun: bool) -> Option<Found> {
     parts.extend(last);
     let closed = closing.and_then(|closing| end_of_title(text, closing + END.len()));
     let span = at..closed.unwrap_or(parts[parts.len() - 1].end);
-    Some(Found { parts, ..Found::new(Secret::PRIVATE_KEY, span) })
+    // Someone has taken a line out already.
+    let is_doubtful = parts.iter().any(|line| contains(&text[line.clone()], "redacted"));
+    Some(Found { parts, is_doubtful, ..Found::new(Secret::PRIVATE_KEY, span) })
 }
 
 fn end_of_title(text: &[u8], at: usize) -> Option<usize> {

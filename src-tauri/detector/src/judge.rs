@@ -1,5 +1,8 @@
 //! Tells a made-up value from a name, a phrase or a stand-in.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD_NO_PAD;
+
 use crate::text::{contains, listed};
 
 /// Anything shorter would be found by chance.
@@ -30,9 +33,20 @@ pub fn is_scrambled(value: &[u8]) -> bool {
             <= value.len()
 }
 
+/// Whether it would pass for one with nothing to announce it.
+pub fn is_made_like_password(word: &[u8]) -> bool {
+    let has = |is: fn(&u8) -> bool| word.iter().any(is);
+    let is_signed = word[0].is_ascii_alphanumeric() && has(is_odd_sign);
+    let has_digit = has(u8::is_ascii_digit);
+    is_signed && has_digit && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase)
+        || (is_signed || has_digit && !word.contains(&b'_'))
+            && word.len() >= 12
+            && is_scrambled(word)
+}
+
 /// Whether it is several words and abbreviations, joined as a constant's or a resource's name is.
 pub fn is_joined_name(value: &[u8]) -> bool {
-    let parts = || value.split(|byte| b"-_".contains(byte));
+    let parts = || value.split(|byte| b"-_./".contains(byte));
     let plain = || {
         parts().filter(|part| {
             part.len() > 1 && part[0].is_ascii_alphabetic() && pieces(part).count() == 1
@@ -46,23 +60,34 @@ pub fn is_joined_name(value: &[u8]) -> bool {
 /// Whether it has the form of a secret, but someone seems to have typed it as an example.
 pub fn is_example(value: &[u8]) -> bool {
     // A number before a colon is an account's.
-    let value = value.rsplit(|byte| *byte == b':').next().unwrap_or(value);
-    let is_encoded = 4 * memchr::memchr_iter(b'%', value).count() > value.len();
+    let number = value.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let value = value[number..].strip_prefix(b":").unwrap_or(value);
     let letters: Vec<_> = value.iter().copied().filter(u8::is_ascii_alphanumeric).collect();
     let counts_up = |step: usize| {
         let rises =
             |run: &[u8]| (step..run.len()).step_by(step).all(|at| run[at] == run[at - step] + 1);
         letters.windows(5 * step + 1).any(rises)
     };
-    // Chance can spell a short word, but seldom in one letter case.
+    // Chance can spell a short word in a long key.
     let is_typed = |piece: &[u8]| piece.len() > 3 + value.len() / 64 && listed(MANUAL_WORDS, piece);
+    let is_escapes = 4 * memchr::memchr_iter(b'%', value).count() > value.len();
     value.len() < 256
-        && (is_encoded
-            || is_joined_name(value)
-            || counts_up(1)
+        && (counts_up(1)
             || counts_up(2)
             || pieces(value).any(is_typed)
-            || holds_any(value, "secret password"))
+            || holds_any(value, "secret password ...")
+            || is_joined_name(value)
+            || is_escapes
+            || encodes_no_secret(value))
+}
+
+/// Whether it is base64 for mere words, or for a web token's header.
+fn encodes_no_secret(value: &[u8]) -> bool {
+    let first = value.split(|byte| *byte == b'=').next().unwrap_or(value);
+    BASE64_STANDARD_NO_PAD.decode(first).is_ok_and(|text| {
+        let is_words = text.iter().all(|byte| byte.is_ascii_alphabetic() || b" :-_".contains(byte));
+        is_words && text.len() >= 9 && is_wordy(&text) || text.starts_with(b"{\"alg\"")
+    })
 }
 
 pub fn has_manual_word(value: &[u8]) -> bool {
@@ -142,7 +167,7 @@ fn is_word(letters: &[u8]) -> bool {
     let is_vowel = |letter: &u8| b"aeiouy".contains(&letter.to_ascii_lowercase());
     let rare = letters.iter().filter(|letter| b"jqxz".contains(&letter.to_ascii_lowercase()));
     letters.len() >= 3
-        && 5 * letters.iter().filter(|letter| is_vowel(letter)).count() >= letters.len()
+        && 5 * letters.iter().filter(|letter| is_vowel(letter)).count() + 1 >= letters.len()
         && 5 * rare.count() <= letters.len() + 1
         && letters.split(is_vowel).all(|consonants| consonants.len() <= 4)
 }

@@ -1,7 +1,7 @@
 //! The ways in which a value is given to a name.
 
 use crate::found::Found;
-use crate::names::claim_of;
+use crate::names::{claim_of, words};
 use crate::text::{
     after_any, follows_escape, has_at, is_url64, listed, quote_at, run_end, run_start, skip_blanks,
     skip_lines, starts_line,
@@ -43,23 +43,27 @@ pub fn assigned(text: &[u8], at: usize, begun: bool) -> Option<Found> {
     let start = run_start(text, at, 60, |byte| is_url64(byte) || byte == b'.');
     let name = &text[start..end];
     let own = name.rsplit(|byte| *byte == b'.').next()?;
-    let claim = claim_of(if listed("key", own) { name } else { own })?;
+    // A key is told from a map's by the word before, as in "API key".
+    let wider = run_start(text, start - usize::from(text[..start].ends_with(b" ")), 20, is_url64);
+    let claim = claim_of(if listed("key", own) { &text[wider..end] } else { own })?;
 
     let before = start.checked_sub(1).map_or(b'\n', |at| text[at]);
-    let is_variable = !own.iter().any(u8::is_ascii_lowercase);
+    // A minifier's names are in capitals too.
+    let is_variable = own.len() > 2 && !own.iter().any(u8::is_ascii_lowercase);
     let is_option = name.starts_with(b"-");
     std::iter::once(first).chain(links).find_map(|(at, link)| {
         let is_tight = at == end + 1 && text[end] == b'=';
         let is_setting = is_tight && b"?&;=".contains(&before);
         // "Pass to", and a test's "PASS:".
-        let is_verb = link == Link::Prose && own.ends_with(b"pass")
+        let is_verb = link == Link::Prose
+            && own.rsplit(|byte| *byte == b'-').next().is_some_and(|word| listed("pass", word))
             || listed("pass", own) && is_variable && !is_tight;
-        if is_verb && !is_option {
+        if is_verb && !is_option || !claim.is_firm && link == Link::Prose {
             return None;
         }
         let is_clear = is_option || is_variable || claim.is_password || listed("bearer", name);
         let claim = Claim {
-            is_firm: claim.is_firm && (link != Link::Prose || is_clear || own.contains(&b'_')),
+            is_firm: claim.is_firm && (link != Link::Prose || is_clear || words(own).len() > 1),
             is_literal: is_option || is_setting || link == Link::Tag || is_variable && is_tight,
             is_prose: link == Link::Prose && !is_option,
             is_setting: is_variable || is_option || is_setting,
@@ -85,7 +89,9 @@ fn links(text: &[u8], within: usize, end: usize) -> impl Iterator<Item = (usize,
     let quoted = quote_at(text, skip_blanks(text, end)).map(|(_, end)| end);
     let quoted = quoted.filter(|_| text[end] != b' ');
     let closed = run_end(text, quoted.unwrap_or(end), 2, |byte| b"[])*".contains(&byte));
-    let next = skip_blanks(text, closed);
+    // As in "Key 1:".
+    let is_numbered = matches!(text[closed..], [b' ', b'0'..=b'9', b':', ..]);
+    let next = skip_blanks(text, closed + 2 * usize::from(is_numbered));
     let is_quoted = |at: &usize| quote_at(text, *at).is_some();
     let opener = || run_start(text, within, 60, |byte| is_url64(byte) || b".\\\"'".contains(&byte));
 
@@ -101,7 +107,7 @@ fn links(text: &[u8], within: usize, end: usize) -> impl Iterator<Item = (usize,
     let signed = may_be_sign
         .then(|| after_any(text, next, &SIGNS))
         .flatten()
-        .map(|at| skip_blanks(text, at));
+        .map(|at| after_string_mark(text, skip_blanks(text, at)));
     let direct = match text.get(next) {
         _ if signed.is_some() => signed.filter(is_given).map(|at| (at, Link::Sign)),
         Some(b'>') if quoted.is_some() || starts_tag() => {
@@ -122,6 +128,12 @@ fn links(text: &[u8], within: usize, end: usize) -> impl Iterator<Item = (usize,
     let typed = after_type(text, signed.unwrap_or(next)).filter(is_quoted);
     let others = typed.into_iter().chain(after_value_field(text, closed));
     direct.into_iter().chain(folded).chain(others.map(|at| (at, Link::Sign)))
+}
+
+/// As in `b"…"`, and SQL's `N'…'`.
+fn after_string_mark(text: &[u8], at: usize) -> usize {
+    let is_mark = text.get(at).is_some_and(|byte| b"bruLN@".contains(byte));
+    at + usize::from(is_mark && quote_at(text, at + 1).is_some())
 }
 
 fn after_scheme(text: &[u8], at: usize) -> usize {

@@ -6,10 +6,11 @@ use crate::text::listed;
 use crate::value::{Claim, PASSWORD};
 
 /// A word of every secret's name ends in one of these.
-pub const CLUES: &str = "password passwd passphrase passcode pass pwd _pw secret token key auth \
-    authorization bearer credential credentials creds _pat salt";
+pub const CLUES: &str = "password passwd passphrase passcode pass pwd _pw pw: pw= secret token key auth \
+    authorization bearer credential credentials creds _pat salt passwort kennwort wachtwoord senha rootpw bindpw";
 
-const PASSWORDS: &str = "password passwd passphrase passcode pwd pw pass";
+const PASSWORDS: &str =
+    "password passwd passphrase passcode pwd pw pass passwort kennwort wachtwoord senha";
 const SECRETS: &str = "secret credential credentials creds salt";
 const TOKENS: &str = "token auth pat";
 const HEADERS: &str = "authorization bearer";
@@ -76,15 +77,16 @@ pub fn claim_of(name: &[u8]) -> Option<Claim> {
         let is_chosen = is_variable && follows("secret");
         (
             if is_chosen { Claim::password(kind) } else { Claim::token(kind) },
-            follows(SECRET_KEYS) || is_variable,
+            follows(SECRET_KEYS) || is_variable && suffixes.is_empty(),
         )
     };
     let is_plain = is_variable || suffixes.iter().all(|word| listed(SUFFIXES, word));
-    Some(Claim { is_firm: is_firm && is_plain, ..claim })
+    let is_made_up = stem.iter().any(|word| listed("test fake mock dummy example sample", word));
+    Some(Claim { is_firm: is_firm && is_plain && !is_made_up, ..claim })
 }
 
 /// Without its numbers.
-fn words(name: &[u8]) -> Vec<&[u8]> {
+pub fn words(name: &[u8]) -> Vec<&[u8]> {
     let mut words = Vec::new();
     for word in pieces(name).filter(|word| word[0].is_ascii_alphabetic()) {
         let is_joint = |at: &usize| {

@@ -4,8 +4,8 @@ use crate::found::{Found, Kind};
 use crate::judge;
 use crate::names::AWS;
 use crate::text::{
-    command_before, contains, is_base64, is_url64, quote_at, run_end, run_start, skip_blanks,
-    starts_word,
+    break_at, command_before, contains, is_base64, is_url64, quote_at, run_end, run_start,
+    skip_blanks, starts_word,
 };
 use crate::value::{self, Claim, PASSWORD};
 
@@ -42,6 +42,9 @@ pub const PLACES: &[Place] = &[
     place(&[" -a "], "redis-cli valkey-cli", "", WORD),
     place(&[" -w "], "ldap -password", "", WORD),
     place(&[" -u ", " --user ", " --proxy-user ", " -a ", " --auth "], "curl http", ":", WORD),
+    place(&[" -u "], "lftp", ",", WORD),
+    place(&["sqlplus "], "", "/", Claim { stops: b"@", ..WORD }),
+    place(&["net user "], "", " ", WORD),
     place(&[" -U "], "smbclient rpcclient", "%", WORD),
     place(&["pass:"], "openssl", "", WORD),
     place(&["ConvertTo-SecureString ", "ConvertTo-SecureString -String "], "", "", WORD),
@@ -57,6 +60,7 @@ pub const PLACES: &[Place] = &[
     place(&["session=", "sessionid=", "session_id=", "sid="], "cookie", "", COOKIE),
     place(&["PHPSESSID=", "JSESSIONID=", "connect.sid="], "", "", COOKIE),
     place(&["&sig=", "?sig=", "X-Amz-Signature=", "X-Goog-Signature="], "", "", SIGNATURE),
+    place(&["?code="], "azurewebsites", "", QUERY_KEY),
     place(&["?key=", "&key=", "appid="], "api", "", QUERY_KEY),
 ];
 
@@ -67,17 +71,23 @@ pub const AWS_IDS: [&str; 2] = ["AKIA", "ASIA"];
 /// What is piped into one of these is a password.
 pub const READERS: [&str; 3] = ["| sudo -S", "| chpasswd", "--password-stdin"];
 
+/// What looks like a password may be one, if it stands soon after one of these.
+pub const HINTS: &str = "passw|passphrase|credential|creds|login|log in|logon|sign in|signin|\
+    connect(|connection(|pdo(|authenticate|jwt.|hmac|unlock|api key";
+
 const IN_URL: Claim = Claim::password(Kind::plain("Password in a URL"));
 
 impl Place {
     /// The lead begins at `lead`, and ends at `at`.
     pub fn value(&self, text: &[u8], lead: usize, mut at: usize) -> Option<Found> {
+        let after_lead = at;
         for mark in self.fields.bytes() {
             let is_field = |byte: u8| byte != mark && byte.is_ascii_graphic();
             at = run_end(text, at, 80, is_field);
             at = (text.get(at) == Some(&mark)).then_some(at + 1)?;
         }
-        if self.fields == "," {
+        // In a call, only a string is a value.
+        if text[lead..after_lead].ends_with(b"(") {
             at = Some(skip_blanks(text, at)).filter(|at| quote_at(text, *at).is_some())?;
         }
         let mut needs = self.needs.split_whitespace();
@@ -131,6 +141,25 @@ pub fn piped(text: &[u8], at: usize) -> Option<Found> {
     let start = if text.get(user) == Some(&b':') { user + 1 } else { start };
     let is_piped = |found: &Found| text[found.span.end..].iter().take(12).any(|byte| *byte == b'|');
     value::read(text, start, WORD, false).filter(is_piped)
+}
+
+/// The first word from `at` on, within the line, that is made like a password. It is a guess.
+pub fn near_hint(text: &[u8], at: usize) -> Option<Found> {
+    const REACH: usize = 80;
+    let is_inside = |byte: u8| is_url64(byte) || b"!#$%^*@+".contains(&byte);
+    let mut start = run_end(text, at, REACH, is_url64);
+    while start < text.len().min(at + REACH) && break_at(text, start).is_none() {
+        let end = run_end(text, start, 64, is_inside);
+        let stands_alone = b" \"'`".contains(&text[start - 1])
+            && text.get(end).is_none_or(|next| b" \n\r\\\"'`.,;)".contains(next));
+        if end - start >= 8 && stands_alone && judge::is_made_like_password(&text[start..end]) {
+            let found = value::weigh(text, start..end, Claim { is_firm: false, ..WORD }, false);
+            // A key of a known shape is found when the scan reaches it.
+            return found.filter(|found| found.is_doubtful);
+        }
+        start = end.max(start + 1);
+    }
+    None
 }
 
 /// The secret beside an AWS key's id, as in the file that the console gives. The id is public.

@@ -24,10 +24,21 @@ impl Plain {
         let mut plain = Self { bytes: Vec::with_capacity(source.len()), ..Self::default() };
         // Most bytes can only end an escape if one has just begun, which `alert` keeps in mind.
         let (mut at, mut alert) = (0, 0);
-        let is_calm = |byte: &&u8| !matches!(byte, b'\\' | b'%' | b';' | b'\n' | 0x80..);
+        let is_calm = |byte: &&u8| {
+            byte.is_ascii() & b"\\%;\n".iter().fold(true, |all, sign| all & (sign != *byte))
+        };
         loop {
             if at >= alert {
-                let calm = &source[at..at + source[at..].iter().take_while(is_calm).count()];
+                let rest = &source[at..];
+                let blocks = rest.as_chunks::<16>().0.iter();
+                // With no early exit, a block is tested in a few vector instructions.
+                let far = 16
+                    * blocks
+                        .take_while(|block| {
+                            block.iter().fold(true, |all, byte| all & is_calm(&byte))
+                        })
+                        .count();
+                let calm = &rest[..far + rest[far..].iter().take_while(is_calm).count()];
                 plain.bytes.extend(calm.iter().map(|byte| lower(*byte)));
                 at += calm.len();
             }

@@ -19,8 +19,9 @@ enum Clue {
     Socket,
     Reader,
     AwsId,
-    /// The only one that counts in either letter case.
+    // These two count in either letter case.
     Name,
+    Hint,
 }
 
 const SHELVES: usize = 1024;
@@ -46,6 +47,7 @@ static CLUES: LazyLock<Clues> = LazyLock::new(|| {
     add(&places::READERS, Clue::Reader);
     add(&places::AWS_IDS, Clue::AwsId);
     add(&names::CLUES.split(' ').collect::<Vec<_>>(), Clue::Name);
+    add(&places::HINTS.split('|').collect::<Vec<_>>(), Clue::Hint);
 
     // Three letters are too common to stop at, so a word of three is entered with every fourth.
     let starts = shelves.iter().flatten().flat_map(|(word, _)| {
@@ -73,18 +75,31 @@ pub fn find_begun(text: &[u8]) -> impl Iterator<Item = Found> {
 fn scan(text: &[u8], begun: bool) -> impl Iterator<Item = Found> {
     let Clues { sieve, shelves } = &*CLUES;
     let (mut from, mut done) = (0, 0);
+    // A doubtful finding waits, since a clue before its end may lead to a sure one.
+    let mut doubt: Option<Found> = None;
     std::iter::from_fn(move || {
         loop {
-            let at = sieve.next(text, from)?;
+            let limit = doubt.as_ref().map_or(text.len(), |doubt| doubt.span.end);
+            let Some(at) = sieve.next(text, from).filter(|at| *at < limit) else {
+                (from, done) = (limit, limit);
+                return doubt.take();
+            };
             from = at + 1;
-            let found = shelves[shelf(text.get(at..at + 3)?)]
-                .iter()
-                .filter_map(|(word, clue)| follow(*clue, word, text, at, begun))
-                // Some clues come after their value.
-                .find(|found| found.span.start >= done);
-            if let Some(found) = found {
-                (from, done) = (from.max(found.span.end), found.span.end);
-                return Some(found);
+            let clues = text.get(at..at + 3).map_or(&[][..], |start| &shelves[shelf(start)]);
+            let finds =
+                clues.iter().filter_map(|(word, clue)| follow(*clue, word, text, at, begun));
+            // Some clues come after their value.
+            for found in finds.filter(|found| found.span.start >= done) {
+                if found.is_doubtful {
+                    doubt.get_or_insert(found);
+                } else if let Some(earlier) = doubt.take_if(|it| it.span.end <= found.span.start) {
+                    (from, done) = (at, earlier.span.end);
+                    return Some(earlier);
+                } else {
+                    doubt.take_if(|it| it.span.start < found.span.end);
+                    (from, done) = (from.max(found.span.end), found.span.end);
+                    return Some(found);
+                }
             }
         }
     })
@@ -96,7 +111,10 @@ fn shelf(word: &[u8]) -> usize {
 
 fn follow(clue: Clue, word: &str, text: &[u8], at: usize, begun: bool) -> Option<Found> {
     match clue {
-        Clue::Name if has_at(text, at, word) => named::assigned(text, at + word.len(), begun),
+        Clue::Name if has_at(text, at, word) => {
+            named::assigned(text, at + word.trim_end_matches([':', '=']).len(), begun)
+        }
+        Clue::Hint if has_at(text, at, word) => places::near_hint(text, at + word.len()),
         _ if !text[at..].starts_with(word.as_bytes()) => None,
         Clue::Armour => armour::key_at(text, at, begun),
         Clue::Place(place) => place.value(text, at, at + word.len()),
@@ -106,6 +124,7 @@ fn follow(clue: Clue, word: &str, text: &[u8], at: usize, begun: bool) -> Option
         Clue::Mark(marked) => marked.around(text, at),
         _ if !starts_word(text, at) || is_in_blob(text, at) => None,
         Clue::AwsId => places::beside_aws_id(text, at),
-        Clue::Prefix | Clue::Name => shapes::key_at(text, at, begun),
+        Clue::Prefix => shapes::key_at(text, at, begun),
+        Clue::Name | Clue::Hint => None,
     }
 }

@@ -1,9 +1,12 @@
 //! Every key is made up here, at run time, so that none is in the source.
 
+mod copies;
+mod forms;
+
 use fastrand::Rng;
 
 use crate::shapes::SHAPES;
-use crate::{Secret, Traces, find, mask, placeholder};
+use crate::{Secret, Traces, find, find_all, mask, placeholder};
 
 fn drawn(rng: &mut Rng, length: usize, alphabet: impl Fn(u8) -> bool) -> String {
     let letters: Vec<_> = (0..128).filter(|byte| alphabet(*byte) && *byte != b'.').collect();
@@ -214,16 +217,44 @@ fn no_text_makes_it_panic() {
         "-----END ",
         " ",
         "\\n",
+        "key",
+        "pw=",
+        "login ",
+        " -p",
+        "mysql",
+        "\\u00e9",
+        "\\ud83d",
+        "%C3",
+        "&#x",
+        ";",
+        "<",
+        ">",
+        "(",
+        ",",
+        "|",
+        "value",
+        "@tcp(",
+        "| sudo -S",
+        "echo ",
+        ":AA",
+        "8Q~",
+        ":5432:",
+        "Xk7mQ2!zR9vT",
+        "base64:",
+        "\n1",
+        "'",
     ];
     let traces =
         Traces::of(&[secrets(&key), secrets(&block), vec![Secret::told("éé=éé@éé")]].concat());
-    for _ in 0..3000 {
+    for _ in 0..30_000 {
         let mut text = String::new();
         for _ in 0..rng.usize(..10) {
             let word = words[rng.usize(..words.len())];
             text += &word[..word.floor_char_boundary(rng.usize(..3 * word.len()))];
         }
         mask(&text);
+        let spans: Vec<_> = find_all(text.as_bytes()).map(|found| found.span).collect();
+        assert!(spans.is_sorted_by(|a, b| a.end <= b.start), "{text}");
         assert!(traces.find(text.as_bytes()).iter().all(|t| text.get(t.span.clone()).is_some()));
     }
 }
@@ -262,7 +293,7 @@ fn a_tokens_end_goes_whatever_it_looks_like_and_whatever_runs_into_it() {
 fn a_value_that_could_be_a_word_goes_only_where_it_is_recognised() {
     assert!(secrets("The password is base64 encoded").is_empty());
     let text = "a\nthe password is falcon77, I think\nb";
-    let found = crate::find_all(text.as_bytes()).next().unwrap();
+    let found = find_all(text.as_bytes()).next().unwrap();
     let secret = found.secret(text.as_bytes());
     assert!(secret.is_doubtful && secret.could_be_word);
 

@@ -76,7 +76,7 @@ pub fn skip_lines(text: &[u8], mut at: usize) -> usize {
 }
 
 /// Where the line break or the tab at `at` ends.
-fn break_at(text: &[u8], at: usize) -> Option<usize> {
+pub fn break_at(text: &[u8], at: usize) -> Option<usize> {
     let end = run_end(text, at, 8, |byte| byte == b'\\');
     let breaks: &[u8] = if end > at { b"nrt" } else { b"\n\r" };
     breaks.contains(text.get(end)?).then_some(end + 1)

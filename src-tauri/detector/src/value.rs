@@ -12,6 +12,8 @@ use crate::text::{
 pub const PASSWORD: Kind = Kind::plain("Password");
 const SHORTEST_TOKEN: usize = 16;
 const LONGEST: usize = 4096;
+/// Only a call or a regular expression has these.
+const PATTERNS: [&str; 4] = ["()", "[a-z", "[0-9", "a-zA-Z"];
 /// Keys that are made to be put in a web page.
 const PUBLISHABLE: [&str; 5] = ["pk_live_", "pk_test_", "pk.eyJ", "phc_", "sb_publishable_"];
 
@@ -114,7 +116,8 @@ fn bare_length(run: &[u8]) -> usize {
     let is_sign = |byte: u8| b";&,|<)]}".contains(&byte);
     let is_end = |at: &usize| {
         let start = run_end(run, *at, 3, |byte| is_sign(byte) || byte == b'/');
-        let end = run_end(run, start, 40, |byte| byte.is_ascii_alphabetic() || byte == b'_');
+        let end =
+            run_end(run, start, 40, |byte| byte.is_ascii_alphabetic() || b"_.".contains(&byte));
         let is_after_token = *at >= 10 && run[..*at].iter().all(|byte| is_url64(*byte));
         let is_name = end - start >= 3 && judge::is_wordy(&run[start..end]);
         match run.get(end) {
@@ -145,6 +148,7 @@ pub fn weigh(text: &[u8], span: Range<usize>, claim: Claim, begun: bool) -> Opti
         || is_code
             && !(is_scrambled
                 && (fills_line || claim.is_prose && claim.is_password && ends_line(text, span.end)))
+        || PATTERNS.iter().any(|sign| contains(&value, sign))
         || judge::is_stand_in(&value)
     {
         return None;
@@ -178,6 +182,9 @@ fn password(value: &[u8], claim: Claim, fills_line: bool) -> Option<bool> {
                 && (claim.is_literal && claim.is_setting || judge::is_scrambled(value)))
     {
         return Some(true);
+    }
+    if is_generated && has_both_cases && claim.is_literal && judge::pieces(value).count() > 3 {
+        return Some(false);
     }
     if judge::has_manual_word(value) {
         return (is_stated && has_digit && (has_sign || has_both_cases)).then_some(false);
