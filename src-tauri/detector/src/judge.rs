@@ -9,7 +9,7 @@ use crate::text::{contains, listed};
 pub const SHORTEST: usize = 6;
 
 /// No random value holds these.
-const STAND_INS: &str = "xxxxxx ****** example redacted placeholder";
+const STAND_INS: &str = "xxxxxx ****** _____ example redact placeholder";
 /// A value that has one of these may be from a manual or a test.
 const MANUAL_WORDS: &str = "pass secret token key change your test dummy fake mock sample wrong \
     invalid demo foo here postgres mysql admin guest default required optional";
@@ -36,12 +36,13 @@ pub fn is_scrambled(value: &[u8]) -> bool {
 /// Whether it would pass for one with nothing to announce it.
 pub fn is_made_like_password(word: &[u8]) -> bool {
     let has = |is: fn(&u8) -> bool| word.iter().any(is);
-    let is_signed = word[0].is_ascii_alphanumeric() && has(is_odd_sign);
-    let has_digit = has(u8::is_ascii_digit);
-    is_signed && has_digit && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase)
-        || (is_signed || has_digit && !word.contains(&b'_'))
-            && word.len() >= 12
-            && is_scrambled(word)
+    let is_mixed = has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
+    // A bundler's names have dollars, and sums have stars.
+    let is_signed =
+        has(|byte| b"!#@%^".contains(byte)) || matches!(word, [.., b'0'..=b'9', b'*' | b'$']);
+    let is_id = word.contains(&b'_') && !has(is_odd_sign) || word.iter().all(u8::is_ascii_hexdigit);
+    let is_generated = word.len() >= 12 && !is_id && is_scrambled(word);
+    has(u8::is_ascii_digit) && is_mixed && (is_signed || is_generated)
 }
 
 /// Whether it is several words and abbreviations, joined as a constant's or a resource's name is.
@@ -70,14 +71,13 @@ pub fn is_example(value: &[u8]) -> bool {
     };
     // Chance can spell a short word in a long key.
     let is_typed = |piece: &[u8]| piece.len() > 3 + value.len() / 64 && listed(MANUAL_WORDS, piece);
-    let is_escapes = 4 * memchr::memchr_iter(b'%', value).count() > value.len();
+
     value.len() < 256
         && (counts_up(1)
             || counts_up(2)
             || pieces(value).any(is_typed)
             || holds_any(value, "secret password ...")
             || is_joined_name(value)
-            || is_escapes
             || encodes_no_secret(value))
 }
 

@@ -3,8 +3,8 @@
 use crate::found::Found;
 use crate::names::{claim_of, words};
 use crate::text::{
-    after_any, follows_escape, has_at, is_url64, listed, quote_at, run_end, run_start, skip_blanks,
-    skip_lines, starts_line,
+    after_any, has_at, is_url64, listed, quote_at, run_end, run_start, skip_blanks, skip_lines,
+    starts_line, starts_word,
 };
 use crate::value::{self, Claim};
 
@@ -13,6 +13,8 @@ const SIGNS: [&str; 18] = [
     ":::=", "::=", ":=", ":-", ":**", ":", "：", "===", "==", "=>", "=", "?=", ".=", "+=", "??=",
     "??", "||=", "||",
 ];
+const STRING_MARKS: [&str; 10] =
+    ["b", "r", "u", "l", "n", "@", "[]byte(", "Buffer.from(", "String::from(", "SecretStr("];
 const VERBS: [&str; 6] = ["is: ", "is now ", "is ", "was ", "to ", "or "];
 /// In a pair such as `name: DB_PASSWORD, value: …`.
 const VALUE_FIELDS: [&str; 4] = ["value", "default", "body", "string"];
@@ -23,8 +25,9 @@ const SCHEMES: [&str; 7] = ["bearer ", "basic ", "token ", "bot ", "apikey ", "a
 enum Link {
     Sign,
     Tag,
-    /// A space, or a few words.
-    Prose,
+    /// As in "is".
+    Verb,
+    Space,
 }
 
 /// The value that is given to the name of which a word ends at `at`.
@@ -51,23 +54,26 @@ pub fn assigned(text: &[u8], at: usize, begun: bool) -> Option<Found> {
     // A minifier's names are in capitals too.
     let is_variable = own.len() > 2 && !own.iter().any(u8::is_ascii_lowercase);
     let is_option = name.starts_with(b"-");
+    let ends_in_pass = listed("pass", own.rsplit(|byte| *byte == b'-').next()?);
     std::iter::once(first).chain(links).find_map(|(at, link)| {
+        let is_prose = matches!(link, Link::Verb | Link::Space);
         let is_tight = at == end + 1 && text[end] == b'=';
         let is_setting = is_tight && b"?&;=".contains(&before);
         // "Pass to", and a test's "PASS:".
-        let is_verb = link == Link::Prose
-            && own.rsplit(|byte| *byte == b'-').next().is_some_and(|word| listed("pass", word))
-            || listed("pass", own) && is_variable && !is_tight;
-        if is_verb && !is_option || !claim.is_firm && link == Link::Prose {
+        let is_verb = ends_in_pass && (is_prose || is_variable && !is_tight);
+        if is_verb && !is_option || !claim.is_firm && is_prose {
             return None;
         }
         let is_clear = is_option || is_variable || claim.is_password || listed("bearer", name);
         let claim = Claim {
-            is_firm: claim.is_firm && (link != Link::Prose || is_clear || words(own).len() > 1),
-            is_literal: is_option || is_setting || link == Link::Tag || is_variable && is_tight,
-            is_prose: link == Link::Prose && !is_option,
+            is_firm: claim.is_firm && (link != Link::Space || is_clear || words(own).len() > 1),
+            is_literal: is_option
+                || is_setting
+                || link == Link::Tag
+                || is_variable && is_tight && !b",({".contains(&before),
+            is_prose: is_prose && !is_option,
             is_setting: is_variable || is_option || is_setting,
-            starts_line: starts_line(text, start),
+            follows_no_code: link == Link::Verb || starts_line(text, start),
             stops: match before {
                 _ if link == Link::Tag => b"<",
                 b'?' | b'&' if is_tight && claim.is_password => b"&",
@@ -95,13 +101,11 @@ fn links(text: &[u8], within: usize, end: usize) -> impl Iterator<Item = (usize,
     let is_quoted = |at: &usize| quote_at(text, *at).is_some();
     let opener = || run_start(text, within, 60, |byte| is_url64(byte) || b".\\\"'".contains(&byte));
 
-    let starts_tag = || {
-        matches!(text[..opener()], [.., before, b'<'] if !is_url64(before) || follows_escape(text, opener() - 1))
-            || text[..opener()] == *b"<"
-    };
+    let starts_tag = || text[..opener()].ends_with(b"<") && starts_word(text, opener() - 1);
 
+    let is_header = || after_any(text, opener(), &["X-"]).is_some();
     // As in an image's name and tag.
-    let is_qualified = |at: &usize| *at == end + 1 && text[end] == b':';
+    let is_qualified = |at: &usize| *at == end + 1 && text[end] == b':' && !is_header();
     let is_given = |at: &usize| is_quoted(at) || !is_qualified(at) && !has_at(text, next, "==");
     let may_be_sign = text.get(next).is_some_and(|byte| !byte.is_ascii_alphanumeric());
     let signed = may_be_sign
@@ -117,8 +121,10 @@ fn links(text: &[u8], within: usize, end: usize) -> impl Iterator<Item = (usize,
             Some(skip_blanks(text, next + 1)).filter(is_quoted).map(|at| (at, Link::Sign))
         }
         Some(b'(') => Some(next + 1).filter(is_quoted).map(|at| (at, Link::Sign)),
-        Some(b'|') if next > closed => Some((skip_blanks(text, next + 1), Link::Prose)),
-        _ if next > closed => Some((after_verb(text, next), Link::Prose)),
+        Some(b'|') if next > closed => Some((skip_blanks(text, next + 1), Link::Space)),
+        _ if next > closed => {
+            Some(after_verb(text, next).map_or((next, Link::Space), |at| (at, Link::Verb)))
+        }
         _ => None,
     };
     // YAML's value can stand on the next line.
@@ -130,10 +136,11 @@ fn links(text: &[u8], within: usize, end: usize) -> impl Iterator<Item = (usize,
     direct.into_iter().chain(folded).chain(others.map(|at| (at, Link::Sign)))
 }
 
-/// As in `b"…"`, and SQL's `N'…'`.
+/// As in `b"…"`, and `[]byte("…")`.
 fn after_string_mark(text: &[u8], at: usize) -> usize {
-    let is_mark = text.get(at).is_some_and(|byte| b"bruLN@".contains(byte));
-    at + usize::from(is_mark && quote_at(text, at + 1).is_some())
+    let mut ends =
+        STRING_MARKS.iter().filter(|mark| has_at(text, at, mark)).map(|mark| at + mark.len());
+    ends.find(|end| quote_at(text, *end).is_some()).unwrap_or(at)
 }
 
 fn after_scheme(text: &[u8], at: usize) -> usize {
@@ -141,7 +148,7 @@ fn after_scheme(text: &[u8], at: usize) -> usize {
 }
 
 /// As in "the password for staging is".
-fn after_verb(text: &[u8], at: usize) -> usize {
+fn after_verb(text: &[u8], at: usize) -> Option<usize> {
     let word_end = |at| run_end(text, at, 40, |byte| is_url64(byte) || b".@".contains(&byte));
     let owner = after_any(text, at, &["for the ", "for ", "of "]).and_then(|at| {
         let mut ends = std::iter::successors(Some(word_end(at)), |at| {
@@ -149,7 +156,7 @@ fn after_verb(text: &[u8], at: usize) -> usize {
         });
         ends.by_ref().take(3).find_map(|at| after_any(text, at, &[" is ", ": "]))
     });
-    owner.or_else(|| after_any(text, at, &VERBS)).unwrap_or(at)
+    owner.or_else(|| after_any(text, at, &VERBS))
 }
 
 /// As in `: &str =`.

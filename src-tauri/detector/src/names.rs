@@ -74,7 +74,7 @@ pub fn claim_of(name: &[u8]) -> Option<Claim> {
             () if stem.len() == 1 && has("account") || has("shared") && has("access") => AZURE,
             () => Kind::plain("API key"),
         };
-        let is_chosen = is_variable && follows("secret");
+        let is_chosen = is_variable && follows("secret auth");
         (
             if is_chosen { Claim::password(kind) } else { Claim::token(kind) },
             follows(SECRET_KEYS) || is_variable && suffixes.is_empty(),

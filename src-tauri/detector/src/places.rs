@@ -1,11 +1,13 @@
 //! Values that only their place gives away: in a command, a statement, a header or a URL.
 
+use std::ops::Range;
+
 use crate::found::{Found, Kind};
 use crate::judge;
 use crate::names::AWS;
 use crate::text::{
-    break_at, command_before, contains, is_base64, is_url64, quote_at, run_end, run_start,
-    skip_blanks, starts_word,
+    command_before, contains, has_at, is_base64, is_url64, line_from, quote_at, run_end, run_start,
+    skip_blanks, skip_lines, starts_word,
 };
 use crate::value::{self, Claim, PASSWORD};
 
@@ -37,7 +39,9 @@ const QUERY_KEY: Claim = Claim { stops: b"&", ..Claim::token(Kind::plain("API ke
 pub const PLACES: &[Place] = &[
     // Commands
     place(&[" -p"], "mysql mariadb sshpass 7z unrar", "", WORD),
-    place(&[" -p "], "login sshpass mongo", "", WORD),
+    place(&[" -p "], "login sshpass mongo twine cqlsh cypher-shell", "", WORD),
+    place(&[" -pw "], "plink pscp psftp putty", "", WORD),
+    place(&[" /p:"], "rdp", "", WORD),
     place(&[" -P "], "sqlcmd bcp zip mosquitto ipmitool", "", WORD),
     place(&[" -a "], "redis-cli valkey-cli", "", WORD),
     place(&[" -w "], "ldap -password", "", WORD),
@@ -72,8 +76,10 @@ pub const AWS_IDS: [&str; 2] = ["AKIA", "ASIA"];
 pub const READERS: [&str; 3] = ["| sudo -S", "| chpasswd", "--password-stdin"];
 
 /// What looks like a password may be one, if it stands soon after one of these.
-pub const HINTS: &str = "passw|passphrase|credential|creds|login|log in|logon|sign in|signin|\
-    connect(|connection(|pdo(|authenticate|jwt.|hmac|unlock|api key";
+pub const HINTS: &str = "password|passwd|passphrase|pass |secret|token|api key|credential|\
+    credentials|creds|username|admin|root|login|log in|logon|sign in|signin|authenticate|unlock|\
+    connect(|connection(|client(|pdo(|sequelize(|jwt.|hmac|wifi|ssh |rdp | -u |\
+    ssh-keygen|net use|signtool|auth(|bcrypt|pragma key| pw ";
 
 const IN_URL: Claim = Claim::password(Kind::plain("Password in a URL"));
 
@@ -143,23 +149,33 @@ pub fn piped(text: &[u8], at: usize) -> Option<Found> {
     value::read(text, start, WORD, false).filter(is_piped)
 }
 
-/// The first word from `at` on, within the line, that is made like a password. It is a guess.
+/// The first word after a hint, on its line, that is made like a password. It is a guess.
 pub fn near_hint(text: &[u8], at: usize) -> Option<Found> {
-    const REACH: usize = 80;
-    let is_inside = |byte: u8| is_url64(byte) || b"!#$%^*@+".contains(&byte);
-    let mut start = run_end(text, at, REACH, is_url64);
-    while start < text.len().min(at + REACH) && break_at(text, start).is_none() {
-        let end = run_end(text, start, 64, is_inside);
-        let stands_alone = b" \"'`".contains(&text[start - 1])
-            && text.get(end).is_none_or(|next| b" \n\r\\\"'`.,;)".contains(next));
-        if end - start >= 8 && stands_alone && judge::is_made_like_password(&text[start..end]) {
-            let found = value::weigh(text, start..end, Claim { is_firm: false, ..WORD }, false);
-            // A key of a known shape is found when the scan reaches it.
-            return found.filter(|found| found.is_doubtful);
-        }
-        start = end.max(start + 1);
+    const REACH: usize = 120;
+    if text[at - 1].is_ascii_alphabetic() && text.get(at)?.is_ascii_lowercase() {
+        return None;
     }
-    None
+    // After a heading, it is the next line.
+    let from = if has_at(text, at, ":") { skip_lines(text, at + 1) } else { at };
+    let line = line_from(&text[from..text.len().min(from + REACH)]);
+    let last = from + line.iter().rposition(u8::is_ascii_digit)?;
+    let is_inside = |byte: u8| is_url64(byte) || b"!#$%^*@+".contains(&byte);
+    let word_from = |start: usize| start..run_end(text, start, 65, is_inside);
+    let words = std::iter::successors(Some(word_from(from)), |word| {
+        (word.end < last).then(|| word_from(word.end + 1))
+    });
+    let is_likely = |word: &Range<usize>| {
+        // A field's value, such as an id, is judged by the field's own name.
+        let before = text[..word.start].iter().rev().take(12).filter(|byte| !b" \\".contains(byte));
+        let is_field = before.take(3).eq(b"\":\"");
+        let is_apart =
+            b" \"'`:,\n".contains(&text[word.start - 1]) || word.start == from && from > at;
+        let ends = text.get(word.end).is_none_or(|next| b" \n\r\\\"'`.,;)".contains(next));
+        is_apart && ends && !is_field && judge::is_made_like_password(&text[word.clone()])
+    };
+    let word = words.filter(|word| (8..=64).contains(&word.len())).find(is_likely)?;
+    // A key of a known shape is found when the scan reaches it.
+    value::weigh(text, word, Claim { is_firm: false, ..WORD }, false).filter(|it| it.is_doubtful)
 }
 
 /// The secret beside an AWS key's id, as in the file that the console gives. The id is public.

@@ -76,7 +76,7 @@ pub fn skip_lines(text: &[u8], mut at: usize) -> usize {
 }
 
 /// Where the line break or the tab at `at` ends.
-pub fn break_at(text: &[u8], at: usize) -> Option<usize> {
+fn break_at(text: &[u8], at: usize) -> Option<usize> {
     let end = run_end(text, at, 8, |byte| byte == b'\\');
     let breaks: &[u8] = if end > at { b"nrt" } else { b"\n\r" };
     breaks.contains(text.get(end)?).then_some(end + 1)
@@ -93,6 +93,12 @@ pub fn ends_line(text: &[u8], at: usize) -> bool {
     let at = skip_blanks(text, run_end(text, at, 2, |byte| b".,;)}".contains(&byte)));
     matches!(text.get(at), None | Some(b'#'))
         || break_at(text, at).or(quote_at(text, at).map(|q| q.1)).is_some()
+}
+
+/// `text` up to its first line break.
+pub fn line_from(text: &[u8]) -> &[u8] {
+    let mut breaks = memchr::memchr2_iter(b'\n', b'\\', text);
+    &text[..breaks.find(|at| break_at(text, *at).is_some()).unwrap_or(text.len())]
 }
 
 /// The command that leads up to `at`. An indented line goes on with the one before.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::found::{Found, Kind};
 use crate::judge::{self, SHORTEST};
+use crate::plain::number;
 use crate::shapes::{self, BEGUN};
 use crate::text::{
     after_any, char_at, contains, ends_line, is_url64, quote_at, run_end, starts_word, unescaped,
@@ -13,7 +14,7 @@ pub const PASSWORD: Kind = Kind::plain("Password");
 const SHORTEST_TOKEN: usize = 16;
 const LONGEST: usize = 4096;
 /// Only a call or a regular expression has these.
-const PATTERNS: [&str; 4] = ["()", "[a-z", "[0-9", "a-zA-Z"];
+const PATTERNS: [&str; 5] = ["()", "===", "[a-z", "[0-9", "a-zA-Z"];
 /// Keys that are made to be put in a web page.
 const PUBLISHABLE: [&str; 5] = ["pk_live_", "pk_test_", "pk.eyJ", "phc_", "sb_publishable_"];
 
@@ -31,8 +32,8 @@ pub struct Claim {
     pub is_prose: bool,
     /// It is in an environment, a command or an address, and not in a program.
     pub is_setting: bool,
-    /// Its name is the first thing on the line.
-    pub starts_line: bool,
+    /// Its name is the first thing on the line, or is in a sentence.
+    pub follows_no_code: bool,
     /// What ends it, beside a space or a quotation mark.
     pub stops: &'static [u8],
 }
@@ -46,7 +47,7 @@ impl Claim {
             is_literal: true,
             is_prose: false,
             is_setting: true,
-            starts_line: false,
+            follows_no_code: false,
             stops: b"",
         }
     }
@@ -82,6 +83,11 @@ pub fn read(text: &[u8], start: usize, claim: Claim, begun: bool) -> Option<Foun
     // Laravel says how its key is encoded.
     let start = after_any(text, start, &["base64:"]).unwrap_or(start);
     let quote = text[..start].last().copied().filter(|byte| b"\"'`".contains(byte));
+    if run_end(text, start, LONGEST, |byte| belongs(byte) && !claim.stops.contains(&byte))
+        == start + LONGEST
+    {
+        return None;
+    }
     let is_inside = |char: char| match u8::try_from(char) {
         Ok(byte @ (b'\'' | b'`')) => quote == Some(b'"') && !claim.stops.contains(&byte),
         Ok(byte) if byte.is_ascii() => belongs(byte) && !claim.stops.contains(&byte),
@@ -102,7 +108,7 @@ pub fn read(text: &[u8], start: usize, claim: Claim, begun: bool) -> Option<Foun
         // Between two strings there is code.
         let is_between = text[start..end].starts_with(b"+")
             && text[start..end].contains(&b'(')
-            && !claim.starts_line;
+            && !claim.follows_no_code;
         return weigh(text, start..end, claim, begun).filter(|_| !is_between);
     }
     let end = run(&|char| char == ' ' || char.is_ascii_lowercase() || char.is_ascii_digit());
@@ -132,22 +138,16 @@ fn bare_length(run: &[u8]) -> usize {
 }
 
 pub fn weigh(text: &[u8], span: Range<usize>, claim: Claim, begun: bool) -> Option<Found> {
-    if span.len() < SHORTEST {
-        return None;
-    }
-    let value = unescaped(&text[span.clone()]);
-    // Any letter does for one with an accent.
-    let value: Vec<_> = value.chars().map(|c| if c.is_ascii() { c as u8 } else { b'e' }).collect();
+    let value = as_ascii(&unescaped(&text[span.clone()]));
     let is_scrambled = value.len() >= 12 && judge::is_scrambled(&value);
-    let fills_line = claim.starts_line && ends_line(text, span.end) && !value.ends_with(b"(");
+    let fills_line = claim.follows_no_code && ends_line(text, span.end) && !value.ends_with(b"(");
     // In a sentence, it could also be the next setting.
     let is_next = claim.is_prose
         && value.split(|byte| *byte == b'=').nth(1).is_some_and(|rest| !rest.is_empty());
     let is_code = is_next || !claim.is_literal && is_code(&value);
-    if is_reference(&value) && !is_scrambled
-        || is_code
-            && !(is_scrambled
-                && (fills_line || claim.is_prose && claim.is_password && ends_line(text, span.end)))
+    if value.len() < SHORTEST
+        || is_reference(&value) && !is_scrambled
+        || is_code && !(is_scrambled && fills_line)
         || PATTERNS.iter().any(|sign| contains(&value, sign))
         || judge::is_stand_in(&value)
     {
@@ -164,6 +164,21 @@ pub fn weigh(text: &[u8], span: Range<usize>, claim: Claim, begun: bool) -> Opti
         let is_doubtful = !(is_sure && claim.is_firm) || judge::is_example(&value);
         Some(Found { is_doubtful, ..Found::new(claim.kind, span) })
     })
+}
+
+/// Without a URL's escapes, and with some letter for each that has an accent.
+fn as_ascii(value: &str) -> Vec<u8> {
+    let mut parts = value.as_bytes().split(|byte| *byte == b'%');
+    let start = parts.next().unwrap_or_default().to_vec();
+    let decoded = parts.try_fold(start, |done, part| {
+        let (digits, rest) = part.split_at_checked(2)?;
+        Some([&done[..], &[number(digits, 16)? as u8], rest].concat())
+    });
+    let bytes = decoded.unwrap_or_else(|| value.into()).into_iter();
+    bytes
+        .filter(|byte| !matches!(byte, 0x80..0xc0))
+        .map(|byte| if byte.is_ascii() { byte } else { b'e' })
+        .collect()
 }
 
 /// Whether it is surely one, if it may be one at all.
@@ -242,7 +257,7 @@ fn is_reference(value: &[u8]) -> bool {
 /// Whether a value with no quotation marks could be a call, a field, a sum or a number.
 fn is_code(value: &[u8]) -> bool {
     let is_name = |name: &[u8]| name.len() < SHORTEST_TOKEN || judge::is_wordy(name);
-    let inner = &value[..value.len() - 1];
+    let inner = &value[..value.len().saturating_sub(1)];
     match value {
         [b'0', b'x', ..] => value.len() <= 20,
         _ if inner.iter().any(|byte| b"([{<>|?,;".contains(byte)) => true,

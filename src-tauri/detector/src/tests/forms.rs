@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 
-use super::{drawn, random, secrets, spellings, token};
-use crate::find_all;
+use super::{drawn, random, redacted, secrets, spellings, token};
 use crate::shapes::MARKED;
+use crate::{find_all, find_begun};
 
 /// The digits keep chance from spelling words.
 fn password(rng: &mut Rng) -> String {
@@ -60,7 +60,15 @@ fn a_value_is_found_whole_and_sure_in_each_everyday_form() {
         "here is the API key: {}",
     ] {
         let value = password(rng);
-        assert_eq!(findings(&form.replace("{}", &value)), [(value, false)], "{form}");
+        let text = form.replace("{}", &value);
+        assert_eq!(findings(&text), [(value, false)], "{form}");
+        assert_eq!(findings(&redacted(&secrets(&text)[0], &text)), [], "{form}");
+        // A title is cut anywhere, and what is masked there is part of the text.
+        for cut in 0..text.len() {
+            for part in [&text[..cut], &text[cut..]] {
+                assert!(find_begun(part.as_bytes()).all(|found| part.get(found.span).is_some()));
+            }
+        }
     }
 }
 
