@@ -94,8 +94,8 @@ def openssh() -> bytes:
     return head + fields(fields(b"ssh-ed25519", public), inner)
 
 
-def jwt() -> str:
-    parts = ({"alg": "HS256", "typ": "JWT"}, {"sub": new_uuid(), "exp": 2 * 10**9})
+def jwt(**claims: str) -> str:
+    parts = ({"alg": "HS256", "typ": "JWT"}, {**claims, "sub": new_uuid(), "exp": 2 * 10**9})
     encoded = [url64(json.dumps(part, separators=(",", ":")).encode()) for part in parts]
     return ".".join([*encoded, url64(R.randbytes(32))])
 
@@ -357,3 +357,18 @@ def write(home: Path, megabytes: int, seed: int) -> dict[str, Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("".join(lines))
     return truth
+
+
+def write_access_log(home: Path, count: int) -> list[str]:
+    """Chats that hold one issuer's tokens, which all begin alike. Returns the tokens."""
+    R.seed(count)
+    issuer = {"iss": "https://auth.shop.internal/realms/shop", "scope": "openid profile email"}
+    tokens = [jwt(**issuer) for _ in range(count)]
+    folder = home / ".claude/projects/-home-me-shop"
+    folder.mkdir(parents=True, exist_ok=True)
+    for start in range(0, count, 50):
+        log = "\n".join(f"GET /api Bearer {token} 200" for token in tokens[start : start + 50])
+        session = new_uuid()
+        records = claude(session, "Show the log", "cat access.log", log, picture=False)
+        (folder / f"{session}.jsonl").write_text("".join(json.dumps(r) + "\n" for r in records))
+    return tokens

@@ -15,6 +15,7 @@ from harness.bench import processor_ms, report, row, runs, side_by_side
 KINGFISHER = REPO / ".tools/kingfisher/bin/kingfisher"
 SEEDS = (11, 12, 13)
 MEGABYTES = 100
+TOKENS = 1000
 TREES = (".claude/projects", ".codex/sessions")
 Truth = dict[str, Path]
 
@@ -49,6 +50,7 @@ def score_kingfisher(box: Sandbox, truth: Truth) -> tuple[int, int]:
 def score_ours(box: Sandbox, truth: Truth) -> tuple[int, int]:
     """The same. A value counts only if redacting what is listed overwrites every byte of it."""
     starts = {value: path.read_text().index(value) for value, path in truth.items()}
+    # A doubtful finding counts as an alarm too.
     listed = len(box.json("secrets"))
     box.sennight("redact", "--all", "--yes")
     box.quit()
@@ -72,10 +74,33 @@ def accuracy() -> None:
     row(work, str(max(false)), beside, "", "3", met=max(false) <= 3)
 
 
+def redact_tokens(count: int) -> float:
+    """The engine's processor time to redact that many tokens of one issuer."""
+    with Sandbox() as box:
+        tokens = _secret_corpus.write_access_log(box.home, count)
+        box.serve()
+        engine = box.engine()
+        assert len(box.json("secrets")) == count
+        before = engine.processor_ms()
+        box.json("redact", "--all", "--yes")
+        spent = engine.processor_ms() - before
+        assert box.find(tokens[0], tokens[-1]) == []
+        return spent
+
+
+def many_tokens() -> None:
+    many, few = redact_tokens(10 * TOKENS), redact_tokens(TOKENS)
+    work = "Processor time to redact {:,} tokens of one issuer"
+    row(work.format(TOKENS), f"{few:.0f} ms", "", "", "1,000 ms", met=few < 1000)
+    beside, ratio = f"{few:.0f} ms for {TOKENS:,}", many / few
+    row(work.format(10 * TOKENS), f"{many:.0f} ms", beside, f"{ratio:.1f}", "12", met=ratio <= 12)
+
+
 def main() -> None:
     if not isolate():
         sys.exit("Kingfisher must have no network, and this machine allows no namespace.")
     accuracy()
+    many_tokens()
     with Sandbox() as box, Sandbox() as large:
         _secret_corpus.write(box.home, MEGABYTES, SEEDS[0])
         own, peer = side_by_side(
@@ -83,7 +108,7 @@ def main() -> None:
             lambda: processor_ms(lambda: kingfisher(box)),
             5,
         )
-        report(f"Processor time to scan {MEGABYTES} MB", own, "Kingfisher", peer, "ms", 0.5)
+        report(f"Processor time to scan {MEGABYTES} MB", own, "Kingfisher", peer, "ms", 0.3)
 
         _secret_corpus.write(large.home, 10 * MEGABYTES, SEEDS[0])
         beside = f"{MEGABYTES} MB"
