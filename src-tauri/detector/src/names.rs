@@ -6,8 +6,9 @@ use crate::text::listed;
 use crate::value::{Claim, PASSWORD};
 
 /// A word of every secret's name ends in one of these.
-pub const CLUES: &str = "password passwd passphrase passcode pass pwd _pw pw: pw= secret token key auth \
-    authorization bearer credential credentials creds _pat salt passwort kennwort wachtwoord senha rootpw bindpw";
+pub const CLUES: &str = "password passwd passphrase passcode pass pwd _pw pw: pw= secret token key \
+    auth authorization bearer credential credentials creds _pat salt passwort kennwort wachtwoord \
+    senha rootpw bindpw";
 
 const PASSWORDS: &str =
     "password passwd passphrase passcode pwd pw pass passwort kennwort wachtwoord senha";
@@ -30,10 +31,10 @@ const SUFFIXES: &str = "prod production dev development staging stage live test 
     current value base data string str hex raw plain v b";
 /// With one of these after it, a name is of something about a secret.
 const ABOUT: &str = "id ids name names file path dir url uri endpoint hash hashed digest sha \
-    checksum fingerprint type kind length len size count ref arn version prefix suffix header field \
-    label pattern regex re chars charset alphabet format algorithm alg encryption method policy \
-    address addr expiry expires index idx public pub user username host domain sid guid uuid error \
-    message code mask provider op cb through identifier";
+    checksum fingerprint type kind length len size count ref arn version prefix suffix header \
+    field label pattern regex re chars charset alphabet format algorithm alg encryption method \
+    policy address addr expiry expires index idx public pub user username host domain sid guid \
+    uuid error message code mask provider op cb through identifier";
 
 const AWS_PAGE: &str = "https://console.aws.amazon.com/iam/home#/security_credentials";
 pub const AWS: Kind = Kind::at("AWS secret key", AWS_PAGE);
