@@ -185,25 +185,20 @@ pub enum Command {
         filter: crate::earlier::Filter,
     },
     /// Erase Earlier chats from their agents' own files
-    Forget(crate::earlier::Forget),
+    Forget(crate::forget::Forget),
     /// List the keys, tokens and passwords in every chat on this device, masked
-    Secrets,
+    Secrets {
+        /// Instead, list where it looks, and what it sees and can't read
+        #[arg(long = "where")]
+        places: bool,
+    },
     /// Overwrite secrets in every chat that holds them, and keep the chats
     #[command(after_help = "Examples:
   sennight redact 3fa9c1                      One that `sennight secrets` listed
-  sennight redact --all --yes                 All that it lists
+  sennight redact --all --yes                 All that it lists, but for the doubtful
+  sennight redact --all --dry-run             See what that would change
   sennight redact - < password.txt            Any text")]
-    Redact {
-        /// Ids from `sennight secrets`, or `-` for the text on stdin
-        #[arg(value_name = "ID", required_unless_present = "all", conflicts_with = "all")]
-        ids: Vec<String>,
-        /// Every secret that is found
-        #[arg(long)]
-        all: bool,
-        /// Don't ask first
-        #[arg(long, short)]
-        yes: bool,
-    },
+    Redact(crate::secrets::Redact),
     /// List the agents
     Agents {
         #[command(subcommand)]

@@ -10,6 +10,8 @@ mod connect;
 mod display;
 mod doctor;
 mod earlier;
+mod erasing;
+mod forget;
 mod held;
 mod host;
 mod ids;
@@ -171,11 +173,9 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
         Command::Earlier { text, filter } => {
             earlier::list(engine().await?, text, filter, out).await
         }
-        Command::Forget(forget) => earlier::forget(engine().await?, forget, out).await,
-        Command::Secrets => secrets::list(engine().await?, out).await,
-        Command::Redact { ids, all, yes } => {
-            secrets::redact(engine().await?, ids, all, yes, out).await
-        }
+        Command::Forget(forget) => forget::forget(engine().await?, forget, out).await,
+        Command::Secrets { places } => secrets::list(engine().await?, places, out).await,
+        Command::Redact(redact) => secrets::redact(engine().await?, redact, out).await,
         Command::Agents { command: None } => doctor::agents(engine().await?, out).await,
         Command::Agents { command: Some(AgentsCommand::Remove { name }) } => {
             chats::remove_agent(engine().await?, name, out).await

@@ -118,6 +118,11 @@ pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
 
 /// `None` if there is no terminal to ask on. `stdin_is_spent`: it was read for the prompt.
 pub fn confirm(question: &str, stdin_is_spent: bool) -> Option<bool> {
+    answer(question, stdin_is_spent).map(|line| line == "y" || line == "yes")
+}
+
+/// The line that was typed at such a question, trimmed and in lower case.
+pub fn answer(question: &str, stdin_is_spent: bool) -> Option<String> {
     let mut terminal: Box<dyn BufRead> = if std::io::stdin().is_terminal() {
         Box::new(std::io::stdin().lock())
     } else if stdin_is_spent && std::io::stderr().is_terminal() {
@@ -130,7 +135,7 @@ pub fn confirm(question: &str, stdin_is_spent: bool) -> Option<bool> {
     drop(write!(std::io::stderr(), "{} [y/N] ", plain(question)));
     let mut line = String::new();
     drop(terminal.read_line(&mut line));
-    Some(matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+    Some(line.trim().to_lowercase())
 }
 
 /// Empty if the terminal has gone.

@@ -1,79 +1,215 @@
 //! Commands that find the secrets in chats, and overwrite them.
 
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, Read};
 use std::process::ExitCode;
 
+use clap::Args;
 use engine::socket::Connection;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use model::text::counted;
-use model::{Error, Receipt, Request, Result, Secret, SecretList};
+use model::{
+    Blocked, Error, Receipt, RedactPlan, RedactedFile, Request, Result, Secret, SecretList,
+};
+use serde_json::json;
 
-use super::output::{Output, confirm, exit_code, note, table};
+use super::erasing::{self, Answer, Watched};
+use super::output::{Output, exit_code, note, table};
 
 const ROTATE: &str = "What was in a chat has reached the model's provider, so rotate it first.";
 /// The engine refuses far less, and says so.
 const MOST_READ: u64 = 1 << 20;
 
-pub async fn list(mut engine: Connection, out: Output) -> Result<ExitCode> {
-    let secrets = find(&mut engine).await?;
-    out.result(&secrets, || match secrets.is_empty() {
-        true => "No secret was found in any chat.\n".to_owned(),
-        false => format!(
-            "{ROTATE}\n\n{}\n`sennight redact ID` overwrites one, and keeps its chats.\n",
-            rows(&secrets)
-        ),
+#[derive(Args, Debug)]
+pub struct Redact {
+    /// Ids from `sennight secrets`, or `-` for the text on stdin
+    #[arg(value_name = "ID", required_unless_present = "all", conflicts_with = "all")]
+    ids: Vec<String>,
+    /// Every secret that is found, but for the doubtful ones
+    #[arg(long)]
+    all: bool,
+    /// Leave out this chat, or this file that is no chat's
+    #[arg(long, value_name = "ID")]
+    except: Vec<String>,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Don't ask first
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub async fn list(engine: Connection, places: bool, out: Output) -> Result<ExitCode> {
+    let found: SecretList = Watched::new(engine)?.call(Request::SecretList {}).await?;
+    if places {
+        return list_places(found, out);
+    }
+    note_unreadable(&found);
+    let (doubtful, sure): (Vec<_>, Vec<_>) = found.secrets.iter().partition(|it| it.doubtful);
+    let used = found.stores.iter().filter(|store| store.files > 0).map(|store| &*store.title);
+    let mut text = match Vec::from_iter(used).join(", ") {
+        _ if !sure.is_empty() => format!("{ROTATE}\n\n{}", rows(&sure)),
+        titles if titles.is_empty() => "No secret was found, and no chat.\n".to_owned(),
+        titles => format!("No secret was found in the chats of {titles}.\n"),
+    };
+    if !doubtful.is_empty() {
+        let row = |it: &&Secret| [it.id.clone(), it.line.clone().unwrap_or_default()];
+        text += "\nDoubtful, and so no part of `redact --all`:\n";
+        text += &table(&doubtful.iter().map(row).collect::<Vec<_>>());
+    }
+    text += match found.secrets.is_empty() {
+        true => "`sennight secrets --where` says where it looked.\n",
+        false => "\n`sennight redact ID` overwrites one, and keeps its chats.\n",
+    };
+    out.result(&found.secrets, || text)
+}
+
+fn list_places(found: SecretList, out: Output) -> Result<ExitCode> {
+    let SecretList { mut stores, passed_over, mut unreadable, .. } = found;
+    stores.retain(|store| store.path.exists());
+    let why = "it is the folder of a tool whose chats Sennight does not read";
+    unreadable.extend(passed_over.into_iter().map(|path| model::PathNote::new(path, why)));
+    out.result(&json!({"read": stores, "not_read": unreadable}), || {
+        let row = |store: &model::SecretStore| {
+            let (chats, files) =
+                (counted(store.chats, "chat", "chats"), counted(store.files, "file", "files"));
+            [store.title.clone(), chats, files, store.path.display().to_string()]
+        };
+        let line =
+            |it: &model::PathNote| format!("Not read: {}: {}\n", it.path.display(), it.reason);
+        table(&stores.iter().map(row).collect::<Vec<_>>())
+            + &unreadable.iter().map(line).collect::<String>()
     })
 }
 
-pub async fn redact(
-    mut engine: Connection,
-    mut ids: Vec<String>,
-    all: bool,
-    yes: bool,
-    out: Output,
-) -> Result<ExitCode> {
-    let mut text = None;
-    if ids.iter().any(|id| id == "-") {
-        ids.retain(|id| id != "-");
-        text = Some(read_text()?);
-    }
-    let asks = !yes && (text.is_some() || std::io::stdin().is_terminal());
-    if all && !yes && !asks {
+pub async fn redact(engine: Connection, options: Redact, out: Output) -> Result<ExitCode> {
+    let Redact { mut ids, all, except, dry_run, yes } = options;
+    let text = ids.iter().any(|id| id == "-").then(read_text).transpose()?;
+    ids.retain(|id| id != "-");
+    let has_terminal =
+        std::io::stdin().is_terminal() || text.is_some() && std::io::stderr().is_terminal();
+    let asks = !yes && !dry_run && has_terminal;
+    if all && !(yes || dry_run || asks) {
         return Err(Error::invalid("With no terminal to ask on, `redact --all` needs `--yes`."));
     }
-    let mut subject = "that text".to_owned();
-    if all || asks && text.is_none() {
-        let mut secrets = find(&mut engine).await?;
+    let mut engine = Watched::new(engine)?;
+    let mut secrets = Vec::new();
+    if all || text.is_none() && (asks || !out.json) {
+        let found: SecretList = engine.call(Request::SecretList {}).await?;
+        note_unreadable(&found);
+        let starts: BTreeSet<_> = ids.iter().map(String::as_str).collect();
+        let is_named = |it: &Secret| (1..=it.id.len()).any(|end| starts.contains(&it.id[..end]));
+        let others;
+        (secrets, others) =
+            found.secrets.into_iter().partition(|it| is_named(it) || all && !it.doubtful);
         if all {
             ids = secrets.iter().map(|secret| secret.id.clone()).collect();
         }
-        secrets.retain(|secret| ids.iter().any(|id| secret.id.starts_with(id)));
-        subject = counted(secrets.len(), "secret", "secrets");
-        rows(&secrets).lines().filter(|_| asks && !secrets.is_empty()).for_each(note);
+        if all && !others.is_empty() {
+            let findings = counted(others.len(), "doubtful finding", "doubtful findings");
+            note(&format!("This leaves {findings}, which `sennight secrets` shows."));
+        }
     }
+    let secrets: Vec<_> = secrets.iter().collect();
     let is_any = text.is_some() || !ids.is_empty();
-    let question = format!("Overwrite {subject} in every chat, with no backup?");
-    if is_any && asks && confirm(&question, text.is_some()) == Some(false) {
-        return Err(Error::failed("Nothing was erased."));
+    let plan = async |engine: &mut Watched, only| match is_any {
+        true => {
+            engine.call(Request::RedactPlan { ids: ids.clone(), text: text.clone(), only }).await
+        }
+        false => Ok(RedactPlan::default()),
+    };
+    let mut only = None;
+    if !except.is_empty() {
+        let mut names = ticked(&plan(&mut engine, None).await?);
+        erasing::except(&mut names, &except)?;
+        only = Some(names);
+    }
+    while dry_run || asks {
+        let plan = plan(&mut engine, only.clone()).await?;
+        let preview =
+            if secrets.is_empty() { String::new() } else { rows(&secrets) } + &preview(&plan);
+        if dry_run {
+            return out.result(&dry_run_of(&plan), || preview + "Nothing was overwritten.\n");
+        }
+        let mut names = ticked(&plan);
+        if plan.files.is_empty() {
+            only = Some(names);
+            break;
+        }
+        preview.lines().for_each(note);
+        let subject = text
+            .as_ref()
+            .map_or(counted(secrets.len(), "secret", "secrets"), |_| "that text".into());
+        let question = format!("Overwrite {subject} there, with no backup?");
+        let answer =
+            engine.ask(&question, names.len() - plan.blocked.len(), text.is_some()).await?;
+        let Answer::LeaveOut(positions) = answer else {
+            only = Some(names);
+            break;
+        };
+        let mut at = 0..;
+        names.retain(|_| !at.next().is_some_and(|at| positions.contains(&at)));
+        only = Some(names);
     }
     let receipt: Receipt = match is_any {
-        true => engine.call(Request::Redact { ids, text }).await?,
+        true => engine.call(Request::Redact { ids, text, only }).await?,
         false => Receipt::default(),
     };
-    out.result(&receipt, || summary(&receipt))?;
+    out.result(&receipt, || summary(&receipt, &secrets))?;
     for failed in &receipt.failed {
         note(&format!("Could not redact {}: {}", failed.path.display(), failed.reason));
     }
     Ok(exit_code(receipt.failed.is_empty()))
 }
 
-async fn find(engine: &mut Connection) -> Result<Vec<Secret>> {
-    let found: SecretList = engine.call(Request::SecretList {}).await?;
+fn files_of_no_chat(plan: &RedactPlan) -> impl Iterator<Item = &RedactedFile> {
+    plan.files.iter().filter(|file| file.line.is_some())
+}
+
+/// In the order of the preview's numbers. The blocked chats come last, so that the receipt has them.
+fn ticked(plan: &RedactPlan) -> Vec<String> {
+    let files = files_of_no_chat(plan).map(|file| file.path.to_string_lossy().into_owned());
+    let blocked = plan.blocked.iter().map(|blocked| blocked.chat.id.clone());
+    plan.chats.iter().map(|chat| chat.id.clone()).chain(files).chain(blocked).collect()
+}
+
+fn preview(plan: &RedactPlan) -> String {
+    let file = |RedactedFile { path, what, places, .. }: &RedactedFile| match places {
+        0 => format!("Change {}: the freed pages of {what}\n", path.display()),
+        _ => format!(
+            "Change {}: {} in {what}\n",
+            path.display(),
+            counted(*places, "place", "places")
+        ),
+    };
+    let loose = files_of_no_chat(plan).zip(plan.chats.len()..).map(|(file, at)| {
+        erasing::item(at, &format!("No chat's: {}", file.path.display()), file.line.clone())
+    });
+    format!(
+        "{}{}{} and {} would change.\n{}{}",
+        plan.files.iter().map(file).collect::<String>(),
+        erasing::staying(&plan.blocked, &plan.stays),
+        counted(plan.chats.len(), "chat", "chats"),
+        counted(plan.files.len(), "file", "files"),
+        erasing::numbered(&plan.chats),
+        loose.collect::<String>()
+    )
+}
+
+/// The receipt that there would be, with each chat and each file.
+fn dry_run_of(plan: &RedactPlan) -> serde_json::Value {
+    let (chats, files, kept) = (plan.chats.len(), plan.files.len(), plan.stays.clone());
+    let failed = plan.blocked.iter().map(Blocked::note).collect();
+    let mut receipt = json!(Receipt { chats, files, kept, failed, ..Receipt::default() });
+    (receipt["matches"], receipt["changes"]) = (json!(plan.chats), json!(plan.files));
+    receipt
+}
+
+fn note_unreadable(found: &SecretList) {
     for file in &found.unreadable {
         note(&format!("Could not read {}: {}", file.path.display(), file.reason));
     }
-    Ok(found.secrets)
 }
 
 fn read_text() -> Result<String> {
@@ -85,14 +221,15 @@ fn read_text() -> Result<String> {
     String::from_utf8(bytes).map_err(|_| Error::invalid("The text to redact is not UTF-8."))
 }
 
-fn rows(secrets: &[Secret]) -> String {
+fn rows(secrets: &[&Secret]) -> String {
     let zone = TimeZone::system();
     let day = |time: Timestamp| time.to_zoned_datetime(zone.clone()).strftime("%F").to_string();
-    let row = |secret: &Secret| {
+    let row = |secret: &&Secret| {
+        let doubt = if secret.doubtful { ", doubtful" } else { "" };
         let label = secret.label.as_ref().map(|label| format!(" ({label})")).unwrap_or_default();
         [
             secret.id.clone(),
-            format!("{}{label}", secret.kind),
+            format!("{}{label}{doubt}", secret.kind),
             secret.masked.clone(),
             secret.chats.len().to_string(),
             day(secret.first_seen),
@@ -104,7 +241,8 @@ fn rows(secrets: &[Secret]) -> String {
     table(&[heading].into_iter().chain(secrets.iter().map(row)).collect::<Vec<_>>())
 }
 
-fn summary(receipt: &Receipt) -> String {
+/// The secrets are listed no more, so this is the last place for the links that revoke them.
+fn summary(receipt: &Receipt, secrets: &[&Secret]) -> String {
     let done = match receipt.files {
         0 => "Nothing was overwritten.\n".to_owned(),
         files => format!(
@@ -115,5 +253,7 @@ fn summary(receipt: &Receipt) -> String {
     };
     let kept =
         receipt.kept.iter().map(|kept| format!("Left {}: {}\n", kept.path.display(), kept.reason));
-    done + &kept.collect::<String>()
+    let to_rotate =
+        if receipt.files > 0 && !secrets.is_empty() { rows(secrets) } else { String::new() };
+    done + &to_rotate + &kept.collect::<String>()
 }

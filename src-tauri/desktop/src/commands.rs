@@ -77,6 +77,13 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
             serde_json::to_value(paths?)?
         }
         DesktopRequest::Export { id } => serde_json::to_value(export(&window, &page, id).await?)?,
+        DesktopRequest::SaveKeyList { text } => {
+            serde_json::to_value(save(&window, "Save the list", "keys-to-rotate.txt", text).await?)?
+        }
+        DesktopRequest::SaveReceipt { receipt } => {
+            let text = model::receipt_file(&receipt, jiff::Timestamp::now())?;
+            serde_json::to_value(save(&window, "Save the receipt", "receipt.json", text).await?)?
+        }
         DesktopRequest::SetZoom { factor } => {
             json!(window.set_zoom(factor.clamp(0.25, 5.0)).attempt("Could not zoom")?)
         }
@@ -162,6 +169,18 @@ async fn export(window: &WebviewWindow, page: &Page, id: String) -> Result<Optio
         // An Earlier chat is no part of the space.
         drop(page.engine.call::<()>(Request::ChatExported { chat, path: file.clone() }).await);
     }
+    Ok(Some(file))
+}
+
+async fn save(
+    window: &WebviewWindow,
+    title: &'static str,
+    name: &'static str,
+    text: String,
+) -> Result<Option<PathBuf>> {
+    let file = choose(window, title, move |it, done| it.set_file_name(name).save_file(done));
+    let Some(file) = file.await?.map(path).transpose()? else { return Ok(None) };
+    std::io::Write::write_all(&mut os::change::overwrite_chosen(&file)?, text.as_bytes())?;
     Ok(Some(file))
 }
 

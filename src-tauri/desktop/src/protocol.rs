@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use model::{ChatId, Closing, Deadlines, PathNote, SpaceId, TimeLeft};
+use model::{ChatId, Closing, Deadlines, PathNote, Receipt, SpaceId, TimeLeft};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -61,6 +61,14 @@ pub enum DesktopRequest {
     Export {
         id: String,
     },
+    /// Asks where to save the masked list of keys to rotate. Returns the path, or null.
+    SaveKeyList {
+        text: String,
+    },
+    /// Asks where to save it. Returns the path, or null.
+    SaveReceipt {
+        receipt: Box<Receipt>,
+    },
     /// From 0.25 to 5. It lasts as long as the window.
     SetZoom {
         factor: f64,
@@ -88,9 +96,10 @@ impl DesktopRequest {
             | Self::PickFolder {}
             | Self::PickFiles {}
             | Self::Export { .. }
+            | Self::SaveReceipt { .. }
             | Self::SetZoom { .. } => true,
             Self::CopyPrivately { .. } => incognito,
-            Self::SetAutostart { .. } => !incognito,
+            Self::SetAutostart { .. } | Self::SaveKeyList { .. } => !incognito,
         }
     }
 }

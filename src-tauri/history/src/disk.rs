@@ -33,6 +33,12 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// All that would be counted as a file if `path` were removed. No link is followed.
+pub fn files_under(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = walkdir::WalkDir::new(path).follow_root_links(false).into_iter().flatten();
+    entries.filter(|entry| !entry.file_type().is_dir()).map(walkdir::DirEntry::into_path)
+}
+
 pub fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
@@ -58,19 +64,19 @@ pub(crate) fn is_compressed(path: &Path) -> bool {
 }
 
 /// What a file that [`is_compressed`] holds.
-pub(crate) fn unpacked(file: File) -> io::Result<impl Read> {
+pub(crate) fn unpacked(file: impl Read) -> io::Result<impl Read> {
     let mut frames = Frames { file: BufReader::new(file), frame: FrameDecoder::new() };
     frames.frame.reset(&mut frames.file).map_err(not_zstd)?;
     Ok(frames)
 }
 
 /// The library's own reader stops after a file's first frame.
-struct Frames {
-    file: BufReader<File>,
+struct Frames<R> {
+    file: BufReader<R>,
     frame: FrameDecoder,
 }
 
-impl Read for Frames {
+impl<R: Read> Read for Frames<R> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         while self.frame.can_collect() == 0 {
             if !self.frame.is_finished() {
@@ -100,4 +106,13 @@ pub(crate) fn stream(path: &Path) -> io::Result<Box<dyn Read>> {
 pub(crate) fn temporary(user: &Environment) -> PathBuf {
     let named = ["TMPDIR", "TMP", "TEMP"].iter().find_map(|name| user.get(name));
     named.map_or_else(|| "/tmp".into(), PathBuf::from)
+}
+
+/// Those of `all` for which `test` holds. It is asked of many at once, and few are expected.
+pub(crate) fn culprits<'a, T>(all: &'a [T], test: &impl Fn(&[T]) -> bool) -> Vec<&'a T> {
+    match all {
+        _ if all.is_empty() || !test(all) => Vec::new(),
+        [one] => vec![one],
+        _ => all.chunks(all.len().div_ceil(2)).flat_map(|half| culprits(half, test)).collect(),
+    }
 }

@@ -16,9 +16,10 @@ use parking_lot::Mutex;
 
 use super::contract::{Folder, Kind, Segment, Source};
 use super::copy;
-use super::forget::{Forget, History, Twins};
-use super::holdings::{Holdings, Keeps};
+use super::forget::{Choice, Forget, History, holdings_of};
+use super::holdings::Holdings;
 use super::index::{Index, Live, UNTITLED};
+use super::job::Job;
 use super::pages::{Open, Transcript};
 use super::search::{Query, search};
 
@@ -54,7 +55,7 @@ pub struct Wanted {
 /// The methods block. Nothing is read or watched until one of them is first called.
 pub struct Earlier {
     pub(crate) agents: Vec<&'static dyn History>,
-    pub(crate) user: Environment,
+    pub user: Environment,
     watched: Mutex<HashSet<String>>,
     shared: Arc<Shared>,
     started: Once,
@@ -87,23 +88,31 @@ impl Earlier {
     }
 
     /// Lists the chats that are `wanted`, newest first.
-    pub fn list(&self, wanted: &Wanted) -> Result<EarlierList> {
+    pub fn list(&self, wanted: &Wanted, job: &Job) -> Result<EarlierList> {
         let Wanted { query, filter, skip, limit } = wanted;
         let index = self.live().index();
         let unreadable = index.unreadable();
         // Most of those are the empty sessions in which a slash command was typed.
-        let with_prompts_only = query.is_some() || filter.before.is_some();
+        let with_prompts_only =
+            query.is_some() || filter.before.is_some() || filter.folder.is_some();
         let all = index.chats().filter(|chat| with_prompts_only || chat.kind != Kind::Prompts);
         let mut chats: Vec<_> = all.map(|chat| index.describe(chat)).collect();
         let mut list = EarlierList { unreadable, ..EarlierList::default() };
         if let Some(query) = query {
             let ids: HashSet<_> = chats.iter().map(|chat| chat.id.as_str()).collect();
-            let mut found = search(&self.holdings_in(index), query, |id| ids.contains(id));
+            let mut found = search(&self.holdings_in(index), query, |id| ids.contains(id), job);
+            job.check()?;
+            let home = self.user.home();
             chats.retain_mut(|chat| {
                 let titled = || query.snippet(&chat.title).filter(|_| chat.title != UNTITLED);
+                let in_folder = || {
+                    let snippet =
+                        chat.folder.as_ref().and_then(|at| query.snippet_in_folder(at, &home));
+                    (snippet, Some(Query::FOLDER.to_owned()))
+                };
                 (chat.snippet, chat.found_in) = match found.chats.remove(chat.id.as_str()) {
                     Some(found) => (Some(found.snippet), found.found_in.map(str::to_owned)),
-                    None => (titled(), None),
+                    None => titled().map_or_else(in_folder, |title| (Some(title), None)),
                 };
                 chat.snippet.is_some()
             });
@@ -177,18 +186,18 @@ impl Earlier {
     fn holdings_in(&self, index: impl Deref<Target = Index>) -> Holdings {
         let (sources, unreadable) = (Vec::from_iter(index.sources().cloned()), index.unreadable());
         drop(index);
-        let agents: Vec<_> = self.agents.iter().map(|agent| *agent as &dyn Keeps).collect();
-        Holdings::survey(&agents, &self.user, &sources, unreadable)
+        holdings_of(&self.agents, &self.user, &sources, unreadable)
     }
 
     /// What [`Self::forget`] would erase. It changes nothing.
-    pub fn forget_plan(&self, ids: &[String], twins: &Twins) -> Result<ForgetPlan> {
-        self.forgetting(twins).plan(ids)
+    pub fn forget_plan(&self, choice: &Choice, job: &Job) -> Result<ForgetPlan> {
+        self.forgetting(choice, job).plan()
     }
 
-    /// Fails, with nothing erased, while one of their agents runs or has a database open.
-    pub fn forget(&self, ids: &[String], twins: &Twins) -> Result<Receipt> {
-        self.forgetting(twins).run(ids)
+    /// A chat that its agent could write back stays, and is listed as failed. If that leaves
+    /// nothing to erase, this fails.
+    pub fn forget(&self, choice: &Choice, job: &Job) -> Result<Receipt> {
+        self.forgetting(choice, job).run()
     }
 
     /// The whole id of the chat whose id is `id` or starts so.
@@ -201,8 +210,8 @@ impl Earlier {
         drop(self.live().rescanned());
     }
 
-    fn forgetting<'a>(&'a self, twins: &'a Twins) -> Forget<'a> {
-        Forget { agents: &self.agents, user: &self.user, live: self.live(), twins }
+    fn forgetting<'a>(&'a self, choice: &'a Choice, job: &'a Job) -> Forget<'a> {
+        Forget { agents: &self.agents, user: &self.user, live: self.live(), choice, job }
     }
 
     /// A reader that is `going_on` does not have the whole chat counted again for each page.

@@ -26,6 +26,13 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
+/// Text that may have JSON in it, as a log does, with the commonest escapes undone.
+pub(crate) fn unescaped(text: &str) -> String {
+    let escapes = [("\\n", "\n"), ("\\t", "\t"), ("\\\"", "\""), ("\\/", "/")];
+    let undo = |part: &str| escapes.iter().fold(part.to_owned(), |part, (a, b)| part.replace(a, b));
+    text.split("\\\\").map(undo).collect::<Vec<_>>().join("\\")
+}
+
 /// Whether `text` is the start of a JSON value.
 pub fn is_unfinished(text: &str) -> bool {
     serde_json::from_str::<&RawValue>(text).is_err_and(|error| error.is_eof())

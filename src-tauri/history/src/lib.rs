@@ -7,6 +7,7 @@
 
 #![cfg_attr(test, allow(clippy::disallowed_methods))]
 
+mod busy;
 mod contract;
 mod copy;
 pub mod disk;
@@ -15,24 +16,31 @@ mod forget;
 mod holdings;
 mod index;
 pub mod item;
+mod job;
 pub mod json;
 pub mod lines;
 mod marker;
 mod pages;
 pub mod prompts;
 mod redact;
+mod said;
 mod search;
 mod secrets;
 pub mod sqlite;
 mod twin;
+mod wipe;
 
+pub use busy::{AtWork, running_on};
 pub use contract::{
     Base, Destination, Folder, Kind, Messages, Placement, Places, Source, Stream, Summary,
     Transcripts,
 };
 pub use earlier::{Earlier, Page, Wanted};
-pub use forget::{Edit, History, Ids, Residue, Schema, Target, Twins, running_on};
-pub use holdings::{At, Form, Holding, Holdings, Keeps, Owner, Piece, Survey};
+pub use forget::{
+    Choice, Edit, Erasing, History, Ids, Residue, Schema, Shared, Site, Stores, Target, Twins,
+};
+pub use holdings::{Form, Holding, Holdings, Reading};
+pub use job::Job;
 pub use redact::Redaction;
 pub use search::Query;
 pub use secrets::{Findings, NoRows, Rows, Saved, SavedChat, Twin};

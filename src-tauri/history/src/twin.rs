@@ -7,13 +7,15 @@ use std::path::Path;
 use os::environment::Environment;
 
 use super::contract::Folder;
-use super::holdings::{Form, Holding, Holdings, Keeps};
+use super::forget::{History, holdings_of};
+use super::holdings::{Holding, Holdings};
 use super::index::{Changes, Index};
+use super::job::Job;
 use super::search::{Query, search};
 
 /// `variable` is the one that leads the agent to its folder in the private `home`, and its value.
 pub fn holdings_in_twin(
-    agent: &'static dyn Keeps,
+    agent: &'static dyn History,
     home: &Path,
     variable: (&str, &Path),
 ) -> Holdings {
@@ -22,14 +24,15 @@ pub fn holdings_in_twin(
     let user: Environment = variables.map(|(name, value)| (OsStr::new(name), value)).collect();
     let mut index = Index::new([Folder::of(agent, &user)].into());
     index.rescan(&mut Changes::default());
-    Holdings::survey(&[agent], &user, &Vec::from_iter(index.sources().cloned()), index.unreadable())
+    holdings_of(&[agent], &user, &Vec::from_iter(index.sources().cloned()), index.unreadable())
 }
 
 /// A snippet of a match in any chat there. What was only copied from the user is in no chat.
 pub fn match_in_twin(mut holdings: Holdings, query: &Query) -> Option<String> {
     // A database is slow to open, and what was said in a transcript it only repeats.
     if !query.is_distinctive && holdings.all.iter().any(|one| one.what == Holding::TRANSCRIPT) {
-        holdings.all.retain(|one| !matches!(one.form, Form::Database(_)));
+        holdings.all.retain(|one| !one.is_database());
     }
-    search(&holdings, query, |_| true).chats.into_values().next().map(|found| found.snippet)
+    let found = search(&holdings, query, |_| true, &Job::default());
+    found.chats.into_values().next().map(|found| found.snippet)
 }

@@ -28,6 +28,34 @@ data! {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         #[ts(as = "Option<bool>", optional)]
         pub saved: bool,
+        /// It is a saved chat that would never expire.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[ts(as = "Option<bool>", optional)]
+        pub kept: bool,
+        /// It is a saved chat with files in its scratch folder.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[ts(as = "Option<bool>", optional)]
+        pub has_files: bool,
+        /// How many places a redaction would overwrite in its records.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub places: Option<usize>,
+    }
+
+    /// A chat that can't be changed now.
+    pub struct Blocked {
+        pub chat: EarlierChat,
+        pub path: PathBuf,
+        pub reason: String,
+    }
+
+    /// How far a search or an erasure has come.
+    #[derive(Default)]
+    pub struct Work {
+        pub doing: String,
+        pub done: usize,
+        /// Zero if they are not counted.
+        pub files: usize,
     }
 
     /// A chat must pass each part that is set.
@@ -68,12 +96,26 @@ data! {
     #[derive(Default)]
     pub struct ForgetPlan {
         pub chats: Vec<EarlierChat>,
+        /// How many files would be removed or rewritten.
+        pub files: usize,
+        /// Those that were chosen and would stay.
+        pub blocked: Vec<Blocked>,
         /// Each note's reason says what goes from that path.
         pub erases: Vec<PathNote>,
         /// What is already known to stay, and why.
         pub stays: Vec<PathNote>,
         /// The saved chats that continue these. They stay, unless they are forgotten too.
         pub copies: Vec<EarlierChat>,
+    }
+}
+
+impl Blocked {
+    /// For a receipt, which holds no title.
+    pub fn note(&self) -> PathNote {
+        PathNote::new(
+            &self.path,
+            format!("the chat {} is as it was. {}", self.chat.id, self.reason),
+        )
     }
 }
 

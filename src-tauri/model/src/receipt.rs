@@ -150,3 +150,10 @@ impl Swept {
         }
     }
 }
+
+/// A receipt as a file to keep: its JSON, with the `time`.
+pub fn receipt_file(receipt: &Receipt, time: jiff::Timestamp) -> crate::Result<String> {
+    let mut file = serde_json::to_value(receipt)?;
+    file["time"] = time.to_string().into();
+    Ok(serde_json::to_string_pretty(&file)? + "\n")
+}

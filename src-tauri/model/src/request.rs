@@ -178,9 +178,11 @@ methods! {
     } -> Settings;
 
     /// Lists, or with `text` searches. `skip_open` leaves out of a list the chats that are
-    /// continued in a tab. `saved` adds our own: those that match, or else those that are no tab.
+    /// continued in a tab. `saved` adds our own: those that match or are in the filter's
+    /// folder, or else those that are no tab.
     EarlierList {
         text: Option<String>,
+        whole_words: Option<bool>,
         limit: Option<usize>,
         skip_open: Option<bool>,
         saved: Option<bool>,
@@ -190,15 +192,28 @@ methods! {
     ChatFind { id: String, text: String } -> Vec<usize>;
     /// Reads a chat; with no range, its last entries. Read again on `earlier_changed`.
     EarlierRead { id: String, start: Option<usize>, end: Option<usize> } -> EarlierView;
-    /// Each id is an Earlier chat's or a saved one's, or the start of just one.
-    ForgetPlan { ids: Vec<String> } -> ForgetPlan;
-    Forget { ids: Vec<String> } -> Receipt;
+    /// Each id is an Earlier chat's or a saved one's, or the start of just one. With `dir`, the
+    /// folders and entries that are named after it go too: `agent`'s, or else every agent's.
+    ForgetPlan { ids: Vec<String>, dir: Option<PathBuf>, agent: Option<String> } -> ForgetPlan;
+    /// With `leave_shared`, a chat goes even if its page on the web could not be taken down.
+    Forget {
+        ids: Vec<String>,
+        dir: Option<PathBuf>,
+        agent: Option<String>,
+        leave_shared: Option<bool>
+    } -> Receipt;
 
     /// The secrets in every chat that is stored, ours and other programs'.
     SecretList {} -> SecretList;
+    /// `only` limits it to these chats, by id, and to these files of no chat, by path.
+    RedactPlan { ids: Vec<String>, text: Option<String>, only: Option<Vec<String>> } -> RedactPlan;
     /// Overwrites the secrets with these ids, or else `text`, and keeps the chats. The receipt
     /// counts the chats and the files that were changed.
-    Redact { ids: Vec<String>, text: Option<String> } -> Receipt;
+    Redact { ids: Vec<String>, text: Option<String>, only: Option<Vec<String>> } -> Receipt;
+    /// How far this caller's oldest search, Forget or redaction has come, if one is running.
+    WorkProgress {} -> Option<Work>;
+    /// Each of those then answers soon, with an error or with the receipt of what it had done.
+    WorkStop {} -> ();
 
     /// Shows the quick-chat window, or with `tray` only the tray icon. `display` holds the
     /// caller's display variables, for an engine that has no desktop yet.

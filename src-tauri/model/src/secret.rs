@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::{PathNote, data};
+use super::{Blocked, EarlierChat, PathNote, data};
 
 data! {
     /// One key, token or password, however many chats hold it. Its value is never in a reply.
@@ -13,6 +13,10 @@ data! {
         pub masked: String,
         /// The variable or the host that it was seen with.
         pub label: Option<String>,
+        /// It may be no credential, and so is no part of "all".
+        pub doubtful: bool,
+        /// Where a doubtful one was seen, masked.
+        pub line: Option<String>,
         /// The most recently active first.
         pub chats: Vec<String>,
         /// Those that hold it and belong to no one chat, such as a log.
@@ -34,11 +38,44 @@ data! {
     }
 
     pub struct SecretList {
-        /// The most recently seen first.
+        /// The most recently seen first, and the doubtful ones last.
         pub secrets: Vec<Secret>,
         /// The chats that those name.
         pub chats: Vec<SecretChat>,
+        /// Where they were looked for.
+        pub stores: Vec<SecretStore>,
+        /// Other tools' folders, which are there and are not read.
+        pub passed_over: Vec<PathBuf>,
         pub unreadable: Vec<PathNote>,
+    }
+
+    /// One program's chats, and how much of them was read.
+    pub struct SecretStore {
+        pub title: String,
+        pub path: PathBuf,
+        pub chats: usize,
+        pub files: usize,
+    }
+
+    /// What a redaction would do.
+    #[derive(Default)]
+    pub struct RedactPlan {
+        /// Each has its first place as its snippet, masked.
+        pub chats: Vec<EarlierChat>,
+        /// Every file that would change.
+        pub files: Vec<RedactedFile>,
+        pub blocked: Vec<Blocked>,
+        /// What is already known to keep a copy, and why.
+        pub stays: Vec<PathNote>,
+    }
+
+    pub struct RedactedFile {
+        pub path: PathBuf,
+        pub what: String,
+        /// Zero for a database that holds one only in its freed pages.
+        pub places: usize,
+        /// The first place in it that is no chat's, masked. Such a file is ticked by its path.
+        pub line: Option<String>,
     }
 
     /// What a message holds that looks like a secret, and how it could be passed instead.

@@ -1,56 +1,100 @@
 import { count } from "../lib/format";
-import { engine } from "../lib/ipc";
-import type { EarlierChat, ForgetPlan, PathNote } from "../lib/types";
+import { desktop, engine } from "../lib/ipc";
+import type { EarlierChat, Receipt } from "../lib/types";
 import { browsing } from "../state/browsing.svelte";
-import { confirm } from "../state/overlays.svelte";
-import { system } from "../state/system.svelte";
+import { preview, withProgress } from "../state/erasing.svelte";
+import { confirm, type Outcome, toast } from "../state/overlays.svelte";
 import { workspace } from "../state/workspace.svelte";
-import { showReceipt, showReceiptDetails } from "./receipts";
+import { showKept } from "./receipts";
 
-function titles(chats: EarlierChat[]): PathNote[] {
-  return chats.map(({ title, agent, saved }) => ({
-    path: title || "New chat",
-    reason: `${system.agentTitle(agent)}${saved ? " · Saved in Sennight" : ""}`,
-  }));
+/** How the chats were chosen. */
+interface Chosen {
+  /** The search, and its results, which have their matches. */
+  query?: string;
+  found?: EarlierChat[];
+  /** What this agent, or else every agent, has named after the folder goes too. */
+  dir?: string;
+  agent?: string;
 }
 
-function question({ chats, erases, stays }: ForgetPlan) {
-  const one = chats.length === 1 ? chats[0] : undefined;
-  const saved = chats.filter((chat) => chat.saved).length;
-  const whose = one && !saved ? `${system.agentTitle(one.agent)}'s own files` : "this device";
+/** `ticked` has chats' ids, and may have the folder. */
+function request(ticked: string[], { dir, agent }: Chosen) {
+  return { ids: ticked.filter((id) => id !== dir), dir: ticked.find((id) => id === dir), agent };
+}
+
+async function outcomeOf(
+  ticked: string[],
+  chosen: Chosen,
+): Promise<Outcome & { copies: EarlierChat[] }> {
+  const asked = request(ticked, chosen);
+  const { chats, files, erases, ...rest } = await withProgress(engine("forget_plan", asked));
+  const found = new Map(chosen.found?.map((chat) => [chat.id, chat]));
+  // What would be missed most is never below the fold.
+  const worth = ({ kept, has_files }: EarlierChat) => Number(kept ?? 0) + Number(has_files ?? 0);
+  chats.sort((a, b) => worth(b) - worth(a));
+  const [only] = chats.length === 1 ? chats : [];
+  const folder = asked.dir
+    ? [{ id: asked.dir, title: "The agents' folders and entries for it", detail: asked.dir }]
+    : [];
   return {
-    title: one ? `Forget “${one.title}”?` : `Forget ${count(chats.length, "chat")}?`,
-    body: `This erases ${one ? "the chat" : "them"} from ${whose}, and cannot be undone. The provider may keep its own copy.`,
-    warnings: saved ? [`${count(saved, "saved chat")} will go, with any scratch files.`] : [],
-    notes: [
-      { title: "Chats", paths: one ? [] : titles(chats) },
-      { title: "What will go", paths: erases },
-      { title: "What will stay", paths: stays },
-    ],
-    confirm: "Forget",
-    danger: true,
+    ...rest,
+    title: only ? `Forget “${only.title}”?` : `Forget ${count(chats.length, "chat")}?`,
+    summary: `${count(chats.length, "chat")} and ${count(files, "file")}`,
+    items: [...chats.map((chat) => found.get(chat.id) ?? chat), ...folder],
+    changes: erases,
   };
 }
 
 function aboutCopies(copies: EarlierChat[]) {
-  return {
-    title: `Also forget ${count(copies.length, "continued copy", "continued copies")}?`,
-    body: "A copy holds the same turns, and all that was said since. Cancel keeps it.",
-    notes: [{ title: "Continued in Sennight", paths: titles(copies) }],
-    confirm: "Forget",
-    danger: true,
-  };
+  const of = async (ticked: string[]) => ({
+    ...(await outcomeOf(ticked, {})),
+    title: `Also forget ${count(ticked.length, "continued copy", "continued copies")}?`,
+  });
+  const body = "A copy holds the same turns, and all that was said since. Cancel keeps it.";
+  return of(copies.map(({ id }) => id)).then((first) =>
+    preview({ body, confirm: "Forget", first, outcomeOf: of }),
+  );
 }
 
-export async function forget(...chosen: string[]): Promise<void> {
-  const plan = await engine("forget_plan", { ids: chosen });
-  if (!(await confirm(question(plan)))) return;
-  const copies = plan.copies.length && (await confirm(aboutCopies(plan.copies))) ? plan.copies : [];
-  const ids = [...plan.chats, ...copies].map(({ id }) => id);
-  const receipt = await engine("forget", { ids });
-  for (const id of ids) browsing.selected.delete(id);
-  if (ids.some((id) => id === workspace.view.id)) workspace.show({ type: "earlier" });
-  const what = ids.length === 1 ? "Chat" : "Chats";
-  if (receipt.failed.length) await showReceiptDetails("Some of it is left", receipt);
-  else showReceipt(`${what} forgotten.`, receipt);
+function summary({ chats, files }: Receipt): string {
+  return `Removed ${count(chats, "chat")} and ${count(files, "file")}.`;
+}
+
+async function showReceipt(title: string, receipt: Receipt): Promise<void> {
+  const notes = [
+    { title: "Could not be removed", paths: receipt.failed },
+    { title: "Still there", paths: receipt.kept },
+  ];
+  const body = `${summary(receipt)} A saved receipt has ids and paths, and no chat text.`;
+  if (!(await confirm({ title, body, notes, confirm: "Save receipt…" }))) return;
+  const path = await desktop("save_receipt", { receipt });
+  if (path) toast({ text: `Saved to ${path}` });
+}
+
+export async function forget(chats: string[], chosen: Chosen = {}): Promise<void> {
+  const first = await outcomeOf(chosen.dir ? [...chats, chosen.dir] : chats, chosen);
+  // They go along, so that the receipt names them.
+  const blocked = first.blocked.map(({ chat }) => chat.id);
+  let last = first;
+  const ticked = await preview({
+    body: "This erases what is ticked from this device, and cannot be undone. The provider may keep its own copy.",
+    confirm: "Forget",
+    query: chosen.query,
+    first,
+    outcomeOf: async (ticked) => (last = await outcomeOf([...ticked, ...blocked], chosen)),
+  });
+  if (!ticked) return;
+  const copies = (last.copies.length && (await aboutCopies(last.copies))) || [];
+  const asked = request([...ticked, ...blocked, ...copies], chosen);
+  const receipt = await withProgress(engine("forget", asked));
+  const gone = receipt.space.split(" ");
+  for (const id of gone) browsing.selected.delete(id);
+  if (gone.some((id) => id === workspace.view.id)) workspace.show({ type: "earlier" });
+  const title = `${receipt.chats === 1 ? "Chat" : "Chats"} forgotten`;
+  if (receipt.held.length) showKept(`${title}.`, receipt);
+  if (receipt.failed.length) return showReceipt("Some of it is left", receipt);
+  if (asked.dir) return showReceipt("Folder forgotten", receipt);
+  const label = receipt.kept.length ? "What stayed" : "Receipt";
+  const action = { label, run: () => showReceipt(title, receipt) };
+  toast({ text: `${title}. ${summary(receipt)}`, action });
 }

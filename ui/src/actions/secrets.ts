@@ -1,36 +1,63 @@
 import { count } from "../lib/format";
 import { engine, type Params } from "../lib/ipc";
 import type { Secret } from "../lib/types";
-import { ask, confirm, toast } from "../state/overlays.svelte";
+import { preview, withProgress } from "../state/erasing.svelte";
+import { ask, type Outcome, toast } from "../state/overlays.svelte";
 
-const EFFECT =
-  "is overwritten in every chat on this device, with no backup. The chats stay. The provider keeps its own copy, so rotate";
+type What = Params<"redact">;
+
+async function outcomeOf(what: What, title: string): Promise<Outcome> {
+  const { chats, files, blocked, stays } = await withProgress(engine("redact_plan", what));
+  const ofNoChat = files.flatMap(({ path, what, line }) =>
+    line === null ? [] : [{ id: path, title: `No chat's: ${what}`, detail: path, snippet: line }],
+  );
+  return {
+    title,
+    summary: `${count(chats.length, "chat")} and ${count(files.length, "file")}`,
+    items: [...chats, ...ofNoChat],
+    changes: files.map(({ path, what, places }) => ({
+      path,
+      reason: `${places ? `${count(places, "place")} in` : "the freed pages of"} ${what}`,
+    })),
+    blocked,
+    stays,
+  };
+}
 
 /** What to redact, if the person agrees. */
-export async function confirmRedaction(secrets: Secret[]): Promise<Params<"redact"> | undefined> {
-  const [only] = secrets.length === 1 ? secrets : [];
-  const agreed = await confirm({
-    title: `Redact ${only ? `${only.kind} ${only.masked}` : count(secrets.length, "secret")}?`,
-    body: only ? `It ${EFFECT} it first.` : `Each ${EFFECT} them first.`,
+async function agreed(what: What, title: string): Promise<What | undefined> {
+  const first = await outcomeOf(what, title);
+  // They go along, so that the receipt names them.
+  const blocked = first.blocked.map(({ chat }) => chat.id);
+  const limited = (ticked: string[]) => ({ ...what, only: [...ticked, ...blocked] });
+  const ticked = await preview({
+    body: "It is overwritten in what is ticked, with no backup. The chats stay. The provider keeps its own copy, so rotate a key or a password first.",
     confirm: "Redact",
-    danger: true,
+    query: "••••",
+    first,
+    outcomeOf: (ticked) => outcomeOf(limited(ticked), title),
   });
-  return agreed ? { ids: secrets.map(({ id }) => id) } : undefined;
+  return ticked && limited(ticked);
 }
 
-export async function askForText(): Promise<Params<"redact"> | undefined> {
+export function confirmRedaction(secrets: Secret[]): Promise<What | undefined> {
+  const [only] = secrets.length === 1 ? secrets : [];
+  const subject = only ? `${only.kind} ${only.masked}` : count(secrets.length, "secret");
+  return agreed({ ids: secrets.map(({ id }) => id) }, `Redact ${subject}?`);
+}
+
+export async function askForText(): Promise<What | undefined> {
   const text = await ask({
     title: "Redact other text",
-    body: `This exact text ${EFFECT} a key or a password first.`,
+    body: "You will see each chat that has it before anything changes.",
     field: { label: "Text to redact", value: "" },
-    confirm: "Redact",
-    danger: true,
+    confirm: "Find",
   });
-  return text ? { ids: [], text: text.toWellFormed() } : undefined;
+  return text ? agreed({ ids: [], text: text.toWellFormed() }, "Redact that text?") : undefined;
 }
 
-export async function redact(what: Params<"redact">): Promise<void> {
-  const { chats, files, kept, failed } = await engine("redact", what);
+export async function redact(what: What): Promise<void> {
+  const { chats, files, kept, failed } = await withProgress(engine("redact", what));
   const body = files
     ? `Redacted ${count(chats, "chat")} and ${count(files, "file")}.`
     : "Nothing was overwritten.";
@@ -40,4 +67,11 @@ export async function redact(what: Params<"redact">): Promise<void> {
     { title: "Left as it was", paths: kept },
   ];
   await ask({ title: "Some places were not reached", body, notes });
+}
+
+/** The keys to rotate, masked, as plain text. */
+export function keyList(secrets: Secret[]): string {
+  const line = ({ kind, masked, label, revoke }: Secret) =>
+    [`${kind} ${masked}`, label && `(${label})`, revoke].filter(Boolean).join(" ");
+  return secrets.map((secret) => `${line(secret)}\n`).join("");
 }

@@ -19,4 +19,16 @@ found_in?: string,
 /**
  * It is one of Sennight's own.
  */
-saved?: boolean, };
+saved?: boolean, 
+/**
+ * It is a saved chat that would never expire.
+ */
+kept?: boolean, 
+/**
+ * It is a saved chat with files in its scratch folder.
+ */
+has_files?: boolean, 
+/**
+ * How many places a redaction would overwrite in its records.
+ */
+places?: number, };

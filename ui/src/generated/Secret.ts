@@ -13,6 +13,14 @@ id: string, kind: string, masked: string,
  */
 label: string | null, 
 /**
+ * It may be no credential, and so is no part of "all".
+ */
+doubtful: boolean, 
+/**
+ * Where a doubtful one was seen, masked.
+ */
+line: string | null, 
+/**
  * The most recently active first.
  */
 chats: Array<string>, 

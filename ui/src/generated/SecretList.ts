@@ -2,13 +2,22 @@
 import type { PathNote } from "./PathNote";
 import type { Secret } from "./Secret";
 import type { SecretChat } from "./SecretChat";
+import type { SecretStore } from "./SecretStore";
 
 export type SecretList = { 
 /**
- * The most recently seen first.
+ * The most recently seen first, and the doubtful ones last.
  */
 secrets: Array<Secret>, 
 /**
  * The chats that those name.
  */
-chats: Array<SecretChat>, unreadable: Array<PathNote>, };
+chats: Array<SecretChat>, 
+/**
+ * Where they were looked for.
+ */
+stores: Array<SecretStore>, 
+/**
+ * Other tools' folders, which are there and are not read.
+ */
+passed_over: Array<string>, unreadable: Array<PathNote>, };

@@ -36,6 +36,8 @@ interface DesktopResults {
   pick_folder: string | null;
   pick_files: string[];
   export: string | null;
+  save_key_list: string | null;
+  save_receipt: string | null;
 }
 
 /** Calls the native shell. Rejects with an `EngineError`. */

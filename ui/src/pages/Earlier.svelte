@@ -4,6 +4,7 @@
   import { count } from "../lib/format";
   import { isComposing } from "../lib/keys";
   import { browsing } from "../state/browsing.svelte";
+  import { withProgress } from "../state/erasing.svelte";
   import { listFound } from "../state/listed";
   import { Search } from "../state/search.svelte";
   import { system } from "../state/system.svelte";
@@ -31,6 +32,7 @@
     };
   });
   search.text = browsing.text;
+  search.wholeWords = browsing.wholeWords;
 
   let field = $state<HTMLElement>();
   let list = $state<{ focus: (index: number) => void }>();
@@ -38,13 +40,16 @@
   const { total, elsewhere, unreadable } = $derived(search.earlier);
   const chats = $derived(search.earlier.chats.map((chat) => listFound(chat, search.answered)));
   const asked = $derived(
-    [search.query, browsing.agent, browsing.folder, browsing.olderThanDays].join("\n"),
+    [search.query, search.wholeWords, browsing.agent, browsing.folder, browsing.olderThanDays].join(
+      "\n",
+    ),
   );
 
   // Forget must never take a chat that is out of sight.
   let selectedFor = untrack(() => asked);
   $effect(() => {
     browsing.text = search.text;
+    browsing.wholeWords = search.wholeWords;
     if (asked !== selectedFor) selected.clear();
     selectedFor = asked;
   });
@@ -74,6 +79,22 @@
     const forWhat = asked;
     const all = await search.list();
     if (forWhat === asked) for (const { id } of all.chats) selected.add(id);
+  }
+
+  async function forgetChosen(ids: string[]) {
+    const { query, earlier } = search;
+    const hasAll = !query || ids.every((id) => earlier.chats.some((chat) => chat.id === id));
+    const found = hasAll ? earlier : await withProgress(search.list());
+    await forget(ids, { query, found: found.chats });
+  }
+
+  async function forgetFolder() {
+    const { folder: dir, agent } = browsing;
+    const all = await withProgress(search.list());
+    await forget(
+      all.chats.map(({ id }) => id),
+      { dir, agent },
+    );
   }
 
   function onkeydown(event: KeyboardEvent) {
@@ -119,11 +140,18 @@
       />
     </label>
     <EarlierFilters list={search.earlier} />
+    {#if search.query}
+      <label class="quiet">
+        <input type="checkbox" bind:checked={search.wholeWords} /> Whole words
+      </label>
+    {/if}
     <span class="grow"></span>
     {#if selected.size}
-      <button class="link danger" onclick={() => forget(...selected)}>
+      <button class="link danger" onclick={() => forgetChosen([...selected])}>
         Forget {count(selected.size, "chat")}…
       </button>
+    {:else if browsing.folder && !search.query && !browsing.olderThanDays}
+      <button class="link danger" onclick={forgetFolder}>Forget this folder…</button>
     {/if}
   </div>
 </div>
@@ -131,8 +159,8 @@
 <div class="scroll">
   {#if search.problem}<p class="callout failed verbatim" role="alert">{search.problem}</p>{/if}
   {#if unreadable.length}
-    <details class="callout warning">
-      <summary>{count(unreadable.length, "file")} could not be read</summary>
+    <details class="callout warning" open={!total}>
+      <summary>{count(unreadable.length, "place")} could not be read</summary>
       <PathList paths={unreadable} />
     </details>
   {/if}
@@ -148,7 +176,7 @@
     {selected}
     onleave={() => field?.focus()}
     onselectall={selectAll}
-    ondelete={(ids) => forget(...ids)}
+    ondelete={forgetChosen}
   >
     {#snippet row(chat)}<ChatSummary {chat} query={search.answered} />{/snippet}
   </ChatList>
@@ -187,7 +215,7 @@
     height: 24px;
   }
 
-  .all input {
+  .tools input {
     margin: 0;
   }
 

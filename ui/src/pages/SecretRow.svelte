@@ -14,14 +14,16 @@
   interface Props {
     secret: Secret;
     chats: Map<string, SecretChat>;
-    onredact: () => void;
+    /** Without it, the secret has been redacted. */
+    onredact?: () => void;
   }
 
   let { secret, chats, onredact }: Props = $props();
   let shown = $state(FEW);
 
-  const own = $derived(secret.chats.flatMap((id) => chats.get(id) ?? []));
-  const more = $derived(own.length + secret.files.length - shown);
+  const own = $derived(onredact ? secret.chats.flatMap((id) => chats.get(id) ?? []) : []);
+  const files = $derived(onredact ? secret.files : []);
+  const more = $derived(own.length + files.length - shown);
   const days = $derived(DAY.formatRange(new Date(secret.first_seen), new Date(secret.last_seen)));
 
   function open({ id, saved }: SecretChat) {
@@ -33,10 +35,11 @@
 <li class="secret">
   <div class="head">
     <div class="grow">
-      <h2>{secret.kind} <code>{secret.masked}</code></h2>
+      <h3>{secret.kind} <code>{secret.masked}</code></h3>
       <p class="hint">
         {[secret.label, own.length && count(own.length, "chat"), days].filter(Boolean).join(" · ")}
       </p>
+      {#if secret.line}<p class="line"><bdi>{secret.line}</bdi></p>{/if}
     </div>
     <div class="buttons">
       {#if secret.revoke}
@@ -45,14 +48,14 @@
           Revoke <Icon icon={ExternalLink} size={13} />
         </button>
       {/if}
-      <button
-        class="button"
-        aria-label="Redact {secret.kind} {secret.masked}"
-        data-redact
-        onclick={onredact}
-      >
-        Redact…
-      </button>
+      {#if onredact}<button
+          class="button"
+          aria-label="Redact {secret.kind} {secret.masked}"
+          data-redact
+          onclick={onredact}
+        >
+          Redact…
+        </button>{/if}
     </div>
   </div>
   <ul>
@@ -66,7 +69,7 @@
         </button>
       </li>
     {/each}
-    {#each secret.files.slice(0, Math.max(0, shown - own.length)) as path (path)}
+    {#each files.slice(0, Math.max(0, shown - own.length)) as path (path)}
       <li class="place hint"><code>{path}</code></li>
     {/each}
   </ul>
@@ -91,12 +94,16 @@
     flex-basis: 200px;
   }
 
-  h2 {
+  h3 {
     font-size: 14px;
     font-weight: 600;
   }
 
-  h2 code {
+  .line {
+    font-size: 13px;
+  }
+
+  h3 code {
     display: inline-block;
   }
 

@@ -1,11 +1,13 @@
 <script lang="ts">
   import { onMount, tick } from "svelte";
-  import { askForText, confirmRedaction, redact } from "../actions/secrets";
+  import { askForText, confirmRedaction, keyList, redact } from "../actions/secrets";
+  import { copyText } from "../lib/clipboard";
   import { count } from "../lib/format";
-  import { engine, messageOf, type Params } from "../lib/ipc";
+  import { desktop, engine, messageOf, type Params } from "../lib/ipc";
   import { arrowTarget } from "../lib/keys";
-  import type { SecretList } from "../lib/types";
-  import { overlays } from "../state/overlays.svelte";
+  import type { Secret, SecretList } from "../lib/types";
+  import { withProgress } from "../state/erasing.svelte";
+  import { overlays, toast } from "../state/overlays.svelte";
   import { workspace } from "../state/workspace.svelte";
   import PageBar from "../widgets/PageBar.svelte";
   import PathList from "../widgets/PathList.svelte";
@@ -20,7 +22,25 @@
   let drawn = $state(BATCH);
   let page = $state<HTMLElement>();
 
-  const secrets = $derived(found?.secrets ?? []);
+  /** No search finds these any more, and they must still be rotated. */
+  let redacted = $state.raw<Secret[]>([]);
+
+  const secrets = $derived(found?.secrets.filter(({ doubtful }) => !doubtful) ?? []);
+  const doubtful = $derived(found?.secrets.filter(({ doubtful }) => doubtful) ?? []);
+  const toRotate = $derived([...secrets, ...redacted]);
+  const places = $derived(
+    found?.stores.flatMap(({ title, path, chats, files }) =>
+      files
+        ? [{ path, reason: `${title}: ${count(chats, "chat")} in ${count(files, "file")}` }]
+        : [],
+    ) ?? [],
+  );
+  const passedOver = $derived(
+    found?.passed_over.map((path) => ({
+      path,
+      reason: "Another tool's folder, which is not read",
+    })) ?? [],
+  );
   const chats = $derived(new Map(found?.chats.map((chat) => [chat.id, chat])));
 
   function redactButtons(): HTMLElement[] {
@@ -34,7 +54,10 @@
       busy = "Redacting";
       if (what) await redact(what);
       busy = "Searching";
-      found = await engine("secret_list", {});
+      const before = [...redacted, ...(what ? (found?.secrets ?? []) : [])];
+      found = await withProgress(engine("secret_list", {}));
+      const left = new Set(found.secrets.map(({ id }) => id));
+      redacted = before.filter(({ id }) => !left.has(id));
     } catch (error) {
       problem = messageOf(error);
       page?.scrollTo(0, 0);
@@ -47,8 +70,20 @@
   }
 
   async function act(asking: () => Promise<Params<"redact"> | undefined>, row?: number) {
-    const what = busy ? undefined : await asking();
+    if (busy) return;
+    busy = "Finding every copy";
+    const what = await asking().finally(() => (busy = undefined));
     if (what) await run(what, row);
+  }
+
+  async function copyList() {
+    await copyText(keyList(toRotate));
+    toast({ text: "Copied the list, masked." });
+  }
+
+  async function saveList() {
+    const path = await desktop("save_key_list", { text: keyList(toRotate) });
+    if (path) toast({ text: `Saved to ${path}` });
   }
 
   function onkeydown(event: KeyboardEvent) {
@@ -71,48 +106,84 @@
 <svelte:window {onkeydown} />
 
 <PageBar title="Secrets" detail={found && `${count(secrets.length, "secret")} in your chats`}>
-  {#if busy}<Spinner label={busy} />{/if}
+  {#if busy && !overlays.modal}<Spinner label={busy} />{/if}
   {#if secrets.length > 1}
     <button class="button" onclick={() => act(() => confirmRedaction(secrets))}>Redact all…</button>
   {/if}
 </PageBar>
 
+{#snippet rows(title: string, list: Secret[], firstRow?: number)}
+  {#if list.length}
+    <h2 class="section-title">{title}</h2>
+    <ul>
+      {#each list.slice(0, drawn) as secret, row (secret.id)}
+        <SecretRow
+          {secret}
+          {chats}
+          onredact={firstRow === undefined
+            ? undefined
+            : () => act(() => confirmRedaction([secret]), firstRow + row)}
+        />
+      {/each}
+    </ul>
+  {/if}
+{/snippet}
+
 <div class="scroll" aria-busy={Boolean(busy)} bind:this={page}>
   {#if problem}<p class="callout failed verbatim" role="alert">{problem}</p>{/if}
-  {#if secrets.length}
-    <p class="callout warning">
-      <strong>Rotate these first.</strong> What was in a chat has reached the model's provider. Redacting
-      only takes it off this device.
-    </p>
+  {#if toRotate.length}
+    <div class="callout warning">
+      <p>
+        <strong>Rotate these first.</strong> What was in a chat has reached the model's provider. Redacting
+        only takes it off this device.
+      </p>
+      <div class="buttons">
+        <button class="link" onclick={copyList}>Copy list</button>
+        <button class="link" onclick={saveList}>Save list…</button>
+      </div>
+    </div>
   {/if}
   {#if found?.unreadable.length}
     <details class="callout">
-      <summary>{count(found.unreadable.length, "file")} could not be read</summary>
+      <summary>{count(found.unreadable.length, "place")} could not be read</summary>
       <PathList paths={found.unreadable} />
     </details>
   {/if}
-  <ul>
-    {#each secrets.slice(0, drawn) as secret, row (secret.id)}
-      <SecretRow {secret} {chats} onredact={() => act(() => confirmRedaction([secret]), row)} />
-    {/each}
-  </ul>
-  {#if secrets.length > drawn}
+  {@render rows("In your chats", secrets, 0)}
+  {@render rows("Redacted, and still to rotate", redacted)}
+  {@render rows("Doubtful, and no part of Redact all", doubtful, Math.min(secrets.length, drawn))}
+  {#if Math.max(secrets.length, redacted.length, doubtful.length) > drawn}
     <button class="link" onclick={() => (drawn += 2 * BATCH)}>Show more</button>
   {/if}
   {#if found}
     <div class="end hint">
       <p role="status">
-        {secrets.length ? "" : "No key, token or password was recognised in any chat."}
+        {found.secrets.length
+          ? ""
+          : "No key, token or password was recognised in the chats that were read."}
         Nothing is stored, or checked with a provider.
       </p>
       <button class="link" onclick={() => act(askForText)}>Redact other text…</button>
     </div>
+    <details class="callout places">
+      <summary>Where it looked</summary>
+      <PathList paths={[...places, ...passedOver]} />
+    </details>
   {/if}
 </div>
 
 <style>
   .callout + .callout {
     margin-top: 8px;
+  }
+
+  .callout .buttons {
+    margin: 2px -4px 0;
+  }
+
+  h2,
+  .places {
+    margin-top: 16px;
   }
 
   summary {

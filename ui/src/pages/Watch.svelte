@@ -70,7 +70,7 @@
   function menu() {
     const actions = [
       { label: "Export…", icon: Download, run: () => exportChat(id) },
-      { label: "Forget…", icon: Eraser, danger: true, run: () => forget(id) },
+      { label: "Forget…", icon: Eraser, danger: true, run: () => forget([id]) },
     ];
     return [{ actions }];
   }

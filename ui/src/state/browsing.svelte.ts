@@ -5,6 +5,7 @@ import { workspace } from "./workspace.svelte";
 
 class Browsing {
   text = $state("");
+  wholeWords = $state(false);
   agent = $state<string>();
   folder = $state<string>();
   olderThanDays = $state<number>();
@@ -29,6 +30,7 @@ $effect.root(() => {
     const { type, id } = workspace.view;
     if (type === "earlier" || (id && id === browsing.opened?.id)) return;
     browsing.text = "";
+    browsing.wholeWords = false;
     browsing.opened = undefined;
     browsing.clearFilters();
     browsing.selected.clear();

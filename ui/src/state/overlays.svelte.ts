@@ -2,7 +2,7 @@
 
 import type { IconNode } from "lucide";
 import { messageOf } from "../lib/ipc";
-import type { PathNote } from "../lib/types";
+import type { Blocked, EarlierChat, PathNote } from "../lib/types";
 
 export interface Action {
   label: string;
@@ -37,6 +37,30 @@ export interface Question {
   field?: { label: string; value: string };
 }
 
+/** Something that can be unticked: a chat, or else a file or a folder. */
+export type Item = EarlierChat | { id: string; title: string; detail: string; snippet?: string };
+
+/** What would happen with some items ticked. */
+export interface Outcome {
+  title: string;
+  /** The real number of chats and files. */
+  summary: string;
+  items: Item[];
+  changes: PathNote[];
+  blocked: Blocked[];
+  stays: PathNote[];
+}
+
+export interface Preview {
+  body: string;
+  confirm: string;
+  /** What to mark in the items. */
+  query?: string;
+  /** With every item ticked. */
+  first: Outcome;
+  outcomeOf: (ticked: string[]) => Promise<Outcome>;
+}
+
 export interface Toast {
   text: string;
   failed?: boolean;
@@ -48,6 +72,7 @@ const TOAST_MS = 8000;
 class Overlays {
   menu = $state.raw<Menu>();
   dialog = $state.raw<Question & { settle: (answer: string | undefined) => void }>();
+  preview = $state.raw<Preview & { settle: (ticked: string[] | undefined) => void }>();
   palette = $state(false);
   /** The terminal in which an agent is being signed in. */
   signIn = $state.raw<{ title: string; terminal: string; done: () => void }>();
@@ -56,7 +81,7 @@ class Overlays {
   announcement = $state("");
 
   get modal(): boolean {
-    return Boolean(this.dialog || this.palette || this.signIn);
+    return Boolean(this.dialog || this.preview || this.palette || this.signIn);
   }
 }
 

@@ -9,6 +9,7 @@ const CHANGE_PAUSE_MS = 400;
 /** A live search over Earlier chats and saved ones. Make it while a component starts. */
 export class Search {
   text = $state("");
+  wholeWords = $state(false);
   limit = $state(0);
   /** The text that the results are for. */
   answered = $state<string>();
@@ -31,7 +32,7 @@ export class Search {
     this.#filter = filter;
     const run = coalesced(() => this.#run());
     $effect(() => {
-      void [this.query, this.limit, filter?.()];
+      void [this.query, this.wholeWords, this.limit, filter?.()];
       run();
     });
     // A chat that runs elsewhere changes its file many times a second.
@@ -51,7 +52,14 @@ export class Search {
   list(limit?: number): Promise<EarlierList> {
     const filter = this.#filter?.();
     const text = this.query || undefined;
-    return engine("earlier_list", { text, limit, filter, skip_open: true, saved: Boolean(filter) });
+    return engine("earlier_list", {
+      text,
+      whole_words: this.wholeWords,
+      limit,
+      filter,
+      skip_open: true,
+      saved: Boolean(filter),
+    });
   }
 
   async #run(): Promise<void> {

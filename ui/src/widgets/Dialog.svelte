@@ -63,9 +63,10 @@
 
 <style>
   form {
+    --list-height: none;
     display: grid;
     gap: 8px;
-    padding: 20px;
+    padding: 20px 20px 0;
     overflow-wrap: anywhere;
   }
 
@@ -89,7 +90,10 @@
   }
 
   .buttons {
+    position: sticky;
+    bottom: 0;
     justify-content: end;
-    margin-top: 8px;
+    padding-block: 8px 20px;
+    background: var(--raised);
   }
 </style>

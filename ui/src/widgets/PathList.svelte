@@ -15,7 +15,7 @@
   ul {
     display: grid;
     gap: 8px;
-    max-height: 30vh;
+    max-height: var(--list-height, 30vh);
     margin-top: 4px;
     overflow-y: auto;
   }

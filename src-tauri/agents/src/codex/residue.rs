@@ -3,20 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use history::disk::{children, name_of, text_of};
-use history::{Edit, Form, History, Holding, Keeps, Residue, Schema, Survey, Target};
+use history::{
+    Edit, Erasing, Form, History, Holding, Reading, Residue, Schema, Site, Stores, Target,
+};
 use os::environment::Environment;
 
 use super::config::CONFIG;
 use super::recipe::DATABASES_VAR;
 use super::remnants::{ITEMS, THREADS};
 use super::{Codex, streamed};
-
-const SIDE_FILES: &[(&str, &str, &str)] = &[
-    ("generated_images", "{}", "the images it made"),
-    ("shell_snapshots", "{}.*", "its shell environment"),
-    ("thread-writer-locks", "{}.lock", "its lock"),
-    ("tui-thread-reference-capabilities", "{}*", "its terminal state"),
-];
 
 const PASTED: &str = "codex-clipboard-";
 const BY_THREAD: &str = "thread_id = ?1";
@@ -76,67 +71,90 @@ const fn schema(tables: &'static [(&'static str, &'static str)]) -> Schema {
     Schema { bookkeeping: &["backfill_state", "rollout_migration_state"], ..Schema::of(tables) }
 }
 
-impl Keeps for Codex {
-    fn add_holdings(&self, survey: &mut Survey) {
-        let root = survey.folder.path.clone();
-        survey.shared(&root.join("history.jsonl"), "a prompt history", Form::Plain);
-        survey.shared(&root.join("session_index.jsonl"), "the index of names", Form::Plain);
-        survey.shared(&root.join("log"), Holding::LOG, Form::Plain);
-        for tree in survey.folder.trees.clone() {
-            survey.files(&tree, "a transcript that is not listed");
+impl History for Codex {
+    fn stores(&self, site: &Site) -> Stores {
+        use Erasing::{By, Lines, Named, Nothing, Quoted, Rows};
+        use Reading::{Files, IdsOnly, NamedFiles, Shared};
+        let (root, mut all) = (&site.folder.path, Stores::default());
+        all.add(root.join("attachments"), "an attachment", NamedFiles, Quoted);
+        for image in children(&site.temporary()) {
+            if name_of(&image).starts_with(PASTED) {
+                all.add(image, "a pasted image", NamedFiles, Quoted);
+            }
         }
-        survey.files(&root.join("shell_snapshots"), "a shell's environment");
-        survey.files(&root.join("generated_images"), "an image");
-        survey.files(&root.join("attachments"), "an attachment");
-        survey.files(&root.join("memories"), "a memory note");
+        all.add(
+            root.join("history.jsonl"),
+            "a prompt history",
+            Shared(Form::Plain),
+            Lines("session_id"),
+        );
+        all.add(
+            root.join("session_index.jsonl"),
+            "the index of names",
+            Shared(Form::Plain),
+            Lines("id"),
+        );
+        all.add(root.join("log"), Holding::LOG, Shared(Form::Plain), By(add_logs));
+        for tree in &site.folder.trees {
+            all.add(tree.clone(), "a transcript that is not listed", Files, Nothing);
+        }
+        all.add(root.join("shell_snapshots"), "a shell's environment", Files, Named(&["{}.*"]));
+        all.add(root.join("generated_images"), "an image", Files, Named(&["{}"]));
+        all.add(root.join("memories"), "a memory note", Files, Nothing);
+        all.add(root.join("thread-writer-locks"), "its lock", IdsOnly, Named(&["{}.lock"]));
+        let terminals = root.join("tui-thread-reference-capabilities");
+        all.add(terminals, "its terminal state", IdsOnly, Named(&["{}*"]));
         let of_chats = Form::Database(|table, columns| {
             ["threads", "turns", "facts"].contains(&table)
                 || columns.iter().any(|column| column == "thread_id" || column == "job_key")
         });
-        for path in databases(&root, survey.user) {
-            let what =
-                if name_of(&path).starts_with("logs") { Holding::LOG } else { Holding::MESSAGES };
-            survey.shared(&path, what, of_chats);
+        for path in databases(root, site.user) {
+            let name = name_of(&path);
+            let what = if name.starts_with("logs") { Holding::LOG } else { Holding::MESSAGES };
+            let schema = DATABASES.iter().find(|(known, _)| *known == name).map(|(_, it)| *it);
+            all.add(path.clone(), what, Shared(of_chats), Rows(schema));
+            if name == LOG {
+                all.add(
+                    path.clone(),
+                    what,
+                    IdsOnly,
+                    By(|log, target, residue| {
+                        residue.unnamed_rows(log, "logs", |it| streamed::rows(log, target, it));
+                    }),
+                );
+            }
         }
-        for image in
-            children(&survey.temporary()).iter().filter(|path| name_of(path).starts_with(PASTED))
-        {
-            survey.named_files(image, "a pasted image");
-        }
+        all
     }
-}
 
-impl History for Codex {
-    fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
-        let root = &target.folder.path;
-        for (folder, pattern, what) in SIDE_FILES {
-            residue.named(&root.join(folder), pattern, what);
-        }
-        residue.named_in_chats(&target.temporary(), PASTED, "a pasted image");
-        residue.keyed_lines(
-            root.join("history.jsonl"),
-            "session_id",
-            "its lines in the prompt history",
-        );
-        residue.keyed_lines(root.join("session_index.jsonl"), "id", "its name in the index");
-        for log in children(&root.join("log")) {
-            if log.extension().is_some_and(|end| end == "log") {
-                let is_ours = |line: &str| target.ids.occur_in(line);
-                residue.edit(Edit::lines(log, "its lines in the log", is_ours));
-            }
-        }
-        for path in databases(root, &target.user) {
-            let known = DATABASES.iter().find(|(name, _)| *name == name_of(&path));
-            residue.database(path.clone(), known.map(|(_, schema)| *schema));
-            if name_of(&path) == LOG {
-                residue.unnamed_rows(&path, |residue| streamed::rows(&path, target, residue));
-            }
+    /// A folder that is marked as untrusted stays so.
+    fn add_project<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
+        let without = |text: &str| {
+            let mut config = text.parse::<toml_edit::DocumentMut>().ok()?;
+            let projects = config.get_mut("projects")?.as_table_like_mut()?;
+            let goes = |(project, entry): &(&str, &toml_edit::Item)| {
+                let trust = entry.get("trust_level").and_then(toml_edit::Item::as_str);
+                target.leaves(project) && trust != Some("untrusted")
+            };
+            let going: Vec<_> =
+                projects.iter().filter(goes).map(|(key, _)| key.to_owned()).collect();
+            going.iter().for_each(|project| drop(projects.remove(project)));
+            (!going.is_empty()).then(|| config.to_string())
+        };
+        for folder in [&target.folder.path].into_iter().chain(&target.twins) {
+            residue.edit(Edit::text(folder.join(CONFIG), "the project's trust", without));
         }
     }
 
     /// Its terminal interface starts a server that outlives it.
     fn also_to_stop(&self) -> Option<&'static str> {
         Some("run `codex app-server daemon stop`")
+    }
+}
+
+fn add_logs<'a>(folder: &Path, target: &'a Target, residue: &mut Residue<'a>) {
+    for log in children(folder).into_iter().filter(|log| name_of(log).ends_with(".log")) {
+        residue.edit(Edit::lines(log, "its lines in the log", |line| target.ids.occur_in(line)));
     }
 }
 

@@ -7,7 +7,8 @@ use history::disk::{children, name_of, text_of};
 use history::item::Item;
 use history::json::Object;
 use history::{
-    Edit, Folder, Form, History, Holding, Keeps, Residue, Survey, Target, Transcripts, running_on,
+    AtWork, Edit, Erasing, Folder, Form, History, Holding, Reading, Residue, Site, Stores, Target,
+    Transcripts, running_on,
 };
 use model::Entry;
 use serde_json::Value;
@@ -15,78 +16,87 @@ use serde_json::Value;
 use super::Gemini;
 use super::recipe::PROJECT_ROOT;
 
-const SIDE_FILES: &[(&str, &str, &str)] = &[
-    ("", "{}", "its plans and tasks"),
-    ("chats", "{}", "its sub-agents"),
-    ("logs", "session-{}.jsonl", "its activity log"),
-    ("tool-outputs", "session-{}", "its tool output"),
-];
-
-impl Keeps for Gemini {
-    fn add_holdings(&self, survey: &mut Survey) {
-        let root = survey.folder.path.clone();
+impl History for Gemini {
+    fn stores(&self, site: &Site) -> Stores {
+        use Erasing::{By, Named, Nothing, Quoted};
+        use Reading::{Files, IdsOnly, NamedFiles, Shared, Snapshots};
+        let (root, mut all) = (&site.folder.path, Stores::default());
         // `bin` holds the programs that it downloads.
-        for project in children(&root.join("tmp")).iter().filter(|path| name_of(path) != "bin") {
-            let prompts = Form::Values(|log| log.items());
-            survey.shared(&project.join("logs.json"), "a prompt history", prompts);
-            survey.files(&project.join("shell_history"), "a shell history");
-            survey.files(&project.join("tool-outputs"), "saved tool output");
-            survey.files(&project.join("logs"), Holding::LOG);
-            for path in children(project).iter().filter(|path| name_of(path) != PROJECT_ROOT) {
-                survey.named_files(path, "a file beside the transcripts");
+        for project in children(&root.join("tmp")).into_iter().filter(|at| name_of(at) != "bin") {
+            all.add(project.join("images"), "a pasted image", NamedFiles, Quoted);
+            let commands = By(|history, _, residue| {
+                residue.shell_history(history.into(), &history.with_file_name("logs.json"));
+            });
+            all.add(project.join("shell_history"), "a shell history", Files, commands);
+            let prompts = Shared(Form::Values(|log| log.items()));
+            all.add(project.join("logs.json"), "a prompt history", prompts, By(add_prompts));
+            all.add(
+                project.join("tool-outputs"),
+                "saved tool output",
+                Files,
+                Named(&["session-{}"]),
+            );
+            all.add(project.join("logs"), Holding::LOG, Files, Named(&["session-{}.jsonl"]));
+            all.add(project.join("chats"), "its sub-agents", IdsOnly, Named(&["{}"]));
+            let beside = "a file beside the transcripts";
+            all.add(project.join("chats"), beside, NamedFiles, By(add_unlisted_copies));
+            for path in children(&project).into_iter().filter(|at| name_of(at) != PROJECT_ROOT) {
+                all.add(path, beside, NamedFiles, Nothing);
             }
+            all.add(project, "its plans and tasks", IdsOnly, Named(&["{}"]));
         }
         for project in children(&root.join("history")) {
-            let worktree = text_of(&project.join(PROJECT_ROOT));
-            let worktree = Some(worktree.trim()).filter(|folder| !folder.is_empty());
-            survey.snapshots(&project.join(".git"), worktree.map(Path::new));
+            let copies = Snapshots(root_of(&project));
+            all.add(project.join(".git"), "a snapshot of a project's files", copies, Nothing);
         }
-        for report in error_reports(&survey.temporary()) {
-            survey.files(&report, "an error report");
+        for report in children(&site.temporary()) {
+            if name_of(&report).starts_with("gemini-client-error-") {
+                all.add(report, "an error report", Files, By(add_report));
+            }
         }
+        all
     }
-}
 
-fn error_reports(temporary: &Path) -> Vec<PathBuf> {
-    let mut files = children(temporary);
-    files.retain(|file| name_of(file).starts_with("gemini-client-error-"));
-    files
-}
-
-impl History for Gemini {
-    fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
-        let ids = &target.ids;
-        for project in children(&target.folder.path.join("tmp")) {
-            for (folder, pattern, what) in SIDE_FILES {
-                residue.named(&project.join(folder), pattern, what);
+    fn add_project<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
+        let root = &target.folder.path;
+        for project in ["tmp", "history"].iter().flat_map(|tree| children(&root.join(tree))) {
+            if root_of(&project).is_some_and(|root| target.leaves(root)) {
+                residue.project_folder(project);
             }
-            residue.named_in_chats(&project.join("images"), "clipboard-", "a pasted image");
-            residue.shell_history(project.join("shell_history"), &project.join("logs.json"));
-            let mentions = |text: &str| ids.occur_in(text) || ids.all().any(|id| text.contains(id));
-            let what = "its lines in the prompt history";
-            residue.edit(Edit::json(project.join("logs.json"), what, mentions, |log| {
-                if let Value::Array(prompts) = log {
-                    prompts.retain(|one| {
-                        !one["sessionId"].as_str().is_some_and(|id| ids.contains(id))
-                    });
-                }
-            }));
-            add_unlisted_copies(target, residue, &project.join("chats"));
         }
-        for report in error_reports(&target.temporary()) {
-            if is_ours(target, &text_of(&report)) {
-                residue.side_file(report, "an error report that holds the whole chat");
-            }
+        for folder in [root].into_iter().chain(&target.twins) {
+            residue.projects_in(folder.join("projects.json"), "/projects", |_| true);
+            residue.projects_in(folder.join("trustedFolders.json"), "", |it| it != "DO_NOT_TRUST");
         }
     }
 
-    fn running(&self, folder: &Folder) -> Option<u32> {
+    fn running(&self, folder: &Folder) -> Vec<AtWork> {
         running_on(folder, "gemini-cli")
     }
 }
 
+fn root_of(project: &Path) -> Option<PathBuf> {
+    Some(text_of(&project.join(PROJECT_ROOT)).trim()).filter(|it| !it.is_empty()).map(Into::into)
+}
+
+fn add_prompts<'a>(log: &Path, target: &'a Target, residue: &mut Residue<'a>) {
+    let ids = &target.ids;
+    let mentions = |text: &str| ids.occur_in(text) || ids.all().any(|id| text.contains(id));
+    residue.edit(Edit::json(log.into(), "its lines in the prompt history", mentions, |log| {
+        if let Value::Array(prompts) = log {
+            prompts.retain(|one| !one["sessionId"].as_str().is_some_and(|id| ids.contains(id)));
+        }
+    }));
+}
+
+fn add_report(report: &Path, target: &Target, residue: &mut Residue) {
+    if is_ours(target, &text_of(report)) {
+        residue.side_file(report.into(), "an error report that holds the whole chat");
+    }
+}
+
 /// A resumed chat can leave an empty file with its id, and a damaged transcript is set aside.
-fn add_unlisted_copies(target: &Target, residue: &mut Residue, chats: &Path) {
+fn add_unlisted_copies(chats: &Path, target: &Target, residue: &mut Residue) {
     let endings: Vec<_> =
         target.ids.distinctive().map(|id| format!("-{}.json", &id[..8])).collect();
     for path in children(chats) {

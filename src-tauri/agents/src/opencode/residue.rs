@@ -1,16 +1,16 @@
 //! What it keeps of chats, and what Forget erases.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use history::disk::{children, is_plain, is_uuid, name_of, read_document, text_of};
+use history::disk::{children, name_of, read_document, text_of};
 use history::json::{Object, decode};
 use history::{
-    Edit, Folder, Form, History, Holding, Keeps, Kind, Residue, Schema, Source, Survey, Target,
-    sqlite,
+    Edit, Erasing, Folder, Form, History, Holding, Kind, Reading, Residue, Schema, Shared, Site,
+    Source, Stores, Target, Transcripts, sqlite,
 };
 use jiff::Timestamp;
 
@@ -46,36 +46,113 @@ const SCHEMA: Schema = Schema::of(&[
     ("session_v2", "id = ?1 OR parent_id = ?1"),
 ]);
 
-impl Keeps for OpenCode {
-    fn add_holdings(&self, survey: &mut Survey) {
-        let root = survey.folder.path.clone();
+impl History for OpenCode {
+    fn stores(&self, site: &Site) -> Stores {
+        use Erasing::{By, Named, Nothing, Rows};
+        use Reading::{Files, IdsOnly, Messages, NamedFiles, Snapshots};
+        let (root, mut all) = (&site.folder.path, Stores::default());
+        let storage = root.join("storage");
+        all.add(root.join("tool-output"), "saved tool output", NamedFiles, By(add_tool_output));
+        all.add(storage.clone(), Holding::MESSAGES, Messages(message_files), By(add_messages));
+        for folder in ["message", "part", "session", "session_diff", "todo"] {
+            let names: &[_] =
+                if folder == "session_diff" || folder == "todo" { &["{}.json"] } else { &[] };
+            all.add(storage.join(folder), "a message or a list of edits", Files, Named(names));
+        }
+        for folder in ["session_share", "share"] {
+            all.add(storage.join(folder), "its sharing", IdsOnly, Named(&["{}.json"]));
+        }
+        for (repository, worktree) in snapshots(root) {
+            all.add(repository, "a snapshot of a project's files", Snapshots(worktree), Nothing);
+        }
+        all.add(root.join("snapshot"), "snapshots", IdsOnly, By(add_snapshots));
+        all.add(root.join("log"), Holding::LOG, Reading::Shared(Form::Plain), By(add_logs));
+        let state = state_folder(site.user).join("opencode");
+        for name in ["prompt-history.jsonl", "prompt-stash.jsonl"] {
+            all.add(state.join(name), "a prompt history", Files, By(add_prompts));
+        }
         let of_chats = Form::Database(|table, columns| {
             table.starts_with("session")
                 || table.ends_with("blob")
                 || columns.iter().any(|column| column == "session_id" || column == "aggregate_id")
         });
-        for path in databases(&survey.folder) {
-            survey.shared(&path, Holding::MESSAGES, of_chats);
+        for path in databases(site.folder) {
+            all.add(path, Holding::MESSAGES, Reading::Shared(of_chats), Rows(Some(SCHEMA)));
         }
-        let storage = root.join("storage");
-        survey.messages(message_files);
-        for folder in ["message", "part", "session", "session_diff", "todo"] {
-            survey.files(&storage.join(folder), "a message or a list of edits");
+        all
+    }
+
+    fn add_project<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
+        let (root, Some(dir)) = (&target.folder.path, &target.dir) else { return };
+        for (repository, worktree) in snapshots(root) {
+            if worktree.is_some_and(|worktree| target.leaves(worktree)) {
+                residue.unless_shared(repository, "snapshots of the project's files", false);
+            }
         }
-        survey.named_files(&root.join("tool-output"), "saved tool output");
-        survey.shared(&root.join("log"), Holding::LOG, Form::Plain);
-        let state = state_folder(survey.user).join("opencode");
-        for name in ["prompt-history.jsonl", "prompt-stash.jsonl"] {
-            survey.files(&state.join(name), "a prompt history");
+        for path in databases(&target.folder) {
+            for (table, rows) in project_rows(&path, target).unwrap_or_default() {
+                residue.unnamed_rows(&path, table, |_| rows);
+            }
         }
-        for (repository, worktree) in snapshots(&root) {
-            survey.snapshots(&repository, worktree.as_deref());
+        let names_it = move |line: &str| {
+            let dir = dir.to_string_lossy();
+            let mut rests = line.split(&*dir).skip(1);
+            rests.any(|rest| rest.starts_with(['/', '\\', '"', ' ', '\n']))
+        };
+        for log in children(&root.join("log")).into_iter().filter(|_| target.leaves(dir)) {
+            residue.edit(Edit::lines(log, "the project's lines in the log", names_it));
         }
     }
 
-    fn is_generated(&self, id: &str) -> bool {
-        id.starts_with("ses_") && id.len() >= 24 && is_plain(id) || is_uuid(id)
+    /// Plugins would be fetched from the network.
+    fn shared_pages(&self, folder: &Folder) -> Vec<Shared> {
+        let shared = databases(folder).into_iter().filter_map(|path| shared_in(&path).ok());
+        let page = |(session, address): (String, String)| {
+            let arguments = ["session", "delete", "--pure", &session].map(str::to_owned).into();
+            Shared { session, address, arguments }
+        };
+        shared.flatten().filter(|(id, _)| self.is_generated(id)).map(page).collect()
     }
+}
+
+fn add_messages(_: &Path, target: &Target, residue: &mut Residue) {
+    let sessions = target.sources.iter().filter(|source| source.kind == Kind::Header);
+    for path in sessions.flat_map(|session| message_files(session)) {
+        residue.side_file(path, "its messages");
+    }
+}
+
+fn add_logs<'a>(folder: &Path, target: &'a Target, residue: &mut Residue<'a>) {
+    for log in children(folder) {
+        residue.edit(Edit::lines(log, "its lines in the log", own_log_lines(target)));
+    }
+}
+
+fn add_prompts<'a>(path: &Path, target: &'a Target, residue: &mut Residue<'a>) {
+    let is_ours = |line: &str| Object::parse(line).is_some_and(|it| is_own_input(target, &it));
+    residue.edit(Edit::lines(path.into(), "its lines in the prompt history", is_ours));
+}
+
+/// The rows of the projects that are being left, by table. Deleting a project would take its
+/// sessions with it, so one stays if any of those does, or if it has a folder elsewhere.
+fn project_rows(database: &Path, target: &Target) -> model::Result<[(&'static str, Vec<i64>); 2]> {
+    let database = sqlite::open_to_read(database)?;
+    let rows = |table: &str, columns: &str| -> model::Result<Vec<(i64, String, String)>> {
+        if !database.table_exists(None, table)? {
+            return Ok(Vec::new());
+        }
+        let mut query = database.prepare(&format!("SELECT rowid, {columns} FROM {table}"))?;
+        Ok(query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?)
+    };
+    let sessions = [rows("session", "project_id, id")?, rows("session_v2", "project_id, id")?];
+    let sessions = sessions.into_iter().flatten().filter(|(_, _, id)| !target.ids.contains(id));
+    let folders = rows("project_directory", "project_id, directory")?;
+    let (left, used): (Vec<_>, Vec<_>) = folders.into_iter().partition(|row| target.leaves(&row.2));
+    let used: BTreeSet<_> = sessions.chain(used).map(|(_, project, _)| project).collect();
+    let projects = rows("project", "id, worktree")?.into_iter();
+    let projects = projects.filter(|(_, id, folder)| target.leaves(folder) && !used.contains(id));
+    let left = left.into_iter().map(|row| row.0).collect();
+    Ok([("project_directory", left), ("project", projects.map(|row| row.0).collect())])
 }
 
 fn databases(folder: &Folder) -> BTreeSet<PathBuf> {
@@ -97,53 +174,19 @@ fn snapshots(root: &Path) -> Vec<(PathBuf, Option<PathBuf>)> {
     children(&root.join("snapshot")).into_iter().flat_map(repositories).map(with_worktree).collect()
 }
 
-impl History for OpenCode {
-    fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
-        let root = &target.folder.path;
-        let storage = root.join("storage");
-        for folder in ["session_diff", "session_share", "share", "todo"] {
-            residue.named(&storage.join(folder), "{}.json", "its edits, tasks or sharing");
-        }
-        add_tool_output(target, residue);
-        for source in target.sources.iter().filter(|source| source.kind == Kind::Header) {
-            message_files(source)
-                .into_iter()
-                .for_each(|path| residue.side_file(path, "its messages"));
-        }
-        add_snapshots(target, residue);
-        for log in children(&root.join("log")) {
-            residue.edit(Edit::lines(log, "its lines in the log", own_log_lines(target)));
-        }
-        let state = state_folder(&target.user).join("opencode");
-        let is_ours = |line: &str| Object::parse(line).is_some_and(|r| is_own_input(target, &r));
-        let what = "its lines in the prompt history";
-        residue.edit(Edit::lines(state.join("prompt-history.jsonl"), what, is_ours));
-
-        for path in databases(&target.folder) {
-            residue.database(path, Some(SCHEMA));
-        }
-    }
-
-    /// It takes down the page that a chat was shared on. Plugins would be fetched from the network.
-    fn own_deletes(&self, target: &Target) -> Vec<Vec<String>> {
-        let shared = databases(&target.folder).into_iter().filter_map(|path| shared_in(&path).ok());
-        let own = shared.flatten().filter(|id| target.ids.contains(id) && self.is_generated(id));
-        own.map(|id| ["session", "delete", "--pure", &id].map(str::to_owned).into()).collect()
-    }
-}
-
-fn shared_in(database: &Path) -> model::Result<BTreeSet<String>> {
-    let (database, mut ids) = (sqlite::open_to_read(database)?, BTreeSet::new());
+/// The address of each shared session's page.
+fn shared_in(database: &Path) -> model::Result<BTreeMap<String, String>> {
+    let (database, mut pages) = (sqlite::open_to_read(database)?, BTreeMap::new());
     let queries = [
-        "SELECT session_id FROM session_share",
-        "SELECT id FROM session WHERE share_url IS NOT NULL",
-        "SELECT id FROM session_v2 WHERE share_url IS NOT NULL",
+        "SELECT session_id, url FROM session_share",
+        "SELECT id, share_url FROM session WHERE share_url IS NOT NULL",
+        "SELECT id, share_url FROM session_v2 WHERE share_url IS NOT NULL",
     ];
     // Each version has only some of these tables.
     for mut query in queries.into_iter().filter_map(|query| database.prepare(query).ok()) {
-        ids.extend(query.query_map([], |row| row.get::<_, String>(0))?.flatten());
+        pages.extend(query.query_map([], |row| <(String, String)>::try_from(row))?.flatten());
     }
-    Ok(ids)
+    Ok(pages)
 }
 
 /// What a tool call recorded of its output, which is also saved to a file if it is long.
@@ -194,14 +237,14 @@ impl Output {
     }
 }
 
-fn add_tool_output(target: &Target, residue: &mut Residue) {
+fn add_tool_output(folder: &Path, target: &Target, residue: &mut Residue) {
     let of = |sources: &[Arc<Source>]| {
         Vec::from_iter(sources.iter().flat_map(|one| Output::all_in(one)))
     };
     let own = LazyCell::new(|| of(&target.sources));
     // A fork copies the parts and shares their files.
     let others = LazyCell::new(|| of(&target.others));
-    for file in children(&target.folder.path.join("tool-output")) {
+    for file in children(folder) {
         let modified = file.symlink_metadata().and_then(|file| file.modified()).ok();
         let written = modified.and_then(|time| time.try_into().ok()).unwrap_or(Timestamp::MIN);
         let claimed_by = |outputs: &[Output]| outputs.iter().any(|one| one.is_in(&file, written));
@@ -212,7 +255,7 @@ fn add_tool_output(target: &Target, residue: &mut Residue) {
     }
 }
 
-fn add_snapshots(target: &Target, residue: &mut Residue) {
+fn add_snapshots(_: &Path, target: &Target, residue: &mut Residue) {
     for (repository, worktree) in snapshots(&target.folder.path) {
         let Some(worktree) = worktree else { continue };
         let inside = |folder: &PathBuf| folder.starts_with(&worktree);

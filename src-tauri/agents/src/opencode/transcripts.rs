@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use history::disk::{is_plain, is_uuid};
 use history::item::{agent, error, finish, joined, notice, thought, title, tool_call, user};
 use history::json::{Json, Object, decode};
 use history::{Kind, Messages, Places, Source, Stream, Summary, Transcripts, sqlite};
@@ -46,6 +47,10 @@ impl Transcripts for OpenCode {
 
     fn kind_at_top(&self, name: &str) -> Option<Kind> {
         (name.starts_with("opencode") && name.ends_with(".db")).then_some(Kind::Database)
+    }
+
+    fn is_generated(&self, id: &str) -> bool {
+        id.starts_with("ses_") && id.len() >= 24 && is_plain(id) || is_uuid(id)
     }
 
     fn session_in(&self, path: &Path, session: &Object, _: Summary) -> Result<Option<Summary>> {

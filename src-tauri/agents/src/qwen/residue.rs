@@ -8,101 +8,125 @@ use std::sync::{Arc, LazyLock};
 use history::disk::{children, name_of, text_of};
 use history::json::Object;
 use history::{
-    Edit, Folder, Form, History, Holding, Ids, Keeps, Residue, Source, Survey, Target, running_on,
+    AtWork, Edit, Erasing, Folder, Form, History, Holding, Ids, Reading, Residue, Site, Source,
+    Stores, Target, running_on,
 };
 use regex::bytes::Regex;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::Qwen;
-use super::recipe::RECIPE;
+use super::recipe::{RECIPE, slug};
 
-/// Each is a folder, a name in it, and what that is. These are in the agent's own folder, or in
-/// the one that its records were moved to.
-const SIDE_FILES: &[(&str, &str, &str)] = &[
-    ("debug", "{}.txt", "its debug log"),
-    ("file-history", "{}", "copies of the files it edited"),
-    ("plans", "{}.md", "its plan"),
-    ("todos", "{}.json", "its task list"),
+/// Each folder, what is in it, and how a chat's part is named. These are in the agent's own
+/// folder, or in the one that its records were moved to.
+const BY_NAME: &[(&str, &str, &[&str])] = &[
+    ("debug", Holding::LOG, &["{}.txt"]),
+    ("file-history", "a copy of an edited file", &["{}"]),
+    ("memories", "a memory note", &[]),
+    ("plans", "a plan", &["{}.md"]),
+    ("todos", "a task list", &["{}.json"]),
 ];
-const BESIDE_TRANSCRIPT: [&str; 4] =
-    ["{}.ledger.jsonl", "{}.pr.json", "{}.runtime.json", "{}.worktree.json"];
+const BESIDE_TRANSCRIPT: &[&str] =
+    &["{}.ledger.jsonl", "{}.pr.json", "{}.runtime.json", "{}.worktree.json"];
 /// A project's notes of its sessions: which were read for memories, and which are pinned.
 const PROJECT_NOTES: [&str; 3] =
     ["extract-cursor.json", "meta.json", "session-organization.v1.json"];
 
-impl Keeps for Qwen {
-    fn add_holdings(&self, survey: &mut Survey) {
-        for root in BTreeSet::from([survey.folder.path.clone(), RECIPE.real_folder(survey.user)]) {
-            survey.files(&root.join("debug"), Holding::LOG);
-            survey.files(&root.join("file-history"), "a copy of an edited file");
-            survey.files(&root.join("plans"), "a plan");
-            survey.files(&root.join("todos"), "a task list");
-            survey.files(&root.join("memories"), "a memory note");
-            survey.files(&root.join("projects"), "a note beside the transcripts");
-            for project in children(&root.join("tmp")) {
-                let prompts = Form::Values(|log| log.items());
-                survey.shared(&project.join("logs.json"), "a prompt history", prompts);
-                survey.files(&project.join("shell_history"), "a shell history");
-                survey.named_files(&project, "saved tool output or a paste");
-            }
-        }
-    }
-}
-
 impl History for Qwen {
-    fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
-        let (root, ids) = (&target.folder.path, &target.ids);
-        // First, since only the transcripts say whose it is.
-        add_saved_output(target, residue);
-        for root in BTreeSet::from([root, &RECIPE.real_folder(&target.user)]) {
-            add_common(root, ids, residue);
-        }
-        for project in children(&root.join("projects")) {
-            residue.named(&project.join("subagents"), "{}", "its sub-agents");
-            residue.named(&project.join("monitors"), "{}", "its monitors' output");
-            for pattern in BESIDE_TRANSCRIPT {
-                for chats in ["chats", "chats/archive"] {
-                    residue.named(&project.join(chats), pattern, "a note beside its transcript");
+    fn stores(&self, site: &Site) -> Stores {
+        use Erasing::{By, Lines, Named, Nothing, Quoted, Whole};
+        use Reading::{Files, IdsOnly, NamedFiles, Session, Shared};
+        let mut all = Stores::default();
+        for root in roots(site) {
+            // First, since only the transcripts say whose it is.
+            all.add(root.join("tmp"), "saved tool output", IdsOnly, By(add_saved_output));
+            all.add(root.join("tmp/clipboard"), "a pasted image", NamedFiles, Quoted);
+            for (folder, what, names) in BY_NAME {
+                all.add(root.join(folder), what, Files, Named(names));
+            }
+            let latest =
+                By(|link, _, residue| residue.link(link.into(), "a link to its debug log"));
+            all.add(root.join("debug/latest"), Holding::LOG, IdsOnly, latest);
+            for process in children(&root.join("sessions")) {
+                let text = text_of(&process);
+                if let Some(id) =
+                    Object::parse(&text).and_then(|it| it.get("sessionId").non_empty())
+                {
+                    all.add(process, "the record of its process", Session(id), Whole);
                 }
             }
-            for name in PROJECT_NOTES {
-                residue.edit(without(ids, project.join(name), "the project's note of it"));
+            for log in
+                children(&root.join("usage")).into_iter().chain([root.join("usage_record.jsonl")])
+            {
+                all.add(log, "the record of usage", IdsOnly, Lines("sessionId"));
+            }
+            for project in children(&root.join("projects")) {
+                let note = "a note beside the transcripts";
+                all.add(project.join("subagents"), "a sub-agent's record", Files, Named(&["{}"]));
+                all.add(project.join("monitors"), "a monitor's output", Files, Named(&["{}"]));
+                for chats in ["chats", "chats/archive"] {
+                    all.add(project.join(chats), note, Files, Named(BESIDE_TRANSCRIPT));
+                }
+                for name in PROJECT_NOTES {
+                    all.add(project.join(name), note, Files, By(add_mentions));
+                }
+                all.add(project, note, Files, Nothing);
+            }
+            for project in children(&root.join("tmp")) {
+                let commands = By(|history, _, residue| {
+                    residue.shell_history(history.into(), &history.with_file_name("logs.json"));
+                });
+                all.add(project.join("shell_history"), "a shell history", Files, commands);
+                let prompts = Shared(Form::Values(|log| log.items()));
+                all.add(project.join("logs.json"), "a prompt history", prompts, By(add_mentions));
+                all.add(
+                    project.join("background-shells"),
+                    "a command's output",
+                    Files,
+                    Named(&["{}"]),
+                );
+                all.add(project, "saved tool output or a paste", NamedFiles, Nothing);
             }
         }
-        residue.named_in_chats(&root.join("tmp/clipboard"), "clipboard-", "a pasted image");
-        for project in children(&root.join("tmp")) {
-            residue.shell_history(project.join("shell_history"), &project.join("logs.json"));
-            residue.named(&project.join("background-shells"), "{}", "its commands' output");
-            residue.edit(without(
-                ids,
-                project.join("logs.json"),
-                "its lines in the prompt history",
-            ));
+        all
+    }
+
+    fn add_project<'a>(&self, target: &'a Target, residue: &mut Residue<'a>) {
+        let projects = target.known_projects();
+        let hash =
+            |path: &Path| format!("{:x}", Sha256::digest(path.as_os_str().as_encoded_bytes()));
+        for root in roots(&target.site()) {
+            residue.named_after(&root.join("projects"), &projects, slug);
+            residue.named_after(&root.join("tmp"), &projects, hash);
+            let is_its = |line: &str| {
+                Object::parse(line).is_some_and(|it| target.leaves(&*it.text("project")))
+            };
+            let what = "the project's lines in the record of usage";
+            residue.edit(Edit::lines(root.join("usage_record.jsonl"), what, is_its));
+        }
+        for folder in roots(&target.site()).iter().chain(&target.twins) {
+            residue.projects_in(folder.join("trustedFolders.json"), "", |it| it != "DO_NOT_TRUST");
         }
     }
 
-    fn running(&self, folder: &Folder) -> Option<u32> {
+    fn running(&self, folder: &Folder) -> Vec<AtWork> {
         running_on(folder, "qwen-code")
     }
 }
 
-fn add_common(root: &Path, ids: &Ids, residue: &mut Residue) {
-    for (folder, pattern, what) in SIDE_FILES {
-        residue.named(&root.join(folder), pattern, what);
-    }
-    residue.link(root.join("debug/latest"), "a link to its debug log");
-    for process in children(&root.join("sessions")) {
-        if Object::parse(&text_of(&process)).is_some_and(|p| ids.contains(&p.text("sessionId"))) {
-            residue.side_file(process, "the record of its process");
-        }
-    }
-    for log in children(&root.join("usage")).into_iter().chain([root.join("usage_record.jsonl")]) {
-        residue.keyed_lines(log, "sessionId", "its lines in the record of usage");
-    }
+fn roots(site: &Site) -> BTreeSet<PathBuf> {
+    BTreeSet::from([site.folder.path.clone(), RECIPE.real_folder(site.user)])
 }
 
-fn without<'a>(ids: &'a Ids, path: PathBuf, what: &'static str) -> Edit<'a> {
-    Edit::json(path, what, |text| ids.occur_in(text), move |value| drop_mentions(value, ids))
+fn add_mentions<'a>(path: &Path, target: &'a Target, residue: &mut Residue<'a>) {
+    let (ids, what) = (&target.ids, "its entries in a history or a project's notes");
+    residue.edit(Edit::json(
+        path.into(),
+        what,
+        |text| ids.occur_in(text),
+        |it| drop_mentions(it, ids),
+    ));
 }
 
 /// Drops each key, value and list item that is one of the ids, and each record of those sessions.
@@ -121,7 +145,7 @@ fn drop_mentions(value: &mut Value, ids: &Ids) {
 }
 
 /// Long output is saved under a name that says nothing of the chat. A fork names the same files.
-fn add_saved_output(target: &Target, residue: &mut Residue) {
+fn add_saved_output(projects: &Path, target: &Target, residue: &mut Residue) {
     let named = |sources: &[Arc<Source>]| -> Option<BTreeSet<_>> {
         let each = sources.iter().map(|source| outputs_named_in(&source.path).ok());
         Some(each.collect::<Option<Vec<_>>>()?.concat().into_iter().collect())
@@ -131,7 +155,7 @@ fn add_saved_output(target: &Target, residue: &mut Residue) {
         return;
     }
     let others = named(&target.others);
-    for project in children(&target.folder.path.join("tmp")) {
+    for project in children(projects) {
         for file in children(&project).into_iter().chain(children(&project.join("tool-results"))) {
             let name = (name_of(&project).to_owned(), name_of(&file).to_owned());
             if ours.contains(&name) {

@@ -28,22 +28,23 @@ fn any_choice_of_chats_goes_as_if_they_had_never_been() {
 }
 
 #[test]
-fn one_wrong_id_or_busy_agent_stops_them_all() {
+fn one_wrong_id_stops_them_all_and_a_busy_agent_only_its_own() {
     let home = Home::new();
     home.claude(&uuid(0x11), &["one"]);
     home.claude(&uuid(0x12), &["two"]);
     let owner = home.opencode(&ses(3), None, &["three"]);
 
-    for (other, why) in
-        [("nobody", "no chat"), ("", "no chat"), ("0000001", "several"), ("ses_", "busy")]
-    {
+    for (other, why) in [("nobody", "no chat"), ("", "no chat"), ("0000001", "several")] {
         let refusal = home.forget_all(&[uuid(0x11), other.into()]).unwrap_err();
         assert!(refusal.message.contains(why), "{refusal}");
     }
 
     assert_eq!(home.ids(None).len(), 3);
+    let receipt = home.forget_all(&["00000011".into(), uuid(0x11), "ses_".into()]).unwrap();
+    assert_eq!((receipt.space, receipt.failed.len()), (uuid(0x11), 1));
+    assert!(receipt.failed[0].reason.contains(&ses(3)));
     drop(owner);
-    assert_eq!(home.forget_all(&["00000011".into(), uuid(0x11), "ses_".into()]).unwrap().chats, 2);
+    assert_eq!(home.forget("ses_").unwrap().chats, 1);
     assert_eq!(home.ids(None), [uuid(0x12)]);
 }
 

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
+use history::{Choice, Job};
 use serde_json::json;
 
 use super::{Home, OPENCODE_DB, append, claude, codex, gemini, lines, ses, uuid};
@@ -76,16 +77,17 @@ fn forgetting_leaves_the_files_as_if_the_chat_had_never_been() {
 
     for id in [uuid(20), uuid(21), uuid(22), ses(20)] {
         let untouched = files(&home);
-        let planned =
-            home.earlier.forget_plan(std::slice::from_ref(&id), &|_| Vec::new()).unwrap().erases;
+        let choice = Choice::of(std::slice::from_ref(&id));
+        let plan = home.earlier.forget_plan(&choice, &Job::default()).unwrap();
         assert_eq!(files(&home), untouched);
 
         let receipt = home.forget(&id).unwrap();
 
         assert_eq!((receipt.chats, receipt.failed, receipt.kept), (1, vec![], vec![]));
+        assert_eq!(receipt.files, plan.files);
         let now = files(&home);
         for (path, _) in untouched.iter().filter(|(path, old)| now.get(*path) != Some(old)) {
-            assert!(planned.iter().any(|note| path.starts_with(&note.path)), "{path:?}");
+            assert!(plan.erases.iter().any(|note| path.starts_with(&note.path)), "{path:?}");
         }
     }
     assert_eq!(files(&home), before);

@@ -61,6 +61,23 @@ const PLACES: &[fn(&Home, &str) -> String] = &[
         home.write(".claude/plans/quiet-humming-otter.md", text);
         uuid(1)
     },
+    |home, text| {
+        home.claude(&uuid(1), &["go"]);
+        let state = json!({"intent": text, "sessionId": uuid(1)});
+        home.write(".claude/jobs/00000001/state.json", format!("{state:#}"));
+        home.write(".claude/jobs/00000001/timeline.jsonl", lines([json!({"text": text})]));
+        uuid(1)
+    },
+    |home, text| {
+        let file = home.write(format!(".codex/attachments/{}/pasted-text.txt", uuid(7)), text);
+        home.codex(&uuid(1), json!({}), &[&format!("Read {}", file.display())]);
+        uuid(1)
+    },
+    |home, text| {
+        home.opencode(&ses(1), None, &[text]);
+        home.write(".local/state/opencode/prompt-stash.jsonl", lines([json!({"input": text})]));
+        ses(1)
+    },
     // The agent has cleared the transcript away.
     |home, text| {
         home.write(

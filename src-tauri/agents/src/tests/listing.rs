@@ -19,7 +19,10 @@ fn every_agents_chats_are_listed_with_title_project_and_time() {
     assert_eq!(chats[0].last_activity.to_string(), time(3));
     let page = home
         .earlier
-        .list(&Wanted { limit: Some(1), skip: [uuid(1)].into(), ..Wanted::default() })
+        .list(
+            &Wanted { limit: Some(1), skip: [uuid(1)].into(), ..Wanted::default() },
+            &Job::default(),
+        )
         .unwrap();
     assert_eq!((page.total, &page.chats[..]), (3, &chats[1..2]));
 }
@@ -168,4 +171,27 @@ fn reading_a_database_changes_no_file_and_never_holds_up_its_owner() {
     assert_eq!(home.said(&ses(2)), ["in the log"]);
     owner.execute_batch("COMMIT").unwrap();
     assert_eq!(home.said(&ses(2)), ["in the log", "not committed"]);
+}
+
+#[test]
+fn records_in_which_no_chat_is_found_are_named_as_a_change_of_format() {
+    let unknown = lines([json!({"who": "me", "says": "hi"}), json!({"who": "it", "says": "ho"})]);
+    let renamed = lines([json!({"type": "turn", "role": "assistant", "text": "ho"})]);
+    for (place, records, title) in [
+        (".qwen/projects/-work", claude(&uuid(1), &["hi", "ho"]), "Qwen Code"),
+        (".qwen/conversations/2027", claude(&uuid(1), &["hi", "ho"]), "Qwen Code"),
+        (".claude/projects/-work", renamed, "Claude Code"),
+        (".gemini/tmp/work/chats", unknown, "Gemini CLI"),
+    ] {
+        let home = Home::new();
+        assert_eq!(home.list(None).unreadable, []);
+        for n in [1, 2] {
+            home.write(format!("{place}/{}.jsonl", uuid(n)), &records);
+        }
+
+        let [note] = &home.list(None).unreadable[..] else { panic!("{place}") };
+
+        assert!(note.reason.starts_with(&format!("{title}'s format has changed")), "{note:?}");
+        assert!(note.reason.contains("2 files"));
+    }
 }

@@ -5,6 +5,7 @@ mod holding;
 #[cfg(unix)]
 mod homes;
 mod listing;
+mod projects;
 mod reading;
 mod redacting;
 mod roles;
@@ -17,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use history::{Earlier, Query, Wanted};
+use history::{Choice, Earlier, Job, Query, Wanted};
 use model::{EarlierList, Entry, Receipt};
 use os::environment::Environment;
 use serde_json::{Value, json};
@@ -98,7 +99,7 @@ impl Home {
     pub fn list(&self, text: Option<&str>) -> EarlierList {
         self.earlier.rescan();
         let query = Query::new(text.unwrap_or_default()).unwrap();
-        self.earlier.list(&Wanted { query, ..Wanted::default() }).unwrap()
+        self.earlier.list(&Wanted { query, ..Wanted::default() }, &Job::default()).unwrap()
     }
 
     pub fn forget(&self, id: &str) -> model::Result<Receipt> {
@@ -106,7 +107,7 @@ impl Home {
     }
 
     pub fn forget_all(&self, ids: &[String]) -> model::Result<Receipt> {
-        self.earlier.forget(ids, &|_| Vec::new())
+        self.earlier.forget(&Choice::of(ids), &Job::default())
     }
 
     pub fn ids(&self, text: Option<&str>) -> Vec<String> {

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use history::{NoRows, Redaction, Saved};
+use history::{Job, NoRows, Redaction, Saved};
 use model::{Receipt, Result, SecretList};
 use serde_json::json;
 
@@ -13,17 +13,26 @@ fn nothing_saved() -> Saved<'static> {
 
 impl Home {
     fn secrets(&self) -> SecretList {
-        self.earlier.secrets(&nothing_saved()).list()
+        self.earlier.secrets(&nothing_saved(), &Job::default()).unwrap().list()
     }
 
     fn redact_all(&self) -> Result<Receipt> {
-        let ids: Vec<_> = self.secrets().secrets.into_iter().map(|secret| secret.id).collect();
-        let values = self.earlier.secrets(&nothing_saved()).values(&ids)?;
-        self.earlier.redact(&Redaction::of(&values), &nothing_saved())
+        let ids: Vec<_> = self
+            .secrets()
+            .secrets
+            .into_iter()
+            .filter(|it| !it.doubtful)
+            .map(|secret| secret.id)
+            .collect();
+        let values =
+            self.earlier.secrets(&nothing_saved(), &Job::default()).unwrap().values(&ids)?;
+        self.earlier.redact(&Redaction::of(&values), &nothing_saved(), None, &Job::default())
     }
 
     fn redact_text(&self, text: &str) -> Receipt {
-        self.earlier.redact(&Redaction::of_text(text).unwrap(), &nothing_saved()).unwrap()
+        self.earlier
+            .redact(&Redaction::of_text(text).unwrap(), &nothing_saved(), None, &Job::default())
+            .unwrap()
     }
 }
 
@@ -98,14 +107,16 @@ fn only_the_secrets_bytes_change_and_no_sign_in_does() {
 }
 
 #[test]
-fn a_database_is_refused_while_it_is_open_and_then_keeps_no_old_page() {
+fn a_database_waits_while_it_is_open_and_then_keeps_no_old_page() {
     let (home, key) = (Home::new(), token(1));
     let chat = home.claude(&uuid(1), &[&key]);
     let database = home.opencode(&ses(2), None, &[&key.repeat(300), &key]);
     database.execute("DELETE FROM part WHERE length(data) > 1000", []).unwrap();
 
+    let receipt = home.redact_all().unwrap();
+    assert_eq!((receipt.chats, &receipt.failed[0].path), (1, &home.path(OPENCODE_DB)));
+    assert!(!text(&chat).contains(&key));
     assert!(home.redact_all().unwrap_err().message.contains("Nothing was erased"));
-    assert!(text(&chat).contains(&key));
 
     drop(database);
     assert!(kept(&home.redact_all().unwrap()).is_empty());
@@ -172,4 +183,81 @@ fn an_agent_that_does_not_hold_the_secret_may_go_on_running() {
     let busy = home.opencode(&ses(2), None, &["nothing secret"]);
     assert_eq!(home.redact_all().unwrap().chats, 1);
     drop(busy);
+}
+
+#[test]
+fn a_password_stays_recognisable_while_a_busy_agent_has_a_bare_copy() {
+    let (home, password, key) = (Home::new(), format!("7{}x7", letters(5, 16)), token(1));
+    let turns = [format!("DB_PASSWORD={password}"), format!("so {password} and {key}")];
+    let chat = home.claude(&uuid(1), &[&turns[0], &turns[1]]);
+    let busy = home.opencode(&ses(2), None, &[&format!("log in with {password}")]);
+
+    let receipt = home.redact_all().unwrap();
+
+    let rest = format!("so {} and {}", gone(&password), gone(&key));
+    assert_eq!(text(&chat), claude(&uuid(1), &[&turns[0], &rest]));
+    assert!(receipt.kept.iter().any(|it| it.path == chat && it.reason.contains("next run")));
+    drop(busy);
+    assert!(kept(&home.redact_all().unwrap()).is_empty());
+    assert_eq!(super::forgetting::holding(&home, &password), [Path::new(""); 0]);
+}
+
+#[test]
+fn a_value_that_could_be_a_word_goes_only_where_it_is_recognised_and_is_named_elsewhere() {
+    let home = Home::new();
+    let named = home.claude(&uuid(1), &["DB_PASSWORD=falcon77"]);
+    let bare = home.claude(&uuid(2), &["ssh falcon77"]);
+
+    let (saved, job) = (nothing_saved(), Job::default());
+    let ids = [home.secrets().secrets.remove(0).id];
+    let picked = home.earlier.secrets(&saved, &job).unwrap().values(&ids).unwrap();
+
+    let receipt = home.earlier.redact(&Redaction::of(&picked), &saved, None, &job).unwrap();
+
+    assert_eq!(text(&named), claude(&uuid(1), &["DB_PASSWORD=REDACTED"]));
+    assert_eq!(text(&bare), claude(&uuid(2), &["ssh falcon77"]));
+    assert_eq!((receipt.chats, kept(&receipt)), (1, vec![&*bare]));
+}
+
+#[test]
+fn only_the_ticked_chats_change_even_in_a_file_that_they_share() {
+    let (home, key) = (Home::new(), token(1));
+    let [_, spared] = [1, 2].map(|n| home.claude(&uuid(n), &[&format!("use {key} now")]));
+    let history = |first: &str| {
+        let said = [(1, first), (2, &*key)];
+        super::lines(said.map(|(n, text)| json!({"display": text, "sessionId": uuid(n)})))
+    };
+    let shared = home.write(".claude/history.jsonl", history(&key));
+    let stray = home.write(".claude/shell-snapshots/bash.sh", &key);
+    let (redaction, only) = (Redaction::of_text(&key).unwrap(), [uuid(1)]);
+    let (saved, job) = (nothing_saved(), Job::default());
+
+    let plan = home.earlier.redact_plan(&redaction, &saved, Some(&only), &job).unwrap();
+    let receipt = home.earlier.redact(&redaction, &saved, Some(&only), &job).unwrap();
+
+    let [chat] = &plan.chats[..] else { panic!("{plan:?}") };
+    assert_eq!((chat.snippet.as_deref(), chat.places), (Some("use •••• now"), Some(2)));
+    assert_eq!((plan.files.len(), receipt.files, receipt.chats), (2, 2, 1));
+    assert_eq!(text(&shared), history(&gone(&key)));
+    assert_eq!(kept(&receipt), [&shared, &spared, &stray]);
+}
+
+#[test]
+fn a_job_that_is_stopped_before_it_writes_changes_nothing() {
+    let (home, key, job) = (Home::new(), token(1), Job::default());
+    let chat = home.claude(&uuid(1), &[&key]);
+    job.stop();
+
+    let redacted =
+        home.earlier.redact(&Redaction::of_text(&key).unwrap(), &nothing_saved(), None, &job);
+    let forgotten = home.earlier.forget(&history::Choice::of(&[uuid(1)]), &job);
+
+    assert!(
+        [redacted, forgotten].iter().all(|it| it
+            .as_ref()
+            .unwrap_err()
+            .message
+            .starts_with("Stopped"))
+    );
+    assert_eq!(text(&chat), claude(&uuid(1), &[&key]));
 }

@@ -22,9 +22,57 @@ fn search_finds_what_was_said_and_not_the_json_around_it() {
     assert_eq!(found.len(), 4);
     assert!(found.iter().all(|chat| chat.snippet.as_deref() == Some("In the haystack.")));
     assert_eq!(home.ids(Some("/etc/motd")), [uuid(1)]);
-    for noise in ["type", "text", "assistant", "file_path", "boilerplate", "/work", ".*", "\":\""] {
+    for noise in ["type", "text", "assistant", "file_path", "boilerplate", ".*", "\":\""] {
         assert_eq!(home.ids(Some(noise)), [""; 0], "{noise}");
     }
+}
+
+#[test]
+fn whole_words_are_no_part_of_a_longer_one() {
+    let home = Home::new();
+    let whole =
+        ["Ann", "to ANN's", "a\nann", "ann_lease.pdf", "\u{1b}[1mAnn", "给Ann写信", "cannot, Ann"];
+    let parts =
+        ["I cannot", "planning", "Anna", "Joann", "éann", "anné", "a\nplann", "ann2", "Ann…"];
+    for (n, text) in (0..).zip(whole.iter().chain(&parts)) {
+        home.claude(&uuid(n), &["go", text]);
+    }
+    let query = Query::new("Ann").unwrap().map(|query| query.whole_words(true));
+
+    let found = home.earlier.list(&Wanted { query, ..Wanted::default() }, &Job::default());
+
+    let ids = Vec::from_iter(found.unwrap().chats.into_iter().map(|chat| chat.id));
+    assert_eq!(ids, Vec::from_iter((0..whole.len() as u32).map(uuid)));
+    assert_eq!(home.ids(Some("Ann")).len(), whole.len() + parts.len());
+}
+
+#[test]
+fn letters_in_a_picture_or_in_base64_are_no_match() {
+    let (home, mut random) = (Home::new(), fastrand::Rng::with_seed(2));
+    let mut noise = || String::from_iter((0..400).map(|_| random.alphanumeric()));
+    let picture = format!("{}/Acme+Acme2024/{}", noise(), noise());
+    let block = json!({"type": "image", "source": {"data": picture}});
+    append(&home.claude(&uuid(1), &["go"]), lines([json!({"message": {"content": [block]}})]));
+    home.claude(&uuid(2), &["go", &format!("it printed data:image/png;base64,{picture} to us")]);
+    home.claude(&uuid(3), &["go"]);
+    let file = [b"\x89PNG\r\n\x1a\n\0\0", &[b'\n'; 9000][..], b" Acme Acme2024 "].concat();
+    home.write(format!(".claude/image-cache/{}/1.png", uuid(3)), file);
+    home.claude(&uuid(4), &["go", &format!("{picture} is Acme's, as is Acme2024")]);
+
+    assert_eq!([home.ids(Some("Acme")), home.ids(Some("Acme2024"))], [[uuid(4)], [uuid(4)]]);
+}
+
+#[test]
+fn a_folders_name_is_matched_below_the_home_folder() {
+    let home = Home::new();
+    let record = json!({"type": "user", "cwd": home.path("clients/globex"), "message": "go"});
+    home.write(format!(".claude/projects/a/{}.jsonl", uuid(1)), lines([record]));
+
+    let found = home.list(Some("Globex")).chats.remove(0);
+
+    assert_eq!(found.snippet.as_deref(), Some("~/clients/globex"));
+    assert_eq!(found.found_in.as_deref(), Some(Query::FOLDER));
+    assert_eq!(home.ids(Some(&history::disk::name_of(home.folder.path())[..6])), [""; 0]);
 }
 
 #[test]

@@ -3,7 +3,7 @@ use super::*;
 impl Home {
     /// What the index holds from events alone.
     fn heard(&self) -> Vec<String> {
-        let list = self.earlier.list(&Wanted::default()).unwrap();
+        let list = self.earlier.list(&Wanted::default(), &Job::default()).unwrap();
         list.chats.into_iter().map(|chat| chat.id).collect()
     }
 

@@ -40,6 +40,7 @@ fn needs(request: &Request) -> Needs {
         | Q::AgentChatCount { .. }
         | Q::AgentRemove { .. }
         | Q::SecretList {}
+        | Q::RedactPlan { .. }
         | Q::Redact { .. }
         | Q::SettingsSet { .. } => Needs::NoIncognitoPage,
 
@@ -102,6 +103,8 @@ fn needs(request: &Request) -> Needs {
         | Q::EarlierRead { .. }
         | Q::ForgetPlan { .. }
         | Q::Forget { .. }
+        | Q::WorkProgress {}
+        | Q::WorkStop {}
         | Q::WindowShow { .. }
         | Q::WindowOpen { .. }
         | Q::WindowIncognito { .. }

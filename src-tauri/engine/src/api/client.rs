@@ -1,7 +1,8 @@
 //! One caller of the API, and what it may reach.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
+use history::Job;
 use model::{ChatId, Error, Event, Receipt, Result, SpaceId};
 use os::environment::Environment;
 use parking_lot::Mutex;
@@ -34,6 +35,8 @@ pub struct Client {
     /// Spaces with no window, which go when this caller does.
     borrowed: Arc<Mutex<Vec<SpaceId>>>,
     program: Mutex<Program>,
+    /// Its searches and erasures, oldest first.
+    jobs: Mutex<Vec<Weak<Job>>>,
     gone: CancellationToken,
 }
 
@@ -50,8 +53,8 @@ struct Program {
 impl Client {
     pub(super) fn new(engine: Engine, scope: Scope) -> Self {
         let gone = engine.done.child_token();
-        let (subscription, borrowed, program) = Default::default();
-        Self { engine, scope, subscription, borrowed, program, gone }
+        let (subscription, borrowed, program, jobs) = Default::default();
+        Self { engine, scope, subscription, borrowed, program, jobs, gone }
     }
 
     /// A caller on the socket, whose process tells which space it runs in.
@@ -103,6 +106,18 @@ impl Client {
 
     pub(super) fn has_borrowed(&self, space: SpaceId) -> bool {
         self.borrowed.lock().contains(&space)
+    }
+
+    /// It counts as running until it is dropped.
+    pub(super) fn new_job(&self) -> Arc<Job> {
+        let (job, mut jobs) = (Arc::default(), self.jobs.lock());
+        jobs.retain(|job| job.strong_count() > 0);
+        jobs.push(Arc::downgrade(&job));
+        job
+    }
+
+    pub(super) fn jobs(&self) -> Vec<Arc<Job>> {
+        self.jobs.lock().iter().filter_map(Weak::upgrade).collect()
     }
 
     pub(super) fn spaces(&self) -> &Arc<Spaces> {

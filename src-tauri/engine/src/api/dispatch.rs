@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use history::Query;
 use home::Profile;
 use model::{EngineStatus, Reply, Request, Result, TerminalId};
 use tokio::task::spawn_blocking;
 
+use super::forget::Asked;
 use super::{Client, settings};
 use crate::retention::Pace;
-use crate::spaces::NewChat;
+use crate::spaces::{NewChat, ToRedact};
 use crate::terminal::OpenTerminal;
 use crate::{chat, onboarding};
 
@@ -228,9 +230,11 @@ impl Client {
                 Ok(R::SettingsSet(settings::current(spaces).await))
             }
 
-            Q::EarlierList { text, limit, skip_open, saved, filter } => {
+            Q::EarlierList { text, whole_words, limit, skip_open, saved, filter } => {
                 let (skip_open, saved) = (skip_open == Some(true), saved == Some(true));
-                self.list_earlier(text, filter.unwrap_or_default(), limit, skip_open, saved)
+                let query = Query::new(text.as_deref().unwrap_or_default())?;
+                let query = query.map(|query| query.whole_words(whole_words == Some(true)));
+                self.list_earlier(query, filter.unwrap_or_default(), limit, skip_open, saved)
                     .await
                     .map(R::EarlierList)
             }
@@ -238,16 +242,37 @@ impl Client {
             Q::EarlierRead { id, start, end } => {
                 self.with_earlier(move |all| all.read(&id, start, end)).await.map(R::EarlierRead)
             }
-            Q::ForgetPlan { ids } => self.forget_plan(ids).await.map(R::ForgetPlan),
-            Q::Forget { ids } => self.forget(ids).await.map(R::Forget),
+            Q::ForgetPlan { ids, dir, agent } => {
+                let asked = Asked { ids, dir, agent, leave_shared: false };
+                self.forget_plan(asked).await.map(R::ForgetPlan)
+            }
+            Q::Forget { ids, dir, agent, leave_shared } => {
+                let asked = Asked { ids, dir, agent, leave_shared: leave_shared == Some(true) };
+                self.forget(asked).await.map(R::Forget)
+            }
 
             Q::SecretList {} => {
-                let spaces = spaces.clone();
-                self.with_earlier(move |all| spaces.secrets(all)).await.map(R::SecretList)
+                let (spaces, job) = (spaces.clone(), self.new_job());
+                self.with_earlier(move |all| spaces.secrets(all, &job)).await.map(R::SecretList)
             }
-            Q::Redact { ids, text } => {
+            Q::RedactPlan { ids, text, only } => {
+                let (spaces, what) =
+                    (spaces.clone(), ToRedact { ids, text, only, job: self.new_job() });
+                self.with_earlier(move |all| spaces.redact_plan(all, &what))
+                    .await
+                    .map(R::RedactPlan)
+            }
+            Q::Redact { ids, text, only } => {
+                let what = ToRedact { ids, text, only, job: self.new_job() };
                 let earlier = spaces.earlier.of(self.variables()).await;
-                spaces.redact(earlier, ids, text).await.map(R::Redact)
+                spaces.redact(earlier, what).await.map(R::Redact)
+            }
+            Q::WorkProgress {} => {
+                Ok(R::WorkProgress(self.jobs().first().map(|job| job.progress())))
+            }
+            Q::WorkStop {} => {
+                self.jobs().iter().for_each(|job| job.stop());
+                Ok(R::WorkStop(()))
             }
 
             Q::WindowShow { tray, display } => {

@@ -1,5 +1,7 @@
 //! Methods on other programs' chats.
 
+use std::collections::HashMap;
+
 use history::{Earlier, Query, Wanted};
 use model::{EarlierChat, EarlierFilter, EarlierList, PathNote, Result};
 use tokio::task::spawn_blocking;
@@ -19,13 +21,13 @@ impl Client {
 
     pub(super) async fn list_earlier(
         &self,
-        text: Option<String>,
+        query: Option<Query>,
         filter: EarlierFilter,
         limit: Option<usize>,
         skip_open: bool,
         with_saved: bool,
     ) -> Result<EarlierList> {
-        let query = Query::new(text.as_deref().unwrap_or_default())?;
+        let job = self.new_job();
         let (spaces, with_saved) = (self.spaces().clone(), with_saved && self.may_reach(None));
         self.with_earlier(move |earlier| {
             let records = spaces.store().and_then(|store| store.list());
@@ -35,17 +37,35 @@ impl Client {
                 let tabs = records.iter().flatten().filter(|record| record.is_tab());
                 wanted.skip = tabs.filter_map(|record| record.details.origin.clone()).collect();
             }
-            let mut list = earlier.list(&wanted)?;
+            let mut list = earlier.list(&wanted, &job)?;
             if with_saved {
                 let mut saved = Vec::new();
                 let gather = |all: Vec<Record>| {
                     let Some(query) = &wanted.query else {
-                        saved.extend(all.iter().filter(|record| !record.is_tab()).map(as_listed));
+                        let is_wanted =
+                            |it: &&Record| wanted.filter.folder.is_some() || !it.is_tab();
+                        saved.extend(all.iter().filter(is_wanted).map(|it| spaces.as_listed(it)));
                         return Ok(());
                     };
-                    for found in spaces.matches(None, &all, query) {
-                        let (record, snippet) = found?;
-                        saved.push(EarlierChat { snippet: Some(snippet), ..as_listed(record) });
+                    let found = spaces
+                        .matches(None, &all, query)
+                        .map(|it| it.map(|(record, snippet)| (record.id, snippet)));
+                    let mut found = found.collect::<Result<HashMap<_, _>>>()?;
+                    let home = earlier.user.home();
+                    for record in &all {
+                        let in_folder =
+                            || query.snippet_in_folder(record.details.folder.as_ref()?, &home);
+                        let (snippet, found_in) = match found.remove(&record.id) {
+                            None => (in_folder(), Some(Query::FOLDER.to_owned())),
+                            snippet => (snippet, None),
+                        };
+                        if snippet.is_some() {
+                            saved.push(EarlierChat {
+                                snippet,
+                                found_in,
+                                ..spaces.as_listed(record)
+                            });
+                        }
                     }
                     Ok(())
                 };
@@ -73,18 +93,5 @@ impl Client {
             Ok(found)
         })
         .await?
-    }
-}
-
-/// A saved chat, as Earlier lists it.
-pub(super) fn as_listed(record: &Record) -> EarlierChat {
-    EarlierChat {
-        id: record.id.to_string(),
-        agent: record.agent.clone(),
-        title: detector::mask(&record.details.name).into_owned(),
-        folder: record.details.folder.clone(),
-        last_activity: record.last_activity,
-        saved: true,
-        ..EarlierChat::default()
     }
 }

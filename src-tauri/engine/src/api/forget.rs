@@ -1,16 +1,25 @@
 //! Forget, for any mix of other programs' chats and our own saved ones.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use futures::future::join_all;
-use history::Earlier;
+use history::disk::files_under;
+use history::{Choice, Earlier, Job};
 use model::{Code, Error, ForgetPlan, PathNote, Receipt, Result};
 use os::paths::Paths;
 
 use super::Client;
-use super::earlier::as_listed;
 use crate::space::Space;
 use crate::store::{Record, Records};
+
+/// See `Request::Forget`.
+pub struct Asked {
+    pub ids: Vec<String>,
+    pub dir: Option<PathBuf>,
+    pub agent: Option<String>,
+    pub leave_shared: bool,
+}
 
 /// What some ids name.
 #[derive(Default)]
@@ -67,34 +76,46 @@ impl Chosen {
 }
 
 impl Client {
-    pub(super) async fn forget_plan(&self, ids: Vec<String>) -> Result<ForgetPlan> {
-        let plan = |earlier: &Earlier, chosen: &Chosen| {
-            earlier.forget_plan(&chosen.earlier, &|agent| chosen.twins(agent))
-        };
-        let (mut plan, chosen) = self.with_chosen(ids, plan).await?;
+    pub(super) async fn forget_plan(&self, asked: Asked) -> Result<ForgetPlan> {
+        let (mut plan, chosen) =
+            self.with_chosen(asked, self.new_job(), Earlier::forget_plan).await?;
+        let spaces = self.spaces();
         for record in &chosen.saved {
+            let folder = spaces.context.paths.chat(record.id);
+            plan.files += files_under(&folder).count();
             let what = "a saved chat's messages, its agent's records and its scratch folder";
-            plan.erases.push(PathNote::new(self.spaces().context.paths.chat(record.id), what));
-            plan.chats.push(as_listed(record));
+            plan.erases.push(PathNote::new(folder, what));
+            plan.chats.push(spaces.as_listed(record));
         }
         if self.may_reach(None) {
-            plan.copies = chosen.copies.iter().map(as_listed).collect();
+            plan.copies = chosen.copies.iter().map(|record| spaces.as_listed(record)).collect();
         }
         Ok(plan)
     }
 
-    /// The others' chats go first, since that can be refused with nothing erased.
-    pub(super) async fn forget(&self, ids: Vec<String>) -> Result<Receipt> {
-        let forget = |earlier: &Earlier, chosen: &Chosen| {
-            earlier.forget(&chosen.earlier, &|agent| chosen.twins(agent))
-        };
-        let (mut receipt, chosen) = self.with_chosen(ids, forget).await?;
+    /// The others' chats go first, since that can be stopped with nothing erased.
+    pub(super) async fn forget(&self, asked: Asked) -> Result<Receipt> {
+        let job = self.new_job();
+        let (mut receipt, mut chosen) =
+            self.with_chosen(asked, job.clone(), Earlier::forget).await?;
         let (spaces, paths) = (self.spaces(), &self.spaces().context.paths);
+        if job.is_stopped() {
+            for record in chosen.saved.drain(..) {
+                receipt.fail(paths.chat(record.id), "stopped before it was erased");
+            }
+        }
+        let mut gone: Vec<_> = receipt.space.split_whitespace().map(str::to_owned).collect();
+        if receipt.files > 0 {
+            job.begin("Ending the spare agent", 0);
+            spaces.discard_spare().await;
+        }
+        job.begin("Deleting saved chats", 0);
         let purged = join_all(chosen.saved.iter().map(|record| spaces.purge(record.id))).await;
         for (record, purged) in chosen.saved.iter().zip(purged) {
             match purged {
                 Ok(mut purged) => {
                     receipt.chats += purged.chats;
+                    gone.extend((purged.chats > 0).then(|| record.id.to_string()));
                     receipt.held.append(&mut purged.held);
                     receipt.failed.append(&mut purged.failed);
                     receipt.add_ended(purged);
@@ -107,21 +128,33 @@ impl Client {
                 format!("a saved chat continues it. `sennight forget {id}` erases that too");
             receipt.keep(paths.chat(*id), reason);
         }
-        let saved = chosen.saved.iter().map(|record| record.id.to_string());
-        receipt.space = Vec::from_iter(chosen.earlier.into_iter().chain(saved)).join(" ");
+        receipt.space = gone.join(" ");
         Ok(receipt)
     }
 
     async fn with_chosen<T: Send + 'static>(
         &self,
-        ids: Vec<String>,
-        work: fn(&Earlier, &Chosen) -> Result<T>,
+        asked: Asked,
+        job: Arc<Job>,
+        work: fn(&Earlier, &Choice, &Job) -> Result<T>,
     ) -> Result<(T, Chosen)> {
         let (spaces, reachable) = (self.spaces().clone(), self.may_reach(None));
+        let Asked { ids, dir, agent, leave_shared } = asked;
+        if dir.as_ref().is_some_and(|dir| !dir.is_absolute()) {
+            return Err(Error::invalid("Give the folder by its full path."));
+        }
         self.with_earlier(move |earlier| {
             let records = spaces.store().and_then(|store| store.list()).unwrap_or_default();
             let chosen = Chosen::of(&ids, earlier, records, reachable, &spaces.context.paths)?;
-            Ok((work(earlier, &chosen)?, chosen))
+            let choice = Choice {
+                ids: &chosen.earlier,
+                dir: dir.as_deref(),
+                agent: agent.as_deref(),
+                leave_shared,
+                has_more: !chosen.saved.is_empty(),
+                twins: &|agent| chosen.twins(agent),
+            };
+            Ok((work(earlier, &choice, &job)?, chosen))
         })
         .await
     }

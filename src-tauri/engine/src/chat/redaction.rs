@@ -1,24 +1,24 @@
 //! A saved chat's part in a redaction.
 
+use std::collections::BTreeSet;
+
 use model::{Error, Result};
 
 use super::{Conversation, Life, State};
 
 impl Conversation {
+    /// Why its agent can't be ended now.
+    pub fn why_busy(&self) -> Option<String> {
+        let tools = self.tools();
+        at_work(&self.state.lock(), &tools)
+    }
+
     /// Ends its agent, which would write the secret back. Hold `Pool::starts` first.
     pub async fn stop_for_redaction(&self) -> Result<()> {
         let tools = self.tools();
         {
             let state = &mut *self.state.lock();
-            let is_at_work = state.turn.is_some() || !state.responders.is_empty();
-            if is_at_work || !tools.is_empty() {
-                let work = tools.first().map_or("a reply", String::as_str);
-                return Err(Error::failed(format!(
-                    "The chat {} holds it, and its agent is running {work}. Stop that, then try \
-                     again. Nothing was erased.",
-                    self.id
-                )));
-            }
+            at_work(state, &tools).map_or(Ok(()), |why| Err(Error::failed(why)))?;
             self.retire(state);
             self.emit_session(state);
         }
@@ -34,4 +34,10 @@ impl Conversation {
         state.failed = None;
         state.transcript.release();
     }
+}
+
+fn at_work(state: &State, tools: &BTreeSet<String>) -> Option<String> {
+    let is_replying = state.turn.is_some() || !state.responders.is_empty();
+    let work = tools.first().map(String::as_str).or(is_replying.then_some("a reply"))?;
+    Some(format!("A saved chat's agent is running {work}. Stop that, then try again."))
 }

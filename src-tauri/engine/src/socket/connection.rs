@@ -45,30 +45,41 @@ impl Connection {
 
     /// A call may be dropped while it waits; its answer is then skipped.
     pub async fn call<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
-        let gone = || Error::failed("Sennight's engine stopped before it answered.");
+        let sent = self.send(request).await?;
+        loop {
+            let (id, answer) = self.receive().await?;
+            if id.is_none_or(|id| id == sent) {
+                return Ok(T::deserialize(answer?)?);
+            }
+        }
+    }
+
+    /// Returns the id that its answer will have.
+    pub async fn send(&mut self, request: Request) -> Result<u64> {
         self.last_id += 1;
         let mut message = serde_json::to_value(request)?;
         message["jsonrpc"] = "2.0".into();
         message["id"] = self.last_id.into();
-        self.lines
-            .get_mut()
-            .write_all(format!("{message}\n").as_bytes())
-            .await
-            .map_err(|_| gone())?;
-        loop {
-            let line = self.lines.next_line().await.ok().flatten().ok_or_else(gone)?;
-            let response: Response = serde_json::from_str(&line)?;
-            if response.id.is_some_and(|id| id != self.last_id) {
-                continue;
-            }
-            let Some(error) = response.error else { return Ok(T::deserialize(response.result)?) };
-            let code = Code::deserialize(&error["data"]["code"]).unwrap_or(Code::Failed);
-            return Err(Error::new(code, error["message"].as_str().unwrap_or_default()));
-        }
+        let line = format!("{message}\n");
+        self.lines.get_mut().write_all(line.as_bytes()).await.map_err(|_| gone())?;
+        Ok(self.last_id)
+    }
+
+    /// The next answer, with its id unless the request could not be read. It is safe to drop.
+    pub async fn receive(&mut self) -> Result<(Option<u64>, Result<Value>)> {
+        let line = self.lines.next_line().await.ok().flatten().ok_or_else(gone)?;
+        let Response { id, result, error } = serde_json::from_str(&line)?;
+        let Some(error) = error else { return Ok((id, Ok(result))) };
+        let code = Code::deserialize(&error["data"]["code"]).unwrap_or(Code::Failed);
+        Ok((id, Err(Error::new(code, error["message"].as_str().unwrap_or_default()))))
     }
 
     /// Resolves when the engine's process has gone.
     pub async fn closed(mut self) {
         while let Ok(Some(_)) = self.lines.next_line().await {}
     }
+}
+
+fn gone() -> Error {
+    Error::failed("Sennight's engine stopped before it answered.")
 }

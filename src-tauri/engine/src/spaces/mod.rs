@@ -20,6 +20,7 @@ use model::{Error, Event, Result, SpaceId, Terminal};
 use os::environment::Environment;
 use os::paths::Paths;
 use parking_lot::Mutex;
+pub use secrets::ToRedact;
 pub use source::{Piece, Source};
 pub use spare::Likely;
 use tokio::sync::OwnedMutexGuard;

@@ -2,7 +2,7 @@
 
 use history::{Query, match_in_twin};
 use home::Profile;
-use model::{ChatHit, Result, SpaceId};
+use model::{ChatHit, EarlierChat, Kind, Result, SpaceId};
 use rayon::prelude::*;
 
 use super::Spaces;
@@ -18,6 +18,22 @@ impl Spaces {
         let records = self.records(space)?.list()?;
         let hit = |(record, snippet)| ChatHit { chat: self.describe(record), snippet };
         self.matches(space, &records, &query).take(limit).map(|found| found.map(hit)).collect()
+    }
+
+    /// A saved chat, as Earlier lists it.
+    pub fn as_listed(&self, record: &Record) -> EarlierChat {
+        let chat = self.describe(record);
+        EarlierChat {
+            id: chat.id.to_string(),
+            agent: chat.agent,
+            title: chat.name,
+            folder: record.details.folder.clone(),
+            last_activity: chat.last_activity,
+            saved: true,
+            kept: chat.kind == Kind::Kept,
+            has_files: chat.has_files,
+            ..EarlierChat::default()
+        }
     }
 
     /// The chats that match, in order, each with a snippet.

@@ -117,6 +117,13 @@ impl Spaces {
         Some(id)
     }
 
+    /// It has copies of what the user's agent had noted of their chats, so it goes after an erasure.
+    pub async fn discard_spare(self: &Arc<Self>) {
+        if let Some(agent) = self.take_spare(|_| true).await {
+            drop(self.purges.tasks.spawn(self.clone().dismiss(agent)).await);
+        }
+    }
+
     pub(super) fn dismiss_later(self: &Arc<Self>, agent: Option<Prepared>) {
         let Some(agent) = agent else { return };
         self.purges.tasks.spawn(self.clone().dismiss(agent));

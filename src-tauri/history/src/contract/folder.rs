@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use os::environment::Environment;
 
 use super::Transcripts;
+use crate::disk::is_uuid;
 
 /// Begins the name of the file that stands in for a chat while Forget is unfinished.
 pub const MARKER_PREFIX: &str = "sennight-forgetting-";
@@ -25,6 +26,8 @@ pub enum Kind {
     Names,
     /// Forget's own file. No agent returns this.
     Marker,
+    /// Named like a transcript, where the agent is not known to keep one. No agent returns this.
+    Misplaced,
 }
 
 impl Kind {
@@ -92,6 +95,7 @@ impl Folder {
             return None;
         }
         let (stem, extension) = name.rsplit_once('.')?;
-        self.agent.kind_in_tree(&folders, stem, extension)
+        let misplaced = (extension == "jsonl" && is_uuid(stem)).then_some(Kind::Misplaced);
+        self.agent.kind_in_tree(&folders, stem, extension).or(misplaced)
     }
 }

@@ -54,6 +54,12 @@ pub trait Transcripts: Sync {
         None
     }
 
+    /// Whether `id` is of the form that the agent generates, and so safe to look for in names and
+    /// text. A renamed transcript can have any id, such as `memory`.
+    fn is_generated(&self, id: &str) -> bool {
+        crate::disk::is_uuid(id)
+    }
+
     // `Kind::Lines`.
 
     /// What one line adds to the conversation.

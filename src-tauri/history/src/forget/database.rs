@@ -6,8 +6,7 @@ use model::{Error, Result};
 use rusqlite::Connection;
 
 use super::target::Ids;
-use super::wipe;
-use crate::sqlite;
+use crate::{sqlite, wipe};
 
 /// A table that holds chats, and the condition that picks the rows of the session `?1`.
 type Table = (&'static str, &'static str);
@@ -30,8 +29,8 @@ impl Schema {
 pub struct Database {
     pub path: PathBuf,
     pub schema: Schema,
-    /// Rows of the last table that are the chat's, though they name no session.
-    pub unnamed_rows: Vec<i64>,
+    /// Rows that go though they name no session, by table and row id.
+    pub unnamed_rows: Vec<(&'static str, i64)>,
 }
 
 impl Database {
@@ -102,13 +101,10 @@ impl Database {
                 delete.execute([id])?;
             }
         }
-        if let Some((table, _)) =
-            self.schema.tables.last().filter(|_| !self.unnamed_rows.is_empty())
-        {
-            let mut delete = database.prepare(&format!("DELETE FROM {table} WHERE rowid = ?1"))?;
-            for row in &self.unnamed_rows {
-                delete.execute([row])?;
-            }
+        for (table, row) in &self.unnamed_rows {
+            database
+                .prepare_cached(&format!("DELETE FROM {table} WHERE rowid = ?1"))?
+                .execute([row])?;
         }
         Ok(())
     }

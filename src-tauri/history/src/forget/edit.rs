@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use model::{Error, Receipt, Result};
+use model::{Error, Result};
 use os::change::{OnReceipt, UsersFile};
 use serde_json::Value;
 
@@ -15,7 +15,7 @@ type Rewrite<'a> = Box<dyn Fn(&[u8]) -> Result<Option<Vec<u8>>> + 'a>;
 /// A change to a shared file.
 pub struct Edit<'a> {
     pub(super) path: PathBuf,
-    pub(super) what: &'static str,
+    pub(super) what: String,
     rewrite: Rewrite<'a>,
 }
 
@@ -24,7 +24,7 @@ impl<'a> Edit<'a> {
     /// for each pass, so it may keep state from line to line.
     pub fn lines(
         path: PathBuf,
-        what: &'static str,
+        what: &str,
         is_ours: impl FnMut(&str) -> bool + Clone + 'a,
     ) -> Self {
         let rewrite = move |old: &[u8]| {
@@ -33,13 +33,13 @@ impl<'a> Edit<'a> {
             let new = lines.filter(|line| !is_ours(&decode(line))).collect::<Vec<_>>().concat();
             Ok((new.len() < old.len()).then_some(new))
         };
-        Self { path, what, rewrite: Box::new(rewrite) }
+        Self { path, what: what.to_owned(), rewrite: Box::new(rewrite) }
     }
 
     /// Applies `change` to a JSON document whose text `mentions` the chat.
     pub fn json(
         path: PathBuf,
-        what: &'static str,
+        what: &str,
         mentions: impl Fn(&str) -> bool + 'a,
         change: impl Fn(&mut Value) + 'a,
     ) -> Self {
@@ -54,7 +54,15 @@ impl<'a> Edit<'a> {
             change(&mut new);
             Ok(if new == old { None } else { Some(serde_json::to_vec_pretty(&new)?) })
         };
-        Self { path, what, rewrite: Box::new(rewrite) }
+        Self { path, what: what.to_owned(), rewrite: Box::new(rewrite) }
+    }
+
+    /// `change` gives the new text, or `None` if the file is to stay as it is.
+    pub fn text(path: PathBuf, what: &str, change: impl Fn(&str) -> Option<String> + 'a) -> Self {
+        let rewrite = move |old: &[u8]| {
+            Ok(str::from_utf8(old).ok().and_then(&change).map(String::into_bytes))
+        };
+        Self { path, what: what.to_owned(), rewrite: Box::new(rewrite) }
     }
 
     pub(super) fn is_needed(&self) -> bool {
@@ -62,19 +70,15 @@ impl<'a> Edit<'a> {
             && read_document(&self.path).is_ok_and(|old| !matches!((self.rewrite)(&old), Ok(None)))
     }
 
-    pub(super) fn apply(&self, receipt: &mut Receipt) {
-        if let Err(error) = self.try_apply(receipt) {
-            receipt.fail(&self.path, error);
-        }
-    }
-
-    fn try_apply(&self, receipt: &mut Receipt) -> Result<()> {
+    /// Returns whether the file changed.
+    pub(super) fn apply(&self) -> Result<bool> {
         if !self.path.is_file() {
-            return Ok(());
+            return Ok(false);
         }
         refuse_if_huge(&self.path)?;
         let file = UsersFile::read(&self.path)?;
-        let Some(new) = (self.rewrite)(file.bytes())? else { return Ok(()) };
-        Ok(file.replace(&new, OnReceipt::Counted(receipt))?)
+        let Some(new) = (self.rewrite)(file.bytes())? else { return Ok(false) };
+        file.replace(&new, OnReceipt::NotNeeded)?;
+        Ok(true)
     }
 }

@@ -6,44 +6,50 @@
 
 mod database;
 mod edit;
-mod in_use;
-mod leftovers;
+mod needles;
 mod own_delete;
+mod project;
 mod residue;
+mod stores;
 mod target;
-pub(crate) mod wipe;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use model::{Context, Error, ForgetPlan, PathNote, Receipt, Result};
+use model::{Blocked, Error, ForgetPlan, PathNote, Receipt, Result};
 use os::change::remove;
 use os::environment::Environment;
-use os::processes;
 use parking_lot::Mutex;
 
 use self::database::Database;
 pub use self::database::Schema;
 pub use self::edit::Edit;
-pub use self::in_use::running_on;
-use self::leftovers::Needles;
+use self::needles::Needles;
+pub use self::own_delete::Shared;
 pub use self::residue::Residue;
+pub use self::stores::{Erasing, Site, Stores};
 pub use self::target::{Ids, Target};
-use super::contract::{Folder, MARKER_PREFIX};
-use super::holdings::Keeps;
+use super::busy::{AtWork, Busy};
+use super::contract::{Folder, MARKER_PREFIX, Source, Transcripts};
+use super::disk::files_under;
+use super::holdings::{Form, Holdings, Reading};
 use super::index::Live;
+use super::job::Job;
 use super::marker;
 
-/// All that an agent keeps of a chat: what it [`Keeps`], and what Forget must know besides.
-/// The methods only look. The erasing is done here.
-pub trait History: Keeps {
-    /// Lists what there is of the chat other than its transcripts.
-    fn add_residue<'a>(&self, target: &'a Target, residue: &mut Residue<'a>);
+/// All that an agent keeps of chats. The methods only look. The erasing is done here.
+pub trait History: Transcripts {
+    /// Lists all of it but the transcripts, for search, secrets, redact and Forget alike.
+    fn stores(&self, site: &Site) -> Stores;
 
-    /// A process of the agent that uses `folder`. One that keeps a transcript or a database open
-    /// is found without this.
-    fn running(&self, _folder: &Folder) -> Option<u32> {
-        None
+    /// Lists its folders and entries for the projects that `target` [leaves](Target::leaves).
+    fn add_project<'a>(&self, _target: &'a Target, _residue: &mut Residue<'a>) {}
+
+    /// Its processes that use `folder`. One that keeps a transcript or a database open is found
+    /// without this.
+    fn running(&self, _folder: &Folder) -> Vec<AtWork> {
+        Vec::new()
     }
 
     /// What the user must do, other than close the agent, to free its databases.
@@ -51,8 +57,8 @@ pub trait History: Keeps {
         None
     }
 
-    /// The arguments of each of its commands that must run first, to erase what we cannot reach.
-    fn own_deletes(&self, _target: &Target) -> Vec<Vec<String>> {
+    /// Its chats that have a page on the web, which only the agent can take down.
+    fn shared_pages(&self, _folder: &Folder) -> Vec<Shared> {
         Vec::new()
     }
 }
@@ -63,159 +69,300 @@ pub(crate) static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 /// Gives what stands in for an agent's folder, by its name, in each of Sennight's saved chats.
 pub type Twins<'a> = dyn Fn(&str) -> Vec<PathBuf> + 'a;
 
+/// What to forget.
+pub struct Choice<'a> {
+    /// Each is a chat's, or the start of just one.
+    pub ids: &'a [String],
+    /// The agents' folders and entries that are named after it, or after a folder in it, go too.
+    pub dir: Option<&'a Path>,
+    /// Only this agent's do.
+    pub agent: Option<&'a str>,
+    /// A chat goes even if its page on the web could not be taken down.
+    pub leave_shared: bool,
+    /// The caller erases other chats too, so it is no error if all of these are blocked.
+    pub has_more: bool,
+    pub twins: &'a Twins<'a>,
+}
+
+impl<'a> Choice<'a> {
+    pub fn of(ids: &'a [String]) -> Self {
+        Self {
+            ids,
+            dir: None,
+            agent: None,
+            leave_shared: false,
+            has_more: false,
+            twins: &|_| Vec::new(),
+        }
+    }
+
+    fn dir_for(&self, agent: &dyn History) -> Option<&Path> {
+        self.dir.filter(|_| self.agent.is_none_or(|name| name == agent.name()))
+    }
+}
+
+/// Every file of these agents that holds something of a chat.
+pub(crate) fn holdings_of(
+    agents: &[&'static dyn History],
+    user: &Environment,
+    sources: &[Arc<Source>],
+    unreadable: Vec<PathNote>,
+) -> Holdings {
+    let mut holdings = Holdings::new(sources, unreadable);
+    for agent in agents {
+        let stores = agent.stores(&Site { folder: &Folder::of(*agent, user), user, twins: &[] });
+        holdings.survey(*agent, sources, stores.to_read());
+    }
+    holdings
+}
+
+/// What the agent is doing, as far as it bears on these sessions.
+pub(crate) fn busy(
+    agent: &'static dyn History,
+    user: &Environment,
+    sessions: &[&Source],
+    may_lock: bool,
+) -> Busy {
+    let folder = Folder::of(agent, user);
+    let stores = agent.stores(&Site { folder: &folder, user, twins: &[] });
+    let databases =
+        stores.to_read().filter(|one| matches!(one.reading, Reading::Shared(Form::Database(_))));
+    let mut busy = Busy::new(&folder, agent.running(&folder), sessions);
+    busy.check_databases(databases.map(|one| one.path.as_path()), agent.also_to_stop(), may_lock);
+    busy
+}
+
 pub struct Forget<'a> {
     pub agents: &'a [&'static dyn History],
     pub user: &'a Environment,
     pub live: &'a Live,
-    pub twins: &'a Twins<'a>,
+    pub choice: &'a Choice<'a>,
+    pub job: &'a Job,
 }
 
 impl Forget<'_> {
-    pub fn plan(&self, ids: &[String]) -> Result<ForgetPlan> {
-        let (targets, stays) = self.targets(ids)?;
-        let mut plan = ForgetPlan { stays, ..ForgetPlan::default() };
-        for target in &targets {
-            let (residue, erases) = (Residue::of(target), &mut plan.erases);
-            erases.extend(residue.transcripts);
-            erases.extend(residue.side_files);
+    pub fn plan(&self) -> Result<ForgetPlan> {
+        let mut plan = ForgetPlan::default();
+        let mut files = HashSet::new();
+        for target in &self.targets(false, &mut plan.blocked, &mut plan.stays)? {
+            let residue = Residue::of(target);
+            let whole = [&residue.transcripts, &residue.side_files, &residue.project_folders];
+            for note in whole.into_iter().flatten() {
+                files.extend(files_under(&note.path));
+                plan.erases.push(note.clone());
+            }
             let edits = residue.edits.iter().filter(|edit| edit.is_needed());
-            erases.extend(edits.map(|edit| PathNote::new(&edit.path, edit.what)));
-            let databases = residue.databases.iter().filter(|database| database.holds(&target.ids));
+            let edits = edits.map(|edit| PathNote::new(&edit.path, &edit.what));
             let rows = "its rows, and the freed pages that hold their text";
-            erases.extend(databases.map(|database| PathNote::new(&database.path, rows)));
+            let databases = databases_holding(target, &residue).into_iter();
+            for note in edits.chain(databases.map(|one| PathNote::new(&one.path, rows))) {
+                files.insert(note.path.clone());
+                plan.erases.push(note);
+            }
+            let asked = format!("its page on the web, which {} takes down", target.agent.title());
+            plan.erases
+                .extend(target.pages.iter().map(|page| PathNote::new(&page.address, &asked)));
             plan.stays.extend(residue.kept.into_iter().chain(residue.unknown_databases));
             plan.chats.extend(target.chats.iter().cloned());
+            self.job.check()?;
         }
+        plan.files = files.len();
         Ok(plan)
     }
 
-    pub fn run(&self, ids: &[String]) -> Result<Receipt> {
+    pub fn run(&self) -> Result<Receipt> {
         let _turn = ONE_AT_A_TIME.lock();
-        let (targets, failed) = self.targets(ids)?;
-        for target in &targets {
-            let files = target.sources.iter().filter(|source| source.kind.is_one_session());
-            refuse_if_running(target.agent, &target.folder, files.map(|source| &*source.path))?;
+        let (mut receipt, mut blocked) = (Receipt::default(), Vec::new());
+        let targets = self.targets(true, &mut blocked, &mut receipt.kept)?;
+        if let Some(first) = blocked.first().filter(|_| targets.is_empty() && !self.choice.has_more)
+        {
+            return Err(Error::failed(format!("{} Nothing was erased.", first.reason)));
         }
-        let residues: Vec<_> = targets.iter().map(Residue::of).collect();
-        for (target, residue) in targets.iter().zip(&residues) {
-            residue.databases.iter().try_for_each(|one| refuse_if_busy(target.agent, &one.path))?;
+        receipt.failed.extend(blocked.iter().map(Blocked::note));
+        let mut rewritten = HashSet::new();
+        let (mut done, mut targets_left) = (Vec::new(), targets.iter());
+        for target in targets_left.by_ref() {
+            self.job.begin(&format!("Finding {}'s files", target.agent.title()), 0);
+            let residue = Residue::of(target);
+            if self.job.is_stopped() {
+                done.first().map_or_else(|| self.job.check(), |_| Ok(()))?;
+                receipt.fail(&target.folder.path, STOPPED);
+                break;
+            }
+            match self.finish(target, residue, &mut rewritten, &mut receipt) {
+                Ok(()) => done.push(target),
+                Err(note) => receipt.failed.push(note),
+            }
         }
-        for target in &targets {
-            let path = marker_of(target);
-            marker::change(&path, |noted| noted.extend(target.noted.clone()))
-                .context(format!("Nothing was erased. Could not write {}", path.display()))?;
-        }
-
-        let mut receipt = Receipt { failed, ..Receipt::default() };
-        for (target, residue) in targets.iter().zip(residues) {
-            finish(target, residue, &mut receipt);
+        targets_left.for_each(|target| receipt.fail(&target.folder.path, STOPPED));
+        receipt.files += rewritten.len();
+        for target in done {
+            Needles::of(target).note_leftovers(&mut receipt, self.job);
+            if self.job.is_stopped() {
+                receipt.keep(&target.folder.path, "stopped before it was checked for leftovers");
+            }
         }
         let (index, chats) = (self.live.rescanned(), targets.iter().flat_map(|one| &one.chats));
-        receipt.chats = chats.filter(|chat| index.chat(&chat.id).is_none()).count();
+        let gone: Vec<_> =
+            chats.map(|chat| &*chat.id).filter(|id| index.chat(id).is_none()).collect();
+        (receipt.chats, receipt.space) = (gone.len(), gone.join(" "));
         Ok(receipt)
     }
 
-    /// Each agent's part of the chats, and why some cannot go. It fails if none can.
-    fn targets(&self, ids: &[String]) -> Result<(Vec<Target>, Vec<PathNote>)> {
+    /// Each agent's part of the chats that can go now.
+    fn targets(
+        &self,
+        may_lock: bool,
+        blocked: &mut Vec<Blocked>,
+        stays: &mut Vec<PathNote>,
+    ) -> Result<Vec<Target>> {
+        self.job.begin("Reading the chats", 0);
         let index = self.live.rescanned();
-        let mut chats = ids.iter().map(|id| index.require(id)).collect::<Result<Vec<_>>>()?;
-        let mut seen = HashSet::new();
-        chats.retain(|chat| seen.insert(&chat.summary.id));
-        let mut refused = Vec::new();
-        let find =
-            |agent: &&'static dyn History| Target::find(self, &index, *agent, &chats, &mut refused);
-        let mut targets: Vec<_> = self.agents.iter().filter_map(find).collect();
+        let chats = self.choice.ids.iter().map(|id| index.require(id).cloned());
+        let (mut chats, mut seen) = (chats.collect::<Result<Vec<_>>>()?, HashSet::new());
         drop(index);
-        if let Some(first) = refused.first().filter(|_| targets.is_empty()) {
-            return Err(Error::failed(format!("{} Nothing was erased.", first.reason)));
+        chats.retain(|chat| seen.insert(chat.summary.id.clone()));
+        let mut targets = Vec::new();
+        for agent in self.agents {
+            for mut target in Target::find(self, *agent, &chats, may_lock, blocked) {
+                if let Some(why) = &target.held_up {
+                    let reason = format!("any entries for the folder stay. {why}");
+                    stays.push(PathNote::new(&target.folder.path, reason));
+                    continue;
+                }
+                target.read();
+                self.job.check()?;
+                targets.push(target);
+            }
         }
-        targets.iter_mut().for_each(Target::read);
-        Ok((targets, refused))
+        Ok(targets)
+    }
+
+    /// Once begun it is not stopped, so that no chat is left half erased. It fails if it could
+    /// not begin.
+    fn finish(
+        &self,
+        target: &Target,
+        residue: Residue,
+        rewritten: &mut HashSet<PathBuf>,
+        receipt: &mut Receipt,
+    ) -> Result<(), PathNote> {
+        let (marker, failures) = (marker_of(target), receipt.failed.len());
+        // The agent's own delete may remove the rows by which they are known.
+        let databases = databases_holding(target, &residue);
+        if !target.chats.is_empty() {
+            marker::change(&marker, |noted| noted.extend(target.noted.clone()))
+                .map_err(|error| PathNote::new(&marker, format!("its chats stay: {error}")))?;
+        }
+        let unmark = |path: &Path| {
+            marker::change(path, |noted| noted.retain(|id, _| !target.ids.contains(id)))
+                .map_err(|error| PathNote::new(path, error))
+        };
+        if let Err(note) = self.take_down_pages(target, &residue, receipt) {
+            return target
+                .markers
+                .first()
+                .map_or_else(|| unmark(&marker), |_| Ok(()))
+                .and(Err(note));
+        }
+        self.erase(target, &residue, &databases, rewritten, receipt);
+        if receipt.failed.len() == failures && !target.chats.is_empty() {
+            let mut markers = target.markers.clone();
+            markers.insert(marker.into());
+            receipt.failed.extend(markers.iter().filter_map(|path| unmark(path).err()));
+        }
+        // Trying again would not help with these, so they do not keep the chats listed.
+        receipt.failed.extend(residue.unknown_databases);
+        receipt.kept.extend(residue.kept);
+        Ok(())
+    }
+
+    /// The key to a page is among its chat's rows, so the chat stays for as long as the page does.
+    fn take_down_pages(
+        &self,
+        target: &Target,
+        residue: &Residue,
+        receipt: &mut Receipt,
+    ) -> Result<(), PathNote> {
+        let title = target.agent.title();
+        for Shared { session, address, arguments } in &target.pages {
+            self.job.begin("Taking down a shared page", 0);
+            let outcome = match residue.understood {
+                true => own_delete::run(target, arguments),
+                false => Err(format!("{title}'s database is of an unknown version")),
+            };
+            let reason = match outcome {
+                Ok(()) => format!(
+                    "the chat was shared here, and {title} was asked to take the page down. Check that it has gone"
+                ),
+                Err(why) if self.choice.leave_shared => {
+                    format!("the shared page is still up: {why}")
+                }
+                Err(why) => {
+                    let reason = format!(
+                        "the shared page is still up: {why}. The chat stays, since it has the \
+                         page's key. Try again, or run `sennight forget {session} --leave-shared`"
+                    );
+                    return Err(PathNote::new(address, reason));
+                }
+            };
+            receipt.keep(address, reason);
+        }
+        Ok(())
+    }
+
+    fn erase(
+        &self,
+        target: &Target,
+        residue: &Residue,
+        databases: &[&Database],
+        rewritten: &mut HashSet<PathBuf>,
+        receipt: &mut Receipt,
+    ) {
+        let Residue { side_files, edits, transcripts, project_folders, .. } = residue;
+        let files = side_files.len() + edits.len() + databases.len() + transcripts.len();
+        self.job.begin(&format!("Erasing {}'s chats", target.agent.title()), files);
+        let remove = |notes: &[PathNote], receipt: &mut Receipt| {
+            for note in notes {
+                self.job.step();
+                remove::tree(&note.path, receipt);
+            }
+        };
+        let mut note = |path: &Path, changed: Result<bool>, receipt: &mut Receipt| {
+            self.job.step();
+            match changed {
+                Ok(changed) => rewritten.extend(changed.then(|| path.to_owned())),
+                Err(error) => receipt.fail(path, error),
+            }
+        };
+        remove(side_files, receipt);
+        // The agent logs what it has just deleted, perhaps in a new file.
+        let fresh = (!target.pages.is_empty()).then(|| target.agent.stores(&target.site()));
+        let again = fresh.map(|stores| Residue::in_stores(target, &stores).edits);
+        for edit in edits.iter().chain(again.iter().flatten()) {
+            note(&edit.path, edit.apply(), receipt);
+        }
+        for database in databases {
+            note(&database.path, database.erase(&target.ids).map(|()| true), receipt);
+        }
+        remove(transcripts, receipt);
+        remove(project_folders, receipt);
     }
 }
+
+const STOPPED: &str = "stopped before its chats were erased";
 
 fn marker_of(target: &Target) -> PathBuf {
     target.folder.path.join(format!("{MARKER_PREFIX}chats.json"))
 }
 
-/// Fails if the agent is at work on `folder`, or any program has one of `files` open to write.
-pub(crate) fn refuse_if_running<'a>(
-    agent: &dyn History,
-    folder: &Folder,
-    files: impl Iterator<Item = &'a Path>,
-) -> Result<()> {
-    let Some(pid) = processes::writer_of(files).or_else(|| agent.running(folder)) else {
-        return Ok(());
-    };
-    Err(Error::failed(format!(
-        "{} is running (process {pid}) and could write the chat back. Close it, then try again. \
-         Nothing was erased.",
-        agent.title()
-    )))
-}
-
-/// Fails if another program has the database at `path` open.
-pub(crate) fn refuse_if_busy(agent: &dyn History, path: &Path) -> Result<()> {
-    if !wipe::is_busy(path) {
-        return Ok(());
-    }
-    let also = agent.also_to_stop().map(|step| format!(" and {step}")).unwrap_or_default();
-    Err(Error::failed(format!(
-        "{} is busy: another program has it open. Close {}{also}, then try again. \
-         Nothing was erased.",
-        path.display(),
-        agent.title()
-    )))
-}
-
-fn finish(target: &Target, residue: Residue, receipt: &mut Receipt) {
-    let (needles, failures) = (Needles::of(target), receipt.failed.len());
-    erase(target, &residue, &needles, receipt);
-    if receipt.failed.len() == failures {
-        let mut markers = target.markers.clone();
-        markers.insert(marker_of(target).into());
-        for path in markers {
-            let done =
-                marker::change(&path, |noted| noted.retain(|id, _| !target.ids.contains(id)));
-            done.unwrap_or_else(|error| receipt.fail(&*path, error));
-        }
-    }
-    // Trying again would not help with these, so they do not keep the chats listed.
-    receipt.failed.extend(residue.unknown_databases);
-    receipt.kept.extend(residue.kept);
-    needles.note_leftovers(receipt);
-}
-
-fn erase(target: &Target, residue: &Residue, needles: &Needles, receipt: &mut Receipt) {
-    // A database can hold a chat's text in freed pages, with none of its rows.
+/// A database can hold a chat's text in freed pages, with none of its rows.
+fn databases_holding<'a>(target: &Target, residue: &'a Residue) -> Vec<&'a Database> {
+    let needles = std::cell::LazyCell::new(|| Needles::of(target));
     let holds = |database: &&Database| {
         !target.markers.is_empty()
             || database.holds(&target.ids)
             || needles.are_in_database(&database.path)
     };
-    let held: Vec<_> = residue.databases.iter().filter(holds).collect();
-    erase_files(residue, receipt);
-
-    let commands = if residue.understood { target.agent.own_deletes(target) } else { Vec::new() };
-    if !commands.is_empty() {
-        commands.iter().for_each(|arguments| own_delete::run(target, arguments));
-        // The agent logs what it has just deleted.
-        let mut again = Receipt::default();
-        erase_files(&Residue::of(target), &mut again);
-        again.failed.retain(|note| !receipt.failed.contains(note));
-        receipt.failed.extend(again.failed);
-    }
-
-    for database in held {
-        match database.erase(&target.ids) {
-            Ok(()) => receipt.files += 1,
-            Err(error) => receipt.fail(&database.path, error),
-        }
-    }
-    residue.transcripts.iter().for_each(|transcript| remove::tree(&transcript.path, receipt));
-}
-
-fn erase_files(residue: &Residue, receipt: &mut Receipt) {
-    residue.side_files.iter().for_each(|side_file| remove::tree(&side_file.path, receipt));
-    residue.edits.iter().for_each(|edit| edit.apply(receipt));
+    residue.databases.iter().filter(holds).collect()
 }

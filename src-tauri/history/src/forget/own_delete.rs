@@ -8,19 +8,29 @@ use super::target::Target;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Whatever the agent leaves is erased next, so it need not succeed, or even be installed.
-pub fn run(target: &Target, arguments: &[String]) {
+/// A chat that has a page on the web.
+pub struct Shared {
+    pub session: String,
+    pub address: String,
+    /// The arguments of the agent's command that takes it down.
+    pub arguments: Vec<String>,
+}
+
+/// Fails with the reason. What the agent prints may quote the chat, so it is not part of that.
+pub fn run(target: &Target, arguments: &[String]) -> Result<(), String> {
     let (agent, folder) = (target.agent, &target.folder.path);
-    let Ok(program) = which::which_in(agent.name(), target.user.get("PATH"), folder) else {
-        return;
-    };
+    let program = which::which_in(agent.name(), target.user.get("PATH"), folder)
+        .map_err(|_| format!("{} is not installed", agent.title()))?;
     let mut command = Command::new(program);
     command.args(arguments).current_dir(folder);
     command.env_clear().envs(target.user.iter());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let Ok(mut child) = os::processes::unseen(&mut command).spawn() else { return };
+    let shown = format!("`{} {}`", agent.name(), arguments.join(" "));
+    let mut child = os::processes::unseen(&mut command)
+        .spawn()
+        .map_err(|error| format!("{shown} did not start: {error}"))?;
     let started = Instant::now();
     while matches!(child.try_wait(), Ok(None)) {
         if started.elapsed() > PATIENCE {
@@ -34,4 +44,5 @@ pub fn run(target: &Target, arguments: &[String]) {
         }
         std::thread::sleep(Duration::from_millis(20));
     }
+    child.wait().is_ok_and(|status| status.success()).then_some(()).ok_or(format!("{shown} failed"))
 }

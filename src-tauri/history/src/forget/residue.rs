@@ -8,17 +8,21 @@ use model::PathNote;
 
 use super::database::{Database, Schema};
 use super::edit::Edit;
-use super::leftovers::Needles;
+use super::needles::Needles;
+use super::stores::{Erasing, Stores};
 use super::target::Target;
 use crate::disk::{children, name_of, text_of};
+use crate::holdings::{Reading, Store};
 use crate::json::Object;
 use crate::prompts;
 
 pub struct Residue<'a> {
-    target: &'a Target,
+    pub(super) target: &'a Target,
     pub(super) transcripts: Vec<PathNote>,
     /// Files and folders that go whole.
     pub(super) side_files: Vec<PathNote>,
+    /// They hold transcripts, and so go last.
+    pub(super) project_folders: Vec<PathNote>,
     listed: HashSet<PathBuf>,
     pub(super) edits: Vec<Edit<'a>>,
     /// The agent's databases, whether or not they hold the chat.
@@ -32,10 +36,15 @@ pub struct Residue<'a> {
 
 impl<'a> Residue<'a> {
     pub(super) fn of(target: &'a Target) -> Self {
+        Self::in_stores(target, &target.stores)
+    }
+
+    pub(super) fn in_stores(target: &'a Target, stores: &Stores) -> Self {
         let mut residue = Self {
             target,
             transcripts: Vec::new(),
             side_files: Vec::new(),
+            project_folders: Vec::new(),
             listed: HashSet::new(),
             edits: Vec::new(),
             databases: Vec::new(),
@@ -46,8 +55,30 @@ impl<'a> Residue<'a> {
         for source in target.sources.iter().filter(|source| source.kind.is_one_session()) {
             residue.transcript(&source.path, source.summary.parent.is_some());
         }
-        target.agent.add_residue(target, &mut residue);
+        stores.0.iter().for_each(|(store, erasing)| residue.store(store, erasing));
+        if target.dir.is_some() {
+            target.agent.add_project(target, &mut residue);
+            let goes =
+                |path: &Path| residue.project_folders.iter().any(|it| path.starts_with(&it.path));
+            residue.edits.retain(|edit| !goes(&edit.path));
+        }
         residue
+    }
+
+    fn store(&mut self, Store { path, what, reading }: &Store, erasing: &Erasing) {
+        match erasing {
+            Erasing::Named(patterns) => self.named(path, patterns, what),
+            Erasing::Whole => {
+                if matches!(reading, Reading::Session(id) if self.target.ids.contains(id)) {
+                    self.side_file(path.clone(), what);
+                }
+            }
+            Erasing::Quoted => self.quoted(path, what),
+            Erasing::Lines(field) => self.keyed_lines(path.clone(), field, what),
+            Erasing::Rows(schema) => self.database(path.clone(), *schema),
+            Erasing::By(add) => add(path, self.target, self),
+            Erasing::Nothing => {}
+        }
     }
 
     fn transcript(&mut self, path: &Path, of_sub_agent: bool) {
@@ -83,41 +114,38 @@ impl<'a> Residue<'a> {
 
     /// Adds a file that another chat could be using too, unless one `is_shared`.
     pub fn unless_shared(&mut self, path: PathBuf, what: &str, is_shared: bool) {
-        if is_shared || !self.target.others_complete {
+        if is_shared || !self.target.unread.is_empty() {
             self.keep(path, &format!("{what}, which another chat may be using too"));
         } else {
             self.side_file(path, what);
         }
     }
 
-    /// Adds what is in `folder` and is named like `pattern`, where `{}` stands for one of the
-    /// chat's ids and a last `*` for any ending.
-    pub fn named(&mut self, folder: &Path, pattern: &str, what: &str) {
-        let (before, after) = pattern.split_once("{}").expect("a pattern has an id");
+    fn named(&mut self, folder: &Path, patterns: &[&str], what: &str) {
+        let ids = &self.target.ids;
+        let fits = |name: &str, pattern: &str| {
+            let (before, after) = pattern.split_once("{}").expect("a pattern has an id");
+            let rest = name.strip_prefix(before).and_then(|rest| ids.strip_from(rest));
+            rest.is_some_and(|rest| {
+                after.strip_suffix('*').map_or(rest == after, |a| rest.starts_with(a))
+            })
+        };
         for path in children(folder) {
-            let rest = name_of(&path).strip_prefix(before);
-            let fits =
-                |rest: &str| after.strip_suffix('*').map_or(rest == after, |a| rest.starts_with(a));
-            if rest.and_then(|rest| self.target.ids.strip_from(rest)).is_some_and(fits) {
+            if patterns.iter().any(|pattern| fits(name_of(&path), pattern)) {
                 self.side_file(path, what);
             }
         }
     }
 
-    /// Adds the files in `folder` that the chats give the names of, and that start with `prefix`.
-    /// The agent must list them as [`crate::Survey::named_files`].
-    pub fn named_in_chats(&mut self, folder: &Path, prefix: &str, what: &str) {
-        let is_one =
-            |path: &Path| path.parent() == Some(folder) && name_of(path).starts_with(prefix);
-        if !children(folder).iter().any(|path| is_one(path)) {
+    fn quoted(&mut self, store: &Path, what: &str) {
+        if store.symlink_metadata().is_err() {
             return;
         }
-        let (holdings, ids) = (self.target.holdings(), &self.target.ids);
-        let files: Vec<_> = holdings.all.iter().filter(|file| is_one(&file.path)).collect();
-        for (file, chats) in files.iter().zip(holdings.chats_naming(&files)) {
-            if chats.iter().any(|chat| ids.contains(chat)) {
-                let is_shared = chats.iter().any(|chat| !ids.contains(chat));
-                self.unless_shared(file.path.to_path_buf(), what, is_shared);
+        let target = self.target;
+        for (file, chats) in target.named_files().iter().filter(|(at, _)| at.starts_with(store)) {
+            if chats.iter().any(|chat| target.ids.contains(chat)) {
+                let is_shared = chats.iter().any(|chat| !target.ids.contains(chat));
+                self.unless_shared(file.to_path_buf(), what, is_shared);
             }
         }
     }
@@ -174,15 +202,14 @@ impl<'a> Residue<'a> {
         self.edits.push(edit);
     }
 
-    /// Adds the lines of a JSON Lines file whose `field` is one of the chat's ids.
-    pub fn keyed_lines(&mut self, path: PathBuf, field: &'static str, what: &'static str) {
+    fn keyed_lines(&mut self, path: PathBuf, field: &'static str, what: &str) {
         let ids = &self.target.ids;
         let is_ours = move |line: &str| match Object::parse(line) {
             Some(record) => ids.contains(&record.text(field)),
             // A half-written line.
             None => ids.distinctive().any(|id| line.contains(&format!("\"{field}\":\"{id}\""))),
         };
-        self.edits.push(Edit::lines(path, what, is_ours));
+        self.edits.push(Edit::lines(path, &format!("its lines in {what}"), is_ours));
     }
 
     /// `schema` is `None` for a database whose name we do not know.
@@ -205,11 +232,17 @@ impl<'a> Residue<'a> {
         }
     }
 
-    /// Adds rows of a known database's last table that are the chat's, though they name no session.
-    /// `find` gives their row ids.
-    pub fn unnamed_rows(&mut self, path: &Path, find: impl FnOnce(&mut Self) -> Vec<i64>) {
+    /// Adds rows of a known database that go though they name no session. `find` gives their
+    /// row ids.
+    pub fn unnamed_rows(
+        &mut self,
+        path: &Path,
+        table: &'static str,
+        find: impl FnOnce(&mut Self) -> Vec<i64>,
+    ) {
         if let Some(known) = self.databases.iter().position(|database| database.path == path) {
-            self.databases[known].unnamed_rows = find(self);
+            let rows = find(self).into_iter().map(|row| (table, row));
+            self.databases[known].unnamed_rows.extend(rows);
         }
     }
 }

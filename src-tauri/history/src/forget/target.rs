@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use aho_corasick::AhoCorasick;
-use model::{EarlierChat, Entry, PathNote};
+use model::{Blocked, EarlierChat, Entry};
 use os::environment::Environment;
 use rayon::prelude::*;
 
+use super::own_delete::Shared;
+use super::stores::{Erasing, Site, Stores};
 use super::{Forget, History};
+use crate::busy::Busy;
 use crate::contract::{Folder, Kind, Source, Summary};
-use crate::disk::temporary;
-use crate::holdings::{Holdings, Keeps};
+use crate::holdings::{Holding, Holdings, Owner};
 use crate::index::Index;
 use crate::{marker, pages};
 
@@ -26,6 +28,9 @@ pub struct Ids {
     finder: AhoCorasick,
 }
 
+/// A file, and the chats that give its name.
+type NamedFile = (Arc<Path>, BTreeSet<Arc<str>>);
+
 pub struct Target {
     pub(super) agent: &'static dyn History,
     pub chats: Vec<EarlierChat>,
@@ -38,8 +43,17 @@ pub struct Target {
     pub sources: Vec<Arc<Source>>,
     /// The agent's other sessions, but for remnants.
     pub others: Vec<Arc<Source>>,
-    /// False if a file of this agent could not be read, so that `others` may lack some.
-    pub(super) others_complete: bool,
+    /// What could not be read of this agent's, so that `others` may lack some.
+    pub(super) unread: Vec<PathBuf>,
+    /// The folder that is forgotten with them.
+    pub dir: Option<PathBuf>,
+    /// Why nothing of this agent's can be changed now. Such a target has no chats.
+    pub(super) held_up: Option<String>,
+    /// Where those others work, and where the agent runs now.
+    pub(super) folders_in_use: BTreeSet<PathBuf>,
+    /// The pages on the web, which only a target of one chat has.
+    pub(super) pages: Vec<Shared>,
+    pub(super) stores: Stores,
     /// What the user typed, trimmed.
     pub prompts: HashSet<String>,
     /// The ids, by chat.
@@ -49,6 +63,7 @@ pub struct Target {
     own_prompts: OnceLock<HashSet<String>>,
     own_commands: OnceLock<HashSet<String>>,
     holdings: OnceLock<Holdings>,
+    named_files: OnceLock<Vec<NamedFile>>,
 }
 
 impl Ids {
@@ -68,7 +83,7 @@ impl Ids {
         self.all.iter().map(String::as_str)
     }
 
-    /// The ids that are safe to look for in names and text. See [`Keeps::is_generated`].
+    /// The ids that are safe to look for in names and text. See [`crate::Transcripts::is_generated`].
     pub fn distinctive(&self) -> impl Iterator<Item = &str> {
         self.distinctive.iter().map(String::as_str)
     }
@@ -84,26 +99,67 @@ impl Ids {
 }
 
 impl Target {
-    /// `None` if there is none of this agent's. A chat that must stay is noted in `refused`.
+    /// This agent's part of `chats`. One that must stay is noted in `blocked`.
+    ///
+    /// A chat with a page on the web is a target by itself, since it stays if the page does.
     pub(super) fn find(
+        forget: &Forget,
+        agent: &'static dyn History,
+        chats: &[Arc<Source>],
+        may_lock: bool,
+        blocked: &mut Vec<Blocked>,
+    ) -> Vec<Self> {
+        let folder = Folder::of(agent, forget.user);
+        let is_own = |source: &&Arc<Source>| source.agent == folder.agent;
+        let dir = forget.choice.dir_for(agent);
+        if dir.is_none() && !chats.iter().any(|chat| is_own(&chat)) {
+            return Vec::new();
+        }
+        let mut families: Vec<_> = {
+            let index = forget.live.index();
+            chats.iter().filter(is_own).map(|chat| index.family(chat)).collect()
+        };
+        let sessions: Vec<_> = families.iter().flatten().map(|source| &**source).collect();
+        let busy = super::busy(agent, forget.user, &sessions, may_lock);
+        let mut pages = agent.shared_pages(&folder);
+
+        let index = forget.live.index();
+        let mut block = |family: &[Arc<Source>], reason| {
+            let (chat, path) = (index.describe(&family[0]), family[0].path.to_path_buf());
+            blocked.push(Blocked { chat, path, reason });
+        };
+        families.retain(|family| busy.blocks(family).map(|why| block(family, why)).is_none());
+        spare_what_forks_read(&mut families, index.sources().filter(is_own), &mut block);
+        let of = |families: &[Vec<Arc<Source>>]| Self::of(forget, &index, agent, families, &busy);
+        let mut targets = Vec::new();
+        families.retain(|family| {
+            let is_its =
+                |page: &mut Shared| family.iter().any(|one| one.summary.id == page.session);
+            let pages: Vec<_> = pages.extract_if(.., is_its).collect();
+            let has_none = pages.is_empty();
+            targets.extend((!has_none).then(|| Self { pages, ..of(std::slice::from_ref(family)) }));
+            has_none
+        });
+        let dir = dir.filter(|_| folder.path.exists()).map(Path::to_owned);
+        if !families.is_empty() || dir.is_some() {
+            targets.insert(0, Self { dir, held_up: busy.wholly.clone(), ..of(&families) });
+        }
+        targets
+    }
+
+    fn of(
         forget: &Forget,
         index: &Index,
         agent: &'static dyn History,
-        chats: &[&Arc<Source>],
-        refused: &mut Vec<PathNote>,
-    ) -> Option<Self> {
+        families: &[Vec<Arc<Source>>],
+        busy: &Busy,
+    ) -> Self {
         let is_own = |source: &&Arc<Source>| source.agent.name() == agent.name();
-        let mut families: Vec<_> =
-            chats.iter().copied().filter(is_own).map(|chat| index.family(chat)).collect();
         let all = || index.sources().filter(is_own).filter(|source| source.kind != Kind::Marker);
-        spare_what_forks_read(&mut families, all(), refused);
         let ids_of = |family: &[Arc<Source>]| family.iter().flat_map(|one| ids_in(one)).collect();
         let noted: marker::Noted =
             families.iter().map(|family| (family[0].summary.id.clone(), ids_of(family))).collect();
         let chats: Vec<_> = families.iter().map(|family| index.describe(&family[0])).collect();
-        if chats.is_empty() {
-            return None;
-        }
         let ids = Ids::new(agent, &noted);
         let markers = families.iter().flatten().filter(|source| source.kind == Kind::Marker);
         let markers: BTreeSet<_> = markers.map(|marker| marker.path.clone()).collect();
@@ -115,11 +171,15 @@ impl Target {
                 || goes_by_id && ids.distinctive.contains(&source.summary.id)
         });
         others.retain(|other| !other.summary.is_remnant);
-        let (user, twins) = (forget.user.clone(), (forget.twins)(agent.name()));
+        let (user, twins) = (forget.user.clone(), (forget.choice.twins)(agent.name()));
         let folder = Folder::of(agent, &user);
-        let others_complete = !index.unreadable().iter().any(|n| n.path.starts_with(&folder.path));
-        let (prompts, own_prompts, own_commands, holdings) = Default::default();
-        Some(Self {
+        let unread = index.unreadable().into_iter().map(|note| note.path);
+        let unread = unread.filter(|path| path.starts_with(&folder.path)).collect();
+        let worked = others.iter().filter_map(|other| other.summary.folder.as_ref());
+        let folders_in_use = worked.chain(busy.folders()).cloned().collect();
+        let (prompts, own_prompts, own_commands, holdings, named_files) = Default::default();
+        Self {
+            stores: agent.stores(&Site { folder: &folder, user: &user, twins: &twins }),
             agent,
             chats,
             user,
@@ -128,14 +188,19 @@ impl Target {
             ids,
             sources,
             others,
-            others_complete,
+            unread,
+            dir: None,
+            held_up: None,
+            folders_in_use,
+            pages: Vec::new(),
             prompts,
             noted,
             markers,
             own_prompts,
             own_commands,
             holdings,
-        })
+            named_files,
+        }
     }
 
     /// Reads the chats, which is too slow to do while the index is locked.
@@ -206,16 +271,34 @@ impl Target {
         self.sources.par_iter().filter(adds).flat_map_iter(|source| read(source)).collect()
     }
 
-    /// The folder that the agent uses for temporary files.
-    pub fn temporary(&self) -> PathBuf {
-        temporary(&self.user)
+    pub fn site(&self) -> Site<'_> {
+        Site { folder: &self.folder, user: &self.user, twins: &self.twins }
+    }
+
+    /// The files in the stores that are `Erasing::Quoted`.
+    pub(super) fn named_files(&self) -> &[NamedFile] {
+        self.named_files.get_or_init(|| {
+            let stores = self.stores.0.iter().filter(|(_, how)| matches!(how, Erasing::Quoted));
+            let stores: HashSet<_> = stores.map(|(store, _)| store.path.as_path()).collect();
+            let is_one = |file: &&Holding| file.path.ancestors().any(|at| stores.contains(at));
+            let files: Vec<_> = self.holdings().all.iter().filter(is_one).collect();
+            let with_chats = |(file, mut chats): (&&Holding, BTreeSet<_>)| {
+                if let Owner::Chat(chat) = &file.owner {
+                    chats.insert(chat.clone());
+                }
+                (file.path.clone(), chats)
+            };
+            files.iter().zip(self.holdings().chats_naming(&files)).map(with_chats).collect()
+        })
     }
 
     /// All that the agent held of any chat, when this was first asked.
     pub(super) fn holdings(&self) -> &Holdings {
         self.holdings.get_or_init(|| {
             let sources = [&self.sources[..], &self.others].concat();
-            Holdings::survey(&[self.agent as &dyn Keeps], &self.user, &sources, Vec::new())
+            let mut holdings = Holdings::new(&sources, Vec::new());
+            holdings.survey(self.agent, &sources, self.stores.to_read());
+            holdings
         })
     }
 }
@@ -224,7 +307,7 @@ impl Target {
 fn spare_what_forks_read<'a>(
     families: &mut Vec<Vec<Arc<Source>>>,
     all: impl Iterator<Item = &'a Arc<Source>>,
-    refused: &mut Vec<PathNote>,
+    block: &mut impl FnMut(&[Arc<Source>], String),
 ) {
     let forks: Vec<_> = all.filter_map(|one| Some((one, one.summary.base.as_ref()?))).collect();
     loop {
@@ -244,7 +327,7 @@ fn spare_what_forks_read<'a>(
                 "The chat {fork} is a fork of {chat}, and {agent} reads its first turns from that \
                  one's transcript. Forget the fork too."
             );
-            refused.push(PathNote::new(&*family[0].path, reason));
+            block(family, reason);
             false
         });
         if families.len() == before {

@@ -2,8 +2,10 @@
 //! and database rows. No sign-in, setting or project is among them.
 
 mod git;
+mod leftovers;
 mod owners;
 mod read;
+mod store;
 mod survey;
 
 use std::path::Path;
@@ -11,9 +13,10 @@ use std::sync::Arc;
 
 use model::PathNote;
 
+pub(crate) use self::leftovers::{note_leftovers, unchecked};
 use self::owners::Owners;
 pub use self::read::{At, Piece};
-pub use self::survey::{Keeps, Survey};
+pub use self::store::{Reading, Store};
 use super::contract::Transcripts;
 use super::json::Json;
 
@@ -27,7 +30,8 @@ pub struct Holdings {
 
 /// One file.
 pub struct Holding {
-    pub agent: &'static dyn Transcripts,
+    /// Unless it is one whose files we don't know.
+    pub agent: Option<&'static dyn Transcripts>,
     pub path: Arc<Path>,
     /// For people, such as "a prompt history".
     pub what: &'static str,
@@ -35,10 +39,31 @@ pub struct Holding {
     pub owner: Owner,
 }
 
+impl Holding {
+    /// The [`Self::what`] of a chat's own record.
+    pub const TRANSCRIPT: &'static str = "a transcript";
+    /// Of a file or a database that has the messages of many chats.
+    pub const MESSAGES: &'static str = "a store of messages";
+    /// Of what is mostly the agent's own words, in which a common word is not looked for.
+    pub const LOG: &'static str = "a log";
+
+    pub(crate) fn is_of(&self, agent: &dyn Transcripts) -> bool {
+        self.agent.is_some_and(|own| own.name() == agent.name())
+    }
+
+    pub(crate) fn is_database(&self) -> bool {
+        matches!(self.form, Form::Database(_))
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Form {
     /// JSON, JSON Lines, text or an image, as it lies on the disk.
     Plain,
+    /// The same, but any JSON in it is not known to be an agent's record.
+    Data,
+    /// Any file, with no regard to what it holds.
+    Bytes,
     /// A JSON document of which only these values are of chats. The rest may be a sign-in.
     Values(fn(Json) -> Vec<Json>),
     Zstd,

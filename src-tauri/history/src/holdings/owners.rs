@@ -8,9 +8,9 @@ use std::sync::Arc;
 use aho_corasick::{AhoCorasick, MatchKind};
 use rayon::prelude::*;
 
-use super::{At, Form, Holding, Holdings, Keeps, Owner, Piece};
+use super::{At, Form, Holding, Holdings, Owner, Piece};
 use crate::contract::Source;
-use crate::disk::name_of;
+use crate::disk::{is_uuid, name_of};
 use crate::lines::line_at;
 
 /// A shorter name could be in any chat by chance.
@@ -24,7 +24,7 @@ pub struct Owners {
 }
 
 impl Owners {
-    pub fn of(agents: &[&'static dyn Keeps], sources: &[Arc<Source>]) -> Self {
+    pub fn of(sources: &[Arc<Source>]) -> Self {
         let parents: HashMap<_, _> = (sources.iter())
             .filter_map(|source| Some((&source.summary.id, source.summary.parent.as_ref()?)))
             .collect();
@@ -34,9 +34,8 @@ impl Owners {
             // A damaged file could make a session its own ancestor.
             let line = std::iter::successors(Some(id), |id| parents.get(id).copied()).take(64);
             let chat: Arc<str> = line.last().unwrap_or(id).as_str().into();
-            let agent = agents.iter().find(|agent| agent.name() == source.agent.name());
             for id in [id.as_str()].into_iter().chain(source.agent.file_id(&source.path)) {
-                let generated = agent.is_some_and(|agent| agent.is_generated(id));
+                let generated = source.agent.is_generated(id);
                 this.lengths.extend(generated.then_some(id.len()));
                 this.chats.insert(id.into(), (chat.clone(), generated));
             }
@@ -44,8 +43,8 @@ impl Owners {
         this
     }
 
-    pub fn chat_of(&self, source: &Source) -> Arc<str> {
-        self.chats[source.summary.id.as_bytes()].0.clone()
+    pub fn chat_of(&self, session: &str) -> Option<Arc<str>> {
+        self.chats.get(session.as_bytes()).map(|(chat, _)| chat.clone())
     }
 
     /// The chat of the first id that starts a word of `text`.
@@ -96,18 +95,19 @@ impl Holdings {
         wanted: impl Fn(&str) -> bool + Sync,
     ) -> Vec<BTreeSet<Arc<str>>> {
         let mut chats = vec![BTreeSet::new(); files.len()];
-        let names = files.iter().map(|file| stem(&file.path)).enumerate();
+        let names = files.iter().map(|file| known_as(&file.path)).enumerate();
         let (asked, names): (Vec<_>, Vec<_>) =
             names.filter(|(_, name)| name.len() >= DISTINCTIVE_NAME).unzip();
         let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(names);
         let Some(names) = built.ok().filter(|_| !asked.is_empty()) else { return chats };
-        let agents: BTreeSet<_> = asked.iter().map(|file| files[*file].agent.name()).collect();
+        let agent = |holding: &Holding| holding.agent.map(|agent| agent.name());
+        let agents: BTreeSet<_> = asked.iter().map(|file| agent(files[*file])).collect();
         let may_name = |holding: &&Holding| {
             (holding.owner == Owner::EachRecord
                 || matches!(&holding.owner, Owner::Chat(chat) if wanted(chat)))
                 && holding.what != Holding::LOG
                 && !matches!(holding.form, Form::GitObject | Form::GitPack)
-                && agents.contains(holding.agent.name())
+                && agents.contains(&agent(holding))
         };
         let named_in = |holding: &Holding| {
             let mut named = BTreeSet::new();
@@ -129,7 +129,9 @@ impl Holdings {
     }
 }
 
-fn stem(path: &Path) -> &str {
-    let name = name_of(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+/// An attachment can have a common name, in a folder that is its own.
+fn known_as(path: &Path) -> &str {
+    let (name, folder) = (name_of(path), path.parent().map(name_of));
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    folder.filter(|folder| is_uuid(folder)).unwrap_or(stem)
 }

@@ -8,9 +8,10 @@ use std::path::Path;
 use model::Result;
 
 use super::{Form, Holding, git};
-use crate::disk::{read_document, unpacked};
+use crate::disk::{name_of, read_document, unpacked};
 use crate::json::Json;
 use crate::lines::MAX_RECORD;
+use crate::said::{Reader, Shape};
 use crate::sqlite;
 
 /// A search often ends in a file's first lines, and the later blocks still fit the processor's cache.
@@ -18,10 +19,17 @@ const BLOCKS: (usize, usize) = (8 << 10, 128 << 10);
 /// No session's id is longer.
 const MAX_KEY: usize = 64;
 
-/// Whole lines of a file, one value of a document, or one cell of a row. JSON is still escaped.
+/// Whole lines of a file, a whole document, one value of a document, or one cell of a row. JSON is still escaped.
 pub struct Piece<'a> {
     pub bytes: &'a [u8],
     pub at: At<'a>,
+    pub shape: Shape,
+}
+
+impl<'a> Piece<'a> {
+    pub fn reader(&self) -> Reader<'a> {
+        Reader::new(self.bytes, self.shape)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -48,69 +56,79 @@ impl Holding {
     pub fn read(
         &self,
         buffer: &mut Vec<u8>,
-        visit: impl FnMut(Piece) -> ControlFlow<()>,
-    ) -> Result<()> {
-        self.form.read(&self.path, buffer, visit)
-    }
-}
-
-impl Form {
-    /// As [`Holding::read`], for any file of this form.
-    pub(crate) fn read(
-        self,
-        path: &Path,
-        buffer: &mut Vec<u8>,
         mut visit: impl FnMut(Piece) -> ControlFlow<()>,
     ) -> Result<()> {
-        let read = self.try_read(path, buffer, &mut visit);
-        read.or_else(|error| if path.try_exists().unwrap_or(true) { Err(error) } else { Ok(()) })
+        let is_there = || self.path.try_exists().unwrap_or(true);
+        self.try_read(buffer, &mut visit)
+            .or_else(|error| if is_there() { Err(error) } else { Ok(()) })
     }
 
-    fn try_read(self, path: &Path, buffer: &mut Vec<u8>, visit: &mut Visit) -> Result<()> {
-        let mut packed = |from: &mut dyn Read| blocks(from, buffer, |_| At::Unpacked, visit);
-        match self {
-            Form::Zstd => packed(&mut unpacked(File::open(path)?)?).map(drop),
-            Form::GitObject => git::loose(path, &mut packed),
-            Form::GitPack => git::pack(path, &mut packed),
-            Form::Plain => blocks(&mut File::open(path)?, buffer, At::Offset, visit).map(drop),
+    fn try_read(&self, buffer: &mut Vec<u8>, visit: &mut Visit) -> Result<()> {
+        let path = &*self.path;
+        let mut read = |from: &mut dyn Read| self.blocks(from, buffer, visit);
+        match self.form {
+            Form::Plain | Form::Data | Form::Bytes => read(&mut File::open(path)?).map(drop),
+            Form::Zstd => read(&mut unpacked(File::open(path)?)?).map(drop),
+            Form::GitObject => git::loose(path, &mut read),
+            Form::GitPack => git::pack(path, &mut read),
             Form::Values(pick) => values(path, pick, visit),
             Form::Database(is_of_chats) => cells(path, is_of_chats, visit),
         }
     }
-}
 
-/// Only a line of over [`MAX_RECORD`] is cut.
-fn blocks(
-    from: &mut dyn Read,
-    buffer: &mut Vec<u8>,
-    at: fn(u64) -> At<'static>,
-    visit: &mut Visit,
-) -> Result<ControlFlow<()>> {
-    let (mut offset, mut kept, mut block) = (0, 0, BLOCKS.0);
-    loop {
-        if buffer.len() < kept + block {
-            buffer.resize(kept + block, 0);
+    fn has_extension(&self, wanted: &str) -> bool {
+        name_of(&self.path).split('.').skip(1).any(|extension| extension == wanted)
+    }
+
+    /// Of a file that begins with `start`.
+    pub(crate) fn shape(&self, start: &[u8]) -> Shape {
+        match (self.form, self.has_extension("json") || self.has_extension("jsonl")) {
+            (Form::Bytes, _) => Shape::Text,
+            (Form::Data, true) => Shape::Data,
+            (_, true) => Shape::Records,
+            (_, false) => Shape::Text.unless_binary(start),
         }
-        let count = match from.read(&mut buffer[kept..kept + block]) {
-            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-            count => count?,
-        };
-        let filled = kept + count;
-        let whole = match memchr::memrchr(b'\n', &buffer[kept..filled]) {
-            Some(newline) => kept + newline + 1,
-            None if count == 0 || filled as u64 >= MAX_RECORD => filled,
-            None => 0,
-        };
-        if whole > 0 && visit(Piece { bytes: &buffer[..whole], at: at(offset) }).is_break() {
-            return Ok(ControlFlow::Break(()));
+    }
+
+    /// Only a line or a document of over [`MAX_RECORD`] is cut.
+    fn blocks(
+        &self,
+        from: &mut dyn Read,
+        buffer: &mut Vec<u8>,
+        visit: &mut Visit,
+    ) -> Result<ControlFlow<()>> {
+        let is_packed = matches!(self.form, Form::Zstd | Form::GitObject | Form::GitPack);
+        // What a value in a document is depends on the lines above it.
+        let is_document = !matches!(self.form, Form::Bytes) && self.has_extension("json");
+        let (mut offset, mut kept, mut block, mut shape) = (0, 0, BLOCKS.0, None);
+        loop {
+            if buffer.len() < kept + block {
+                buffer.resize(kept + block, 0);
+            }
+            let count = match from.read(&mut buffer[kept..kept + block]) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                count => count?,
+            };
+            let filled = kept + count;
+            let shape = *shape.get_or_insert_with(|| self.shape(&buffer[..filled]));
+            let is_full = filled as u64 >= MAX_RECORD;
+            let whole = match memchr::memrchr(b'\n', &buffer[kept..filled]) {
+                Some(newline) if is_full || !is_document => kept + newline + 1,
+                _ if count == 0 || is_full => filled,
+                _ => 0,
+            };
+            let at = if is_packed { At::Unpacked } else { At::Offset(offset) };
+            if whole > 0 && visit(Piece { bytes: &buffer[..whole], at, shape }).is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+            if count == 0 {
+                return Ok(ControlFlow::Continue(()));
+            }
+            if whole > 0 {
+                buffer.copy_within(whole..filled, 0);
+            }
+            (offset, kept, block) = (offset + whole as u64, filled - whole, BLOCKS.1);
         }
-        if count == 0 {
-            return Ok(ControlFlow::Continue(()));
-        }
-        if whole > 0 {
-            buffer.copy_within(whole..filled, 0);
-        }
-        (offset, kept, block) = (offset + whole as u64, filled - whole, BLOCKS.1);
     }
 }
 
@@ -124,7 +142,11 @@ fn values(path: &Path, pick: fn(Json) -> Vec<Json>, visit: &mut Visit) -> Result
     let document = document.ok_or_else(|| model::Error::failed("it is not valid JSON"))?;
     let _ = pick(document).into_iter().filter(|value| !value.is_null()).try_for_each(|value| {
         let offset = value.raw().as_ptr().addr() - bytes.as_ptr().addr();
-        visit(Piece { bytes: value.raw().as_bytes(), at: At::Offset(offset as u64) })
+        visit(Piece {
+            bytes: value.raw().as_bytes(),
+            at: At::Offset(offset as u64),
+            shape: Shape::Records,
+        })
     });
     Ok(())
 }
@@ -148,7 +170,8 @@ fn cells(path: &Path, is_of_chats: fn(&str, &[String]) -> bool, visit: &mut Visi
             let rowid = row.get(0)?;
             for (column, cell) in columns.iter().zip(&cells) {
                 let at = At::Cell { table, column, rowid, keys: &keys };
-                if cell.is_some_and(|bytes| visit(Piece { bytes, at }).is_break()) {
+                let Some(bytes) = *cell else { continue };
+                if visit(Piece { bytes, at, shape: Shape::of_cell(column, bytes) }).is_break() {
                     return Ok(());
                 }
             }

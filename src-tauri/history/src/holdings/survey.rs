@@ -1,4 +1,4 @@
-//! How an agent lists what it keeps of chats.
+//! Finds the files in an agent's stores.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -7,96 +7,80 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use model::PathNote;
-use os::environment::Environment;
 use walkdir::WalkDir;
 
 use super::owners::Owners;
-use super::{Form, Holding, Holdings, Owner};
-use crate::contract::{Folder, Kind, Source, Transcripts};
-use crate::disk::{is_compressed, name_of, temporary};
+use super::{Form, Holding, Holdings, Owner, Reading, Store};
+use crate::contract::{Kind, Source, Transcripts};
+use crate::disk::{is_compressed, name_of};
 
-/// An agent's part in [`Holdings`].
-pub trait Keeps: Transcripts {
-    /// Lists all that it keeps of any chat, other than its transcripts.
-    fn add_holdings(&self, _survey: &mut Survey) {}
-
-    /// Whether `id` is of the form that the agent generates, and so safe to look for in names and
-    /// text. A renamed transcript can have any id, such as `memory`.
-    fn is_generated(&self, id: &str) -> bool {
-        crate::disk::is_uuid(id)
-    }
-}
-
-/// A file counts as what it was first added as. One that is not there is passed over.
-pub struct Survey<'a> {
-    pub folder: Folder,
-    pub user: &'a Environment,
-    sources: &'a [Arc<Source>],
+struct Survey<'a> {
+    agent: &'static dyn Transcripts,
+    sources: Vec<&'a Source>,
     /// As text, which is much quicker to hash than a path.
     seen: HashSet<OsString>,
     found: &'a mut Holdings,
 }
 
 impl Holdings {
-    pub(crate) fn survey(
-        agents: &[&'static dyn Keeps],
-        user: &Environment,
+    pub(crate) fn new(sources: &[Arc<Source>], unreadable: Vec<PathNote>) -> Self {
+        Self { all: Vec::new(), unreadable, owners: Owners::of(sources) }
+    }
+
+    /// Adds the agent's transcripts among `sources`, and the files in its `stores`.
+    pub(crate) fn survey<'a>(
+        &mut self,
+        agent: &'static dyn Transcripts,
         sources: &[Arc<Source>],
-        unreadable: Vec<PathNote>,
-    ) -> Self {
-        let mut found = Self { all: Vec::new(), unreadable, owners: Owners::of(agents, sources) };
-        for agent in agents {
-            let (folder, seen) = (Folder::of(*agent, user), HashSet::new());
-            let mut survey = Survey { folder, user, sources, seen, found: &mut found };
-            survey.transcripts();
-            agent.add_holdings(&mut survey);
+        stores: impl Iterator<Item = &'a Store>,
+    ) {
+        let sources = sources.iter().map(|one| &**one).filter(|one| one.agent == agent).collect();
+        let mut survey = Survey { agent, sources, seen: HashSet::new(), found: self };
+        for source in survey.sources.clone().iter().filter(|one| one.kind.is_one_session()) {
+            let (path, owner) = (source.path.clone(), survey.owner(&source.summary.id));
+            survey.add(path, Holding::TRANSCRIPT, form_of(&source.path, Form::Plain), owner);
         }
-        found
+        stores.for_each(|store| survey.store(store));
     }
 }
 
 impl Survey<'_> {
-    /// The folder that the agent uses for temporary files.
-    pub fn temporary(&self) -> PathBuf {
-        temporary(self.user)
-    }
-
-    /// A file, or every file in a folder. Each is of the chat whose id is in its path, if any.
-    pub fn files(&mut self, path: &Path, what: &'static str) {
-        self.files_or(path, what, &Owner::Unknown);
-    }
-
-    /// The same, for files that a chat refers to by a name of their own.
-    pub fn named_files(&mut self, path: &Path, what: &'static str) {
-        self.files_or(path, what, &Owner::WhoeverNamesIt);
-    }
-
-    /// The files and folders with the messages of each `Kind::Header`.
-    pub fn messages(&mut self, of: impl Fn(&Source) -> Vec<PathBuf>) {
-        let (agent, sources) = (self.folder.agent, self.sources);
-        for source in sources.iter().filter(|one| one.agent == agent && one.kind == Kind::Header) {
-            let owner = Owner::Chat(self.found.owners.chat_of(source));
-            of(source).iter().for_each(|path| self.files_or(path, Holding::MESSAGES, &owner));
+    fn store(&mut self, Store { path, what, reading }: &Store) {
+        match reading {
+            Reading::Files => self.files_or(path, what, Form::Plain, &Owner::Unknown),
+            Reading::Work => self.files_or(path, what, Form::Data, &Owner::Unknown),
+            Reading::NamedFiles => self.files_or(path, what, Form::Plain, &Owner::WhoeverNamesIt),
+            Reading::Session(id) => self.files_or(path, what, Form::Plain, &self.owner(id)),
+            Reading::Shared(form) => {
+                for file in self.walk(path) {
+                    self.add(file.into(), what, *form, Owner::EachRecord);
+                }
+            }
+            Reading::Snapshots(worktree) => self.snapshots(path, what, worktree.as_deref()),
+            Reading::Messages(files) => {
+                for source in self.sources.clone().iter().filter(|one| one.kind == Kind::Header) {
+                    let owner = self.owner(&source.summary.id);
+                    files(source)
+                        .iter()
+                        .for_each(|at| self.files_or(at, what, Form::Plain, &owner));
+                }
+            }
+            Reading::IdsOnly => {}
         }
     }
 
-    /// A file, or every file in a folder, whose lines, values or rows are of different chats.
-    pub fn shared(&mut self, path: &Path, what: &'static str, form: Form) {
-        for file in self.walk(path) {
-            self.add(file.into(), what, form, Owner::EachRecord);
-        }
+    fn owner(&self, session: &str) -> Owner {
+        self.found.owners.chat_of(session).map_or(Owner::Unknown, Owner::Chat)
     }
 
-    /// The objects of a git repository that has copies of the files in `worktree`. They are a
-    /// chat's only if no other has worked there.
-    pub fn snapshots(&mut self, repository: &Path, worktree: Option<&Path>) {
-        let inside = |source: &&Arc<Source>| {
+    fn snapshots(&mut self, repository: &Path, what: &'static str, worktree: Option<&Path>) {
+        let inside = |source: &&&Source| {
             let folders = source.summary.folder.as_ref().zip(worktree);
-            source.agent == self.folder.agent
-                && folders.is_some_and(|(folder, worktree)| folder.starts_with(worktree))
+            folders.is_some_and(|(folder, worktree)| folder.starts_with(worktree))
         };
         let chats = self.sources.iter().filter(inside);
-        let chats: HashSet<_> = chats.map(|one| self.found.owners.chat_of(one)).collect();
+        let chats: HashSet<_> =
+            chats.filter_map(|one| self.found.owners.chat_of(&one.summary.id)).collect();
         let only = chats.iter().next().filter(|_| chats.len() == 1);
         let owner = only.cloned().map_or(Owner::Unknown, Owner::Chat);
         for file in self.walk(&repository.join("objects")) {
@@ -107,26 +91,17 @@ impl Survey<'_> {
                 }
                 _ => continue,
             };
-            self.add(file.into(), "a snapshot of a project's files", form, owner.clone());
+            self.add(file.into(), what, form, owner.clone());
         }
     }
 
-    fn transcripts(&mut self) {
-        let (agent, sources) = (self.folder.agent, self.sources);
-        let is_file = |source: &&Arc<Source>| source.kind.is_one_session();
-        for source in sources.iter().filter(|source| source.agent == agent).filter(is_file) {
-            let owner = Owner::Chat(self.found.owners.chat_of(source));
-            self.add(source.path.clone(), Holding::TRANSCRIPT, form_of(&source.path), owner);
-        }
-    }
-
-    fn files_or(&mut self, path: &Path, what: &'static str, otherwise: &Owner) {
+    fn files_or(&mut self, path: &Path, what: &'static str, form: Form, otherwise: &Owner) {
         let above = path.parent().unwrap_or(path);
         for file in self.walk(path) {
             let below = file.strip_prefix(above).unwrap_or(&file);
             let chat = self.found.owners.named_in(below.as_os_str().as_encoded_bytes());
             let owner = chat.cloned().map_or_else(|| otherwise.clone(), Owner::Chat);
-            let form = form_of(&file);
+            let form = form_of(&file, form);
             self.add(file.into(), what, form, owner);
         }
     }
@@ -160,20 +135,11 @@ impl Survey<'_> {
 
     fn add(&mut self, path: Arc<Path>, what: &'static str, form: Form, owner: Owner) {
         if self.seen.insert(path.as_os_str().to_owned()) {
-            self.found.all.push(Holding { agent: self.folder.agent, path, what, form, owner });
+            self.found.all.push(Holding { agent: Some(self.agent), path, what, form, owner });
         }
     }
 }
 
-impl Holding {
-    /// The [`Self::what`] of a chat's own record.
-    pub const TRANSCRIPT: &'static str = "a transcript";
-    /// Of a file or a database that has the messages of many chats.
-    pub const MESSAGES: &'static str = "a store of messages";
-    /// Of what is mostly the agent's own words, in which a common word is not looked for.
-    pub const LOG: &'static str = "a log";
-}
-
-fn form_of(path: &Path) -> Form {
-    if is_compressed(path) { Form::Zstd } else { Form::Plain }
+fn form_of(path: &Path, otherwise: Form) -> Form {
+    if is_compressed(path) { Form::Zstd } else { otherwise }
 }

@@ -1,6 +1,7 @@
 //! Which sessions are in which files. It lives in memory only.
 
 mod live;
+mod strangers;
 mod summary;
 mod watch;
 
@@ -332,8 +333,20 @@ impl Index {
         }
     }
 
+    /// Files in a format that we don't know are told of together, under their agent's folder.
     pub fn unreadable(&self) -> Vec<PathNote> {
-        self.problems.iter().map(|(path, reason)| PathNote::new(path, reason)).collect()
+        let (strange, others): (Vec<_>, Vec<_>) =
+            self.problems.iter().partition(|(_, reason)| *reason == summary::NEW_FORMAT);
+        let changed = self.folders.iter().filter_map(|folder| {
+            let own = strange.iter().map(|(path, _)| *path);
+            let mut own: Vec<_> = own.filter(|at| at.starts_with(&folder.path)).cloned().collect();
+            let is_whole = |one: &Arc<Source>| one.agent == folder.agent && !one.summary.is_remnant;
+            if own.is_empty() && !self.sources().any(is_whole) {
+                own = strangers::moved_transcripts(folder);
+            }
+            strangers::note(folder, &own)
+        });
+        changed.chain(others.into_iter().map(|(path, why)| PathNote::new(path, why))).collect()
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::fs::File;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use model::{Entry, Error, Result};
+use regex::bytes::Regex;
 
 use crate::contract::{Folder, Kind, Summary, Transcripts};
 use crate::disk::{is_compressed, read_document, stream};
@@ -17,6 +19,9 @@ const HEAD: u64 = 1 << 20;
 /// The ends that are tried in turn until one holds a whole record with a time. A chat's
 /// name is looked for there too.
 const TAILS: [u64; 2] = [64 << 10, 4 << 20];
+
+/// Why a file is not listed. [`super::Index::unreadable`] tells of all such files at once.
+pub const NEW_FORMAT: &str = "its format has changed";
 
 /// The sessions in one file. A file in which nothing has been said yet has none.
 pub fn summarize(folder: &Folder, kind: Kind, path: &Path, length: u64) -> Result<Vec<Summary>> {
@@ -32,6 +37,10 @@ pub fn summarize(folder: &Folder, kind: Kind, path: &Path, length: u64) -> Resul
         Kind::Database => return of_database(agent, path),
         Kind::Prompts => return Ok(prompts::sessions(path, &blank)),
         Kind::Names => None,
+        Kind::Misplaced if has_a_speaker(&read_span(File::open(path)?, 0..HEAD)?) => {
+            return Err(Error::failed(NEW_FORMAT));
+        }
+        Kind::Misplaced => None,
         Kind::Marker => {
             let name = Some("Partly forgotten chat".to_owned());
             let noted = |id| Summary { id, name: name.clone(), ..Summary::default() };
@@ -49,6 +58,7 @@ fn of_lines(
 ) -> Result<Option<Summary>> {
     let mut lines = Lines::new(stream(path)?, 0..u64::MAX);
     let (mut records, mut rubbish, mut spoken) = (0, false, false);
+    let (mut was_answered, mut is_familiar) = (false, false);
     // It stands in for the first prompt in a chat that has only slash or shell commands.
     let mut command = None;
     while let Some(line) = lines.read()? {
@@ -56,6 +66,8 @@ fn of_lines(
         if let Some(record) = Object::parse(&text) {
             agent.note_header(&record, records == 0, &mut summary);
             records += 1;
+            was_answered = was_answered || !spoken && has_a_speaker(line.bytes);
+            is_familiar |= !record.any(&["type", "sessionId", "role", "id"]).is_null();
             for item in agent.items(&record) {
                 spoken = true;
                 match item.into_entry() {
@@ -77,6 +89,9 @@ fn of_lines(
     if records == 0 && rubbish {
         return Err(Error::failed("it holds no JSON record"));
     }
+    if !spoken && (was_answered || records > 1 && !is_familiar) {
+        return Err(Error::failed(NEW_FORMAT));
+    }
     if !(spoken || agent.writes_on_first_turn() && records > 0) {
         return Ok(None);
     }
@@ -96,6 +111,16 @@ fn of_lines(
         }
     }
     Ok(Some(summary))
+}
+
+/// Whether a model speaks in these records, by the names that formats give it.
+pub fn has_a_speaker(records: &[u8]) -> bool {
+    static SPEAKER: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r#""(?:role|type|kind|author|speaker|from)": ?"(?:assistant|agent)"|"role": ?"model""#;
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    SPEAKER.is_match(records)
 }
 
 fn of_document(agent: &dyn Transcripts, path: &Path, blank: Summary) -> Result<Option<Summary>> {

@@ -1,146 +1,309 @@
 //! Overwrites secrets in every chat that holds them, and keeps the chats.
 //!
 //! No copy is made and no length changes, so a kill leaves each chat readable. The places where a
-//! secret would be recognised go last, so after a kill it is still listed and can be redacted again.
+//! secret would be recognised go last, and only if the others have gone, so after a kill or a
+//! failure it is still listed and can be redacted again.
 
 mod blot;
-mod leftovers;
-mod structure;
+mod plan;
 mod write;
 
 use std::collections::{BTreeSet, HashSet};
+use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::Arc;
 
-use model::{Receipt, Result};
-use rayon::prelude::*;
+use detector::{Secret, Traces};
+use model::{Blocked, Error, PathNote, Receipt, RedactPlan, Result};
 
-use self::blot::Pass;
 pub use self::blot::Redaction;
-use self::leftovers::Leftovers;
+use self::blot::{Blot, blotted};
+use self::plan::{NOT_TEXT, Place, Plan, Scope};
 use crate::contract::Folder;
+use crate::disk::culprits;
 use crate::earlier::Earlier;
-use crate::forget::{ONE_AT_A_TIME, refuse_if_busy, refuse_if_running};
-use crate::holdings::{Form, Holding, Holdings, Owner};
-use crate::secrets::{Place, Saved, SavedChat};
+use crate::forget::ONE_AT_A_TIME;
+use crate::holdings::{Form, Holding, Piece, note_leftovers, unchecked};
+use crate::job::Job;
+use crate::secrets::{Saved, SavedChat, own_row};
 use crate::sqlite;
+
+const NO_CHATS: &str = "it is also here, outside any chat, as in a sign-in or a setting";
+const UNTICKED: &str = "you left it out";
+const HELD_BACK: &str = "a secret stays where it is recognised, so that the next run can find its \
+                         other copies. Mend what failed, then redact again";
+/// Enough on each side of a copy to tell again that it is one.
+const AROUND: usize = 256;
 
 impl Redaction {
     /// Whether a saved chat holds any of the secrets. Its agent must then be stopped.
     pub fn concerns(&self, saved: &Saved, chat: &SavedChat) -> bool {
-        self.is_in_rows(saved, chat) || chat.places().iter().any(|place| holds(self, place))
+        let mut found = false;
+        let read = saved.read(chat.id(), |row| found |= self.copies(row).next().is_some());
+        let holds = |file: &Holding| {
+            self.is_in(file).unwrap_or(true) || file.is_database() && self.is_in_pages(file)
+        };
+        found || read.is_err() || chat.holdings().iter().any(holds)
     }
 }
 
 impl Earlier {
-    /// Fails, with nothing changed, while an agent that holds one runs or its database is in use.
-    /// Every chat of `saved` is redacted, and none may have an agent.
-    pub fn redact(&self, redaction: &Redaction, saved: &Saved) -> Result<Receipt> {
+    /// What [`Self::redact`] would change. It changes nothing.
+    pub fn redact_plan(
+        &self,
+        redaction: &Redaction,
+        saved: &Saved,
+        only: Option<&[String]>,
+        job: &Job,
+    ) -> Result<RedactPlan> {
+        Ok(Scope::new(self, redaction, saved, job).plan(only, false)?.preview())
+    }
+
+    /// `only` has the ids of the chats, and the paths of the files of no chat, that may change.
+    /// A chat that its agent could write back is listed as failed. If that leaves nothing to
+    /// change, this fails. No chat of `saved` may have an agent, unless it is busy.
+    pub fn redact(
+        &self,
+        redaction: &Redaction,
+        saved: &Saved,
+        only: Option<&[String]>,
+        job: &Job,
+    ) -> Result<Receipt> {
         let _turn = ONE_AT_A_TIME.lock();
-        let holdings = self.holdings();
-        let mut receipt = Receipt { chats: saved.chats.len(), ..Receipt::default() };
-        let place = |holding| Place::of(holding, &self.agents);
-        let mut held: Vec<_> =
-            holdings.all.par_iter().filter(|one| holds(redaction, &place(one))).collect();
-        held.retain(|holding| write::is_possible(holding.form) && self.is_the_agents_own(holding));
-        self.refuse_if_in_use(&holdings, &held)?;
-        let mut places: Vec<_> = held.iter().map(|holding| place(holding)).collect();
-        receipt.chats += chats_in(redaction, &holdings, &held);
-        let private = || saved.chats.iter().flat_map(SavedChat::places);
-        places
-            .extend(private().filter(|one| write::is_possible(one.form) && holds(redaction, one)));
-
-        let linked = write::linked_elsewhere(&places);
-        let mut changed = HashSet::<&Path>::new();
-        for pass in [Pass::Unrecognised, Pass::All] {
-            for Place { path, form, .. } in &places {
-                if receipt.failed.iter().all(|note| note.path != **path) {
-                    match write::overwrite(redaction, pass, path, *form, linked.contains(path)) {
-                        Ok(is_changed) => changed.extend(is_changed.then_some(&**path)),
-                        Err(error) => receipt.fail(&**path, error),
-                    }
-                }
-            }
-            for chat in saved.chats.iter().filter(|chat| redaction.is_in_rows(saved, chat)) {
-                match saved.rows.rewrite(chat.id(), &|row| redaction.blot(row, true, pass)) {
-                    Ok(()) => changed.extend([saved.database.as_path()]),
-                    Err(error) => receipt.fail(&saved.database, error),
-                }
-            }
+        let scope = Scope::new(self, redaction, saved, job);
+        let plan = scope.plan(only, true)?;
+        let mut failed: Vec<_> = plan.blocked.iter().map(Blocked::note).collect();
+        failed.extend(plan.waiting.iter().cloned());
+        if let Some(first) = failed.first().filter(|_| !plan.places.iter().any(Place::will_change))
+        {
+            let reason = plan.blocked.first().map_or(&first.reason, |blocked| &blocked.reason);
+            return Err(Error::failed(format!("{reason} Nothing was erased.")));
         }
-        receipt.files = changed.len();
-        for path in linked {
-            receipt.keep(&*path, "it had another name (a hard link), which keeps the old text");
-        }
-
-        let holdings = self.holdings();
-        let mut leftovers = Leftovers { redaction, receipt: &mut receipt };
-        leftovers.unread(&holdings.unreadable);
-        let (own, behind_links): (Vec<_>, Vec<_>) =
-            holdings.all.iter().partition(|holding| self.is_the_agents_own(holding));
-        let places = |holdings: Vec<_>| holdings.into_iter().map(place).collect::<Vec<_>>();
-        let folders = self.agents.iter().map(|agent| Folder::of(*agent, &self.user).path);
-        let homes = saved.chats.iter().map(|chat| chat.home.clone());
-        leftovers.behind_links(&places(behind_links));
-        leftovers.in_rows(saved);
-        leftovers
-            .anywhere(places(own).into_iter().chain(private()).collect(), folders.chain(homes));
-        Ok(receipt)
-    }
-
-    /// Any of an agent's databases being open shows that it runs.
-    fn refuse_if_in_use(&self, holdings: &Holdings, held: &[&Holding]) -> Result<()> {
-        let is_database = |holding: &&Holding| matches!(holding.form, Form::Database(_));
-        for agent in &self.agents {
-            let is_own = |holding: &&Holding| holding.agent.name() == agent.name();
-            let own = held.iter().copied().filter(is_own);
-            if own.clone().next().is_some() {
-                let files = own.filter(|one| !is_database(one)).map(|one| &*one.path);
-                refuse_if_running(*agent, &Folder::of(*agent, &self.user), files)?;
-                let mut databases = holdings.all.iter().filter(is_own).filter(is_database);
-                databases.try_for_each(|database| refuse_if_busy(*agent, &database.path))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// People link an agent's notes into a project. A whole folder of transcripts is only moved.
-    fn is_the_agents_own(&self, holding: &Holding) -> bool {
-        let folder = Folder::of(holding.agent, &self.user);
-        if holding.what == Holding::TRANSCRIPT || matches!(holding.form, Form::Database(_)) {
-            return true;
-        }
-        if !holding.path.starts_with(&folder.path) {
-            return !holding.path.is_symlink();
-        }
-        let roots = folder.trees.iter().chain([&folder.path]);
-        let mut roots = roots.filter_map(|root| root.canonicalize().ok());
-        holding.path.canonicalize().is_ok_and(|real| roots.any(|root| real.starts_with(root)))
+        let going = plan.places.iter().filter(|it| it.will_change() && it.rows_of.is_none());
+        let linked = write::linked_elsewhere(going.map(|place| place.holding));
+        let (receipt, changed, broken, held) = (
+            Receipt { failed, ..Receipt::default() },
+            BTreeSet::new(),
+            BTreeSet::new(),
+            HashSet::new(),
+        );
+        Ok(Run { scope: &scope, plan: &plan, linked, receipt, changed, broken, held }.run())
     }
 }
 
-/// A database can hold a secret in a freed page or its log, and in no row.
-fn holds(redaction: &Redaction, Place { path, form, .. }: &Place) -> bool {
-    let is_in = |path: &Path, form| redaction.is_in(path, form).unwrap_or(false);
-    is_in(path, *form)
-        || matches!(form, Form::Database(_))
-            && (is_in(path, Form::Plain) || is_in(&sqlite::beside(path, "-wal"), Form::Plain))
+struct Run<'a> {
+    scope: &'a Scope<'a>,
+    plan: &'a Plan<'a>,
+    linked: BTreeSet<Arc<Path>>,
+    receipt: Receipt,
+    /// Of the plan's places, by position.
+    changed: BTreeSet<usize>,
+    broken: BTreeSet<usize>,
+    /// The secrets that must stay where they are recognised.
+    held: HashSet<usize>,
 }
 
-fn chats_in(redaction: &Redaction, holdings: &Holdings, held: &[&Holding]) -> usize {
-    let mut chats = BTreeSet::new();
-    for holding in held {
-        if let Owner::Chat(chat) = &holding.owner {
-            chats.insert(chat);
-            continue;
+impl Run<'_> {
+    fn run(mut self) -> Receipt {
+        let (job, places) = (self.scope.job, &self.plan.places);
+        let is_database = |place: &Place| place.holding.is_database();
+        // Wiping a database takes room on the disk, so it is tried before any last copy goes.
+        self.overwrite("Overwriting copies", |it| it.has.1 || is_database(it), false);
+        self.hold_back();
+        let failures = self.broken.len();
+        self.overwrite("Overwriting secrets", |it| it.has.0 && is_database(it), true);
+        if self.broken.len() > failures {
+            self.hold_back();
         }
-        // One that can't be read is on the receipt.
-        let _ = redaction.read(&holding.path, holding.form, |piece| {
-            let traces = redaction.traces(piece.bytes);
-            chats.extend(
-                traces.iter().filter_map(|at| holdings.chat_at(holding, piece, at.span.start)),
-            );
-            std::ops::ControlFlow::Continue(())
+        self.overwrite("Overwriting secrets", |it| it.has.0 && !is_database(it), true);
+
+        let changed = self.changed.iter().map(|at| &places[*at]);
+        let paths: BTreeSet<_> = changed.clone().map(|place| &place.holding.path).collect();
+        let chats: BTreeSet<_> = changed.flat_map(Place::chats_going).collect();
+        (self.receipt.files, self.receipt.chats) = (paths.len(), chats.len());
+        for path in self.linked.iter().filter(|path| paths.contains(path)) {
+            self.receipt
+                .keep(&**path, "it had another name (a hard link), which keeps the old text");
+        }
+        let agents: HashSet<_> = self.plan.chats.values().map(|chat| chat.agent.as_str()).collect();
+        for (chat, _) in self.scope.busy(chats.into_iter(), |name| agents.contains(name), false).0 {
+            let reason =
+                "its agent started meanwhile, and may write it back. Close that, then redact again";
+            self.receipt.keep(&*chat.path, reason);
+        }
+        if !job.is_stopped() {
+            self.note_leftovers();
+        }
+        if job.is_stopped() {
+            let reason = "stopped before the end. Every chat is readable: redact again to finish";
+            self.receipt.fail(self.scope.earlier.user.home(), reason);
+        }
+        self.receipt
+    }
+
+    /// With `recognised`, the copies that a search would find go too.
+    fn overwrite(&mut self, doing: &str, wanted: impl Fn(&Place) -> bool, recognised: bool) {
+        let Scope { redaction, saved, job, .. } = self.scope;
+        let places = self.plan.places.iter().enumerate();
+        let places =
+            places.filter(|(at, it)| it.will_change() && wanted(it) && !self.broken.contains(at));
+        let places: Vec<_> = places.collect();
+        job.begin(doing, places.len());
+        for (at, place) in places.into_iter().take_while(|_| job.step()) {
+            let goes =
+                |blot: &Blot| blot.shows.is_none_or(|it| recognised && !self.held.contains(&it));
+            let has_changed = std::cell::Cell::new(place.needs_wiping);
+            let change = |piece: &Piece| {
+                let blots = self.scope.whose(place.holding, piece, redaction.blots(piece).0);
+                let blots = blots.filter(|(blot, whose)| goes(blot) && place.may_change(whose));
+                blotted(piece.bytes, blots.map(|(blot, _)| blot)).inspect(|_| has_changed.set(true))
+            };
+            let path = &place.holding.path;
+            let written = match place.rows_of {
+                Some(chat) => saved.rows.rewrite(chat.id(), &|row| change(&own_row(row))),
+                None => {
+                    write::overwrite(redaction, place.holding, &change, self.linked.contains(path))
+                }
+            };
+            match written {
+                Ok(()) => self.changed.extend(has_changed.get().then_some(at)),
+                Err(error) => {
+                    self.broken.insert(at);
+                    self.receipt.fail(&**path, error);
+                }
+            }
+        }
+    }
+
+    /// Finds the secrets that would be lost sight of: a place that could not be changed has a
+    /// copy, and no such place has one that a search would recognise.
+    fn hold_back(&mut self) {
+        let Scope { redaction, .. } = self.scope;
+        if redaction.is_told {
+            return;
+        }
+        let (mut shown, mut copies) = (HashSet::new(), BTreeSet::new());
+        let mut is_blind = self.plan.unreadable.iter().any(|note| is_shut(&note.path));
+        let mut note_copies = |piece: &Piece| {
+            copies.extend(redaction.copies(piece).map(|copy| {
+                let end = piece.bytes.len().min(copy.end + AROUND);
+                piece.bytes[copy.start.saturating_sub(AROUND)..end].to_vec()
+            }));
+        };
+        for (at, place) in self.plan.places.iter().enumerate() {
+            let (holding, is_broken) = (place.holding, self.broken.contains(&at));
+            let is_waiting = self.plan.waiting.iter().any(|note| note.path == *holding.path);
+            if !is_broken && !is_waiting && !place.tallies.values().any(|tally| tally.is_blocked) {
+                continue;
+            }
+            let read = self.scope.read(holding, place.rows_of, |piece| {
+                let blots = self.scope.whose(holding, piece, redaction.blots(piece).0);
+                let stays = blots.filter(|(_, whose)| is_broken || !place.may_change(whose));
+                shown.extend(stays.filter_map(|(blot, _)| blot.shows));
+                note_copies(piece);
+            });
+            is_blind |= read.is_err();
+            if holding.is_database() {
+                for file in [&*holding.path, &sqlite::beside(&holding.path, "-wal")] {
+                    is_blind |=
+                        self.scope.read(&Holding::raw(file), None, &mut note_copies).is_err();
+                }
+            }
+        }
+        let secrets = redaction.secrets.iter().enumerate();
+        let unshown: Vec<_> = secrets.filter(|(at, _)| !shown.contains(at)).collect();
+        let has_copy = |some: &[(usize, &Secret)]| {
+            let traces = || Traces::of(&Vec::from_iter(some.iter().map(|(_, it)| (*it).clone())));
+            !copies.is_empty() && {
+                let traces = traces();
+                copies.iter().any(|it| !traces.find(it).is_empty())
+            }
+        };
+        self.held.extend(culprits(&unshown, &has_copy).into_iter().map(|(at, _)| *at));
+        // A file that could not be opened may have any of them, but a key shows itself.
+        let needs_its_name = |secret: &Secret| {
+            !secret.could_be_word
+                && detector::find(secret.value.as_bytes()).next().is_none()
+                && !secret.value.contains('\n')
+        };
+        let unseen = unshown.iter().filter(|(_, secret)| is_blind && needs_its_name(secret));
+        let unseen: Vec<_> = unseen.map(|(at, _)| *at).collect();
+        for PathNote { path, reason } in self.plan.unreadable.iter().filter(|_| !unseen.is_empty())
+        {
+            if is_shut(path) && self.receipt.failed.iter().all(|note| note.path != *path) {
+                self.receipt.fail(path, unchecked(reason));
+            }
+        }
+        self.held.extend(unseen);
+    }
+
+    /// Searches again, and lists what still holds a secret.
+    fn note_leftovers(&mut self) {
+        let Scope { earlier, redaction, saved, job, own, .. } = self.scope;
+        let (receipt, places) = (&mut self.receipt, &self.plan.places);
+        let holdings = earlier.holdings();
+        for PathNote { path, reason } in &holdings.unreadable {
+            if receipt.failed.iter().all(|note| note.path != *path) {
+                receipt.keep(path, unchecked(reason));
+            }
+        }
+        let with = |test: fn(&plan::Tally) -> bool| -> HashSet<_> {
+            let places = places.iter().filter(|place| place.tallies.values().any(test));
+            places.map(|place| &place.holding.path).collect()
+        };
+        let (unticked, blocked) = (with(|tally| !tally.is_ticked), with(|tally| tally.is_blocked));
+        let shows_held = |file: &Holding, rows_of| {
+            let mut found = false;
+            let is_held = |blot: &Blot| blot.shows.is_some_and(|it| self.held.contains(&it));
+            let look = |piece: &Piece| found |= redaction.blots(piece).0.iter().any(is_held);
+            !self.held.is_empty() && self.scope.read(file, rows_of, look).is_ok() && found
+        };
+        let why = |file: &Holding, rows_of| match self.scope.why_out_of_reach(file) {
+            Some(reason) => reason,
+            None if matches!(file.form, Form::Bytes) && rows_of == None::<&str> => NO_CHATS,
+            None if blocked.contains(&file.path) => "a chat that is in use holds it here",
+            None if unticked.contains(&file.path) => UNTICKED,
+            None if shows_held(file, saved.chats.iter().find(|it| Some(it.id()) == rows_of)) => {
+                HELD_BACK
+            }
+            None => NOT_TEXT,
+        };
+        let still_holds = |place: &&Place| {
+            let mut found = false;
+            let look = |piece: &Piece| found |= redaction.copies(piece).next().is_some();
+            place.rows_of.is_some()
+                && self.scope.read(place.holding, place.rows_of, look).is_ok()
+                && found
+        };
+        if let Some(place) = places.iter().find(still_holds) {
+            receipt.keep(&saved.database, why(place.holding, place.rows_of.map(SavedChat::id)));
+        }
+        // Of some files only a part is a chat's, and their other bytes are looked at too.
+        let known = holdings.all.iter().chain(own);
+        let is_whole = |file: &&Holding| matches!(file.form, Form::Plain | Form::Data);
+        let whole: HashSet<_> = known.clone().filter(is_whole).map(|file| &file.path).collect();
+        let folders = earlier.agents.iter().map(|agent| Folder::of(*agent, &earlier.user).path);
+        let mut rest =
+            Holding::all_under(folders.chain(saved.chats.iter().map(|it| it.home.clone())));
+        rest.extend(known.clone().map(|file| Holding::raw(&file.path)));
+        let mut seen = HashSet::new();
+        rest.retain(|file| !whole.contains(&file.path) && seen.insert(file.path.clone()));
+        note_leftovers(known.chain(&rest), receipt, job, |file| {
+            Ok(redaction.is_in(file)?.then(|| why(file, None).to_owned()))
         });
+        receipt.kept.extend(self.plan.words().into_values());
+        receipt.kept.sort_by(|a, b| a.path.cmp(&b.path));
     }
-    chats.len()
+}
+
+/// It can't be opened now, but may be later. A damaged file stays damaged.
+fn is_shut(path: &Path) -> bool {
+    let error = if path.is_dir() {
+        std::fs::read_dir(path).err()
+    } else if path.is_file() {
+        std::fs::File::open(path).err()
+    } else {
+        None
+    };
+    error.is_some_and(|error| error.kind() != ErrorKind::NotFound)
 }

@@ -8,16 +8,16 @@ use std::sync::Arc;
 
 use model::{Error, Result};
 use os::change::{InPlace, OnReceipt, UsersFile, just_after};
-use ruzstd::decoding::StreamingDecoder;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
-use super::blot::{Pass, Redaction};
-use super::structure::is_frame;
-use crate::disk::{name_of, refuse_if_huge};
-use crate::forget::wipe;
-use crate::holdings::{At, Form, Piece};
-use crate::secrets::Place;
+use super::blot::Redaction;
+use crate::disk::{refuse_if_huge, unpacked};
+use crate::holdings::{At, Form, Holding, Piece};
 use crate::sqlite::quoted;
+use crate::wipe;
+
+/// Gives a piece's new bytes, which are as many as its old ones, unless it stays as it is.
+pub type Change<'a> = dyn Fn(&Piece) -> Option<Vec<u8>> + 'a;
 
 /// Git knows a file by its content, and an agent's undo would write the placeholder into the project.
 pub fn is_possible(form: Form) -> bool {
@@ -25,9 +25,9 @@ pub fn is_possible(form: Form) -> bool {
 }
 
 /// The files that have a name besides those in `places`. It may be in a project.
-pub fn linked_elsewhere(places: &[Place]) -> BTreeSet<Arc<Path>> {
+pub fn linked_elsewhere<'a>(places: impl Iterator<Item = &'a Holding>) -> BTreeSet<Arc<Path>> {
     let mut names = HashMap::<_, Vec<_>>::new();
-    for place in places.iter().filter(|place| !matches!(place.form, Form::Database(_))) {
+    for place in places.filter(|place| !place.is_database()) {
         names.entry(identity(&place.path)).or_default().push(place.path.clone());
     }
     let elsewhere = names.into_iter().filter(|((.., count), here)| *count > here.len() as u64);
@@ -46,24 +46,24 @@ fn identity(_: &Path) -> (u64, u64, u64) {
     (0, 0, 1)
 }
 
-/// Returns whether the file changed. With `apart`, its other names keep the old content.
+/// With `apart`, its other names keep the old content.
 pub fn overwrite(
     redaction: &Redaction,
-    pass: Pass,
-    path: &Path,
-    form: Form,
+    holding: &Holding,
+    change: &Change,
     apart: bool,
-) -> Result<bool> {
-    let is_json = matches!(form, Form::Values(_)) || name_of(path).contains(".json");
-    let blot = |text: &[u8]| redaction.blot(text, is_json, pass);
-    match form {
-        Form::Database(_) => rows(redaction, pass, path, form).map(|()| true),
-        Form::Zstd => {
-            replace(path, |packed| blot(&unpack(packed)?).map(|new| pack(&new)).transpose())
-        }
+) -> Result<()> {
+    let path = &*holding.path;
+    match holding.form {
+        Form::Database(_) => rows(redaction, holding, change),
+        Form::Zstd => replace(path, |packed| {
+            let (old, shape) = (unpack(packed)?, holding.shape(&[]));
+            let piece = Piece { bytes: &old, at: At::Unpacked, shape: shape.unless_binary(&old) };
+            change(&piece).map(|new| pack(&new)).transpose()
+        }),
         _ if apart => replace(path, |old| {
             let mut new = old.to_vec();
-            each_change(redaction, path, form, blot, |offset, _, blotted| {
+            each_change(redaction, holding, change, |offset, _, blotted| {
                 let there = new.get_mut(offset as usize..offset as usize + blotted.len());
                 there.ok_or_else(|| Error::failed("it grew meanwhile"))?.copy_from_slice(blotted);
                 Ok(())
@@ -72,46 +72,41 @@ pub fn overwrite(
         }),
         _ => {
             let mut file = None;
-            each_change(redaction, path, form, blot, |offset, old, new| {
+            each_change(redaction, holding, change, |offset, old, new| {
                 let open = file.take().map_or_else(|| InPlace::open(path), Ok)?;
                 Ok(file.insert(open).put(offset, old, new)?)
             })?;
-            Ok(file.map(InPlace::finish).transpose()?.is_some())
+            Ok(file.map_or(Ok(()), InPlace::finish)?)
         }
     }
 }
 
 fn each_change(
     redaction: &Redaction,
-    path: &Path,
-    form: Form,
-    blot: impl Fn(&[u8]) -> Option<Vec<u8>>,
+    holding: &Holding,
+    change: &Change,
     mut put: impl FnMut(u64, &[u8], &[u8]) -> Result<()>,
 ) -> Result<()> {
     let mut written = Ok(());
-    redaction.read(path, form, |Piece { bytes, at }| {
-        if let (At::Offset(offset), Some(new)) = (at, blot(bytes)) {
-            written = put(*offset, bytes, &new);
+    redaction.read(holding, |piece| {
+        if let (At::Offset(offset), Some(new)) = (piece.at, change(piece)) {
+            written = put(offset, piece.bytes, &new);
         }
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     written
 }
 
-fn replace(path: &Path, change: impl FnOnce(&[u8]) -> Result<Option<Vec<u8>>>) -> Result<bool> {
+fn replace(path: &Path, change: impl FnOnce(&[u8]) -> Result<Option<Vec<u8>>>) -> Result<()> {
     refuse_if_huge(path)?;
     let (modified, file) = (path.metadata()?.modified()?, UsersFile::read(path)?);
-    let Some(new) = change(file.bytes())? else { return Ok(false) };
-    file.replace_as_of(just_after(modified), &new, OnReceipt::NotNeeded)?;
-    Ok(true)
+    let Some(new) = change(file.bytes())? else { return Ok(()) };
+    Ok(file.replace_as_of(just_after(modified), &new, OnReceipt::NotNeeded)?)
 }
 
-fn unpack(mut frames: &[u8]) -> Result<Vec<u8>> {
+fn unpack(frames: &[u8]) -> Result<Vec<u8>> {
     let mut text = Vec::new();
-    while !frames.is_empty() {
-        let frame = StreamingDecoder::new(&mut frames);
-        frame.map_err(|_| Error::failed("it is not in the zstd format"))?.read_to_end(&mut text)?;
-    }
+    unpacked(frames)?.read_to_end(&mut text)?;
     Ok(text)
 }
 
@@ -125,19 +120,15 @@ fn pack(text: &[u8]) -> Result<Vec<u8>> {
 }
 
 /// Even with no row to change, this clears the freed pages and the log.
-fn rows(redaction: &Redaction, pass: Pass, path: &Path, form: Form) -> Result<()> {
+fn rows(redaction: &Redaction, holding: &Holding, change: &Change) -> Result<()> {
     let mut changes = Vec::new();
-    redaction.read(path, form, |Piece { bytes, at }| {
-        let At::Cell { table, column, rowid, .. } = *at else { return ControlFlow::Continue(()) };
-        let is_json = matches!(bytes, [b'{', .., b'}'] | [b'[', .., b']'])
-            && serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok();
-        let is_spared = is_frame(column) && !redaction.traces(bytes).iter().any(|at| at.is_shaped);
-        if let Some(new) = redaction.blot(bytes, is_json, pass).filter(|_| !is_spared) {
-            changes.push((quoted(table), quoted(column), rowid, bytes.to_vec(), new));
+    redaction.read(holding, |piece| {
+        if let (At::Cell { table, column, rowid, .. }, Some(new)) = (piece.at, change(piece)) {
+            changes.push((quoted(table), quoted(column), rowid, piece.bytes.to_vec(), new));
         }
         ControlFlow::Continue(())
     })?;
-    wipe::erase_rows(path, |database| {
+    wipe::erase_rows(&holding.path, |database| {
         for (table, column, rowid, old, new) in &changes {
             let row = if rowid.is_some() { "rowid = ?3" } else { "?3 IS NULL" };
             let update = format!(

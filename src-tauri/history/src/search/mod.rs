@@ -1,7 +1,6 @@
 //! Finds text in all that the agents hold of chats. There is no index: it would be one more copy.
 
 mod query;
-mod said;
 mod scan;
 
 use std::collections::{BTreeMap, HashMap};
@@ -11,8 +10,9 @@ use model::PathNote;
 use rayon::prelude::*;
 
 pub use self::query::Query;
-use self::scan::Scanner;
+use self::scan::{Matches, Scanner};
 use super::holdings::{Holding, Holdings, Owner};
+use super::job::Job;
 
 /// Up to this many chats that match are read again, only to tell whose a side file is.
 const FEW: usize = 50;
@@ -32,15 +32,24 @@ pub struct Match {
 }
 
 /// Gives each chat's best match: in a transcript if there is one.
-pub fn search(holdings: &Holdings, query: &Query, is_chat: impl Fn(&str) -> bool) -> Found {
+pub fn search(
+    holdings: &Holdings,
+    query: &Query,
+    is_chat: impl Fn(&str) -> bool,
+    job: &Job,
+) -> Found {
     let mut found = Found { unreadable: holdings.unreadable.clone(), ..Found::default() };
     let (mut elsewhere, mut named) = (BTreeMap::new(), Vec::new());
     let all = holdings.all.iter().filter(|one| query.is_distinctive || one.what != Holding::LOG);
     let (transcripts, others): (Vec<_>, _) = all.partition(|one| one.what == Holding::TRANSCRIPT);
+    job.begin("Searching", transcripts.len() + others.len());
     for mut group in [transcripts, others] {
         let settled = |chat: &str| found.chats.contains_key(chat);
         group.retain(|holding| !matches!(&holding.owner, Owner::Chat(chat) if settled(chat)));
-        let scan = |scanner: &mut Scanner, holding: &&Holding| scanner.scan(holding, settled);
+        let scan = |scanner: &mut Scanner, holding: &&Holding| match job.step() {
+            true => scanner.scan(holding, settled),
+            false => (Matches::new(), Ok(())),
+        };
         // Each scanner warms up a copy of the patterns, so they are not made for a few files.
         let at_a_time = group.len() / (8 * rayon::current_num_threads()) + 1;
         let scanned: Vec<_> = (group.par_iter().with_min_len(at_a_time))

@@ -1,11 +1,16 @@
 //! Text to find, both as it was said and as JSON can spell it.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::LazyLock;
 
 use model::text::{Needle, snippet, texts_in, without_colours};
 use model::{Entry, Error, Result};
 use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
+
+use crate::said::is_chance;
 
 /// The length from which a word is unlikely to be anywhere by chance: with letters and digits, and
 /// with anything.
@@ -27,9 +32,13 @@ pub struct Query {
     pub(crate) is_distinctive: bool,
     /// The most bytes that a match of several lines could have. Zero for one line.
     pub(super) reach: usize,
+    pub(super) is_whole_words: bool,
 }
 
 impl Query {
+    /// The `found_in` of a match by [`Self::snippet_in_folder`].
+    pub const FOLDER: &str = "its folder's name";
+
     /// `None` for text that is blank.
     pub fn new(text: &str) -> Result<Option<Self>> {
         let text = text.trim();
@@ -48,12 +57,38 @@ impl Query {
         });
         let reach = if text.contains('\n') { 4 * text.len() } else { 0 };
         let (escaped, anyhow) = (pattern(false)?, pattern(true)?);
-        Ok(Some(Self { in_text, escaped, anyhow, is_distinctive, reach }))
+        Ok(Some(Self { in_text, escaped, anyhow, is_distinctive, reach, is_whole_words: false }))
+    }
+
+    /// "Ann" then finds `Ann's` and `ann_lease.pdf`, and not "cannot".
+    pub fn whole_words(self, is_whole_words: bool) -> Self {
+        Self { is_whole_words, ..self }
+    }
+
+    /// Only the part below `home` counts, or the user's own name would match every chat.
+    pub fn snippet_in_folder(&self, folder: &Path, home: &Path) -> Option<String> {
+        let below = folder.strip_prefix(home).map(|below| Path::new("~").join(below));
+        let shown = below.as_deref().unwrap_or(folder).to_string_lossy();
+        // Every path has a slash.
+        shown[self.find(&shown)?].contains(char::is_alphanumeric).then(|| self.snippet(&shown))?
+    }
+
+    fn find(&self, text: &str) -> Option<Range<usize>> {
+        let mut from = 0;
+        loop {
+            let found = self.in_text.find(&text[from..])?;
+            let found = from + found.start..from + found.end;
+            let is_whole = || !splits_word(text, found.start) && !splits_word(text, found.end);
+            if (!self.is_whole_words || is_whole()) && !is_chance(text.as_bytes(), &found) {
+                return Some(found);
+            }
+            from = text.ceil_char_boundary(found.start + 1);
+        }
     }
 
     /// The text around the first match, with any secret in it masked.
     pub fn snippet(&self, text: &str) -> Option<String> {
-        let found = self.in_text.find(text)?;
+        let found = self.find(text)?;
         // A secret is known by its start, which may lie before the snippet's.
         let around = if self.is_distinctive { AROUND } else { AROUND / 16 };
         let start = text.floor_char_boundary(found.start.saturating_sub(around));
@@ -78,6 +113,21 @@ impl Query {
     pub fn snippet_in(&self, entry: &Entry) -> Option<String> {
         texts_in(entry).into_iter().find_map(|text| self.snippet(&without_colours(text)))
     }
+}
+
+/// Whether one word goes on across `at`. A title can end in a part of one, and an ellipsis.
+fn splits_word(text: &str, at: usize) -> bool {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        // These scripts put no space between words.
+        let unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}";
+        let letter = format!(r"[\p{{L}}\p{{M}}\p{{N}}--[{unspaced}]]");
+        [format!(r"^{letter}(?:{letter}|…)$"), r"\x1b\[[0-9;]*[mK]$".to_owned()]
+            .map(|pattern| Regex::new(&pattern).expect("a valid pattern"))
+    });
+    let [letters, colour] = &*PATTERNS;
+    let pair = text.floor_char_boundary(at.saturating_sub(1))..text.ceil_char_boundary(at + 1);
+    let bytes = text.as_bytes();
+    letters.is_match(&bytes[pair]) && !colour.is_match(&bytes[at.saturating_sub(24)..at])
 }
 
 /// A pattern for the ways that JSON can spell `letter`, and with `raw` for the letter itself.

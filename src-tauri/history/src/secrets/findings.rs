@@ -2,34 +2,28 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use detector::{Found, Secret};
+use detector::Secret;
 use jiff::Timestamp;
-use model::{Error, PathNote, Result, SecretChat, SecretList};
+use model::{EarlierChat, Error, PathNote, Result, SecretChat, SecretList, SecretStore};
 use sha2::{Digest, Sha256};
 
 use super::text;
-use crate::contract::Transcripts;
-use crate::holdings::{Form, Piece};
+use crate::holdings::{Holding, Piece};
 use crate::json::{Object, decode};
 use crate::lines::line_at;
 
 const ID_DIGITS: usize = 12;
 
-/// A chat, as the list of secrets shows it.
-#[derive(Clone)]
-pub struct Seen {
-    pub chat: SecretChat,
-    pub last_activity: Timestamp,
-}
-
 /// All that is known of one value.
 struct Group {
     secret: Secret,
     label: Option<String>,
+    /// Where it was seen, if it is doubtful.
+    line: Option<String>,
     chats: BTreeSet<Arc<str>>,
     /// It is in a record that belongs to no chat.
     is_stray: bool,
@@ -43,11 +37,12 @@ struct Group {
 impl Group {
     fn merge(&mut self, other: Self) {
         // So that the order in which files are read does not matter.
-        let rank = |secret: &Secret| (secret.kind.revoke.is_none(), secret.kind.name);
+        let rank = |it: &Secret| (it.is_doubtful, it.kind.revoke.is_none(), it.kind.name);
         if other.secret.value == self.secret.value && rank(&other.secret) < rank(&self.secret) {
             self.secret = other.secret;
         }
         self.label = self.label.take().into_iter().chain(other.label).min();
+        self.line = self.line.take().into_iter().chain(other.line).min();
         self.chats.extend(other.chats);
         self.is_stray |= other.is_stray;
         self.files.extend(other.files);
@@ -66,6 +61,8 @@ impl Group {
             kind: self.secret.kind.name.to_owned(),
             masked: self.secret.masked(),
             label: self.label.clone(),
+            doubtful: self.secret.is_doubtful,
+            line: self.line.clone().filter(|_| self.secret.is_doubtful),
             chats: self.chats.iter().map(ToString::to_string).collect(),
             files: self.files.iter().cloned().collect(),
             first_seen: times.first().copied().unwrap_or_default(),
@@ -113,49 +110,53 @@ impl Sightings {
 
     pub fn read(
         &mut self,
-        form: Form,
+        holding: &Holding,
         buffer: &mut Vec<u8>,
-        agent: Option<&dyn Transcripts>,
         chat_at: impl Fn(&Piece, usize) -> Option<Arc<str>>,
     ) {
-        let path = self.path.clone();
-        let read = text::read(&path, form, buffer, detector::ends_inside_key, |piece| {
-            // One long line can hold thousands.
-            let (mut line, mut chat, mut time) = (0..0, None, None);
-            for found in detector::find(piece.bytes) {
-                if !line.contains(&found.span.start) {
-                    line = line_at(piece.bytes, found.span.start);
-                    chat = chat_at(piece, found.span.start);
-                    let record = decode(&piece.bytes[line.clone()]);
-                    time = Object::parse(&record).and_then(|record| agent?.time_of(&record));
-                }
-                self.note(piece.bytes, &found, chat.clone(), time);
-            }
+        let read = text::read(holding, buffer, detector::ends_inside_key, |piece| {
+            self.note(piece, |line| {
+                let record = decode(&piece.bytes[line.clone()]);
+                let time = Object::parse(&record).and_then(|it| holding.agent?.time_of(&it));
+                (chat_at(piece, line.start), time)
+            });
             ControlFlow::Continue(())
         });
-        self.unreadable = read.err().map(|error| PathNote::new(path, error));
+        self.unreadable = read.err().map(|error| PathNote::new(&self.path, error));
     }
 
-    pub fn note_row(&mut self, row: &[u8], chat: &Arc<str>) {
-        detector::find(row).for_each(|found| self.note(row, &found, Some(chat.clone()), None));
-    }
-
-    fn note(
+    /// `about` gives a line's chat and its time.
+    pub fn note(
         &mut self,
-        text: &[u8],
-        found: &Found,
-        chat: Option<Arc<str>>,
-        time: Option<Timestamp>,
+        piece: &Piece,
+        about: impl Fn(&Range<usize>) -> (Option<Arc<str>>, Option<Timestamp>),
     ) {
-        self.groups.add(Group {
-            secret: found.secret(text),
-            label: found.label.clone().map(|label| decode(&text[label]).into_owned()),
-            is_stray: chat.is_none(),
-            chats: chat.into_iter().collect(),
-            files: BTreeSet::new(),
-            times: time.into_iter().collect(),
-            rough_times: Vec::new(),
-        });
+        let (bytes, mut reader) = (piece.bytes, piece.reader());
+        // One long line can hold thousands.
+        let (mut line, mut chat, mut time) = (0..0, None, None);
+        for found in detector::find_all(bytes) {
+            if !line.contains(&found.span.start) {
+                line = line_at(bytes, found.span.start);
+                (chat, time) = about(&line);
+            }
+            let secret = found.secret(bytes);
+            let shows_line = found.is_doubtful && !self.groups.0.contains_key(&secret.value);
+            let line = shows_line.then(|| {
+                let (string, masked) = (reader.string_at(found.span.start), secret.masked());
+                let hide = |side: &[u8]| decode(side).replace(&secret.value, &masked);
+                text::line_around(bytes, &found.span, string, &masked, hide)
+            });
+            self.groups.add(Group {
+                secret,
+                label: found.label.clone().map(|label| decode(&bytes[label]).into_owned()),
+                line,
+                is_stray: chat.is_none(),
+                chats: chat.iter().cloned().collect(),
+                files: BTreeSet::new(),
+                times: time.into_iter().collect(),
+                rough_times: Vec::new(),
+            });
+        }
     }
 
     /// For a file whose chats were not known while it was read.
@@ -169,16 +170,17 @@ impl Sightings {
 /// It holds the values, so drop it as soon as it has served.
 pub struct Findings {
     groups: Groups,
-    chats: BTreeMap<Arc<str>, Seen>,
+    chats: BTreeMap<Arc<str>, EarlierChat>,
+    pub(super) stores: Vec<SecretStore>,
     unreadable: Vec<PathNote>,
 }
 
 impl Findings {
     pub(super) fn new(unreadable: Vec<PathNote>) -> Self {
-        Self { groups: Groups::default(), chats: BTreeMap::new(), unreadable }
+        Self { groups: Groups::default(), chats: BTreeMap::new(), stores: Vec::new(), unreadable }
     }
 
-    pub(super) fn add(&mut self, file: Sightings, describe: impl Fn(&str) -> Option<Seen>) {
+    pub(super) fn add(&mut self, file: Sightings, describe: impl Fn(&str) -> Option<EarlierChat>) {
         if self.unreadable.iter().all(|note| note.path != file.path) {
             self.unreadable.extend(file.unreadable);
         }
@@ -191,25 +193,35 @@ impl Findings {
                 widen(&mut group.rough_times, modified);
             }
             widen(&mut group.rough_times, listed.iter().map(|seen| seen.last_activity));
-            group.chats = listed.iter().map(|seen| seen.chat.id.as_str().into()).collect();
-            self.chats.extend(listed.into_iter().map(|seen| (seen.chat.id.as_str().into(), seen)));
+            group.chats = listed.iter().map(|seen| seen.id.as_str().into()).collect();
+            self.chats.extend(listed.into_iter().map(|seen| (seen.id.as_str().into(), seen)));
             self.groups.add(group);
         }
     }
 
     pub fn list(self) -> SecretList {
         let mut secrets: Vec<_> = whole(self.groups).iter().map(Group::describe).collect();
-        secrets.sort_by(|a, b| b.last_seen.cmp(&a.last_seen).then(a.id.cmp(&b.id)));
+        secrets.sort_by(|a, b| {
+            (a.doubtful, b.last_seen, &a.id).cmp(&(b.doubtful, a.last_seen, &b.id))
+        });
         for secret in &mut secrets {
             secret.chats.sort_by_key(|id| Reverse(self.chats[id.as_str()].last_activity));
         }
-        let chats = self.chats.into_values().map(|seen| seen.chat).collect();
-        SecretList { secrets, chats, unreadable: self.unreadable }
+        let brief =
+            |EarlierChat { id, agent, title, saved, .. }| SecretChat { id, agent, title, saved };
+        let chats = self.chats.into_values().map(brief).collect();
+        SecretList {
+            secrets,
+            chats,
+            stores: self.stores,
+            passed_over: Vec::new(),
+            unreadable: self.unreadable,
+        }
     }
 
     /// The secrets whose ids begin with `ids`, each of which must name just one.
     pub fn values(self, ids: &[String]) -> Result<Vec<Secret>> {
-        let known: Vec<_> =
+        let known: BTreeMap<_, _> =
             whole(self.groups).into_iter().map(|one| (one.id(), one.secret)).collect();
         let value = |id: &String| {
             // What was given may be the secret itself, which is not to be printed.
@@ -219,7 +231,8 @@ impl Findings {
                      `sennight redact -` reads a text from stdin.",
                 ));
             }
-            let mut named = known.iter().filter(|(known, _)| known.starts_with(id.as_str()));
+            let mut named =
+                known.range(id.clone()..).take_while(|(known, _)| known.starts_with(id));
             match (named.next(), named.next()) {
                 (Some((_, secret)), None) => Ok(secret.clone()),
                 (None, _) => {
@@ -236,7 +249,10 @@ impl Findings {
 fn whole(groups: Groups) -> Vec<Group> {
     let mut whole: Vec<Group> = Vec::new();
     for group in groups.0.into_values().rev() {
-        match whole.last_mut().filter(|longer| group.secret.is_start_of(&longer.secret)) {
+        let is_its_start = |Group { secret: longer, .. }: &&mut Group| {
+            group.secret.is_start_of(longer) && (group.secret.is_doubtful || !longer.is_doubtful)
+        };
+        match whole.last_mut().filter(is_its_start) {
             Some(longer) => longer.merge(group),
             None => whole.push(group),
         }

@@ -4,64 +4,74 @@ mod findings;
 mod saved;
 mod text;
 
-use model::{PathNote, SecretChat};
+use std::sync::Arc;
+
+use model::{PathNote, Result, SecretStore};
 use rayon::prelude::*;
 
 pub use self::findings::Findings;
-use self::findings::{Seen, Sightings};
-pub(crate) use self::saved::Place;
+use self::findings::Sightings;
+pub(crate) use self::saved::own_row;
 pub use self::saved::{NoRows, Rows, Saved, SavedChat, Twin};
-pub(crate) use self::text::read;
+pub(crate) use self::text::{line_around, read};
+use crate::contract::{Folder, Kind};
 use crate::earlier::Earlier;
 use crate::holdings::{Holding, Holdings, Owner};
+use crate::job::Job;
 
 impl Earlier {
-    pub fn secrets(&self, saved: &Saved) -> Findings {
+    pub fn secrets(&self, saved: &Saved, job: &Job) -> Result<Findings> {
         let holdings = self.holdings();
         let mut findings = Findings::new(holdings.unreadable.clone());
-        let each = holdings.all.par_iter().map_init(Vec::new, |buffer, holding| {
+        job.begin("Looking for secrets", holdings.all.len() + saved.chats.len());
+        let each = holdings.all.par_iter().filter(|_| job.step());
+        let each = each.map_init(Vec::new, |buffer, holding| {
             let mut sightings = Sightings::new(&holding.path);
-            sightings.read(holding.form, buffer, Some(holding.agent), |piece, at| {
-                holdings.chat_at(holding, piece, at).cloned()
-            });
+            sightings
+                .read(holding, buffer, |piece, at| holdings.chat_at(holding, piece, at).cloned());
             (holding, sightings)
         });
         let mut found: Vec<_> = each.filter(|(_, sightings)| !sightings.is_empty()).collect();
+        job.check()?;
         give_named_files_their_chats(&holdings, &mut found);
 
         let index = self.live().index();
-        let describe = |id: &str| {
-            let chat = index.describe(index.chat(id)?);
-            let title = detector::mask(&chat.title).into_owned();
-            let described = SecretChat { id: chat.id, agent: chat.agent, title, saved: false };
-            Some(Seen { chat: described, last_activity: chat.last_activity })
-        };
+        let describe = |id: &str| Some(index.describe(index.chat(id)?));
         found.into_iter().for_each(|(_, sightings)| findings.add(sightings, describe));
+        for Folder { agent, path, .. } in self.agents.iter().map(|it| Folder::of(*it, &self.user)) {
+            let chats = index.chats().filter(|it| it.agent == agent && it.kind != Kind::Prompts);
+            let files = holdings.all.iter().filter(|holding| holding.is_of(agent)).count();
+            let (title, chats) = (agent.title().to_owned(), chats.count());
+            findings.stores.push(SecretStore { title, path, chats, files });
+        }
         drop(index);
 
-        let own = saved.chats.par_iter().map(|chat| (chat, sightings_in(saved, chat)));
-        for (chat, found) in own.collect::<Vec<_>>() {
-            found.into_iter().for_each(|found| findings.add(found, |_| Some(chat.seen.clone())));
+        let own = saved.chats.par_iter().filter(|_| job.step());
+        let mut files = 0;
+        for (chat, found) in own.map(|it| (it, sightings_in(saved, it))).collect::<Vec<_>>() {
+            files += found.len();
+            let found = found.into_iter().filter(|sightings| !sightings.is_empty());
+            found.for_each(|found| findings.add(found, |_| Some(chat.listed.clone())));
         }
-        findings
+        let (title, path) = ("Sennight".to_owned(), os::files::parent(&saved.database).to_owned());
+        findings.stores.push(SecretStore { title, path, chats: saved.chats.len(), files });
+        job.check().map(|()| findings)
     }
 }
 
 fn sightings_in(saved: &Saved, chat: &SavedChat) -> Vec<Sightings> {
-    let id = std::sync::Arc::from(chat.id());
+    let id = Arc::<str>::from(chat.id());
     let mut rows = Sightings::new(&saved.database);
-    if let Err(error) = saved.rows.read(chat.id(), &mut |row| rows.note_row(row, &id)) {
+    if let Err(error) = saved.read(&id, |row| rows.note(row, |_| (Some(id.clone()), None))) {
         rows.unreadable = Some(PathNote::new(&saved.database, error));
     }
     let mut buffer = Vec::new();
-    let in_file = |place: Place| {
-        let mut sightings = Sightings::new(&place.path);
-        let agent = place.agent.map(|agent| agent as _);
-        sightings.read(place.form, &mut buffer, agent, |_, _| Some(id.clone()));
+    let in_file = |holding: Holding| {
+        let mut sightings = Sightings::new(&holding.path);
+        sightings.read(&holding, &mut buffer, |_, _| Some(id.clone()));
         sightings
     };
-    let files = chat.places().into_iter().map(in_file);
-    files.chain([rows]).filter(|sightings| !sightings.is_empty()).collect()
+    chat.holdings().into_iter().map(in_file).chain([rows]).collect()
 }
 
 fn give_named_files_their_chats(holdings: &Holdings, found: &mut [(&Holding, Sightings)]) {

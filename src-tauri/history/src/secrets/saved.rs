@@ -1,23 +1,23 @@
 //! Sennight's own chats: their rows, which the engine reads, and their private homes.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use jiff::Timestamp;
 use memchr::memmem;
-use model::{Result, SecretChat};
+use model::{EarlierChat, Result};
 use walkdir::WalkDir;
 
-use super::findings::Seen;
 use crate::forget::History;
-use crate::holdings::{Form, Holding};
+use crate::holdings::{At, Form, Holding, Owner, Piece};
 use crate::lines::read_span;
+use crate::said::Shape;
 use crate::twin::holdings_in_twin;
 
 /// The part of a file in which to look for the id of a session.
 const HEAD: u64 = 64 << 10;
+const SQLITE: &[u8] = b"SQLite format 3\0";
 
 pub struct Saved<'a> {
     pub chats: Vec<SavedChat>,
@@ -47,12 +47,16 @@ impl Rows for NoRows {
 }
 
 pub struct SavedChat {
-    pub(super) seen: Seen,
+    pub listed: EarlierChat,
+    /// Why it must be left as it is for now.
+    pub busy: Option<String>,
     pub home: PathBuf,
     /// Its own agent's, and those of any that it may have run.
     pub twins: Vec<Twin>,
     /// The folders in it that hold only what the chat was given or made.
     pub own_folders: Vec<PathBuf>,
+    /// But for what has one of these names there, which is the user's sign-in or settings.
+    pub shared: Vec<OsString>,
     /// The ids of its agent's sessions.
     pub sessions: Vec<String>,
 }
@@ -64,65 +68,65 @@ pub struct Twin {
     pub folder: PathBuf,
 }
 
-/// A file that holds something of a chat.
-pub struct Place {
-    pub path: Arc<Path>,
-    pub form: Form,
-    /// Unless it is one whose files we don't know.
-    pub agent: Option<&'static dyn History>,
-}
-
-impl Place {
-    pub fn of(holding: &Holding, agents: &[&'static dyn History]) -> Self {
-        let agent = agents.iter().find(|agent| agent.name() == holding.agent.name()).copied();
-        Self { path: holding.path.clone(), form: holding.form, agent }
-    }
-}
-
 impl SavedChat {
-    pub fn new(chat: SecretChat, last_activity: Timestamp, home: PathBuf) -> Self {
-        let (twins, own_folders, sessions) = Default::default();
-        Self { seen: Seen { chat, last_activity }, home, twins, own_folders, sessions }
+    pub fn new(listed: EarlierChat, home: PathBuf) -> Self {
+        let (busy, twins, own_folders, shared, sessions) = Default::default();
+        Self { listed, busy, home, twins, own_folders, shared, sessions }
     }
 
     pub fn id(&self) -> &str {
-        &self.seen.chat.id
+        &self.listed.id
     }
 
     /// A private home also has links to the user's files and copies of their settings, and a
     /// change to a sign-in there would be handed back. So only what is known to be the chat's counts.
-    pub(crate) fn places(&self) -> Vec<Place> {
+    pub(crate) fn holdings(&self) -> Vec<Holding> {
         let Ok(real_home) = self.home.canonicalize() else { return Vec::new() };
-        let mut places = Vec::new();
-        for Twin { agent, variable, folder } in self.twins.iter().filter(|one| one.folder.is_dir())
-        {
-            let holdings = holdings_in_twin(*agent, &self.home, (variable, folder));
-            places.extend(holdings.all.iter().map(|holding| Place::of(holding, &[*agent])));
-        }
-        places.retain(|place| place.path.canonicalize().is_ok_and(|at| at.starts_with(&real_home)));
+        let twins = self.twins.iter().filter(|twin| twin.folder.is_dir());
+        let mut all: Vec<_> = twins
+            .flat_map(|it| holdings_in_twin(it.agent, &self.home, (it.variable, &it.folder)).all)
+            .collect();
+        all.retain(|one| one.path.canonicalize().is_ok_and(|at| at.starts_with(&real_home)));
 
-        let known: HashSet<_> = places.iter().map(|place| place.path.clone()).collect();
-        let is_an_agents = |path: &Path| self.twins.iter().any(|twin| twin.folder == path);
-        let rest =
-            WalkDir::new(&self.home).into_iter().filter_entry(|one| !is_an_agents(one.path()));
+        let known: HashSet<_> = all.iter().map(|one| one.path.clone()).collect();
+        let is_passed_over = |entry: &walkdir::DirEntry| {
+            self.twins.iter().any(|twin| twin.folder == entry.path())
+                || entry.depth() > 1 && self.shared.iter().any(|name| name == entry.file_name())
+        };
+        let rest = WalkDir::new(&self.home).into_iter().filter_entry(|one| !is_passed_over(one));
         let files = rest.flatten().filter(|entry| entry.file_type().is_file());
-        let own = files.filter(|file| !known.contains(file.path()) && self.owns(file.path()));
-        let place = |path: PathBuf| Place { path: path.into(), form: Form::Plain, agent: None };
-        places.extend(own.map(|file| place(file.into_path())));
-        places
+        all.extend(files.filter(|file| !known.contains(file.path())).filter_map(|file| {
+            Some(Holding { form: self.form_if_own(file.path())?, ..Holding::raw(file.path()) })
+        }));
+        all.iter_mut().for_each(|one| one.owner = Owner::Chat(self.id().into()));
+        all
     }
 
-    /// Only text: a binary file of an unknown form may have checksums.
-    fn owns(&self, path: &Path) -> bool {
-        let Ok(head) = File::open(path).and_then(|file| read_span(&file, 0..HEAD)) else {
-            return false;
-        };
+    fn form_if_own(&self, path: &Path) -> Option<Form> {
+        let head = File::open(path).and_then(|file| read_span(&file, 0..HEAD)).ok()?;
         let name = path.strip_prefix(&self.home).unwrap_or(path).as_os_str().as_encoded_bytes();
         let names = |id: &String| {
             [name, &head].iter().any(|in_| memmem::find(in_, id.as_bytes()).is_some())
         };
-        !head.contains(&0)
-            && (self.own_folders.iter().any(|folder| path.starts_with(folder))
-                || self.sessions.iter().filter(|id| id.len() >= 8).any(names))
+        let is_in_own_folder = self.own_folders.iter().any(|folder| path.starts_with(folder));
+        // A database's log is read with it.
+        if ["-wal", "-shm", "-journal"].iter().any(|end| name.ends_with(end.as_bytes())) {
+            None
+        } else if is_in_own_folder {
+            Some(if head.starts_with(SQLITE) { Form::Database(|_, _| true) } else { Form::Data })
+        } else {
+            self.sessions.iter().filter(|id| id.len() >= 8).any(names).then_some(Form::Plain)
+        }
     }
+}
+
+impl Saved<'_> {
+    /// Gives `visit` each row of a chat.
+    pub(crate) fn read(&self, chat: &str, mut visit: impl FnMut(&Piece)) -> Result<()> {
+        self.rows.read(chat, &mut |row| visit(&own_row(row)))
+    }
+}
+
+pub(crate) fn own_row(bytes: &[u8]) -> Piece<'_> {
+    Piece { bytes, at: At::Unpacked, shape: Shape::OwnRows }
 }

@@ -87,8 +87,8 @@ pub struct Running {
     /// Empty if it is another user's.
     pub environment: Environment,
     /// Its working folder, if the system tells.
-    folder: Option<PathBuf>,
-    words: Vec<String>,
+    pub folder: Option<PathBuf>,
+    pub words: Vec<String>,
 }
 
 impl Running {
