@@ -4,16 +4,20 @@ The files are in the page cache. The largest set is made with hard links, so tha
 Searches and Forget are in processor time, of the command and the engine together.
 """
 
+import base64
 import json
+import os
 import random
 import shutil
 import statistics
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 
 import _transcripts
 from harness import REPO, Sandbox, isolate
 from harness.bench import milliseconds, processor_ms, report, row, runs, side_by_side
+from harness.transcripts import Transcript
 
 MEAN_SIZE = 200_000
 AGENTSVIEW = REPO / ".tools/agentsview/bin/agentsview"
@@ -116,6 +120,26 @@ def forget(box: Sandbox, label: str) -> None:
     report(f"Forget 200 of {label}", many_ms, "one", one_ms, "ms", 10)
 
 
+def redact(count: int) -> float:
+    """Web tokens of one issuer, as in a pasted access log. They all begin alike."""
+
+    def token() -> str:
+        claims = {"iss": "https://auth.acme.io/realms/shop", "sub": str(uuid.uuid4())}
+        parts = (b'{"alg":"HS256","typ":"JWT"}', json.dumps(claims).encode(), os.urandom(32))
+        return ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
+
+    with Sandbox() as box:
+        for _ in range(count // 50):
+            Transcript(
+                box, "logs", "\n".join(f"Authorization: Bearer {token()}" for _ in range(50))
+            )
+        box.serve()
+        assert len(box.json("secrets")) == count
+        elapsed = milliseconds(lambda: box.json("redact", "--all", "--yes"))
+        assert box.json("secrets") == []
+        return elapsed
+
+
 def describe(box: Sandbox, count: int) -> str:
     size = sum(f.stat().st_size for tree in TREES for f in (box.home / tree).rglob("*.jsonl"))
     return f"{count:,} Earlier chats ({size / 1e9:.1f} GB)"
@@ -142,6 +166,10 @@ def main() -> None:
     with Sandbox() as box:
         _transcripts.write(box.home, range(5000), MEAN_SIZE)
         forget(box, describe(box, 5000))
+
+    many_ms, few_ms = side_by_side(lambda: redact(10_000), lambda: redact(1000), 3)
+    row("Redact 1,000 tokens of one issuer", f"{few_ms:.0f} ms", "", "", "1 s", met=few_ms < 1000)
+    report("Redact 10,000 tokens of one issuer", many_ms, "1,000", few_ms, "ms", 12)
 
 
 if __name__ == "__main__":

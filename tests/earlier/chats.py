@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+import random
 import sqlite3
+import struct
 import uuid
+import zlib
 from contextlib import closing
 
-from harness import ACP_COMMANDS, Terminal, wait_for
+from harness import ACP_COMMANDS, Terminal, mock_model, wait_for
 
 FOLDERS = {
     "claude": ".claude",
@@ -93,3 +96,49 @@ def write_claude_chat(box, *turns, project="-work"):
     chat = str(uuid.uuid4())
     lines = (claude_line(chat, ("user", "assistant")[n % 2], text) for n, text in enumerate(turns))
     return chat, box.write(f".claude/projects/{project}/{chat}.jsonl", "".join(lines))
+
+
+def picture(seed, side=64):
+    """A PNG of noise."""
+    noise = random.Random(seed)
+    rows = b"".join(b"\0" + noise.randbytes(3 * side) for _ in range(side))
+    header = struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)
+    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND")
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
+
+
+def look_when_asked(box, path):
+    """Has the model open that picture in reply to "look"."""
+
+    def decide(turn):
+        if turn.text == "look" and not turn.results:
+            tools = {"read": "filePath", "read_file": "file_path", "Read": "file_path"}
+            for name in tools.keys() & turn.tools:
+                return mock_model.Call(name, {tools[name]: str(path)})
+            if "exec" in turn.tools:
+                seen = f"(await tools.view_image({json.dumps({'path': str(path)})}))"
+                return mock_model.Call("exec", f"image({seen}.image_url);")
+        return mock_model.decide(turn)
+
+    box.model.decide = decide
+
+
+def work_in(box, folder):
+    """Makes `folder` the project, which the agents trust."""
+    old, box.project = box.project, box.home / folder
+    box.project.mkdir(parents=True)
+    for name in (".codex/config.toml", ".gemini/trustedFolders.json", ".claude.json"):
+        settings = box.home / name
+        settings.write_text(settings.read_text().replace(str(old), str(box.project)))
+
+
+def save_as(desktop, title, path):
+    """Answers the system's dialog, and returns what was saved."""
+    desktop.focus(desktop.wait_window(title))
+    desktop.key("ctrl+a")
+    desktop.type(str(path))
+    desktop.key("Return")
+    return wait_for(lambda: path.exists() and path.read_text(), "the file")

@@ -93,3 +93,33 @@ def test_the_secrets_page_redacts_by_keyboard(box, page):
     page.wait_text("1 secret in your chats")
     assert box.find(chosen) == [] != box.find(kept)
     wait_for(lambda: page.focused() == "Redact…", "the row that is left")
+
+
+def test_the_list_to_rotate_outlasts_redact_all_which_leaves_the_doubtful(box, desktop, page):
+    both = [keys.token(), keys.token()]
+    for key in both:
+        chats.write_claude_chat(box, f"Push with {key}")
+    _, unticked = chats.write_claude_chat(box, "Leave this one", f"with {both[0]}")
+    _, weak = chats.write_claude_chat(box, "run DB_PASSWORD=sunflower make")
+    page.menu("Secrets")
+    page.wait_text("run DB_PASSWORD=•••• make")
+    page.button("Redact all")
+    page.wait_text("3 chats and 3 files", "dialog")
+    page.assert_accessible()
+    assert "Push with ••••" in page.texts("dialog .snippet")
+    titles = page.texts("dialog .title")
+    page.click(f"dialog li:nth-child({titles.index('Leave this one') + 1}) input")
+    page.wait_text("2 chats and 2 files", "dialog")
+    page.confirm()
+    page.wait_text("you left it out", "dialog")
+    page.press(ESCAPE)
+
+    page.wait_text("Redacted, and still to rotate")
+    assert box.find(*both) == [unticked] and "sunflower" in weak.read_text()
+    page.assert_accessible()
+    page.button("Copy list")
+    page.wait_text("Copied the list")
+    page.button("Save list")
+    saved = chats.save_as(desktop, "Save the list", box.root / "keys.txt")
+    revoke = "https://github.com/settings/tokens"
+    assert saved.splitlines() == [f"GitHub token ghp_••••{key[-4:]} {revoke}" for key in both]

@@ -1,5 +1,8 @@
 """Earlier's list by keyboard, its filters, a result's match, and forgetting many."""
 
+import json
+
+from earlier.chats import save_as
 from harness import wait_for
 from harness.transcripts import Transcript
 from harness.webdriver import DOWN, ENTER, ESCAPE, SHIFT
@@ -9,6 +12,11 @@ IS_IN_VIEW = """
     const mark = document.querySelector("#transcript mark")?.getBoundingClientRect();
     const frame = document.querySelector("#transcript")?.getBoundingClientRect();
     return Boolean(mark && mark.top >= frame.top && mark.bottom <= frame.bottom);
+"""
+SCROLLBARS = """
+    const scrolls = (part) => part.scrollHeight > part.clientHeight + 1
+        && ["auto", "scroll"].includes(getComputedStyle(part).overflowY);
+    return [...document.querySelectorAll("dialog, dialog *")].filter(scrolls).length;
 """
 
 
@@ -69,3 +77,48 @@ def test_results_open_at_their_match_and_many_are_forgotten_at_once(box, page, c
     page.confirm()
     wait_titles()
     assert [chat["title"] for chat in box.json("earlier")] == ["Kept"]
+
+
+def test_forget_shows_each_match_and_takes_only_what_is_ticked(box, page):
+    box.add_scripted()
+    kept = box.ask("Ask Ann RUN:echo two > lease.md", "--kind", "kept")["chat"]
+    letter = Transcript(box, "A letter", "Write to Ann about the lease", hours_ago=1)
+    Transcript(box, "Sprint planning", hours_ago=2)
+    page.menu("Earlier")
+    page.wait_text("2 chats", ".bar")
+    page.keys("Ann")
+    page.wait_text("3 chats", ".bar")
+    page.click("label.quiet")
+    page.wait_text("2 chats", ".bar")
+    page.click("[aria-label='Select all']")
+    page.button("Forget 2 chats")
+
+    page.wait_text("Write to Ann about the lease", "dialog")
+    assert page.texts("dialog .mark") == ["Kept", "Holds files"]
+    page.assert_accessible()
+    page.click("dialog label:has(.mark)")
+    page.wait_text("1 chat and 1 file", "dialog")
+    assert page.js(SCROLLBARS) <= 1
+    page.confirm()
+
+    page.wait_text("Removed 1 chat and 1 file")
+    assert not letter.path.exists() and (box.chats / kept / "work/lease.md").exists()
+
+
+def test_a_folder_is_forgotten_with_its_notes_and_the_receipt_can_be_saved(box, desktop, page):
+    chat = Transcript(box, "Write the handover", folder=box.home / "clients/globex")
+    box.write(chat.path.parent / "memory/MEMORY.md", "a note")
+    other = Transcript(box, "Something else")
+    page.menu("Earlier")
+    page.wait_text("2 chats", ".bar")
+    page.menu("globex", "Folder: Any folder")
+    page.button("Forget this folder")
+    page.wait_text("1 chat and 2 files", "dialog")
+    page.confirm()
+
+    page.wait_text("Folder forgotten", "dialog")
+    page.confirm()
+    saved = json.loads(save_as(desktop, "Save the receipt", box.root / "receipt.json"))
+
+    assert (saved["space"], saved["files"]) == (chat.id, 2) and "handover" not in str(saved)
+    assert not chat.path.parent.exists() and other.path.exists()
