@@ -11,5 +11,8 @@ test_packages=(
   dbus fonts-dejavu-core imagemagick openbox python3-dbus python3-gi webkit2gtk-driver wmctrl
   desktop-file-utils sway wtype x11-utils xclip xdotool xvfb
   # What people use inside a space
-  fish gnome-keyring gnupg less libsecret-tools openssh-client sqlite3 tmux vim zsh
+  acl bubblewrap direnv fish gnome-keyring gnupg iproute2 jq less libsecret-tools lsof
+  openssh-client psmisc socat sqlite3 tmux vim zsh
 )
+
+vm_packages=(acl btrfs-progs dosfstools e2fsprogs keyutils kmod qemu-system-x86)

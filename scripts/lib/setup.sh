@@ -8,6 +8,7 @@ tools=$PWD/.tools
 rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 node_version=22.22.3
 oldest_node=22.19
+mise_version=2026.9.15
 
 say() { printf '\n==> %s\n' "$*" >&2; }
 
@@ -153,6 +154,16 @@ need_other_agents() {
   cp tests/tools/others/package-lock.json "$others/installed"
 }
 
+need_recorders() {
+  local recorders=$tools/recorders
+  cmp -s tests/tools/recorders/package-lock.json "$recorders/installed" && return
+  say "Installing the tools pinned in tests/tools/recorders/package.json into $recorders (300 MB)"
+  mkdir -p "$recorders"
+  cp tests/tools/recorders/package{,-lock}.json "$recorders"
+  npm ci --prefix "$recorders" --ignore-scripts --no-audit --no-fund >&2
+  cp tests/tools/recorders/package-lock.json "$recorders/installed"
+}
+
 need_aider() {
   local venv=$tools/aider pins=tests/tools/others/requirements.txt
   cmp -s $pins "$venv/installed" && return
@@ -164,6 +175,41 @@ need_aider() {
   cp $pins "$venv/installed"
 }
 
+# Debian has no package of it.
+need_mise() {
+  local machine
+  [[ -x $tools/mise/bin/mise ]] && return
+  if has micromamba; then
+    say "Installing mise from conda-forge into $tools/mise"
+    micromamba create --yes --quiet --prefix "$tools/mise" --channel conda-forge mise >&2
+  else
+    say "Installing mise from its makers' npm package into $tools/mise"
+    machine=$(uname -m)
+    machine=${machine/x86_64/x64}
+    npm install --global --prefix "$tools/mise" --ignore-scripts --no-audit --no-fund \
+      "@jdxcode/mise-linux-${machine/aarch64/arm64}@$mise_version" >&2
+  fi
+}
+
+# Unpacked and not installed, since they are for the guest.
+need_old_kernel() {
+  local vm=$tools/vm kernel package
+  [[ -e $vm/installed ]] && return
+  has apt-cache && kernel=$(apt-cache pkgnames linux-image-6.1.0- |
+    grep -E '[0-9]-amd64$' | sort --version-sort | tail -1) ||
+    fail "--slow needs the package lists of Debian 12 on x86-64"
+  say "Unpacking $kernel and busybox-static into $vm"
+  rm -rf "$vm"
+  mkdir -p "$vm"
+  (cd "$vm" && apt-get download -q "$kernel" busybox-static >&2)
+  for package in "$vm"/*.deb; do
+    dpkg-deb --extract "$package" "$vm"
+    rm "$package"
+  done
+  /usr/sbin/depmod --basedir "$vm" "${kernel#linux-image-}"
+  touch "$vm/installed"
+}
+
 installers=()
 
 # The downloads run in the background until `wait_for_test_tools`, so a build can go on meanwhile.
@@ -173,9 +219,12 @@ start_test_tools() {
   installers+=($!)
   need_other_agents &
   installers+=($!)
+  need_recorders &
+  installers+=($!)
   {
     need_python_tools
     need_aider
+    need_mise
   } &
   installers+=($!)
 }

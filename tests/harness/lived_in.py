@@ -1,7 +1,7 @@
 """What a home gathers in a year of use, laid over the bare sign-ins of `agent_home`.
 
 Each agent has instructions, a skill, a command, a plugin, an MCP server, a hook that blocks
-commands and a rule that forbids one. Settings are links into a dotfiles folder.
+commands and a rule that forbids one. Settings are links into ~/dotfiles.
 """
 
 import hashlib
@@ -82,8 +82,6 @@ def shell_files(path: str) -> dict[str, object]:
         ".profile": f'export PATH="{path}"\n[ -n "$BASH_VERSION" ] && . ~/.bashrc\n',
         ".bashrc": "alias ll='ls -l'\n",
         ".gitconfig": "[user]\n\tname = Me\n\temail = me@example.com\n",
-        # OpenCode installs a package for plugins, and would wait 70 s for a registry.
-        ".npmrc": "fetch-retries=0\n",
         ".config/git/ignore": "*.swp\n",
         ".local/share/pnpm/store/v10/.keep": "",
         ".local/share/uv/tools/.gitignore": "*",
@@ -125,22 +123,23 @@ def claude_files(home: Path, server: str) -> dict[str, object]:
     }
 
 
+def codex_trust(file: Path, event: str, command: str) -> str:
+    """Codex runs a hook once the user has trusted it, which it notes as this digest."""
+    handler = {"type": "command", "command": command, "timeout": 600, "async": False}
+    trusted = {"event_name": event, "hooks": [handler]}
+    digest = hashlib.sha256(json.dumps(trusted, sort_keys=True, separators=(",", ":")).encode())
+    return f'\n[hooks.state."{file}:{event}:0:0"]\ntrusted_hash = "sha256:{digest.hexdigest()}"\n'
+
+
 def codex_files(home: Path, server: str) -> dict[str, object]:
     guard = '"${CODEX_HOME:-$HOME/.codex}/scripts/guard.sh"'
-    # Codex runs a hook once the user has trusted it, which it notes as this digest.
-    handler = {"type": "command", "command": guard, "timeout": 600, "async": False}
-    trusted = {"event_name": "pre_tool_use", "hooks": [handler]}
-    digest = hashlib.sha256(json.dumps(trusted, sort_keys=True, separators=(",", ":")).encode())
     return {
         ".codex/config.toml": f"""
 [mcp_servers.notes]
 command = "{SYSTEM_PYTHON}"
 args = ["{server}"]
 required = true
-
-[hooks.state."{home}/.codex/hooks.json:pre_tool_use:0:0"]
-trusted_hash = "sha256:{digest.hexdigest()}"
-
+{codex_trust(home / ".codex/hooks.json", "pre_tool_use", guard)}
 [[skills.config]]
 path = "{home}/.codex/skills/{DISABLED_SKILL}/SKILL.md"
 enabled = false
@@ -238,7 +237,7 @@ def move_in(home: Path, path: str, mcp_server: Path) -> None:
             add(home / name, content)
 
     for name in DOTFILES:
-        kept = home / ".dotfiles" / name.removeprefix(".")
+        kept = home / "dotfiles" / name.removeprefix(".")
         kept.parent.mkdir(parents=True, exist_ok=True)
         (home / name).symlink_to((home / name).rename(kept))
 

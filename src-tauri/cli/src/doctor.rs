@@ -50,7 +50,11 @@ pub async fn doctor(paths: &Paths, out: Output) -> Result<ExitCode> {
         or_problem("saved chats", status.store_problem, paths.database()),
         ram_folder(&mut engine, paths).await,
         match engine.call::<Option<String>>(Request::LayerCheck {}).await? {
-            None => check("layer", Level::Ok, "any program in an incognito space is private"),
+            None => check(
+                "layer",
+                Level::Ok,
+                "agents' folders can be made private, and any other program sealed",
+            ),
             Some(why) => check(
                 "layer",
                 Level::Note,
@@ -114,7 +118,7 @@ async fn ram_folder(engine: &mut Connection, paths: &Paths) -> Check {
         Ok(_) => check(
             "RAM folder",
             Level::Note,
-            format!("{place} is on a disk, so incognito chats touch it until they are purged"),
+            format!("{place} is on a disk, so incognito chats touch it until they are deleted"),
         ),
     }
 }

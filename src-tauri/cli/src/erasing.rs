@@ -17,7 +17,8 @@ use super::process::termination;
 const QUIET: Duration = Duration::from_secs(1);
 const TICK: Duration = Duration::from_millis(250);
 
-/// An engine whose work is shown on the terminal, and stopped by Ctrl-C.
+/// An engine whose work is shown on the terminal, and stopped by Ctrl-C. A second Ctrl-C ends
+/// the wait for its receipt.
 pub struct Watched {
     engine: Connection,
     interrupt: Pin<Box<dyn Future<Output = ()>>>,
@@ -45,8 +46,11 @@ impl Watched {
         let outcome = loop {
             let request = tokio::select! {
                 biased;
-                () = &mut self.interrupt, if !self.is_interrupted => {
-                    self.is_interrupted = true;
+                () = &mut self.interrupt => {
+                    if std::mem::replace(&mut self.is_interrupted, true) {
+                        break Err(Error::failed("The engine will stop after the step that it is on."));
+                    }
+                    self.interrupt = Box::pin(termination()?);
                     ticks.reset();
                     Request::WorkStop {}
                 }

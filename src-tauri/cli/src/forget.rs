@@ -134,6 +134,10 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
     }
     beyond.retain(|file| receipt.kept.iter().chain(&receipt.failed).all(|it| it.path != file.path));
     receipt.kept.append(&mut beyond);
+    if receipt.chats == 0 && receipt.failed.is_empty() && !out.json {
+        let files = counted(receipt.files, "file was", "files were");
+        note(&format!("There was no chat to erase, and {files} removed or rewritten."));
+    }
     let status = out.receipt(&receipt);
     if let Some(mut file) = file {
         file.write_all(model::receipt_file(&receipt, Timestamp::now())?.as_bytes())?;
@@ -220,10 +224,10 @@ impl Chosen {
 }
 
 fn out_of_reach(found: &EarlierList) -> Vec<PathNote> {
-    let elsewhere = found.elsewhere.iter().map(|PathNote { path, reason }| {
+    let elsewhere = found.elsewhere.iter().map(|PathNote { path, reason, .. }| {
         PathNote::new(path, format!("the text is in {reason}, and not known to be any chat's"))
     });
-    let unreadable = found.unreadable.iter().map(|PathNote { path, reason }| {
+    let unreadable = found.unreadable.iter().map(|PathNote { path, reason, .. }| {
         PathNote::new(path, format!("it could not be read: {reason}"))
     });
     elsewhere.chain(unreadable).collect()

@@ -76,6 +76,8 @@ pub enum DesktopRequest {
     SetAutostart {
         enabled: bool,
     },
+    /// The user has read how many changes went at a logout.
+    DismissLost {},
 }
 
 impl DesktopRequest {
@@ -99,7 +101,9 @@ impl DesktopRequest {
             | Self::SaveReceipt { .. }
             | Self::SetZoom { .. } => true,
             Self::CopyPrivately { .. } => incognito,
-            Self::SetAutostart { .. } | Self::SaveKeyList { .. } => !incognito,
+            Self::SetAutostart { .. } | Self::DismissLost {} | Self::SaveKeyList { .. } => {
+                !incognito
+            }
         }
     }
 }
@@ -114,9 +118,13 @@ pub struct TimesLeft(pub Vec<Option<TimeLeft>>);
 pub struct DesktopInfo {
     /// Set in an incognito window.
     pub space: Option<SpaceId>,
+    /// What `~` stands for.
+    pub home: Option<String>,
     /// Without a tray host, the main window lists what expires and offers Quit.
     pub tray: bool,
     pub autostart: bool,
+    /// How many waiting changes went at a logout.
+    pub lost_changes: usize,
     /// On Wayland, only the desktop can keep a window on top.
     pub can_stay_on_top: bool,
     /// The keys that bring up the main window, if any do.
@@ -141,6 +149,7 @@ pub enum WindowCommand {
     },
     /// Show the list of chats that expire soon.
     ShowExpiring,
+    ShowReceipts,
     /// Show what is held, and these files that a space left in a project.
     Review {
         left: Vec<PathNote>,

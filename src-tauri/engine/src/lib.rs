@@ -20,6 +20,7 @@ mod store;
 pub mod space;
 
 mod locate;
+mod receipts;
 mod seat;
 
 mod earlier;
@@ -46,5 +47,6 @@ mod start;
 #[cfg(all(test, unix))]
 mod testing;
 
+pub use changes::Held;
 pub use command_space::CommandSpace;
-pub use home::Held;
+pub use space::layers::Wishes;

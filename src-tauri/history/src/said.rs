@@ -111,7 +111,8 @@ pub struct Quoted {
     pub span: Range<usize>,
     /// The name of its field, or of its list's.
     pub key: Range<usize>,
-    part: Part,
+    /// Worked out when it is first asked for.
+    part: Option<Part>,
 }
 
 /// An object or a list that has begun.
@@ -144,7 +145,7 @@ impl<'a> Reader<'a> {
             Shape::Binary if span.len() < NO_CHANCE / 2 => return Part::Chance,
             Shape::Binary => return Part::Encoded,
             _ => match self.string_at(span.start).filter(|string| span.end <= string.span.end) {
-                Some(string) if !self.cuts_into_frame(&string, span) => string.part,
+                Some(string) if !self.cuts_into_frame(&string, span) => self.part_of_last(),
                 _ => Part::Frame,
             },
         };
@@ -154,6 +155,25 @@ impl<'a> Reader<'a> {
             _ if span.len() >= NO_CHANCE => Part::Encoded,
             _ => Part::Chance,
         }
+    }
+
+    /// Where to look on from, if the byte `at` is in JSON and in nothing that was said.
+    pub fn end_of_unsaid(&mut self, at: usize) -> Option<usize> {
+        match self.string_at(at) {
+            Some(string) => (self.part_of_last() != Part::Said).then_some(string.span.end),
+            None if self.shape.is_json() => {
+                Some(self.last.as_ref().map_or(at, |it| it.span.start).max(at + 1))
+            }
+            None => None,
+        }
+    }
+
+    fn part_of_last(&mut self) -> Part {
+        let Some(Quoted { span, key, part }) = self.last.clone() else { return Part::Frame };
+        let is_said = || self.is_said(&self.bytes[key], &self.bytes[span]);
+        let part = part.unwrap_or_else(|| if is_said() { Part::Said } else { Part::Value });
+        self.last.iter_mut().for_each(|last| last.part = Some(part));
+        part
     }
 
     /// The string that the byte `at` is in.
@@ -196,15 +216,11 @@ impl<'a> Reader<'a> {
         let span = self.at..end_of_string(bytes, self.at);
         self.at = span.end + usize::from(bytes.get(span.end) == Some(&b'"'));
         let key = self.current_key();
-        let part = if bytes[self.at..].trim_ascii_start().starts_with(b":") {
+        let is_a_name = bytes[self.at..].trim_ascii_start().starts_with(b":");
+        if is_a_name {
             self.key = span.clone();
-            Part::Frame
-        } else if self.is_said(&bytes[key.clone()], &bytes[span.clone()]) {
-            Part::Said
-        } else {
-            Part::Value
-        };
-        Some(Quoted { span, key, part })
+        }
+        Some(Quoted { span, key, part: is_a_name.then_some(Part::Frame) })
     }
 
     fn current_key(&self) -> Range<usize> {

@@ -1,14 +1,16 @@
 //! The three kinds of home: an agent's, a command's and a terminal's.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::time::SystemTime;
 
 use model::{Context, Error, Receipt, Result};
 use os::environment::Environment;
 
+use crate::add_ons::Found;
 use crate::credentials::Renewal;
 use crate::hand_back::hand_back;
-use crate::profile::{Profile, program_name};
+use crate::profile::{Profile, program_name, program_of};
 use crate::recipe::{Builder, Plan, Recipe};
 use crate::shell::{self, in_layer, stand_ins};
 use crate::sources::Sources;
@@ -82,7 +84,6 @@ pub fn for_command(
 pub fn for_shell(plan: &Plan, profiles: &[Profile]) -> Result<(PrivateHome, Vec<OsString>)> {
     let prepare = || {
         let mut builder = with_every_recipe(plan, profiles, &[], true)?;
-        shell::enclose_terminal(&mut builder);
         let command = shell::users_shell(&builder.user);
         let command = shell::prepare(&mut builder, &command)?;
         shell::stand_in_for_shell(&mut builder);
@@ -117,28 +118,52 @@ fn start<'a>(plan: &'a Plan, chat: Option<&'a Profile>) -> Result<Builder<'a>> {
     shell::leave_outer_space(&mut user);
     let mut builder = Builder::new(plan, chat, user)?;
     if plan.incognito || plan.layer.is_some() {
-        builder.apply_others()?;
+        builder.apply_table();
+        shell::enclose_multiplexer(&mut builder);
     }
     Ok(builder)
 }
 
 fn finish(mut builder: Builder) -> Result<PrivateHome> {
     in_layer::keep_package_stores(&mut builder);
+    for (name, folder) in shell::version_managers(&builder.user) {
+        builder.env.redirect(name, folder);
+    }
+    let shared = in_layer::shared_project(&builder);
     stand_ins::write(&mut builder)?;
     builder.finish()?;
-    let Builder { plan, env, notice, manifest, sources, furnished, .. } = builder;
+    let Builder { plan, env, notice, manifest, sources, notes, .. } = builder;
     let watcher =
         Watcher::start(plan.recipes, plan.home, manifest).context("Could not watch the sign-in")?;
-    let (notices, started) = (Vec::from_iter(notice), furnished.started);
+    let (notices, started) = (notice.into_iter().chain(shared).collect(), notes.started);
     Ok(PrivateHome { env, renewal: None, notices, sources, started, _watcher: watcher })
+}
+
+/// The hooks, plugins and MCP servers that each agent would load in `work`.
+pub fn find_add_ons(
+    recipes: &[&Recipe],
+    user: &Environment,
+    chat: Option<&Profile>,
+    work: &Path,
+) -> Vec<(&'static str, Found)> {
+    let mut user = user.clone();
+    shell::leave_outer_space(&mut user);
+    chat.iter().flat_map(|chat| &chat.env).for_each(|(name, value)| user.set(name, value));
+    let of = |recipe: &&Recipe| {
+        let (agent, found) =
+            (recipe.name, (recipe.add_ons)(&user, &recipe.real_folder(&user), work));
+        found.into_iter().map(move |found| (agent, found))
+    };
+    recipes.iter().flat_map(of).collect()
 }
 
 /// Whether a recipe covers the program that `command` starts.
 pub fn is_covered(recipes: &[&Recipe], profiles: &[Profile], command: &[OsString]) -> bool {
-    stand_ins::programs_in(command).any(|name| {
-        recipes.iter().any(|recipe| recipe.programs.contains(&name.as_str()))
-            || profiles.iter().any(|profile| profile.has_recipe() && profile.program() == name)
-    })
+    let name = program_of(command);
+    recipes.iter().any(|recipe| recipe.programs.contains(&name.as_str()))
+        || profiles
+            .iter()
+            .any(|it| it.has_recipe() && (it.program() == name || it.is_started_by(command)))
 }
 
 /// What a profile adds to a built-in recipe is for its own command alone.

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::{Choice, Link, Receipt, data};
+use super::{AddOns, Choice, Link, Receipt, data};
 
 data! {
     pub struct AgentInfo {
@@ -64,11 +64,20 @@ data! {
         /// How many changes are held.
         #[serde(default)]
         pub held: usize,
+        /// The caller's incognito window keeps all but the project private.
+        #[serde(default)]
+        pub sealed: bool,
         /// Why the caller's incognito window has no layer, or else why the latest space had none.
         #[serde(default)]
         pub layer_problem: Option<String>,
         pub incognito_spaces: usize,
         /// Chats, incognito ones too, that wait for an answer.
         pub waiting: usize,
+        /// How many receipts can be read again.
+        #[serde(default)]
+        pub receipts: usize,
+        /// Set for an incognito window.
+        #[serde(default)]
+        pub add_ons: Option<AddOns>,
     }
 }

@@ -16,6 +16,9 @@ data! {
         #[serde(default)]
         pub ended: BTreeSet<String>,
         pub files: usize,
+        /// What is still on disk, was saved or was removed. Each note's `outcome` says which.
+        #[serde(serialize_with = "with_outcomes")]
+        #[ts(as = "Vec<PathNote>")]
         pub kept: Vec<PathNote>,
         pub failed: Vec<PathNote>,
         /// What looked like the user's work, and waits in RAM to be kept or discarded.
@@ -34,8 +37,31 @@ data! {
         pub id: String,
         /// Where it would be kept.
         pub path: PathBuf,
+        /// The question in plain words, such as "Installed pgpeek, 412 files".
         pub reason: String,
         pub space: String,
+        /// Otherwise it waits in RAM, until logout.
+        pub on_disk: bool,
+        pub may_always_discard: bool,
+    }
+
+    pub struct PastReceipt {
+        pub of: ReceiptOf,
+        #[ts(type = "string")]
+        pub at: jiff::Timestamp,
+        pub receipt: Receipt,
+    }
+
+    #[derive(Copy)]
+    #[serde(rename_all = "snake_case")]
+    pub enum ReceiptOf {
+        Window,
+        /// `run` or `ask --incognito`.
+        Command,
+        /// A saved one.
+        Chat,
+        /// Changes that had waited were kept or discarded.
+        Review,
     }
 
     /// What a person is about to close.
@@ -77,6 +103,24 @@ data! {
     pub struct PathNote {
         pub path: PathBuf,
         pub reason: String,
+        /// Only in a receipt's `kept`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub outcome: Option<PathOutcome>,
+    }
+
+    /// What became of a path that is not Sennight's own.
+    #[derive(Copy, Default)]
+    #[serde(rename_all = "snake_case")]
+    pub enum PathOutcome {
+        /// Sennight left it as it was.
+        #[default]
+        OnDisk,
+        /// Sennight wrote to it.
+        Saved,
+        Removed,
+        /// The user dropped a change to it that had waited. It is as it was.
+        Discarded,
     }
 
     #[derive(Default)]
@@ -92,11 +136,35 @@ impl Receipt {
         Self { space, ..Self::default() }
     }
 
+    /// Most of `files` are copies that an agent starts with, so with no chat they go unsaid.
     pub fn summary(&self) -> String {
         let (chats, files) =
             (counted(self.chats, "chat", "chats"), counted(self.files, "file", "files"));
-        let processes = counted(self.processes, "process", "processes");
-        format!("Removed {chats} and {files}, and ended {processes}.")
+        let removed = (self.chats > 0).then(|| format!("Removed {chats} and {files}."));
+        let sentences: Vec<_> = removed.into_iter().chain(self.what_stayed()).collect();
+        if sentences.is_empty() { "Nothing left.".to_owned() } else { sentences.join(" ") }
+    }
+
+    /// A sentence for each of its lists of paths.
+    pub fn what_stayed(&self) -> Vec<String> {
+        let count = |outcome| self.notes(outcome).count();
+        [
+            (self.failed.len(), "item", "items", "could not be removed"),
+            (self.held.len(), "change is", "changes are", "waiting for you"),
+            (count(PathOutcome::OnDisk), "item is", "items are", "still on disk"),
+            (count(PathOutcome::Saved), "item was", "items were", "saved"),
+            (count(PathOutcome::Removed), "other item was", "other items were", "removed"),
+            (count(PathOutcome::Discarded), "change was", "changes were", "discarded"),
+        ]
+        .into_iter()
+        .filter(|(number, ..)| *number > 0)
+        .map(|(number, one, many, rest)| format!("{} {rest}.", counted(number, one, many)))
+        .collect()
+    }
+
+    pub fn notes(&self, outcome: PathOutcome) -> impl Iterator<Item = &PathNote> {
+        let all = self.kept.iter().chain(&self.left);
+        all.filter(move |note| note.outcome.unwrap_or_default() == outcome)
     }
 
     /// Takes in the purge of another space.
@@ -117,13 +185,24 @@ impl Receipt {
         self.files += seat.files;
         self.left.extend(seat.left);
         self.discarded.extend(seat.discarded);
-        self.kept.extend(
-            seat.kept.into_iter().filter(|note| !self.kept.contains(note)).collect::<Vec<_>>(),
-        );
+        for note in seat.kept {
+            if !self.kept.contains(&note) {
+                self.kept.push(note);
+            }
+        }
     }
 
+    /// It is still on disk.
     pub fn keep(&mut self, path: impl Into<PathBuf>, reason: impl ToString) {
         self.kept.push(PathNote::new(path, reason));
+    }
+
+    pub fn saved(&mut self, path: impl Into<PathBuf>, reason: impl ToString) {
+        self.kept.push(PathNote::new(path, reason).with(PathOutcome::Saved));
+    }
+
+    pub fn removed(&mut self, path: impl Into<PathBuf>, reason: impl ToString) {
+        self.kept.push(PathNote::new(path, reason).with(PathOutcome::Removed));
     }
 
     pub fn fail(&mut self, path: impl Into<PathBuf>, reason: impl ToString) {
@@ -133,8 +212,17 @@ impl Receipt {
 
 impl PathNote {
     pub fn new(path: impl Into<PathBuf>, reason: impl ToString) -> Self {
-        Self { path: path.into(), reason: reason.to_string() }
+        Self { path: path.into(), reason: reason.to_string(), outcome: None }
     }
+
+    pub fn with(self, outcome: PathOutcome) -> Self {
+        Self { outcome: Some(outcome), ..self }
+    }
+}
+
+/// So that a script need not know which outcome goes without saying.
+fn with_outcomes<S: serde::Serializer>(notes: &[PathNote], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(notes.iter().map(|note| note.clone().with(note.outcome.unwrap_or_default())))
 }
 
 impl Swept {

@@ -124,6 +124,10 @@ methods! {
     SpaceOpen {} -> SpaceId;
     /// A window may purge only its own space, or retry a purge that failed.
     WorkspacePurge { #[serde(rename = "workspaceId")] workspace_id: String } -> Receipt;
+    /// Those of incognito windows, commands, deleted chats and reviews, newest first.
+    ReceiptList {} -> Vec<PastReceipt>;
+    /// Socket only: the receipt of a `run`, to be listed with the others.
+    ReceiptAdd { receipt: Receipt } -> ();
 
     /// Tries to build a layer. Null, or why none can be.
     LayerCheck {} -> Option<String>;
@@ -139,7 +143,10 @@ methods! {
     HeldDiff { id: String } -> String;
     /// Overwrites nothing newer: the held version is then saved beside it.
     HeldKeep { ids: Vec<String> } -> Receipt;
-    HeldDiscard { ids: Vec<String> } -> Receipt;
+    /// With `always`, later changes at their paths are discarded unasked.
+    HeldDiscard { ids: Vec<String>, always: Option<bool> } -> Receipt;
+    /// How many went with the RAM at a logout. For a caller that tells a person: each is counted once.
+    HeldLost {} -> usize;
     /// Deletes a file that a receipt lists as `left`.
     DeleteLeft { path: PathBuf } -> Receipt;
     /// Has an incognito space's receipt say where a chat of it was exported to.
@@ -221,12 +228,15 @@ methods! {
     /// Shows a chat, an Earlier one too. With no `id`, starts one in `dir` and shows that.
     WindowOpen { id: Option<String>, dir: Option<PathBuf>, display: Option<BTreeMap<String, String>> } -> String;
     /// Opens an incognito window on a first chat, or with `terminal` on a terminal.
+    /// With `no_hooks`, its agents start without hooks, plugins and MCP servers.
     WindowIncognito {
         agent: Option<String>,
         dir: Option<PathBuf>,
         from: Option<String>,
         terminal: Option<bool>,
+        no_hooks: Option<bool>,
         no_layer: Option<bool>,
+        sealed: Option<bool>,
         display: Option<BTreeMap<String, String>>
     } -> SpaceId;
     /// Desktop only: what closing would destroy, or null if there is no need to ask.

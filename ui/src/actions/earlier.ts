@@ -1,5 +1,6 @@
 import { count } from "../lib/format";
 import { desktop, engine } from "../lib/ipc";
+import { groups } from "../lib/receipt";
 import type { EarlierChat, Receipt } from "../lib/types";
 import { browsing } from "../state/browsing.svelte";
 import { preview, withProgress } from "../state/erasing.svelte";
@@ -61,10 +62,7 @@ function summary({ chats, files }: Receipt): string {
 }
 
 async function showReceipt(title: string, receipt: Receipt): Promise<void> {
-  const notes = [
-    { title: "Could not be removed", paths: receipt.failed },
-    { title: "Still there", paths: receipt.kept },
-  ];
+  const notes = groups(receipt);
   const body = `${summary(receipt)} A saved receipt has ids and paths, and no chat text.`;
   if (!(await confirm({ title, body, notes, confirm: "Save receipt…" }))) return;
   const path = await desktop("save_receipt", { receipt });

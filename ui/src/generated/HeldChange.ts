@@ -7,4 +7,12 @@ export type HeldChange = { id: string,
 /**
  * Where it would be kept.
  */
-path: string, reason: string, space: string, };
+path: string, 
+/**
+ * The question in plain words, such as "Installed pgpeek, 412 files".
+ */
+reason: string, space: string, 
+/**
+ * Otherwise it waits in RAM, until logout.
+ */
+on_disk: boolean, may_always_discard: boolean, };

@@ -2,6 +2,7 @@
 
 import type { IconNode } from "lucide";
 import { messageOf } from "../lib/ipc";
+import type { PathGroup } from "../lib/receipt";
 import type { Blocked, EarlierChat, PathNote } from "../lib/types";
 
 export interface Action {
@@ -30,7 +31,7 @@ export interface Question {
   body?: string;
   /** The work that confirming would destroy. */
   warnings?: string[];
-  notes?: { title: string; paths: PathNote[] }[];
+  notes?: PathGroup[];
   /** The confirming button's label. Without one, the dialog only informs. */
   confirm?: string;
   danger?: boolean;

@@ -12,17 +12,17 @@ use os::{System, files};
 use serde_json::{Value, json};
 
 use super::project_rules::Projects;
-use super::state;
 use super::systems::{cache, rule_path};
+use super::{add_ons, state};
 
 pub const STATE: &str = ".claude.json";
-const SETTINGS: &str = "settings.json";
+pub const SETTINGS: &str = "settings.json";
 /// Keeps the sign-in, file or keychain entry, and its lock where they were.
 const STORAGE: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
 /// With a value of `file:FOLDER`, every request is saved there.
 const RAW_BODIES: &str = "OTEL_LOG_RAW_API_BODIES";
 /// An administrator's settings.
-const MANAGED: &str = if cfg!(target_os = "macos") {
+pub const MANAGED: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode"
 } else if cfg!(windows) {
     r"C:\Program Files\ClaudeCode"
@@ -65,46 +65,6 @@ pub const RECIPE: Recipe = Recipe {
         ("plugins/marketplaces", Link),
         ("plugins/synced", Link),
     ],
-    records: &[
-        ".credentials.json",
-        "backups",
-        "debug",
-        "file-history",
-        "paste-cache",
-        "plans",
-        "projects",
-        "session-env",
-        "sessions",
-        "shell-snapshots",
-        "tasks",
-        "telemetry",
-        "todos",
-    ],
-    yours: &[
-        "CLAUDE.md",
-        "agents",
-        "commands",
-        "hooks",
-        "keybindings.json",
-        "output-styles",
-        "plugins/cache",
-        "plugins/installed_plugins.json",
-        "plugins/known_marketplaces.json",
-        "plugins/marketplaces",
-        "rules",
-        "skills",
-        "themes",
-        "workflows",
-    ],
-    churn: |user| {
-        let (folder, state) = (RECIPE.real_folder(user), state_folder(user).join(STATE));
-        // It fetches this one by itself.
-        let own = ["plugins/marketplaces/claude-plugins-official", "plugins/synced", "ide"];
-        own.map(|name| folder.join(name))
-            .into_iter()
-            .chain([state.with_added_extension("backup")])
-            .collect()
-    },
     caches: &["claude/backups", "claude/telemetry"],
     renewed: Some(Renewed { file: ".credentials.json", expires_ms }),
     account_id: Some("accountUuid"),
@@ -131,6 +91,7 @@ pub const RECIPE: Recipe = Recipe {
     ],
     settings: Some(SETTINGS),
     hooks: &["settings.local.json", "hooks"],
+    add_ons: add_ons::find,
     furnish,
     duty: |home| Some(Box::new(Projects::of(home)?)),
     strays: Strays { trees: &["projects"], depth: 2, folder_prefixes: &[""], ..Strays::NONE },
@@ -170,6 +131,7 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     }
     if let Some((variable, _)) = cache(System::THIS) {
         builder.move_for(RECIPE.programs, variable, builder.home.join("cache"));
+        builder.notes.add_temporary("cache".as_ref());
     }
     if builder.chat.is_none() {
         let mut projects = Projects::start(&builder.home, &builder.user, real)?;
@@ -219,13 +181,14 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
         let cache = builder.user.folder(variable, default);
         settings::set(&mut value, &["env", variable], json!(cache.to_string_lossy()));
     }
-    // It would register a URL handler at each start, which a layer would hold as the user's work.
-    if builder.plan.layer.is_some() {
+    // It would register a URL handler at each start, which a sealed layer would ask about.
+    if builder.plan.layer.is_some_and(|layer| layer.is_sealed) {
         settings::set(&mut value, &["disableDeepLinkRegistration"], json!("disable"));
     }
+    add_ons::switch_off(builder, &mut value);
     anchor_paths(&mut value, real);
     exclude_originals(&mut value, real, twin);
-    builder.watch_settings(&file, &twin.join(SETTINGS), &value, Keys::all_but(&PASSING));
+    builder.notes.add_settings(&twin.join(SETTINGS), &file, &value, Keys::all_but(&PASSING));
     builder.write_settings(&file, &twin.join(SETTINGS), &value, &[])
 }
 

@@ -12,7 +12,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::config::{self, CONFIG};
-use super::safety;
+use super::{add_ons, safety};
 
 pub const DATABASES_VAR: &str = "CODEX_SQLITE_HOME";
 /// Where Codex's own installer keeps the program.
@@ -52,7 +52,7 @@ pub const RECIPE: Recipe = Recipe {
         ("prompts", Share::TREE),
         ("agents", Share::TREE),
         ("themes", Share::TREE),
-        // It writes its own skills among them, which a layer would take for the user's work.
+        // It writes its own skills among them.
         ("skills", Share::COPIED_SKILLS),
         ("hooks", Link),
         (INSTALLED, Link),
@@ -69,25 +69,6 @@ pub const RECIPE: Recipe = Recipe {
         (".sandbox-bin", Link),
         ("cap_sid", Share::FILE),
     ],
-    records: &[
-        "archived_sessions",
-        "memories",
-        "secrets",
-        "sessions",
-        "shell_snapshots",
-        "worktrees",
-    ],
-    yours: &[
-        "AGENTS.md",
-        "AGENTS.override.md",
-        "agents",
-        "hooks",
-        "hooks.json",
-        "plugins/cache",
-        "prompts",
-        "skills",
-        "themes",
-    ],
     remade: &[".system"],
     caches: &["codex/skills/.system"],
     renewed: Some(Renewed { file: "auth.json", expires_ms }),
@@ -102,6 +83,7 @@ pub const RECIPE: Recipe = Recipe {
     markers: &["CODEX_CI", "CODEX_SESSION_ID", "CODEX_THREAD_ID"],
     settings: Some(CONFIG),
     hooks: &["hooks.json", "hooks"],
+    add_ons: add_ons::find,
     furnish,
     strays: Strays { trees: &["sessions", "archived_sessions"], depth: 4, ..Strays::NONE },
     ..Recipe::BLANK
@@ -144,11 +126,15 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
                 Ok(profile) => config::private_copy(profile, &builder.user, real, twin).to_string(),
                 Err(why) => why.message,
             };
+            let (value, keys) =
+                (toml_edit::de::from_str(&text).unwrap_or_default(), Keys::all_but(&PASSING));
+            builder.notes.add_settings(&twin.join(&name), &real.join(&name), &value, keys);
             builder.write_shared(&twin.join(name), &text)?;
         }
     }
 
-    let original = config::read(&real.join(CONFIG))?;
+    let mut original = config::read(&real.join(CONFIG))?;
+    add_ons::switch_off(builder.plan.add_ons, &mut original);
     let mut copy = config::private_copy(original.clone(), &builder.user, real, twin);
     if let Some(scratch) = builder.scratch() {
         config::set_trust(&mut copy, &scratch, "trusted");
@@ -167,6 +153,11 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
         safety::keep_to_the_users_rules(builder, real, &mut copy);
     }
     let value = toml_edit::de::from_document(copy.clone())?;
-    builder.watch_settings(&real.join(CONFIG), &twin.join(CONFIG), &value, Keys::all_but(&PASSING));
+    builder.notes.add_settings(
+        &twin.join(CONFIG),
+        &real.join(CONFIG),
+        &value,
+        Keys::all_but(&PASSING),
+    );
     builder.write_shared(&twin.join(CONFIG), &copy.to_string())
 }

@@ -10,13 +10,15 @@ use os::environment::Environment;
 use os::files;
 use serde_json::Value;
 
+use super::add_ons;
 use super::console::ConsoleLogin;
 
 const DATA: &str = "XDG_DATA_HOME";
 pub const STATE: &str = "XDG_STATE_HOME";
 pub const DATABASE: &str = "OPENCODE_DB";
 /// A folder of further settings. It also takes the place of the usual one for `AGENTS.md`.
-const CONFIG: &str = "OPENCODE_CONFIG_DIR";
+pub const CONFIG: &str = "OPENCODE_CONFIG_DIR";
+const RETRIES: &str = "npm_config_fetch_retries";
 /// What OpenCode keeps beside its prompt history: the chosen model and the theme.
 const PREFERENCES: [&str; 2] = ["opencode/model.json", "opencode/kv.json"];
 /// Without this and `node_modules`, it would download a package that our plugin doesn't use.
@@ -36,9 +38,9 @@ pub const RECIPE: Recipe = Recipe {
     // It unpacks its native libraries at each start.
     caches: &["tmp/.bun-*"],
     renewed: Some(Renewed { file: "auth.json", expires_ms }),
-    churn: |user| PACKAGE_FILES.map(|name| config_folder(user).join(name)).into(),
     escapes: &[DATABASE],
     markers: &["OPENCODE", "OPENCODE_PID"],
+    add_ons: add_ons::find,
     furnish,
     duty: |home| Some(Box::new(ConsoleLogin::of(home)?)),
     ..Recipe::BLANK
@@ -49,7 +51,7 @@ pub fn state_folder(user: &Environment) -> PathBuf {
     user.folder(STATE, ".local/state")
 }
 
-fn config_folder(user: &Environment) -> PathBuf {
+pub fn config_folder(user: &Environment) -> PathBuf {
     user.folder("XDG_CONFIG_HOME", ".config").join("opencode")
 }
 
@@ -60,6 +62,9 @@ fn expires_ms(providers: &Value) -> Option<i64> {
 fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     let (state, private_state) = (state_folder(&builder.user), builder.home.join("state"));
     builder.move_for(RECIPE.programs, STATE, &private_state);
+    builder.notes.stand_for(&private_state, &state);
+    // Its terminal library's cache.
+    builder.notes.add_temporary(&twin.with_file_name("opentui"));
     for name in PREFERENCES {
         builder.copy(&state.join(name), &private_state.join(name), 0)?;
     }
@@ -75,7 +80,13 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
         }
     }
     builder.env.redirect("OPENCODE_DISABLE_AUTOUPDATE", "1");
+    // With any plugin, as ours is, it waits until a package is installed beside each folder of
+    // settings. With no registry in reach, npm's retries would make that over a minute.
+    if builder.user.get(RETRIES).is_none() {
+        builder.move_for(RECIPE.programs, RETRIES, "0");
+    }
     furnish_config(builder)?;
+    add_ons::switch_off(builder)?;
 
     // Set for every process, so that the chat is private however OpenCode is started.
     let private = builder.env.get(DATABASE).map_or(twin.join("opencode.db"), PathBuf::from);
@@ -99,16 +110,15 @@ fn furnish_config(builder: &mut Builder) -> Result<()> {
     if let Some(own) = builder.user.get(CONFIG).map(PathBuf::from) {
         for name in files::names(&own) {
             builder.copy(&own.join(&name), &twin.join(&name), 4)?;
-            if name != "plugins" && !PACKAGE_FILES.iter().any(|file| name == *file) {
-                builder.watch(&own.join(&name), &twin.join(&name));
-            }
         }
+        builder.notes.stand_for(&twin, &own);
     } else {
         let (real, private) =
             (config_folder(&builder.user).join("AGENTS.md"), twin.join("AGENTS.md"));
         builder.copy_whole(&real, &private)?;
-        builder.watch(&real, &private);
+        builder.notes.stand_for(&twin, files::parent(&real));
     }
+    PACKAGE_FILES.iter().for_each(|name| builder.notes.pass_over(&twin.join(name)));
     if !twin.join("node_modules").exists() {
         builder.home.create_folder(twin.join("node_modules"))?;
         builder.home.write(twin.join("package-lock.json"), LOCK)?;

@@ -10,6 +10,7 @@ use tokio::task::spawn_blocking;
 use super::forget::Asked;
 use super::{Client, settings};
 use crate::retention::Pace;
+use crate::space::layers::Wishes;
 use crate::spaces::{NewChat, ToRedact};
 use crate::terminal::OpenTerminal;
 use crate::{chat, onboarding};
@@ -146,6 +147,11 @@ impl Client {
             Q::WorkspacePurge { workspace_id } => {
                 self.purge(&workspace_id).await.map(R::WorkspacePurge)
             }
+            Q::ReceiptList {} => Ok(R::ReceiptList(spaces.receipts.list())),
+            Q::ReceiptAdd { receipt } => {
+                spaces.receipts.add(&spaces.context, model::ReceiptOf::Command, &receipt);
+                Ok(R::ReceiptAdd(()))
+            }
 
             Q::LayerCheck {} => {
                 let (user, stewards) = (
@@ -160,8 +166,13 @@ impl Client {
             }
             Q::HeldList {} => self.with_held(|held| Ok(held.list())).await.map(R::HeldList),
             Q::HeldDiff { id } => self.with_held(move |held| held.diff(&id)).await.map(R::HeldDiff),
-            Q::HeldKeep { ids } => self.settle_held(ids, true).await.map(R::HeldKeep),
-            Q::HeldDiscard { ids } => self.settle_held(ids, false).await.map(R::HeldDiscard),
+            Q::HeldKeep { ids } => {
+                self.review(move |held| held.keep_all(&ids)).await.map(R::HeldKeep)
+            }
+            Q::HeldDiscard { ids, always } => {
+                self.discard_held(ids, always == Some(true)).await.map(R::HeldDiscard)
+            }
+            Q::HeldLost {} => self.with_held(|held| Ok(held.take_lost())).await.map(R::HeldLost),
             Q::DeleteLeft { path } => self.delete_left(&path).await.map(R::DeleteLeft),
             Q::ChatExported { chat, path } => {
                 self.chat(chat)?.space.note_kept(&path, "a chat was exported to it");
@@ -281,13 +292,28 @@ impl Client {
             Q::WindowOpen { id, dir, display } => {
                 self.open_chat(id, dir, display).await.map(R::WindowOpen)
             }
-            Q::WindowIncognito { agent, dir, from, terminal, no_layer, display } => {
+            Q::WindowIncognito {
+                agent,
+                dir,
+                from,
+                terminal,
+                no_hooks,
+                no_layer,
+                sealed,
+                display,
+            } => {
+                let (no_layer, sealed) = (no_layer == Some(true), sealed == Some(true));
                 let first = NewChat { agent, dir, ..NewChat::default() };
                 self.open_incognito(
                     first,
                     from,
                     terminal == Some(true),
-                    no_layer == Some(true),
+                    Wishes {
+                        no_hooks: no_hooks == Some(true),
+                        no_layer,
+                        sealed,
+                        ..Wishes::default()
+                    },
                     display,
                 )
                 .await
@@ -317,6 +343,7 @@ impl Client {
             store_problem: spaces.store().err().map(|error| error.message),
             unfinished: unfinished.collect(),
             held: if self.may_reach(None) { spaces.held().list().len() } else { 0 },
+            sealed: self.window_space().is_some_and(|id| spaces.stewards.layers.wishes(id).sealed),
             layer_problem: spaces
                 .stewards
                 .layers
@@ -328,6 +355,8 @@ impl Client {
                 .filter(|space| space.opening.has_window)
                 .count(),
             waiting: spaces.conversations().iter().filter(|chat| chat.is_waiting()).count(),
+            receipts: if self.may_reach(None) { spaces.receipts.count() } else { 0 },
+            add_ons: self.window_space().and_then(|space| spaces.stewards.add_ons.of(space)),
         }
     }
 }

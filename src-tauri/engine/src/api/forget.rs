@@ -30,6 +30,8 @@ struct Chosen {
     copies: Vec<Record>,
     /// The private homes of the saved chats that stay.
     homes: Vec<PathBuf>,
+    /// The folders that those work in.
+    folders: Vec<PathBuf>,
 }
 
 impl Chosen {
@@ -63,6 +65,7 @@ impl Chosen {
         chosen.saved.dedup();
         records.retain(|record| !chosen.saved.contains(record));
         chosen.homes = records.iter().flat_map(|one| Space::saved(paths, one.id).homes()).collect();
+        chosen.folders = records.iter().filter_map(|one| one.details.folder.clone()).collect();
         records.retain(|one| {
             one.details.origin.as_ref().is_some_and(|id| chosen.earlier.contains(id))
         });
@@ -150,6 +153,7 @@ impl Client {
                 ids: &chosen.earlier,
                 dir: dir.as_deref(),
                 agent: agent.as_deref(),
+                in_use: &chosen.folders,
                 leave_shared,
                 has_more: !chosen.saved.is_empty(),
                 twins: &|agent| chosen.twins(agent),

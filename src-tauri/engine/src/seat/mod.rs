@@ -1,7 +1,9 @@
 //! One agent's, shell's or command's place in a space. Each lives the same way: its seat is
 //! furnished, it starts, and when it leaves its processes are ended and its sign-ins handed back.
 
+mod add_ons;
 mod cover;
+mod places;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -14,7 +16,9 @@ use model::{Context, Error, Receipt, Result};
 use os::environment::{Environment, SPACE_VAR};
 use os::processes::{self, Grace, Mark};
 
+pub use self::add_ons::SpacesAddOns;
 use self::cover::Cover;
+pub use self::places::temp_of;
 use crate::blocking::blocking;
 use crate::space::guardian::Guardian;
 use crate::space::layers::{Layers, OpenLayer};
@@ -41,6 +45,7 @@ pub enum Occupant<'a> {
 pub struct Stewards {
     pub guardian: Guardian,
     pub layers: Layers,
+    pub add_ons: SpacesAddOns,
 }
 
 /// A furnished seat. Start its occupant with `home.env`, `mark` and [`Seated::enter`], and call [`Seated::leave`].
@@ -80,7 +85,7 @@ impl Seat {
             .context(format!("Could not make {}", self.home.display()))?;
         // An earlier occupant's changes, before fresh copies take their place.
         let mut earlier = Receipt::new(self.space.id);
-        home::hold_from_home(&self.home, &self.space.held(), &mut earlier);
+        erase::hold_changes(&self.space, &[], std::slice::from_ref(&self.home), &mut earlier);
         if let Some(failure) = earlier.failed.first() {
             return Err(Error::failed(format!("{}: {}", failure.path.display(), failure.reason)));
         }
@@ -101,17 +106,22 @@ impl Seat {
         stewards: Arc<Stewards>,
     ) -> Result<Seated> {
         let work = self.work();
-        let Cover { layer, layered, notice } =
-            cover::arrange(&self, &occupant, user, &stewards.layers)?;
+        let (add_ons, of_recorders) = stewards.add_ons.choose(&self, &occupant, user);
+        let mut additions = stewards.layers.additions(self.space.id, user)?;
+        additions.recorders.clone_from(&add_ons.recorders);
+        let Cover { layer, layered, notices } =
+            cover::arrange(&self, &occupant, (user, &additions), &stewards.layers)?;
         let plan = Plan {
             recipes: &agents::RECIPES,
-            others: agents::OTHERS,
+            table: &agents::TABLE,
+            records: &additions.records,
             layer: layered.as_ref(),
             user,
             home: &self.home,
             work: &work,
             scratch: self.folder.is_none(),
             incognito: self.space.incognito,
+            add_ons: &add_ons,
         };
         let (mut home, command) = match occupant {
             Occupant::Agent(profile) => (home::for_agent(&plan, profile)?, Vec::new()),
@@ -120,8 +130,7 @@ impl Seat {
             }
             Occupant::Command(profiles, command) => home::for_command(&plan, profiles, command)?,
         };
-        home.notices.extend(notice);
-        layer.iter().try_for_each(|open| open.notes.note_seat(&plan))?;
+        home.notices.extend(notices.into_iter().chain(of_recorders));
         let mark = self.space.new_mark();
         Ok(Seated { seat: self, mark, home, command, layer, stewards })
     }
@@ -130,8 +139,7 @@ impl Seat {
 impl Stewards {
     /// A saved chat has a layer and a guardian only while its agent runs.
     fn put_away(&self, space: &Space, receipt: &mut Receipt) {
-        let open = self.layers.close(space.id);
-        erase::put_away(space, open.as_ref().map(|open| open.upper()), receipt);
+        erase::put_away(space, &self.layers.close(space.id), receipt);
         self.guardian.release(space);
     }
 }
@@ -144,11 +152,9 @@ impl Seated {
 
     /// It blocks. The private home stays, for the next occupant or the purge.
     pub fn leave(self, grace: Grace) -> Receipt {
-        let Self { seat, mark, home, layer, stewards, .. } = self;
+        let Self { seat, mark, home, stewards, .. } = self;
         let mut receipt = Receipt::new(seat.space.id);
         erase::end_processes(&seat.space, mark, grace, &mut receipt);
-        // A home's duties look at the real files.
-        layer.inspect(|open| open.write_through());
         drop(home);
         if seat.space.incognito {
             home::hand_back(&agents::RECIPES, &seat.home, &mut receipt);

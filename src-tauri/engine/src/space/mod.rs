@@ -9,14 +9,14 @@ mod worktrees;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
 
+use changes::{Held, Shelf};
 pub use enclosing::Enclosing;
-use home::{Held, LayerNotes};
-use layer::Upper;
 use model::{Context, Error, Result, SpaceId};
 use os::change::OwnFolder;
 use os::paths::Paths;
-use os::processes::Mark;
+use os::processes::{self, Mark};
 use serde::{Deserialize, Serialize};
 
 /// With less room than this, an agent would fail in ways that don't name the cause.
@@ -24,6 +24,10 @@ use serde::{Deserialize, Serialize};
 const LEAST_FREE_BYTES: u64 = 512 * 1024;
 /// Tells a saved chat's folder from a stray one, should the database be lost.
 const SAVED_TAG: &str = "sennight-chat";
+/// Holds the id of the process that an incognito space belongs to.
+const OWNER: &str = "owner";
+/// How long a killed owner, or its guardian, may go on holding the lock.
+const DYING_TIME: Duration = Duration::from_secs(3);
 
 /// Where a space is. This is all that a purge needs to know, so another process can finish it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,8 +35,8 @@ pub struct Space {
     pub id: SpaceId,
     pub root: PathBuf,
     pub incognito: bool,
-    /// The runtime folder, which leads to the held changes.
     pub runtime: PathBuf,
+    pub held: Held,
 }
 
 /// Shows that an incognito space is in use, or is being purged, for as long as it is held.
@@ -40,11 +44,17 @@ pub struct SpaceLock(#[expect(dead_code, reason = "held for its lock")] Option<F
 
 impl Space {
     pub fn saved(paths: &Paths, id: SpaceId) -> Self {
-        Self { id, root: paths.chat(id), incognito: false, runtime: paths.runtime.clone() }
+        Self { id, root: paths.chat(id), incognito: false, ..Self::incognito(paths, id) }
     }
 
     pub fn incognito(paths: &Paths, id: SpaceId) -> Self {
-        Self { id, root: paths.space(id), incognito: true, runtime: paths.runtime.clone() }
+        Self {
+            id,
+            root: paths.space(id),
+            incognito: true,
+            runtime: paths.runtime.clone(),
+            held: Held::new(paths),
+        }
     }
 
     pub fn work(&self) -> PathBuf {
@@ -71,22 +81,10 @@ impl Space {
         entries.map(|entry| entry.path()).filter(|path| is_real_folder(path)).collect()
     }
 
-    pub fn held(&self) -> Held {
-        Held::under(&os::paths::ram_for(&self.runtime))
-    }
-
-    pub fn layer_notes(&self) -> LayerNotes {
-        LayerNotes(self.root.join("layer"))
-    }
-
-    /// Where its layer's RAM is mounted, as seen from inside.
-    pub fn layer_ram(&self) -> PathBuf {
-        self.layer_notes().folder().join("ram")
-    }
-
-    /// For a process that didn't build it. Look before the space's processes are ended.
-    pub fn find_layer(&self) -> Option<Upper> {
-        self.layer_ram().exists().then(|| layer::find(&self.layer_ram(), self.mark()))?
+    /// A saved chat's changes wait on disk, until the chat itself goes.
+    pub fn shelf(&self, is_last: bool) -> Shelf {
+        let is_on_disk = !self.incognito && !is_last;
+        Shelf { held: self.held.clone(), space: self.root.clone(), is_on_disk }
     }
 
     /// Has its receipt say that something of it went to `path`.
@@ -118,14 +116,15 @@ impl Space {
         create().context(format!("Could not make the folder {}", self.root.display()))
     }
 
-    /// Whether its scratch folder does. Empty folders don't count, since an agent's sandbox makes
-    /// some. One that can't be read does.
+    /// Whether its scratch folder does, or changes wait with it. Empty folders don't count, since
+    /// an agent's sandbox makes some. One that can't be read does.
     pub fn holds_files(&self) -> bool {
         let entries = walkdir::WalkDir::new(self.work()).follow_root_links(false).min_depth(1);
-        entries.into_iter().any(|entry| match entry {
-            Ok(entry) => !entry.file_type().is_dir(),
-            Err(error) => error.depth() > 0,
-        })
+        self.held.has_on_disk(&self.id.to_string())
+            || entries.into_iter().any(|entry| match entry {
+                Ok(entry) => !entry.file_type().is_dir(),
+                Err(error) => error.depth() > 0,
+            })
     }
 
     pub fn is_saved_chat(&self) -> bool {
@@ -138,13 +137,15 @@ impl Space {
             os::change::create_folder(&paths.spaces())?;
             check_room(&paths.spaces())?;
             let _gate = gate(paths)?;
-            let lock = OwnFolder::make(&self.root)?.lock_file("lock")?;
+            let folder = OwnFolder::make(&self.root)?;
+            let lock = folder.lock_file("lock")?;
             lock.lock()?;
+            folder.write(OWNER, std::process::id().to_string())?;
             Ok(SpaceLock(Some(lock)))
         };
         paths.prepare_runtime()?;
         let lock = create().context(format!(
-            "Could not make an incognito space in the RAM folder {}",
+            "Could not make a private folder in the RAM folder {}",
             paths.spaces().display()
         ))?;
         self.create_folders()?;
@@ -153,12 +154,20 @@ impl Space {
 
     /// Takes the lock of a space that its owner has left. `None`: it is in use.
     pub fn claim(&self, paths: &Paths) -> Result<Option<SpaceLock>> {
-        let _gate = gate(paths)?;
-        let Some(lock) = self.existing_lock() else { return Ok(Some(SpaceLock(None))) };
-        match lock.try_lock() {
-            Ok(()) => Ok(Some(SpaceLock(Some(lock)))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error.into()),
+        let found = gate(paths).map(|_gate| self.existing_lock())?;
+        let Some(lock) = found else { return Ok(Some(SpaceLock(None))) };
+        let owner =
+            std::fs::read_to_string(self.root.join(OWNER)).ok().and_then(|id| id.parse().ok());
+        let deadline = Instant::now() + DYING_TIME;
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Some(SpaceLock(Some(lock)))),
+                Err(TryLockError::Error(error)) => return Err(error.into()),
+                _ if Instant::now() < deadline && owner.is_some_and(processes::is_ending) => {
+                    std::thread::sleep(Duration::from_millis(5));
+                }
+                _ => return Ok(None),
+            }
         }
     }
 

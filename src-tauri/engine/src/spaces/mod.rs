@@ -14,9 +14,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use changes::Held;
 pub use create::NewChat;
-use home::Held;
-use model::{Error, Event, Result, SpaceId, Terminal};
+use model::{Error, Event, PathNote, Result, SpaceId, Terminal};
 use os::environment::Environment;
 use os::paths::Paths;
 use parking_lot::Mutex;
@@ -33,10 +33,11 @@ use crate::clock::Clock;
 use crate::context::Context;
 use crate::earlier::EarlierChats;
 use crate::locate::Locator;
+use crate::receipts::Receipts;
 use crate::roster::Roster;
-use crate::seat::{Occupant, Seat, Stewards};
+use crate::seat::{Occupant, Seat, SpacesAddOns, Stewards};
 use crate::space::guardian::Guardian;
-use crate::space::layers::Layers;
+use crate::space::layers::{Layers, Wishes};
 use crate::space::{Space, SpaceLock, erase};
 use crate::store::{Memory, Records, Store};
 use crate::terminal::Terminals;
@@ -58,6 +59,7 @@ pub struct Spaces {
     pub earlier: EarlierChats,
     pub terminals: Terminals,
     pub purges: purge::Purges,
+    pub receipts: Receipts,
     pool: Arc<Pool>,
     store: Result<Arc<Store>>,
     incognito: Mutex<HashMap<SpaceId, Arc<Incognito>>>,
@@ -75,8 +77,7 @@ pub struct Opening {
     pub folder: Option<PathBuf>,
     /// The variables of the command that asked, which its chats and terminals start from.
     pub caller: Option<Environment>,
-    /// It has recipes alone, for sudo and snaps.
-    pub no_layer: bool,
+    pub wishes: Wishes,
 }
 
 /// An incognito space that is open.
@@ -88,6 +89,8 @@ pub struct Incognito {
     approvals: Approvals,
     /// The agent that was started in it before it was asked for.
     waiting: Mutex<Option<Prepared>>,
+    /// What the receipts of its closed tabs listed, for its own.
+    from_tabs: Mutex<Vec<PathNote>>,
     _lock: SpaceLock,
 }
 
@@ -96,7 +99,9 @@ impl Spaces {
     pub fn new(setup: Setup, store: Result<Store>) -> Arc<Self> {
         let context = Context::new(setup.paths.clone(), setup.clock);
         let layers = Layers::new(context.clone(), setup.program.clone());
-        let stewards = Arc::new(Stewards { guardian: Guardian::new(setup.program), layers });
+        let (guardian, add_ons) =
+            (Guardian::new(setup.program), SpacesAddOns::new(context.clone()));
+        let stewards = Arc::new(Stewards { guardian, layers, add_ons });
         let locator = Arc::new(Locator::new(setup.paths, setup.user));
         let roster = Arc::new(Roster::new(context.clone(), locator.clone(), stewards.clone()));
         Arc::new(Self {
@@ -108,6 +113,7 @@ impl Spaces {
             roster,
             terminals: Default::default(),
             purges: Default::default(),
+            receipts: Default::default(),
             incognito: Default::default(),
             chats: Default::default(),
             edits: Default::default(),
@@ -120,7 +126,7 @@ impl Spaces {
     }
 
     pub fn held(&self) -> Held {
-        Held::under(&self.context.paths.ram())
+        Held::new(&self.context.paths)
     }
 
     /// Why a chat with no recipe can't be private in this space, if it can't.
@@ -129,7 +135,7 @@ impl Spaces {
         space: Option<SpaceId>,
         caller: Option<Environment>,
     ) -> Result<()> {
-        if let Some(own) = space.and_then(|space| self.stewards.layers.get(space)) {
+        if let Some(own) = space.and_then(|space| self.stewards.layers.get(space).pop()) {
             return own.map(drop);
         }
         let (user, stewards) = (self.roster.locator.user.of(caller).await, self.stewards.clone());
@@ -153,10 +159,9 @@ impl Spaces {
             erase::abandoned(&space);
             self.stewards.guardian.release(&space);
         })?;
-        if opening.no_layer {
-            self.stewards.layers.forgo(space.id);
-        }
-        let (closing, records, approvals, waiting) = Default::default();
+        self.stewards.layers.set_wishes(space.id, opening.wishes.clone());
+        self.stewards.add_ons.open(space.id, opening.wishes.no_hooks);
+        let (closing, records, approvals, waiting, from_tabs) = Default::default();
         let incognito = Incognito {
             space: space.clone(),
             opening,
@@ -164,6 +169,7 @@ impl Spaces {
             records,
             approvals,
             waiting,
+            from_tabs,
             _lock,
         };
         open.insert(space.id, Arc::new(incognito));
@@ -174,7 +180,7 @@ impl Spaces {
     pub fn incognito(&self, id: SpaceId) -> Result<Arc<Incognito>> {
         let found = self.incognito.lock().get(&id).cloned();
         found.ok_or_else(|| {
-            Error::not_found(format!("No incognito space with the id {id} is open."))
+            Error::not_found(format!("No incognito window with the id {id} is open."))
         })
     }
 

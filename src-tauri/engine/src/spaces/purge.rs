@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use futures::future::join_all;
 use jiff::Timestamp;
-use model::{Error, Event, Receipt, Result, SpaceId};
+use model::{Error, Event, Receipt, ReceiptOf, Result, SpaceId};
 use os::{paths, processes};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -14,6 +14,7 @@ use tokio::task::spawn_blocking;
 use tokio_util::task::TaskTracker;
 
 use super::{Incognito, Spaces};
+use crate::blocking::blocking;
 use crate::bus::Topic;
 use crate::chat::{Conversation, Prepared};
 use crate::seat;
@@ -91,12 +92,18 @@ impl Spaces {
         // Its own task, so that a caller who goes away doesn't stop it halfway.
         let task = tasks.spawn(async move {
             let _held = spaces.purges.hold(id).await;
-            let outcome = match spaces.incognito(id) {
+            let open = spaces.incognito(id);
+            let of = match &open {
+                Ok(open) if open.opening.has_window => ReceiptOf::Window,
+                Err(_) if spaces.context.paths.chat(id).exists() => ReceiptOf::Chat,
+                _ => ReceiptOf::Command,
+            };
+            let outcome = match open {
                 Ok(incognito) => spaces.purge_open(&incognito).await,
                 Err(_) if spaces.context.paths.space(id).exists() => spaces.purge_left(id).await,
                 Err(_) => spaces.purge_saved(id, idle_since).await,
             };
-            outcome.inspect(|receipt| spaces.note_outcome(id, receipt))
+            outcome.inspect(|receipt| spaces.note_outcome(id, of, receipt))
         });
         task.await?
     }
@@ -120,8 +127,11 @@ impl Spaces {
             join_all(unused.map(Prepared::stop)),
         );
         agents.into_iter().chain(shells).for_each(|seat| receipt.add_ended(seat));
+        receipt
+            .add_ended(Receipt { kept: incognito.from_tabs.lock().clone(), ..Receipt::default() });
         let receipt = self.erase(space, receipt).await?;
 
+        self.stewards.add_ons.close(space.id);
         self.incognito.lock().remove(&space.id);
         self.context.bus.publish(Topic::App, Event::StatusChanged);
         for chat in chats {
@@ -130,18 +140,13 @@ impl Spaces {
                 .bus
                 .publish(Topic::Incognito(space.id), Event::ChatDeleted { chat: chat.id });
         }
-        if incognito.opening.has_window && receipt.failed.is_empty() {
-            self.context.bus.publish(Topic::App, Event::Purged { receipt: receipt.clone() });
-        }
         Ok(receipt)
     }
 
     async fn purge_left(self: &Arc<Self>, id: SpaceId) -> Result<Receipt> {
         let space = Space::incognito(&self.context.paths, id);
-        let Some(_lock) = space.claim(&self.context.paths)? else {
-            return Err(Error::failed(format!(
-                "Space {id} is in use by another sennight process."
-            )));
+        let Some(_lock) = blocking(|| space.claim(&self.context.paths))? else {
+            return Err(Error::failed(format!("{id} is in use by another sennight process.")));
         };
         self.erase(&space, Receipt::new(id)).await
     }
@@ -184,12 +189,7 @@ impl Spaces {
         let (spaces, space) = (self.clone(), space.clone());
         let task = spawn_blocking(move || {
             let open = spaces.stewards.layers.close(space.id);
-            erase::whole(
-                &space,
-                open.as_ref().map(|it| it.upper()),
-                &spaces.earlier.watched(),
-                &mut receipt,
-            );
+            erase::whole(&space, &open, &spaces.earlier.watched(), &mut receipt);
             spaces.stewards.guardian.release(&space);
             spaces.purges.note_left(&receipt);
             receipt
@@ -239,7 +239,7 @@ impl Spaces {
         let ids = open.filter(|id| Some(*id) != spare).chain(self.purges.unfinished().into_keys());
         let chats = self.conversations();
         let saved = chats.iter().filter(|chat| !chat.space.incognito);
-        let (receipts, ..) = tokio::join!(
+        let (receipts, stopped, _) = tokio::join!(
             join_all(ids.map(|id| self.purge(id))),
             join_all(saved.map(|chat| chat.close())),
             self.terminals.close_all(None),
@@ -247,7 +247,13 @@ impl Spaces {
         self.purges.tasks.close();
         self.purges.tasks.wait().await;
         *self.chats.lock() = Default::default();
-        receipts.into_iter().flatten().collect()
+        let (held, mut receipts) = (self.held(), Vec::from_iter(receipts.into_iter().flatten()));
+        for stopped in stopped {
+            let mut receipt = Receipt::new(stopped.space);
+            held.list_on(&mut receipt);
+            receipts.extend((!receipt.held.is_empty()).then_some(receipt));
+        }
+        receipts
     }
 
     /// One private home of an incognito space, once its processes have ended.
@@ -260,11 +266,15 @@ impl Spaces {
     ) -> Result<Receipt> {
         let spaces = self.clone();
         let task = spawn_blocking(move || {
-            if let Some(Ok(open)) = spaces.stewards.layers.get(space.id) {
-                open.notes.forget_home(&open.layer, &home, &mut receipt);
+            let open = spaces.stewards.layers.get(space.id).into_iter().flatten();
+            let uppers = open.map(|open| open.layer.upper().clone());
+            let temps =
+                uppers.filter_map(|upper| Some((upper.clone(), upper.at(&seat::temp_of(&home)?)?)));
+            let temps: Vec<_> = temps.collect();
+            erase::tab(&space, (&home, &temps), &spaces.earlier.watched(), &mut receipt);
+            if let Ok(open) = spaces.incognito(space.id) {
+                open.from_tabs.lock().extend_from_slice(&receipt.kept);
             }
-            erase::one_home(&space, &home, &spaces.earlier.watched(), &mut receipt);
-            space.held().list_on(&mut receipt);
             spaces.purges.note_left(&receipt);
             receipt
         });
@@ -272,9 +282,16 @@ impl Spaces {
     }
 
     /// Remembers a failure for the window and the next sweep, or forgets one that is mended.
-    fn note_outcome(&self, id: SpaceId, receipt: &Receipt) {
+    fn note_outcome(&self, id: SpaceId, of: ReceiptOf, receipt: &Receipt) {
+        // A spare agent's, or that of a check, is of no interest.
+        if of == ReceiptOf::Window || receipt.chats > 0 || !receipt.what_stayed().is_empty() {
+            self.receipts.add(&self.context, of, receipt);
+        }
         let failures = receipt.failed.len();
         let mut unfinished = self.purges.unfinished.lock();
+        if failures == 0 && of == ReceiptOf::Window {
+            self.context.bus.publish(Topic::App, Event::Purged { receipt: receipt.clone() });
+        }
         if failures > 0 {
             // An agent may have named a file after the chat, and a reason can quote its path.
             tracing::warn!(failures, "a purge failed and will be tried again");

@@ -1,6 +1,6 @@
 //! Finds and overwrites secrets, in other programs' chats and in our saved ones.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -32,8 +32,9 @@ impl Spaces {
         list.unreadable.extend(self.unread_store());
         let read: Vec<_> =
             agents::HISTORIES.iter().map(|it| Folder::of(*it, &earlier.user).path).collect();
-        list.passed_over = agents::folders(&earlier.user);
-        list.passed_over.retain(|folder| folder.exists() && !read.contains(folder));
+        let known = agents::TABLE.places(&earlier.user).into_iter().map(|it| it.path().to_owned());
+        let there: BTreeSet<_> = known.filter(|it| it.exists() && !read.contains(it)).collect();
+        list.passed_over = there.into_iter().collect();
         Ok(list)
     }
 

@@ -77,6 +77,8 @@ pub struct Choice<'a> {
     pub dir: Option<&'a Path>,
     /// Only this agent's do.
     pub agent: Option<&'a str>,
+    /// The folders of the saved chats that stay, whose own do not.
+    pub in_use: &'a [PathBuf],
     /// A chat goes even if its page on the web could not be taken down.
     pub leave_shared: bool,
     /// The caller erases other chats too, so it is no error if all of these are blocked.
@@ -90,6 +92,7 @@ impl<'a> Choice<'a> {
             ids,
             dir: None,
             agent: None,
+            in_use: &[],
             leave_shared: false,
             has_more: false,
             twins: &|_| Vec::new(),

@@ -176,7 +176,8 @@ impl Target {
         let unread = index.unreadable().into_iter().map(|note| note.path);
         let unread = unread.filter(|path| path.starts_with(&folder.path)).collect();
         let worked = others.iter().filter_map(|other| other.summary.folder.as_ref());
-        let folders_in_use = worked.chain(busy.folders()).cloned().collect();
+        let folders_in_use =
+            worked.chain(busy.folders()).chain(forget.choice.in_use).cloned().collect();
         let (prompts, own_prompts, own_commands, holdings, named_files) = Default::default();
         Self {
             stores: agent.stores(&Site { folder: &folder, user: &user, twins: &twins }),

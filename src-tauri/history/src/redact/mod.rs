@@ -228,7 +228,8 @@ impl Run<'_> {
         };
         let unseen = unshown.iter().filter(|(_, secret)| is_blind && needs_its_name(secret));
         let unseen: Vec<_> = unseen.map(|(at, _)| *at).collect();
-        for PathNote { path, reason } in self.plan.unreadable.iter().filter(|_| !unseen.is_empty())
+        for PathNote { path, reason, .. } in
+            self.plan.unreadable.iter().filter(|_| !unseen.is_empty())
         {
             if is_shut(path) && self.receipt.failed.iter().all(|note| note.path != *path) {
                 self.receipt.fail(path, unchecked(reason));
@@ -242,7 +243,7 @@ impl Run<'_> {
         let Scope { earlier, redaction, saved, job, own, .. } = self.scope;
         let (receipt, places) = (&mut self.receipt, &self.plan.places);
         let holdings = earlier.holdings();
-        for PathNote { path, reason } in &holdings.unreadable {
+        for PathNote { path, reason, .. } in &holdings.unreadable {
             if receipt.failed.iter().all(|note| note.path != *path) {
                 receipt.keep(path, unchecked(reason));
             }

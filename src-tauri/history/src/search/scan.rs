@@ -97,6 +97,12 @@ fn next(
         if ends_a_name && !query.is_distinctive || query.is_whole_words && runs_on(bytes, &found) {
             continue;
         }
+        if !query.is_distinctive
+            && let Some(end) = reader.end_of_unsaid(found.start)
+        {
+            from = end;
+            continue;
+        }
         match reader.part_at(&found) {
             Part::Chance | Part::Encoded => {}
             _ if query.is_distinctive => return Some(found),

@@ -15,8 +15,8 @@ use os::environment::Environment;
 use os::files;
 
 pub(crate) use self::apply::matches;
-pub use self::builder::{Builder, Layered, Plan, Program, TEMP, is_seats_temp, seats_temp};
-pub use self::share::join;
+pub use self::builder::{Builder, Layered, Plan, Program, TEMP};
+use crate::add_ons::Found;
 use crate::credentials::{Keyring, KeyringTwins, Renewed, Twins};
 use crate::duty::Duty;
 
@@ -36,12 +36,6 @@ pub struct Recipe {
     pub programs: &'static [&'static str],
     /// Paths under the agent's folder. A `*` in the last part stands for any text.
     pub shares: &'static [(&'static str, Share)],
-    /// Entries of the agent's folder that stay out, even if a setting names them.
-    pub records: &'static [&'static str],
-    /// Entries of the agent's folder that the user makes or installs. A change there is asked about.
-    pub yours: &'static [&'static str],
-    /// Where else it writes by itself in an ordinary chat.
-    pub churn: fn(user: &Environment) -> Vec<PathBuf>,
     /// Hidden folders among what is copied that the agent makes again, and that stay out too.
     pub remade: &'static [&'static str],
     /// Patterns in the private home that a saved chat can do without while its agent is stopped.
@@ -60,6 +54,8 @@ pub struct Recipe {
     pub settings: Option<&'static str>,
     /// Where else it is given commands to run, in its folder or in a project's.
     pub hooks: &'static [&'static str],
+    /// Its hooks, plugins and MCP servers. `furnish` leaves out those that the plan says are off.
+    pub add_ons: fn(user: &Environment, real: &Path, work: &Path) -> Vec<Found>,
     /// Does what a list can't say. An invalid file refuses this agent, and stops no other.
     pub furnish: fn(&mut Builder, real: &Path, twin: &Path) -> Result<()>,
     /// What else must be put right for the user, going by notes that `furnish` left in the home.
@@ -76,9 +72,6 @@ impl Recipe {
         inner: "",
         programs: &[],
         shares: &[],
-        records: &[],
-        yours: &[],
-        churn: |_| Vec::new(),
         remade: &[],
         caches: &[],
         renewed: None,
@@ -88,6 +81,7 @@ impl Recipe {
         markers: &[],
         settings: None,
         hooks: &[],
+        add_ons: |_, _, _| Vec::new(),
         furnish: |_, _, _| Ok(()),
         duty: |_| None,
         strays: Strays::NONE,

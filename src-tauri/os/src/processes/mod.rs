@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 #[cfg(not(target_os = "linux"))]
-pub use listing::{is_alive, running, writer_of};
+pub use listing::{is_alive, is_ending, running, writer_of};
 use sha2::{Digest, Sha256};
 #[cfg(windows)]
 pub use system::adopt;
@@ -29,12 +29,11 @@ pub use system::adopt;
 pub use system::tools;
 pub use system::{end, mark_of, marked_spaces, spawn, spawn_in_terminal};
 #[cfg(target_os = "linux")]
-pub use system::{is_alive, kill, running, with_mark, writer_of};
+pub use system::{is_alive, is_ending, kill, running, with_mark, writer_of};
 #[cfg(unix)]
 pub use tools::tools;
 
 use crate::environment::Environment;
-use crate::files;
 
 /// A fixed prefix, 40 bits for the space and 20 for a seat in it. Seat 0 stands for them all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -89,16 +88,6 @@ pub struct Running {
     /// Its working folder, if the system tells.
     pub folder: Option<PathBuf>,
     pub words: Vec<String>,
-}
-
-impl Running {
-    /// Whether it runs in `root`, or its command names something there.
-    pub fn may_work_in(&self, root: &Path) -> bool {
-        let Some(folder) = &self.folder else { return true };
-        let root = files::resolved(root);
-        let is_inside = |path: &Path| files::resolved(path).starts_with(&root);
-        is_inside(folder) || self.words.iter().any(|word| is_inside(&folder.join(word)))
-    }
 }
 
 /// How long [`end`] lets processes put their things away.
