@@ -125,7 +125,8 @@ pub async fn redact(engine: Connection, options: Redact, out: Output) -> Result<
         erasing::except(&mut names, &except)?;
         only = Some(names);
     }
-    while dry_run || asks {
+    let mut is_agreed = !dry_run && !asks;
+    while !is_agreed {
         let plan = plan(&mut engine, only.clone()).await?;
         let preview =
             if secrets.is_empty() { String::new() } else { rows(&secrets) } + &preview(&plan);
@@ -144,12 +145,13 @@ pub async fn redact(engine: Connection, options: Redact, out: Output) -> Result<
         let question = format!("Overwrite {subject} there, with no backup?");
         let answer =
             engine.ask(&question, names.len() - plan.blocked.len(), text.is_some()).await?;
-        let Answer::LeaveOut(positions) = answer else {
-            only = Some(names);
-            break;
-        };
-        let mut at = 0..;
-        names.retain(|_| !at.next().is_some_and(|at| positions.contains(&at)));
+        match answer {
+            Answer::Yes => is_agreed = true,
+            Answer::LeaveOut(positions) => {
+                let mut at = 0..;
+                names.retain(|_| !at.next().is_some_and(|at| positions.contains(&at)));
+            }
+        }
         only = Some(names);
     }
     let receipt: Receipt = match is_any {

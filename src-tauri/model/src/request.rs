@@ -21,7 +21,6 @@ macro_rules! methods {
         /// Pairs each method with its result. Only the result goes to the caller.
         #[derive(Debug, TS)]
         #[ts(export, tag = "method", content = "result", rename_all = "snake_case")]
-        #[expect(clippy::large_enum_variant, reason = "a reply is made once and serialized")]
         pub enum Reply {
             $($name($result),)*
         }

@@ -199,7 +199,7 @@ fn a_password_stays_recognisable_while_a_busy_agent_has_a_bare_copy() {
     assert!(receipt.kept.iter().any(|it| it.path == chat && it.reason.contains("next run")));
     drop(busy);
     assert!(kept(&home.redact_all().unwrap()).is_empty());
-    assert_eq!(super::forgetting::holding(&home, &password), [Path::new(""); 0]);
+    assert!(super::forgetting::holding(&home, &password).is_empty());
 }
 
 #[test]

@@ -259,9 +259,9 @@ impl Run<'_> {
             let look = |piece: &Piece| found |= redaction.blots(piece).0.iter().any(is_held);
             !self.held.is_empty() && self.scope.read(file, rows_of, look).is_ok() && found
         };
-        let why = |file: &Holding, rows_of| match self.scope.why_out_of_reach(file) {
+        let why = |file: &Holding, rows_of: Option<&str>| match self.scope.why_out_of_reach(file) {
             Some(reason) => reason,
-            None if matches!(file.form, Form::Bytes) && rows_of == None::<&str> => NO_CHATS,
+            None if matches!(file.form, Form::Bytes) && rows_of.is_none() => NO_CHATS,
             None if blocked.contains(&file.path) => "a chat that is in use holds it here",
             None if unticked.contains(&file.path) => UNTICKED,
             None if shows_held(file, saved.chats.iter().find(|it| Some(it.id()) == rows_of)) => {

@@ -30,6 +30,9 @@ pub const NOT_TEXT: &str = "it is also here outside what was said, run or attach
 /// The chat that a record names, if any.
 pub type Whose = Option<Arc<str>>;
 
+/// A chat that its agent could write back, and why.
+type InUse = (Arc<Source>, String);
+
 /// One chat's places in one file.
 #[derive(Default)]
 pub struct Tally {
@@ -280,7 +283,7 @@ impl<'a> Scope<'a> {
         chats: impl Iterator<Item = &'b Arc<str>>,
         agents: impl Fn(&str) -> bool,
         may_lock: bool,
-    ) -> (Vec<(Arc<Source>, String)>, BTreeMap<&'static str, String>) {
+    ) -> (Vec<InUse>, BTreeMap<&'static str, String>) {
         let index = self.earlier.live().index();
         let families: Vec<_> = chats.filter_map(|id| Some(index.family(index.chat(id)?))).collect();
         drop(index);
