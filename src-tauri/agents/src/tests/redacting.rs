@@ -261,3 +261,12 @@ fn a_job_that_is_stopped_before_it_writes_changes_nothing() {
     );
     assert_eq!(text(&chat), claude(&uuid(1), &[&key]));
 }
+
+#[test]
+fn a_copy_in_a_store_whose_format_has_changed_is_named() {
+    let (home, key) = (Home::new(), token(1));
+    home.write(format!(".qwen/projects/-work/{}.jsonl", uuid(1)), claude(&uuid(1), &[&key, "ok"]));
+    let log = home.write(".qwen/logs/run.log", &key);
+
+    assert_eq!(kept(&home.redact_all().unwrap()), [&home.path(".qwen"), &log]);
+}

@@ -243,11 +243,6 @@ impl Run<'_> {
         let Scope { earlier, redaction, saved, job, own, .. } = self.scope;
         let (receipt, places) = (&mut self.receipt, &self.plan.places);
         let holdings = earlier.holdings();
-        for PathNote { path, reason, .. } in &holdings.unreadable {
-            if receipt.failed.iter().all(|note| note.path != *path) {
-                receipt.keep(path, unchecked(reason));
-            }
-        }
         let with = |test: fn(&plan::Tally) -> bool| -> HashSet<_> {
             let places = places.iter().filter(|place| place.tallies.values().any(test));
             places.map(|place| &place.holding.path).collect()
@@ -292,6 +287,12 @@ impl Run<'_> {
         note_leftovers(known.chain(&rest), receipt, job, |file| {
             Ok(redaction.is_in(file)?.then(|| why(file, None).to_owned()))
         });
+        // After the search, which passes over what is in a folder that the receipt names.
+        for PathNote { path, reason, .. } in &holdings.unreadable {
+            if receipt.kept.iter().chain(&receipt.failed).all(|note| note.path != *path) {
+                receipt.keep(path, unchecked(reason));
+            }
+        }
         receipt.kept.extend(self.plan.words().into_values());
         receipt.kept.sort_by(|a, b| a.path.cmp(&b.path));
     }
