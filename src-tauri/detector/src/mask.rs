@@ -18,7 +18,7 @@ pub fn replace(
 ) -> Cow<'_, str> {
     let (mut new, mut done) = (String::new(), 0);
     for found in found {
-        // A span begins and ends with ASCII.
+        // A span holds whole characters.
         new += &text[done..found.span.start];
         new += &with(&found);
         done = found.span.end;

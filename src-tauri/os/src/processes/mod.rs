@@ -17,7 +17,7 @@ mod tools;
 mod unix;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 #[cfg(not(target_os = "linux"))]
@@ -85,6 +85,9 @@ pub struct Running {
     pub id: u32,
     /// Empty if it is another user's.
     pub environment: Environment,
+    /// Its working folder, if the system tells.
+    pub folder: Option<PathBuf>,
+    pub words: Vec<String>,
 }
 
 /// How long [`end`] lets processes put their things away.
