@@ -46,6 +46,20 @@ def test_the_list_is_masked_and_nothing_is_redacted_unasked(box):
     assert box.json("secrets") == [] == box.find(password)
 
 
+def test_a_change_that_waits_with_a_saved_chat_is_redacted_and_can_still_be_kept(box):
+    box.add_scripted()
+    key = keys.token()
+    box.ask(f"RUN:echo use {key} here >> $CLAUDE_CONFIG_DIR/CLAUDE.md")
+    box.quit()
+    assert box.find(key, under=[box.data / "held"])
+
+    box.sennight("redact", "--all", "--yes")
+    box.sennight("held", "keep", box.home)
+
+    assert box.find(key) == []
+    assert (box.home / ".claude/CLAUDE.md").read_text().endswith(" here\n")
+
+
 def test_a_saved_chat_is_redacted_once_its_reply_is_over(box, canary):
     box.add_scripted()
     chat = box.ask(f"Remember {canary}")["chat"]

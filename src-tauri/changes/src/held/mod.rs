@@ -135,16 +135,10 @@ impl Held {
         receipt.held = own.map(|change| PathNote::new(change.path, change.reason)).collect();
     }
 
-    /// Whether any waits with this saved chat.
-    pub fn has_on_disk(&self, space: &str) -> bool {
-        entries_in(&self.disk).any(|entry| entry.space == space && !entry.is_moved_part)
-    }
-
-    /// The files in which the changes on disk have their text.
-    pub fn files_on_disk(&self) -> Vec<PathBuf> {
-        entries_in(&self.disk)
-            .flat_map(|it| [ABOUT, CONTENT].map(|name| it.folder.join(name)))
-            .collect()
+    /// The files with the text of the changes that wait with this saved chat.
+    pub fn files_on_disk(&self, space: &str) -> Vec<PathBuf> {
+        let own = entries_in(&self.disk).filter(|it| it.space == space && !it.is_moved_part);
+        own.flat_map(|it| [ABOUT, CONTENT].map(|name| it.folder.join(name))).collect()
     }
 
     /// What fails stays held.

@@ -53,7 +53,7 @@ pub fn arrange(
             return Err(Error::failed(format!("Nothing was started: {why}.")));
         }
         let notice = (is_sealed && !inside.is_sealed()).then(|| unprotected(&program, why));
-        let layered = Layered { is_sealed: inside.is_sealed(), inside, temp: None, plan: None };
+        let layered = Layered { is_sealed: inside.is_sealed(), inside, temp: None };
         return Ok(Cover { layer: None, layered: Some(layered), notices: Vec::from_iter(notice) });
     }
     let open = match layers.of(&seat.space, is_sealed, user)? {

@@ -85,7 +85,7 @@ pub fn cover(open: &OpenLayer, needs: &Needs) -> Result<(Layered, Vec<String>)> 
     }
     let temp = temp.filter(|folder| plan.is_private(folder)).and(temp_of(&seat.home));
     temp.iter().try_for_each(|folder| change::create_folder(&layer.view(folder)))?;
-    Ok((Layered { inside: layer.inside(), is_sealed, temp, plan: Some(plan) }, notices))
+    Ok((Layered { inside: layer.inside(), is_sealed, temp }, notices))
 }
 
 pub fn not_private(path: &Path, why: &str) -> String {

@@ -120,7 +120,7 @@ impl Space {
     /// an agent's sandbox makes some. One that can't be read does.
     pub fn holds_files(&self) -> bool {
         let entries = walkdir::WalkDir::new(self.work()).follow_root_links(false).min_depth(1);
-        self.held.has_on_disk(&self.id.to_string())
+        !self.held.files_on_disk(&self.id.to_string()).is_empty()
             || entries.into_iter().any(|entry| match entry {
                 Ok(entry) => !entry.file_type().is_dir(),
                 Err(error) => error.depth() > 0,

@@ -57,6 +57,8 @@ pub struct SavedChat {
     pub own_folders: Vec<PathBuf>,
     /// But for what has one of these names there, which is the user's sign-in or settings.
     pub shared: Vec<OsString>,
+    /// The files, outside its home, of the changes that wait on disk with it.
+    pub waiting: Vec<PathBuf>,
     /// The ids of its agent's sessions.
     pub sessions: Vec<String>,
 }
@@ -70,8 +72,8 @@ pub struct Twin {
 
 impl SavedChat {
     pub fn new(listed: EarlierChat, home: PathBuf) -> Self {
-        let (busy, twins, own_folders, shared, sessions) = Default::default();
-        Self { listed, busy, home, twins, own_folders, shared, sessions }
+        let (busy, twins, own_folders, shared, waiting, sessions) = Default::default();
+        Self { listed, busy, home, twins, own_folders, shared, waiting, sessions }
     }
 
     pub fn id(&self) -> &str {
@@ -98,6 +100,9 @@ impl SavedChat {
         all.extend(files.filter(|file| !known.contains(file.path())).filter_map(|file| {
             Some(Holding { form: self.form_if_own(file.path())?, ..Holding::raw(file.path()) })
         }));
+        all.extend(
+            self.waiting.iter().map(|file| Holding { form: Form::Data, ..Holding::raw(file) }),
+        );
         all.iter_mut().for_each(|one| one.owner = Owner::Chat(self.id().into()));
         all
     }

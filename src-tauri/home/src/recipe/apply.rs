@@ -69,7 +69,7 @@ impl Builder<'_> {
             drop(os::change::create_folder(&folder));
         }
         let is_sealed =
-            self.plan.layer.is_some_and(|layer| layer.is_sealed && layer.plan.is_some());
+            self.plan.layer.is_some_and(|layer| layer.is_sealed && layer.temp.is_some());
         if (folder.is_dir() || is_sealed && real.is_dir()) && !self.home.has_folder(&private) {
             self.home.link(&folder, &private)?;
         }

@@ -50,8 +50,6 @@ pub struct Layered {
     pub is_sealed: bool,
     /// Its temporary folder there. With `None`, that is in the home.
     pub temp: Option<PathBuf>,
-    /// What it covers. That is unknown of an enclosing space's.
-    pub plan: Option<layer::Plan>,
 }
 
 impl Plan<'_> {
