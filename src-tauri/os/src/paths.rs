@@ -6,7 +6,7 @@ use model::{Context, Error, Result, SpaceId};
 
 use crate::System;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Paths {
     pub config: PathBuf,
     pub data: PathBuf,

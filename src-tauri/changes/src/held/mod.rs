@@ -32,7 +32,7 @@ const MOVED: &str = "moved";
 /// Ends the name of a file on disk that says only where in RAM a change waits.
 const MARKER: &str = "ram";
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Held {
     ram: PathBuf,
     /// For a change that would crowd the desktop's small runtime folder.
@@ -136,8 +136,9 @@ impl Held {
     }
 
     /// The files with the text of the changes that wait with this saved chat.
-    pub fn files_on_disk(&self, space: &str) -> Vec<PathBuf> {
-        let own = entries_in(&self.disk).filter(|it| it.space == space && !it.is_moved_part);
+    pub fn files_on_disk(paths: &Paths, space: &str) -> Vec<PathBuf> {
+        let disk = paths.data.join(FOLDER);
+        let own = entries_in(&disk).filter(|it| it.space == space && !it.is_moved_part);
         own.flat_map(|it| [ABOUT, CONTENT].map(|name| it.folder.join(name))).collect()
     }
 

@@ -44,7 +44,7 @@ pub fn cover(open: &OpenLayer, needs: &Needs) -> Result<(Layered, Vec<String>)> 
     private.extend(targets.filter(|target| target.is_dir() && !home.starts_with(target)));
     essential.extend(sealed.first().cloned());
 
-    let ours = [seat.space.root.clone(), seat.space.runtime.clone()];
+    let ours = [seat.space.root.clone(), seat.space.paths.runtime.clone()];
     let projects = seat.folder.iter().flat_map(|folder| home::project_folders(folder));
     let runtime = user.get("XDG_RUNTIME_DIR").map(PathBuf::from);
     real.extend(projects.chain(ours).chain(runtime).map(|path| files::resolved(&path)));

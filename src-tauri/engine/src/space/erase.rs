@@ -39,7 +39,7 @@ pub fn whole(space: &Space, open: &[Arc<Layer>], watched: &HashSet<String>, rece
         receipt
             .fail(&space.root, format!("its waiting changes are still on disk: {}", error.kind()));
     }
-    space.held.list_on(receipt);
+    space.held().list_on(receipt);
     if !is_finished {
         remove::tree(&space.work(), receipt);
         return;
@@ -61,7 +61,7 @@ pub fn tab(
     finish_homes(&[home.to_owned()], watched, receipt, |receipt| {
         changes::sort_out_tab(&agents::TABLE, (temps, home), &space.shelf(true), receipt)
     });
-    space.held.list_on(receipt);
+    space.held().list_on(receipt);
 }
 
 /// For a saved chat whose agent has ended. Its home stays, with the agent's records.

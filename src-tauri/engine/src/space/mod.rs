@@ -35,8 +35,7 @@ pub struct Space {
     pub id: SpaceId,
     pub root: PathBuf,
     pub incognito: bool,
-    pub runtime: PathBuf,
-    pub held: Held,
+    pub paths: Paths,
 }
 
 /// Shows that an incognito space is in use, or is being purged, for as long as it is held.
@@ -44,17 +43,11 @@ pub struct SpaceLock(#[expect(dead_code, reason = "held for its lock")] Option<F
 
 impl Space {
     pub fn saved(paths: &Paths, id: SpaceId) -> Self {
-        Self { id, root: paths.chat(id), incognito: false, ..Self::incognito(paths, id) }
+        Self { id, root: paths.chat(id), incognito: false, paths: paths.clone() }
     }
 
     pub fn incognito(paths: &Paths, id: SpaceId) -> Self {
-        Self {
-            id,
-            root: paths.space(id),
-            incognito: true,
-            runtime: paths.runtime.clone(),
-            held: Held::new(paths),
-        }
+        Self { id, root: paths.space(id), incognito: true, paths: paths.clone() }
     }
 
     pub fn work(&self) -> PathBuf {
@@ -81,10 +74,14 @@ impl Space {
         entries.map(|entry| entry.path()).filter(|path| is_real_folder(path)).collect()
     }
 
+    pub fn held(&self) -> Held {
+        Held::new(&self.paths)
+    }
+
     /// A saved chat's changes wait on disk, until the chat itself goes.
     pub fn shelf(&self, is_last: bool) -> Shelf {
         let is_on_disk = !self.incognito && !is_last;
-        Shelf { held: self.held.clone(), space: self.root.clone(), is_on_disk }
+        Shelf { held: self.held(), space: self.root.clone(), is_on_disk }
     }
 
     /// Has its receipt say that something of it went to `path`.
@@ -120,7 +117,7 @@ impl Space {
     /// an agent's sandbox makes some. One that can't be read does.
     pub fn holds_files(&self) -> bool {
         let entries = walkdir::WalkDir::new(self.work()).follow_root_links(false).min_depth(1);
-        !self.held.files_on_disk(&self.id.to_string()).is_empty()
+        !Held::files_on_disk(&self.paths, &self.id.to_string()).is_empty()
             || entries.into_iter().any(|entry| match entry {
                 Ok(entry) => !entry.file_type().is_dir(),
                 Err(error) => error.depth() > 0,

@@ -145,7 +145,7 @@ impl Spaces {
             let shared = profile.share.iter().filter_map(|path| Path::new(path).file_name());
             chat.shared = shared.map(Into::into).collect();
         }
-        chat.waiting = self.held().files_on_disk(&record.id.to_string());
+        chat.waiting = changes::Held::files_on_disk(&self.context.paths, &record.id.to_string());
         chat.sessions = home::sessions(&home).into_iter().map(|session| session.id).collect();
         chat
     }
