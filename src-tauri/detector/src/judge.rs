@@ -15,7 +15,8 @@ const MANUAL_WORDS: &str = "pass secret token key change your test dummy fake mo
     invalid demo foo here postgres mysql admin guest default required optional";
 /// What is said of a password, as in "the password is base64".
 const TERMS: &str = "base32 base64 sha1 sha2 sha-2 sha5 md5 aes utf latin argon pbkdf crypt hash \
-    -bit -byte -char -digit int8 int16 int32 int64 bytes";
+    -bit -byte -char -digit int8 int16 int32 int64 bytes windows-";
+const SIZES: &str = "16 32 64 128 256 384 512 1024 2048 4096";
 
 /// Whether a generator could have made it.
 pub fn is_random(value: &[u8]) -> bool {
@@ -43,6 +44,11 @@ pub fn is_made_like_password(word: &[u8]) -> bool {
     let is_id = word.contains(&b'_') && !has(is_odd_sign) || word.iter().all(u8::is_ascii_hexdigit);
     let is_generated = word.len() >= 12 && !is_id && is_scrambled(word);
     has(u8::is_ascii_digit) && is_mixed && (is_signed || is_generated)
+}
+
+/// Whether it has a number that no type or variable would, as `Uint32Array` and `input2` have.
+pub fn has_own_number(value: &[u8]) -> bool {
+    pieces(value).any(|piece| piece.len() > 1 && piece[0].is_ascii_digit() && !listed(SIZES, piece))
 }
 
 /// Whether it is several words and abbreviations, joined as a constant's or a resource's name is.
@@ -112,7 +118,7 @@ pub fn could_be_word(value: &[u8]) -> bool {
     if is_no_name {
         value.len() < 8
     } else {
-        ascii.len() < 10 || is_wordy(&ascii) || value.contains(&b' ')
+        ascii.len() < 10 || is_wordy(&ascii) || value.contains(&b' ') && !is_scrambled(value)
     }
 }
 
@@ -124,7 +130,10 @@ pub fn is_stand_in(value: &[u8]) -> bool {
     let mut seen = [false; 256];
     value.iter().for_each(|byte| seen[usize::from(*byte)] = true);
     let variety = seen.iter().filter(|seen| **seen).count();
-    variety < (value.len() / 2).min(6) || holds_any(value, STAND_INS)
+    // Our own placeholder keeps a value's quotation marks and escapes.
+    let is_ours =
+        value.starts_with(b"R") && value.iter().all(|byte| b"REDACT_\"\\/bfnrt".contains(byte));
+    is_ours || variety < (value.len() / 2).min(6) || holds_any(value, STAND_INS)
 }
 
 /// Whether it is mostly words and a number or two, in any of the ways that names are joined.

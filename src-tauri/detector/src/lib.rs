@@ -6,11 +6,13 @@
 //! **Invariant:** it reads no file, keeps no value and checks none with its provider.
 
 mod armour;
+mod extent;
 mod found;
 mod judge;
 mod mask;
 mod named;
 mod names;
+mod phrase;
 mod pieces;
 mod places;
 mod plain;

@@ -16,6 +16,9 @@ const SIGNS: [&str; 18] = [
 const STRING_MARKS: [&str; 10] =
     ["b", "r", "u", "l", "n", "@", "[]byte(", "Buffer.from(", "String::from(", "SecretStr("];
 const VERBS: [&str; 6] = ["is: ", "is now ", "is ", "was ", "to ", "or "];
+const LOOSE_VERBS: [&str; 2] = [" to ", " or "];
+/// How a test types into the field that it has just named.
+const TYPING: [&str; 5] = [".fill(", ".type(", ".send_keys(", ".sendKeys(", ".setValue("];
 /// In a pair such as `name: DB_PASSWORD, value: …`.
 const VALUE_FIELDS: [&str; 4] = ["value", "default", "body", "string"];
 const SCHEMES: [&str; 7] = ["bearer ", "basic ", "token ", "bot ", "apikey ", "api-key ", "ssws "];
@@ -72,6 +75,8 @@ pub fn assigned(text: &[u8], at: usize, begun: bool) -> Option<Found> {
                 || link == Link::Tag
                 || is_variable && is_tight && !b",({".contains(&before),
             is_prose: is_prose && !is_option,
+            is_asserted: link != Link::Space
+                && !LOOSE_VERBS.iter().any(|verb| text[..at].ends_with(verb.as_bytes())),
             is_setting: is_variable || is_option || is_setting,
             follows_no_code: link == Link::Verb || starts_line(text, start),
             stops: match before {
@@ -99,20 +104,25 @@ fn links(text: &[u8], within: usize, end: usize) -> impl Iterator<Item = (usize,
     let is_numbered = matches!(text[closed..], [b' ', b'0'..=b'9', b':', ..]);
     let next = skip_blanks(text, closed + 2 * usize::from(is_numbered));
     let is_quoted = |at: &usize| quote_at(text, *at).is_some();
-    let opener = || run_start(text, within, 60, |byte| is_url64(byte) || b".\\\"'".contains(&byte));
+    let opener =
+        || run_start(text, within, 60, |byte| is_url64(byte) || b".#\\\"'".contains(&byte));
 
     let starts_tag = || text[..opener()].ends_with(b"<") && starts_word(text, opener() - 1);
 
     let is_header = || after_any(text, opener(), &["X-"]).is_some();
     // As in an image's name and tag.
-    let is_qualified = |at: &usize| *at == end + 1 && text[end] == b':' && !is_header();
+    let is_qualified = |at: &usize| {
+        *at == end + 1 && text[end] == b':' && !is_header() && !text[..opener()].ends_with(b"${")
+    };
     let is_given = |at: &usize| is_quoted(at) || !is_qualified(at) && !has_at(text, next, "==");
     let may_be_sign = text.get(next).is_some_and(|byte| !byte.is_ascii_alphanumeric());
     let signed = may_be_sign
         .then(|| after_any(text, next, &SIGNS))
         .flatten()
         .map(|at| after_string_mark(text, skip_blanks(text, at)));
+    let contracted = after_any(text, end, &["'s ", "’s "]);
     let direct = match text.get(next) {
+        _ if contracted.is_some() => contracted.map(|at| (at, Link::Verb)),
         _ if signed.is_some() => signed.filter(is_given).map(|at| (at, Link::Sign)),
         Some(b'>') if quoted.is_some() || starts_tag() => {
             Some((skip_lines(text, next + 1), Link::Tag))
@@ -120,6 +130,7 @@ fn links(text: &[u8], within: usize, end: usize) -> impl Iterator<Item = (usize,
         Some(b',') if quoted.is_some() && text[..opener()].trim_ascii_end().ends_with(b"(") => {
             Some(skip_blanks(text, next + 1)).filter(is_quoted).map(|at| (at, Link::Sign))
         }
+        Some(b'.') => after_any(text, next, &TYPING).filter(is_quoted).map(|at| (at, Link::Sign)),
         Some(b'(') => Some(next + 1).filter(is_quoted).map(|at| (at, Link::Sign)),
         Some(b'|') if next > closed => Some((skip_blanks(text, next + 1), Link::Space)),
         _ if next > closed => {

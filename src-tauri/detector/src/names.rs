@@ -25,7 +25,8 @@ const SECRET_KEYS: &str = "api access account secret private priv auth app appli
 /// After one of these, a key or a token opens nothing.
 const HARMLESS: &str = "public pub publishable page next continuation cursor sync csrf xsrf cancel \
     cancellation idempotency resume lock hashed request cache gpg pgp partition sort primary \
-    foreign row object site host socket init render first second change pagination verification";
+    foreign row object site host socket init render first second change pagination verification \
+    attribution correlation dedup dedupe grouping";
 /// These leave a name's meaning as it is.
 const SUFFIXES: &str = "prod production dev development staging stage live test local old new \
     current value base data string str hex raw plain v b";

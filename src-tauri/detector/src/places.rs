@@ -31,6 +31,7 @@ const fn place(
 }
 
 const WORD: Claim = Claim::password(PASSWORD);
+const TOKEN: Claim = Claim::token(Kind::plain("Token"));
 const COOKIE: Claim = Claim { stops: b";", ..Claim::token(Kind::plain("Session cookie")) };
 const SIGNATURE: Claim = Claim { stops: b"&", ..Claim::token(Kind::plain("Signed URL")) };
 const QUERY_KEY: Claim = Claim { stops: b"&", ..Claim::token(Kind::plain("API key")) };
@@ -39,16 +40,20 @@ const QUERY_KEY: Claim = Claim { stops: b"&", ..Claim::token(Kind::plain("API ke
 pub const PLACES: &[Place] = &[
     // Commands
     place(&[" -p"], "mysql mariadb sshpass 7z unrar", "", WORD),
-    place(&[" -p "], "login sshpass mongo twine cqlsh cypher-shell", "", WORD),
+    place(&[" -p "], "login keychain sshpass mongo twine cqlsh cypher-shell", "", WORD),
     place(&[" -pw "], "plink pscp psftp putty", "", WORD),
-    place(&[" /p:"], "rdp", "", WORD),
+    place(&[" /p:", " /p ", " /pass:", " /rp "], "rdp signtool cmdkey schtasks", "", WORD),
+    place(&[" -N "], "ssh-keygen", "", WORD),
+    place(&[" -A ", " -X "], "snmp", "", WORD),
+    place(&[" -k "], "openssl keychain", "", WORD),
+    place(&[" -t ", " -k ", "(key="], "login auth", "", TOKEN),
     place(&[" -P "], "sqlcmd bcp zip mosquitto ipmitool", "", WORD),
     place(&[" -a "], "redis-cli valkey-cli", "", WORD),
     place(&[" -w "], "ldap -password", "", WORD),
-    place(&[" -u ", " --user ", " --proxy-user ", " -a ", " --auth "], "curl http", ":", WORD),
+    place(&[" -u ", " --user ", " --proxy-user ", " -a ", " --auth "], "curl http etcdctl", ":", WORD),
     place(&[" -u "], "lftp", ",", WORD),
-    place(&["sqlplus "], "", "/", Claim { stops: b"@", ..WORD }),
-    place(&["net user "], "", " ", WORD),
+    place(&["sqlplus ", "expdp ", "impdp ", "oracle:thin:"], "", "/", Claim { stops: b"@", ..WORD }),
+    place(&["net user ", " /user:", "wpa_passphrase "], "", " ", WORD),
     place(&[" -U "], "smbclient rpcclient", "%", WORD),
     place(&["pass:"], "openssl", "", WORD),
     place(&["ConvertTo-SecureString ", "ConvertTo-SecureString -String "], "", "", WORD),
@@ -58,7 +63,7 @@ pub const PLACES: &[Place] = &[
     place(&["identified by '"], "alter create grant", "", WORD),
     place(&[".login(", "auth=(", "BasicAuth(", "NetworkCredential("], "", ",", WORD),
     place(&[":5432:", ":6432:", ":5433:"], "", "::", WORD),
-    place(&["psk="], "", "", WORD),
+    place(&["psk=", "PRAGMA key = ", "PRAGMA key="], "", "", WORD),
     place(&["\"result\": ", "\\\"result\\\": "], "random_password", "", WORD),
     // Requests
     place(&["session=", "sessionid=", "session_id=", "sid="], "cookie", "", COOKIE),
@@ -79,7 +84,9 @@ pub const READERS: [&str; 3] = ["| sudo -S", "| chpasswd", "--password-stdin"];
 pub const HINTS: &str = "password|passwd|passphrase|pass |secret|token|api key|credential|\
     credentials|creds|username|admin|root|login|log in|logon|sign in|signin|authenticate|unlock|\
     connect(|connection(|client(|pdo(|sequelize(|jwt.|hmac|wifi|ssh |rdp | -u |\
-    ssh-keygen|net use|signtool|auth(|bcrypt|pragma key| pw ";
+    ssh-keygen|net use|signtool|auth(|bcrypt|pragma key| pw |\
+    -basic|auth |bundle config|useradd|adduser|add-user|user add|user create|keystore|keychain|\
+    psk |smtp |imap|ldap|ftp |vpn |sign_in| -p | -w | -k | /p ";
 
 const IN_URL: Claim = Claim::password(Kind::plain("Password in a URL"));
 

@@ -130,9 +130,14 @@ pub fn char_at(text: &[u8], at: usize) -> Option<(char, usize)> {
     })
 }
 
+/// A row of backslashes counts as one, since each round of JSON doubles it.
 pub fn unescaped(text: &[u8]) -> String {
-    let chars = std::iter::successors(char_at(text, 0), |(_, end)| char_at(text, *end));
-    chars.map(|(char, _)| char).collect()
+    let next = |at: usize| match (quote_at(text, at), char_at(text, at)?) {
+        (Some((quote, end)), _) => Some((char::from(quote), end)),
+        (_, ('\\', end)) => Some(('\\', run_end(text, end, text.len(), |byte| byte == b'\\'))),
+        (_, other) => Some(other),
+    };
+    std::iter::successors(next(0), |(_, end)| next(*end)).map(|(char, _)| char).collect()
 }
 
 /// The quotation mark at `at`, escaped or not, and where it ends.

@@ -9,6 +9,7 @@ use crate::shapes::{self, BEGUN};
 use crate::text::{
     after_any, char_at, contains, ends_line, is_url64, quote_at, run_end, starts_word, unescaped,
 };
+use crate::{extent, phrase};
 
 pub const PASSWORD: Kind = Kind::plain("Password");
 const SHORTEST_TOKEN: usize = 16;
@@ -30,6 +31,8 @@ pub struct Claim {
     pub is_literal: bool,
     /// It is in a sentence, so it may be the sentence's next word.
     pub is_prose: bool,
+    /// It is given to its name, and does not merely follow it as in "password to …".
+    pub is_asserted: bool,
     /// It is in an environment, a command or an address, and not in a program.
     pub is_setting: bool,
     /// Its name is the first thing on the line, or is in a sentence.
@@ -46,6 +49,7 @@ impl Claim {
             is_firm: true,
             is_literal: true,
             is_prose: false,
+            is_asserted: true,
             is_setting: true,
             follows_no_code: false,
             stops: b"",
@@ -74,6 +78,7 @@ pub fn may_start(text: &[u8], at: usize) -> bool {
         _ if run.is_empty() && quote_at(text, at).is_some() => true,
         // It goes on with an accent, or with an escape.
         _ if char_at(text, at + run.len()).is_some_and(|(_, end)| end > at + run.len() + 1) => true,
+        _ if !run.is_empty() && extent::after_joint(text, at + run.len()).is_some() => true,
         _ => run.len() >= SHORTEST && !is_word() && !is_call(),
     }
 }
@@ -94,27 +99,30 @@ pub fn read(text: &[u8], start: usize, claim: Claim, begun: bool) -> Option<Foun
         // Scripts that have no spaces would run on into the sentence.
         _ => char.len_utf8() == 2 && (char.is_alphabetic() || "£§".contains(char)),
     };
-    let run = |is_inside: &dyn Fn(char) -> bool| {
+    let run_from = |start: usize| {
         let step = |at: &usize| char_at(text, *at).filter(|(char, _)| is_inside(*char));
         let ends = std::iter::successors(Some(start), |at| Some(step(at)?.1));
         ends.take(LONGEST).last().unwrap_or(start)
     };
-    let end = run(&is_inside);
+    let end = run_from(start);
     if quote.is_none() {
-        return weigh(text, start..start + bare_length(&text[start..end]), claim, begun);
+        let bare = |end| weigh(text, start..start + bare_length(&text[start..end]), claim, begun);
+        let next = |at: &usize| extent::after_joint(text, *at).map(run_from);
+        let whole = std::iter::successors(Some(end), next).take(8).last()?;
+        let may_go_on = claim.is_password && start < end && end < whole;
+        return may_go_on.then(|| bare(whole)).flatten().or_else(|| bare(end));
     }
     let claim = Claim { is_literal: true, ..claim };
-    if text.get(end) != Some(&b' ') {
+    let closed = claim.is_password.then(|| extent::quoted(text, start)).flatten();
+    let whole = closed.filter(|closed| *closed > end && claim.stops.is_empty());
+    whole.and_then(|whole| weigh(text, start..whole, claim, begun)).or_else(|| {
         // Between two strings there is code.
         let is_between = text[start..end].starts_with(b"+")
             && text[start..end].contains(&b'(')
             && !claim.follows_no_code;
-        return weigh(text, start..end, claim, begun).filter(|_| !is_between);
-    }
-    let end = run(&|char| char == ' ' || char.is_ascii_lowercase() || char.is_ascii_digit());
-    let is_phrase = claim.is_password && claim.is_setting && quote_at(text, end).is_some();
-    (is_phrase && end - start >= SHORTEST_TOKEN && !judge::has_manual_word(&text[start..end]))
-        .then(|| Found { is_doubtful: true, ..Found::new(claim.kind, start..end) })
+        let is_value = !is_between && text.get(end) != Some(&b' ');
+        is_value.then(|| weigh(text, start..end, claim, begun))?
+    })
 }
 
 /// A password may hold any sign, so one ends it only if what follows reads as something else.
@@ -138,7 +146,8 @@ fn bare_length(run: &[u8]) -> usize {
 }
 
 pub fn weigh(text: &[u8], span: Range<usize>, claim: Claim, begun: bool) -> Option<Found> {
-    let value = as_ascii(&unescaped(&text[span.clone()]));
+    let written = unescaped(&text[span.clone()]);
+    let value = as_ascii(&written);
     let is_scrambled = value.len() >= 12 && judge::is_scrambled(&value);
     let fills_line = claim.follows_no_code && ends_line(text, span.end) && !value.ends_with(b"(");
     // In a sentence, it could also be the next setting.
@@ -153,7 +162,11 @@ pub fn weigh(text: &[u8], span: Range<usize>, claim: Claim, begun: bool) -> Opti
     {
         return None;
     }
-    let is_sure = if claim.is_password {
+    let is_sure = if written.contains(' ') {
+        // We know no other language's messages from its passwords.
+        let is_readable = claim.is_setting || written.is_ascii();
+        phrase::weigh(&value, claim).filter(|_| is_readable)
+    } else if claim.is_password {
         password(&value, claim, fills_line)
     } else {
         token(&value, claim, begun)
@@ -208,6 +221,13 @@ fn password(value: &[u8], claim: Claim, fills_line: bool) -> Option<bool> {
     if is_strong && (has_sign || claim.is_setting && is_stated) {
         return Some(true);
     }
+    if is_strong
+        && claim.is_asserted
+        && (is_stated || claim.is_prose)
+        && judge::has_own_number(value)
+    {
+        return Some(true);
+    }
     let is_word_of_a_setting = claim.is_setting && claim.is_literal && !claim.is_prose;
     (has_digit && (is_stated || claim.is_prose)
         || is_word_of_a_setting && claim.kind == PASSWORD && value.len() >= 8)
@@ -248,7 +268,7 @@ fn is_reference(value: &[u8]) -> bool {
         // A version.
         [b'0'..=b'9', b'.', b'0'..=b'9', ..] | [b'n', b'p', b'm', b':', ..] => true,
         _ => {
-            let is_path = value.iter().any(|byte| b"/|".contains(byte)) && judge::is_wordy(value);
+            let is_path = value.iter().any(|byte| b"/|\\".contains(byte)) && judge::is_wordy(value);
             is_path || INSIDE.iter().any(|sign| contains(value, sign))
         }
     }

@@ -48,6 +48,12 @@ fn a_value_is_found_whole_and_sure_in_each_everyday_form() {
         "helm install --set auth.password={},auth.database=shop",
         "vercel deploy --token {}",
         "requirepass {}",
+        "ssh-keygen -t ed25519 -N '{}' -f id",
+        "signtool sign /f a.pfx /p {} a.exe",
+        "net use Z: /user:anna {}",
+        "doctl auth init -t {}",
+        "jdbc:oracle:thin:app/{}@db:1521/shop",
+        "@Value(\"${jwt.secret:{}}\")",
         "echo '{}' | sudo -S reboot",
         "db.test:5432:shop:app:{}",
         "app:{}@tcp(db:3306)/shop",
@@ -73,15 +79,65 @@ fn a_value_is_found_whole_and_sure_in_each_everyday_form() {
 }
 
 #[test]
+fn a_chosen_password_is_sure_and_whole_whatever_it_holds() {
+    for (form, value) in [
+        ("A_PASSWORD=\"{}\"", "Vk7qPz91 xLm4Rt8w"),
+        ("B_PASSWORD='{}'", "Hq3\"zNw82kLp"),
+        ("B_PASSWORD={}", "Hq3\"zNw82kLp"),
+        ("C_PASSWORD={}\nNAME=shop", r"Zr5\tQ9xMb27"),
+        ("C_PASSWORD={}\tNAME=shop", r"Zr5Q9xMb\K27"),
+        ("password: '{}'", r"Zr5\Q9x Mb27"),
+        ("SMTP_PASS=\"{}\" make", "Blue Heron 47!"),
+        ("mysql -u root -p'{}' shop", "Red Panda 58!"),
+        ("{\"password\": \"{}\"}", "correct horse battery staple 9"),
+        ("spring.datasource.password={}", "Stoat3318kq"),
+        ("password=\"{}\"", "Tapir6614zq"),
+        ("my password's {}", "Adder9912!z"),
+        ("the wifi password is {}", "Kestrel-2291"),
+        ("page.fill('#password','{}')", "Okapi3391!k"),
+        ("cy.get('#password').type('{}')", "Okapi3391!k"),
+    ] {
+        let text = form.replace("{}", value);
+        assert_eq!(findings(&text), [(value.to_owned(), false)], "{form}");
+        for spelling in spellings(&text) {
+            let new = redacted(&secrets(&text)[0], &spelling);
+            assert!(
+                !new.contains(&value[..3]) && !new.contains(&value[value.len() - 3..]),
+                "{new}"
+            );
+            assert_eq!(find_all(new.as_bytes()).count(), 0, "{new}");
+            assert!(spelling == text || serde_json::from_str::<serde_json::Value>(&new).is_ok());
+        }
+    }
+    // A second backslash, or one before a quotation mark, may be an escape's.
+    assert_eq!(findings(r"C_PASSWORD=Zr5\\tQ9xMb27"), [(r"Zr5\tQ9xMb27".into(), false)]);
+    assert_eq!(findings(r#"password = "Hq3\"zNw82kLp""#), [("Hq3\"zNw82kLp".into(), false)]);
+}
+
+#[test]
+fn an_unclosed_value_ends_with_its_line_or_its_json_string() {
+    let value = password(&mut Rng::with_seed(18));
+    for form in ["PASSWORD='{}", "PASSWORD=\"{}", "PASSWORD='{}\nNAME='", "PASSWORD={}\\\n  make"] {
+        assert_eq!(findings(&form.replace("{}", &value)), [(value.clone(), false)], "{form}");
+    }
+    let record = format!(r#"{{"a":"PASSWORD='{value}","b":"x' y"}}"#);
+    assert_eq!(findings(&record), [(value, false)]);
+}
+
+#[test]
 fn a_guess_is_doubtful_and_holds_no_message_back() {
     let generated = password(&mut Rng::with_seed(12));
     for (form, value) in [
         ("the password is {}", "falcon77"),
         ("DB_PASSWORD={}", "sunflower"),
+        ("send the password to {}", "Server2019"),
+        ("\"password\": \"{}\"", "correct horse battery staple"),
         ("SMTP_PASSWORD=\"{}\"", "blue horse over river"),
         ("password: \"{}\"", &["MyPassword", "2031"].concat()),
         ("log in as anna with {} today", &generated),
         ("TEST_API_KEY={}", &generated),
+        ("sometool -p {} run", &generated),
+        ("composer config http-basic.repo.test anna {}", &generated),
         ("widgetKey = '{}'", &generated),
         ("{}", &format!("ghp_{}", "abcdefghi".repeat(4))),
         ("Authorization: Basic {}", "YW55Ym9keTphbnl0aGluZw=="),
@@ -111,6 +167,16 @@ fn talk_about_passwords_is_no_finding() {
         "e.password=t.length>0?t:null,PW=x.bool(),DW=x.triBool()",
         "DB_PASSWORD=op://vault/db/pw INIT_PWD=/srv/www/shop-2031",
         "\"@inquirer/password\": \"4.0.0-rc.1\"",
+        "{\"password\": \"Enter your password\"}",
+        "{\"password\": \"Mindestens 12 Zeichen!\", \"newPassword\": \"Mot de passe 2\"}",
+        "\"pass\": \"Siden har minst én overskrift på nivå 1\"",
+        "\"pass\": \"Elementet har inte något tabindex över 0\"",
+        "\"pass\": \"L'elemento non ha un tabindex maggiore di 0\"",
+        r#"#define MASTER_SECRET_CONST "\x6d\x61\x73\x74\x65\x72""#,
+        "ERROR_PASSWORD=\"Must have 8 characters\"",
+        "print(\"password: \" + user2.Name + \" ok\")",
+        "The password is Windows-1252 encoded, and the password's SHA256 is stored",
+        &format!("{{\"turnAttributionKey\":\"{id}\"}}"),
         "secret: tls-acme-io-7f9c8d6b5",
         "--- PASS: TestResume_7HexChars (0.44s)",
         "mysql -p shop_2031 && mkdir -p build2031",
@@ -150,5 +216,22 @@ fn a_key_with_its_mark_in_the_middle_is_found_whole() {
             .map(|(letters, length)| drawn(rng, *length.end(), letters));
         let key = [&before, marked.marks[0], &after].concat();
         assert_eq!(findings(&format!("Made.\n{key} is it")), [(key, false)]);
+    }
+}
+
+#[test]
+fn no_password_runs_out_of_its_json_string() {
+    let rng = &mut Rng::with_seed(19);
+    let parts =
+        ["PASSWORD=", "password: ", "\"", "'", "`", "\\", " ", "\n", "\t", "Hq3", "zNw82kLp"];
+    for _ in 0..20_000 {
+        let [a, b] =
+            [(); 2].map(|()| (0..6).map(|_| parts[rng.usize(..parts.len())]).collect::<String>());
+        let mut record = serde_json::json!({ "a": a, "b": b }).to_string().into_bytes();
+        for found in find_all(&record).collect::<Vec<_>>() {
+            crate::placeholder(&mut record[found.span]);
+        }
+        let new = serde_json::from_slice::<serde_json::Value>(&record).unwrap_or_default();
+        assert!(new["a"].is_string() && new["b"].is_string(), "{a:?} and {b:?}");
     }
 }
