@@ -9,6 +9,10 @@ export type HeldChange = { id: string,
  */
 path: string, 
 /**
+ * Other places that are kept or discarded with it, such as the other end of a move.
+ */
+also: Array<string>, 
+/**
  * The question in plain words, such as "Installed pgpeek, 412 files".
  */
 reason: string, space: string, 
