@@ -20,6 +20,7 @@ mod job;
 pub mod json;
 pub mod lines;
 mod marker;
+mod misfiled;
 mod pages;
 pub mod prompts;
 mod redact;

@@ -15,27 +15,37 @@ pub struct Prompt {
     pub session: String,
     pub text: String,
     folder: Option<PathBuf>,
-    time: Option<Timestamp>,
+    pub(crate) time: Option<Timestamp>,
 }
 
-/// Those that name their session, from JSON Lines or from one array.
-pub fn read(path: &Path) -> Vec<Prompt> {
-    let text = text_of(path);
-    let prompt = |record: &str| {
-        let record = Object::parse(record)?;
+impl Prompt {
+    /// What the record lacks is empty.
+    pub(crate) fn of(record: &str) -> Self {
+        let record = Object::parse(record).unwrap_or_default();
         let seconds = || Timestamp::from_second(record.get("ts").number()?).ok();
-        Some(Prompt {
-            session: record.any(&["sessionId", "session_id"]).non_empty()?,
-            text: record.any(&["display", "text", "message"]).non_empty()?,
+        Self {
+            session: record.any(&["sessionId", "session_id"]).non_empty().unwrap_or_default(),
+            text: record.any(&["display", "text", "message"]).non_empty().unwrap_or_default(),
             folder: record.get("project").non_empty().map(Into::into),
             time: record.get("timestamp").time().or_else(seconds),
-        })
-    };
+        }
+    }
+}
+
+/// Those that name their session.
+pub fn read(path: &Path) -> Vec<Prompt> {
+    let mut prompts = rows(&text_of(path));
+    prompts.retain(|prompt| !prompt.session.is_empty() && !prompt.text.is_empty());
+    prompts
+}
+
+/// One for each record, from JSON Lines or from one array.
+pub(crate) fn rows(text: &str) -> Vec<Prompt> {
     if text.trim_start().starts_with('[') {
-        let records = Json::parse(&text).map(Json::items).unwrap_or_default();
-        records.into_iter().filter_map(|record| prompt(record.raw())).collect()
+        let records = Json::parse(text).map(Json::items).unwrap_or_default();
+        records.into_iter().map(|record| Prompt::of(record.raw())).collect()
     } else {
-        text.lines().filter_map(prompt).collect()
+        text.lines().map(Prompt::of).collect()
     }
 }
 

@@ -7,14 +7,15 @@ use history::disk::{children, name_of, text_of};
 use history::item::Item;
 use history::json::Object;
 use history::{
-    AtWork, Edit, Erasing, Folder, Form, History, Holding, Reading, Residue, Site, Stores, Target,
+    AtWork, Erasing, Folder, Form, History, Holding, Reading, Residue, Site, Stores, Target,
     Transcripts, running_on,
 };
 use model::Entry;
-use serde_json::Value;
 
 use super::Gemini;
 use super::recipe::PROJECT_ROOT;
+
+const SHELL_HISTORY: &str = "shell_history";
 
 impl History for Gemini {
     fn stores(&self, site: &Site) -> Stores {
@@ -24,10 +25,8 @@ impl History for Gemini {
         // `bin` holds the programs that it downloads.
         for project in children(&root.join("tmp")).into_iter().filter(|at| name_of(at) != "bin") {
             all.add(project.join("images"), "a pasted image", NamedFiles, Quoted);
-            let commands = By(|history, _, residue| {
-                residue.shell_history(history.into(), &history.with_file_name("logs.json"));
-            });
-            all.add(project.join("shell_history"), "a shell history", Files, commands);
+            // It is erased with the prompt history, which tells whose each command is.
+            all.add(project.join(SHELL_HISTORY), "a shell history", Files, Nothing);
             let prompts = Shared(Form::Values(|log| log.items()));
             all.add(project.join("logs.json"), "a prompt history", prompts, By(add_prompts));
             all.add(
@@ -79,14 +78,9 @@ fn root_of(project: &Path) -> Option<PathBuf> {
     Some(text_of(&project.join(PROJECT_ROOT)).trim()).filter(|it| !it.is_empty()).map(Into::into)
 }
 
-fn add_prompts<'a>(log: &Path, target: &'a Target, residue: &mut Residue<'a>) {
-    let ids = &target.ids;
-    let mentions = |text: &str| ids.occur_in(text) || ids.all().any(|id| text.contains(id));
-    residue.edit(Edit::json(log.into(), "its lines in the prompt history", mentions, |log| {
-        if let Value::Array(prompts) = log {
-            prompts.retain(|one| !one["sessionId"].as_str().is_some_and(|id| ids.contains(id)));
-        }
-    }));
+fn add_prompts(log: &Path, target: &Target, residue: &mut Residue) {
+    let goes = log.parent().and_then(root_of).is_some_and(|root| target.leaves(root));
+    residue.misfiled_prompts(log, &log.with_file_name(SHELL_HISTORY), goes);
 }
 
 fn add_report(report: &Path, target: &Target, residue: &mut Residue) {

@@ -78,9 +78,7 @@ impl Transcripts for Gemini {
         if !record.get("$rewindTo").is_null() {
             return notice("The conversation was rewound.").into_iter().map(Item::from).collect();
         }
-        let mut listed = record.any(&["messages", "history"]).items();
-        listed.extend(record.object("$set").get("messages").items());
-        let listed = listed.into_iter().flat_map(|listed| message(&listed.object()));
+        let listed = listed(record).flat_map(|listed| message(&listed));
         message(record).into_iter().chain(listed).collect()
     }
 
@@ -124,6 +122,30 @@ impl Transcripts for Gemini {
         Ok(Box::new(Vec::from_iter(self.items(&document).into_iter().map(Item::into_entry))))
     }
 
+    fn leaves_chat(&self) -> Option<fn(&str) -> bool> {
+        Some(|prompt| {
+            let words: Vec<_> = prompt.split_whitespace().take(2).collect();
+            matches!(
+                words[..],
+                ["/clear" | "/new" | "/resume" | "/quit" | "/exit", ..]
+                    | ["/chat"]
+                    | ["/chat", "resume" | "load"]
+            )
+        })
+    }
+
+    fn timed_prompts(&self, record: &Object) -> Vec<(String, Timestamp)> {
+        let timed = |record: &Object| {
+            let text = match message(record).pop()?.into_entry() {
+                Entry::User { text, .. } => text,
+                Entry::Notice { text } => text.strip_prefix('!')?.lines().next()?.to_owned(),
+                _ => return None,
+            };
+            Some((text, self.time_of(record)?))
+        };
+        timed(record).into_iter().chain(listed(record).filter_map(|one| timed(&one))).collect()
+    }
+
     /// It adopts any project folder whose label names its working folder.
     fn place_copy(&self, _: &Path, to: &Destination) -> Option<Placement> {
         let work = to.work.to_string_lossy();
@@ -141,6 +163,13 @@ impl Transcripts for Gemini {
             side_file: Some((project.join(PROJECT_ROOT), work.into_owned())),
         })
     }
+}
+
+/// The messages of a document, or of a line that sets them all.
+fn listed<'a>(record: &Object<'a>) -> impl Iterator<Item = Object<'a>> + use<'a> {
+    let mut listed = record.any(&["messages", "history"]).items();
+    listed.extend(record.object("$set").get("messages").items());
+    listed.into_iter().map(Json::object)
 }
 
 fn name(record: &Object) -> Option<String> {

@@ -1,4 +1,5 @@
 mod bulk;
+mod clearing;
 mod forgetting;
 mod fuzz;
 mod holding;

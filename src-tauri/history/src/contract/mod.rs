@@ -127,6 +127,19 @@ pub trait Transcripts: Sync {
         HashMap::new()
     }
 
+    // `Kind::Prompts`.
+
+    /// Set if it files all of a terminal's prompts under the id of its first chat. The function
+    /// tells whether a prompt is a command after which the terminal may be in another chat.
+    fn leaves_chat(&self) -> Option<fn(&str) -> bool> {
+        None
+    }
+
+    /// For such an agent, what was typed in a line or a document, as its prompt history has it.
+    fn timed_prompts(&self, _record: &Object) -> Vec<(String, Timestamp)> {
+        Vec::new()
+    }
+
     // Continue.
 
     /// The id for a copy of the session `id`. Both are UUIDs.

@@ -6,6 +6,7 @@
 
 mod database;
 mod edit;
+mod misfiled;
 mod needles;
 mod own_delete;
 mod project;

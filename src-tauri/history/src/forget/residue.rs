@@ -14,7 +14,7 @@ use super::target::Target;
 use crate::disk::{children, name_of, text_of};
 use crate::holdings::{Reading, Store};
 use crate::json::Object;
-use crate::prompts;
+use crate::prompts::{self, Prompt};
 
 pub struct Residue<'a> {
     pub(super) target: &'a Target,
@@ -153,12 +153,18 @@ impl<'a> Residue<'a> {
     /// Adds the chats' `!` commands in a `history` of lines or of one JSON array. It names no
     /// session, so the prompt history at `log` tells whose each is. Add this before that one's edit.
     pub fn shell_history(&mut self, history: PathBuf, log: &Path) {
+        if history.exists() {
+            self.commands_among(history, prompts::read(log));
+        }
+    }
+
+    pub(super) fn commands_among(&mut self, history: PathBuf, prompts: Vec<Prompt>) {
         let held = text_of(&history);
         if held.is_empty() {
             return;
         }
         let (mut own, mut others) = (HashSet::new(), HashSet::new());
-        for prompt in prompts::read(log) {
+        for prompt in prompts {
             let whose =
                 if self.target.ids.contains(&prompt.session) { &mut own } else { &mut others };
             whose.insert(prompt.text.trim().to_owned());

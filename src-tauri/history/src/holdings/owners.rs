@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use rayon::prelude::*;
@@ -11,7 +11,10 @@ use rayon::prelude::*;
 use super::{At, Form, Holding, Holdings, Owner, Piece};
 use crate::contract::Source;
 use crate::disk::{is_uuid, name_of};
+use crate::json::decode;
 use crate::lines::line_at;
+use crate::misfiled::Typed;
+use crate::prompts::Prompt;
 
 /// A shorter name could be in any chat by chance.
 const DISTINCTIVE_NAME: usize = 12;
@@ -21,6 +24,11 @@ pub struct Owners {
     chats: HashMap<Vec<u8>, (Arc<str>, bool)>,
     /// Of the ids that are.
     lengths: BTreeSet<usize>,
+    /// The sessions of the agents that misfile prompts.
+    misfiling: Vec<Arc<Source>>,
+    /// For each of their prompt histories, the session of the row at each offset. It is kept, since
+    /// redacting changes the text that tells.
+    misfiled: HashMap<Arc<Path>, OnceLock<HashMap<u64, String>>>,
 }
 
 impl Owners {
@@ -28,7 +36,13 @@ impl Owners {
         let parents: HashMap<_, _> = (sources.iter())
             .filter_map(|source| Some((&source.summary.id, source.summary.parent.as_ref()?)))
             .collect();
-        let mut this = Self { chats: HashMap::new(), lengths: BTreeSet::new() };
+        let misfiling = sources.iter().filter(|source| source.agent.leaves_chat().is_some());
+        let mut this = Self {
+            chats: HashMap::new(),
+            lengths: BTreeSet::new(),
+            misfiling: misfiling.cloned().collect(),
+            misfiled: HashMap::new(),
+        };
         for source in sources {
             let id = &source.summary.id;
             // A damaged file could make a session its own ancestor.
@@ -45,6 +59,25 @@ impl Owners {
 
     pub fn chat_of(&self, session: &str) -> Option<Arc<str>> {
         self.chats.get(session.as_bytes()).map(|(chat, _)| chat.clone())
+    }
+
+    pub fn distrust(&mut self, log: &Path) {
+        self.misfiled.insert(log.into(), OnceLock::new());
+    }
+
+    fn sessions_in(&self, log: &Holding) -> HashMap<u64, String> {
+        let (mut offsets, mut rows) = (Vec::new(), Vec::new());
+        // Whoever asks has read it too, and reports a failure.
+        let _ = log.read(&mut Vec::new(), |piece| {
+            if let At::Offset(offset) = piece.at {
+                offsets.push(offset);
+                rows.push(Prompt::of(&decode(piece.bytes)));
+            }
+            ControlFlow::Continue(())
+        });
+        let typed = log.agent.map(|agent| Typed::beside(&log.path, agent, &self.misfiling));
+        let whose = typed.into_iter().flat_map(|typed| typed.whose(&rows));
+        offsets.into_iter().zip(whose.map(|whose| whose.session)).collect()
     }
 
     /// The chat of the first id that starts a word of `text`.
@@ -69,6 +102,11 @@ impl Holdings {
             (Owner::WhoeverNamesIt | Owner::Unknown, ..) => None,
             (_, At::Cell { keys, .. }, _) => {
                 keys.iter().find_map(|key| self.owners.chats.get(*key)).map(|(chat, _)| chat)
+            }
+            (_, At::Offset(offset), _) if self.owners.misfiled.contains_key(&holding.path) => {
+                let rows = &self.owners.misfiled[&holding.path];
+                let session = rows.get_or_init(|| self.owners.sessions_in(holding)).get(offset)?;
+                self.owners.chats.get(session.as_bytes()).map(|(chat, _)| chat)
             }
             (_, _, Form::Values(_)) => self.owners.named_in(piece.bytes),
             _ => {

@@ -53,6 +53,9 @@ impl Survey<'_> {
             Reading::Session(id) => self.files_or(path, what, Form::Plain, &self.owner(id)),
             Reading::Shared(form) => {
                 for file in self.walk(path) {
+                    if self.agent.leaves_chat().is_some() {
+                        self.found.owners.distrust(&file);
+                    }
                     self.add(file.into(), what, *form, Owner::EachRecord);
                 }
             }
