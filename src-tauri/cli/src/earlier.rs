@@ -1,5 +1,6 @@
 //! Lists and searches other programs' chats.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,7 +9,7 @@ use engine::socket::Connection;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use model::text::counted;
-use model::{EarlierFilter, EarlierList, Request, Result};
+use model::{AgentInfo, EarlierFilter, EarlierList, Error, Request, Result};
 
 use super::erasing::{Watched, row};
 use super::output::{Output, note, table};
@@ -40,6 +41,25 @@ impl Filter {
     }
 }
 
+/// A name that found nothing may be a typo. One that did may be of an agent since removed.
+pub async fn check_agent(
+    engine: &mut Watched,
+    filter: &EarlierFilter,
+    found: &EarlierList,
+) -> Result<()> {
+    let mut names =
+        BTreeSet::from_iter(agents::HISTORIES.iter().map(|agent| agent.name().to_owned()));
+    let is_odd = |name: &&String| found.total == 0 && !names.contains(*name);
+    let Some(name) = filter.agent.as_ref().filter(is_odd) else { return Ok(()) };
+    let added: Vec<AgentInfo> = engine.call(Request::AgentList {}).await?;
+    names.extend(added.into_iter().map(|agent| agent.name));
+    if names.contains(name) {
+        return Ok(());
+    }
+    let names = Vec::from_iter(names).join(", ");
+    Err(Error::invalid(format!("There is no agent named \"{name}\". The agents are {names}.")))
+}
+
 fn age(text: &str) -> Result<SignedDuration, &'static str> {
     let units = [('h', 1), ('d', 24), ('w', 7 * 24)];
     let hours = units.into_iter().find_map(|(unit, hours)| {
@@ -55,10 +75,12 @@ pub async fn list(
     out: Output,
 ) -> Result<ExitCode> {
     let text = text.filter(|text| !text.trim().is_empty());
-    let (saved, filter, skip_open) = (Some(text.is_some()), Some(filter.resolved()?), Some(true));
+    let (mut engine, wanted) = (Watched::new(engine)?, filter.resolved()?);
+    let (saved, filter, skip_open) = (Some(text.is_some()), Some(wanted.clone()), Some(true));
     let request =
         Request::EarlierList { text, whole_words: None, limit: None, skip_open, saved, filter };
-    let found: EarlierList = Watched::new(engine)?.call(request).await?;
+    let found: EarlierList = engine.call(request).await?;
+    check_agent(&mut engine, &wanted, &found).await?;
     for file in &found.unreadable {
         note(&format!("Could not read {}: {}", file.path.display(), file.reason));
     }

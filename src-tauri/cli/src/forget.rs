@@ -15,9 +15,9 @@ use model::{
 };
 use serde_json::json;
 
-use super::earlier::Filter;
+use super::earlier::{Filter, check_agent};
 use super::erasing::{self, Answer, Watched};
-use super::output::{Output, note};
+use super::output::{Output, note, remarks};
 
 #[derive(Args, Debug)]
 #[command(group(ArgGroup::new("which").args(["ids", "matching", "older_than", "agent", "dir"]).required(true).multiple(true)))]
@@ -84,6 +84,7 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
         saved: Some(saved),
         filter: Some(filter),
     };
+    let mut no_match = None;
     if chosen.ids.is_empty() {
         if !(yes || dry_run || asks) {
             return Err(Error::invalid(
@@ -96,6 +97,8 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
             (filter.folder.clone().filter(|_| is_whole_folder), filter.agent.clone());
         let saved = matching.is_some() || chosen.dir.is_some();
         let found: EarlierList = engine.call(search(filter.clone(), !substring, saved)).await?;
+        check_agent(&mut engine, &filter, &found).await?;
+        no_match = (found.total == 0).then(|| nothing_matched(&filter, saved));
         if matching.is_some() && !substring {
             let parts: EarlierList = engine.call(search(filter, false, true)).await?;
             if let Some(more @ 1..) = parts.total.checked_sub(found.total) {
@@ -112,7 +115,11 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
     }
     if dry_run {
         let plan = chosen.plan(&mut engine).await?;
-        return out.result(&dry_run_of(&plan), || chosen.preview(&plan) + "Nothing was erased.\n");
+        let preview = match no_match.filter(|_| plan.erases.is_empty()) {
+            Some(no_match) => no_match + &erasing::staying(&plan.blocked, &plan.stays),
+            None => chosen.preview(&plan),
+        };
+        return out.result(&dry_run_of(&plan), || preview + "Nothing was erased.\n");
     }
     if asks {
         chosen.agree(&mut engine).await?;
@@ -134,11 +141,16 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
     }
     beyond.retain(|file| receipt.kept.iter().chain(&receipt.failed).all(|it| it.path != file.path));
     receipt.kept.append(&mut beyond);
-    if receipt.chats == 0 && receipt.failed.is_empty() && !out.json {
+    let status = if receipt.chats == 0 && receipt.failed.is_empty() {
         let files = counted(receipt.files, "file was", "files were");
-        note(&format!("There was no chat to erase, and {files} removed or rewritten."));
-    }
-    let status = out.receipt(&receipt);
+        let done = match receipt.files {
+            0 => no_match.unwrap_or_default() + "Nothing was erased.\n",
+            _ => format!("There was no chat to erase, and {files} removed or edited.\n"),
+        };
+        out.result(&receipt, || done + &remarks(&receipt)).map(|_| ExitCode::SUCCESS)
+    } else {
+        out.receipt(&receipt)
+    };
     if let Some(mut file) = file {
         file.write_all(model::receipt_file(&receipt, Timestamp::now())?.as_bytes())?;
     }
@@ -221,6 +233,22 @@ impl Chosen {
         }
         Ok(())
     }
+}
+
+fn nothing_matched(filter: &EarlierFilter, with_saved: bool) -> String {
+    let is_wanted = |name| filter.agent.as_deref().is_none_or(|wanted| wanted == name);
+    let agents = agents::HISTORIES.iter().filter(|agent| is_wanted(agent.name()));
+    let titles = agents.map(|agent| agent.title()).chain(with_saved.then_some("Sennight"));
+    let titles = Vec::from_iter(titles).join(", ");
+    let among = if titles.is_empty() { titles } else { format!(" among the chats of {titles}") };
+    let folder = filter.folder.as_ref().map(|dir| {
+        let absent = if dir.exists() { "" } else { ", which does not exist" };
+        format!(" that worked in {}{absent}", dir.display())
+    });
+    format!(
+        "Nothing matched{among}{}. `sennight secrets --where` lists the folders that are read.\n",
+        folder.unwrap_or_default()
+    )
 }
 
 fn out_of_reach(found: &EarlierList) -> Vec<PathNote> {

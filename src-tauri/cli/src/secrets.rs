@@ -18,6 +18,8 @@ use super::erasing::{self, Answer, Watched};
 use super::output::{Output, exit_code, note, table};
 
 const ROTATE: &str = "What was in a chat has reached the model's provider, so rotate it first.";
+const NOWHERE: &str = "That text was found nowhere, so nothing was overwritten. \
+                       `sennight secrets --where` says where it looked.\n";
 /// The engine refuses far less, and says so.
 const MOST_READ: u64 = 1 << 20;
 
@@ -119,6 +121,7 @@ pub async fn redact(engine: Connection, options: Redact, out: Output) -> Result<
         }
         false => Ok(RedactPlan::default()),
     };
+    let is_only_text = text.is_some() && ids.is_empty() && except.is_empty();
     let mut only = None;
     if !except.is_empty() {
         let mut names = ticked(&plan(&mut engine, None).await?);
@@ -131,7 +134,13 @@ pub async fn redact(engine: Connection, options: Redact, out: Output) -> Result<
         let preview =
             if secrets.is_empty() { String::new() } else { rows(&secrets) } + &preview(&plan);
         if dry_run {
-            return out.result(&dry_run_of(&plan), || preview + "Nothing was overwritten.\n");
+            let is_absent = is_only_text
+                && plan.files.is_empty()
+                && plan.blocked.is_empty()
+                && plan.stays.is_empty();
+            let preview =
+                if is_absent { NOWHERE.into() } else { preview + "Nothing was overwritten.\n" };
+            return out.result(&dry_run_of(&plan), || preview);
         }
         let mut names = ticked(&plan);
         if plan.files.is_empty() {
@@ -158,7 +167,7 @@ pub async fn redact(engine: Connection, options: Redact, out: Output) -> Result<
         true => engine.call(Request::Redact { ids, text, only }).await?,
         false => Receipt::default(),
     };
-    out.result(&receipt, || summary(&receipt, &secrets))?;
+    out.result(&receipt, || summary(&receipt, &secrets, is_only_text))?;
     for failed in &receipt.failed {
         note(&format!("Could not redact {}: {}", failed.path.display(), failed.reason));
     }
@@ -244,8 +253,9 @@ fn rows(secrets: &[&Secret]) -> String {
 }
 
 /// The secrets are listed no more, so this is the last place for the links that revoke them.
-fn summary(receipt: &Receipt, secrets: &[&Secret]) -> String {
+fn summary(receipt: &Receipt, secrets: &[&Secret], is_only_text: bool) -> String {
     let done = match receipt.files {
+        0 if is_only_text && receipt.kept.is_empty() && receipt.failed.is_empty() => NOWHERE.into(),
         0 => "Nothing was overwritten.\n".to_owned(),
         files => format!(
             "Redacted {} and {}. {ROTATE}\n",
