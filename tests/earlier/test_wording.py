@@ -1,5 +1,8 @@
 """Forget and Redact say what they found, and what they would do."""
 
+import json
+import re
+
 from earlier import chats
 
 
@@ -18,3 +21,20 @@ def test_a_typo_does_not_look_like_success(box):
 
     assert path.exists()
     assert box.json("forget", "--dir", "/work", "--yes")["chats"] == 1
+
+
+def test_the_dry_run_tells_edits_from_erasures_and_adds_up(box):
+    chat, path = chats.write_claude_chat(box, "one")
+    for name in "ab":
+        box.write(path.with_suffix("") / f"tool-results/{name}.txt", "output")
+    row = json.dumps({"display": "one", "sessionId": chat})
+    history = box.write(".claude/history.jsonl", row + "\n")
+
+    for which in ([chat], ["--dir", "/work"]):
+        said = box.sennight("forget", *which, "--dry-run").stdout
+
+        erased = re.findall(r"^Erase .*?(?:\((\d+) files?\))?$", said, re.MULTILINE)
+        assert sum(int(count or 1) for count in erased) == 3
+        assert re.findall(r"^Edit (.*?):", said, re.MULTILINE) == [str(history)]
+        assert "3 files would be erased, and 1 edited." in said
+    assert box.json("forget", chat)["files"] == 4 and history.exists()

@@ -171,8 +171,10 @@ impl Chosen {
     }
 
     fn preview(&self, plan: &ForgetPlan) -> String {
-        let erase =
-            |place: &PathNote| format!("Erase {}: {}\n", place.path.display(), place.reason);
+        let erase = |PathNote { path, reason, .. }: &PathNote| match plan.edits.contains(path) {
+            true => format!("Edit {}: take out {reason}\n", path.display()),
+            false => format!("Erase {}: {reason}\n", path.display()),
+        };
         let folder = self.dir.as_ref().map(|dir| {
             let what = format!("The agents' folders and entries for {}", dir.display());
             erasing::item(plan.chats.len(), &what, None)
@@ -180,11 +182,12 @@ impl Chosen {
         let copies =
             plan.copies.iter().map(|it| format!("Continued in Sennight: {} {}\n", it.id, it.title));
         format!(
-            "{}{}{} would go, and {} be removed or rewritten.\n{}{}{}",
+            "{}{}{} would go. {} would be erased, and {} edited.\n{}{}{}",
             plan.erases.iter().map(erase).collect::<String>(),
             erasing::staying(&plan.blocked, &plan.stays),
             counted(plan.chats.len(), "chat", "chats"),
-            counted(plan.files, "file", "files"),
+            counted(plan.files - plan.edits.len(), "file", "files"),
+            plan.edits.len(),
             erasing::numbered(&plan.chats),
             folder.unwrap_or_default(),
             copies.collect::<String>(),
@@ -286,7 +289,7 @@ fn dry_run_of(plan: &ForgetPlan) -> serde_json::Value {
     let (space, failed) =
         (ids(&plan.chats).join(" "), plan.blocked.iter().map(Blocked::note).collect());
     let mut receipt = json!(Receipt { chats, files, kept, failed, ..Receipt::new(space) });
-    receipt["matches"] = json!(plan.chats);
+    (receipt["matches"], receipt["edits"]) = (json!(plan.chats), json!(plan.edits));
     (receipt["erases"], receipt["copies"]) = (json!(plan.erases), json!(ids(&plan.copies)));
     receipt
 }

@@ -39,6 +39,7 @@ pub use contract::{
 pub use earlier::{Earlier, Page, Wanted};
 pub use forget::{
     Choice, Edit, Erasing, History, Ids, Residue, Schema, Shared, Site, Stores, Target, Twins,
+    plan_to_remove,
 };
 pub use holdings::{Form, Holding, Holdings, Reading};
 pub use job::Job;

@@ -102,6 +102,9 @@ data! {
         pub blocked: Vec<Blocked>,
         /// Each note's reason says what goes from that path.
         pub erases: Vec<PathNote>,
+        /// The paths among those that are only edited.
+        #[serde(default)]
+        pub edits: Vec<PathBuf>,
         /// What is already known to stay, and why.
         pub stays: Vec<PathNote>,
         /// The saved chats that continue these. They stay, unless they are forgotten too.

@@ -28,7 +28,7 @@ async function outcomeOf(
   chosen: Chosen,
 ): Promise<Outcome & { copies: EarlierChat[] }> {
   const asked = request(ticked, chosen);
-  const { chats, files, erases, ...rest } = await withProgress(engine("forget_plan", asked));
+  const { chats, files, erases, edits, ...rest } = await withProgress(engine("forget_plan", asked));
   const found = new Map(chosen.found?.map((chat) => [chat.id, chat]));
   // What would be missed most is never below the fold.
   const worth = ({ kept, has_files }: EarlierChat) => Number(kept ?? 0) + Number(has_files ?? 0);
@@ -42,7 +42,9 @@ async function outcomeOf(
     title: only ? `Forget “${only.title}”?` : `Forget ${count(chats.length, "chat")}?`,
     summary: `${count(chats.length, "chat")} and ${count(files, "file")}`,
     items: [...chats.map((chat) => found.get(chat.id) ?? chat), ...folder],
-    changes: erases,
+    changes: erases.map((note) =>
+      edits.includes(note.path) ? { ...note, reason: `edited, to take out ${note.reason}` } : note,
+    ),
   };
 }
 

@@ -20,6 +20,10 @@ blocked: Array<Blocked>,
  */
 erases: Array<PathNote>, 
 /**
+ * The paths among those that are only edited.
+ */
+edits: Array<string>, 
+/**
  * What is already known to stay, and why.
  */
 stays: Array<PathNote>, 

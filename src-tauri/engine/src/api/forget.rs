@@ -4,9 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::join_all;
-use history::disk::files_under;
-use history::{Choice, Earlier, Job};
-use model::{Code, Error, ForgetPlan, PathNote, Receipt, Result};
+use history::{Choice, Earlier, Job, plan_to_remove};
+use model::{Code, Error, ForgetPlan, Receipt, Result};
 use os::paths::Paths;
 
 use super::Client;
@@ -85,9 +84,8 @@ impl Client {
         let spaces = self.spaces();
         for record in &chosen.saved {
             let folder = spaces.context.paths.chat(record.id);
-            plan.files += files_under(&folder).count();
             let what = "a saved chat's messages, its agent's records and its scratch folder";
-            plan.erases.push(PathNote::new(folder, what));
+            plan_to_remove(&mut plan, &folder, what);
             plan.chats.push(spaces.as_listed(record));
         }
         if self.may_reach(None) {

@@ -14,10 +14,11 @@ mod residue;
 mod stores;
 mod target;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use model::text::counted;
 use model::{Blocked, Error, ForgetPlan, PathNote, Receipt, Result};
 use os::change::remove;
 use os::environment::Environment;
@@ -147,21 +148,17 @@ pub struct Forget<'a> {
 impl Forget<'_> {
     pub fn plan(&self) -> Result<ForgetPlan> {
         let mut plan = ForgetPlan::default();
-        let mut files = HashSet::new();
+        let (mut removed, mut edited) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for target in &self.targets(false, &mut plan.blocked, &mut plan.stays)? {
             let residue = Residue::of(target);
             let whole = [&residue.transcripts, &residue.side_files, &residue.project_folders];
-            for note in whole.into_iter().flatten() {
-                files.extend(files_under(&note.path));
-                plan.erases.push(note.clone());
-            }
+            removed.extend(whole.into_iter().flatten().cloned());
             let edits = residue.edits.iter().filter(|edit| edit.is_needed());
-            let edits = edits.map(|edit| PathNote::new(&edit.path, &edit.what));
+            let edits = edits.map(|edit| (&edit.path, edit.what.as_str()));
             let rows = "its rows, and the freed pages that hold their text";
             let databases = databases_holding(target, &residue).into_iter();
-            for note in edits.chain(databases.map(|one| PathNote::new(&one.path, rows))) {
-                files.insert(note.path.clone());
-                plan.erases.push(note);
+            for (path, what) in edits.chain(databases.map(|one| (&one.path, rows))) {
+                edited.entry(path.clone()).or_default().push(what.to_owned());
             }
             let asked = format!("its page on the web, which {} takes down", target.agent.title());
             plan.erases
@@ -170,7 +167,21 @@ impl Forget<'_> {
             plan.chats.extend(target.chats.iter().cloned());
             self.job.check()?;
         }
-        plan.files = files.len();
+        // Each file is on one line only, so that the lines add up.
+        let whole: HashSet<_> = removed.iter().map(|note| note.path.as_path()).collect();
+        let mut seen = HashSet::new();
+        for PathNote { path, reason, .. } in &removed {
+            if !path.ancestors().skip(1).any(|up| whole.contains(up)) && seen.insert(path) {
+                plan_to_remove(&mut plan, path, reason);
+            }
+        }
+        edited.retain(|path, _| !path.ancestors().any(|up| whole.contains(up)));
+        for (path, mut parts) in edited {
+            parts.dedup();
+            plan.files += 1;
+            plan.erases.push(PathNote::new(&path, parts.join("; ")));
+            plan.edits.push(path);
+        }
         Ok(plan)
     }
 
@@ -352,6 +363,16 @@ impl Forget<'_> {
         remove(transcripts, receipt);
         remove(project_folders, receipt);
     }
+}
+
+/// Adds a file, or a folder with the number of its files.
+pub fn plan_to_remove(plan: &mut ForgetPlan, path: &Path, what: &str) {
+    let files = files_under(path).count();
+    plan.files += files;
+    plan.erases.push(match path.is_dir() && !path.is_symlink() {
+        true => PathNote::new(path, format!("{what} ({})", counted(files, "file", "files"))),
+        false => PathNote::new(path, what),
+    });
 }
 
 const STOPPED: &str = "stopped before its chats were erased";
