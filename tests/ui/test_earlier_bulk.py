@@ -122,3 +122,25 @@ def test_a_folder_is_forgotten_with_its_notes_and_the_receipt_can_be_saved(box, 
 
     assert (saved["space"], saved["files"]) == (chat.id, 2) and "handover" not in str(saved)
     assert not chat.path.parent.exists() and other.path.exists()
+
+
+def test_a_chat_that_matches_only_inside_a_longer_word_starts_unticked(box, page):
+    client = Transcript(box, "Acme invoice", hours_ago=1)
+    holiday = Transcript(box, "Acmeville holiday", hours_ago=2)
+    Transcript(box, "Other", hours_ago=3)
+
+    page.menu("Earlier")
+    page.wait_text("3 chats", ".bar")
+    page.keys("Acme")
+    wait_for(lambda: len(page.texts(".chat-list .title")) == 2, "the results")
+    page.wait_gone("[aria-label=Searching]")
+    page.click(".chat-list input")
+    page.press(SHIFT, DOWN)
+    page.wait_text("Forget 2 chats")
+    page.keys(DELETE)
+    page.wait_text("Forget “Acme invoice”?", "dialog")
+    assert page.texts("dialog label:has(input:not(:checked)) .name .mark") == ["In a longer word"]
+    page.confirm()
+
+    wait_for(lambda: not client.path.exists(), "the chat to go")
+    assert holiday.path.exists()

@@ -71,17 +71,35 @@ async function showReceipt(title: string, receipt: Receipt): Promise<void> {
   if (path) toast({ text: `Saved to ${path}` });
 }
 
+/** Those of `chats` that a search for whole words would not have found. */
+async function onlyInLongerWords(chats: string[], text?: string): Promise<Set<string>> {
+  if (!text) return new Set();
+  const whole = await withProgress(
+    engine("earlier_list", { text, whole_words: true, saved: true }),
+  );
+  const found = new Set(whole.chats.map(({ id }) => id));
+  return new Set(chats.filter((id) => !found.has(id)));
+}
+
 export async function forget(chats: string[], chosen: Chosen = {}): Promise<void> {
   const first = await outcomeOf(chosen.dir ? [...chats, chosen.dir] : chats, chosen);
   // They go along, so that the receipt names them.
   const blocked = first.blocked.map(({ chat }) => chat.id);
   let last = first;
+  const outcomeWith = async (ticked: string[]) =>
+    (last = await outcomeOf([...ticked, ...blocked], chosen));
+  const inLongerWord = await onlyInLongerWords(chats, chosen.query);
+  const whole = first.items.map(({ id }) => id).filter((id) => !inLongerWord.has(id));
+  // If all of them match so, a part of a word is what was meant.
+  const isMixed = whole.length > 0 && whole.length < first.items.length;
   const ticked = await preview({
     body: "This erases what is ticked from this device, and cannot be undone. The provider may keep its own copy.",
     confirm: "Forget",
     query: chosen.query,
     first,
-    outcomeOf: async (ticked) => (last = await outcomeOf([...ticked, ...blocked], chosen)),
+    inLongerWord,
+    start: isMixed ? { unticked: inLongerWord, outcome: await outcomeWith(whole) } : undefined,
+    outcomeOf: outcomeWith,
   });
   if (!ticked) return;
   const copies = (last.copies.length && (await aboutCopies(last.copies))) || [];

@@ -17,10 +17,10 @@
   let { preview }: { preview: Preview & { settle: (ticked: string[] | undefined) => void } } =
     $props();
 
-  const { first, query, outcomeOf } = untrack(() => preview);
-  const unticked = new SvelteSet<string>();
+  const { first, query, inLongerWord, start, outcomeOf } = untrack(() => preview);
+  const unticked = new SvelteSet<string>(start?.unticked);
   const ticked = $derived(first.items.map(({ id }) => id).filter((id) => !unticked.has(id)));
-  let outcome = $state.raw(first);
+  let outcome = $state.raw(start?.outcome ?? first);
   /** The ticks that the outcome is for. Nothing is confirmed on an older one. */
   let shownFor = $state.raw(untrack(() => ticked));
   let problem = $state<string>();
@@ -81,6 +81,7 @@
                   <bdi class="title clip">{item.title}</bdi>
                   {#if "kept" in item}<span class="mark">Kept</span>{/if}
                   {#if "has_files" in item}<span class="mark">Holds files</span>{/if}
+                  {#if inLongerWord?.has(item.id)}<span class="mark">In a longer word</span>{/if}
                 </span>
                 {#if item.snippet}
                   <bdi class="snippet"><Marked text={item.snippet} {query} /></bdi>

@@ -59,6 +59,10 @@ export interface Preview {
   query?: string;
   /** With every item ticked. */
   first: Outcome;
+  /** The items that have the query only inside a longer word. */
+  inLongerWord?: Set<string>;
+  /** The items that start unticked, and the outcome without them. */
+  start?: { unticked: Set<string>; outcome: Outcome };
   outcomeOf: (ticked: string[]) => Promise<Outcome>;
 }
 
