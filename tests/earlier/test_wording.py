@@ -38,3 +38,16 @@ def test_the_dry_run_tells_edits_from_erasures_and_adds_up(box):
         assert re.findall(r"^Edit (.*?):", said, re.MULTILINE) == [str(history)]
         assert "3 files would be erased, and 1 edited." in said
     assert box.json("forget", chat)["files"] == 4 and history.exists()
+
+
+def test_passwords_are_told_apart_and_other_text_is_not_called_a_key(box):
+    lines = ("mysql -u shop -pLynx9921qz tail", "mysql -u blog -pOkapi3391kq tail")
+    chats.write_claude_chat(box, *lines, "Meet at 12 Elm Street")
+
+    found, printed = box.json("secrets"), box.sennight("secrets").stdout
+    said = box.sennight("redact", "-", "--yes", input="12 Elm Street").stdout
+
+    shown = {"mysql -u shop -p••••", "mysql -u blog -p••••"}
+    assert {secret["line"] for secret in found if not secret["doubtful"]} == shown
+    assert all(line in printed for line in shown) and "Lynx" not in printed
+    assert said.startswith("Redacted 1 chat") and "rotate" not in said

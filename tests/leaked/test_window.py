@@ -112,6 +112,7 @@ def test_the_list_to_rotate_outlasts_redact_all_which_leaves_the_doubtful(box, d
     page.wait_text("2 chats and 2 files", "dialog")
     page.confirm()
     page.wait_text("you left it out", "dialog")
+    page.wait_text("Some copies stay", "dialog")
     page.press(ESCAPE)
 
     page.wait_text("Redacted, and still to rotate")

@@ -18,6 +18,7 @@ use super::erasing::{self, Answer, Watched};
 use super::output::{Output, exit_code, note, table};
 
 const ROTATE: &str = "What was in a chat has reached the model's provider, so rotate it first.";
+const TEXT_WAS_SENT: &str = "The model's provider may keep its own copy.";
 const NOWHERE: &str = "That text was found nowhere, so nothing was overwritten. \
                        `sennight secrets --where` says where it looked.\n";
 /// The engine refuses far less, and says so.
@@ -249,16 +250,23 @@ fn rows(secrets: &[&Secret]) -> String {
         ]
     };
     let heading = ["ID", "KIND", "VALUE", "CHATS", "FIRST", "LAST", "REVOKE AT"].map(str::to_owned);
-    table(&[heading].into_iter().chain(secrets.iter().map(row)).collect::<Vec<_>>())
+    let rows = table(&[heading].into_iter().chain(secrets.iter().map(row)).collect::<Vec<_>>());
+    let seen = [None].into_iter().chain(secrets.iter().map(|secret| secret.line.as_ref()));
+    let with_line = |(row, line): (&str, Option<&String>)| match line {
+        Some(line) => format!("{row}\n    {line}\n"),
+        None => format!("{row}\n"),
+    };
+    rows.lines().zip(seen).map(with_line).collect()
 }
 
 /// The secrets are listed no more, so this is the last place for the links that revoke them.
 fn summary(receipt: &Receipt, secrets: &[&Secret], is_only_text: bool) -> String {
+    let advice = if secrets.is_empty() { TEXT_WAS_SENT } else { ROTATE };
     let done = match receipt.files {
         0 if is_only_text && receipt.kept.is_empty() && receipt.failed.is_empty() => NOWHERE.into(),
         0 => "Nothing was overwritten.\n".to_owned(),
         files => format!(
-            "Redacted {} and {}. {ROTATE}\n",
+            "Redacted {} and {}. {advice}\n",
             counted(receipt.chats, "chat", "chats"),
             counted(files, "file", "files")
         ),

@@ -15,7 +15,7 @@ data! {
         pub label: Option<String>,
         /// It may be no credential, and so is no part of "all".
         pub doubtful: bool,
-        /// Where a doubtful one was seen, masked.
+        /// Where it was seen, masked, if it is doubtful or `masked` shows none of it.
         pub line: Option<String>,
         /// The most recently active first.
         pub chats: Vec<String>,

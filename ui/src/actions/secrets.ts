@@ -31,7 +31,7 @@ async function agreed(what: What, title: string): Promise<What | undefined> {
   const blocked = first.blocked.map(({ chat }) => chat.id);
   const limited = (ticked: string[]) => ({ ...what, only: [...ticked, ...blocked] });
   const ticked = await preview({
-    body: "It is overwritten in what is ticked, with no backup. The chats stay. The provider keeps its own copy, so rotate a key or a password first.",
+    body: "Each copy in what is ticked is overwritten, with no backup. The chats stay. The provider keeps its own copy, so rotate a key or a password first.",
     confirm: "Redact",
     query: "••••",
     first,
@@ -66,7 +66,8 @@ export async function redact(what: What): Promise<void> {
     { title: "Could not be redacted", paths: failed },
     { title: "Left as it was", paths: kept },
   ];
-  await ask({ title: "Some places were not reached", body, notes });
+  const title = failed.length ? "Some places were not reached" : "Some copies stay";
+  await ask({ title, body, notes });
 }
 
 /** The keys to rotate, masked, as plain text. */

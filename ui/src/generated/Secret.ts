@@ -17,7 +17,7 @@ label: string | null,
  */
 doubtful: boolean, 
 /**
- * Where a doubtful one was seen, masked.
+ * Where it was seen, masked, if it is doubtful or `masked` shows none of it.
  */
 line: string | null, 
 /**

@@ -22,7 +22,7 @@ const ID_DIGITS: usize = 12;
 struct Group {
     secret: Secret,
     label: Option<String>,
-    /// Where it was seen, if it is doubtful.
+    /// Where it was seen, if it [needs that](needs_line).
     line: Option<String>,
     chats: BTreeSet<Arc<str>>,
     /// It is in a record that belongs to no chat.
@@ -62,7 +62,7 @@ impl Group {
             masked: self.secret.masked(),
             label: self.label.clone(),
             doubtful: self.secret.is_doubtful,
-            line: self.line.clone().filter(|_| self.secret.is_doubtful),
+            line: self.line.clone().filter(|_| needs_line(&self.secret)),
             chats: self.chats.iter().map(ToString::to_string).collect(),
             files: self.files.iter().cloned().collect(),
             first_seen: times.first().copied().unwrap_or_default(),
@@ -70,6 +70,11 @@ impl Group {
             revoke: self.secret.kind.revoke.map(str::to_owned),
         }
     }
+}
+
+/// Only its line shows whether it is a secret, or which one.
+fn needs_line(secret: &Secret) -> bool {
+    secret.is_doubtful || !secret.masked().contains(char::is_alphanumeric)
 }
 
 fn widen(ends: &mut Vec<Timestamp>, more: impl IntoIterator<Item = Timestamp>) {
@@ -140,10 +145,12 @@ impl Sightings {
                 (chat, time) = about(&line);
             }
             let secret = found.secret(bytes);
-            let shows_line = found.is_doubtful && !self.groups.0.contains_key(&secret.value);
+            let shows_line = !self.groups.0.contains_key(&secret.value) && needs_line(&secret);
             let line = shows_line.then(|| {
                 let (string, masked) = (reader.string_at(found.span.start), secret.masked());
                 let hide = |side: &[u8]| decode(side).replace(&secret.value, &masked);
+                // A password can go on past where it was taken to end.
+                let bytes = if found.is_doubtful { bytes } else { &bytes[..found.span.end] };
                 text::line_around(bytes, &found.span, string, &masked, hide)
             });
             self.groups.add(Group {
