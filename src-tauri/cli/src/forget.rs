@@ -15,9 +15,9 @@ use model::{
 };
 use serde_json::json;
 
-use super::earlier::Filter;
+use super::earlier::{Filter, check_agent};
 use super::erasing::{self, Answer, Watched};
-use super::output::{Output, note};
+use super::output::{Output, note, remarks};
 
 #[derive(Args, Debug)]
 #[command(group(ArgGroup::new("which").args(["ids", "matching", "older_than", "agent", "dir"]).required(true).multiple(true)))]
@@ -84,6 +84,7 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
         saved: Some(saved),
         filter: Some(filter),
     };
+    let mut no_match = None;
     if chosen.ids.is_empty() {
         if !(yes || dry_run || asks) {
             return Err(Error::invalid(
@@ -96,6 +97,8 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
             (filter.folder.clone().filter(|_| is_whole_folder), filter.agent.clone());
         let saved = matching.is_some() || chosen.dir.is_some();
         let found: EarlierList = engine.call(search(filter.clone(), !substring, saved)).await?;
+        check_agent(&mut engine, &filter, &found).await?;
+        no_match = (found.total == 0).then(|| nothing_matched(&filter, saved));
         if matching.is_some() && !substring {
             let parts: EarlierList = engine.call(search(filter, false, true)).await?;
             if let Some(more @ 1..) = parts.total.checked_sub(found.total) {
@@ -112,7 +115,11 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
     }
     if dry_run {
         let plan = chosen.plan(&mut engine).await?;
-        return out.result(&dry_run_of(&plan), || chosen.preview(&plan) + "Nothing was erased.\n");
+        let preview = match no_match.filter(|_| plan.erases.is_empty()) {
+            Some(no_match) => no_match + &erasing::staying(&plan.blocked, &plan.stays),
+            None => chosen.preview(&plan),
+        };
+        return out.result(&dry_run_of(&plan), || preview + "Nothing was erased.\n");
     }
     if asks {
         chosen.agree(&mut engine).await?;
@@ -134,11 +141,16 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
     }
     beyond.retain(|file| receipt.kept.iter().chain(&receipt.failed).all(|it| it.path != file.path));
     receipt.kept.append(&mut beyond);
-    if receipt.chats == 0 && receipt.failed.is_empty() && !out.json {
+    let status = if receipt.chats == 0 && receipt.failed.is_empty() {
         let files = counted(receipt.files, "file was", "files were");
-        note(&format!("There was no chat to erase, and {files} removed or rewritten."));
-    }
-    let status = out.receipt(&receipt);
+        let done = match receipt.files {
+            0 => no_match.unwrap_or_default() + "Nothing was erased.\n",
+            _ => format!("There was no chat to erase, and {files} removed or edited.\n"),
+        };
+        out.result(&receipt, || done + &remarks(&receipt)).map(|_| ExitCode::SUCCESS)
+    } else {
+        out.receipt(&receipt)
+    };
     if let Some(mut file) = file {
         file.write_all(model::receipt_file(&receipt, Timestamp::now())?.as_bytes())?;
     }
@@ -159,8 +171,10 @@ impl Chosen {
     }
 
     fn preview(&self, plan: &ForgetPlan) -> String {
-        let erase =
-            |place: &PathNote| format!("Erase {}: {}\n", place.path.display(), place.reason);
+        let erase = |PathNote { path, reason, .. }: &PathNote| match plan.edits.contains(path) {
+            true => format!("Edit {}: take out {reason}\n", path.display()),
+            false => format!("Erase {}: {reason}\n", path.display()),
+        };
         let folder = self.dir.as_ref().map(|dir| {
             let what = format!("The agents' folders and entries for {}", dir.display());
             erasing::item(plan.chats.len(), &what, None)
@@ -168,11 +182,12 @@ impl Chosen {
         let copies =
             plan.copies.iter().map(|it| format!("Continued in Sennight: {} {}\n", it.id, it.title));
         format!(
-            "{}{}{} would go, and {} be removed or rewritten.\n{}{}{}",
+            "{}{}{} would go. {} would be erased, and {} edited.\n{}{}{}",
             plan.erases.iter().map(erase).collect::<String>(),
             erasing::staying(&plan.blocked, &plan.stays),
             counted(plan.chats.len(), "chat", "chats"),
-            counted(plan.files, "file", "files"),
+            counted(plan.files - plan.edits.len(), "file", "files"),
+            plan.edits.len(),
             erasing::numbered(&plan.chats),
             folder.unwrap_or_default(),
             copies.collect::<String>(),
@@ -223,6 +238,22 @@ impl Chosen {
     }
 }
 
+fn nothing_matched(filter: &EarlierFilter, with_saved: bool) -> String {
+    let is_wanted = |name| filter.agent.as_deref().is_none_or(|wanted| wanted == name);
+    let agents = agents::HISTORIES.iter().filter(|agent| is_wanted(agent.name()));
+    let titles = agents.map(|agent| agent.title()).chain(with_saved.then_some("Sennight"));
+    let titles = Vec::from_iter(titles).join(", ");
+    let among = if titles.is_empty() { titles } else { format!(" among the chats of {titles}") };
+    let folder = filter.folder.as_ref().map(|dir| {
+        let absent = if dir.exists() { "" } else { ", which does not exist" };
+        format!(" that worked in {}{absent}", dir.display())
+    });
+    format!(
+        "Nothing matched{among}{}. `sennight secrets --where` lists the folders that are read.\n",
+        folder.unwrap_or_default()
+    )
+}
+
 fn out_of_reach(found: &EarlierList) -> Vec<PathNote> {
     let elsewhere = found.elsewhere.iter().map(|PathNote { path, reason, .. }| {
         PathNote::new(path, format!("the text is in {reason}, and not known to be any chat's"))
@@ -258,7 +289,7 @@ fn dry_run_of(plan: &ForgetPlan) -> serde_json::Value {
     let (space, failed) =
         (ids(&plan.chats).join(" "), plan.blocked.iter().map(Blocked::note).collect());
     let mut receipt = json!(Receipt { chats, files, kept, failed, ..Receipt::new(space) });
-    receipt["matches"] = json!(plan.chats);
+    (receipt["matches"], receipt["edits"]) = (json!(plan.chats), json!(plan.edits));
     (receipt["erases"], receipt["copies"]) = (json!(plan.erases), json!(ids(&plan.copies)));
     receipt
 }

@@ -28,7 +28,7 @@ async function outcomeOf(
   chosen: Chosen,
 ): Promise<Outcome & { copies: EarlierChat[] }> {
   const asked = request(ticked, chosen);
-  const { chats, files, erases, ...rest } = await withProgress(engine("forget_plan", asked));
+  const { chats, files, erases, edits, ...rest } = await withProgress(engine("forget_plan", asked));
   const found = new Map(chosen.found?.map((chat) => [chat.id, chat]));
   // What would be missed most is never below the fold.
   const worth = ({ kept, has_files }: EarlierChat) => Number(kept ?? 0) + Number(has_files ?? 0);
@@ -42,7 +42,9 @@ async function outcomeOf(
     title: only ? `Forget “${only.title}”?` : `Forget ${count(chats.length, "chat")}?`,
     summary: `${count(chats.length, "chat")} and ${count(files, "file")}`,
     items: [...chats.map((chat) => found.get(chat.id) ?? chat), ...folder],
-    changes: erases,
+    changes: erases.map((note) =>
+      edits.includes(note.path) ? { ...note, reason: `edited, to take out ${note.reason}` } : note,
+    ),
   };
 }
 
@@ -69,17 +71,35 @@ async function showReceipt(title: string, receipt: Receipt): Promise<void> {
   if (path) toast({ text: `Saved to ${path}` });
 }
 
+/** Those of `chats` that a search for whole words would not have found. */
+async function onlyInLongerWords(chats: string[], text?: string): Promise<Set<string>> {
+  if (!text) return new Set();
+  const whole = await withProgress(
+    engine("earlier_list", { text, whole_words: true, saved: true }),
+  );
+  const found = new Set(whole.chats.map(({ id }) => id));
+  return new Set(chats.filter((id) => !found.has(id)));
+}
+
 export async function forget(chats: string[], chosen: Chosen = {}): Promise<void> {
   const first = await outcomeOf(chosen.dir ? [...chats, chosen.dir] : chats, chosen);
   // They go along, so that the receipt names them.
   const blocked = first.blocked.map(({ chat }) => chat.id);
   let last = first;
+  const outcomeWith = async (ticked: string[]) =>
+    (last = await outcomeOf([...ticked, ...blocked], chosen));
+  const inLongerWord = await onlyInLongerWords(chats, chosen.query);
+  const whole = first.items.map(({ id }) => id).filter((id) => !inLongerWord.has(id));
+  // If all of them match so, a part of a word is what was meant.
+  const isMixed = whole.length > 0 && whole.length < first.items.length;
   const ticked = await preview({
     body: "This erases what is ticked from this device, and cannot be undone. The provider may keep its own copy.",
     confirm: "Forget",
     query: chosen.query,
     first,
-    outcomeOf: async (ticked) => (last = await outcomeOf([...ticked, ...blocked], chosen)),
+    inLongerWord,
+    start: isMixed ? { unticked: inLongerWord, outcome: await outcomeWith(whole) } : undefined,
+    outcomeOf: outcomeWith,
   });
   if (!ticked) return;
   const copies = (last.copies.length && (await aboutCopies(last.copies))) || [];
