@@ -123,6 +123,7 @@ def test_what_was_typed_outlives_an_agent_that_cannot_start(box, desktop):
     page.keys("and more")
     page.find("[data-entry=user]")
     page.menu("working", "Agent:")
+    page.confirm()
     page.wait_reply("echo: my words")
     assert page.draft() == "and more"
     wait_for(lambda: [chat["agent"] for chat in box.json("list")] == ["working"], "one chat")
@@ -130,4 +131,5 @@ def test_what_was_typed_outlives_an_agent_that_cannot_start(box, desktop):
 
     # After a reply, another agent means another chat.
     page.menu("slow", "Agent:")
+    page.confirm()
     wait_for(lambda: len(box.json("list")) == 2, "a second chat")

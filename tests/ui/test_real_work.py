@@ -166,6 +166,7 @@ def test_a_message_is_recalled_found_forked_and_carried_to_another_agent(box, pa
 
     page.keys("RECALL")
     page.menu("other", opener="Agent:")
+    page.confirm()
     page.find("[aria-label='Agent: other']")
     page.press(ENTER)
     page.wait_reply("second thoughts </user>")

@@ -175,6 +175,7 @@ def test_an_unanswered_message_comes_along_to_another_agent(box, page):
     page.insert("and a draft")
 
     page.menu("other", "Agent")
+    page.confirm()
 
     wait_for(lambda: page.draft() == "HANG my long question\nand a draft", "both texts")
     (chat,) = box.json("list")

@@ -26,6 +26,11 @@ pub trait Agent: Sync {
         false
     }
 
+    /// Set if Settings offers to add accounts of it.
+    fn accounts(&self) -> Option<&'static Accounts> {
+        None
+    }
+
     /// How `doctor --privacy` takes it through a chat.
     fn rehearsal(&self) -> Option<&'static Rehearsal> {
         None
@@ -45,6 +50,14 @@ pub struct Launch {
     pub package: &'static str,
     /// Set if that command is an adapter, which Sennight offers to install.
     pub adapter: Option<Adapter>,
+}
+
+/// Each account has a folder of its own, which the recipe's variable names.
+pub struct Accounts {
+    /// Any of these entries shows that a folder is this agent's, and no add-on's.
+    pub signs: &'static [&'static str],
+    /// The variables that choose a sign-in or a provider, whatever that folder holds.
+    pub overriding: &'static [&'static str],
 }
 
 /// It comes with a copy of its agent, but can drive the user's own.

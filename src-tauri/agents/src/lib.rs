@@ -15,9 +15,9 @@ use std::sync::LazyLock;
 use acp::Quirks;
 use changes::Table;
 use history::{History, Holdings};
-use home::{Profile, Recipe};
+use home::{Account, Profile, Recipe};
 
-pub use self::agent::{Adapter, Agent, Launch, Rehearsal};
+pub use self::agent::{Accounts, Adapter, Agent, Launch, Rehearsal};
 pub use self::offer::{OFFERS, Offer};
 
 mod claude;
@@ -47,7 +47,20 @@ pub fn resolve(name: String, mut table: Profile) -> Profile {
     if let Some(agent) = named.filter(|_| table.command.is_empty()) {
         table.command = agent.launch().command.iter().map(ToString::to_string).collect();
     }
-    Profile { name, agent: agent.map(|agent| agent.name()), ..table }
+    let account = agent.filter(|_| named.is_none()).and_then(|it| account(*it, &name, &table));
+    Profile { name, agent: agent.map(|agent| agent.name()), account, ..table }
+}
+
+/// A table is an account if it also gives that variable a folder.
+fn account(agent: &dyn Agent, name: &str, table: &Profile) -> Option<Account> {
+    let variable = agent.recipe().variable;
+    let own = name.strip_prefix(&format!("{}-", agent.name())).unwrap_or(name);
+    Some(Account {
+        title: format!("{} ({own})", agent.launch().title),
+        variable,
+        folder: table.env.get(variable).filter(|folder| !folder.is_empty())?.clone(),
+        overriding: agent.accounts()?.overriding,
+    })
 }
 
 pub fn of(profile: &Profile) -> Option<&'static dyn Agent> {
@@ -56,7 +69,8 @@ pub fn of(profile: &Profile) -> Option<&'static dyn Agent> {
 
 pub fn title(profile: &Profile) -> &str {
     let built_in = of(profile).filter(|_| profile.is_built_in());
-    let known = built_in.map(|agent| agent.launch().title);
+    let account = profile.account.as_ref().map(|account| account.title.as_str());
+    let known = built_in.map(|agent| agent.launch().title).or(account);
     known.or(offer_of(profile).map(|offer| offer.title)).unwrap_or(&profile.name)
 }
 

@@ -14,12 +14,15 @@ use super::plain::Plain;
 use super::{absolute, connect, ids, prompt};
 use crate::process;
 
-pub async fn ask(paths: &Paths, ask: Ask, out: Output) -> Result<ExitCode> {
+pub async fn ask(paths: &Paths, mut ask: Ask, out: Output) -> Result<ExitCode> {
     let text = prompt::read(&ask.prompt.join(" "))?;
     let named = ask.space.as_ref().map(|space| space.space(paths)).transpose()?;
     let inside = Enclosing::of_this_process(paths).space();
     let joined = inside.or(named).filter(|_| !ask.incognito);
     let mut engine = connect::owner(paths, joined).await?;
+    if ask.chat.is_none() {
+        follow_plan(&mut engine, &mut ask, named.or(joined)).await?;
+    }
     let own: Option<SpaceId> =
         if ask.incognito { engine.call(Request::SpaceOpen {}).await? } else { None };
 
@@ -28,6 +31,37 @@ pub async fn ask(paths: &Paths, ask: Ask, out: Output) -> Result<ExitCode> {
     let receipt = engine.call(Request::WorkspacePurge { workspace_id: space.to_string() }).await;
     let purged = receipt.map(|receipt| output::report(&[receipt]));
     outcome.and_then(|code| if code == ExitCode::SUCCESS { purged } else { Ok(code) })
+}
+
+/// Completes `ask` with what its folder asks for, and says what the user should know first.
+async fn follow_plan(engine: &mut Connection, ask: &mut Ask, space: Option<SpaceId>) -> Result<()> {
+    if let Some(id) = ask.from.take() {
+        ask.from = Some(ids::saved_or_earlier(engine, id).await?);
+    }
+    let (agent, dir, from) = (ask.agent.clone(), absolute(ask.dir.clone())?, ask.from.clone());
+    // What is piped in comes from here, even if the chat works in a scratch folder.
+    let near = std::env::current_dir().ok().filter(|here| here.to_str().is_some());
+    let plan = match engine.call(Request::ChatPlan { agent, dir, space, from, near }).await {
+        // Making the chat will name what is missing.
+        Err(error) if error.code == Code::NotFound => ChatPlan::default(),
+        plan => plan?,
+    };
+    if let Some(why) = plan.incognito.filter(|_| !ask.incognito) {
+        if ask.latest || ask.kind.is_some() {
+            let option = if ask.latest { "-c" } else { "--kind" };
+            return Err(Error::invalid(format!("{why} Nothing was sent. Leave out {option}.")));
+        }
+        note(&format!("· {why}"));
+        ask.incognito = true;
+    }
+    if let Some(sends) = plan.sends {
+        note(&format!("· {sends}"));
+        if confirm("Send it?", true) == Some(false) {
+            return Err(Error::failed("Nothing was sent."));
+        }
+    }
+    ask.agent = ask.agent.take().or(plan.agent);
+    Ok(())
 }
 
 async fn turn(
@@ -82,10 +116,7 @@ async fn turn(
 async fn create(engine: &mut Connection, ask: &Ask, space: Option<SpaceId>) -> Result<ChatId> {
     let (agent, dir, kind) =
         (ask.agent.clone(), absolute(ask.dir.clone())?, ask.kind.map(Kind::from));
-    let from = match ask.from.clone() {
-        Some(id) => Some(ids::saved_or_earlier(engine, id).await?),
-        None => None,
-    };
+    let from = ask.from.clone();
     let chat: Chat = engine.call(Request::ChatCreate { agent, dir, kind, space, from }).await?;
     let is_in_repository = || {
         let here = std::env::current_dir().unwrap_or_default();

@@ -9,7 +9,8 @@ use engine::socket::Connection;
 use jiff::Timestamp;
 use model::text::{counted, short_line};
 use model::{
-    Chat, ChatId, ChatView, Error, Exported, Kind, Receipt, Request, Result, Role, Shown, TimeLeft,
+    Chat, ChatId, ChatView, Error, Exported, FolderRule, Kind, Receipt, Request, Result, Role,
+    Shown, TimeLeft,
 };
 use os::paths::Paths;
 
@@ -54,6 +55,10 @@ pub async fn open(
     if let Some(given) = id {
         id = Some(ids::saved_or_earlier(&mut engine, given).await?);
     }
+    if let Some(dir) = dir.clone() {
+        let rule: FolderRule = engine.call(Request::FolderRule { dir }).await.unwrap_or_default();
+        rule.incognito.inspect(|why| note(&format!("· {why}")));
+    }
     let chat: String = engine.call(Request::WindowOpen { id, dir, display }).await?;
     out.result(&serde_json::json!({"chat": chat}), String::new)
 }
@@ -68,7 +73,11 @@ pub async fn show(mut engine: Connection, id: String, out: Output) -> Result<Exi
             None if out.json => {
                 json(&shown.chat)?.trim_end_matches('}').to_owned() + r#","messages":["#
             }
-            None => format!("{}\n", shown.chat["name"].as_str().unwrap_or_default()),
+            None => {
+                let field = |name: &str| shown.chat.get(name).and_then(|value| value.as_str());
+                let account = field("account").map(|name| format!("Account: {name}\n"));
+                format!("{}\n{}", field("name").unwrap_or_default(), account.unwrap_or_default())
+            }
             Some(_) => String::new(),
         };
         for message in &shown.messages {

@@ -89,7 +89,7 @@ impl Roster {
     /// The agent's program, and its environment outside any space.
     pub async fn locate_outside(&self, profile: &Profile) -> Result<Located> {
         let mut located = self.locator.locate(profile, None).await?;
-        profile.env.iter().for_each(|(name, value)| located.user.set(name, value));
+        profile.set_variables(&mut located.user);
         Ok(located)
     }
 
@@ -164,6 +164,7 @@ fn info(profile: &Profile, state: AgentState, detail: Option<String>) -> AgentIn
         title: agents::title(profile).to_owned(),
         command: profile.command.clone(),
         built_in: profile.is_built_in(),
+        account_folder: profile.account.as_ref().map(|account| (&account.folder).into()),
         private: profile.has_recipe(),
         installable: locate::package(profile).is_some(),
         state,

@@ -25,13 +25,15 @@ impl Running {
     /// Don't cancel this midway: the private home would be made after the purge that followed.
     pub async fn start(
         profile: Profile,
-        Located { program, user }: Located,
+        Located { program, mut user }: Located,
         seat: Seat,
         stewards: Arc<Stewards>,
         listener: Arc<impl Listener>,
     ) -> Result<Self> {
         let task = spawn_blocking(move || {
             let work = seat.work();
+            // Before the seat is covered, so that a layer has this account's folder too.
+            profile.account.iter().for_each(|account| account.choose(&mut user));
             let seated = seat.furnish(Occupant::Agent(&profile), user, &stewards)?;
             let mut command = command(&profile, &program, &seated.home.env, &work);
             let entered = seated.enter(&mut command).map_err(Into::into);

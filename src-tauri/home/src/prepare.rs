@@ -148,7 +148,7 @@ pub fn find_add_ons(
 ) -> Vec<(&'static str, Found)> {
     let mut user = user.clone();
     shell::leave_outer_space(&mut user);
-    chat.iter().flat_map(|chat| &chat.env).for_each(|(name, value)| user.set(name, value));
+    chat.iter().for_each(|chat| chat.set_variables(&mut user));
     let of = |recipe: &&Recipe| {
         let (agent, found) =
             (recipe.name, (recipe.add_ons)(&user, &recipe.real_folder(&user), work));

@@ -18,6 +18,9 @@ pub struct Profile {
     /// The built-in agent that it starts, if any. This is decided once, as the file is read.
     #[serde(skip)]
     pub agent: Option<&'static str>,
+    /// Set, likewise, if it is one more account of that agent.
+    #[serde(skip)]
+    pub account: Option<Account>,
     pub command: Vec<String>,
     pub env: BTreeMap<String, String>,
     /// The variable that points the agent at its private home.
@@ -26,7 +29,32 @@ pub struct Profile {
     pub share: Vec<String>,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Account {
+    /// The agent's, and then its own name in brackets.
+    pub title: String,
+    /// The variable that leads the agent to `folder`, in which `~` is allowed.
+    pub variable: &'static str,
+    pub folder: String,
+    /// The user's variables that would have it use their first account after all.
+    pub overriding: &'static [&'static str],
+}
+
+impl Account {
+    pub fn choose(&self, user: &mut Environment) {
+        self.overriding.iter().for_each(|name| user.remove(name));
+        user.set(self.variable, user.expand(&self.folder));
+    }
+}
+
 impl Profile {
+    pub fn set_variables(&self, user: &mut Environment) {
+        self.account.iter().for_each(|account| account.choose(user));
+        let chosen = self.account.as_ref().map(|account| account.variable);
+        let rest = self.env.iter().filter(|(name, _)| Some(name.as_str()) != chosen);
+        rest.for_each(|(name, value)| user.set(name, value));
+    }
+
     /// Whether it exists even without a table.
     pub fn is_built_in(&self) -> bool {
         self.agent == Some(&self.name)

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::{AddOns, Choice, Link, Receipt, data};
+use super::{AddOns, Choice, FolderSetting, Link, Receipt, data};
 
 data! {
     pub struct AgentInfo {
@@ -9,6 +9,9 @@ data! {
         pub title: String,
         pub command: Vec<String>,
         pub built_in: bool,
+        /// Set for one more account of a built-in agent: where its sign-in is.
+        #[serde(default)]
+        pub account_folder: Option<PathBuf>,
         /// It has a recipe, so it may run in incognito.
         pub private: bool,
         /// `agent_install` can fetch it, or its adapter.
@@ -49,6 +52,8 @@ data! {
         /// Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
         pub quick_shortcut: String,
         pub incognito_shortcut: String,
+        #[serde(default)]
+        pub folders: Vec<FolderSetting>,
         /// What is wrong with the file. The values here are the last good ones.
         pub problem: Option<String>,
     }

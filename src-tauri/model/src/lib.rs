@@ -2,6 +2,7 @@
 //!
 //! **Invariant:** plain data. Nothing here reads a file, a variable or the clock.
 
+mod account;
 mod add_on;
 mod agent;
 mod changes;
@@ -18,6 +19,7 @@ mod session;
 pub mod text;
 mod time_left;
 
+pub use account::*;
 pub use add_on::*;
 pub use agent::*;
 pub use changes::*;

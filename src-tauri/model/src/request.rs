@@ -58,6 +58,15 @@ methods! {
         space: Option<SpaceId>,
         from: Option<String>
     } -> Chat;
+    /// What `chat_create` would do. `near` is the caller's own folder, whose rule holds for a
+    /// chat that has none.
+    ChatPlan {
+        agent: Option<String>,
+        dir: Option<PathBuf>,
+        space: Option<SpaceId>,
+        from: Option<String>,
+        near: Option<PathBuf>
+    } -> ChatPlan;
     /// Replaces a chat that no agent has answered yet by one with another agent or folder.
     /// The draft and anything already sent move over. `scratch` gives up a chosen folder.
     ChatSwitch { chat: ChatId, agent: Option<String>, dir: Option<PathBuf>, scratch: Option<bool> } -> Switched;
@@ -175,6 +184,13 @@ methods! {
     /// How many quick chats `agent_remove` would delete.
     AgentChatCount { name: String } -> usize;
     AgentRemove { name: String } -> Swept;
+    AccountOffers {} -> Vec<AccountOffer>;
+    /// Adds a profile with a folder of its own, new or found, and returns its name.
+    AccountAdd { agent: String, name: String } -> String;
+    FolderRule { dir: PathBuf } -> FolderRule;
+    /// Gives the folder a table if it has none. An empty `agent` takes that choice back.
+    FolderSet { dir: PathBuf, agent: Option<String>, incognito: Option<bool> } -> Settings;
+    FolderRemove { dir: PathBuf } -> Settings;
     SettingsGet {} -> Settings;
     SettingsSet {
         default_agent: Option<String>,

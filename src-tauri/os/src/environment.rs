@@ -151,6 +151,12 @@ impl Environment {
         path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.home().join(rest))
     }
 
+    /// The other way round.
+    pub fn shorten(&self, path: &Path) -> PathBuf {
+        let below = path.strip_prefix(self.home());
+        below.map_or_else(|_| path.to_owned(), |rest| Path::new("~").iter().chain(rest).collect())
+    }
+
     /// Sets a variable for a space, and notes the user's own value for [`Self::outer_values`].
     pub fn redirect(&mut self, name: &str, value: impl Into<OsString>) {
         let (value, mut outer, mut inner) =

@@ -5,8 +5,16 @@ import { confirm, overlays } from "../state/overlays.svelte";
 import { system } from "../state/system.svelte";
 import { workspace } from "../state/workspace.svelte";
 
-export async function checkAgent({ name }: AgentInfo): Promise<void> {
+export async function checkAgent({ name }: { name: string }): Promise<void> {
   system.putAgent(await engine("agent_check", { name }));
+}
+
+/** Scrolls to its row, after a dialog has handed the focus back, which scrolls too. */
+export function showAgent(name: string): void {
+  requestAnimationFrame(() => {
+    const row = document.querySelector(`[data-agent="${CSS.escape(name)}"]`);
+    row?.scrollIntoView({ block: "center" });
+  });
 }
 
 export async function installAgent({ name }: AgentInfo): Promise<void> {
@@ -26,14 +34,17 @@ export async function signIn(agent: AgentInfo, method: string): Promise<void> {
   await checkAgent(agent);
 }
 
-export async function removeAgent({ name, title }: AgentInfo): Promise<void> {
+export async function removeAgent({ name, title, account_folder }: AgentInfo): Promise<void> {
   const chats = await engine("agent_chat_count", { name });
   const holding = [...workspace.chats.values()].filter(
     (chat) => chat.agent === name && chat.kind === "quick" && chat.has_files,
   );
+  const stays = account_folder
+    ? ` So do its sign-in and its other chats, in ${system.short(account_folder)}.`
+    : "";
   const question = {
     title: `Remove ${title}?`,
-    body: `${chats ? `This deletes its ${count(chats, "quick chat")}` : "It has no quick chats"}. Kept chats stay.`,
+    body: `${chats ? `This deletes its ${count(chats, "quick chat")}` : "It has no quick chats"}. Kept chats stay.${stays}`,
     warnings: holding.length
       ? [`Files will be deleted with ${holding.map((chat) => `“${chatName(chat)}”`).join(", ")}.`]
       : [],

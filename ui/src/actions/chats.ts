@@ -6,8 +6,10 @@ import { ask, confirm, toast } from "../state/overlays.svelte";
 import { system } from "../state/system.svelte";
 import { workspace } from "../state/workspace.svelte";
 import { startChat } from "./compose";
+import { clear } from "./plan";
 
 export async function createChat(params: Params<"chat_create">): Promise<void> {
+  if (!(await clear(params))) return;
   const chat = await engine("chat_create", params);
   workspace.add(chat);
   workspace.show({ type: "chat", id: chat.id });
@@ -71,6 +73,11 @@ export async function exportChat(id: string): Promise<void> {
 }
 
 export async function saveAsQuickChat(chat: Chat): Promise<void> {
+  const why = !chat.scratch && (await engine("folder_rule", { dir: chat.folder })).incognito;
+  if (why) {
+    await ask({ title: "This chat can't be saved", body: system.short(why) });
+    return;
+  }
   const question = {
     title: "Save as a quick chat?",
     body: "A copy of this chat's messages is written to disk, and stays after this window closes. Files in the scratch folder are not copied.",

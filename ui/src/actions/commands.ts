@@ -52,6 +52,7 @@ import {
 import { closeCurrent, closeTab, closeWindow, deleteChat, quit } from "./closing";
 import { copyLastAnswer } from "./launcher";
 import { showChatList } from "./many";
+import { continueInIncognito } from "./plan";
 import { showReview } from "./receipts";
 
 function present(actions: (Action | false)[]): Action[] {
@@ -93,7 +94,7 @@ export function chatActions(chat: Chat): Action[] {
       !incognito && {
         label: "Continue in incognito",
         icon: HatGlasses,
-        run: () => engine("window_incognito", { from: id }),
+        run: () => continueInIncognito(id),
       },
     !chat.empty &&
       incognito && { label: "Save as quick chat…", icon: Save, run: () => saveAsQuickChat(chat) },

@@ -8,6 +8,7 @@ import type { Conversation } from "../state/conversation.svelte";
 import type { Draft } from "../state/draft.svelte";
 import { report, toast } from "../state/overlays.svelte";
 import { whenLoaded, workspace } from "../state/workspace.svelte";
+import { clear } from "./plan";
 
 /** The chat that each draft is getting, while it is being made or replaced. */
 const arriving = new WeakMap<Draft, Promise<string>>();
@@ -16,6 +17,8 @@ const refused = new WeakSet<Draft>();
 /** The engine returns only the text of a queued message. */
 const queuedAttachments = new Map<string, Attachment[]>();
 let switching: Promise<unknown> = Promise.resolve();
+/** Whether the agent or folder that was just chosen may be used. No message goes before that. */
+let asking: Promise<boolean> | undefined;
 
 export function whileSwitching(): Promise<unknown> {
   return switching;
@@ -74,6 +77,7 @@ export async function editAsFork(
   index: number,
   { text, attachments: names }: Extract<Entry, { type: "user" }>,
 ): Promise<void> {
+  if (!(await clear({ from: chat }))) return;
   const [images, lost]: [Attachment[], string[]] = [[], []];
   for (const [position, name] of names.entries()) {
     const url = await engine("chat_sent_image", { chat, entry: index, position });
@@ -92,14 +96,27 @@ export async function editAsFork(
 export async function choose(choice: { agent?: string; dir?: string; scratch?: boolean }) {
   await arriving.get(workspace.draft)?.catch(() => {});
   const { chat, conversation } = workspace;
-  if (choice.agent && conversation?.entries.answered) {
+  const answered = conversation?.entries.answered;
+  let agent = choice.agent ?? chat?.agent;
+  async function ask(): Promise<boolean> {
+    const { dir } = choice;
+    if (dir) agent = (await engine("folder_rule", { dir })).agent ?? agent;
+    // What has been said goes along, except from an answered chat to another folder.
+    const goesAlong = choice.agent ?? (dir && !answered);
+    return clear({ agent, dir, from: goesAlong && !chat?.empty ? chat?.id : undefined });
+  }
+  asking = ask();
+  const isCleared = await asking.catch(report);
+  asking = undefined;
+  if (!isCleared) return;
+  if (choice.agent && answered) {
     await carryOver(conversation, choice.agent);
     return;
   }
-  if (!chat || !conversation || conversation.entries.answered) {
+  if (!chat || !conversation || answered) {
     const dir = chat?.scratch || choice.scratch ? undefined : chat?.folder;
     workspace.show({ type: "new" });
-    await startChat({ agent: choice.agent ?? chat?.agent, dir: choice.dir ?? dir });
+    await startChat({ agent, dir: choice.dir ?? dir });
     return;
   }
   const { draft } = conversation;
@@ -132,7 +149,7 @@ export type KeyChoice = "file" | "typed";
  */
 export async function send(choice?: KeyChoice, steer = false): Promise<void> {
   const { draft } = workspace;
-  if (draft.blank) return;
+  if (draft.blank || (asking && !(await asking))) return;
   refuseIfTooLarge(promptBytes(draft.text, draft.attachments));
   if (workspace.conversation) workspace.conversation.entries.endRequests += 1;
   const target = startChat();

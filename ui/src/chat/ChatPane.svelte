@@ -1,7 +1,9 @@
 <script lang="ts">
   import { archiveChat } from "../actions/chats";
+  import { clear } from "../actions/plan";
   import { chatName } from "../lib/format";
-  import { engine } from "../lib/ipc";
+  import { engine, incognito } from "../lib/ipc";
+  import { alwaysIncognito } from "../state/folder.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import PageBar from "../widgets/PageBar.svelte";
@@ -12,6 +14,8 @@
 
   const chat = $derived(workspace.chat);
   const conversation = $derived(workspace.conversation);
+  /** A saved chat's folder may have been marked since. */
+  const rule = alwaysIncognito(() => (incognito || chat?.scratch ? undefined : chat?.folder));
   const blank = $derived(
     !conversation?.entries.total &&
       !conversation?.session?.requests.length &&
@@ -60,7 +64,15 @@
 
 <div class="bottom">
   {#if conversation}<Queue {conversation} />{/if}
-  <Composer />
+  {#if chat && rule.why}
+    {const wanted = $derived(chat.empty ? { dir: chat.folder } : { from: chat.id })}
+    <div class="callout buttons" role="note">
+      <span class="verbatim">{rule.why} This one stays as it is, and takes no new messages.</span>
+      <button class="button" onclick={() => clear(wanted, true)}>Continue in incognito</button>
+    </div>
+  {:else}
+    <Composer />
+  {/if}
   <Footer />
 </div>
 

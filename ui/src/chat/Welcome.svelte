@@ -3,6 +3,7 @@
   import { isUsable } from "../lib/agents";
   import { countAddOns } from "../lib/format";
   import { incognito } from "../lib/ipc";
+  import { alwaysIncognito } from "../state/folder.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
@@ -13,6 +14,9 @@
   const needsSetup = $derived(agent !== undefined && !isUsable(agent));
   const addOns = $derived(system.status?.add_ons);
   const loaded = $derived(addOns?.all.filter((it) => !it.off && it.agent === agent?.name) ?? []);
+  const rule = alwaysIncognito(() =>
+    workspace.chat?.scratch ? undefined : workspace.chat?.folder,
+  );
   const firstUse = $derived([...workspace.chats.values()].every(({ empty }) => empty));
 </script>
 
@@ -28,6 +32,7 @@
         Closing this window deletes this chat from this computer. Project edits stay, and the
         agent's provider may keep its own copy.
       </p>
+      {#if rule.why}<p class="verbatim">{rule.why}</p>{/if}
       {#if system.status?.sealed}
         <p>It is sealed: nothing outside the project changes until you keep it.</p>
       {/if}

@@ -9,6 +9,10 @@ export type AgentInfo = { name: string,
  */
 title: string, command: Array<string>, built_in: boolean, 
 /**
+ * Set for one more account of a built-in agent: where its sign-in is.
+ */
+account_folder: string | null, 
+/**
  * It has a recipe, so it may run in incognito.
  */
 private: boolean, 

@@ -1,3 +1,4 @@
+export type { AccountOffer } from "../generated/AccountOffer";
 export type { AddOn } from "../generated/AddOn";
 export type { AgentInfo } from "../generated/AgentInfo";
 export type { AgentRequest } from "../generated/AgentRequest";
@@ -19,6 +20,7 @@ export type { EngineStatus } from "../generated/EngineStatus";
 export type { Entry } from "../generated/Entry";
 export type { Event } from "../generated/Event";
 export type { Field } from "../generated/Field";
+export type { FolderSetting } from "../generated/FolderSetting";
 export type { HeldChange } from "../generated/HeldChange";
 export type { Hunk } from "../generated/Hunk";
 export type { KeyOffer } from "../generated/KeyOffer";

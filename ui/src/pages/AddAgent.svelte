@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { installAgent } from "../actions/agents";
+  import { installAgent, showAgent } from "../actions/agents";
   import { STATE_LABELS } from "../lib/agents";
   import { engine, messageOf, type Params } from "../lib/ipc";
   import type { AgentInfo } from "../lib/types";
@@ -21,11 +21,7 @@
       await engine("agent_add", added);
       await system.loadAgents();
       onclose();
-      // After the dialog has handed the focus back, which scrolls too.
-      requestAnimationFrame(() => {
-        const row = document.querySelector(`[data-agent="${CSS.escape(added.name)}"]`);
-        row?.scrollIntoView({ block: "center" });
-      });
+      showAgent(added.name);
       return true;
     } catch (error) {
       problem = messageOf(error);

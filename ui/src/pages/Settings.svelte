@@ -2,8 +2,9 @@
   import { Plus, Sparkles } from "lucide";
   import { onMount } from "svelte";
   import { createChat } from "../actions/chats";
+  import { addFolder } from "../actions/folders";
   import { desktop, engine, incognito, type Params } from "../lib/ipc";
-  import type { AgentInfo } from "../lib/types";
+  import type { AccountOffer, AgentInfo } from "../lib/types";
   import { listSaved, newestFirst } from "../state/listed";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -13,12 +14,15 @@
   import Icon from "../widgets/Icon.svelte";
   import MenuButton from "../widgets/MenuButton.svelte";
   import PageBar from "../widgets/PageBar.svelte";
+  import AddAccount from "./AddAccount.svelte";
   import AddAgent from "./AddAgent.svelte";
   import AgentList from "./AgentList.svelte";
+  import FolderList from "./FolderList.svelte";
   import ShortcutField from "./ShortcutField.svelte";
 
   /** Set while the dialog is open. */
   let offers = $state<AgentInfo[]>();
+  let accounts = $state<AccountOffer[]>();
 
   const settings = $derived(system.settings);
   const chats = $derived(
@@ -71,8 +75,11 @@
 
   <section aria-labelledby="agents">
     <div class="heading">
-      <h2 id="agents" class="section-title">Agents</h2>
+      <h2 id="agents" class="section-title grow">Agents</h2>
       {#if !incognito}
+        <button class="quiet" onclick={async () => (accounts = await engine("account_offers", {}))}>
+          <Icon icon={Plus} size={13} />Add account
+        </button>
         <button class="quiet" onclick={async () => (offers = await engine("agent_offers", {}))}>
           <Icon icon={Plus} size={13} />Add agent
         </button>
@@ -130,6 +137,16 @@
     </section>
 
     {#if !incognito}
+      <section aria-labelledby="folders">
+        <div class="heading">
+          <h2 id="folders" class="section-title">Folders</h2>
+          <button class="quiet" onclick={addFolder}>
+            <Icon icon={Plus} size={13} />Add folder
+          </button>
+        </div>
+        <FolderList folders={settings.folders} />
+      </section>
+
       <section aria-labelledby="file">
         <div class="heading"><h2 id="file" class="section-title">Settings file</h2></div>
         <code class="verbatim">{settings.path}</code>
@@ -156,6 +173,7 @@
 </div>
 
 {#if offers}<AddAgent {offers} onclose={() => (offers = undefined)} />{/if}
+{#if accounts}<AddAccount offers={accounts} onclose={() => (accounts = undefined)} />{/if}
 
 <style>
   .scroll,

@@ -1,15 +1,18 @@
 <script lang="ts">
-  import { Download, Ellipsis, Eraser, HatGlasses } from "lucide";
+  import { Bot, Download, Ellipsis, Eraser, HatGlasses } from "lucide";
   import { onMount } from "svelte";
   import { createChat, exportChat } from "../actions/chats";
   import { forget } from "../actions/earlier";
+  import { continueInIncognito } from "../actions/plan";
   import { engine, incognito, isNotFound, messageOf } from "../lib/ipc";
   import { coalesced } from "../lib/tasks";
   import type { EarlierChat } from "../lib/types";
   import { browsing } from "../state/browsing.svelte";
   import { onEarlierChanged } from "../state/earlier";
   import { Entries } from "../state/entries.svelte";
+  import { alwaysIncognito } from "../state/folder.svelte";
   import { listEarlier, seek } from "../state/listed";
+  import { system } from "../state/system.svelte";
   import Transcript from "../transcript/Transcript.svelte";
   import Failure from "../widgets/Failure.svelte";
   import Icon from "../widgets/Icon.svelte";
@@ -24,6 +27,10 @@
   let chat = $state.raw<EarlierChat>();
   let problem = $state<string>();
   let continuing = $state(false);
+  /** The agent or account to continue with. */
+  let agent = $state<string>();
+
+  const rule = alwaysIncognito(() => chat?.folder);
 
   const listed = $derived(chat && listEarlier(chat));
   const entries = new Entries(
@@ -59,12 +66,26 @@
       }
     }, FOLLOW_PAUSE_MS);
     read();
+    // A chat that cannot be read says so by itself.
+    engine("chat_plan", { from: watched }).then(
+      (plan) => (agent ??= plan.agent ?? undefined),
+      () => {},
+    );
     return onEarlierChanged((ids) => (!ids || ids.includes(watched)) && read());
   });
 
   async function proceed(copying: Promise<unknown>) {
     continuing = true;
     await copying.finally(() => (continuing = false));
+  }
+
+  function agentMenu() {
+    const actions = system.agents.map(({ name, title }) => ({
+      label: title,
+      checked: name === agent,
+      run: () => (agent = name),
+    }));
+    return [{ title: "Continue with", actions }];
   }
 
   function menu() {
@@ -95,23 +116,30 @@
   {/if}
   <Transcript {id} {entries} folder={chat.folder} />
   <div class="continue buttons">
-    <button
-      class="button primary"
-      disabled={continuing}
-      onclick={() => proceed(createChat({ from: id }))}
-    >
-      {incognito ? "Continue in this window" : "Continue as quick chat"}
-    </button>
+    {#if incognito || !rule.why}
+      <button
+        class="button primary"
+        disabled={continuing}
+        onclick={() => proceed(createChat({ from: id, agent }))}
+      >
+        {incognito ? "Continue in this window" : "Continue as quick chat"}
+      </button>
+    {/if}
     {#if !incognito}
       <button
         class="button"
         disabled={continuing}
-        onclick={() => proceed(engine("window_incognito", { from: id }))}
+        onclick={() => proceed(continueInIncognito(id, agent))}
       >
         <Icon icon={HatGlasses} size={14} />Continue in incognito
       </button>
     {/if}
-    <p class="hint">You continue in a copy. The original is never changed.</p>
+    <p class="hint">
+      {#if agent}
+        <MenuButton icon={Bot} label="With" text={system.agentTitle(agent)} sections={agentMenu} />
+      {/if}
+      <span>You continue in a copy. The original is never changed. {rule.why}</span>
+    </p>
   </div>
 {:else}
   <div class="scroll">
@@ -133,7 +161,12 @@
   }
 
   p {
+    display: flex;
     flex-basis: 100%;
+    flex-wrap: wrap;
+    align-items: center;
+    justify-content: center;
+    min-height: 28px;
     text-align: center;
   }
 </style>

@@ -2,16 +2,21 @@
   import { Files } from "lucide";
   import { chatName, longTimeLeft, shortTimeLeft } from "../lib/format";
   import type { Chat } from "../lib/types";
+  import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
   import ChatMark from "./ChatMark.svelte";
 
   let { chat }: { chat: Chat } = $props();
 
+  const agent = $derived(system.agent(chat.agent));
   const left = $derived(workspace.countdown.of(chat));
 </script>
 
-<span class="title grow"><bdi>{chatName(chat)}</bdi></span>
+<span class="title grow">
+  <bdi>{chatName(chat)}</bdi>
+  {#if agent?.account_folder}<span class="hint account">{agent.title}</span>{/if}
+</span>
 <span class="marks">
   <ChatMark {chat} current={chat.id === workspace.view.id} />
   {#if chat.has_files}<Icon icon={Files} size={13} label="Holds files" />{/if}
@@ -28,6 +33,10 @@
     font-size: 13px;
     line-height: 20px;
     overflow-wrap: anywhere;
+  }
+
+  .account {
+    display: block;
   }
 
   .marks {

@@ -14,7 +14,7 @@ use history::History;
 use home::Recipe;
 use serde_json::json;
 
-use crate::agent::{Adapter, Agent, Launch, Rehearsal};
+use crate::agent::{Accounts, Adapter, Agent, Launch, Rehearsal};
 
 const TITLE: &str = "Claude Code";
 
@@ -41,6 +41,22 @@ impl Agent for Claude {
     fn quirks(&self) -> Option<(&'static str, &'static Quirks)> {
         const QUIRKS: Quirks = Quirks { raw_file_links: true, ..Quirks::NONE };
         Some(("@agentclientprotocol/claude-agent-acp", &QUIRKS))
+    }
+
+    fn accounts(&self) -> Option<&'static Accounts> {
+        Some(&Accounts {
+            signs: &[".credentials.json", recipe::STATE],
+            overriding: &[
+                "ANTHROPIC_API_KEY",
+                "ANTHROPIC_AUTH_TOKEN",
+                "ANTHROPIC_BASE_URL",
+                "CLAUDE_CODE_OAUTH_TOKEN",
+                "CLAUDE_CODE_USE_BEDROCK",
+                "CLAUDE_CODE_USE_FOUNDRY",
+                "CLAUDE_CODE_USE_VERTEX",
+                recipe::STORAGE,
+            ],
+        })
     }
 
     fn rehearsal(&self) -> Option<&'static Rehearsal> {

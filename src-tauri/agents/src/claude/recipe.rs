@@ -18,7 +18,7 @@ use super::{add_ons, state};
 pub const STATE: &str = ".claude.json";
 pub const SETTINGS: &str = "settings.json";
 /// Keeps the sign-in, file or keychain entry, and its lock where they were.
-const STORAGE: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
+pub const STORAGE: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
 /// With a value of `file:FOLDER`, every request is saved there.
 const RAW_BODIES: &str = "OTEL_LOG_RAW_API_BODIES";
 /// An administrator's settings.

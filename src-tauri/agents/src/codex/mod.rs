@@ -15,7 +15,7 @@ use history::History;
 use home::Recipe;
 use serde_json::json;
 
-use crate::agent::{Adapter, Agent, Launch, Rehearsal};
+use crate::agent::{Accounts, Adapter, Agent, Launch, Rehearsal};
 
 const TITLE: &str = "Codex";
 
@@ -46,6 +46,18 @@ impl Agent for Codex {
 
     fn keeps_approvals_private(&self) -> bool {
         true
+    }
+
+    fn accounts(&self) -> Option<&'static Accounts> {
+        Some(&Accounts {
+            signs: &["auth.json", "installation_id", "sessions"],
+            overriding: &[
+                "CODEX_ACCESS_TOKEN",
+                "CODEX_API_KEY",
+                "OPENAI_API_KEY",
+                "OPENAI_BASE_URL",
+            ],
+        })
     }
 
     fn rehearsal(&self) -> Option<&'static Rehearsal> {

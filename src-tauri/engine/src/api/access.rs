@@ -40,6 +40,10 @@ fn needs(request: &Request) -> Needs {
         | Q::HeldKeep { .. }
         | Q::HeldDiscard { .. }
         | Q::AgentAdd { .. }
+        | Q::AccountOffers {}
+        | Q::AccountAdd { .. }
+        | Q::FolderSet { .. }
+        | Q::FolderRemove { .. }
         | Q::AgentChatCount { .. }
         | Q::AgentRemove { .. }
         | Q::SecretList {}
@@ -80,6 +84,8 @@ fn needs(request: &Request) -> Needs {
         | Q::Events {}
         | Q::ChatList { .. }
         | Q::ChatCreate { .. }
+        | Q::ChatPlan { .. }
+        | Q::FolderRule { .. }
         | Q::ChatKeep { .. }
         | Q::ChatArchive { .. }
         | Q::ChatExtend { .. }

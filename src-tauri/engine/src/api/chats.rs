@@ -1,6 +1,8 @@
 //! Methods on chats that depend on who is calling.
 
-use model::{Attachment, Chat, ChatId, Error, Event, Kind, Result};
+use std::path::PathBuf;
+
+use model::{Attachment, Chat, ChatId, ChatPlan, Error, Event, Kind, Result};
 
 use super::{Client, Scope, settings};
 use crate::blocking::blocking;
@@ -27,7 +29,8 @@ impl Client {
         task.await?.inspect_err(|error| tracing::warn!(%error, "could not list the chats"))
     }
 
-    pub(super) async fn create(&self, mut new: NewChat, from: Option<String>) -> Result<Chat> {
+    /// Completes `new` with its source, and with the space that this caller's chats go to.
+    async fn place(&self, mut new: NewChat, from: Option<String>) -> Result<NewChat> {
         if self.is_page() {
             if new.space.is_some_and(|space| !self.may_reach(Some(space))) {
                 return Err(Error::not_found("A window can't reach into another."));
@@ -37,6 +40,20 @@ impl Client {
         new.as_last |= self.scope == Scope::Main && from.is_none() && new.kind == Kind::Quick;
         new.from = self.source_if(from).await?;
         new.space = new.space.or(self.enclosing().space());
+        Ok(NewChat { caller: self.variables(), ..new })
+    }
+
+    pub(super) async fn plan(
+        &self,
+        new: NewChat,
+        from: Option<String>,
+        near: Option<PathBuf>,
+    ) -> Result<ChatPlan> {
+        self.spaces().plan(&self.place(new, from).await?, near.as_deref()).await
+    }
+
+    pub(super) async fn create(&self, new: NewChat, from: Option<String>) -> Result<Chat> {
+        let new = self.place(new, from).await?;
         self.check_text_stays_in(new.space)?;
         let (is_plain, space) = (new.is_plain(), new.space);
         let chat = self.start_chat(new).await?;
@@ -55,6 +72,10 @@ impl Client {
         attachments: Vec<Attachment>,
     ) -> Result<u64> {
         let chat = self.chat(id)?;
+        // Its folder may have been marked since it was made.
+        if let Some(dir) = chat.record()?.details.folder.filter(|_| !chat.space.incognito) {
+            self.spaces().check_saveable(&dir)?;
+        }
         if let Some(variables) = self.variables().filter(|_| !self.is_page()) {
             chat.take_variables(variables, &self.spaces().roster.locator).await;
         }
@@ -73,7 +94,11 @@ impl Client {
     /// Only the main window teaches the next chat: never an incognito one, nor a script.
     async fn remember(&self, chat: &Conversation) {
         let record = chat.record().ok().filter(|it| self.scope == Scope::Main && it.is_tab());
-        let Some(Record { agent, .. }) = record else { return };
+        let Some(Record { agent, details, .. }) = record else { return };
+        // A folder's account must not follow the user out of it.
+        if details.folder.is_some_and(|dir| self.spaces().folder_rule(&dir).agent.is_some()) {
+            return;
+        }
         let context = &self.spaces().context;
         match Choices::note(context, agent, chat.lasting_choices()) {
             Ok(false) => {}

@@ -46,6 +46,10 @@ impl Client {
                 };
                 self.create(new, from).await.map(R::ChatCreate)
             }
+            Q::ChatPlan { agent, dir, space, from, near } => {
+                let new = NewChat { agent, dir, space, ..NewChat::default() };
+                self.plan(new, from, near).await.map(R::ChatPlan)
+            }
             Q::ChatSwitch { chat, agent, dir, scratch } => {
                 let dir = if scratch == Some(true) { Some(None) } else { dir.map(Some) };
                 let as_last = self.scope == super::Scope::Main;
@@ -226,6 +230,17 @@ impl Client {
             }
             Q::AgentRemove { name } => {
                 settings::remove_agent(spaces, &name).await.map(R::AgentRemove)
+            }
+            Q::AccountOffers {} => Ok(R::AccountOffers(onboarding::account_offers(spaces).await)),
+            Q::AccountAdd { agent, name } => {
+                onboarding::add_account(spaces, &agent, &name).await.map(R::AccountAdd)
+            }
+            Q::FolderRule { dir } => Ok(R::FolderRule(spaces.folder_rule(&dir))),
+            Q::FolderSet { dir, agent, incognito } => {
+                settings::set_folder(spaces, &dir, agent, incognito).await.map(R::FolderSet)
+            }
+            Q::FolderRemove { dir } => {
+                settings::remove_folder(spaces, &dir).await.map(R::FolderRemove)
             }
             Q::SettingsGet {} => Ok(R::SettingsGet(settings::current(spaces).await)),
             Q::SettingsSet { default_agent, quick_shortcut, incognito_shortcut, stay_on_top } => {

@@ -52,7 +52,11 @@ impl Client {
         let source = self.source(id).await?;
         let fields = match &source {
             Source::Chat(chat) if chat.incognito() == self.window_space() => {
-                serde_json::to_value(chat.summary()?)?
+                let chat = chat.summary()?;
+                let profile = self.spaces().context.config.profile(&chat.agent).ok();
+                let mut fields = serde_json::to_value(chat)?;
+                fields["account"] = json!(profile.and_then(|it| it.account.and(Some(it.name))));
+                fields
             }
             Source::Chat(chat) => return Err(no_such_chat(chat.id)),
             Source::Earlier(_, chat) => json!({

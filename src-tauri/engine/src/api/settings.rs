@@ -1,8 +1,9 @@
 //! Methods on settings and agent profiles.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use model::{ChatId, Result, Settings, Swept};
+use model::{ChatId, Error, Result, Settings, Swept};
 
 use crate::choices::Choices;
 use crate::spaces::Spaces;
@@ -18,8 +19,42 @@ pub async fn current(spaces: &Spaces) -> Settings {
         stay_on_top: loaded.config.stay_on_top,
         quick_shortcut: loaded.config.quick_shortcut,
         incognito_shortcut: loaded.config.incognito_shortcut,
+        folders: loaded.config.folders.settings(spaces.roster.locator.user.inherited()),
         problem: loaded.problem,
     }
+}
+
+pub async fn set_folder(
+    spaces: &Spaces,
+    dir: &Path,
+    agent: Option<String>,
+    incognito: Option<bool>,
+) -> Result<Settings> {
+    let (config, user) = (&spaces.context.config, spaces.roster.locator.user.inherited());
+    let (folders, full) = (config.load().config.folders, user.expand(dir));
+    let key = folders.key_of(dir, user);
+    if !(folders.0.contains_key(&key) || full.is_absolute() && full.is_dir()) {
+        return Err(Error::invalid(format!("{} is not the full path of a folder.", dir.display())));
+    }
+    let mut changes = Vec::new();
+    if let Some(name) = agent {
+        let profile = (!name.is_empty()).then(|| config.profile(&name)).transpose()?;
+        changes.push(("agent", profile.map(|profile| profile.name.into())));
+    }
+    if let Some(incognito) = incognito {
+        // A needless `false` would make a hole in a folder above it that is marked later.
+        let above = folders.rule(os::files::parent(&os::files::resolved(&full)), user);
+        let is_needed = incognito || above.incognito.is_some();
+        changes.push(("incognito", is_needed.then(|| incognito.into())));
+    }
+    config.set_folder(&key, &changes)?;
+    Ok(current(spaces).await)
+}
+
+pub async fn remove_folder(spaces: &Spaces, dir: &Path) -> Result<Settings> {
+    let (config, user) = (&spaces.context.config, spaces.roster.locator.user.inherited());
+    config.remove_folder(&config.load().config.folders.key_of(dir, user))?;
+    Ok(current(spaces).await)
 }
 
 /// The chats that go with an agent's profile: those that would have expired anyway.

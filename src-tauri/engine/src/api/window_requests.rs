@@ -51,6 +51,7 @@ impl Client {
         display: Option<Display>,
     ) -> Result<String> {
         let is_new = id.is_none();
+        let is_marked = |dir: &PathBuf| self.spaces().folder_rule(dir).incognito.is_some();
         let chat = match self.source_if(id).await? {
             Some(Source::Earlier(_, chat)) => {
                 return self
@@ -62,6 +63,9 @@ impl Client {
             Some(Source::Chat(chat)) => return Err(no_such_chat(chat.id)),
             None => {
                 let new = NewChat { dir, as_last: true, ..NewChat::default() };
+                if new.dir.as_ref().is_some_and(is_marked) && self.enclosing().space().is_none() {
+                    return self.open_in_incognito(new, display).await;
+                }
                 self.chat(self.create(new, None).await?.id)?
             }
         };
@@ -71,6 +75,19 @@ impl Client {
             self.spaces().purge_chat(chat).await?;
         }
         shown.map(|()| id.to_string())
+    }
+
+    /// Returns the id of the window's chat.
+    async fn open_in_incognito(&self, new: NewChat, display: Option<Display>) -> Result<String> {
+        // With its agent named, a chat that can't be made fails the request.
+        let agent = match self.spaces().plan(&new, None).await?.agent {
+            Some(agent) => agent,
+            None => self.spaces().roster.default_agent(self.variables()).await,
+        };
+        let first = NewChat { agent: Some(agent), dir: new.dir, ..NewChat::default() };
+        let space = self.open_incognito(first, None, false, Wishes::default(), display).await?;
+        let chat = self.spaces().list(Some(space), |_| true)?.pop();
+        Ok(chat.ok_or_else(|| Error::failed("The window has closed."))?.id.to_string())
     }
 
     pub(super) async fn open_incognito(

@@ -23,7 +23,7 @@ const IMAGE_TYPES: [(&str, &str); 5] = [
     ("webp", "image/webp"),
 ];
 /// About 100,000 tokens of the latest history.
-const HISTORY_BYTES: usize = 400_000;
+pub const HISTORY_BYTES: usize = 400_000;
 const TOOL_HISTORY_BYTES: usize = 2_000;
 
 #[derive(Clone)]

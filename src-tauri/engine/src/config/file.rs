@@ -1,13 +1,13 @@
 //! Reads, watches and edits config.toml. A mistake in it leaves the last good settings in force.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use model::{Context, Error, Result};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use os::change::{OnReceipt, UsersFile};
 use parking_lot::Mutex;
-use toml_edit::{DocumentMut, Item, Table, value};
+use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value, value};
 
 use super::{Config, Profile};
 
@@ -87,42 +87,57 @@ impl ConfigFile {
         Ok(watcher)
     }
 
-    pub fn set(&self, changes: &[(&str, Option<toml_edit::Value>)]) -> Result<()> {
+    pub fn set(&self, changes: &[(&str, Option<Value>)]) -> Result<()> {
         self.edit(|document| {
             for (key, new) in changes {
-                let Some(mut new) = new.clone() else { continue };
-                if let Some(old) = document.get(key).and_then(Item::as_value) {
-                    *new.decor_mut() = old.decor().clone();
-                }
-                document[key] = Item::Value(new);
+                new.iter().for_each(|new| put(document.as_table_mut(), key, new.clone()));
             }
             Ok(())
         })
     }
 
-    pub fn add_agent(&self, profile: &Profile) -> Result<()> {
-        if self.profile(&profile.name).is_ok() {
-            return Err(Error::invalid(format!(
-                "There is already an agent named \"{}\".",
-                profile.name
-            )));
-        }
-        let list = |words: &[String]| value(words.iter().collect::<toml_edit::Array>());
-        let mut table = Table::new();
-        table["command"] = list(&profile.command);
-        if let Some(variable) = &profile.home_env {
-            table["home_env"] = value(variable);
-        }
-        if !profile.share.is_empty() {
-            table["share"] = list(&profile.share);
-        }
+    /// Gives the folder a table if it has none. A key with no value is taken out.
+    pub fn set_folder(&self, dir: &Path, changes: &[(&str, Option<Value>)]) -> Result<()> {
         self.edit(|document| {
-            let mut section = Table::new();
-            section.set_implicit(true);
-            if let Some(agents) =
-                document.entry("agents").or_insert(section.into()).as_table_like_mut()
-            {
-                agents.insert(&profile.name, table.into());
+            let table = table_in(document, "folders", key_for(dir)?)?;
+            for (key, new) in changes {
+                match new {
+                    Some(new) => put(table, key, new.clone()),
+                    None => drop(table.remove(key)),
+                }
+            }
+            Ok(())
+        })
+    }
+
+    pub fn remove_folder(&self, dir: &Path) -> Result<()> {
+        self.edit(|document| {
+            remove_table(document, "folders", key_for(dir)?)
+                .ok_or_else(|| Error::not_found(format!("{} has no settings.", dir.display())))
+        })
+    }
+
+    pub fn check_unused(&self, name: &str) -> Result<()> {
+        match self.profile(name) {
+            Ok(_) => Err(Error::invalid(format!("There is already an agent named \"{name}\"."))),
+            Err(_) => Ok(()),
+        }
+    }
+
+    pub fn add_agent(&self, profile: &Profile) -> Result<()> {
+        self.check_unused(&profile.name)?;
+        let list = |words: &[String]| value(words.iter().collect::<toml_edit::Array>());
+        self.edit(|document| {
+            let table = table_in(document, "agents", &profile.name)?;
+            table.insert("command", list(&profile.command));
+            if !profile.env.is_empty() {
+                table.insert("env", value(profile.env.iter().collect::<InlineTable>()));
+            }
+            if let Some(variable) = &profile.home_env {
+                table.insert("home_env", value(variable));
+            }
+            if !profile.share.is_empty() {
+                table.insert("share", list(&profile.share));
             }
             Ok(())
         })
@@ -142,16 +157,9 @@ impl ConfigFile {
 
     pub fn remove_agent(&self, name: &str) -> Result<()> {
         self.edit(|document| {
-            let agents = document.get_mut("agents").and_then(Item::as_table_like_mut);
-            let removed = agents.and_then(|agents| agents.remove(name)).ok_or_else(|| {
+            remove_table(document, "agents", name).ok_or_else(|| {
                 Error::invalid(format!("\"{name}\" is built in, and has no profile to remove."))
             })?;
-            // Comments above the table may be about anything, so they stay.
-            let above = removed.as_table().and_then(|table| table.decor().prefix()?.as_str());
-            if let Some(comments) = above.filter(|text| text.contains('#')) {
-                let rest = document.trailing().as_str().unwrap_or_default();
-                document.set_trailing(format!("{comments}{rest}"));
-            }
             if document.get("default_agent").and_then(Item::as_str) == Some(name) {
                 document.remove("default_agent");
             }
@@ -174,4 +182,45 @@ impl ConfigFile {
         file.replace(after.as_bytes(), OnReceipt::NotNeeded)
             .context(format!("Could not save {}", self.path.display()))
     }
+}
+
+fn key_for(dir: &Path) -> Result<&str> {
+    dir.to_str().ok_or_else(|| Error::invalid(format!("{} is not valid UTF-8.", dir.display())))
+}
+
+/// The comments around an old value stay.
+fn put(table: &mut dyn TableLike, key: &str, mut new: Value) {
+    match table.get_mut(key).and_then(Item::as_value_mut) {
+        Some(old) => {
+            *new.decor_mut() = old.decor().clone();
+            *old = new;
+        }
+        None => drop(table.insert(key, Item::Value(new))),
+    }
+}
+
+/// `[section.name]`, which is made if it is missing.
+fn table_in<'a>(
+    document: &'a mut DocumentMut,
+    section: &str,
+    name: &str,
+) -> Result<&'a mut dyn TableLike> {
+    let mut implicit = Table::new();
+    implicit.set_implicit(true);
+    let all = document.entry(section).or_insert(implicit.into());
+    let empty = if all.is_table() { Table::new().into() } else { value(InlineTable::new()) };
+    let table = all.as_table_like_mut().map(|all| all.entry(name).or_insert(empty));
+    let table = table.and_then(Item::as_table_like_mut);
+    table.ok_or_else(|| Error::invalid(format!("{section}.{name} is not a table.")))
+}
+
+fn remove_table(document: &mut DocumentMut, section: &str, name: &str) -> Option<()> {
+    let removed = document.get_mut(section)?.as_table_like_mut()?.remove(name)?;
+    // Comments above the table may be about anything, so they stay.
+    let above = removed.as_table().and_then(|table| table.decor().prefix()?.as_str());
+    if let Some(comments) = above.filter(|text| text.contains('#')) {
+        let rest = document.trailing().as_str().unwrap_or_default();
+        document.set_trailing(format!("{comments}{rest}"));
+    }
+    Some(())
 }

@@ -1,11 +1,13 @@
 //! config.toml: the user's settings and agent profiles.
 
 mod file;
+mod folders;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use file::ConfigFile;
+pub use folders::{Folder, Folders};
 pub use home::Profile;
 use serde::Deserialize;
 
@@ -21,6 +23,7 @@ pub struct Config {
     /// Paths whose changes are records wherever they are private already.
     pub always_discard: Vec<PathBuf>,
     pub agents: BTreeMap<String, Profile>,
+    pub folders: Folders,
 }
 
 impl Default for Config {
@@ -33,6 +36,7 @@ impl Default for Config {
             private: Vec::new(),
             always_discard: Vec::new(),
             agents: BTreeMap::new(),
+            folders: Folders::default(),
         }
     }
 }
@@ -46,15 +50,20 @@ impl Config {
         };
         let document = toml_edit::Document::parse(text).map_err(|e| at(e.span(), e.message()))?;
         let config: Self = toml_edit::de::from_str(text).map_err(|e| at(e.span(), e.message()))?;
-        for (key, paths) in
-            [("private", &config.private), ("always_discard", &config.always_discard)]
-        {
+        let folders = config.folders.0.keys().cloned().collect();
+        for (key, paths) in [
+            ("private", &config.private),
+            ("always_discard", &config.always_discard),
+            ("folders", &folders),
+        ] {
             if let Some(path) =
                 paths.iter().find(|path| !path.is_absolute() && !path.starts_with("~"))
             {
                 let message =
                     format!("\"{}\" is not a full path, such as \"~/.tool\"", path.display());
-                return Err(at(document.get(key).and_then(toml_edit::Item::span), &message));
+                let table = document.get(key).and_then(|all| all.get(path.to_str()?));
+                let item = table.or(document.get(key));
+                return Err(at(item.and_then(toml_edit::Item::span), &message));
             }
         }
         for profile in config.profiles() {

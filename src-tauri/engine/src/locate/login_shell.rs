@@ -40,6 +40,11 @@ impl UserEnvironment {
         Self { inherited, asked: Mutex::default() }
     }
 
+    /// The engine's own variables, which are enough to find the home folder.
+    pub fn inherited(&self) -> &Environment {
+        &self.inherited
+    }
+
     /// What a chat or a terminal starts from: its caller's variables, if a command asked for it.
     /// The shell is asked only if those did not come from one.
     pub async fn of(&self, caller: Option<Environment>) -> Environment {

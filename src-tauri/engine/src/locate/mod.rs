@@ -91,7 +91,9 @@ impl Locator {
         let name = profile.command.first().map_or("", String::as_str);
         let own_path = profile.env.get("PATH").map(|path| std::env::split_paths(path).collect());
         let mut folders: Vec<_> = own_path.unwrap_or_else(|| user.search_path());
-        folders.push(self.paths.adapter_programs(&profile.name));
+        // An agent's accounts share its adapter.
+        let owners = [profile.name.as_str()].into_iter().chain(profile.agent);
+        folders.extend(owners.map(|owner| self.paths.adapter_programs(owner)));
         let (offer, installed) = (agents::offer_of(profile), self.paths.adapter(&profile.name));
         // Where npm puts the commands of a global installation.
         folders.push(if cfg!(windows) { installed.clone() } else { installed.join("bin") });
@@ -133,7 +135,8 @@ impl Locator {
         {
             user.set(name, value);
         }
-        if (profile.is_built_in() || offer.is_some()) && is_node_script(&program) {
+        let is_known = profile.is_built_in() || profile.account.is_some() || offer.is_some();
+        if is_known && is_node_script(&program) {
             let least = if package(profile).is_some() { NODE_MAJOR } else { 20 };
             self.prefer_node(&mut user, least, agents::title(profile)).await?;
         }

@@ -76,7 +76,7 @@ async fn npm_install(spaces: &Spaces, profile: &Profile, package: &str, seat: &S
     spaces.roster.locator.prefer_node(&mut user, NODE_MAJOR, agents::title(profile)).await?;
     let npm = locate::find("npm".as_ref(), &user.search_path(), &user.home())
         .ok_or_else(|| Error::new(Code::NeedsSetup, "npm was not found. It comes with Node."))?;
-    let folder = spaces.context.paths.adapter(&profile.name);
+    let folder = spaces.context.paths.adapter(profile.agent.unwrap_or(&profile.name));
     os::change::create_folder(&folder)?;
 
     let mut command = std::process::Command::new(npm);

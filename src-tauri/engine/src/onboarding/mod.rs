@@ -1,10 +1,12 @@
 //! Gets an agent ready for its first chat: checks it, installs it or its adapter, and signs it in.
 
+mod accounts;
 mod install;
 mod sign_in;
 
 use std::sync::Arc;
 
+pub use accounts::{account_offers, add_account};
 use acp::{Ask, Listener, Responder, Update};
 pub use install::{install, uninstall};
 use model::{AgentInfo, AgentState, Error, Result};

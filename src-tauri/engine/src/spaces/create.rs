@@ -8,6 +8,7 @@ use model::{ChatId, Context, Error, Kind, Result, SpaceId, Switched};
 use os::environment::Environment;
 use tokio::task::spawn_blocking;
 
+use super::plan::account_of;
 use super::{Source, Spaces};
 use crate::chat::{Conversation, Prepared, Unstored, name_from, restrictions};
 use crate::choices::Choices;
@@ -63,7 +64,6 @@ impl Inheritance {
                 Self { agent: Some(agent), name, folder, scratch, options }
             }
             Source::Earlier(_, chat) => Self {
-                agent: Some(chat.agent.clone()),
                 name: name_from(&chat.title),
                 folder: chat.folder.clone().filter(|folder| folder.is_dir()),
                 ..Self::default()
@@ -89,7 +89,12 @@ impl Spaces {
         let context = &self.context;
         context.check_running()?;
         let mut last = if new.as_last { Choices::load(context) } else { Choices::default() };
-        let agent = match new.agent.clone().or(inherited.agent.clone()).or(last.agent) {
+        let source = new.from.as_ref().map(Source::folder).transpose()?.flatten();
+        if new.space.is_none() {
+            new.dir.iter().chain(&source).try_for_each(|dir| self.check_saveable(dir))?;
+        }
+        let chosen = self.agent_for(&new, new.dir.as_deref().or(source.as_deref()))?;
+        let agent = match chosen.or(inherited.agent.clone()).or(last.agent) {
             Some(agent) => agent,
             None => self.roster.default_agent(new.caller.clone()).await,
         };
@@ -185,9 +190,10 @@ impl Spaces {
             space.copy_scratch(&source).context("Could not copy the scratch folder")?;
         }
         let session = match from {
-            // Another agent can't load the transcript, and gets the history as text.
-            Some(Source::Earlier(earlier, original)) if original.agent == record.agent => {
-                let folder = agents::private_folder(&chat.home, &record.agent);
+            // Another agent can't load the transcript, nor another account what is encrypted in it.
+            // They get the history as text.
+            Some(Source::Earlier(earlier, original)) if account_of(&original) == record.agent => {
+                let folder = agents::private_folder(&chat.home, &original.agent);
                 earlier.copy_for_continue(&original.id, &folder, &work)?
             }
             // Of an incognito chat, only the messages ever reach the disk.

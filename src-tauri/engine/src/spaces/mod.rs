@@ -4,6 +4,7 @@
 mod create;
 pub mod edits;
 mod loaded;
+mod plan;
 mod purge;
 mod search;
 mod secrets;

@@ -114,7 +114,7 @@ impl<'a> Builder<'a> {
         }
 
         plan.recipes.iter().flat_map(|recipe| recipe.markers).for_each(|name| user.remove(name));
-        chat.iter().flat_map(|chat| &chat.env).for_each(|(name, value)| user.set(name, value));
+        chat.iter().for_each(|chat| chat.set_variables(&mut user));
         let agent_folders = plan
             .recipes
             .iter()

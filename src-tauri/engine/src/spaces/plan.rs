@@ -1,0 +1,91 @@
+//! Whom a new chat goes to, and whether it may be saved. Every way of making one asks here.
+
+use std::path::Path;
+
+use home::Profile;
+use model::{ChatPlan, EarlierChat, Error, FolderRule, Result};
+
+use super::{NewChat, Source, Spaces};
+use crate::chat::HISTORY_BYTES;
+
+/// The profile in whose folder an Earlier chat is, or else a name that is no profile's.
+pub(super) fn account_of(chat: &EarlierChat) -> &str {
+    &chat.agent
+}
+
+impl Spaces {
+    pub fn folder_rule(&self, dir: &Path) -> FolderRule {
+        self.context.config.load().config.folders.rule(dir, self.roster.locator.user.inherited())
+    }
+
+    /// Refuses to save anything of a chat that works in `dir`, if that is always incognito.
+    pub fn check_saveable(&self, dir: &Path) -> Result<()> {
+        let loaded = self.context.config.load();
+        if let Some(problem) = loaded.problem.filter(|_| loaded.guessed) {
+            let dir = dir.display();
+            let attempt = format!("Could not tell whether {dir} is always incognito");
+            return Err(Error::failed(problem).while_trying(attempt));
+        }
+        self.folder_rule(dir).incognito.map_or(Ok(()), |why| Err(Error::invalid(why)))
+    }
+
+    /// The agent that `new` gets in `dir`, unless that is the last or the default one.
+    pub(super) fn agent_for(&self, new: &NewChat, dir: Option<&Path>) -> Result<Option<String>> {
+        let of_folder = dir.and_then(|dir| self.folder_rule(dir).agent);
+        Ok(match &new.from {
+            _ if new.agent.is_some() => new.agent.clone(),
+            None => of_folder,
+            Some(Source::Chat(chat)) => Some(chat.record()?.agent),
+            Some(Source::Earlier(_, chat)) => {
+                let profile = |name: &str| self.context.config.profile(name).ok();
+                let own = profile(account_of(chat)).filter(|own| !own.is_built_in());
+                let usual = profile(&chat.agent).map(|usual| usual.name);
+                // A folder chooses among one agent's accounts, but never moves a chat to another agent.
+                let fits = |name: &String| {
+                    usual.is_none() || profile(name).is_none_or(|it| it.agent == usual.as_deref())
+                };
+                own.map(|own| own.name).or(of_folder.filter(fits)).or(usual)
+            }
+        })
+    }
+
+    /// `near` is where the command that asks was run, which stands in for a folder.
+    pub async fn plan(&self, new: &NewChat, near: Option<&Path>) -> Result<ChatPlan> {
+        let source = new.from.as_ref().map(Source::folder).transpose()?.flatten();
+        let of_window =
+            new.space.and_then(|space| self.incognito(space).ok()?.opening.folder.clone());
+        let around = of_window.as_deref().or(near).filter(|_| new.from.is_none());
+        let dir = new.dir.as_deref().or(source.as_deref()).or(around);
+        let is_private = new.space.is_some()
+            || matches!(&new.from, Some(Source::Chat(chat)) if chat.space.incognito);
+        let mut folders = dir.into_iter().chain(source.as_deref()).filter(|_| !is_private);
+        let incognito = folders.find_map(|dir| self.folder_rule(dir).incognito);
+        let agent = self.agent_for(new, dir)?;
+        let Some(from) = &new.from else { return Ok(ChatPlan { agent, incognito, sends: None }) };
+        let agent = match agent {
+            Some(agent) => agent,
+            None => self.roster.default_agent(new.caller.clone()).await,
+        };
+        let sends = self.sends(from, &self.context.config.profile(&agent)?)?;
+        Ok(ChatPlan { agent: Some(agent), incognito, sends })
+    }
+
+    fn sends(&self, from: &Source, to: &Profile) -> Result<Option<String>> {
+        let (before, has_files) = match from {
+            Source::Chat(chat) => (chat.record()?.agent, chat.has_files()),
+            Source::Earlier(_, chat) => (account_of(chat).to_owned(), false),
+        };
+        if before == to.name {
+            return Ok(None);
+        }
+        let profile = self.context.config.profile(&before);
+        let before = profile.as_ref().map_or(before.as_str(), agents::title);
+        let files = if has_files { " It can read the scratch folder's files too." } else { "" };
+        Ok(Some(format!(
+            "This chat was with {before}. {} and its model provider will be sent your messages, \
+             the replies and the tools' output, up to the last {} KB.{files}",
+            agents::title(to),
+            HISTORY_BYTES / 1000
+        )))
+    }
+}
