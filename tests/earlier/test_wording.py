@@ -15,7 +15,7 @@ def test_a_typo_does_not_look_like_success(box):
         assert "claude" in done.stderr
     for how in ("--yes", "--dry-run"):
         said = box.sennight("forget", "--dir", "/nope", how).stdout
-        assert said.startswith("Nothing matched among the chats of Claude Code")
+        assert said.startswith("Nothing matched in the chats of Claude Code")
         assert "/nope, which does not exist" in said and "Nothing left" not in said
         assert "found nowhere" in box.sennight("redact", "-", how, input="Oak Street").stdout
 

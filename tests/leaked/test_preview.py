@@ -157,13 +157,13 @@ def test_secrets_says_where_it_looked_and_what_it_could_not_read(box):
     chat, _ = chats.write_claude_chat(box, "nothing here")
     turns = [chats.claude_line(chat, role, "hello") for role in ("user", "assistant")]
     box.write(f".qwen/projects/-work/{chat}.jsonl", "".join(turns))
-    box.write(".copilot/session-state/a/events.jsonl", "{}\n")
+    box.write(".codeium/windsurf/cascade/a.pb", "sealed")
 
     places = box.json("secrets", "--where")
 
     read = {store["title"]: store["chats"] for store in places["read"]}
     assert (read["Claude Code"], read["Qwen Code"]) == (1, 0)
     not_read = [note["path"] for note in places["not_read"]]
-    assert not_read == [str(box.home / ".qwen"), str(box.home / ".copilot")]
+    assert not_read == [str(box.home / ".qwen"), str(box.home / ".codeium/windsurf/cascade")]
     assert "in the chats of Claude Code" in box.sennight("secrets").stdout
     assert "Qwen Code's format has changed" in box.sennight("earlier").stderr

@@ -8,6 +8,7 @@ mod agent;
 mod offer;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -19,6 +20,7 @@ use home::{Profile, Recipe};
 
 pub use self::agent::{Adapter, Agent, Launch, Rehearsal};
 pub use self::offer::{OFFERS, Offer};
+pub use self::tools::TOOLS;
 
 mod claude;
 mod codex;
@@ -30,12 +32,15 @@ mod qwen;
 pub const ALL: &[&dyn Agent] =
     &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode, &qwen::Qwen];
 
+const TABLE_TEXT: &str = include_str!("table.toml");
 pub static TABLE: LazyLock<Table> =
-    LazyLock::new(|| Table::parse(include_str!("table.toml")).expect("every test reads it"));
+    LazyLock::new(|| Table::parse(TABLE_TEXT).expect("every test reads it"));
 pub static RECIPES: LazyLock<Vec<&Recipe>> =
     LazyLock::new(|| ALL.iter().map(|agent| agent.recipe()).collect());
-pub static HISTORIES: LazyLock<Vec<&dyn History>> =
-    LazyLock::new(|| ALL.iter().filter_map(|agent| agent.history()).collect());
+pub static HISTORIES: LazyLock<Vec<&dyn History>> = LazyLock::new(|| {
+    let tools = TOOLS.iter().filter(|tool| tool.is_read()).map(|tool| *tool as &dyn History);
+    ALL.iter().filter_map(|agent| agent.history()).chain(tools).collect()
+});
 
 /// Completes a table of config.toml. One of another name gets a built-in agent's recipe by naming
 /// that agent's own variable.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use os::environment::{COMMON_FOLDERS, Environment};
+use os::environment::Environment;
 use os::files;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,8 @@ pub struct Row {
     pub signs: Vec<String>,
     pub moves: Vec<String>,
     pub caveat: Option<String>,
+    /// For Earlier.
+    chats: serde::de::IgnoredAny,
 }
 
 /// A folder that is private, or a file in one.
@@ -74,7 +76,7 @@ impl Table {
     /// Where this user's are, whether or not they exist.
     pub fn places_of(&self, name: &str, user: &Environment) -> Vec<Place> {
         let Some(row) = self.0.get(name) else { return Vec::new() };
-        let folders = |texts: &[String]| texts.iter().flat_map(|it| expand(it, user)).collect();
+        let folders = |texts: &[String]| texts.iter().flat_map(|it| user.places(it)).collect();
         let (mixed, records): (Vec<_>, Vec<_>) =
             (folders(&row.places), folders(&row.record_places));
         let mixed = mixed.into_iter().map(|it| Place { path: Stored(it), row: Some(name.into()) });
@@ -95,33 +97,5 @@ impl Row {
     pub fn is_its_own(&self, name: &str) -> bool {
         let mut all = self.records.iter().chain(&self.sign_in).chain(&self.worktrees);
         all.any(|pattern| glob::Pattern::new(pattern).is_ok_and(|it| it.matches(name)))
-    }
-}
-
-/// A folder that a variable has moved counts in its usual place too, if it is there.
-fn expand(text: &str, user: &Environment) -> Vec<PathBuf> {
-    let (start, rest) = match text.strip_prefix("${").and_then(|it| it.split_once('}')) {
-        Some((choice, rest)) => (choice, rest.trim_start_matches('/')),
-        None => text.split_once('/').unwrap_or((text, "")),
-    };
-    let common = COMMON_FOLDERS.iter().find(|(name, _)| start.strip_prefix('$') == Some(name));
-    let (variable, usual) = match (start.split_once(":-"), common) {
-        (Some((variable, usual)), _) => (variable, user.expand(usual)),
-        (_, Some((variable, usual))) => (*variable, user.home().join(usual)),
-        _ => ("", user.expand(start)),
-    };
-    let below = |folder: &Path| -> Vec<PathBuf> {
-        if !rest.contains('*') {
-            return vec![folder.iter().chain(Path::new(rest)).collect()];
-        }
-        let pattern = format!("{}/{rest}", glob::Pattern::escape(&folder.to_string_lossy()));
-        glob::glob(&pattern).into_iter().flatten().flatten().collect()
-    };
-    match user.get(variable).and_then(|moved| std::path::absolute(user.expand(moved)).ok()) {
-        Some(moved) if moved != usual => below(&moved)
-            .into_iter()
-            .chain(below(&usual).into_iter().filter(|it| it.is_dir()))
-            .collect(),
-        _ => below(&usual),
     }
 }

@@ -9,10 +9,11 @@ use engine::socket::Connection;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use model::text::counted;
-use model::{AgentInfo, EarlierFilter, EarlierList, Error, Request, Result};
+use model::{AgentInfo, EarlierFilter, EarlierList, Error, Request, Result, Settings};
 
 use super::erasing::{Watched, row};
 use super::output::{Output, note, table};
+use super::stores;
 
 /// Of the files that match and are no chat's, this many are named one by one.
 const NAMED: usize = 20;
@@ -22,7 +23,7 @@ pub struct Filter {
     /// Only chats idle for longer than this, such as 12h, 30d or 8w
     #[arg(long, value_name = "AGE", value_parser = age)]
     older_than: Option<SignedDuration>,
-    /// Only this agent's chats
+    /// Only this agent's chats, or this account's
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// Only chats that worked in this folder, or below it
@@ -47,10 +48,11 @@ pub async fn check_agent(
     filter: &EarlierFilter,
     found: &EarlierList,
 ) -> Result<()> {
-    let mut names =
-        BTreeSet::from_iter(agents::HISTORIES.iter().map(|agent| agent.name().to_owned()));
-    let is_odd = |name: &&String| found.total == 0 && !names.contains(*name);
+    let is_odd = |name: &&String| found.total == 0 && !found.agents.contains(*name);
     let Some(name) = filter.agent.as_ref().filter(is_odd) else { return Ok(()) };
+    let settings: Settings = engine.call(Request::SettingsGet {}).await?;
+    let accounts = found.stores.iter().filter_map(|store| store.account.clone());
+    let mut names = BTreeSet::from_iter(settings.tools.into_keys().chain(accounts));
     let added: Vec<AgentInfo> = engine.call(Request::AgentList {}).await?;
     names.extend(added.into_iter().map(|agent| agent.name));
     if names.contains(name) {
@@ -89,6 +91,10 @@ pub async fn list(
     }
     if let Some(more @ 1..) = found.elsewhere.len().checked_sub(NAMED) {
         note(&format!("Also in {}.", counted(more, "more file", "more files")));
+    }
+    if found.total == 0 && !out.json {
+        let text = format!("Nothing was found{}.\n", stores::among(&found.stores));
+        (text + &stores::not_read(&found.passed_over)).lines().for_each(note);
     }
     let zone = TimeZone::system();
     out.result(&found.chats, || table(&Vec::from_iter(found.chats.iter().map(|it| row(it, &zone)))))

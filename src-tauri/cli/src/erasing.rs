@@ -154,10 +154,16 @@ pub fn except(names: &mut Vec<String>, left_out: &[String]) -> Result<()> {
 
 pub fn row(chat: &EarlierChat, zone: &TimeZone) -> [String; 4] {
     let when = chat.last_activity.to_zoned_datetime(zone.clone()).strftime("%F %R").to_string();
-    let marks = [(chat.saved, "saved"), (chat.kept, "kept"), (chat.has_files, "holds files")];
+    let marks = [
+        (chat.saved, "saved"),
+        (chat.kept, "kept"),
+        (chat.has_files, "holds files"),
+        (chat.read_only.is_some(), "read-only"),
+    ];
     let marks: Vec<_> = marks.into_iter().filter(|mark| mark.0).map(|mark| mark.1).collect();
     let marks = if marks.is_empty() { String::new() } else { format!("({}) ", marks.join(", ")) };
-    [chat.id.clone(), chat.agent.clone(), when, marks + &chat.title]
+    let account = chat.account.as_ref().map(|account| format!(" ({account})")).unwrap_or_default();
+    [chat.id.clone(), chat.agent.clone() + &account, when, marks + &chat.title]
 }
 
 /// Each with its match under it.

@@ -18,6 +18,7 @@ use serde_json::json;
 use super::earlier::{Filter, check_agent};
 use super::erasing::{self, Answer, Watched};
 use super::output::{Output, note, remarks};
+use super::stores;
 
 #[derive(Args, Debug)]
 #[command(group(ArgGroup::new("which").args(["ids", "matching", "older_than", "agent", "dir"]).required(true).multiple(true)))]
@@ -96,9 +97,16 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
         (chosen.dir, chosen.agent) =
             (filter.folder.clone().filter(|_| is_whole_folder), filter.agent.clone());
         let saved = matching.is_some() || chosen.dir.is_some();
-        let found: EarlierList = engine.call(search(filter.clone(), !substring, saved)).await?;
+        let mut found: EarlierList = engine.call(search(filter.clone(), !substring, saved)).await?;
         check_agent(&mut engine, &filter, &found).await?;
-        no_match = (found.total == 0).then(|| nothing_matched(&filter, saved));
+        no_match = (found.total == 0).then(|| nothing_matched(&filter, &found));
+        // A routine clean-up by age must not fail on the chats that it could never take.
+        if matching.is_none() && filter.folder.is_none() && filter.agent.is_none() {
+            let read_only = found.chats.extract_if(.., |chat| chat.read_only.is_some());
+            BTreeSet::from_iter(read_only.filter_map(|it| it.read_only))
+                .iter()
+                .for_each(|it| note(it));
+        }
         if matching.is_some() && !substring {
             let parts: EarlierList = engine.call(search(filter, false, true)).await?;
             if let Some(more @ 1..) = parts.total.checked_sub(found.total) {
@@ -238,12 +246,8 @@ impl Chosen {
     }
 }
 
-fn nothing_matched(filter: &EarlierFilter, with_saved: bool) -> String {
-    let is_wanted = |name| filter.agent.as_deref().is_none_or(|wanted| wanted == name);
-    let agents = agents::HISTORIES.iter().filter(|agent| is_wanted(agent.name()));
-    let titles = agents.map(|agent| agent.title()).chain(with_saved.then_some("Sennight"));
-    let titles = Vec::from_iter(titles).join(", ");
-    let among = if titles.is_empty() { titles } else { format!(" among the chats of {titles}") };
+fn nothing_matched(filter: &EarlierFilter, found: &EarlierList) -> String {
+    let among = stores::among(&found.stores);
     let folder = filter.folder.as_ref().map(|dir| {
         let absent = if dir.exists() { "" } else { ", which does not exist" };
         format!(" that worked in {}{absent}", dir.display())
@@ -251,7 +255,7 @@ fn nothing_matched(filter: &EarlierFilter, with_saved: bool) -> String {
     format!(
         "Nothing matched{among}{}. `sennight secrets --where` lists the folders that are read.\n",
         folder.unwrap_or_default()
-    )
+    ) + &stores::not_read(&found.passed_over)
 }
 
 fn out_of_reach(found: &EarlierList) -> Vec<PathNote> {

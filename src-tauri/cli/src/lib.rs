@@ -27,6 +27,7 @@ mod prompt;
 mod receipts;
 mod run;
 mod secrets;
+mod stores;
 pub mod tray_host;
 
 use std::path::PathBuf;

@@ -16,6 +16,7 @@ use serde_json::json;
 
 use super::erasing::{self, Answer, Watched};
 use super::output::{Output, exit_code, note, table};
+use super::stores;
 
 const ROTATE: &str = "What was in a chat has reached the model's provider, so rotate it first.";
 const TEXT_WAS_SENT: &str = "The model's provider may keep its own copy.";
@@ -50,17 +51,17 @@ pub async fn list(engine: Connection, places: bool, out: Output) -> Result<ExitC
     }
     note_unreadable(&found);
     let (doubtful, sure): (Vec<_>, Vec<_>) = found.secrets.iter().partition(|it| it.doubtful);
-    let used = found.stores.iter().filter(|store| store.files > 0).map(|store| &*store.title);
-    let mut text = match Vec::from_iter(used).join(", ") {
+    let mut text = match stores::among(&found.stores) {
         _ if !sure.is_empty() => format!("{ROTATE}\n\n{}", rows(&sure)),
-        titles if titles.is_empty() => "No secret was found, and no chat.\n".to_owned(),
-        titles => format!("No secret was found in the chats of {titles}.\n"),
+        among if among.is_empty() => "No secret was found, and no chat.\n".to_owned(),
+        among => format!("No secret was found{among}.\n"),
     };
     if !doubtful.is_empty() {
         let row = |it: &&Secret| [it.id.clone(), it.line.clone().unwrap_or_default()];
         text += "\nDoubtful, and so no part of `redact --all`:\n";
         text += &table(&doubtful.iter().map(row).collect::<Vec<_>>());
     }
+    text += &stores::not_read(&found.passed_over);
     text += match found.secrets.is_empty() {
         true => "`sennight secrets --where` says where it looked.\n",
         false => "\n`sennight redact ID` overwrites one, and keeps its chats.\n",
@@ -69,21 +70,11 @@ pub async fn list(engine: Connection, places: bool, out: Output) -> Result<ExitC
 }
 
 fn list_places(found: SecretList, out: Output) -> Result<ExitCode> {
-    let SecretList { mut stores, passed_over, mut unreadable, .. } = found;
-    stores.retain(|store| store.path.exists());
-    let why = "it is the folder of a tool whose chats Sennight does not read";
-    unreadable.extend(passed_over.into_iter().map(|path| model::PathNote::new(path, why)));
-    out.result(&json!({"read": stores, "not_read": unreadable}), || {
-        let row = |store: &model::SecretStore| {
-            let (chats, files) =
-                (counted(store.chats, "chat", "chats"), counted(store.files, "file", "files"));
-            [store.title.clone(), chats, files, store.path.display().to_string()]
-        };
-        let line =
-            |it: &model::PathNote| format!("Not read: {}: {}\n", it.path.display(), it.reason);
-        table(&stores.iter().map(row).collect::<Vec<_>>())
-            + &unreadable.iter().map(line).collect::<String>()
-    })
+    let SecretList { stores: mut read, passed_over, mut unreadable, .. } = found;
+    read.retain(|store| store.path.exists());
+    unreadable.extend(passed_over);
+    let text = || stores::rows(&read) + &stores::not_read(&unreadable);
+    out.result(&json!({"read": read, "not_read": unreadable}), text)
 }
 
 pub async fn redact(engine: Connection, options: Redact, out: Output) -> Result<ExitCode> {

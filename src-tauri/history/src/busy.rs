@@ -57,18 +57,19 @@ impl Busy {
     }
 
     /// Only a lock tells for sure, but taking one can change the file, which a preview must not.
+    /// Each database comes with whether it may be locked.
     pub fn check_databases<'a>(
         &mut self,
-        mut paths: impl Iterator<Item = &'a Path>,
+        databases: impl Iterator<Item = (&'a Path, bool)>,
         also_to_stop: Option<&str>,
-        may_lock: bool,
     ) {
-        let is_open = |path: &&Path| match may_lock {
-            true => wipe::is_busy(path),
-            false => processes::writer_of([*path].into_iter()).is_some(),
-        };
+        let (locked, watched): (Vec<_>, Vec<_>) = databases.partition(|(_, may_lock)| *may_lock);
+        let is_written =
+            |some: &[(&Path, bool)]| processes::writer_of(some.iter().map(|it| it.0)).is_some();
+        let open = culprits(&watched, &is_written).first().copied();
+        let open = open.or_else(|| locked.iter().find(|(path, _)| wipe::is_busy(path)));
         let also = also_to_stop.map(|step| format!(" and {step}")).unwrap_or_default();
-        self.wholly = paths.find(is_open).map(|path| {
+        self.wholly = open.map(|(path, _)| {
             format!(
                 "{} is busy: another program has it open. Close {}{also}, then try again.",
                 path.display(),
@@ -102,11 +103,15 @@ impl Busy {
 /// For an agent that leaves no sign in its folder: its processes are asked which one they use.
 /// `package` is a part of the path of its Node script.
 pub fn running_on(folder: &Folder, package: &str) -> Vec<AtWork> {
-    let (agent, Ok(ours)) = (folder.agent, folder.path.canonicalize()) else { return Vec::new() };
+    running_as(folder, &[folder.agent.name()], Some(package))
+}
+
+pub(crate) fn running_as(folder: &Folder, programs: &[&str], package: Option<&str>) -> Vec<AtWork> {
+    let (agent, ours) = (folder.agent, resolved(&folder.path));
     let uses_ours = |Running { environment, .. }: &Running| {
         let mut homes = agent.variables().iter().chain(&["HOME", "USERPROFILE"]);
         homes.any(|name| environment.get(name).is_some())
-            && Folder::of(agent, environment).path.canonicalize().is_ok_and(|path| path == ours)
+            && agent.places(environment).iter().any(|it| resolved(&it.folder) == ours)
     };
     let at_work = |Running { id, folder, words, .. }: Running| {
         let serves = words.iter().any(|word| SERVES.contains(&word.as_str()));
@@ -118,16 +123,20 @@ pub fn running_on(folder: &Folder, package: &str) -> Vec<AtWork> {
             since: None,
         }
     };
-    let running = processes::running(|command| starts(command, agent.name(), package));
+    let running =
+        processes::running(|command| programs.iter().any(|name| starts(command, name, package)));
     running.into_iter().filter(uses_ours).map(at_work).collect()
 }
 
-/// Whether a command's words start the program `name`, directly or as a Node script of `package`.
-fn starts(command: &[String], name: &str, package: &str) -> bool {
-    let mut words = command.iter().map(String::as_str);
+/// Whether a command's words start the program `name`, directly or as a script of `package`.
+fn starts(command: &[String], name: &str, package: Option<&str>) -> bool {
+    let mut words = command.iter().map(|word| word.trim_end());
     let stem = |word: &str| Path::new(word).file_stem().map(|stem| stem.to_ascii_lowercase());
     let program = words.next().and_then(stem).unwrap_or_default();
     let script = words.find(|word| !word.starts_with('-')).unwrap_or_default();
-    let is_script = script.contains(package) || stem(script).is_some_and(|stem| stem == name);
-    program == name || is_script && ["node", "nodejs", "bun"].iter().any(|node| program == *node)
+    let is_script = package.is_some_and(|it| script.contains(it))
+        || stem(script).is_some_and(|stem| stem == name);
+    let runs_scripts =
+        ["node", "nodejs", "bun", "python", "python3"].iter().any(|it| program == *it);
+    program == name || is_script && runs_scripts
 }

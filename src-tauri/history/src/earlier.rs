@@ -1,6 +1,6 @@
 //! One user's chats with every agent.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 use std::path::Path;
 use std::sync::{Arc, Once};
@@ -8,15 +8,16 @@ use std::time::Duration;
 
 use model::limits::MB;
 use model::{
-    Context, EarlierChat, EarlierFilter, EarlierList, EarlierView, Entry, ForgetPlan, Receipt,
-    Result, ToolContent,
+    ChatStore, Context, EarlierChat, EarlierFilter, EarlierList, EarlierView, Entry, ForgetPlan,
+    Receipt, Result, ToolContent,
 };
 use os::environment::Environment;
 use parking_lot::Mutex;
 
 use super::contract::{Folder, Kind, Segment, Source};
 use super::copy;
-use super::forget::{Choice, Forget, History, holdings_of};
+use super::folders::Sought;
+use super::forget::{Choice, Forget, History, ONE_AT_A_TIME, holdings_of};
 use super::holdings::Holdings;
 use super::index::{Index, Live, UNTITLED};
 use super::job::Job;
@@ -54,7 +55,7 @@ pub struct Wanted {
 
 /// The methods block. Nothing is read or watched until one of them is first called.
 pub struct Earlier {
-    pub(crate) agents: Vec<&'static dyn History>,
+    sought: Arc<Mutex<Sought>>,
     pub user: Environment,
     watched: Mutex<HashSet<String>>,
     shared: Arc<Shared>,
@@ -71,26 +72,54 @@ struct Shared {
 impl Earlier {
     /// `on_change` gets the ids of the chats that appeared, grew or vanished.
     pub fn new(
-        agents: &[&'static dyn History],
+        sought: Sought,
         user: Environment,
         on_change: impl Fn(Vec<String>) + Send + Sync + 'static,
     ) -> Self {
-        let live = Live::new(agents.iter().map(|agent| Folder::of(*agent, &user)).collect());
+        let sought = Arc::new(Mutex::new(sought));
+        let (asked, whose) = (sought.clone(), user.clone());
+        let live = Live::new(Box::new(move |projects| asked.lock().folders(&whose, projects)));
         let shared =
             Arc::new(Shared { live, open: Open::new(KEPT_OPEN), on_change: Box::new(on_change) });
-        Self {
-            agents: agents.to_vec(),
-            user,
-            watched: Mutex::default(),
-            shared,
-            started: Once::new(),
+        Self { sought, user, watched: Mutex::default(), shared, started: Once::new() }
+    }
+
+    /// It holds from the next list or search on.
+    pub fn seek(&self, sought: Sought) {
+        *self.sought.lock() = sought;
+    }
+
+    /// Each folder that is there, or may come to be, with its agent.
+    pub(crate) fn folders_in(&self, index: &Index) -> Vec<(&'static dyn History, Arc<Folder>)> {
+        let sought = self.sought.lock();
+        index.folders.iter().filter_map(|it| Some((sought.agent_of(it)?, it.clone()))).collect()
+    }
+
+    pub(crate) fn folders(&self) -> Vec<(&'static dyn History, Arc<Folder>)> {
+        self.folders_in(&self.live().index())
+    }
+
+    /// The folders that are there to be read. Their files are not counted.
+    pub fn stores(&self) -> Vec<ChatStore> {
+        let (index, mut counts) = (self.live().index(), HashMap::<_, usize>::new());
+        for chat in index.chats().filter(|chat| chat.kind != Kind::Prompts) {
+            *counts.entry((chat.agent.name(), chat.folder.path.as_os_str())).or_default() += 1;
         }
+        let store = |Folder { agent, path, account, .. }: &Folder| ChatStore {
+            title: agent.title().to_owned(),
+            account: account.clone(),
+            read_only: agent.read_only().is_some(),
+            path: path.clone(),
+            chats: counts.get(&(agent.name(), path.as_os_str())).copied().unwrap_or_default(),
+            files: 0,
+        };
+        index.folders.iter().filter(|folder| folder.path.exists()).map(|it| store(it)).collect()
     }
 
     /// Lists the chats that are `wanted`, newest first.
     pub fn list(&self, wanted: &Wanted, job: &Job) -> Result<EarlierList> {
         let Wanted { query, filter, skip, limit } = wanted;
-        let index = self.live().index();
+        let index = self.live().with_new_folders();
         let unreadable = index.unreadable();
         // Most of those are the empty sessions in which a slash command was typed.
         let with_prompts_only =
@@ -185,8 +214,9 @@ impl Earlier {
 
     fn holdings_in(&self, index: impl Deref<Target = Index>) -> Holdings {
         let (sources, unreadable) = (Vec::from_iter(index.sources().cloned()), index.unreadable());
+        let folders = self.folders_in(&index);
         drop(index);
-        holdings_of(&self.agents, &self.user, &sources, unreadable)
+        holdings_of(&folders, &sources, unreadable)
     }
 
     /// What [`Self::forget`] would erase. It changes nothing.
@@ -197,6 +227,7 @@ impl Earlier {
     /// A chat that its agent could write back stays, and is listed as failed. If that leaves
     /// nothing to erase, this fails.
     pub fn forget(&self, choice: &Choice, job: &Job) -> Result<Receipt> {
+        let _turn = ONE_AT_A_TIME.lock();
         self.forgetting(choice, job).run()
     }
 
@@ -211,7 +242,8 @@ impl Earlier {
     }
 
     fn forgetting<'a>(&'a self, choice: &'a Choice, job: &'a Job) -> Forget<'a> {
-        Forget { agents: &self.agents, user: &self.user, live: self.live(), choice, job }
+        let folders = self.folders_in(&self.live().rescanned());
+        Forget { folders, live: self.live(), choice, job }
     }
 
     /// A reader that is `going_on` does not have the whole chat counted again for each page.
@@ -240,7 +272,8 @@ impl Earlier {
     }
 
     fn find(&self, id: &str) -> Result<(EarlierChat, Arc<Source>, Vec<Segment>)> {
-        let index = self.live().index();
+        let is_known = self.live().index().chat(id).is_some();
+        let index = if is_known { self.live().index() } else { self.live().with_new_folders() };
         let source = index.require(id)?;
         self.watched.lock().insert(source.summary.id.clone());
         Ok((index.describe(source), source.clone(), index.bases(source)))

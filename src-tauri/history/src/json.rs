@@ -141,6 +141,12 @@ impl<'a> Object<'a> {
         records
     }
 
+    pub fn to_json(&self) -> String {
+        let field =
+            |(name, value): (&str, Json)| format!("{}:{}", serde_json::json!(name), value.0);
+        format!("{{{}}}", Vec::from_iter(self.fields().map(field)).join(","))
+    }
+
     pub fn get(&self, key: &str) -> Json<'a> {
         self.0.iter().find(|(name, _)| name == key).map_or(Json("null"), |(_, value)| *value)
     }

@@ -1,7 +1,8 @@
 //! Other programs' chats, in the agents' own files: listed, searched, read, copied and forgotten.
 //!
 //! Nothing here names an agent. Each one says how it stores a chat by implementing [`Transcripts`],
-//! and what else it keeps of one by implementing [`History`]. [`Earlier`] is the way in.
+//! and what else it keeps of one by implementing [`History`], or is [`Described`] by data.
+//! [`Earlier`] is the way in.
 //!
 //! **Invariant:** only `forget` and `redact` change an agent's files, and no index is stored.
 
@@ -10,8 +11,10 @@
 mod busy;
 mod contract;
 mod copy;
+mod described;
 pub mod disk;
 mod earlier;
+mod folders;
 mod forget;
 mod holdings;
 mod index;
@@ -36,7 +39,9 @@ pub use contract::{
     Base, Destination, Folder, Kind, Messages, Placement, Places, Source, Stream, Summary,
     Transcripts,
 };
+pub use described::{Described, Description};
 pub use earlier::{Earlier, Page, Wanted};
+pub use folders::Sought;
 pub use forget::{
     Choice, Edit, Erasing, History, Ids, Residue, Schema, Shared, Site, Stores, Target, Twins,
     plan_to_remove,

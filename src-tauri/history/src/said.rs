@@ -29,6 +29,7 @@ const TEXTS: &[&str] = &[
     "query",
     "question",
     "queued",
+    "response",
     "snippet",
     "stderr",
     "stdout",
@@ -40,7 +41,8 @@ const TEXTS: &[&str] = &[
 ];
 const WHOLE_NAMES: &[&str] = &["filename", "originalFile", "resultDisplay", "thread_name"];
 /// These also hold a program's own words, such as `"summary": "concise"`, which have no space.
-const TEXTS_OR_SETTINGS: &[&str] = &["detail", "display", "error", "name", "result", "summary"];
+const TEXTS_OR_SETTINGS: &[&str] =
+    &["detail", "display", "error", "name", "result", "summary", "value"];
 /// Every value in such an object is a tool's argument or its result.
 const ARGUMENTS: &[&str] = &["args", "arguments", "function_args", "input", "structuredContent"];
 /// Under any name, a value with this many spaces is prose.

@@ -61,8 +61,13 @@ pub fn open_to_read(path: &Path) -> Result<Connection> {
     Ok(database)
 }
 
+/// Without the parts of a full-text index, and such indexes as have no text of their own.
 pub fn tables(database: &Connection) -> Result<Vec<String>> {
-    let mut names = database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
+    let mut names = database.prepare(
+        "SELECT name FROM sqlite_schema WHERE type = 'table'
+         AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')
+         AND replace(sql, ' ', '') NOT LIKE 'CREATEVIRTUAL%content=%'",
+    )?;
     Ok(names.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }
 
@@ -70,6 +75,14 @@ pub fn columns(database: &Connection, table: &str) -> Result<Vec<String>> {
     let mut names =
         database.prepare("SELECT name FROM pragma_table_xinfo(?1) WHERE hidden != 1")?;
     Ok(names.query_map([table], |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
+
+/// What is wrong with a query, without all of its text.
+pub(crate) fn without_query(error: rusqlite::Error) -> Error {
+    match error {
+        rusqlite::Error::SqlInputError { msg, .. } => Error::failed(msg),
+        error => error.into(),
+    }
 }
 
 /// A table's or a column's name, for a statement.

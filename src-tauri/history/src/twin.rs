@@ -3,6 +3,7 @@
 
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::Arc;
 
 use os::environment::Environment;
 
@@ -22,9 +23,11 @@ pub fn holdings_in_twin(
     let homes = ["HOME", "USERPROFILE", "TMPDIR"].map(|name| (name, home));
     let variables = homes.into_iter().chain([variable]);
     let user: Environment = variables.map(|(name, value)| (OsStr::new(name), value)).collect();
-    let mut index = Index::new([Folder::of(agent, &user)].into());
+    let folders = Folder::all(agent, &Arc::new(user)).into_iter().map(Arc::new);
+    let mut index = Index::new(folders.collect());
     index.rescan(&mut Changes::default());
-    holdings_of(&[agent], &user, &Vec::from_iter(index.sources().cloned()), index.unreadable())
+    let folders = Vec::from_iter(index.folders.iter().map(|folder| (agent, folder.clone())));
+    holdings_of(&folders, &Vec::from_iter(index.sources().cloned()), index.unreadable())
 }
 
 /// A snippet of a match in any chat there. What was only copied from the user is in no chat.

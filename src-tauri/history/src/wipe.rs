@@ -18,7 +18,9 @@ pub fn erase_rows(path: &Path, delete: impl FnOnce(&Connection) -> Result<()>) -
         database.pragma_update(None, "temp_store", "MEMORY")?;
     }
     let change = database.transaction()?;
+    change.pragma_update(None, "defer_foreign_keys", true)?;
     delete(&change)?;
+    rebuild_indexes(&change)?;
     change.commit()?;
     // The agent freed pages of this chat without wiping them, at every update of a row.
     database.execute_batch("VACUUM")?;
@@ -28,6 +30,20 @@ pub fn erase_rows(path: &Path, delete: impl FnOnce(&Connection) -> Result<()>) -
         return Err(Error::failed("its write-ahead log is in use"));
     }
     Ok(database.close().map_err(|(_, error)| error)?)
+}
+
+/// A full-text index keeps the words of deleted rows.
+fn rebuild_indexes(database: &Connection) -> Result<()> {
+    let mut names =
+        database.prepare("SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL%fts%'")?;
+    let names: Result<Vec<String>, _> = names.query_map([], |row| row.get(0))?.collect();
+    for index in names?.iter().map(|name| crate::sqlite::quoted(name)) {
+        let order =
+            |order| database.execute(&format!("INSERT INTO {index}({index}) VALUES (?1)"), [order]);
+        // One that is made from no table can only be merged.
+        order("rebuild").or_else(|_| order("optimize"))?;
+    }
+    Ok(())
 }
 
 /// Whether [`erase_rows`] would find another program in its way.

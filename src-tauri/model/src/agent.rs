@@ -49,6 +49,9 @@ data! {
         /// Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
         pub quick_shortcut: String,
         pub incognito_shortcut: String,
+        /// The title of each tool whose chats Earlier reads, by its name.
+        #[serde(default)]
+        pub tools: std::collections::BTreeMap<String, String>,
         /// What is wrong with the file. The values here are the last good ones.
         pub problem: Option<String>,
     }

@@ -12,6 +12,14 @@ data! {
         /// The agent's own session id.
         pub id: String,
         pub agent: String,
+        /// The profile whose folder it is in, or else that folder's name. Unset for the usual one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub account: Option<String>,
+        /// Set if Sennight never changes it. It says how else to delete it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub read_only: Option<String>,
         pub title: String,
         pub folder: Option<PathBuf>,
         #[ts(type = "string")]
@@ -42,6 +50,17 @@ data! {
         pub places: Option<usize>,
     }
 
+    /// One program's folder of chats, and how much of it was read.
+    #[derive(Default)]
+    pub struct ChatStore {
+        pub title: String,
+        pub account: Option<String>,
+        pub read_only: bool,
+        pub path: PathBuf,
+        pub chats: usize,
+        pub files: usize,
+    }
+
     /// A chat that can't be changed now.
     pub struct Blocked {
         pub chat: EarlierChat,
@@ -62,6 +81,7 @@ data! {
     #[derive(Default)]
     #[ts(optional_fields)]
     pub struct EarlierFilter {
+        /// Or an account.
         pub agent: Option<String>,
         /// It worked in this folder, or below it.
         pub folder: Option<PathBuf>,
@@ -82,6 +102,11 @@ data! {
         /// Files that match and are not known to be any chat's. Each reason says what it is.
         pub elsewhere: Vec<PathNote>,
         pub unreadable: Vec<PathNote>,
+        /// Where it looked, and the stores that are there and are not read. Only if it found nothing.
+        #[serde(default)]
+        pub stores: Vec<ChatStore>,
+        #[serde(default)]
+        pub passed_over: Vec<PathNote>,
     }
 
     /// A run of a watched chat's entries, from index `start`.
@@ -125,7 +150,7 @@ impl Blocked {
 impl EarlierFilter {
     fn passes(&self, chat: &EarlierChat) -> bool {
         let is_inside = |folder| chat.folder.as_ref().is_some_and(|own| own.starts_with(folder));
-        self.agent.as_ref().is_none_or(|agent| *agent == chat.agent)
+        self.agent.as_ref().is_none_or(|it| *it == chat.agent || Some(it) == chat.account.as_ref())
             && self.folder.as_ref().is_none_or(is_inside)
             && self.before.is_none_or(|time| chat.last_activity < time)
     }
@@ -139,7 +164,8 @@ impl EarlierList {
         filter: &EarlierFilter,
         limit: Option<usize>,
     ) {
-        let agents: HashSet<_> = chats.iter().map(|chat| &chat.agent).collect();
+        let agents: HashSet<_> =
+            chats.iter().flat_map(|chat| chat.account.iter().chain([&chat.agent])).collect();
         self.agents.extend(agents.into_iter().cloned());
         let folders = chats.iter().filter_map(|chat| Some(chat.folder.as_ref()?.as_os_str()));
         self.folders.extend(folders.collect::<HashSet<_>>().into_iter().map(PathBuf::from));

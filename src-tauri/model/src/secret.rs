@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::{Blocked, EarlierChat, PathNote, data};
+use super::{Blocked, ChatStore, EarlierChat, PathNote, data};
 
 data! {
     /// One key, token or password, however many chats hold it. Its value is never in a reply.
@@ -43,18 +43,10 @@ data! {
         /// The chats that those name.
         pub chats: Vec<SecretChat>,
         /// Where they were looked for.
-        pub stores: Vec<SecretStore>,
+        pub stores: Vec<ChatStore>,
         /// Other tools' folders, which are there and are not read.
-        pub passed_over: Vec<PathBuf>,
+        pub passed_over: Vec<PathNote>,
         pub unreadable: Vec<PathNote>,
-    }
-
-    /// One program's chats, and how much of them was read.
-    pub struct SecretStore {
-        pub title: String,
-        pub path: PathBuf,
-        pub chats: usize,
-        pub files: usize,
     }
 
     /// What a redaction would do.

@@ -6,6 +6,7 @@ pub mod change;
 pub mod environment;
 pub mod files;
 pub mod paths;
+pub mod places;
 pub mod processes;
 pub mod shims;
 

@@ -9,6 +9,7 @@ export type { Blocked } from "../generated/Blocked";
 export type { Changes } from "../generated/Changes";
 export type { Chat } from "../generated/Chat";
 export type { ChatHit } from "../generated/ChatHit";
+export type { ChatStore } from "../generated/ChatStore";
 export type { Closing } from "../generated/Closing";
 export type { DesktopInfo } from "../generated/DesktopInfo";
 export type { DesktopRequest } from "../generated/DesktopRequest";

@@ -7,7 +7,6 @@
   import { withProgress } from "../state/erasing.svelte";
   import { listFound } from "../state/listed";
   import { Search } from "../state/search.svelte";
-  import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import ChatList from "../widgets/ChatList.svelte";
   import ChatSummary from "../widgets/ChatSummary.svelte";
@@ -15,6 +14,7 @@
   import PathList from "../widgets/PathList.svelte";
   import Spinner from "../widgets/Spinner.svelte";
   import EarlierFilters from "./EarlierFilters.svelte";
+  import WhereItLooked from "./WhereItLooked.svelte";
 
   const BATCH = 100;
   const DAY_MS = 24 * 60 * 60 * 1000;
@@ -69,11 +69,6 @@
   });
 
   onMount(() => void workspace.loadOthers());
-
-  function knownAgents(): string {
-    const titles = system.agents.filter((agent) => agent.built_in).map(({ title }) => title);
-    return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(titles) || "agents";
-  }
 
   async function selectAll() {
     const forWhat = asked;
@@ -186,8 +181,9 @@
     <p class="empty hint">
       {search.query || browsing.filtered
         ? `${elsewhere.length ? "No chat" : "Nothing"} matches. Try fewer ${browsing.filtered ? "filters" : "words"}.`
-        : `Chats that you have with ${knownAgents()} elsewhere on this device will appear here.`}
+        : "Chats that you have with agents and editors elsewhere on this device will appear here."}
     </p>
+    <WhereItLooked stores={search.earlier.stores} passedOver={search.earlier.passed_over} />
   {/if}
 </div>
 

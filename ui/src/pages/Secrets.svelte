@@ -13,6 +13,7 @@
   import PathList from "../widgets/PathList.svelte";
   import Spinner from "../widgets/Spinner.svelte";
   import SecretRow from "./SecretRow.svelte";
+  import WhereItLooked from "./WhereItLooked.svelte";
 
   const BATCH = 50;
 
@@ -28,19 +29,6 @@
   const secrets = $derived(found?.secrets.filter(({ doubtful }) => !doubtful) ?? []);
   const doubtful = $derived(found?.secrets.filter(({ doubtful }) => doubtful) ?? []);
   const toRotate = $derived([...secrets, ...redacted]);
-  const places = $derived(
-    found?.stores.flatMap(({ title, path, chats, files }) =>
-      files
-        ? [{ path, reason: `${title}: ${count(chats, "chat")} in ${count(files, "file")}` }]
-        : [],
-    ) ?? [],
-  );
-  const passedOver = $derived(
-    found?.passed_over.map((path) => ({
-      path,
-      reason: "Another tool's folder, which is not read",
-    })) ?? [],
-  );
   const chats = $derived(new Map(found?.chats.map((chat) => [chat.id, chat])));
 
   function redactButtons(): HTMLElement[] {
@@ -165,10 +153,7 @@
       </p>
       <button class="link" onclick={() => act(askForText)}>Redact other text…</button>
     </div>
-    <details class="callout places">
-      <summary>Where it looked</summary>
-      <PathList paths={[...places, ...passedOver]} />
-    </details>
+    <WhereItLooked stores={found.stores} passedOver={found.passed_over} />
   {/if}
 </div>
 
@@ -181,8 +166,7 @@
     margin: 2px -4px 0;
   }
 
-  h2,
-  .places {
+  h2 {
     margin-top: 16px;
   }
 
@@ -192,7 +176,7 @@
 
   .end {
     max-width: 320px;
-    margin: 24px auto 0;
+    margin: 24px auto 16px;
     text-align: center;
   }
 </style>

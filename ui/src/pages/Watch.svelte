@@ -72,7 +72,7 @@
       { label: "Export…", icon: Download, run: () => exportChat(id) },
       { label: "Forget…", icon: Eraser, danger: true, run: () => forget([id]) },
     ];
-    return [{ actions }];
+    return [{ actions: chat?.read_only ? actions.slice(0, 1) : actions }];
   }
 </script>
 
@@ -112,6 +112,7 @@
       </button>
     {/if}
     <p class="hint">You continue in a copy. The original is never changed.</p>
+    {#if chat.read_only}<p class="hint">{chat.read_only}</p>{/if}
   </div>
 {:else}
   <div class="scroll">

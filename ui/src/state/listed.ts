@@ -69,6 +69,7 @@ export function listFound(chat: EarlierChat, query?: string): Listed {
     label: chat.title || "Untitled chat",
     detail: details(
       system.agentTitle(chat.agent),
+      chat.account,
       chat.folder && baseName(chat.folder),
       foundIn && `Found in ${foundIn}`,
     ),

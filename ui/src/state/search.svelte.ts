@@ -20,6 +20,8 @@ export class Search {
     folders: [],
     elsewhere: [],
     unreadable: [],
+    stores: [],
+    passed_over: [],
   });
   saved = $state.raw<ChatHit[]>([]);
   problem = $state<string>();

@@ -23,7 +23,7 @@ class System {
   }
 
   agentTitle(name: string): string {
-    return this.agent(name)?.title ?? name;
+    return this.agent(name)?.title ?? this.settings?.tools[name] ?? name;
   }
 
   /** Shortens the paths in a text. */

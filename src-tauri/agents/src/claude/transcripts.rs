@@ -64,8 +64,12 @@ impl Transcripts for Claude {
         &[RECIPE.variable, CACHE]
     }
 
-    fn places(&self, user: &Environment) -> Places {
-        Places { folder: RECIPE.real_folder(user), trees: RECIPE.strays.trees, ..Places::default() }
+    fn places(&self, user: &Environment) -> Vec<Places> {
+        vec![Places {
+            folder: RECIPE.real_folder(user),
+            trees: RECIPE.strays.trees,
+            ..Places::default()
+        }]
     }
 
     fn may_hold_chats(&self, folders: &[&str]) -> bool {

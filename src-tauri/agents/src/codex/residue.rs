@@ -64,7 +64,7 @@ const DATABASES: &[(&str, Schema)] = &[
             ("thread_items", BY_THREAD),
         ]),
     ),
-    ("turn_metadata_1.sqlite", Schema { user_version: 4096, ..TURNS }),
+    ("turn_metadata_1.sqlite", Schema { user_version: Some(4096), ..TURNS }),
 ];
 
 const fn schema(tables: &'static [(&'static str, &'static str)]) -> Schema {

@@ -35,10 +35,10 @@ impl Transcripts for Codex {
         &[RECIPE.variable, DATABASES_VAR]
     }
 
-    fn places(&self, user: &Environment) -> Places {
+    fn places(&self, user: &Environment) -> Vec<Places> {
         let folder = RECIPE.real_folder(user);
         let database = moved_databases(&folder, user).map(|moved| moved.join(THREADS));
-        Places { folder, trees: RECIPE.strays.trees, database, ..Places::default() }
+        vec![Places { folder, trees: RECIPE.strays.trees, database, ..Places::default() }]
     }
 
     fn may_hold_chats(&self, folders: &[&str]) -> bool {

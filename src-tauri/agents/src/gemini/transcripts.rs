@@ -40,13 +40,13 @@ impl Transcripts for Gemini {
         &[RECIPE.variable]
     }
 
-    fn places(&self, user: &Environment) -> Places {
-        Places {
+    fn places(&self, user: &Environment) -> Vec<Places> {
+        vec![Places {
             folder: RECIPE.real_folder(user),
             trees: RECIPE.strays.trees,
             label: Some(PROJECT_ROOT),
             ..Places::default()
-        }
+        }]
     }
 
     fn may_hold_chats(&self, folders: &[&str]) -> bool {

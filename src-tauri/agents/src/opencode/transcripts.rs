@@ -28,13 +28,13 @@ impl Transcripts for OpenCode {
         &[RECIPE.variable, DATABASE, STATE]
     }
 
-    fn places(&self, user: &Environment) -> Places {
-        Places {
+    fn places(&self, user: &Environment) -> Vec<Places> {
+        vec![Places {
             folder: RECIPE.real_folder(user),
             trees: &["storage/session"],
             database: user.get(DATABASE).map(Into::into),
             ..Places::default()
-        }
+        }]
     }
 
     fn may_hold_chats(&self, folders: &[&str]) -> bool {

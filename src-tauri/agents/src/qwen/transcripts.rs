@@ -27,10 +27,10 @@ impl Transcripts for Qwen {
         &[RECIPE.variable, RUNTIME]
     }
 
-    fn places(&self, user: &Environment) -> Places {
+    fn places(&self, user: &Environment) -> Vec<Places> {
         let folder =
             user.get(RUNTIME).map_or_else(|| RECIPE.real_folder(user), |moved| user.expand(moved));
-        Places { folder, trees: RECIPE.strays.trees, ..Places::default() }
+        vec![Places { folder, trees: RECIPE.strays.trees, ..Places::default() }]
     }
 
     fn may_hold_chats(&self, folders: &[&str]) -> bool {

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use history::{Choice, Earlier, Job, Query, Wanted};
+use history::{Choice, Earlier, Job, Query, Sought, Wanted};
 use model::{EarlierList, Entry, Receipt};
 use os::environment::Environment;
 use serde_json::{Value, json};
@@ -45,7 +45,11 @@ impl Home {
         let user: Environment =
             fixed.iter().chain(moved).map(|(name, to)| (name, folder.path().join(to))).collect();
         let (sender, changes) = channel();
-        let earlier = Earlier::new(&HISTORIES, user, move |ids| drop(sender.send(ids)));
+        let earlier = Earlier::new(
+            Sought { agents: HISTORIES.clone(), profiles: Vec::new() },
+            user,
+            move |ids| drop(sender.send(ids)),
+        );
         Self { folder, earlier, changes }
     }
 

@@ -74,6 +74,10 @@ impl Client {
                 }
                 list.add(saved, &wanted.filter, limit);
             }
+            if list.total == 0 {
+                list.stores = earlier.stores();
+                list.passed_over = spaces.earlier.passed_over(&earlier.user, &list.stores);
+            }
             Ok(list)
         })
         .await

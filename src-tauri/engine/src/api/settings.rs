@@ -11,7 +11,9 @@ use crate::store::Records;
 pub async fn current(spaces: &Spaces) -> Settings {
     let default_agent = spaces.roster.default_agent(None).await;
     let loaded = spaces.context.config.load();
+    let tools = loaded.config.histories().into_iter();
     Settings {
+        tools: tools.map(|tool| (tool.name().to_owned(), tool.title().to_owned())).collect(),
         path: spaces.context.paths.config_file(),
         next_agent: Choices::load(&spaces.context).agent.unwrap_or_else(|| default_agent.clone()),
         default_agent,

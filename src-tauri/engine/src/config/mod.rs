@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use file::ConfigFile;
+use history::{Described, Description, History};
 pub use home::Profile;
 use serde::Deserialize;
 
@@ -21,6 +22,8 @@ pub struct Config {
     /// Paths whose changes are records wherever they are private already.
     pub always_discard: Vec<PathBuf>,
     pub agents: BTreeMap<String, Profile>,
+    /// More tools whose chats Earlier reads.
+    tools: BTreeMap<String, Description>,
 }
 
 impl Default for Config {
@@ -33,6 +36,7 @@ impl Default for Config {
             private: Vec::new(),
             always_discard: Vec::new(),
             agents: BTreeMap::new(),
+            tools: BTreeMap::new(),
         }
     }
 }
@@ -64,7 +68,31 @@ impl Config {
                 return Err(at(table.and_then(toml_edit::Item::span), &message));
             }
         }
+        for (name, tool) in &config.tools {
+            let is_taken = agents::HISTORIES.iter().any(|agent| agent.name() == name);
+            let taken = is_taken.then(|| "is built in: give yours another name".to_owned());
+            if let Some(mistake) = taken.or_else(|| tool.mistake()) {
+                let table = document.get("tools").and_then(|tools| tools.get(name));
+                let message = format!("the tool \"{name}\" {mistake}");
+                return Err(at(table.and_then(toml_edit::Item::span), &message));
+            }
+        }
         Ok(config)
+    }
+
+    /// Every tool whose chats are read.
+    pub fn histories(&self) -> Vec<&'static dyn History> {
+        let added = self.tools().into_iter().filter(|it| it.is_read()).map(|it| it as &dyn History);
+        agents::HISTORIES.iter().copied().chain(added).collect()
+    }
+
+    /// They are read-only, since no test has shown that erasing leaves such a tool working.
+    pub fn tools(&self) -> Vec<&'static Described> {
+        let tool = |(name, mut tool): (String, Description)| {
+            tool.to_delete.get_or_insert_with(|| "Delete them in that tool.".to_owned());
+            Described::of(&name, tool)
+        };
+        self.tools.clone().into_iter().map(tool).collect()
     }
 
     /// The built-in agents, with the file's changes to them, and then the user's own.

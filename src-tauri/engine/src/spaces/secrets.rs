@@ -1,11 +1,11 @@
 //! Finds and overwrites secrets, in other programs' chats and in our saved ones.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use history::disk::{children, name_of};
-use history::{Earlier, Folder, Job, NoRows, Redaction, Saved, SavedChat, Twin};
+use history::{Earlier, Job, NoRows, Redaction, Saved, SavedChat, Twin};
 use home::Profile;
 use model::{ChatId, Error, Event, PathNote, Receipt, RedactPlan, Result, SecretList};
 use tokio::task::spawn_blocking;
@@ -30,11 +30,7 @@ impl Spaces {
     pub fn secrets(&self, earlier: &Earlier, job: &Job) -> Result<SecretList> {
         let mut list = earlier.secrets(&self.saved(|_| true)?, job)?.list();
         list.unreadable.extend(self.unread_store());
-        let read: Vec<_> =
-            agents::HISTORIES.iter().map(|it| Folder::of(*it, &earlier.user).path).collect();
-        let known = agents::TABLE.places(&earlier.user).into_iter().map(|it| it.path().to_owned());
-        let there: BTreeSet<_> = known.filter(|it| it.exists() && !read.contains(it)).collect();
-        list.passed_over = there.into_iter().collect();
+        list.passed_over = self.earlier.passed_over(&earlier.user, &list.stores);
         Ok(list)
     }
 

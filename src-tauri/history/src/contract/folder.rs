@@ -1,6 +1,7 @@
 //! Where an agent keeps its chats, and what a path there is.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use os::environment::Environment;
 
@@ -40,7 +41,7 @@ impl Kind {
 #[derive(Default)]
 pub struct Places {
     pub folder: PathBuf,
-    /// The subfolders that hold transcripts.
+    /// The subfolders that hold transcripts. An empty name stands for the folder itself.
     pub trees: &'static [&'static str],
     /// A database that the user moved or renamed. It may be relative to the folder.
     pub database: Option<PathBuf>,
@@ -51,6 +52,10 @@ pub struct Places {
 /// One agent's [`Places`] for one user, as full paths.
 #[derive(Clone)]
 pub struct Folder {
+    /// With the variables that lead the agent here.
+    pub user: Arc<Environment>,
+    /// A profile's name, or the folder's own, unless it is the one that the agent uses unasked.
+    pub account: Option<String>,
     pub agent: &'static dyn Transcripts,
     pub path: PathBuf,
     pub trees: Vec<PathBuf>,
@@ -58,13 +63,39 @@ pub struct Folder {
     pub label: Option<&'static str>,
 }
 
+/// A description that has been edited is another agent under the same name.
+impl PartialEq for Folder {
+    fn eq(&self, other: &Self) -> bool {
+        self.agent == other.agent
+            && self.agent.name().as_ptr() == other.agent.name().as_ptr()
+            && self.path.as_os_str() == other.path.as_os_str()
+            && self.account == other.account
+    }
+}
+
 impl Folder {
-    pub fn of(agent: &'static dyn Transcripts, user: &Environment) -> Self {
-        let Places { folder, trees, database, label } = agent.places(user);
+    pub fn all(agent: &'static dyn Transcripts, user: &Arc<Environment>) -> Vec<Self> {
+        agent.places(user).into_iter().map(|places| Self::at(agent, places, user)).collect()
+    }
+
+    pub fn at(agent: &'static dyn Transcripts, places: Places, user: &Arc<Environment>) -> Self {
+        let Places { folder, trees, database, label } = places;
         let path = std::path::absolute(&folder).unwrap_or(folder);
-        let trees = trees.iter().map(|tree| path.join(tree)).collect();
+        let trees = trees.iter().map(|tree| path.iter().chain(Path::new(tree)).collect()).collect();
         let database = database.map(|name| path.join(name));
-        Self { agent, path, trees, database, label }
+        Self { user: user.clone(), account: None, agent, path, trees, database, label }
+    }
+
+    /// Whether any file of chats is there.
+    pub fn has_chats(&self) -> bool {
+        let is_one = |path: &Path| !matches!(self.kind_of(path), None | Some(Kind::Misplaced));
+        let enters = |path: &Path| {
+            self.may_hold_chats(path) || self.trees.iter().any(|tree| tree.starts_with(path))
+        };
+        let walk = walkdir::WalkDir::new(&self.path).follow_links(true).into_iter();
+        let mut found = walk.filter_entry(|it| !it.file_type().is_dir() || enters(it.path()));
+        self.database.as_ref().is_some_and(|path| path.is_file())
+            || found.any(|entry| entry.is_ok_and(|it| is_one(it.path())))
     }
 
     /// The names that lead to `path` from the tree it is in.

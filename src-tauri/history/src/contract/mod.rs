@@ -31,7 +31,23 @@ pub trait Transcripts: Sync {
     /// The variables that move anything that is read or erased. They are the caller's own.
     fn variables(&self) -> &'static [&'static str];
 
-    fn places(&self, user: &Environment) -> Places;
+    /// Whether or not they are there. Most agents have one.
+    fn places(&self, user: &Environment) -> Vec<Places>;
+
+    /// Where it would keep chats in this project.
+    fn places_in(&self, _project: &Path) -> Vec<Places> {
+        Vec::new()
+    }
+
+    /// Set if its files are never changed: a sentence that says so, and how else to delete a chat.
+    fn read_only(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether all of its folder may be looked through. An editor's holds much else, sign-ins too.
+    fn owns_folder(&self) -> bool {
+        true
+    }
 
     /// Whether the folder that these names lead to, from one of the trees, could hold transcripts
     /// at any depth. Links are followed, so this must be false past some depth.
@@ -108,6 +124,21 @@ pub trait Transcripts: Sync {
     // The other kinds.
 
     /// The session in a `Kind::Document` or `Kind::Header`, if anything was said in it.
+    fn session_at(&self, path: &Path, blank: Summary) -> Result<Option<Summary>> {
+        let bytes = crate::disk::read_document(path)?;
+        let text = decode(&bytes);
+        if text.trim().is_empty() {
+            return Ok(None);
+        }
+        let document = Object::parse(&text);
+        self.session_in(
+            path,
+            &document.ok_or_else(|| Error::failed("it is not a JSON object"))?,
+            blank,
+        )
+    }
+
+    /// The same, where that file is one JSON object.
     fn session_in(&self, _path: &Path, _document: &Object, _: Summary) -> Result<Option<Summary>> {
         unsupported()
     }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use model::{Entry, Result};
 
-use super::{Kind, Transcripts};
+use super::{Folder, Kind, Transcripts};
 use crate::item::title;
 
 /// A session can be in several files, after a move or a migration.
 #[derive(PartialEq)]
 pub struct Source {
     pub agent: &'static dyn Transcripts,
+    pub folder: Arc<Folder>,
     pub kind: Kind,
     pub path: Arc<Path>,
     pub summary: Summary,

@@ -1,14 +1,17 @@
 //! Deletes a chat's rows from an agent's SQLite database, and their text from its bytes.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use model::{Error, Result};
-use rusqlite::Connection;
+use rusqlite::functions::FunctionFlags;
+use rusqlite::{Connection, Statement, params_from_iter};
 
 use super::target::Ids;
-use crate::{sqlite, wipe};
+use crate::{holdings, sqlite, wipe};
 
-/// A table that holds chats, and the condition that picks the rows of the session `?1`.
+/// A table that holds chats, and the condition that picks the rows of the session `?1`. A
+/// condition without `?1` picks those of all the sessions at once, by `forgotten(id)`.
 type Table = (&'static str, &'static str);
 
 #[derive(Clone, Copy)]
@@ -17,12 +20,21 @@ pub struct Schema {
     pub tables: &'static [Table],
     /// Tables that can name a session in passing and hold none of its text.
     pub bookkeeping: &'static [&'static str],
-    pub user_version: i64,
+    /// `None` is any.
+    pub user_version: Option<i64>,
 }
 
 impl Schema {
     pub const fn of(tables: &'static [Table]) -> Self {
-        Self { tables, bookkeeping: &[], user_version: 0 }
+        Self { tables, bookkeeping: &[], user_version: Some(0) }
+    }
+
+    /// It is kept for as long as the program runs.
+    pub(crate) fn described(tables: &'static [holdings::Table]) -> Self {
+        let table = |holdings::Table { name, chat, rows }: &'static _| {
+            (name.as_str(), &*format!("({rows}) AND forgotten(({chat}))").leak())
+        };
+        Self { user_version: None, ..Self::of(Vec::from_iter(tables.iter().map(table)).leak()) }
     }
 }
 
@@ -52,8 +64,11 @@ impl Database {
     fn check(&self, ids: &Ids) -> Result<()> {
         let database = sqlite::open_to_read(&self.path)?;
         let tables = sqlite::tables(&database)?;
+        add_forgotten(&database, ids)?;
         let version: i64 = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        if self.present(&database)?.is_empty() || version != self.schema.user_version {
+        if self.present(&database)?.is_empty()
+            || self.schema.user_version.is_some_and(|known| known != version)
+        {
             return Err(Error::failed("it is of another version"));
         }
         for table in
@@ -78,10 +93,14 @@ impl Database {
     pub fn holds(&self, ids: &Ids) -> bool {
         let holds = || -> Result<bool> {
             let database = sqlite::open_to_read(&self.path)?;
+            add_forgotten(&database, ids)?;
             for (table, condition) in self.present(&database)? {
                 let mut query =
                     database.prepare(&format!("SELECT 1 FROM {table} WHERE {condition}"))?;
-                if ids.all().any(|id| query.exists([id]).unwrap_or(true)) {
+                if runs(&query, ids)
+                    .into_iter()
+                    .any(|id| query.exists(params_from_iter(id)).unwrap_or(true))
+                {
                     return Ok(true);
                 }
             }
@@ -95,10 +114,11 @@ impl Database {
     }
 
     fn delete(&self, database: &Connection, ids: &Ids) -> Result<()> {
+        add_forgotten(database, ids)?;
         for (table, condition) in self.present(database)? {
             let mut delete = database.prepare(&format!("DELETE FROM {table} WHERE {condition}"))?;
-            for id in ids.all() {
-                delete.execute([id])?;
+            for id in runs(&delete, ids) {
+                delete.execute(params_from_iter(id))?;
             }
         }
         for (table, row) in &self.unnamed_rows {
@@ -114,6 +134,20 @@ impl Database {
         let known = self.schema.tables.iter().copied();
         Ok(known.filter(|(table, _)| names.iter().any(|name| name == table)).collect())
     }
+}
+
+/// The parameter, if any, of each run of a statement.
+fn runs<'a>(statement: &Statement, ids: &'a Ids) -> Vec<Option<&'a str>> {
+    if statement.parameter_count() == 0 { vec![None] } else { ids.all().map(Some).collect() }
+}
+
+/// A row that several chats share goes only with the last of them.
+fn add_forgotten(database: &Connection, ids: &Ids) -> Result<()> {
+    let ids = HashSet::<_>::from_iter(ids.all().map(str::to_owned));
+    Ok(database.create_scalar_function("forgotten", 1, FunctionFlags::default(), move |call| {
+        let owners = holdings::Table::ids_in(call.get_raw(0));
+        Ok(!owners.is_empty() && owners.iter().all(|id| ids.contains(id)))
+    })?)
 }
 
 /// Whether a value in `table` holds one of the ids.

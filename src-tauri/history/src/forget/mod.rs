@@ -21,7 +21,6 @@ use std::sync::Arc;
 use model::text::counted;
 use model::{Blocked, Error, ForgetPlan, PathNote, Receipt, Result};
 use os::change::remove;
-use os::environment::Environment;
 use parking_lot::Mutex;
 
 use self::database::Database;
@@ -31,6 +30,7 @@ use self::needles::Needles;
 pub use self::own_delete::Shared;
 pub use self::residue::Residue;
 pub use self::stores::{Erasing, Site, Stores};
+pub(crate) use self::target::DISTINCTIVE_PROMPT;
 pub use self::target::{Ids, Target};
 use super::busy::{AtWork, Busy};
 use super::contract::{Folder, MARKER_PREFIX, Source, Transcripts};
@@ -47,6 +47,11 @@ pub trait History: Transcripts {
 
     /// Lists its folders and entries for the projects that `target` [leaves](Target::leaves).
     fn add_project<'a>(&self, _target: &'a Target, _residue: &mut Residue<'a>) {}
+
+    /// Whether [`Self::add_project`] could find anything.
+    fn names_projects(&self) -> bool {
+        true
+    }
 
     /// Its processes that use `folder`. One that keeps a transcript or a database open is found
     /// without this.
@@ -101,22 +106,22 @@ impl<'a> Choice<'a> {
         }
     }
 
-    fn dir_for(&self, agent: &dyn History) -> Option<&Path> {
-        self.dir.filter(|_| self.agent.is_none_or(|name| name == agent.name()))
+    fn dir_for(&self, folder: &Folder) -> Option<&Path> {
+        let is_its = |name| name == folder.agent.name() || Some(name) == folder.account.as_deref();
+        self.dir.filter(|_| self.agent.is_none_or(is_its))
     }
 }
 
-/// Every file of these agents that holds something of a chat.
+/// Every file of these folders that holds something of a chat.
 pub(crate) fn holdings_of(
-    agents: &[&'static dyn History],
-    user: &Environment,
+    folders: &[(&'static dyn History, Arc<Folder>)],
     sources: &[Arc<Source>],
     unreadable: Vec<PathNote>,
 ) -> Holdings {
     let mut holdings = Holdings::new(sources, unreadable);
-    for agent in agents {
-        let stores = agent.stores(&Site { folder: &Folder::of(*agent, user), user, twins: &[] });
-        holdings.survey(*agent, sources, stores.to_read());
+    for (agent, folder) in folders {
+        let stores = agent.stores(&Site { folder, user: &folder.user, twins: &[] });
+        holdings.survey(folder, sources, stores.to_read());
     }
     holdings
 }
@@ -124,22 +129,28 @@ pub(crate) fn holdings_of(
 /// What the agent is doing, as far as it bears on these sessions.
 pub(crate) fn busy(
     agent: &'static dyn History,
-    user: &Environment,
+    folder: &Folder,
     sessions: &[&Source],
     may_lock: bool,
 ) -> Busy {
-    let folder = Folder::of(agent, user);
-    let stores = agent.stores(&Site { folder: &folder, user, twins: &[] });
-    let databases =
-        stores.to_read().filter(|one| matches!(one.reading, Reading::Shared(Form::Database(_))));
-    let mut busy = Busy::new(&folder, agent.running(&folder), sessions);
-    busy.check_databases(databases.map(|one| one.path.as_path()), agent.also_to_stop(), may_lock);
+    let stores = agent.stores(&Site { folder, user: &folder.user, twins: &[] });
+    let databases = stores.to_read().flat_map(|store| {
+        let may_lock: &[bool] = match store.reading {
+            Reading::Shared(Form::Database(_)) if may_lock => &[true],
+            // In SQLite's older journal mode, an idle connection holds no lock.
+            Reading::Shared(Form::Tables(it)) if may_lock && !it.is_untouched => &[false, true],
+            Reading::Shared(Form::Database(_) | Form::Tables(_)) => &[false],
+            _ => &[],
+        };
+        may_lock.iter().map(|may_lock| (store.path.as_path(), *may_lock))
+    });
+    let mut busy = Busy::new(folder, agent.running(folder), sessions);
+    busy.check_databases(databases, agent.also_to_stop());
     busy
 }
 
 pub struct Forget<'a> {
-    pub agents: &'a [&'static dyn History],
-    pub user: &'a Environment,
+    pub folders: Vec<(&'static dyn History, Arc<Folder>)>,
     pub live: &'a Live,
     pub choice: &'a Choice<'a>,
     pub job: &'a Job,
@@ -167,6 +178,9 @@ impl Forget<'_> {
             plan.chats.extend(target.chats.iter().cloned());
             self.job.check()?;
         }
+        // A chat can have a copy under another account.
+        let mut ids = HashSet::new();
+        plan.chats.retain(|chat| ids.insert(chat.id.clone()));
         // Each file is on one line only, so that the lines add up.
         let whole: HashSet<_> = removed.iter().map(|note| note.path.as_path()).collect();
         let mut seen = HashSet::new();
@@ -185,15 +199,19 @@ impl Forget<'_> {
         Ok(plan)
     }
 
+    /// Hold [`ONE_AT_A_TIME`] from before this was made.
     pub fn run(&self) -> Result<Receipt> {
-        let _turn = ONE_AT_A_TIME.lock();
         let (mut receipt, mut blocked) = (Receipt::default(), Vec::new());
         let targets = self.targets(true, &mut blocked, &mut receipt.kept)?;
         if let Some(first) = blocked.first().filter(|_| targets.is_empty() && !self.choice.has_more)
         {
             return Err(Error::failed(format!("{} Nothing was erased.", first.reason)));
         }
-        receipt.failed.extend(blocked.iter().map(Blocked::note));
+        for blocked in &blocked {
+            // Trying again would not help.
+            let is_final = blocked.chat.read_only.is_some();
+            if is_final { &mut receipt.kept } else { &mut receipt.failed }.push(blocked.note());
+        }
         let mut rewritten = HashSet::new();
         let (mut done, mut targets_left) = (Vec::new(), targets.iter());
         for target in targets_left.by_ref() {
@@ -218,8 +236,9 @@ impl Forget<'_> {
             }
         }
         let (index, chats) = (self.live.rescanned(), targets.iter().flat_map(|one| &one.chats));
-        let gone: Vec<_> =
-            chats.map(|chat| &*chat.id).filter(|id| index.chat(id).is_none()).collect();
+        let mut seen = HashSet::new();
+        let ids = chats.map(|chat| &*chat.id).filter(|id| seen.insert(*id));
+        let gone: Vec<_> = ids.filter(|id| index.chat(id).is_none()).collect();
         (receipt.chats, receipt.space) = (gone.len(), gone.join(" "));
         Ok(receipt)
     }
@@ -232,14 +251,15 @@ impl Forget<'_> {
         stays: &mut Vec<PathNote>,
     ) -> Result<Vec<Target>> {
         self.job.begin("Reading the chats", 0);
-        let index = self.live.rescanned();
+        let index = self.live.index();
         let chats = self.choice.ids.iter().map(|id| index.require(id).cloned());
         let (mut chats, mut seen) = (chats.collect::<Result<Vec<_>>>()?, HashSet::new());
-        drop(index);
         chats.retain(|chat| seen.insert(chat.summary.id.clone()));
+        let families: Vec<_> = chats.iter().map(|chat| index.family(chat)).collect();
+        drop(index);
         let mut targets = Vec::new();
-        for agent in self.agents {
-            for mut target in Target::find(self, *agent, &chats, may_lock, blocked) {
+        for (agent, folder) in &self.folders {
+            for mut target in Target::find(self, (*agent, folder), &families, may_lock, blocked) {
                 if let Some(why) = &target.held_up {
                     let reason = format!("any entries for the folder stay. {why}");
                     stays.push(PathNote::new(&target.folder.path, reason));

@@ -60,17 +60,23 @@ impl<'a> Needles<'a> {
             .any(|found| !matches!(found, Ok(None)))
     }
 
+    pub fn are_under(&self, path: &Path) -> bool {
+        let files = Holding::all_under([path.to_owned()]);
+        files.iter().any(|file| self.find(file).is_ok_and(|found| found.is_some()))
+    }
+
     /// Adds each file that still holds one.
     pub fn note_leftovers(&self, receipt: &mut Receipt, job: &Job) {
         let Target { folder, ids, .. } = self.target;
         // What is outside the folder or compressed would be missed by a look at the folder's bytes.
         let held = self.target.holdings().all.iter().filter(|holding| match holding.form {
             Form::Zstd | Form::GitObject | Form::GitPack => true,
-            _ => !holding.path.starts_with(&folder.path),
+            _ => !holding.path.starts_with(&folder.path) || !folder.agent.owns_folder(),
         });
         // A tree can be a link out of the folder, and the walk follows only the link it starts at.
         let linked = folder.trees.iter().filter(|tree| tree.is_symlink());
-        let files = Holding::all_under([&folder.path].into_iter().chain(linked).cloned());
+        let roots = [&folder.path].into_iter().chain(linked).filter(|_| folder.agent.owns_folder());
+        let files = Holding::all_under(roots.cloned());
         note_leftovers(held.chain(&files), receipt, job, |file| {
             if ids.occur_in(name_of(&file.path)) && file.path.exists() {
                 return Ok(Some(format!("it is named after the chat, {NOT_ITS_OWN}")));

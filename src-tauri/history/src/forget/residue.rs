@@ -76,8 +76,11 @@ impl<'a> Residue<'a> {
             Erasing::Quoted => self.quoted(path, what),
             Erasing::Lines(field) => self.keyed_lines(path.clone(), field, what),
             Erasing::Rows(schema) => self.database(path.clone(), *schema),
+            Erasing::Cache if Needles::of(self.target).are_under(path) => {
+                self.side_file(path.clone(), what);
+            }
             Erasing::By(add) => add(path, self.target, self),
-            Erasing::Nothing => {}
+            Erasing::Cache | Erasing::Nothing => {}
         }
     }
 

@@ -40,6 +40,8 @@ pub enum Erasing {
     Lines(&'static str),
     /// The chat's rows. `None` is for a database whose name we do not know.
     Rows(Option<Schema>),
+    /// All of it, if it holds anything of the chat: its agent builds it again.
+    Cache,
     /// What this function adds, given the store's path.
     By(for<'a> fn(&Path, &'a Target, &mut Residue<'a>)),
     /// Nothing: it is not known to be any one chat's, or other rows cover it.

@@ -19,7 +19,7 @@ use crate::index::Index;
 use crate::{marker, pages};
 
 /// A shorter prompt could be quoted from any chat.
-const DISTINCTIVE_PROMPT: usize = 16;
+pub const DISTINCTIVE_PROMPT: usize = 16;
 
 /// The ids of the chats' sessions: their own, their sub-agents' and their rewinds'.
 pub struct Ids {
@@ -35,13 +35,13 @@ pub struct Target {
     pub(super) agent: &'static dyn History,
     pub chats: Vec<EarlierChat>,
     pub user: Environment,
-    pub folder: Folder,
+    pub folder: Arc<Folder>,
     /// What stands in for that folder in each of Sennight's saved chats.
     pub twins: Vec<PathBuf>,
     pub ids: Ids,
     /// Every file's record of those sessions.
     pub sources: Vec<Arc<Source>>,
-    /// The agent's other sessions, but for remnants.
+    /// The agent's other sessions, under any account, but for remnants.
     pub others: Vec<Arc<Source>>,
     /// What could not be read of this agent's, so that `others` may lack some.
     pub(super) unread: Vec<PathBuf>,
@@ -99,38 +99,44 @@ impl Ids {
 }
 
 impl Target {
-    /// This agent's part of `chats`. One that must stay is noted in `blocked`.
+    /// This folder's part of the `chosen` chats. One that must stay is noted in `blocked`.
     ///
     /// A chat with a page on the web is a target by itself, since it stays if the page does.
     pub(super) fn find(
         forget: &Forget,
-        agent: &'static dyn History,
-        chats: &[Arc<Source>],
+        (agent, folder): (&'static dyn History, &Arc<Folder>),
+        chosen: &[Vec<Arc<Source>>],
         may_lock: bool,
         blocked: &mut Vec<Blocked>,
     ) -> Vec<Self> {
-        let folder = Folder::of(agent, forget.user);
-        let is_own = |source: &&Arc<Source>| source.agent == folder.agent;
-        let dir = forget.choice.dir_for(agent);
-        if dir.is_none() && !chats.iter().any(|chat| is_own(&chat)) {
+        let is_own = |source: &&Arc<Source>| source.folder == *folder;
+        let mut families = chosen.to_vec();
+        families.retain(|family| family.iter().any(|source| is_own(&source)));
+        let dir = forget.choice.dir_for(folder).filter(|_| folder.path.exists());
+        let dir = dir.filter(|_| agent.names_projects() || !families.is_empty());
+        if dir.is_none() && families.is_empty() {
             return Vec::new();
         }
-        let mut families: Vec<_> = {
-            let index = forget.live.index();
-            chats.iter().filter(is_own).map(|chat| index.family(chat)).collect()
-        };
-        let sessions: Vec<_> = families.iter().flatten().map(|source| &**source).collect();
-        let busy = super::busy(agent, forget.user, &sessions, may_lock);
-        let mut pages = agent.shared_pages(&folder);
-
-        let index = forget.live.index();
-        let mut block = |family: &[Arc<Source>], reason| {
+        let mut block = |index: &Index, family: &[Arc<Source>], reason| {
             let (chat, path) = (index.describe(&family[0]), family[0].path.to_path_buf());
             blocked.push(Blocked { chat, path, reason });
         };
+        if let Some(reason) = agent.read_only() {
+            let index = forget.live.index();
+            families.iter().for_each(|family| block(&index, family, reason.to_owned()));
+            return Vec::new();
+        }
+        let sessions: Vec<_> = families.iter().flatten().map(|source| &**source).collect();
+        let busy = super::busy(agent, folder, &sessions, may_lock);
+        let mut pages = agent.shared_pages(folder);
+
+        let index = forget.live.index();
+        let mut block = |family: &[Arc<Source>], reason| block(&index, family, reason);
         families.retain(|family| busy.blocks(family).map(|why| block(family, why)).is_none());
         spare_what_forks_read(&mut families, index.sources().filter(is_own), &mut block);
-        let of = |families: &[Vec<Arc<Source>>]| Self::of(forget, &index, agent, families, &busy);
+        let of = |families: &[Vec<Arc<Source>>]| {
+            Self::of(forget, &index, (agent, folder), families, &busy)
+        };
         let mut targets = Vec::new();
         families.retain(|family| {
             let is_its =
@@ -140,7 +146,7 @@ impl Target {
             targets.extend((!has_none).then(|| Self { pages, ..of(std::slice::from_ref(family)) }));
             has_none
         });
-        let dir = dir.filter(|_| folder.path.exists()).map(Path::to_owned);
+        let dir = dir.map(Path::to_owned);
         if !families.is_empty() || dir.is_some() {
             targets.insert(0, Self { dir, held_up: busy.wholly.clone(), ..of(&families) });
         }
@@ -150,7 +156,7 @@ impl Target {
     fn of(
         forget: &Forget,
         index: &Index,
-        agent: &'static dyn History,
+        (agent, folder): (&'static dyn History, &Arc<Folder>),
         families: &[Vec<Arc<Source>>],
         busy: &Busy,
     ) -> Self {
@@ -164,15 +170,16 @@ impl Target {
         let markers = families.iter().flatten().filter(|source| source.kind == Kind::Marker);
         let markers: BTreeSet<_> = markers.map(|marker| marker.path.clone()).collect();
         let in_family: HashSet<_> = families.iter().flatten().map(Arc::as_ptr).collect();
-        let (sources, mut others): (Vec<_>, Vec<_>) = all().cloned().partition(|source| {
+        let (mut sources, mut others): (Vec<_>, Vec<_>) = all().cloned().partition(|source| {
             // A sub-agent whose parent went in an earlier run is known only by the marker's ids.
             let goes_by_id = !markers.is_empty() || source.summary.is_remnant;
             in_family.contains(&Arc::as_ptr(source))
                 || goes_by_id && ids.distinctive.contains(&source.summary.id)
         });
         others.retain(|other| !other.summary.is_remnant);
-        let (user, twins) = (forget.user.clone(), (forget.choice.twins)(agent.name()));
-        let folder = Folder::of(agent, &user);
+        sources.retain(|source| source.folder == *folder);
+        let (user, twins) = ((*folder.user).clone(), (forget.choice.twins)(agent.name()));
+        let folder = folder.clone();
         let unread = index.unreadable().into_iter().map(|note| note.path);
         let unread = unread.filter(|path| path.starts_with(&folder.path)).collect();
         let worked = others.iter().filter_map(|other| other.summary.folder.as_ref());
@@ -215,7 +222,9 @@ impl Target {
                 let mut quoted = line.match_indices(": ").map(|(at, _)| &line[at + 2..]);
                 quoted.any(|text| text.len() >= DISTINCTIVE_PROMPT && self.is_own_prompt(text))
             };
-            self.worked_in(|own| Some(own) == folder) && lines.any(is_ours)
+            stray.folder == self.folder
+                && self.worked_in(|own| Some(own) == folder)
+                && lines.any(is_ours)
         };
         let adopted: Vec<_> = strays.filter(quotes_ours).cloned().collect();
         if let Some(ids) = self.noted.values_mut().next().filter(|_| !adopted.is_empty()) {
@@ -298,7 +307,7 @@ impl Target {
         self.holdings.get_or_init(|| {
             let sources = [&self.sources[..], &self.others].concat();
             let mut holdings = Holdings::new(&sources, Vec::new());
-            holdings.survey(self.agent, &sources, self.stores.to_read());
+            holdings.survey(&self.folder, &sources, self.stores.to_read());
             holdings
         })
     }

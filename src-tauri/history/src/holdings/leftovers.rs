@@ -16,7 +16,7 @@ impl Holding {
     /// Any file, as the bytes that it has on the disk.
     pub(crate) fn raw(path: &Path) -> Self {
         let path = path.into();
-        Self { agent: None, path, what: "a file", form: Form::Bytes, owner: Owner::Unknown }
+        Self { folder: None, path, what: "a file", form: Form::Bytes, owner: Owner::Unknown }
     }
 
     /// Every file in `folders`. No link is followed but one of those.

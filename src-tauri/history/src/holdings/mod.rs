@@ -8,6 +8,8 @@ mod read;
 mod store;
 mod survey;
 
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,8 +18,8 @@ use model::PathNote;
 pub(crate) use self::leftovers::{note_leftovers, unchecked};
 use self::owners::Owners;
 pub use self::read::{At, Piece};
-pub use self::store::{Reading, Store};
-use super::contract::Transcripts;
+pub use self::store::{Reading, Store, Table, Tables};
+use super::contract::{Folder, Transcripts};
 use super::json::Json;
 
 /// What there was when it was made. It holds no text.
@@ -26,12 +28,14 @@ pub struct Holdings {
     /// What could not be listed or understood.
     pub unreadable: Vec<PathNote>,
     owners: Owners,
+    /// The paths in `all`, as text, which is much quicker to hash.
+    seen: HashSet<OsString>,
 }
 
 /// One file.
 pub struct Holding {
-    /// Unless it is one whose files we don't know.
-    pub agent: Option<&'static dyn Transcripts>,
+    /// That of the agent that keeps it, unless that is one whose files we don't know.
+    pub folder: Option<Arc<Folder>>,
     pub path: Arc<Path>,
     /// For people, such as "a prompt history".
     pub what: &'static str,
@@ -47,12 +51,19 @@ impl Holding {
     /// Of what is mostly the agent's own words, in which a common word is not looked for.
     pub const LOG: &'static str = "a log";
 
-    pub(crate) fn is_of(&self, agent: &dyn Transcripts) -> bool {
-        self.agent.is_some_and(|own| own.name() == agent.name())
+    pub fn agent(&self) -> Option<&'static dyn Transcripts> {
+        self.folder.as_ref().map(|folder| folder.agent)
+    }
+
+    /// Why it is never changed, nor read beyond what is of chats.
+    pub(crate) fn why_untouched(&self) -> Option<&'static str> {
+        let is_editors = matches!(self.form, Form::Tables(tables) if tables.is_untouched);
+        let state = "it is an editor's own state, which Sennight never changes";
+        self.agent()?.read_only().or(is_editors.then_some(state))
     }
 
     pub(crate) fn is_database(&self) -> bool {
-        matches!(self.form, Form::Database(_))
+        matches!(self.form, Form::Database(_) | Form::Tables(_))
     }
 }
 
@@ -71,6 +82,8 @@ pub enum Form {
     GitPack,
     /// SQLite, of which only the tables that pass this test, by name and columns, are of chats.
     Database(fn(&str, &[String]) -> bool),
+    /// SQLite, of which only these rows are.
+    Tables(Tables),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

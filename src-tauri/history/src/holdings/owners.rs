@@ -75,7 +75,7 @@ impl Owners {
             }
             ControlFlow::Continue(())
         });
-        let typed = log.agent.map(|agent| Typed::beside(&log.path, agent, &self.misfiling));
+        let typed = log.agent().map(|agent| Typed::beside(&log.path, agent, &self.misfiling));
         let whose = typed.into_iter().flat_map(|typed| typed.whose(&rows));
         offsets.into_iter().zip(whose.map(|whose| whose.session)).collect()
     }
@@ -138,7 +138,7 @@ impl Holdings {
             names.filter(|(_, name)| name.len() >= DISTINCTIVE_NAME).unzip();
         let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(names);
         let Some(names) = built.ok().filter(|_| !asked.is_empty()) else { return chats };
-        let agent = |holding: &Holding| holding.agent.map(|agent| agent.name());
+        let agent = |holding: &Holding| holding.agent().map(|agent| agent.name());
         let agents: BTreeSet<_> = asked.iter().map(|file| agent(files[*file])).collect();
         let may_name = |holding: &&Holding| {
             (holding.owner == Owner::EachRecord

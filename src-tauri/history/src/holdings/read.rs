@@ -1,5 +1,6 @@
 //! Reads a holding of any form, a piece at a time.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::ops::ControlFlow;
@@ -7,8 +8,8 @@ use std::path::Path;
 
 use model::Result;
 
-use super::{Form, Holding, git};
-use crate::disk::{name_of, read_document, unpacked};
+use super::{Form, Holding, Table, git};
+use crate::disk::{MAX_DOCUMENT, name_of, read_document, unpacked};
 use crate::json::Json;
 use crate::lines::MAX_RECORD;
 use crate::said::{Reader, Shape};
@@ -18,6 +19,7 @@ use crate::sqlite;
 const BLOCKS: (usize, usize) = (8 << 10, 128 << 10);
 /// No session's id is longer.
 const MAX_KEY: usize = 64;
+const ZSTD: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 /// Whole lines of a file, a whole document, one value of a document, or one cell of a row. JSON is still escaped.
 pub struct Piece<'a> {
@@ -72,7 +74,14 @@ impl Holding {
             Form::GitObject => git::loose(path, &mut read),
             Form::GitPack => git::pack(path, &mut read),
             Form::Values(pick) => values(path, pick, visit),
-            Form::Database(is_of_chats) => cells(path, is_of_chats, visit),
+            Form::Database(is_of_chats) => {
+                cells(path, &|name, columns| is_of_chats(name, columns).then_some(None), visit)
+            }
+            Form::Tables(tables) => cells(
+                path,
+                &|name, _| tables.all.iter().find(|it| it.name == name).map(Some),
+                visit,
+            ),
         }
     }
 
@@ -151,31 +160,49 @@ fn values(path: &Path, pick: fn(Json) -> Vec<Json>, visit: &mut Visit) -> Result
     Ok(())
 }
 
-fn cells(path: &Path, is_of_chats: fn(&str, &[String]) -> bool, visit: &mut Visit) -> Result<()> {
+/// By a table's name and columns: `None` to pass over it, or else its description, if it has one.
+type Pick<'a> = dyn Fn(&str, &[String]) -> Option<Option<&'static Table>> + 'a;
+
+fn cells(path: &Path, pick: &Pick, visit: &mut Visit) -> Result<()> {
     let database = sqlite::open_to_read(path)?;
     for table in &sqlite::tables(&database)? {
         let columns = sqlite::columns(&database, table)?;
-        if !is_of_chats(table, &columns) {
-            continue;
-        }
-        let select = |first| format!("SELECT {first}, * FROM {}", sqlite::quoted(table));
-        let mut query =
-            database.prepare(&select("rowid")).or_else(|_| database.prepare(&select("NULL")))?;
+        let Some(described) = pick(table, &columns) else { continue };
+        let (chat, wanted) = described.map_or(("NULL", "true"), |it| (&it.chat, &it.rows));
+        let from = sqlite::quoted(table);
+        let select = |rowid| format!("SELECT *, {rowid}, ({chat}) FROM {from} WHERE {wanted}");
+        let query =
+            database.prepare(&select("rowid")).or_else(|_| database.prepare(&select("NULL")));
+        let mut query = query.map_err(sqlite::without_query)?;
         let mut rows = query.query([])?;
         while let Some(row) = rows.next()? {
-            let text = |column| row.get_ref(column).ok()?.as_bytes().ok();
-            let cells: Vec<_> = (1..=columns.len()).map(text).collect();
-            let keys: Vec<_> =
-                cells.iter().flatten().copied().filter(|c| c.len() <= MAX_KEY).collect();
-            let rowid = row.get(0)?;
+            let text = |column| row.get_ref(column).ok()?.as_bytes().ok().map(unpacked_cell);
+            let cells: Vec<_> = (0..columns.len()).map(text).collect();
+            let (rowid, ids) =
+                (row.get(columns.len())?, Table::ids_in(row.get_ref(columns.len() + 1)?));
+            // A row that several chats share is seen once for each.
+            let mut owners: Vec<Vec<_>> = ids.iter().map(|id| vec![id.as_bytes()]).collect();
+            if owners.is_empty() {
+                let short =
+                    cells.iter().flatten().filter(|it| described.is_none() && it.len() <= MAX_KEY);
+                owners.push(short.map(|cell| &**cell).collect());
+            }
             for (column, cell) in columns.iter().zip(&cells) {
-                let at = At::Cell { table, column, rowid, keys: &keys };
-                let Some(bytes) = *cell else { continue };
-                if visit(Piece { bytes, at, shape: Shape::of_cell(column, bytes) }).is_break() {
-                    return Ok(());
+                let Some(bytes) = cell.as_deref() else { continue };
+                for keys in &owners {
+                    let at = At::Cell { table, column, rowid, keys };
+                    if visit(Piece { bytes, at, shape: Shape::of_cell(column, bytes) }).is_break() {
+                        return Ok(());
+                    }
                 }
             }
         }
     }
     Ok(())
+}
+
+fn unpacked_cell(cell: &[u8]) -> Cow<'_, [u8]> {
+    let mut text = Vec::new();
+    let mut unpack = || unpacked(cell)?.take(MAX_DOCUMENT).read_to_end(&mut text);
+    if cell.starts_with(&ZSTD) && unpack().is_ok() { text.into() } else { cell.into() }
 }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use rusqlite::types::ValueRef;
+
 use super::Form;
 use crate::contract::Source;
 
@@ -11,6 +13,34 @@ pub struct Store {
     /// For people, such as "a prompt history".
     pub what: &'static str,
     pub reading: Reading,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tables {
+    pub all: &'static [Table],
+    /// The database is searched, and never changed.
+    pub is_untouched: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Table {
+    pub name: String,
+    /// SQL for whose a row is: an id, a JSON array of them, or null.
+    pub chat: String,
+    /// SQL for whether a row is of chats at all.
+    pub rows: String,
+}
+
+impl Table {
+    /// The ids in a value of [`Self::chat`].
+    pub(crate) fn ids_in(value: ValueRef) -> Vec<String> {
+        match value {
+            ValueRef::Integer(id) => vec![id.to_string()],
+            ValueRef::Text(ids @ [b'[', ..]) => serde_json::from_slice(ids).unwrap_or_default(),
+            ValueRef::Text(id) => vec![String::from_utf8_lossy(id).into_owned()],
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// Whose each file is. A file that is in two stores is read as the first says.

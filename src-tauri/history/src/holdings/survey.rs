@@ -1,7 +1,6 @@
 //! Finds the files in an agent's stores.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,31 +10,30 @@ use walkdir::WalkDir;
 
 use super::owners::Owners;
 use super::{Form, Holding, Holdings, Owner, Reading, Store};
-use crate::contract::{Kind, Source, Transcripts};
+use crate::contract::{Folder, Kind, Source};
 use crate::disk::{is_compressed, name_of};
 
 struct Survey<'a> {
-    agent: &'static dyn Transcripts,
+    folder: &'a Arc<Folder>,
     sources: Vec<&'a Source>,
-    /// As text, which is much quicker to hash than a path.
-    seen: HashSet<OsString>,
     found: &'a mut Holdings,
 }
 
 impl Holdings {
     pub(crate) fn new(sources: &[Arc<Source>], unreadable: Vec<PathNote>) -> Self {
-        Self { all: Vec::new(), unreadable, owners: Owners::of(sources) }
+        Self { all: Vec::new(), unreadable, owners: Owners::of(sources), seen: HashSet::new() }
     }
 
-    /// Adds the agent's transcripts among `sources`, and the files in its `stores`.
+    /// Adds the folder's transcripts among `sources`, and the files in its `stores`.
     pub(crate) fn survey<'a>(
         &mut self,
-        agent: &'static dyn Transcripts,
+        folder: &Arc<Folder>,
         sources: &[Arc<Source>],
         stores: impl Iterator<Item = &'a Store>,
     ) {
-        let sources = sources.iter().map(|one| &**one).filter(|one| one.agent == agent).collect();
-        let mut survey = Survey { agent, sources, seen: HashSet::new(), found: self };
+        let sources =
+            sources.iter().map(|one| &**one).filter(|one| one.folder == *folder).collect();
+        let mut survey = Survey { folder, sources, found: self };
         for source in survey.sources.clone().iter().filter(|one| one.kind.is_one_session()) {
             let (path, owner) = (source.path.clone(), survey.owner(&source.summary.id));
             survey.add(path, Holding::TRANSCRIPT, form_of(&source.path, Form::Plain), owner);
@@ -53,7 +51,7 @@ impl Survey<'_> {
             Reading::Session(id) => self.files_or(path, what, Form::Plain, &self.owner(id)),
             Reading::Shared(form) => {
                 for file in self.walk(path) {
-                    if self.agent.leaves_chat().is_some() {
+                    if self.folder.agent.leaves_chat().is_some() {
                         self.found.owners.distrust(&file);
                     }
                     self.add(file.into(), what, *form, Owner::EachRecord);
@@ -114,7 +112,7 @@ impl Survey<'_> {
         let mut files = Vec::new();
         for entry in WalkDir::new(path) {
             match entry {
-                Ok(entry) if self.seen.contains(entry.path().as_os_str()) => {}
+                Ok(entry) if self.found.seen.contains(entry.path().as_os_str()) => {}
                 Ok(entry)
                     if entry.file_type().is_file() || entry.depth() == 0 && path.is_file() =>
                 {
@@ -137,8 +135,14 @@ impl Survey<'_> {
     }
 
     fn add(&mut self, path: Arc<Path>, what: &'static str, form: Form, owner: Owner) {
-        if self.seen.insert(path.as_os_str().to_owned()) {
-            self.found.all.push(Holding { agent: Some(self.agent), path, what, form, owner });
+        if self.found.seen.insert(path.as_os_str().to_owned()) {
+            self.found.all.push(Holding {
+                folder: Some(self.folder.clone()),
+                path,
+                what,
+                form,
+                owner,
+            });
         }
     }
 }

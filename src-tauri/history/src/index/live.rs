@@ -1,6 +1,7 @@
 //! Keeps the index right while files change, and says which chats did.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,7 +9,7 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use super::watch::{Inbox, Watches};
 use super::{Changes, Index};
-use crate::contract::{Folder, Kind};
+use crate::contract::Folder;
 
 /// Lets the rest of a burst of writes arrive.
 const SETTLE: Duration = Duration::from_millis(80);
@@ -18,6 +19,18 @@ const SECOND_LOOK: Duration = Duration::from_millis(400);
 const POLL: Duration = Duration::from_millis(600);
 /// How long to poll before asking for the watches again.
 const RETRY_WATCHES: Duration = Duration::from_secs(60);
+/// A database that is written all the time is left alone for this many times as long as it took to read.
+const REST: u32 = 10;
+
+/// Gives the folders to follow, given those in which chats have worked.
+type Find = dyn Fn(&BTreeSet<&Path>) -> Vec<Arc<Folder>> + Send + Sync;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Look {
+    Events,
+    Folders,
+    Files,
+}
 
 struct State {
     index: Index,
@@ -29,49 +42,78 @@ struct State {
 pub struct Live {
     state: Mutex<State>,
     inbox: Arc<Inbox>,
+    find: Box<Find>,
 }
 
 impl Live {
-    pub fn new(folders: Arc<[Folder]>) -> Self {
-        let index = Index::new(folders.clone());
-        let state = State { index, watches: None, unreported: Changes::default() };
-        Self { state: Mutex::new(state), inbox: Arc::new(Inbox::new(folders)) }
+    pub fn new(find: Box<Find>) -> Self {
+        let state =
+            State { index: Index::new([].into()), watches: None, unreported: Changes::default() };
+        Self { state: Mutex::new(state), inbox: Arc::default(), find }
     }
 
     /// The index, with every event so far applied.
     pub fn index(&self) -> MappedMutexGuard<'_, Index> {
-        MutexGuard::map(self.caught_up(false), |state| &mut state.index)
+        MutexGuard::map(self.caught_up(Look::Events), |state| &mut state.index)
     }
 
-    /// The index, checked against every file.
+    /// The same, with the folders that no event tells of, such as a new account's.
+    pub fn with_new_folders(&self) -> MappedMutexGuard<'_, Index> {
+        MutexGuard::map(self.caught_up(Look::Folders), |state| &mut state.index)
+    }
+
+    /// The same, checked against every file.
     pub fn rescanned(&self) -> MappedMutexGuard<'_, Index> {
-        MutexGuard::map(self.caught_up(true), |state| &mut state.index)
+        MutexGuard::map(self.caught_up(Look::Files), |state| &mut state.index)
     }
 
-    fn caught_up(&self, rescan: bool) -> MutexGuard<'_, State> {
+    fn caught_up(&self, look: Look) -> MutexGuard<'_, State> {
         let mut guard = self.state.lock();
         let State { index, watches, unreported } = &mut *guard;
         let stale = self.inbox.take();
         let first = watches.is_none();
+        if first {
+            self.take_new_folders(index);
+        }
         // At the limit, each new folder reports an error; asking again at once would not help.
         let waiting = watches.as_ref().filter(|(watches, _)| !watches.complete);
-        if waiting.map_or(stale.everything, |(_, asked)| asked.elapsed() > RETRY_WATCHES) {
+        if first || waiting.map_or(stale.everything, |(_, asked)| asked.elapsed() > RETRY_WATCHES) {
             *watches = None;
             *watches = Some((Watches::start(&self.inbox), Instant::now()));
         }
+        let (watches, _) = watches.as_mut().expect("they have just been started");
         if !stale.paths.is_empty() {
+            watches.add_below(&index.folders, &stale.paths);
             index.refresh(&stale.paths, unreported);
         }
-        if stale.everything || rescan {
+        if first || stale.everything || look == Look::Files {
+            index.rescan(unreported);
+        }
+        if (first || look > Look::Events)
+            && let Some(new) = self.take_new_folders(index)
+        {
+            watches.add(&new);
             index.rescan(unreported);
         }
         if first {
             *unreported = Changes::default();
         }
-        if rescan && !unreported.chats.is_empty() {
+        if look > Look::Events && !unreported.chats.is_empty() {
             self.inbox.post(|_| ());
         }
         guard
+    }
+
+    /// The folders that were not followed before, or `None` if all is as it was.
+    fn take_new_folders(&self, index: &mut Index) -> Option<Vec<Arc<Folder>>> {
+        let folders: Arc<[_]> = (self.find)(&index.projects()).into();
+        if folders == index.folders {
+            return None;
+        }
+        let new = folders.iter().filter(|it| !index.folders.contains(it)).cloned().collect();
+        self.inbox.follow(folders.clone());
+        index.folders = folders;
+        Some(new)
     }
 
     pub fn close(&self) {
@@ -80,28 +122,24 @@ impl Live {
 
     /// Runs until [`Self::close`]. `report` also learns whether a database changed.
     pub fn follow(&self, report: impl Fn(HashSet<String>, bool)) {
-        let mut pause = Some(Duration::ZERO);
-        let mut polling = false;
-        let mut look_again = false;
+        let (mut pause, mut rest) = (Some(Duration::ZERO), SETTLE);
+        let (mut polling, mut look_again) = (false, HashSet::new());
         while self.inbox.wait(pause) {
-            std::thread::sleep(SETTLE);
+            std::thread::sleep(rest);
             let started = Instant::now();
-            let mut state = self.caught_up(polling);
+            let mut state = self.caught_up(if polling { Look::Files } else { Look::Events });
             let mut changes = std::mem::take(&mut state.unreported);
-            let written = changes.database;
-            if look_again && !written {
-                let sources = state.index.sources().filter(|one| one.kind == Kind::Database);
-                let databases: HashSet<_> = sources.map(|one| &*one.path).collect();
-                let databases = databases.into_iter().map(Into::into).collect();
-                state.index.refresh(&databases, &mut changes);
-            }
+            let written = changes.databases.clone();
+            state.index.refresh(&(&look_again - &written), &mut changes);
             look_again = written;
             polling = state.watches.as_ref().is_some_and(|(watches, _)| !watches.complete);
             drop(state);
             // With very many files, polling gives up speed rather than take a whole core.
             let poll = polling.then(|| POLL.max(started.elapsed() * 5));
-            pause = poll.or(look_again.then_some(SECOND_LOOK));
-            report(changes.chats, changes.database);
+            pause = poll.or((!look_again.is_empty()).then_some(SECOND_LOOK));
+            rest =
+                if look_again.is_empty() { SETTLE } else { SETTLE.max(started.elapsed() * REST) };
+            report(changes.chats, !changes.databases.is_empty());
         }
     }
 }
@@ -113,7 +151,7 @@ mod tests {
     use os::environment::Environment;
 
     use super::*;
-    use crate::contract::{Places, Transcripts};
+    use crate::contract::{Kind, Places, Transcripts};
     use crate::item::{Item, user};
     use crate::json::Object;
 
@@ -133,8 +171,12 @@ mod tests {
             &[]
         }
 
-        fn places(&self, user: &Environment) -> Places {
-            Places { folder: user.home().join("plain"), trees: &["chats"], ..Places::default() }
+        fn places(&self, user: &Environment) -> Vec<Places> {
+            vec![Places {
+                folder: user.home().join("plain"),
+                trees: &["chats"],
+                ..Places::default()
+            }]
         }
 
         fn may_hold_chats(&self, folders: &[&str]) -> bool {
@@ -153,12 +195,13 @@ mod tests {
     #[test]
     fn lost_events_are_made_up_for() {
         let home = tempfile::tempdir().unwrap();
-        let folder = Folder::of(&Plain, &[("HOME", home.path())].into_iter().collect());
+        let user = Arc::new(Environment::from_iter([("HOME", home.path())]));
+        let folder = Arc::new(Folder::all(&Plain, &user).remove(0));
         // No event comes for a file that changes under another name.
         let outside = tempfile::NamedTempFile::new().unwrap();
         fs::create_dir_all(&folder.trees[0]).unwrap();
         fs::hard_link(&outside, folder.trees[0].join("chat.jsonl")).unwrap();
-        let live = Arc::new(Live::new([folder].into()));
+        let live = Arc::new(Live::new(Box::new(move |_| vec![folder.clone()])));
         assert!(live.index().chat("chat").is_none());
         let (follower, (sender, reports)) = (live.clone(), std::sync::mpsc::channel());
         std::thread::spawn(move || follower.follow(|ids, _| drop(sender.send(ids))));

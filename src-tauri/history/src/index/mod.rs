@@ -5,7 +5,7 @@ mod strangers;
 mod summary;
 mod watch;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::ErrorKind;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
@@ -17,12 +17,14 @@ use os::files::Stamp;
 use rayon::prelude::*;
 
 pub use self::live::Live;
+pub use self::summary::{NEW_FORMAT, has_a_speaker};
 use super::contract::{Folder, Kind, Segment, Source, Summary};
 use super::sqlite;
 
 pub const UNTITLED: &str = "Untitled chat";
 
 struct Known {
+    folder: Arc<Folder>,
     stamps: (Stamp, Option<Stamp>),
     sources: Vec<Arc<Source>>,
 }
@@ -33,11 +35,11 @@ pub struct Changes {
     /// The chats that appeared, changed or vanished.
     pub chats: HashSet<String>,
     /// A chat in a database can grow while its row stays the same.
-    pub database: bool,
+    pub databases: HashSet<PathBuf>,
 }
 
 pub struct Index {
-    folders: Arc<[Folder]>,
+    pub folders: Arc<[Arc<Folder>]>,
     files: BTreeMap<Arc<Path>, Known>,
     problems: BTreeMap<PathBuf, String>,
     sessions: HashMap<String, Vec<Arc<Source>>>,
@@ -45,12 +47,12 @@ pub struct Index {
     children: HashMap<String, Vec<Arc<Source>>>,
     /// How many files say that an id is a sub-agent's. A remnant of one may not say so.
     sub_agents: HashMap<String, usize>,
-    /// What each agent's `Kind::Names` holds.
-    names: HashMap<&'static str, HashMap<String, String>>,
+    /// What each folder's `Kind::Names` holds.
+    names: HashMap<PathBuf, HashMap<String, String>>,
 }
 
 /// A file worth reading, or why a path could not be looked at.
-type Sighting<'a> = Result<(&'a Folder, Kind, PathBuf), PathNote>;
+type Sighting<'a> = Result<(&'a Arc<Folder>, Kind, PathBuf), PathNote>;
 
 impl Source {
     fn owner(&self) -> String {
@@ -66,7 +68,7 @@ impl Source {
 }
 
 impl Index {
-    pub fn new(folders: Arc<[Folder]>) -> Self {
+    pub fn new(folders: Arc<[Arc<Folder>]>) -> Self {
         Self {
             folders,
             files: BTreeMap::new(),
@@ -83,9 +85,12 @@ impl Index {
         let folders = self.folders.clone();
         let mut sightings = Vec::new();
         for folder in folders.iter() {
-            look_in(folder, &folder.path, &mut sightings);
-            folder.trees.iter().for_each(|tree| look_in(folder, tree, &mut sightings));
-            if let Some(path) = folder.database.as_ref().filter(|path| path.is_file()) {
+            let trees = folder.trees.iter().filter(|tree| **tree != folder.path);
+            for path in [&folder.path].into_iter().chain(trees) {
+                look_in(folder, path, &mut sightings);
+            }
+            let is_deeper = |path: &&PathBuf| path.parent() != Some(&folder.path) && path.is_file();
+            if let Some(path) = folder.database.as_ref().filter(is_deeper) {
                 sightings.push(Ok((folder, Kind::Database, path.clone())));
             }
         }
@@ -130,7 +135,7 @@ impl Index {
                 Ok((kind, path, Ok(known))) => {
                     before.remove(path.as_path());
                     if let Some(known) = known {
-                        changes.database |= kind == Kind::Database;
+                        changes.databases.extend((kind == Kind::Database).then(|| path.clone()));
                         self.store(&path, Some(known), changes);
                     }
                 }
@@ -140,7 +145,7 @@ impl Index {
                     // A database that is locked for a moment has not lost its chats.
                     if kind == Kind::Database {
                         before.remove(path.as_path());
-                        changes.database = true;
+                        changes.databases.insert(path.clone());
                     }
                     self.problems.insert(path, error.message);
                 }
@@ -153,24 +158,33 @@ impl Index {
     }
 
     /// `None` if the file is as it was.
-    fn read(&self, folder: &Folder, kind: Kind, path: &Path, force: bool) -> Result<Option<Known>> {
+    fn read(
+        &self,
+        folder: &Arc<Folder>,
+        kind: Kind,
+        path: &Path,
+        force: bool,
+    ) -> Result<Option<Known>> {
         let metadata = std::fs::metadata(path)?;
         if !metadata.is_file() {
             return Err(Error::failed("it is not a regular file"));
         }
         let log = (kind == Kind::Database).then(|| sqlite::beside(path, "-wal").metadata().ok());
         let stamps = (Stamp::of(&metadata), log.flatten().as_ref().map(Stamp::of));
-        if !force && self.files.get(path).is_some_and(|known| known.stamps == stamps) {
+        let is_same = |known: &Known| known.stamps == stamps && known.folder == *folder;
+        if !force && self.files.get(path).is_some_and(is_same) {
             return Ok(None);
         }
         let modified = stamps.0.modified.and_then(|time| Timestamp::try_from(time).ok());
         let shared: Arc<Path> = path.into();
         let source = |mut summary: Summary| {
             summary.last_activity = summary.last_activity.or(modified);
-            Arc::new(Source { agent: folder.agent, kind, path: shared.clone(), summary })
+            let (agent, folder) = (folder.agent, folder.clone());
+            Arc::new(Source { agent, folder, kind, path: shared.clone(), summary })
         };
         let summaries = summary::summarize(folder, kind, path, metadata.len())?;
-        Ok(Some(Known { stamps, sources: summaries.into_iter().map(source).collect() }))
+        let sources = summaries.into_iter().map(source).collect();
+        Ok(Some(Known { folder: folder.clone(), stamps, sources }))
     }
 
     fn store(&mut self, path: &Path, new: Option<Known>, changes: &mut Changes) {
@@ -231,10 +245,10 @@ impl Index {
 
     /// Does nothing unless `path` is a `Kind::Names`.
     fn read_names(&mut self, path: &Path, changes: &mut Changes) {
-        let parent = path.parent();
-        let at_top = self.folders.iter().filter(|folder| parent == Some(&folder.path));
+        let parent = path.parent().map(Path::as_os_str);
+        let at_top = self.folders.iter().filter(|folder| parent == Some(folder.path.as_os_str()));
         for folder in at_top.filter(|folder| folder.kind_of(path) == Some(Kind::Names)) {
-            let names = self.names.entry(folder.agent.name()).or_default();
+            let names = self.names.entry(folder.path.clone()).or_default();
             let old = std::mem::replace(names, folder.agent.names(path));
             let differs = |id: &&String| old.get(*id) != names.get(*id);
             changes.chats.extend(old.keys().chain(names.keys()).filter(differs).cloned());
@@ -269,6 +283,13 @@ impl Index {
         }
     }
 
+    /// The folders in which chats have worked.
+    pub fn projects(&self) -> BTreeSet<&Path> {
+        let folders = self.sources().filter_map(|it| Some(it.summary.folder.as_ref()?.as_os_str()));
+        let folders = HashSet::<_>::from_iter(folders).into_iter().map(Path::new);
+        folders.filter(|folder| folder.is_absolute()).collect()
+    }
+
     /// Every session of every file, sub-agents too.
     pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
         self.sessions.values().chain(self.children.values()).flatten()
@@ -299,7 +320,7 @@ impl Index {
         let mut next = chat.summary.base.as_ref();
         while let Some(base) = next {
             let holds = |source: &&Arc<Source>| {
-                source.agent == chat.agent
+                source.folder == chat.folder
                     && chat.agent.file_id(&source.path) == Some(&base.file_id)
                     && source.path != chat.path
                     && bases.iter().all(|(path, _)| *path != source.path)
@@ -316,7 +337,7 @@ impl Index {
 
     pub fn describe(&self, chat: &Source) -> EarlierChat {
         let summary = &chat.summary;
-        let listed = self.names.get(chat.agent.name()).and_then(|names| names.get(&summary.id));
+        let listed = self.names.get(&chat.folder.path).and_then(|names| names.get(&summary.id));
         let name = listed.or(summary.name.as_ref());
         // After a rewind, the first prompt is in the chat's first file.
         let copies = self.sessions.get(&summary.id).into_iter().flatten();
@@ -326,6 +347,8 @@ impl Index {
         EarlierChat {
             id: summary.id.clone(),
             agent: chat.agent.name().to_owned(),
+            account: chat.folder.account.clone(),
+            read_only: chat.agent.read_only().map(str::to_owned),
             title: title.map_or(UNTITLED, String::as_str).to_owned(),
             folder: summary.folder.clone(),
             last_activity: summary.last_activity.unwrap_or_default(),
@@ -337,12 +360,18 @@ impl Index {
     pub fn unreadable(&self) -> Vec<PathNote> {
         let (strange, others): (Vec<_>, Vec<_>) =
             self.problems.iter().partition(|(_, reason)| *reason == summary::NEW_FORMAT);
+        let whole =
+            self.files.values().filter(|file| file.sources.iter().any(|it| !it.summary.is_remnant));
+        let used: HashSet<_> = whole.map(|file| file.folder.path.as_os_str()).collect();
         let changed = self.folders.iter().filter_map(|folder| {
             let own = strange.iter().map(|(path, _)| *path);
             let mut own: Vec<_> = own.filter(|at| at.starts_with(&folder.path)).cloned().collect();
-            let is_whole = |one: &Arc<Source>| one.agent == folder.agent && !one.summary.is_remnant;
-            if own.is_empty() && !self.sources().any(is_whole) {
+            if own.is_empty()
+                && folder.agent.owns_folder()
+                && !used.contains(folder.path.as_os_str())
+            {
                 own = strangers::moved_transcripts(folder);
+                own.retain(|path| !self.files.contains_key(path.as_path()));
             }
             strangers::note(folder, &own)
         });
@@ -350,7 +379,7 @@ impl Index {
     }
 }
 
-fn look_at<'a>(folder: &'a Folder, path: PathBuf, sightings: &mut Vec<Sighting<'a>>) {
+fn look_at<'a>(folder: &'a Arc<Folder>, path: PathBuf, sightings: &mut Vec<Sighting<'a>>) {
     if let Some(kind) = folder.kind_of(&path) {
         sightings.push(Ok((folder, kind, path)));
     } else if folder.may_hold_chats(&path) {
@@ -359,7 +388,7 @@ fn look_at<'a>(folder: &'a Folder, path: PathBuf, sightings: &mut Vec<Sighting<'
 }
 
 /// Follows links. A loop ends, because each agent's transcripts lie at a known depth.
-fn look_in<'a>(folder: &'a Folder, path: &Path, sightings: &mut Vec<Sighting<'a>>) {
+fn look_in<'a>(folder: &'a Arc<Folder>, path: &Path, sightings: &mut Vec<Sighting<'a>>) {
     match std::fs::read_dir(path) {
         Ok(entries) => {
             let paths = entries.flatten().map(|entry| entry.path());

@@ -8,7 +8,7 @@ use model::{Entry, Error, Result};
 use regex::bytes::Regex;
 
 use crate::contract::{Folder, Kind, Summary, Transcripts};
-use crate::disk::{is_compressed, read_document, stream};
+use crate::disk::{is_compressed, stream};
 use crate::item::title;
 use crate::json::{Object, decode, is_unfinished};
 use crate::lines::{Lines, backwards, read_span};
@@ -19,6 +19,8 @@ const HEAD: u64 = 1 << 20;
 /// The ends that are tried in turn until one holds a whole record with a time. A chat's
 /// name is looked for there too.
 const TAILS: [u64; 2] = [64 << 10, 4 << 20];
+/// Where the first records have no time, only so many of the last are asked for one.
+const UNDATED_LINES: usize = 4;
 
 /// Why a file is not listed. [`super::Index::unreadable`] tells of all such files at once.
 pub const NEW_FORMAT: &str = "its format has changed";
@@ -33,7 +35,7 @@ pub fn summarize(folder: &Folder, kind: Kind, path: &Path, length: u64) -> Resul
     }
     let summary = match kind {
         Kind::Lines => of_lines(agent, path, length, blank)?,
-        Kind::Document | Kind::Header => of_document(agent, path, blank)?,
+        Kind::Document | Kind::Header => agent.session_at(path, blank)?,
         Kind::Database => return of_database(agent, path),
         Kind::Prompts => return Ok(prompts::sessions(path, &blank)),
         Kind::Names => None,
@@ -58,7 +60,7 @@ fn of_lines(
 ) -> Result<Option<Summary>> {
     let mut lines = Lines::new(stream(path)?, 0..u64::MAX);
     let (mut records, mut rubbish, mut spoken) = (0, false, false);
-    let (mut was_answered, mut is_familiar) = (false, false);
+    let (mut was_answered, mut is_familiar, mut is_dated) = (false, false, false);
     // It stands in for the first prompt in a chat that has only slash or shell commands.
     let mut command = None;
     while let Some(line) = lines.read()? {
@@ -66,6 +68,7 @@ fn of_lines(
         if let Some(record) = Object::parse(&text) {
             agent.note_header(&record, records == 0, &mut summary);
             records += 1;
+            is_dated = is_dated || agent.time_of(&record).is_some();
             was_answered = was_answered || !spoken && has_a_speaker(line.bytes);
             is_familiar |= !record.any(&["type", "sessionId", "role", "id"]).is_null();
             for item in agent.items(&record) {
@@ -104,9 +107,10 @@ fn of_lines(
     for size in TAILS {
         let tail = read_span(&file, length.saturating_sub(size)..length)?;
         summary.name = agent.name_in(&tail).or(summary.name);
-        summary.last_activity =
-            backwards(&tail).find_map(|line| agent.time_of(&Object::parse(&decode(line))?));
-        if summary.last_activity.is_some() || size >= length {
+        let mut last = backwards(&tail).take(if is_dated { usize::MAX } else { UNDATED_LINES });
+        let time = last.find_map(|line| agent.time_of(&Object::parse(&decode(line))?));
+        summary.last_activity = time.max(summary.last_activity);
+        if time.is_some() || size >= length || !is_dated {
             break;
         }
     }
@@ -121,16 +125,6 @@ pub fn has_a_speaker(records: &[u8]) -> bool {
         Regex::new(pattern).expect("a valid pattern")
     });
     SPEAKER.is_match(records)
-}
-
-fn of_document(agent: &dyn Transcripts, path: &Path, blank: Summary) -> Result<Option<Summary>> {
-    let bytes = read_document(path)?;
-    let text = decode(&bytes);
-    if text.trim().is_empty() {
-        return Ok(None);
-    }
-    let document = Object::parse(&text).ok_or_else(|| Error::failed("it is not a JSON object"))?;
-    agent.session_in(path, &document, blank)
 }
 
 fn of_database(agent: &dyn Transcripts, path: &Path) -> Result<Vec<Summary>> {

@@ -31,23 +31,27 @@ struct Mail {
     closed: bool,
 }
 
+#[derive(Default)]
 pub struct Inbox {
-    folders: Arc<[Folder]>,
+    folders: Mutex<Arc<[Arc<Folder>]>>,
     mail: Mutex<Mail>,
     bell: Condvar,
 }
 
 /// Sends events to an inbox for as long as it lives.
 pub struct Watches {
-    _watcher: Option<RecommendedWatcher>,
+    watcher: Option<RecommendedWatcher>,
     /// False at the system's limit on watches. Polling must then make up for them.
     pub complete: bool,
 }
 
 impl Inbox {
-    pub fn new(folders: Arc<[Folder]>) -> Self {
-        let stale = Stale { everything: true, ..Stale::default() };
-        Self { folders, mail: Mutex::new(Mail { stale, ..Mail::default() }), bell: Condvar::new() }
+    pub fn follow(&self, folders: Arc<[Arc<Folder>]>) {
+        *self.folders.lock() = folders;
+    }
+
+    fn folders(&self) -> Arc<[Arc<Folder>]> {
+        self.folders.lock().clone()
     }
 
     pub fn take(&self) -> Stale {
@@ -93,7 +97,7 @@ impl Inbox {
             _ => return self.post(|stale| stale.everything = true),
         };
         for path in &event.paths {
-            for folder in self.folders.iter() {
+            for folder in self.folders().iter() {
                 self.sort(folder, event.kind, path);
             }
         }
@@ -134,34 +138,70 @@ impl Watches {
         // Without the mask, each of our own reads would be an event.
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         let receiver = inbox.clone();
-        let Ok(mut watcher) = RecommendedWatcher::new(move |event| receiver.receive(event), config)
-        else {
-            return Self { _watcher: None, complete: false };
-        };
-        let mut complete = true;
+        let watcher = RecommendedWatcher::new(move |event| receiver.receive(event), config).ok();
+        let mut this = Self { complete: watcher.is_some(), watcher };
+        this.add(&inbox.folders());
+        this
+    }
+
+    pub fn add(&mut self, folders: &[Arc<Folder>]) {
         let mut watched = HashSet::new();
-        for folder in inbox.folders.iter() {
+        for folder in folders {
+            // From the outside in, so that a folder made meanwhile is seen from its parent.
             for (path, mode) in places(folder) {
-                // From the outside in, so that a folder made meanwhile is seen from its parent.
-                if path.is_dir() && watched.insert(path) {
-                    complete &= watcher.watch(path, mode).is_ok();
+                if path.is_dir() && watched.insert((path, mode)) {
+                    self.watch(path, mode);
                 }
             }
+            self.walk(folder, &folder.path);
         }
-        Self { _watcher: Some(watcher), complete }
     }
+
+    /// Takes in the folders that have appeared at these paths.
+    pub fn add_below(&mut self, folders: &[Arc<Folder>], paths: &HashSet<PathBuf>) {
+        for (folder, path) in folders.iter().flat_map(|it| paths.iter().map(move |at| (it, at))) {
+            if is_walked(folder) && folder.may_hold_chats(path) && path.is_dir() {
+                self.watch(path, RecursiveMode::NonRecursive);
+                self.walk(folder, path);
+            }
+        }
+    }
+
+    fn walk(&mut self, folder: &Folder, top: &Path) {
+        if !is_walked(folder) {
+            return;
+        }
+        let below = walkdir::WalkDir::new(top).min_depth(1).follow_links(true).into_iter();
+        let enters =
+            |it: &walkdir::DirEntry| it.file_type().is_dir() && folder.may_hold_chats(it.path());
+        for entry in below.filter_entry(enters).flatten() {
+            self.watch(entry.path(), RecursiveMode::NonRecursive);
+        }
+    }
+
+    fn watch(&mut self, path: &Path, mode: RecursiveMode) {
+        let watched = self.watcher.as_mut().is_some_and(|it| it.watch(path, mode).is_ok());
+        self.complete &= watched || !path.is_dir();
+    }
+}
+
+/// Linux needs a watch for each folder, and most of an editor's or a project's hold no chats.
+fn is_walked(folder: &Folder) -> bool {
+    cfg!(target_os = "linux") && folder.trees.contains(&folder.path)
 }
 
 /// Each tree, and the folders above it that would see it come or go, outermost first.
 fn places(folder: &Folder) -> Vec<(&Path, RecursiveMode)> {
     let top = folder.path.ancestors().skip(1).find(|path| path.is_dir()).unwrap_or(&folder.path);
+    let mode =
+        if is_walked(folder) { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive };
     let mut places = Vec::new();
     for tree in &folder.trees {
-        places.push((tree.as_path(), RecursiveMode::Recursive));
+        places.push((tree.as_path(), mode));
         let above = tree.ancestors().skip(1).take_while(|path| path.starts_with(top));
         places.extend(above.map(|path| (path, RecursiveMode::NonRecursive)));
     }
-    let moved = folder.database.as_deref().and_then(Path::parent);
+    let moved = folder.database.as_deref().and_then(Path::parent).filter(|it| *it != folder.path);
     places.extend(moved.map(|path| (path, RecursiveMode::NonRecursive)));
     places.reverse();
     places

@@ -19,7 +19,6 @@ use model::{Blocked, Error, PathNote, Receipt, RedactPlan, Result};
 pub use self::blot::Redaction;
 use self::blot::{Blot, blotted};
 use self::plan::{NOT_TEXT, Place, Plan, Scope};
-use crate::contract::Folder;
 use crate::disk::culprits;
 use crate::earlier::Earlier;
 use crate::forget::ONE_AT_A_TIME;
@@ -125,8 +124,9 @@ impl Run<'_> {
             self.receipt
                 .keep(&**path, "it had another name (a hard link), which keeps the old text");
         }
-        let agents: HashSet<_> = self.plan.chats.values().map(|chat| chat.agent.as_str()).collect();
-        for (chat, _) in self.scope.busy(chats.into_iter(), |name| agents.contains(name), false).0 {
+        for (chat, _) in
+            self.scope.busy(chats.into_iter(), &self.scope.folders_changing(places), false).0
+        {
             let reason =
                 "its agent started meanwhile, and may write it back. Close that, then redact again";
             self.receipt.keep(&*chat.path, reason);
@@ -278,11 +278,13 @@ impl Run<'_> {
         let known = holdings.all.iter().chain(own);
         let is_whole = |file: &&Holding| matches!(file.form, Form::Plain | Form::Data);
         let whole: HashSet<_> = known.clone().filter(is_whole).map(|file| &file.path).collect();
-        let folders = earlier.agents.iter().map(|agent| Folder::of(*agent, &earlier.user).path);
+        let folders = earlier.folders().into_iter().filter(|(agent, _)| agent.owns_folder());
+        let folders = folders.map(|(_, folder)| folder.path.clone());
         let mut rest =
             Holding::all_under(folders.chain(saved.chats.iter().map(|it| it.home.clone())));
         rest.extend(known.clone().map(|file| Holding::raw(&file.path)));
-        let mut seen = HashSet::new();
+        let untouched = known.clone().filter(|file| file.why_untouched().is_some());
+        let mut seen: HashSet<_> = untouched.map(|file| file.path.clone()).collect();
         rest.retain(|file| !whole.contains(&file.path) && seen.insert(file.path.clone()));
         note_leftovers(known.chain(&rest), receipt, job, |file| {
             Ok(redaction.is_in(file)?.then(|| why(file, None).to_owned()))

@@ -207,6 +207,7 @@ impl<'a> Scope<'a> {
             return Err(PathNote::new(&*holding.path, error));
         }
         let needs_wiping = holding.is_database()
+            && holding.why_untouched().is_none()
             && !has_others
             && tallies.is_empty()
             && self.redaction.is_in_pages(holding);
@@ -225,11 +226,16 @@ impl<'a> Scope<'a> {
         if !write::is_possible(holding.form) {
             return Some(SNAPSHOT);
         }
+        if let Some(reason) = holding.why_untouched() {
+            return Some(reason);
+        }
         // People link an agent's notes into a project. A whole folder of transcripts is only moved.
         if holding.what == Holding::TRANSCRIPT || holding.is_database() {
             return None;
         }
-        let folder = Folder::of(holding.agent?, &self.earlier.user);
+        let Some(folder) = self.others_folder(holding) else {
+            return (holding.folder.is_some() && holding.path.is_symlink()).then_some(LINKED);
+        };
         let roots = folder.trees.iter().chain([&folder.path]);
         let mut roots = roots.filter_map(|root| root.canonicalize().ok());
         let is_own = match holding.path.starts_with(&folder.path) {
@@ -239,6 +245,18 @@ impl<'a> Scope<'a> {
             false => !holding.path.is_symlink(),
         };
         (!is_own).then_some(LINKED)
+    }
+
+    /// The folder that a file is kept for, unless that is in a saved chat.
+    fn others_folder<'b>(&self, holding: &'b Holding) -> Option<&'b Arc<Folder>> {
+        let is_saved = self.saved.chats.iter().any(|it| holding.path.starts_with(&it.home));
+        holding.folder.as_ref().filter(|_| !is_saved)
+    }
+
+    /// Those in which `places` will change.
+    pub fn folders_changing(&self, places: &[Place]) -> HashSet<PathBuf> {
+        let changing = places.iter().filter(|place| place.will_change());
+        changing.filter_map(|place| Some(self.others_folder(place.holding)?.path.clone())).collect()
     }
 
     fn give_to_chats(&self, plan: &mut Plan, only: Option<&[String]>) {
@@ -277,38 +295,33 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Why each of `chats` can't be changed now, and why none of an agent's files can.
+    /// Why each of `chats` can't be changed now, and why no file of one of `folders` can.
     pub fn busy<'b>(
         &self,
         chats: impl Iterator<Item = &'b Arc<str>>,
-        agents: impl Fn(&str) -> bool,
+        folders: &HashSet<PathBuf>,
         may_lock: bool,
-    ) -> (Vec<InUse>, BTreeMap<&'static str, String>) {
+    ) -> (Vec<InUse>, BTreeMap<PathBuf, String>) {
         let index = self.earlier.live().index();
         let families: Vec<_> = chats.filter_map(|id| Some(index.family(index.chat(id)?))).collect();
         drop(index);
         let (mut blocked, mut wholly) = (Vec::new(), BTreeMap::new());
-        for agent in self.earlier.agents.iter().filter(|agent| agents(agent.name())) {
-            let own = families.iter().filter(|family| family[0].agent.name() == agent.name());
+        for (agent, folder) in
+            self.earlier.folders().iter().filter(|it| folders.contains(&it.1.path))
+        {
+            let own = families.iter().filter(|family| family.iter().any(|it| it.folder == *folder));
             let sessions: Vec<_> = own.clone().flatten().map(|source| &**source).collect();
-            let busy = busy(*agent, &self.earlier.user, &sessions, may_lock);
+            let busy = busy(*agent, folder, &sessions, may_lock);
             blocked
                 .extend(own.filter_map(|family| Some((family[0].clone(), busy.blocks(family)?))));
-            wholly.extend(busy.wholly.map(|why| (agent.name(), why)));
+            wholly.extend(busy.wholly.map(|why| (folder.path.clone(), why)));
         }
         (blocked, wholly)
     }
 
     fn hold_back_busy(&self, plan: &mut Plan, may_lock: bool) {
-        let agent_of = |place: &Place| {
-            let is_saved =
-                self.saved.chats.iter().any(|it| place.holding.path.starts_with(&it.home));
-            place.holding.agent.filter(|_| !is_saved).map(|agent| agent.name())
-        };
-        let agents: HashSet<_> =
-            plan.places.iter().filter(|place| place.will_change()).filter_map(agent_of).collect();
         let (earlier, wholly) =
-            self.busy(plan.chats.keys(), |name| agents.contains(name), may_lock);
+            self.busy(plan.chats.keys(), &self.folders_changing(&plan.places), may_lock);
         let earlier = earlier.iter().map(|(chat, why)| (&*chat.summary.id, &*chat.path, why));
         let saved = self.saved.chats.iter();
         let saved = saved.filter_map(|chat| Some((chat.id(), &*chat.home, chat.busy.as_ref()?)));
@@ -320,7 +333,7 @@ impl<'a> Scope<'a> {
             }
         }
         for place in &mut plan.places {
-            let wholly = agent_of(place).and_then(|agent| wholly.get(agent));
+            let wholly = self.others_folder(place.holding).and_then(|it| wholly.get(&it.path));
             let is_no_chats =
                 place.needs_wiping || place.going().any(|tally| tally.chats.is_empty());
             if let Some(why) = wholly.filter(|_| is_no_chats) {

@@ -55,7 +55,7 @@ pub fn overwrite(
 ) -> Result<()> {
     let path = &*holding.path;
     match holding.form {
-        Form::Database(_) => rows(redaction, holding, change),
+        Form::Database(_) | Form::Tables(_) => rows(redaction, holding, change),
         Form::Zstd => replace(path, |packed| {
             let (old, shape) = (unpack(packed)?, holding.shape(&[]));
             let piece = Piece { bytes: &old, at: At::Unpacked, shape: shape.unless_binary(&old) };

@@ -86,7 +86,7 @@ fn next(
 ) -> Option<Range<usize>> {
     let (bytes, is_json) = (piece.bytes, piece.shape.is_json());
     let pattern = if query.is_distinctive || !is_json { &query.anyhow } else { &query.escaped };
-    let boilerplate = holding.agent.map_or(&[][..], |agent| agent.boilerplate());
+    let boilerplate = holding.agent().map_or(&[][..], |agent| agent.boilerplate());
     loop {
         let found = pattern.find_at(bytes, from)?.range();
         from = found.start + 1;

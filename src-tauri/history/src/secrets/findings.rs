@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use detector::Secret;
 use jiff::Timestamp;
-use model::{EarlierChat, Error, PathNote, Result, SecretChat, SecretList, SecretStore};
+use model::{ChatStore, EarlierChat, Error, PathNote, Result, SecretChat, SecretList};
 use sha2::{Digest, Sha256};
 
 use super::text;
@@ -122,7 +122,7 @@ impl Sightings {
         let read = text::read(holding, buffer, detector::ends_inside_key, |piece| {
             self.note(piece, |line| {
                 let record = decode(&piece.bytes[line.clone()]);
-                let time = Object::parse(&record).and_then(|it| holding.agent?.time_of(&it));
+                let time = Object::parse(&record).and_then(|it| holding.agent()?.time_of(&it));
                 (chat_at(piece, line.start), time)
             });
             ControlFlow::Continue(())
@@ -178,7 +178,7 @@ impl Sightings {
 pub struct Findings {
     groups: Groups,
     chats: BTreeMap<Arc<str>, EarlierChat>,
-    pub(super) stores: Vec<SecretStore>,
+    pub(super) stores: Vec<ChatStore>,
     unreadable: Vec<PathNote>,
 }
 

@@ -6,7 +6,7 @@ mod text;
 
 use std::sync::Arc;
 
-use model::{PathNote, Result, SecretStore};
+use model::{ChatStore, PathNote, Result};
 use rayon::prelude::*;
 
 pub use self::findings::Findings;
@@ -14,7 +14,6 @@ use self::findings::Sightings;
 pub(crate) use self::saved::own_row;
 pub use self::saved::{NoRows, Rows, Saved, SavedChat, Twin};
 pub(crate) use self::text::{line_around, read};
-use crate::contract::{Folder, Kind};
 use crate::earlier::Earlier;
 use crate::holdings::{Holding, Holdings, Owner};
 use crate::job::Job;
@@ -38,13 +37,13 @@ impl Earlier {
         let index = self.live().index();
         let describe = |id: &str| Some(index.describe(index.chat(id)?));
         found.into_iter().for_each(|(_, sightings)| findings.add(sightings, describe));
-        for Folder { agent, path, .. } in self.agents.iter().map(|it| Folder::of(*it, &self.user)) {
-            let chats = index.chats().filter(|it| it.agent == agent && it.kind != Kind::Prompts);
-            let files = holdings.all.iter().filter(|holding| holding.is_of(agent)).count();
-            let (title, chats) = (agent.title().to_owned(), chats.count());
-            findings.stores.push(SecretStore { title, path, chats, files });
-        }
         drop(index);
+        findings.stores = self.stores();
+        for store in &mut findings.stores {
+            let folders = holdings.all.iter().filter_map(|holding| holding.folder.as_ref());
+            store.files =
+                folders.filter(|it| it.path.as_os_str() == store.path.as_os_str()).count();
+        }
 
         let own = saved.chats.par_iter().filter(|_| job.step());
         let mut files = 0;
@@ -54,7 +53,13 @@ impl Earlier {
             found.for_each(|found| findings.add(found, |_| Some(chat.listed.clone())));
         }
         let (title, path) = ("Sennight".to_owned(), os::files::parent(&saved.database).to_owned());
-        findings.stores.push(SecretStore { title, path, chats: saved.chats.len(), files });
+        findings.stores.push(ChatStore {
+            title,
+            path,
+            chats: saved.chats.len(),
+            files,
+            ..ChatStore::default()
+        });
         job.check().map(|()| findings)
     }
 }

@@ -20,7 +20,7 @@ pub fn read(
     goes_on: impl Fn(&[u8]) -> bool,
     mut visit: impl FnMut(&Piece) -> ControlFlow<()>,
 ) -> Result<()> {
-    let is_in_lines = !matches!(holding.form, Form::Values(_) | Form::Database(_));
+    let is_in_lines = !matches!(holding.form, Form::Values(_)) && !holding.is_database();
     let (mut held, mut held_at, mut shape) = (Vec::new(), At::Unpacked, Shape::Text);
     holding.read(buffer, |piece| {
         if held.is_empty() {
