@@ -49,6 +49,13 @@ impl EarlierChats {
         earlier
     }
 
+    /// The accounts and tools in a broken config.toml may have been missed.
+    pub fn unread_settings(&self) -> Option<PathNote> {
+        let (path, problem) = (self.context.paths.config_file(), self.context.config.load().problem?);
+        let cause = problem.strip_prefix(&format!("{}, ", path.display())).unwrap_or(&problem);
+        Some(PathNote::new(&path, format!("its accounts and tools may be missed: {cause}")))
+    }
+
     /// The folders that may hold chats, and are not among those that are `read`.
     pub fn passed_over(&self, user: &Environment, read: &[ChatStore]) -> Vec<PathNote> {
         let tools = TOOLS.iter().copied().chain(self.context.config.load().config.tools());

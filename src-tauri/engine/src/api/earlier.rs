@@ -74,6 +74,7 @@ impl Client {
                 }
                 list.add(saved, &wanted.filter, limit);
             }
+            list.unreadable.extend(spaces.earlier.unread_settings());
             if list.total == 0 {
                 list.stores = earlier.stores();
                 list.passed_over = spaces.earlier.passed_over(&earlier.user, &list.stores);

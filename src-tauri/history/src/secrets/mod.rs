@@ -42,7 +42,7 @@ impl Earlier {
         for store in &mut findings.stores {
             let folders = holdings.all.iter().filter_map(|holding| holding.folder.as_ref());
             store.files =
-                folders.filter(|it| it.path.as_os_str() == store.path.as_os_str()).count();
+                folders.filter(|it| it.agent.title() == store.title && it.path == store.path).count();
         }
 
         let own = saved.chats.par_iter().filter(|_| job.step());
