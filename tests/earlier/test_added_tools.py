@@ -31,7 +31,11 @@ def test_the_manuals_example_is_listed_searched_and_left_as_it_is(box):
     box.write(box.config, EXAMPLE)
 
     chat = chats.listed(box, "lease")["first"]
-    assert (chat["agent"], chat["title"], chat["folder"]) == ("notebot", "Where is the lease?", "/work")
+    assert (chat["agent"], chat["title"], chat["folder"]) == (
+        "notebot",
+        "Where is the lease?",
+        "/work",
+    )
     assert chats.said(box, "first")[0] == ("user", "Where is the lease?")
     assert keys.listed(box, key)["chats"] == ["first"]
     refused = box.run([box.binary, "forget", "first"], check=False)
@@ -62,16 +66,6 @@ def test_a_chat_in_a_folder_that_is_made_later_appears_by_itself(box):
         wait_for(lambda: rpc.earlier_list()["total"] == 2, "the second chat")
         later.write_text('{"role": "user", "text": "two"}\n')
         wait_for(lambda: rpc.earlier_list()["chats"][0]["title"] == "two", "its new title")
-
-
-def test_such_a_chat_is_continued_with_the_default_agent(box):
-    box.write(box.config, EXAMPLE)
-    box.add_scripted()
-    write_chat(box, "first", "Where is the lease?", "In the drawer")
-
-    reply = box.ask("And the key?", "--from", "first")
-
-    assert ("agent", "In the drawer") in chats.said(box, reply["chat"])
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_a_chat_that_was_copied_to_another_account_is_one_chat_and_goes_from_bot
 
     assert chats.listed(box).keys() == {chat, other}
     plan = box.json("forget", chat, "--dry-run")
-    assert (len(plan["chats"]), plan["files"]) == (1, len(box.find(canary))) == (1, 2)
+    assert (plan["chats"], plan["files"]) == (1, len(box.find(canary))) == (1, 2)
     assert box.json("forget", chat)["chats"] == 1
     assert box.find(canary) == [] and len(box.find(other)) == 2
 

@@ -19,11 +19,9 @@ pub static TOOLS: LazyLock<Vec<&Described>> = LazyLock::new(|| {
     descriptions().map(|(name, description)| Described::of(&name, description)).collect()
 });
 
-pub(crate) fn descriptions() -> impl Iterator<Item = (String, Description)> {
-    let text = std::env::var("SENNIGHT_TABLE").map(|it| std::fs::read_to_string(it).unwrap()); // TEMP
+fn descriptions() -> impl Iterator<Item = (String, Description)> {
     let rows: BTreeMap<String, Row> =
-        toml_edit::de::from_str(text.as_deref().unwrap_or(super::TABLE_TEXT))
-            .expect("every test reads it");
+        toml_edit::de::from_str(super::TABLE_TEXT).expect("every test reads it");
     rows.into_iter().filter_map(|(name, Row { title, commands, places, chats })| {
         let mut chats = chats?;
         chats.title = title;
@@ -32,9 +30,15 @@ pub(crate) fn descriptions() -> impl Iterator<Item = (String, Description)> {
                 *own = rows;
             }
         }
-        if let Some(it) = chats.mistake() {
-            eprintln!("{name} {it}");
-        } // TEMP
         Some((name, chats))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_description_has_a_mistake() {
+        let all = Vec::from_iter(super::descriptions().map(|(name, it)| (name, it.mistake())));
+        assert!(all.len() > 15 && all.iter().all(|(_, mistake)| mistake.is_none()), "{all:?}");
+    }
 }

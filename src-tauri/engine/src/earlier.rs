@@ -51,7 +51,8 @@ impl EarlierChats {
 
     /// The accounts and tools in a broken config.toml may have been missed.
     pub fn unread_settings(&self) -> Option<PathNote> {
-        let (path, problem) = (self.context.paths.config_file(), self.context.config.load().problem?);
+        let (path, problem) =
+            (self.context.paths.config_file(), self.context.config.load().problem?);
         let cause = problem.strip_prefix(&format!("{}, ", path.display())).unwrap_or(&problem);
         Some(PathNote::new(&path, format!("its accounts and tools may be missed: {cause}")))
     }

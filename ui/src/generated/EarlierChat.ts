@@ -7,7 +7,15 @@ export type EarlierChat = {
 /**
  * The agent's own session id.
  */
-id: string, agent: string, title: string, folder: string | null, last_activity: string, 
+id: string, agent: string, 
+/**
+ * The profile whose folder it is in, or else that folder's name. Unset for the usual one.
+ */
+account?: string, 
+/**
+ * Set if Sennight never changes it. It says how else to delete it.
+ */
+read_only?: string, title: string, folder: string | null, last_activity: string, 
 /**
  * The text around a search's first match.
  */

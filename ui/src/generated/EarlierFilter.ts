@@ -3,7 +3,11 @@
 /**
  * A chat must pass each part that is set.
  */
-export type EarlierFilter = { agent?: string, 
+export type EarlierFilter = { 
+/**
+ * Or an account.
+ */
+agent?: string, 
 /**
  * It worked in this folder, or below it.
  */

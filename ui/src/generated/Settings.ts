@@ -14,6 +14,10 @@ next_agent: string, stay_on_top: boolean,
  */
 quick_shortcut: string, incognito_shortcut: string, 
 /**
+ * The title of each tool whose chats Earlier reads, by its name.
+ */
+tools: { [key in string]: string }, 
+/**
  * What is wrong with the file. The values here are the last good ones.
  */
 problem: string | null, };

@@ -40,7 +40,7 @@ fn a_moved_folder_is_followed() {
     home.codex(&uuid(2), json!({}), &["two"]);
     home.gemini(&uuid(3), &["three"]);
     home.opencode(&ses(4), None, &["four"]);
-    assert!(home.ids(None).is_empty());
+    assert_eq!(home.ids(None).len(), 4);
 
     fs::create_dir(home.path("c")).unwrap();
     for (from, to) in
@@ -49,6 +49,7 @@ fn a_moved_folder_is_followed() {
         fs::rename(home.path(from), home.path(to)).unwrap();
     }
 
+    home.earlier.rescan();
     assert_eq!(home.ids(None).len(), 4);
 }
 

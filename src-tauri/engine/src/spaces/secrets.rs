@@ -29,7 +29,8 @@ impl Spaces {
     /// It blocks.
     pub fn secrets(&self, earlier: &Earlier, job: &Job) -> Result<SecretList> {
         let mut list = earlier.secrets(&self.saved(|_| true)?, job)?.list();
-        list.unreadable.extend(self.unread_store().into_iter().chain(self.earlier.unread_settings()));
+        list.unreadable
+            .extend(self.unread_store().into_iter().chain(self.earlier.unread_settings()));
         list.passed_over = self.earlier.passed_over(&earlier.user, &list.stores);
         Ok(list)
     }

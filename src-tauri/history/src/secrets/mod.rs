@@ -41,8 +41,9 @@ impl Earlier {
         findings.stores = self.stores();
         for store in &mut findings.stores {
             let folders = holdings.all.iter().filter_map(|holding| holding.folder.as_ref());
-            store.files =
-                folders.filter(|it| it.agent.title() == store.title && it.path == store.path).count();
+            store.files = folders
+                .filter(|it| it.agent.title() == store.title && it.path == store.path)
+                .count();
         }
 
         let own = saved.chats.par_iter().filter(|_| job.step());
