@@ -1,7 +1,7 @@
 //! What it keeps of chats, and what Forget erases.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -124,7 +124,11 @@ fn add_messages(_: &Path, target: &Target, residue: &mut Residue) {
 
 fn add_logs<'a>(folder: &Path, target: &'a Target, residue: &mut Residue<'a>) {
     for log in children(folder) {
-        residue.edit(Edit::lines(log, "its lines in the log", own_log_lines(target)));
+        residue.edit(Edit::lines(
+            log,
+            "its lines in the log",
+            target.own_log_lines("run=", "ses_"),
+        ));
     }
 }
 
@@ -264,22 +268,6 @@ fn add_snapshots(_: &Path, target: &Target, residue: &mut Residue) {
         }
         let shared = target.others.iter().any(|o| o.summary.folder.as_ref().is_none_or(inside));
         residue.unless_shared(repository, "snapshots of the project's files", shared);
-    }
-}
-
-/// Some lines quote a command or a path and name no session. They are taken to be about the
-/// session that their process last named.
-fn own_log_lines(target: &Target) -> impl FnMut(&str) -> bool + Clone {
-    let mut busy_with_ours: HashMap<String, bool> = HashMap::new();
-    move |line| {
-        let run = line.split(' ').find(|word| word.starts_with("run=")).unwrap_or_default();
-        if line.contains("ses_") {
-            let ours = target.ids.occur_in(line);
-            busy_with_ours.insert(run.to_owned(), ours);
-            return ours;
-        }
-        // Older logs do not say which process wrote a line.
-        (!run.is_empty() || line.contains(" permission=")) && busy_with_ours.get(run) == Some(&true)
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
 use super::{Described, Description, Pattern};
@@ -72,7 +71,7 @@ impl History for Described {
             let below = path.strip_prefix(root).unwrap_or(&path).to_string_lossy();
             let (what, erasing) =
                 match below.split(['/', '\\', '.']).any(|it| it == "log" || it == "logs") {
-                    true => (Holding::LOG, Erasing::By(add_log)),
+                    true => (Holding::LOG, Erasing::Log(row.logged_by.as_ref())),
                     false => ("a list of chats or prompts", Erasing::By(add_lines)),
                 };
             all.add(path, what, Reading::Shared(Form::Plain), erasing);
@@ -122,21 +121,6 @@ fn entries(document: Json) -> Vec<Json> {
     }
 }
 
-fn add_log<'a>(path: &Path, target: &'a Target, residue: &mut Residue<'a>) {
-    let prompts = Vec::from_iter(target.prompts.iter().filter(|it| it.len() >= DISTINCTIVE_PROMPT));
-    let escaped = |prompt: &&String| {
-        let quoted = Value::from(prompt.as_str()).to_string();
-        [(*prompt).clone(), quoted[1..quoted.len() - 1].to_owned()]
-    };
-    let spellings = AhoCorasick::new(prompts.iter().flat_map(escaped)).ok();
-    let is_ours = move |line: &str| {
-        let mut quoted = spellings.iter().flat_map(|it| it.find_overlapping_iter(line));
-        target.ids.occur_in(line)
-            || quoted.any(|found| target.is_own_prompt(prompts[found.pattern().as_usize() / 2]))
-    };
-    residue.edit(Edit::lines(path.into(), "its lines in the log", is_ours));
-}
-
 fn add_lines<'a>(path: &Path, target: &'a Target, residue: &mut Residue<'a>) {
     let is_ours = record_test(target);
     let is_ours = move |line: &str| match Json::parse(line) {
@@ -178,6 +162,7 @@ fn record_test(target: &Target) -> impl Fn(&[&str]) -> bool + Clone {
             target.ids.strip_from(text) == Some("")
                 || (strings.len() == 1 || text.len() >= DISTINCTIVE_PROMPT)
                     && target.is_own_prompt(text)
+                || target.has_own_start(text)
         };
         !strings.iter().any(|text| others.contains(text)) && strings.iter().any(is_own)
     }

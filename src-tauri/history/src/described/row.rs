@@ -24,6 +24,7 @@ pub struct Description {
     pub(super) files: Vec<String>,
     pub(super) outputs: Vec<String>,
     pub(super) lines: Vec<String>,
+    pub(super) logged_by: Option<[String; 2]>,
     pub(super) entries: Vec<String>,
     pub(super) caches: Vec<String>,
     pub(super) also: Vec<String>,

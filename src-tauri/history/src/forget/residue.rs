@@ -4,13 +4,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use aho_corasick::AhoCorasick;
 use model::PathNote;
 
 use super::database::{Database, Schema};
 use super::edit::Edit;
 use super::needles::Needles;
 use super::stores::{Erasing, Stores};
-use super::target::Target;
+use super::target::{DISTINCTIVE_PROMPT, Target};
 use crate::disk::{children, name_of, text_of};
 use crate::holdings::{Reading, Store};
 use crate::json::Object;
@@ -79,6 +80,7 @@ impl<'a> Residue<'a> {
             Erasing::Cache if Needles::of(self.target).are_under(path) => {
                 self.side_file(path.clone(), what);
             }
+            Erasing::Log(words) => self.log(path, *words),
             Erasing::By(add) => add(path, self.target, self),
             Erasing::Cache | Erasing::Nothing => {}
         }
@@ -209,6 +211,25 @@ impl<'a> Residue<'a> {
 
     pub fn edit(&mut self, edit: Edit<'a>) {
         self.edits.push(edit);
+    }
+
+    fn log(&mut self, path: &Path, words: Option<&'static [String; 2]>) {
+        let target = self.target;
+        let prompts = target.prompts.iter().filter(|it| it.len() >= DISTINCTIVE_PROMPT);
+        let prompts = Vec::from_iter(prompts);
+        let as_typed_and_escaped = |prompt: &&String| {
+            let quoted = serde_json::json!(prompt).to_string();
+            [(*prompt).clone(), quoted[1..quoted.len() - 1].to_owned()]
+        };
+        let spellings = AhoCorasick::new(prompts.iter().flat_map(as_typed_and_escaped)).ok();
+        let mut by_process = words.map(|[process, id]| target.own_log_lines(process, id));
+        let is_ours = move |line: &str| {
+            let mut quoted = spellings.iter().flat_map(|it| it.find_overlapping_iter(line));
+            by_process.as_mut().is_some_and(|is_ours| is_ours(line))
+                || target.ids.occur_in(line)
+                || quoted.any(|it| target.is_own_prompt(prompts[it.pattern().as_usize() / 2]))
+        };
+        self.edit(Edit::lines(path.into(), "its lines in the log", is_ours));
     }
 
     fn keyed_lines(&mut self, path: PathBuf, field: &'static str, what: &str) {

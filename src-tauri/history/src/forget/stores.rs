@@ -40,6 +40,9 @@ pub enum Erasing {
     Lines(&'static str),
     /// The chat's rows. `None` is for a database whose name we do not know.
     Rows(Option<Schema>),
+    /// The lines that name the chat or quote one of its prompts. With the two words of
+    /// [`Target::own_log_lines`], also those that its process wrote meanwhile.
+    Log(Option<&'static [String; 2]>),
     /// All of it, if it holds anything of the chat: its agent builds it again.
     Cache,
     /// What this function adds, given the store's path.

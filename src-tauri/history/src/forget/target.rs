@@ -1,6 +1,6 @@
 //! One agent's chats to forget: their sessions, their files and what was typed in them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -20,6 +20,8 @@ use crate::{marker, pages};
 
 /// A shorter prompt could be quoted from any chat.
 pub const DISTINCTIVE_PROMPT: usize = 16;
+/// So many characters tell one prompt from another.
+const START: usize = 40;
 
 /// The ids of the chats' sessions: their own, their sub-agents' and their rewinds'.
 pub struct Ids {
@@ -62,6 +64,8 @@ pub struct Target {
     pub(super) markers: BTreeSet<Arc<Path>>,
     own_prompts: OnceLock<HashSet<String>>,
     own_commands: OnceLock<HashSet<String>>,
+    starts: OnceLock<HashSet<String>>,
+    own_starts: OnceLock<HashSet<String>>,
     holdings: OnceLock<Holdings>,
     named_files: OnceLock<Vec<NamedFile>>,
 }
@@ -185,7 +189,8 @@ impl Target {
         let worked = others.iter().filter_map(|other| other.summary.folder.as_ref());
         let folders_in_use =
             worked.chain(busy.folders()).chain(forget.choice.in_use).cloned().collect();
-        let (prompts, own_prompts, own_commands, holdings, named_files) = Default::default();
+        let (prompts, own_prompts, own_commands, starts, own_starts, holdings, named_files) =
+            Default::default();
         Self {
             stores: agent.stores(&Site { folder: &folder, user: &user, twins: &twins }),
             agent,
@@ -206,6 +211,8 @@ impl Target {
             markers,
             own_prompts,
             own_commands,
+            starts,
+            own_starts,
             holdings,
             named_files,
         }
@@ -251,6 +258,37 @@ impl Target {
     pub fn is_own_command(&self, text: &str) -> bool {
         let own = || self.without_others(self.gathered(commands).into_iter().collect(), commands);
         self.own_commands.get_or_init(own).contains(text.trim())
+    }
+
+    /// Tests a log's lines in order. One that names no session, by an id that starts with `id`, is
+    /// about the session last named by its process: the word that starts with `process`.
+    pub fn own_log_lines(&self, process: &str, id: &str) -> impl FnMut(&str) -> bool + Clone {
+        let mut busy_with_ours: HashMap<String, bool> = HashMap::new();
+        move |line| {
+            let run = line.split(' ').find(|word| word.starts_with(process)).unwrap_or_default();
+            if line.contains(id) {
+                let ours = self.ids.occur_in(line);
+                busy_with_ours.insert(run.to_owned(), ours);
+                return ours;
+            }
+            // Older logs do not say which process wrote a line.
+            let has_process = !run.is_empty() || line.contains(" permission=");
+            has_process && busy_with_ours.get(run) == Some(&true)
+        }
+    }
+
+    /// Whether a prompt of these chats, and of no other, has a line that begins as `text` does.
+    /// A prompt history keeps a long paste apart from its prompt, or only the start of it.
+    pub fn has_own_start(&self, text: &str) -> bool {
+        let all = || self.prompts.iter().flat_map(|it| line_starts(it)).collect();
+        let own = self.starts.get_or_init(all);
+        let of_other =
+            |it: &Source| pages::typed(it).iter().flat_map(|it| line_starts(it)).collect();
+        let only_own = || self.without_others(own.clone(), of_other);
+        let start = line_starts(text.trim_start_matches('[')).next();
+        start.is_some_and(|it| {
+            own.contains(&it) && self.own_starts.get_or_init(only_own).contains(&it)
+        })
     }
 
     fn without_others(
@@ -344,6 +382,16 @@ fn spare_what_forks_read<'a>(
             return;
         }
     }
+}
+
+/// The first [`START`] characters from each line on, with white space folded.
+fn line_starts(text: &str) -> impl Iterator<Item = String> {
+    let rests = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at));
+    let folded = |at: usize| {
+        let words = text[at..].split_whitespace();
+        words.flat_map(|word| word.chars().chain([' '])).take(START).collect::<String>()
+    };
+    rests.map(folded).filter(|start| start.chars().count() == START)
 }
 
 fn ids_in(source: &Source) -> Vec<String> {
