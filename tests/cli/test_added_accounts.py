@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from cli.test_sign_in_menu import screen, serve_device_code
-from harness import RpcError, Terminal, new_canary, wait_for
+from harness import PRINT_COMMANDS, RpcError, Terminal, new_canary, wait_for
 from harness.agent_home import DUMMY_KEY
 from privacy.test_accounts import WORK_KEY, accounts_told, sign_in
 from privacy.token_endpoint import GRANT, Handler
@@ -39,6 +39,22 @@ def test_an_adopted_account_gets_its_own_chats_though_the_shell_has_the_firsts_k
     box.sennight("agents", "remove", work)
     assert box.find(saved) == []
     assert box.find(WORK_KEY, under=[box.home / f".{agent}_Work"])
+
+
+@pytest.mark.parametrize("agent", SIGN_INS)
+def test_an_earlier_chat_goes_on_with_the_account_that_it_is_in(box, rpc, agent, canary):
+    variable, _, folder = sign_in(box, agent, f".{agent}-work").partition("=")
+    box.run([*PRINT_COMMANDS[agent], canary], env={variable: folder})
+    (earlier,) = box.json("earlier", canary)
+    assert f"was with .{agent}-work." in rpc.chat_plan(**{"from": earlier["id"]})["sends"]
+    rpc.account_add(agent=agent, name="work")
+    box.model.requests.clear()
+
+    continued = box.sennight("ask", "--from", earlier["id"], "go on")
+
+    assert accounts_told(box, canary) == {"work"}
+    assert accounts_told(box, "<conversation-so-far>") == set()
+    assert "will be sent" not in continued.stderr
 
 
 def test_codex_signs_in_to_the_new_folder(box, tokens, rpc, monkeypatch):

@@ -120,7 +120,9 @@ def test_no_way_in_saves_a_chat_in_a_folder_that_is_always_incognito(box, rpc, c
 def test_settings_edits_a_folders_table_and_keeps_the_rest(box, rpc):
     clients, demo = folder(box, "clients"), folder(box, "clients/demo")
     (box.home / "link").symlink_to(clients)
-    configure(box, '\n# Under contract\n[folders."~/clients"]\n# Whose\nagent  = "codex" # theirs\n')
+    configure(
+        box, '\n# Under contract\n[folders."~/clients"]\n# Whose\nagent  = "codex" # theirs\n'
+    )
     before = box.config.read_text()
 
     rpc.folder_set(dir=box.home / "link", agent="claude")

@@ -54,6 +54,9 @@ data! {
         pub incognito_shortcut: String,
         #[serde(default)]
         pub folders: Vec<FolderSetting>,
+        /// The title of each tool whose chats Earlier reads, by its name.
+        #[serde(default)]
+        pub tools: std::collections::BTreeMap<String, String>,
         /// What is wrong with the file. The values here are the last good ones.
         pub problem: Option<String>,
     }

@@ -1,6 +1,7 @@
 //! Methods on chats that depend on who is calling.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use model::{Attachment, Chat, ChatId, ChatPlan, Error, Event, Kind, Result};
 
@@ -65,17 +66,22 @@ impl Client {
         Ok(if may_read { chat } else { Chat { name: String::new(), ..chat } })
     }
 
+    /// A saved chat's folder may have been marked as always incognito since it was made.
+    pub(super) fn chat_to_continue(&self, id: ChatId) -> Result<Arc<Conversation>> {
+        let chat = self.chat(id)?;
+        if let Some(dir) = chat.record()?.details.folder.filter(|_| !chat.space.incognito) {
+            self.spaces().check_saveable(&dir)?;
+        }
+        Ok(chat)
+    }
+
     pub(super) async fn send(
         &self,
         id: ChatId,
         text: String,
         attachments: Vec<Attachment>,
     ) -> Result<u64> {
-        let chat = self.chat(id)?;
-        // Its folder may have been marked since it was made.
-        if let Some(dir) = chat.record()?.details.folder.filter(|_| !chat.space.incognito) {
-            self.spaces().check_saveable(&dir)?;
-        }
+        let chat = self.chat_to_continue(id)?;
         if let Some(variables) = self.variables().filter(|_| !self.is_page()) {
             chat.take_variables(variables, &self.spaces().roster.locator).await;
         }

@@ -83,7 +83,7 @@ impl Client {
             Q::ChatStop { chat, turn } => {
                 self.chat(chat).map(|chat| chat.stop(turn)).map(R::ChatStop)
             }
-            Q::ChatRetry { chat } => self.chat(chat)?.retry().map(R::ChatRetry),
+            Q::ChatRetry { chat } => self.chat_to_continue(chat)?.retry().map(R::ChatRetry),
             Q::ChatUnqueue { chat, turn } => self.chat(chat)?.unqueue(turn).map(R::ChatUnqueue),
             // Its own task, so that a caller who goes away doesn't leave the queue held up.
             Q::ChatSteer { chat, turn } => {

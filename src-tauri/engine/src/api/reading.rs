@@ -61,7 +61,7 @@ impl Client {
             Source::Chat(chat) => return Err(no_such_chat(chat.id)),
             Source::Earlier(_, chat) => json!({
                 "id": chat.id, "name": chat.title, "kind": "earlier", "archived": false,
-                "agent": chat.agent, "folder": chat.folder, "running": false,
+                "agent": chat.agent, "account": chat.account, "folder": chat.folder, "running": false,
                 "last_activity": chat.last_activity, "expires_at": null,
             }),
         };

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 pub use file::ConfigFile;
 pub use folders::{Folder, Folders};
+use history::{Described, Description, History};
 pub use home::Profile;
 use serde::Deserialize;
 
@@ -24,6 +25,8 @@ pub struct Config {
     pub always_discard: Vec<PathBuf>,
     pub agents: BTreeMap<String, Profile>,
     pub folders: Folders,
+    /// More tools whose chats Earlier reads.
+    tools: BTreeMap<String, Description>,
 }
 
 impl Default for Config {
@@ -37,6 +40,7 @@ impl Default for Config {
             always_discard: Vec::new(),
             agents: BTreeMap::new(),
             folders: Folders::default(),
+            tools: BTreeMap::new(),
         }
     }
 }
@@ -73,7 +77,31 @@ impl Config {
                 return Err(at(table.and_then(toml_edit::Item::span), &message));
             }
         }
+        for (name, tool) in &config.tools {
+            let is_taken = agents::HISTORIES.iter().any(|agent| agent.name() == name);
+            let taken = is_taken.then(|| "is built in: give yours another name".to_owned());
+            if let Some(mistake) = taken.or_else(|| tool.mistake()) {
+                let table = document.get("tools").and_then(|tools| tools.get(name));
+                let message = format!("the tool \"{name}\" {mistake}");
+                return Err(at(table.and_then(toml_edit::Item::span), &message));
+            }
+        }
         Ok(config)
+    }
+
+    /// Every tool whose chats are read.
+    pub fn histories(&self) -> Vec<&'static dyn History> {
+        let added = self.tools().into_iter().filter(|it| it.is_read()).map(|it| it as &dyn History);
+        agents::HISTORIES.iter().copied().chain(added).collect()
+    }
+
+    /// They are read-only, since no test has shown that erasing leaves such a tool working.
+    pub fn tools(&self) -> Vec<&'static Described> {
+        let tool = |(name, mut tool): (String, Description)| {
+            tool.to_delete.get_or_insert_with(|| "Delete them in that tool.".to_owned());
+            Described::of(&name, tool)
+        };
+        self.tools.clone().into_iter().map(tool).collect()
     }
 
     /// The built-in agents, with the file's changes to them, and then the user's own.

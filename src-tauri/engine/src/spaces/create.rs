@@ -8,7 +8,6 @@ use model::{ChatId, Context, Error, Kind, Result, SpaceId, Switched};
 use os::environment::Environment;
 use tokio::task::spawn_blocking;
 
-use super::plan::account_of;
 use super::{Source, Spaces};
 use crate::chat::{Conversation, Prepared, Unstored, name_from, restrictions};
 use crate::choices::Choices;
@@ -190,9 +189,8 @@ impl Spaces {
             space.copy_scratch(&source).context("Could not copy the scratch folder")?;
         }
         let session = match from {
-            // Another agent can't load the transcript, nor another account what is encrypted in it.
-            // They get the history as text.
-            Some(Source::Earlier(earlier, original)) if account_of(&original) == record.agent => {
+            // Otherwise it gets the history as text.
+            Some(Source::Earlier(earlier, original)) if self.can_load(&record.agent, &original) => {
                 let folder = agents::private_folder(&chat.home, &original.agent);
                 earlier.copy_for_continue(&original.id, &folder, &work)?
             }

@@ -9,8 +9,8 @@ use super::{NewChat, Source, Spaces};
 use crate::chat::HISTORY_BYTES;
 
 /// The profile in whose folder an Earlier chat is, or else a name that is no profile's.
-pub(super) fn account_of(chat: &EarlierChat) -> &str {
-    &chat.agent
+fn account_of(chat: &EarlierChat) -> &str {
+    chat.account.as_deref().unwrap_or(&chat.agent)
 }
 
 impl Spaces {
@@ -70,6 +70,13 @@ impl Spaces {
         Ok(ChatPlan { agent: Some(agent), incognito, sends })
     }
 
+    /// Whether this profile can load the chat's transcript. Another agent can't, and another
+    /// account can't read what is encrypted in it.
+    pub(super) fn can_load(&self, name: &str, chat: &EarlierChat) -> bool {
+        let drives_it = |profile: Profile| profile.agent == Some(&chat.agent);
+        account_of(chat) == name && self.context.config.profile(name).is_ok_and(drives_it)
+    }
+
     fn sends(&self, from: &Source, to: &Profile) -> Result<Option<String>> {
         let (before, has_files) = match from {
             Source::Chat(chat) => (chat.record()?.agent, chat.has_files()),
@@ -79,7 +86,9 @@ impl Spaces {
             return Ok(None);
         }
         let profile = self.context.config.profile(&before);
-        let before = profile.as_ref().map_or(before.as_str(), agents::title);
+        let tools = self.context.config.load().config.histories();
+        let tool = tools.iter().find(|tool| tool.name() == before).map(|tool| tool.title());
+        let before = profile.as_ref().ok().map(agents::title).or(tool).unwrap_or(&before);
         let files = if has_files { " It can read the scratch folder's files too." } else { "" };
         Ok(Some(format!(
             "This chat was with {before}. {} and its model provider will be sent your messages, \
