@@ -48,6 +48,7 @@ def test_an_earlier_chat_goes_on_with_the_account_that_it_is_in(box, rpc, agent,
     (earlier,) = box.json("earlier", canary)
     assert f"was with .{agent}-work." in rpc.chat_plan(**{"from": earlier["id"]})["sends"]
     rpc.account_add(agent=agent, name="work")
+    assert box.json("earlier", canary)[0]["account"] == f"{agent}-work"
     box.model.requests.clear()
 
     continued = box.sennight("ask", "--from", earlier["id"], "go on")
@@ -99,7 +100,10 @@ def test_claude_code_signs_in_to_the_new_folder_wherever_the_first_keeps_its_own
     wait_for(lambda: "success" in screen(rpc, terminal).lower(), "the sign-in")
 
     assert WORK_KEY in (box.home / ".claude-work/.credentials.json").read_text()
-    assert rpc.agent_check(name=work)["state"] == "ready"
+    to_the_mock = {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{box.model.server_port}"}
+    box.write(".claude-work/settings.json", json.dumps({"env": to_the_mock}))
+    rpc.turn(rpc.chat_create(agent=work)["id"], "signed in")
+    assert accounts_told(box, "signed in") == {"work"}
     assert [file.read_bytes() for file in firsts] == before
 
 
