@@ -46,7 +46,7 @@ def cursor(box: Sandbox, chats: int) -> Path:
         database.execute("CREATE TABLE cursorDiskKV (key TEXT UNIQUE, value BLOB)")
         for n in range(chats):
             chat = uuid.uuid4()
-            texts = [filler] * 99 + [_stores.NEEDLE if n == 0 else "Done"]
+            texts = [filler] * 99 + [_stores.NEEDLE if n == chats - 1 else "Done"]
             rows = {f"bubbleId:{chat}:{i}": {"type": 2, "text": t} for i, t in enumerate(texts)}
             rows[f"composerData:{chat}"] = {"name": f"Chat {n}"}
             values = ((key, json.dumps(value)) for key, value in rows.items())

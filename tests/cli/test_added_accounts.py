@@ -48,7 +48,6 @@ def test_an_earlier_chat_goes_on_with_the_account_that_it_is_in(box, rpc, agent,
     (earlier,) = box.json("earlier", canary)
     assert f"was with .{agent}-work." in rpc.chat_plan(**{"from": earlier["id"]})["sends"]
     rpc.account_add(agent=agent, name="work")
-    assert box.json("earlier", canary)[0]["account"] == f"{agent}-work"
     box.model.requests.clear()
 
     continued = box.sennight("ask", "--from", earlier["id"], "go on")

@@ -68,6 +68,16 @@ def test_a_chat_in_a_folder_that_is_made_later_appears_by_itself(box):
         wait_for(lambda: rpc.earlier_list()["chats"][0]["title"] == "two", "its new title")
 
 
+def test_such_a_chat_is_continued_with_the_default_agent(box):
+    box.write(box.config, EXAMPLE)
+    box.add_scripted()
+    write_chat(box, "first", "Where is the lease?", "In the drawer")
+
+    reply = box.ask("And the key?", "--from", "first")
+
+    assert ("agent", "In the drawer") in chats.said(box, reply["chat"])
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

@@ -1,8 +1,7 @@
 //! How far a password goes, when it holds what would end any other value.
 
 use crate::judge;
-use crate::text::{char_at, quote_at, run_end, run_start, skip_blanks};
-use crate::value::belongs;
+use crate::text::{belongs, char_at, quote_at, run_end, run_start, skip_blanks};
 
 const LONGEST: usize = 200;
 

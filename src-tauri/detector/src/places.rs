@@ -6,8 +6,8 @@ use crate::found::{Found, Kind};
 use crate::judge;
 use crate::names::AWS;
 use crate::text::{
-    command_before, contains, has_at, is_base64, is_url64, line_from, quote_at, run_end, run_start,
-    skip_blanks, skip_lines, starts_word,
+    belongs, command_before, contains, has_at, is_base64, is_url64, line_from, quote_at, run_end,
+    run_start, skip_blanks, skip_lines, starts_word,
 };
 use crate::value::{self, Claim, PASSWORD};
 
@@ -115,7 +115,7 @@ impl Place {
 
 /// The password of the URL whose authority begins at `at`, or the key that stands for its user.
 pub fn in_url(text: &[u8], at: usize) -> Option<Found> {
-    let end = run_end(text, at, 512, |byte| value::belongs(byte) && !b"/<>,".contains(&byte));
+    let end = run_end(text, at, 512, |byte| belongs(byte) && !b"/<>,".contains(&byte));
     let host = at + memchr::memrchr(b'@', &text[at..end])? + 1;
     let label = host..run_end(text, host, 100, |byte| is_url64(byte) || byte == b'.');
     let found = match memchr::memchr(b':', &text[at..host]).map(|colon| at + colon + 1) {
@@ -139,7 +139,7 @@ pub fn in_url(text: &[u8], at: usize) -> Option<Found> {
 
 /// The password that ends at `at`, after a user's name.
 pub fn before_socket(text: &[u8], at: usize) -> Option<Found> {
-    let user = run_start(text, at, 160, value::belongs);
+    let user = run_start(text, at, 160, belongs);
     let start = user + memchr::memchr(b':', &text[user..at])? + 1;
     value::weigh(text, start..at, IN_URL, false)
 }

@@ -168,3 +168,7 @@ pub fn contains(text: &[u8], word: &str) -> bool {
 fn is_colour_number(byte: u8) -> bool {
     byte.is_ascii_digit() || byte == b';'
 }
+
+pub fn belongs(byte: u8) -> bool {
+    byte.is_ascii_graphic() && !b"\"'`\\".contains(&byte)
+}

@@ -7,7 +7,8 @@ use crate::judge::{self, SHORTEST};
 use crate::plain::number;
 use crate::shapes::{self, BEGUN};
 use crate::text::{
-    after_any, char_at, contains, ends_line, is_url64, quote_at, run_end, starts_word, unescaped,
+    after_any, belongs, char_at, contains, ends_line, is_url64, quote_at, run_end, starts_word,
+    unescaped,
 };
 use crate::{extent, phrase};
 
@@ -59,10 +60,6 @@ impl Claim {
     pub const fn password(kind: Kind) -> Self {
         Self { is_password: true, ..Self::token(kind) }
     }
-}
-
-pub fn belongs(byte: u8) -> bool {
-    byte.is_ascii_graphic() && !b"\"'`\\".contains(&byte)
 }
 
 /// A quick test, which spares most names any closer look.

@@ -168,6 +168,7 @@ impl Earlier {
     }
 
     pub fn chat(&self, id: &str) -> Result<EarlierChat> {
+        drop(self.live().with_new_folders());
         self.find(id).map(|(chat, ..)| chat)
     }
 
@@ -272,8 +273,7 @@ impl Earlier {
     }
 
     fn find(&self, id: &str) -> Result<(EarlierChat, Arc<Source>, Vec<Segment>)> {
-        let is_known = self.live().index().chat(id).is_some();
-        let index = if is_known { self.live().index() } else { self.live().with_new_folders() };
+        let index = self.live().index();
         let source = index.require(id)?;
         self.watched.lock().insert(source.summary.id.clone());
         Ok((index.describe(source), source.clone(), index.bases(source)))

@@ -29,8 +29,7 @@ use crate::{lines, sqlite};
 const PROJECT: &str = "$PROJECT";
 /// A shorter id could be in any text by chance.
 const GENERATED_ID: usize = 16;
-/// A chat's first prompt is among this many messages.
-const OPENING: usize = 4;
+const OPENING: usize = 12;
 
 pub struct Described {
     name: &'static str,
@@ -38,6 +37,7 @@ pub struct Described {
     title: &'static str,
     variables: &'static [&'static str],
     transcripts: Vec<Pattern>,
+    opening: String,
     read_only: Option<&'static str>,
     erasable: Erasable,
 }
@@ -60,6 +60,7 @@ impl Described {
             title,
             variables: Vec::from_iter(places.flat_map(|place| variables_in(place))).leak(),
             transcripts: row.transcripts.iter().map(|path| Pattern::new(path)).collect(),
+            opening: opening(&row.messages),
             read_only: row.to_delete.as_ref().map(only_reads),
             erasable: Erasable::of(row),
         }));
@@ -114,6 +115,11 @@ impl Described {
     fn about(&self, record: &str) -> Vec<Summary> {
         sql::on_record(&self.row.about, record, sql::summary).unwrap_or_default()
     }
+}
+
+/// The first few of these messages, of which one is nearly always the first prompt.
+fn opening(messages: &str) -> String {
+    format!("SELECT * FROM ({messages}\n) LIMIT {OPENING}")
 }
 
 /// What is known already wins, but for an id, which may so far be only the file's name.
@@ -218,7 +224,11 @@ impl Transcripts for Described {
 
     fn session_at(&self, path: &Path, mut summary: Summary) -> Result<Option<Summary>> {
         let Some(record) = document::record_in(path, self.row.replay)? else { return Ok(None) };
-        let entries = sql::on_record(&self.row.messages, &record, sql::entry)?;
+        let mut entries = sql::on_record(&self.opening, &record, sql::entry)?;
+        if entries.is_empty() {
+            // Rows with no text, or of a role that is not shown, count among those few.
+            entries = sql::on_record(&self.row.messages, &record, sql::entry)?;
+        }
         entries.iter().for_each(|entry| summary.note_opening(entry));
         complete(&mut summary, self.about(&record));
         if entries.is_empty() && crate::index::has_a_speaker(record.as_bytes()) {
@@ -231,7 +241,7 @@ impl Transcripts for Described {
         let (about, messages) = self.queries_for(database)?;
         let mut all = sql::on_database(about, database, "", sql::summary)?;
         all.retain(|summary| !summary.id.is_empty());
-        let prompts = format!("SELECT * FROM ({messages}\n) LIMIT {OPENING}");
+        let prompts = opening(messages);
         for untitled in all.iter_mut().filter(|it| it.name.is_none() && it.parent.is_none()) {
             let entries = sql::on_database(&prompts, database, &untitled.id, sql::entry);
             entries.iter().flatten().for_each(|entry| untitled.note_opening(entry));

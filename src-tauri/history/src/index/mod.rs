@@ -83,8 +83,8 @@ impl Index {
     /// Looks at every file, and reads those that changed.
     pub fn rescan(&mut self, changes: &mut Changes) {
         let folders = self.folders.clone();
-        let mut sightings = Vec::new();
-        for folder in folders.iter() {
+        let sightings = folders.par_iter().flat_map_iter(|folder| {
+            let mut sightings = Vec::new();
             let trees = folder.trees.iter().filter(|tree| **tree != folder.path);
             for path in [&folder.path].into_iter().chain(trees) {
                 look_in(folder, path, &mut sightings);
@@ -93,7 +93,9 @@ impl Index {
             if let Some(path) = folder.database.as_ref().filter(is_deeper) {
                 sightings.push(Ok((folder, Kind::Database, path.clone())));
             }
-        }
+            sightings
+        });
+        let sightings = sightings.collect();
         self.problems.clear();
         let before = self.files.keys().cloned().collect();
         self.apply(before, sightings, false, changes);

@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use notify::event::ModifyKind;
 use notify::{
-    Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher,
+    Config, ErrorKind, Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode,
+    WatchPathConfig, Watcher,
 };
 use parking_lot::{Condvar, Mutex};
+use rayon::prelude::*;
 
 use crate::contract::{Folder, Kind};
 
@@ -145,43 +147,48 @@ impl Watches {
     }
 
     pub fn add(&mut self, folders: &[Arc<Folder>]) {
-        let mut watched = HashSet::new();
-        for folder in folders {
-            // From the outside in, so that a folder made meanwhile is seen from its parent.
-            for (path, mode) in places(folder) {
-                if path.is_dir() && watched.insert((path, mode)) {
-                    self.watch(path, mode);
-                }
-            }
-            self.walk(folder, &folder.path);
-        }
+        let (mut seen, all) = (HashSet::new(), folders.iter().flat_map(|folder| places(folder)));
+        let there = all.filter(|place| place.0.is_dir() && seen.insert(*place));
+        self.watch(there.map(|(path, mode)| (path.to_owned(), mode)).collect());
+        self.walk(folders.iter().map(|folder| (&**folder, folder.path.clone())).collect());
     }
 
     /// Takes in the folders that have appeared at these paths.
     pub fn add_below(&mut self, folders: &[Arc<Folder>], paths: &HashSet<PathBuf>) {
-        for (folder, path) in folders.iter().flat_map(|it| paths.iter().map(move |at| (it, at))) {
-            if is_walked(folder) && folder.may_hold_chats(path) && path.is_dir() {
-                self.watch(path, RecursiveMode::NonRecursive);
-                self.walk(folder, path);
+        let pairs = folders.iter().flat_map(|it| paths.iter().map(move |at| (&**it, at)));
+        let new = pairs.filter(|(folder, path)| folder.may_hold_chats(path) && path.is_dir());
+        self.walk(new.map(|(folder, path)| (folder, path.clone())).collect());
+    }
+
+    /// From the outside in, so that a folder made meanwhile is seen from its parent.
+    fn walk(&mut self, mut level: Vec<(&Folder, PathBuf)>) {
+        level.retain(|(folder, path)| is_walked(folder) && path.is_dir());
+        while !level.is_empty() {
+            self.watch(
+                level.iter().map(|it| (it.1.clone(), RecursiveMode::NonRecursive)).collect(),
+            );
+            let below = level.into_par_iter().with_min_len(32).flat_map_iter(|(folder, path)| {
+                let inside = std::fs::read_dir(path).into_iter().flatten().flatten();
+                let inside = inside.filter(|it| it.file_type().is_ok_and(|kind| !kind.is_file()));
+                let wanted = move |path: &PathBuf| folder.may_hold_chats(path) && path.is_dir();
+                inside.map(|it| it.path()).filter(wanted).map(move |path| (folder, path))
+            });
+            level = below.collect();
+        }
+    }
+
+    /// In one message to the watcher's thread, which stops at a path that fails.
+    fn watch(&mut self, paths: Vec<(PathBuf, RecursiveMode)>) {
+        let Some(watcher) = &mut self.watcher else { return };
+        let step = |(path, mode)| PathOp::Watch(path, WatchPathConfig::new(mode));
+        let mut steps = Vec::from_iter(paths.into_iter().map(step));
+        while let Err(error) = watcher.update_paths(steps) {
+            self.complete &= error.origin.is_some_and(|step| !step.as_path().is_dir());
+            steps = error.remaining;
+            if steps.is_empty() || matches!(error.source.kind, ErrorKind::MaxFilesWatch) {
+                return;
             }
         }
-    }
-
-    fn walk(&mut self, folder: &Folder, top: &Path) {
-        if !is_walked(folder) {
-            return;
-        }
-        let below = walkdir::WalkDir::new(top).min_depth(1).follow_links(true).into_iter();
-        let enters =
-            |it: &walkdir::DirEntry| it.file_type().is_dir() && folder.may_hold_chats(it.path());
-        for entry in below.filter_entry(enters).flatten() {
-            self.watch(entry.path(), RecursiveMode::NonRecursive);
-        }
-    }
-
-    fn watch(&mut self, path: &Path, mode: RecursiveMode) {
-        let watched = self.watcher.as_mut().is_some_and(|it| it.watch(path, mode).is_ok());
-        self.complete &= watched || !path.is_dir();
     }
 }
 
