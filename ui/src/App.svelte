@@ -125,7 +125,9 @@
     {:else if view.type === "earlier"}
       {#await import("./pages/Earlier.svelte") then { default: Earlier }}<Earlier />{/await}
     {:else if view.type === "secrets"}
-      {#await import("./pages/Secrets.svelte") then { default: Secrets }}<Secrets />{/await}
+      {#await import("./pages/Secrets.svelte") then { default: Secrets }}
+        {#key view}<Secrets noticedIn={view.noticedIn} />{/key}
+      {/await}
     {:else if view.type === "settings"}
       {#await import("./pages/Settings.svelte") then { default: Settings }}<Settings />{/await}
     {:else if view.type === "chats"}

@@ -10,6 +10,7 @@ import { count } from "./lib/format";
 import { desktop, engine, incognito } from "./lib/ipc";
 import { sleep } from "./lib/tasks";
 import type { Attention, Event, WindowCommand } from "./lib/types";
+import { atRisk } from "./state/atRisk.svelte";
 import { notifyEarlierChanged } from "./state/earlier";
 import { announce, report, toast } from "./state/overlays.svelte";
 import { system } from "./state/system.svelte";
@@ -34,6 +35,7 @@ export async function connect(): Promise<void> {
 
 async function load(): Promise<void> {
   await Promise.all([workspace.load(), system.load().catch(report)]);
+  atRisk.refresh();
 }
 
 async function followEvents(): Promise<void> {
@@ -70,8 +72,10 @@ function handleEvent(event: Event): Promise<unknown> | undefined {
   switch (event.type) {
     case "chat_updated":
       workspace.put(event.chat);
+      if (!event.chat.running) atRisk.refresh();
       break;
     case "chat_deleted":
+      atRisk.refresh();
       // A chat that is being replaced hands its place on screen to the new one first.
       return whileSwitching().then(() => workspace.remove(event.chat));
     case "entry":
@@ -104,6 +108,7 @@ function handleEvent(event: Event): Promise<unknown> | undefined {
       return system.loadAgents();
     case "earlier_changed":
       notifyEarlierChanged(event.ids);
+      atRisk.refresh();
       break;
     case "resync":
       notifyEarlierChanged();
@@ -149,6 +154,8 @@ async function handleCommand(command: WindowCommand): Promise<unknown> {
       return workspace.show({ type: "watch", id: command.id });
     case "show_expiring":
       return workspace.show({ type: "expiring" });
+    case "show_secrets":
+      return workspace.show({ type: "secrets", noticedIn: command.chat });
     case "show_receipts":
       return workspace.show({ type: "receipts" });
     case "review":

@@ -166,10 +166,10 @@ pub enum Command {
     Show { id: String },
     /// Rename a chat
     Rename { id: Prefix, name: String },
-    /// Keep chats, so that they never expire
+    /// Keep chats, so that they never expire. An Earlier chat is copied into a kept one
     Keep {
         #[arg(required = true, value_name = "ID")]
-        ids: Vec<Prefix>,
+        ids: Vec<String>,
         /// Make them quick chats again, with a new week
         #[arg(long)]
         undo: bool,
@@ -203,6 +203,9 @@ pub enum Command {
         text: Option<String>,
         #[command(flatten)]
         filter: crate::earlier::Filter,
+        /// Instead, show how much of the disk each program's chats take
+        #[arg(long, conflicts_with_all = ["text", "older_than", "agent", "dir"])]
+        storage: bool,
     },
     /// Erase Earlier chats from their agents' own files
     Forget(crate::forget::Forget),

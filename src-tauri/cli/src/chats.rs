@@ -154,7 +154,7 @@ pub async fn remove_agent(mut engine: Connection, name: String, out: Output) -> 
     out.swept(&engine.call(Request::AgentRemove { name }).await?)
 }
 
-fn row(chat: &Chat) -> [String; 4] {
+pub fn row(chat: &Chat) -> [String; 4] {
     let state = match (chat.due(), chat.kind) {
         _ if chat.running => "running".to_owned(),
         _ if chat.archived => "archived".to_owned(),

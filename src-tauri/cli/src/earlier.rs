@@ -91,5 +91,9 @@ pub async fn list(
         note(&format!("Also in {}.", counted(more, "more file", "more files")));
     }
     let zone = TimeZone::system();
-    out.result(&found.chats, || table(&Vec::from_iter(found.chats.iter().map(|it| row(it, &zone)))))
+    let dated = |chat| {
+        let [id, agent, when, title] = row(chat, &zone);
+        [id, agent, when, super::cleanup::date(chat, &zone), title]
+    };
+    out.result(&found.chats, || table(&Vec::from_iter(found.chats.iter().map(dated))))
 }

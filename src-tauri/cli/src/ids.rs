@@ -90,7 +90,7 @@ pub async fn latest(engine: &mut Connection) -> Result<ChatId> {
     latest.ok_or_else(|| Error::not_found("There is no chat to continue."))
 }
 
-async fn saved(engine: &mut Connection) -> Result<Vec<ChatId>> {
+pub async fn saved(engine: &mut Connection) -> Result<Vec<ChatId>> {
     let all: Vec<Chat> = engine.call(Request::ChatList { all: Some(true), expiring: None }).await?;
     Ok(all.into_iter().map(|chat| chat.id).collect())
 }

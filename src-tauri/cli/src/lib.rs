@@ -6,6 +6,7 @@
 mod args;
 mod ask;
 mod chats;
+mod cleanup;
 mod connect;
 mod display;
 mod doctor;
@@ -154,16 +155,19 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
             Some(inside) => Ok(ExitCode::from(outside::start(paths, &inside, &words).await? as u8)),
             None => engine().await.map(|_| ExitCode::SUCCESS),
         },
-        Command::List { all, expiring } => chats::list(engine().await?, all, expiring, out).await,
+        Command::List { all, expiring } => {
+            let mut engine = engine().await?;
+            if expiring {
+                cleanup::name_those_at_risk(&mut engine).await?;
+            }
+            chats::list(engine, all, expiring, out).await
+        }
         Command::Show { id } => chats::show(engine().await?, id, out).await,
         Command::Rename { id, name } => {
             let rename = |chat| Request::ChatRename { chat, name: name.clone() };
             chats::change(engine().await?, &[id], rename, out).await
         }
-        Command::Keep { ids, undo } => {
-            let keep = |chat| Request::ChatKeep { chat, keep: !undo };
-            chats::change(engine().await?, &ids, keep, out).await
-        }
+        Command::Keep { ids, undo } => cleanup::keep(engine().await?, ids, undo, out).await,
         Command::Archive { ids, undo } => {
             let archive = |chat| Request::ChatArchive { chat, archive: !undo };
             chats::change(engine().await?, &ids, archive, out).await
@@ -177,7 +181,8 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
         }
         Command::Receipts => receipts::list(paths, out).await,
         Command::Sweep => out.swept(&engine().await?.call(Request::Sweep {}).await?),
-        Command::Earlier { text, filter } => {
+        Command::Earlier { storage: true, .. } => cleanup::storage(engine().await?, out).await,
+        Command::Earlier { text, filter, .. } => {
             earlier::list(engine().await?, text, filter, out).await
         }
         Command::Forget(forget) => forget::forget(engine().await?, forget, out).await,

@@ -14,6 +14,12 @@ use super::{app_windows, notifications};
 pub async fn follow(shell: &Shell) {
     log_failure(shell.engine.call(Request::Subscribe {}).await);
     notifications::listen_for_clicks(shell);
+    let watching = shell.clone();
+    shell.spawn(async move {
+        // It ends with an error when the engine quits.
+        let ended = watching.engine.call(Request::SecretWatch {}).await;
+        if is_quitting(&watching).await { Ok(()) } else { ended }
+    });
     let follower = Follower {
         shell: shell.clone(),
         tray: Tray::new(shell),
@@ -54,6 +60,7 @@ impl Follower {
 
     async fn handle(&mut self, event: Event) {
         let shell = &self.shell;
+        self.tray.recheck_at_risk_after(&event);
         match event {
             Event::ChatUpdated { chat } => self.tray.update(|facts| facts.note(&chat)),
             Event::ChatDeleted { chat } => self.tray.update(|facts| facts.forget(chat)),
@@ -64,6 +71,7 @@ impl Follower {
             Event::ExpiryWarning { chats, with_files, last_hour } => {
                 notifications::expiry(shell, chats, with_files, last_hour)
             }
+            Event::SecretsLanded { landing } => notifications::secrets(shell, landing),
             Event::Expired { chats } => notifications::expired(shell, chats),
             Event::SpaceClosing { space } => {
                 log_failure(app_windows::close(shell, Some(space)).await)

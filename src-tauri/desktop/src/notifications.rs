@@ -1,7 +1,9 @@
 //! Desktop notifications. Systems keep a history of them, so none holds chat text or a name.
 
+use std::collections::BTreeSet;
+
 use model::text::counted;
-use model::{Attention, ChatId, Error, Receipt, SpaceId};
+use model::{Attention, ChatId, Error, Landing, Receipt, SpaceId};
 use serde::Deserialize;
 use tauri_plugin_notification::NotificationExt;
 
@@ -38,6 +40,18 @@ pub fn expiry(shell: &Shell, chats: usize, with_files: usize, last_hour: bool) {
 pub fn expired(shell: &Shell, chats: usize) {
     let title = counted(chats, "quick chat has", "quick chats have") + " expired";
     show(shell, &title, "A quick chat is deleted after seven idle days.", Action::Open);
+}
+
+pub fn secrets(shell: &Shell, Landing { chat, agent, kinds }: Landing) {
+    let (what, which) = match &kinds[..] {
+        [kind] => (kind.clone(), "Click to see it".to_owned()),
+        _ => {
+            let names = Vec::from_iter(BTreeSet::from_iter(kinds.iter().map(String::as_str)));
+            (format!("{} secrets", kinds.len()), names.join(", ") + ". Click to see them")
+        }
+    };
+    let (title, body) = (format!("{what} found in a chat with {agent}"), which + " in Secrets.");
+    show(shell, &title, &body, Action::ShowSecrets { chat });
 }
 
 /// Silent while the chat's window has the focus, and for a space that has no window.

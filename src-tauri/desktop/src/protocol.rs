@@ -150,6 +150,10 @@ pub enum WindowCommand {
     /// Show the list of chats that expire soon.
     ShowExpiring,
     ShowReceipts,
+    /// Show Secrets, with this chat's first.
+    ShowSecrets {
+        chat: String,
+    },
     /// Show what is held, and these files that a space left in a project.
     Review {
         left: Vec<PathNote>,

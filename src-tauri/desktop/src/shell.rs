@@ -47,7 +47,7 @@ pub struct Bound {
 }
 
 /// What the user can ask for from outside a window: in the tray, on a notification, by a shortcut.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
     Open,
     Summon,
@@ -59,6 +59,9 @@ pub enum Action {
     ShowExpiring,
     ReviewHeld,
     ShowReceipts,
+    ShowSecrets { chat: String },
+    ShowEarlier(String),
+    KeepEarlier(String),
     Keep(ChatId),
     Extend(ChatId),
     Delete(ChatId),

@@ -113,7 +113,7 @@ fn for_each<T>(
         let text = Some(wanted[index].trim()).filter(|text| !text.is_empty())?;
         let taken = parse(text).and_then(|shortcut| match seen.replace(shortcut) {
             Some(other) if other == shortcut => Err(Error::invalid("both shortcuts are set to it")),
-            _ => take(shortcut, ACTIONS[index]),
+            _ => take(shortcut, ACTIONS[index].clone()),
         });
         taken
             .map_err(|why| problems.push(format!("The shortcut {text} does not work: {why}.")))

@@ -34,6 +34,7 @@ mod chat;
 // The owner of every open space, and what works through it.
 mod spaces;
 
+mod lookout;
 mod onboarding;
 pub mod retention;
 

@@ -231,6 +231,11 @@ impl Earlier {
         read(chat, &transcript).context(attempt)
     }
 
+    /// Has this chat reported whenever a database changes, as one that a window shows is.
+    pub(crate) fn follow_rows(&self, id: &str) {
+        drop(self.shared.open.get(id));
+    }
+
     pub(crate) fn live(&self) -> &Live {
         self.started.call_once(|| {
             let shared = self.shared.clone();

@@ -8,6 +8,7 @@
 #![cfg_attr(test, allow(clippy::disallowed_methods))]
 
 mod busy;
+mod cleanup;
 mod contract;
 mod copy;
 pub mod disk;
@@ -28,12 +29,13 @@ mod said;
 mod search;
 mod secrets;
 pub mod sqlite;
+mod storage;
 mod twin;
 mod wipe;
 
 pub use busy::{AtWork, running_on};
 pub use contract::{
-    Base, Destination, Folder, Kind, Messages, Placement, Places, Source, Stream, Summary,
+    Base, Cleanup, Destination, Folder, Kind, Messages, Placement, Places, Source, Stream, Summary,
     Transcripts,
 };
 pub use earlier::{Earlier, Page, Wanted};
@@ -45,5 +47,5 @@ pub use holdings::{Form, Holding, Holdings, Reading};
 pub use job::Job;
 pub use redact::Redaction;
 pub use search::Query;
-pub use secrets::{Findings, NoRows, Rows, Saved, SavedChat, Twin};
+pub use secrets::{Arrivals, Findings, NoRows, Rows, Saved, SavedChat, Seen, Twin, secrets_in};
 pub use twin::{holdings_in_twin, match_in_twin};

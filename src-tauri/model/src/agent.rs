@@ -46,6 +46,7 @@ data! {
         /// The agent of the main window's next chat: the last one used there, or else the default.
         pub next_agent: String,
         pub stay_on_top: bool,
+        pub watch_secrets: bool,
         /// Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
         pub quick_shortcut: String,
         pub incognito_shortcut: String,

@@ -16,6 +16,10 @@ data! {
         pub folder: Option<PathBuf>,
         #[ts(type = "string")]
         pub last_activity: Timestamp,
+        /// From this time on, its own agent will delete it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(type = "string", optional)]
+        pub cleanup_at: Option<Timestamp>,
         /// The text around a search's first match.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
@@ -40,6 +44,16 @@ data! {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         pub places: Option<usize>,
+    }
+
+    /// What one tool's chats take on disk, with all that it keeps of them.
+    #[derive(Default)]
+    pub struct ToolStorage {
+        pub agent: String,
+        pub title: String,
+        pub chats: usize,
+        pub files: usize,
+        pub bytes: usize,
     }
 
     /// A chat that can't be changed now.

@@ -1,4 +1,4 @@
-use super::{AgentInfo, Chat, ChatId, Entry, Receipt, Session, Settings, SpaceId, data};
+use super::{AgentInfo, Chat, ChatId, Entry, Landing, Receipt, Session, Settings, SpaceId, data};
 
 data! {
     /// A change. Each caller gets only those that its scope may see.
@@ -29,6 +29,8 @@ data! {
         SettingsChanged { settings: Settings },
         /// These Earlier chats appeared, grew or vanished.
         EarlierChanged { ids: Vec<String> },
+        /// Sent only while the desktop watches for them.
+        SecretsLanded { landing: Landing },
         /// The caller fell behind and events were dropped: load everything again.
         Resync,
     }

@@ -180,6 +180,7 @@ methods! {
         default_agent: Option<String>,
         quick_shortcut: Option<String>,
         incognito_shortcut: Option<String>,
+        watch_secrets: Option<bool>,
         stay_on_top: Option<bool>
     } -> Settings;
 
@@ -198,6 +199,12 @@ methods! {
     ChatFind { id: String, text: String } -> Vec<usize>;
     /// Reads a chat; with no range, its last entries. Read again on `earlier_changed`.
     EarlierRead { id: String, start: Option<usize>, end: Option<usize> } -> EarlierView;
+    /// Copies an Earlier chat into a kept one, unless it has such a copy. It starts no agent.
+    EarlierKeep { id: String } -> Chat;
+    /// The chats that the user has named, their agent will delete and have no kept copy, soonest first.
+    EarlierAtRisk {} -> Vec<EarlierChat>;
+    /// The largest first.
+    EarlierStorage {} -> Vec<ToolStorage>;
     /// Each id is an Earlier chat's or a saved one's, or the start of just one. With `dir`, the
     /// folders and entries that are named after it go too: `agent`'s, or else every agent's.
     ForgetPlan { ids: Vec<String>, dir: Option<PathBuf>, agent: Option<String> } -> ForgetPlan;
@@ -211,6 +218,8 @@ methods! {
 
     /// The secrets in every chat that is stored, ours and other programs'.
     SecretList {} -> SecretList;
+    /// Shell only: has `secrets_landed` sent, for as long as this call lasts and the setting is on.
+    SecretWatch {} -> ();
     /// `only` limits it to these chats, by id, and to these files of no chat, by path.
     RedactPlan { ids: Vec<String>, text: Option<String>, only: Option<Vec<String>> } -> RedactPlan;
     /// Overwrites the secrets with these ids, or else `text`, and keeps the chats. The receipt

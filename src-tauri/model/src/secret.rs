@@ -29,6 +29,15 @@ data! {
         pub revoke: Option<String>,
     }
 
+    /// New secrets in one chat. It holds nothing that is made from their values, not even an id.
+    pub struct Landing {
+        pub chat: String,
+        /// Its agent's title.
+        pub agent: String,
+        /// One for each secret.
+        pub kinds: Vec<String>,
+    }
+
     pub struct SecretChat {
         pub id: String,
         pub agent: String,

@@ -38,6 +38,7 @@ import { mac } from "../lib/keys";
 import type { Chat } from "../lib/types";
 import { finder } from "../state/finder.svelte";
 import { type Action, type MenuSection, overlays } from "../state/overlays.svelte";
+import { atRisk } from "../state/atRisk.svelte";
 import { system } from "../state/system.svelte";
 import { workspace } from "../state/workspace.svelte";
 import {
@@ -192,7 +193,7 @@ export function windowMenu(): MenuSection[] {
       icon: KeyRound,
       run: () => workspace.show({ type: "secrets" }),
     },
-    workspace.expiring.length > 0 && {
+    workspace.expiring.length + atRisk.soon.length > 0 && {
       label: "Expiring soon",
       icon: Hourglass,
       run: () => workspace.show({ type: "expiring" }),

@@ -9,6 +9,10 @@ export type EarlierChat = {
  */
 id: string, agent: string, title: string, folder: string | null, last_activity: string, 
 /**
+ * From this time on, its own agent will delete it.
+ */
+cleanup_at?: string, 
+/**
  * The text around a search's first match.
  */
 snippet?: string, 

@@ -3,6 +3,7 @@ import type { AgentInfo } from "./AgentInfo";
 import type { Attention } from "./Attention";
 import type { Chat } from "./Chat";
 import type { Entry } from "./Entry";
+import type { Landing } from "./Landing";
 import type { Receipt } from "./Receipt";
 import type { Session } from "./Session";
 import type { Settings } from "./Settings";
@@ -10,4 +11,4 @@ import type { Settings } from "./Settings";
 /**
  * A change. Each caller gets only those that its scope may see.
  */
-export type Event = { "type": "chat_updated", chat: Chat, } | { "type": "chat_deleted", chat: string, } | { "type": "entry", chat: string, rev: number, index: number, entry: Entry, } | { "type": "text", chat: string, rev: number, index: number, text: string, } | { "type": "session", chat: string, rev: number, session: Session, } | { "type": "attention", chat: string, space: string | null, reason: Attention, } | { "type": "expiry_warning", chats: number, with_files: number, last_hour: boolean, } | { "type": "expired", chats: number, } | { "type": "space_closing", space: string, } | { "type": "purged", receipt: Receipt, } | { "type": "status_changed" } | { "type": "agent_updated", agent: AgentInfo, } | { "type": "settings_changed", settings: Settings, } | { "type": "earlier_changed", ids: Array<string>, } | { "type": "resync" };
+export type Event = { "type": "chat_updated", chat: Chat, } | { "type": "chat_deleted", chat: string, } | { "type": "entry", chat: string, rev: number, index: number, entry: Entry, } | { "type": "text", chat: string, rev: number, index: number, text: string, } | { "type": "session", chat: string, rev: number, session: Session, } | { "type": "attention", chat: string, space: string | null, reason: Attention, } | { "type": "expiry_warning", chats: number, with_files: number, last_hour: boolean, } | { "type": "expired", chats: number, } | { "type": "space_closing", space: string, } | { "type": "purged", receipt: Receipt, } | { "type": "status_changed" } | { "type": "agent_updated", agent: AgentInfo, } | { "type": "settings_changed", settings: Settings, } | { "type": "earlier_changed", ids: Array<string>, } | { "type": "secrets_landed", landing: Landing, } | { "type": "resync" };

@@ -8,7 +8,7 @@ path: string, default_agent: string,
 /**
  * The agent of the main window's next chat: the last one used there, or else the default.
  */
-next_agent: string, stay_on_top: boolean, 
+next_agent: string, stay_on_top: boolean, watch_secrets: boolean, 
 /**
  * Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
  */

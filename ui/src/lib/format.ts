@@ -4,6 +4,8 @@ const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 const DAY_MS = 24 * HOUR_MS;
 
+let dayFormat: Intl.DateTimeFormat | undefined;
+
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
   // Every tab asks for this at start-up, and the first number formatter is slow to make.
   const digits = amount < 1000 ? amount : amount.toLocaleString("en");
@@ -38,10 +40,18 @@ export function ago(time: string, now: number): string {
   return `${count(...age(ms))} ago`;
 }
 
+/** When an agent deletes its own chat: "on Jan 30, 2027", or else that this is due. */
+export function cleanupDay(time: string, now: number): string {
+  if (Date.parse(time) <= now) return "at its next start";
+  dayFormat ??= new Intl.DateTimeFormat("en", { dateStyle: "medium" });
+  return `on ${dayFormat.format(new Date(time))}`;
+}
+
 export function size(bytes: number): string {
   if (bytes < 1024) return count(bytes, "byte");
   if (bytes < 2 ** 20) return `${Math.round(bytes / 1024)} KB`;
-  return `${(bytes / 2 ** 20).toFixed(1)} MB`;
+  if (bytes < 2 ** 30) return `${(bytes / 2 ** 20).toFixed(1)} MB`;
+  return `${(bytes / 2 ** 30).toFixed(1)} GB`;
 }
 
 export function baseName(path: string): string {

@@ -39,5 +39,6 @@ export type { Terminal } from "../generated/Terminal";
 export type { TimeLeft } from "../generated/TimeLeft";
 export type { TimesLeft } from "../generated/TimesLeft";
 export type { Tool } from "../generated/Tool";
+export type { ToolStorage } from "../generated/ToolStorage";
 export type { WindowCommand } from "../generated/WindowCommand";
 export type { Work } from "../generated/Work";

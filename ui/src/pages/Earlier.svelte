@@ -3,7 +3,7 @@
   import { forget } from "../actions/earlier";
   import { count } from "../lib/format";
   import { isComposing } from "../lib/keys";
-  import { browsing } from "../state/browsing.svelte";
+  import { browsing, daysAgo } from "../state/browsing.svelte";
   import { withProgress } from "../state/erasing.svelte";
   import { listFound } from "../state/listed";
   import { Search } from "../state/search.svelte";
@@ -15,9 +15,9 @@
   import PathList from "../widgets/PathList.svelte";
   import Spinner from "../widgets/Spinner.svelte";
   import EarlierFilters from "./EarlierFilters.svelte";
+  import Storage from "./Storage.svelte";
 
   const BATCH = 100;
-  const DAY_MS = 24 * 60 * 60 * 1000;
 
   const { selected } = browsing;
   /** Changes when a saved chat comes, goes or leaves the tabs. */
@@ -28,7 +28,7 @@
     return {
       agent,
       folder,
-      before: days ? new Date(Date.now() - days * DAY_MS).toISOString() : undefined,
+      before: days ? daysAgo(days) : undefined,
     };
   });
   search.text = browsing.text;
@@ -170,6 +170,7 @@
       <PathList paths={elsewhere} />
     </details>
   {/if}
+  {#if !search.query}<Storage />{/if}
   <ChatList
     bind:this={list}
     {chats}

@@ -1,17 +1,9 @@
 <script lang="ts">
   import { baseName } from "../lib/format";
   import type { EarlierList } from "../lib/types";
-  import { browsing } from "../state/browsing.svelte";
+  import { AGES, browsing } from "../state/browsing.svelte";
   import { system } from "../state/system.svelte";
   import MenuButton from "../widgets/MenuButton.svelte";
-
-  const AGES = new Map([
-    [1, "a day"],
-    [7, "a week"],
-    [30, "30 days"],
-    [90, "90 days"],
-    [365, "a year"],
-  ]);
 
   let { list }: { list: EarlierList } = $props();
 

@@ -3,9 +3,11 @@
   import { extendAll } from "../actions/many";
   import { chatName, longTimeLeft } from "../lib/format";
   import { engine } from "../lib/ipc";
+  import { atRisk } from "../state/atRisk.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import PageBar from "../widgets/PageBar.svelte";
+  import AtRisk from "./AtRisk.svelte";
 
   const BATCH = 100;
   let drawn = $state(BATCH);
@@ -50,9 +52,10 @@
     <button class="link" onclick={() => (drawn += BATCH)}>
       {workspace.expiring.length - drawn} more…
     </button>
-  {:else if !workspace.expiring.length}
+  {:else if !workspace.expiring.length && !atRisk.soon.length}
     <p class="hint">No chat expires in the next two days.</p>
   {/if}
+  <AtRisk />
 </div>
 
 <style>

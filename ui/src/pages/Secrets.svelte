@@ -16,6 +16,8 @@
 
   const BATCH = 50;
 
+  /** The chat that a notification was about. */
+  let { noticedIn }: { noticedIn?: string } = $props();
   let found = $state.raw<SecretList>();
   let problem = $state<string>();
   let busy = $state<string>();
@@ -26,6 +28,8 @@
   let redacted = $state.raw<Secret[]>([]);
 
   const secrets = $derived(found?.secrets.filter(({ doubtful }) => !doubtful) ?? []);
+  const noticed = $derived(secrets.filter(({ chats }) => noticedIn && chats.includes(noticedIn)));
+  const others = $derived(secrets.filter((secret) => !noticed.includes(secret)));
   const doubtful = $derived(found?.secrets.filter(({ doubtful }) => doubtful) ?? []);
   const toRotate = $derived([...secrets, ...redacted]);
   const places = $derived(
@@ -149,10 +153,19 @@
       <PathList paths={found.unreadable} />
     </details>
   {/if}
-  {@render rows("In your chats", secrets, 0)}
+  {@render rows("In the chat that you were told of", noticed, 0)}
+  {@render rows(
+    noticed.length ? "In other chats" : "In your chats",
+    others,
+    Math.min(noticed.length, drawn),
+  )}
   {@render rows("Redacted, and still to rotate", redacted)}
-  {@render rows("Doubtful, and no part of Redact all", doubtful, Math.min(secrets.length, drawn))}
-  {#if Math.max(secrets.length, redacted.length, doubtful.length) > drawn}
+  {@render rows(
+    "Doubtful, and no part of Redact all",
+    doubtful,
+    Math.min(noticed.length, drawn) + Math.min(others.length, drawn),
+  )}
+  {#if Math.max(noticed.length, others.length, redacted.length, doubtful.length) > drawn}
     <button class="link" onclick={() => (drawn += 2 * BATCH)}>Show more</button>
   {/if}
   {#if found}

@@ -120,6 +120,15 @@
           {/if}
         </label>
         <label class="setting">
+          <span class="grow">Tell me when a secret lands in a chat</span>
+          <input
+            type="checkbox"
+            name="watch_secrets"
+            checked={settings.watch_secrets}
+            onchange={({ currentTarget }) => change({ watch_secrets: currentTarget.checked })}
+          />
+        </label>
+        <label class="setting">
           <span class="grow">Start at login</span>
           <input type="checkbox" checked={system.info?.autostart} onchange={setAutostart} />
         </label>

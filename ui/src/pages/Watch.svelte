@@ -3,6 +3,8 @@
   import { onMount } from "svelte";
   import { createChat, exportChat } from "../actions/chats";
   import { forget } from "../actions/earlier";
+  import { keepEarlier } from "../actions/keeping";
+  import { cleanupDay } from "../lib/format";
   import { engine, incognito, isNotFound, messageOf } from "../lib/ipc";
   import { coalesced } from "../lib/tasks";
   import type { EarlierChat } from "../lib/types";
@@ -10,6 +12,7 @@
   import { onEarlierChanged } from "../state/earlier";
   import { Entries } from "../state/entries.svelte";
   import { listEarlier, seek } from "../state/listed";
+  import { system } from "../state/system.svelte";
   import Transcript from "../transcript/Transcript.svelte";
   import Failure from "../widgets/Failure.svelte";
   import Icon from "../widgets/Icon.svelte";
@@ -25,7 +28,8 @@
   let problem = $state<string>();
   let continuing = $state(false);
 
-  const listed = $derived(chat && listEarlier(chat));
+  // The date has a line of its own here.
+  const listed = $derived(chat && listEarlier({ ...chat, cleanup_at: undefined }));
   const entries = new Entries(
     async (start, end) => (await engine("earlier_read", { id, start, end })).entries,
   );
@@ -93,6 +97,11 @@
       <div class="verbatim"><Marked text={result.snippet} query={result.query} /></div>
     </div>
   {/if}
+  {#if chat.cleanup_at}
+    <p class="cleanup hint">
+      {system.agentTitle(chat.agent)} deletes this chat {cleanupDay(chat.cleanup_at, system.now)}.
+    </p>
+  {/if}
   <Transcript {id} {entries} folder={chat.folder} />
   <div class="continue buttons">
     <button
@@ -110,6 +119,9 @@
       >
         <Icon icon={HatGlasses} size={14} />Continue in incognito
       </button>
+      <button class="button" disabled={continuing} onclick={() => proceed(keepEarlier(id))}>
+        Keep
+      </button>
     {/if}
     <p class="hint">You continue in a copy. The original is never changed.</p>
   </div>
@@ -124,6 +136,12 @@
 <style>
   .unshown {
     margin: 12px var(--gutter) 0;
+  }
+
+  .cleanup {
+    flex: none;
+    padding: 6px var(--gutter);
+    border-bottom: 1px solid var(--line);
   }
 
   .continue {

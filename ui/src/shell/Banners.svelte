@@ -3,6 +3,7 @@
   import { showReceipt, showReview } from "../actions/receipts";
   import { count } from "../lib/format";
   import { desktop, engine, incognito } from "../lib/ipc";
+  import { atRisk } from "../state/atRisk.svelte";
   import { report } from "../state/overlays.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -15,6 +16,10 @@
     workspace.expiring.filter(({ chat, left }) => chat.deletes_at || !left.amount),
   );
   const untold = $derived(system.info?.tray === false ? workspace.expiring : []);
+  const allUntold = $derived(
+    untold.length +
+      (system.info?.tray === false ? atRisk.soon.filter(({ left }) => left.amount).length : 0),
+  );
   const withFiles = $derived(
     (overdue.length ? overdue : untold).filter(({ chat }) => chat.has_files).length,
   );
@@ -89,14 +94,14 @@
       <button class="link" onclick={() => workspace.show({ type: "settings" })}>Show</button>
     </div>
   {/if}
-  {#if (overdue.length || untold.length) && view !== "expiring"}
+  {#if (overdue.length || allUntold) && view !== "expiring"}
     <div class="banner">
       <Icon icon={Hourglass} />
       <p class="grow">
         {#if overdue.length}
           {count(overdue.length, "chat is", "chats are")} about to be deleted.
         {:else}
-          {count(untold.length, "chat expires", "chats expire")} soon.
+          {count(allUntold, "chat expires", "chats expire")} soon.
         {/if}
         {#if withFiles}{count(withFiles, "holds", "hold")} files.{/if}
       </p>

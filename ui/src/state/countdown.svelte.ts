@@ -5,19 +5,21 @@ import { desktop } from "../lib/ipc";
 import { coalesced } from "../lib/tasks";
 import type { Chat, TimeLeft } from "../lib/types";
 
+export type Timed = Pick<Chat, "id" | "expires_at" | "deletes_at">;
+
 /** Among thousands of chats, some figure is always about to change. */
 const LEAST_WAIT_MS = 1000;
 
 export class Countdown {
   readonly #figures = new SvelteMap<string, TimeLeft>();
-  readonly #chats: ReadonlyMap<string, Chat>;
+  readonly #chats: ReadonlyMap<string, Timed>;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(chats: ReadonlyMap<string, Chat>) {
+  constructor(chats: ReadonlyMap<string, Timed>) {
     this.#chats = chats;
   }
 
-  of(chat: Chat): TimeLeft | undefined {
+  of(chat: Timed): TimeLeft | undefined {
     return chat.expires_at ? this.#figures.get(chat.id) : undefined;
   }
 

@@ -3,7 +3,7 @@ import { browsing } from "./browsing.svelte";
 import type { Entries } from "./entries.svelte";
 import { system } from "./system.svelte";
 import { workspace } from "./workspace.svelte";
-import { baseName, chatName } from "../lib/format";
+import { baseName, chatName, cleanupDay } from "../lib/format";
 import { engine } from "../lib/ipc";
 import type { Chat, EarlierChat } from "../lib/types";
 
@@ -71,6 +71,7 @@ export function listFound(chat: EarlierChat, query?: string): Listed {
       system.agentTitle(chat.agent),
       chat.folder && baseName(chat.folder),
       foundIn && `Found in ${foundIn}`,
+      chat.cleanup_at && `Goes ${cleanupDay(chat.cleanup_at, system.now)}`,
     ),
     time: chat.last_activity,
     snippet,

@@ -12,17 +12,10 @@ export type Tab = { type: "chat" | "terminal"; id: string };
 export type View =
   | Tab
   | { type: "watch"; id: string; back?: "secrets" }
+  | { type: "secrets"; id?: undefined; noticedIn?: string }
   | {
       type:
-        | "new"
-        | "earlier"
-        | "secrets"
-        | "settings"
-        | "chats"
-        | "expiring"
-        | "review"
-        | "receipts"
-        | "add-ons";
+        "new" | "earlier" | "settings" | "chats" | "expiring" | "review" | "receipts" | "add-ons";
       id?: undefined;
     };
 

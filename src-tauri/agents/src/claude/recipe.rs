@@ -186,6 +186,7 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
         settings::set(&mut value, &["disableDeepLinkRegistration"], json!("disable"));
     }
     add_ons::switch_off(builder, &mut value);
+    super::cleanup::put_off(&mut value);
     anchor_paths(&mut value, real);
     exclude_originals(&mut value, real, twin);
     builder.notes.add_settings(&twin.join(SETTINGS), &file, &value, Keys::all_but(&PASSING));

@@ -7,7 +7,7 @@ use history::item::{
 };
 use history::json::{Json, Object};
 use history::lines::{has, last_with};
-use history::{Destination, Kind, Placement, Places, Summary, Transcripts};
+use history::{Cleanup, Destination, Kind, Placement, Places, Source, Summary, Transcripts};
 use model::Entry;
 use os::environment::Environment;
 
@@ -156,6 +156,14 @@ impl Transcripts for Claude {
             .into_iter()
             .find_map(last)
             .or_else(|| last_with(tail, "\"summary\"", own_summary))
+    }
+
+    fn cleanup(&self, chat: &Source, _: &Environment) -> Option<Cleanup> {
+        super::cleanup::rule(&chat.path)
+    }
+
+    fn is_named_by_user(&self, tail: &[u8]) -> bool {
+        last_with(tail, TITLE_FIELDS[0], |record| title(&record.text(TITLE_FIELDS[0]))).is_some()
     }
 
     fn place_copy(&self, _: &Path, to: &Destination) -> Option<Placement> {

@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod add_ons;
+mod cleanup;
 mod login_methods;
 mod recipe;
 mod residue;

@@ -153,6 +153,7 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
     settings::remove(&mut value, "/security", &["enablePermanentToolApproval"]);
     settings::set(&mut value, &["general", "enableAutoUpdate"], json!(false));
     add_ons::switch_off(builder.plan.add_ons, &mut value);
+    super::cleanup::switch_off(&mut value);
     for list in PATH_LISTS {
         let paths = value.pointer_mut(list).and_then(Value::as_array_mut);
         for path in paths.into_iter().flatten() {

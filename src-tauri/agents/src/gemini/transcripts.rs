@@ -10,7 +10,9 @@ use history::item::{
 };
 use history::json::{Json, Object, decode};
 use history::lines::{has, last_with};
-use history::{Destination, Kind, Messages, Placement, Places, Source, Summary, Transcripts};
+use history::{
+    Cleanup, Destination, Kind, Messages, Placement, Places, Source, Summary, Transcripts,
+};
 use jiff::Timestamp;
 use model::{Entry, Error, Result};
 use os::environment::Environment;
@@ -144,6 +146,10 @@ impl Transcripts for Gemini {
             Some((text, self.time_of(record)?))
         };
         timed(record).into_iter().chain(listed(record).filter_map(|one| timed(&one))).collect()
+    }
+
+    fn cleanup(&self, chat: &Source, user: &Environment) -> Option<Cleanup> {
+        super::cleanup::rule(chat, user)
     }
 
     /// It adopts any project folder whose label names its working folder.

@@ -129,7 +129,7 @@ pub fn reset_shortcuts(shell: &Shell) -> Result<()> {
 pub fn bind_shortcut(shell: &Shell, shortcut: Shortcut, action: Action) -> Result<()> {
     let bound = shell.app.global_shortcut().on_shortcut(shortcut, move |app, _, event| {
         if event.state == ShortcutState::Pressed {
-            Shell::of(app).perform(action);
+            Shell::of(app).perform(action.clone());
         }
     });
     bound.attempt("the system refused it")

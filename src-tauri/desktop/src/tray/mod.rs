@@ -1,12 +1,13 @@
 //! The tray icon and its menu.
 
+mod at_risk;
 mod view;
 
 use std::time::Duration;
 
 use engine::clock::{Clock, SystemClock};
 use jiff::Timestamp;
-use model::{Error, Result};
+use model::{Error, Event, Result};
 use tauri::menu::{Menu, MenuBuilder, MenuItem, SubmenuBuilder};
 use tauri::tray::{MouseButton, MouseButtonState, TrayIcon, TrayIconBuilder, TrayIconEvent};
 use tauri::{AppHandle, Wry};
@@ -21,17 +22,34 @@ const ID: &str = "sennight";
 /// A burst of changes, such as a sweep, is drawn once.
 const SETTLE: Duration = Duration::from_millis(100);
 
-pub struct Tray(watch::Sender<Facts>);
+pub struct Tray {
+    facts: watch::Sender<Facts>,
+    at_risk_is_stale: watch::Sender<()>,
+}
 
 impl Tray {
     pub fn new(shell: &Shell) -> Self {
         let (sender, facts) = watch::channel(Facts::default());
         shell.spawn(keep_current(shell.clone(), facts));
-        Self(sender)
+        let (at_risk_is_stale, stale) = watch::channel(());
+        shell.spawn(at_risk::follow(shell.clone(), sender.clone(), stale));
+        Self { facts: sender, at_risk_is_stale }
     }
 
     pub fn update(&self, change: impl FnOnce(&mut Facts)) {
-        self.0.send_modify(change);
+        self.facts.send_modify(change);
+    }
+
+    /// A change to a saved chat may be the coming or going of a kept copy.
+    pub fn recheck_at_risk_after(&self, event: &Event) {
+        match event {
+            Event::ChatUpdated { chat } if chat.running => {}
+            Event::ChatUpdated { .. }
+            | Event::ChatDeleted { .. }
+            | Event::EarlierChanged { .. }
+            | Event::Resync => self.at_risk_is_stale.send_replace(()),
+            _ => {}
+        }
     }
 }
 
@@ -159,7 +177,7 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
         menu = menu.separator();
     }
     if let Some((text, action)) = &view.waiting {
-        menu = menu.text(id(*action), text);
+        menu = menu.text(id(action.clone()), text);
     }
     if let Some(text) = &view.incognito {
         menu = menu.text(id(Action::RaiseIncognito), text);
@@ -170,7 +188,7 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
     if let Some(text) = &view.lost {
         menu = menu.text(id(Action::Open), text);
     }
-    if !view.expiring.is_empty() {
+    if !view.expiring.is_empty() || !view.at_risk.is_empty() {
         menu = menu.separator().item(&heading("Expiring soon")?);
     }
     for &(chat, ref label) in &view.expiring {
@@ -180,6 +198,12 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
             .text(id(Action::Extend(chat)), "Another week")
             .separator()
             .text(id(Action::Delete(chat)), "Delete…");
+        menu = menu.item(&actions.build()?);
+    }
+    for (chat, label) in &view.at_risk {
+        let actions = SubmenuBuilder::new(app, literal(label))
+            .text(id(Action::ShowEarlier(chat.clone())), "Open")
+            .text(id(Action::KeepEarlier(chat.clone())), "Keep");
         menu = menu.item(&actions.build()?);
     }
     if view.more > 0 {

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
 use model::text::{counted, short_line};
-use model::{Attention, Chat, ChatId, EngineStatus, Kind, SOON, SpaceId, TimeLeft};
+use model::{Attention, Chat, ChatId, EarlierChat, EngineStatus, Kind, SOON, SpaceId, TimeLeft};
 
 use crate::icons::Icon;
 use crate::shell::Action;
 
 const MAX_ROWS: usize = 8;
+const MAX_AT_RISK: usize = 4;
 const MAX_RECENT: usize = 5;
 const MAX_NAME_CHARS: usize = 40;
 
@@ -22,6 +23,8 @@ pub struct Facts {
     used: HashMap<ChatId, (Timestamp, String)>,
     /// Chats that asked the user something, oldest first.
     asking: Vec<(ChatId, Option<SpaceId>)>,
+    /// The named chats that other programs will delete, soonest first.
+    at_risk: Vec<EarlierChat>,
     incognito: usize,
     waiting: usize,
     held: usize,
@@ -44,6 +47,8 @@ pub struct View {
     pub has_receipts: bool,
     /// Each chat's label, soonest first.
     pub expiring: Vec<(ChatId, String)>,
+    /// Likewise for other programs' chats.
+    pub at_risk: Vec<(String, String)>,
     /// How many expiring chats did not fit.
     pub more: usize,
     /// The latest of the other chats.
@@ -91,6 +96,11 @@ impl Facts {
         }
     }
 
+    /// Whether that is a change.
+    pub fn note_at_risk(&mut self, chats: Vec<EarlierChat>) -> bool {
+        std::mem::replace(&mut self.at_risk, chats) != self.at_risk
+    }
+
     pub fn note_status(&mut self, status: &EngineStatus) {
         self.incognito = status.incognito_spaces;
         (self.waiting, self.held) = (status.waiting, status.held);
@@ -114,6 +124,25 @@ impl Facts {
             changes.extend(left.changes_at);
         }
 
+        let (mut at_risk, mut more, mut is_pressing) = (Vec::new(), hidden.len(), false);
+        for chat in &self.at_risk {
+            let Some(left) = chat.cleanup_at.map(|time| TimeLeft::new(time, now)) else { continue };
+            if !left.soon {
+                changes.push(left.until - SOON);
+                break;
+            }
+            // One that is overdue can stay so for good, if its agent is no longer used.
+            is_pressing |= left.amount > 0;
+            changes.extend(left.changes_at);
+            if at_risk.len() == MAX_AT_RISK {
+                more += 1;
+                continue;
+            }
+            let name = short_line(&chat.title, MAX_NAME_CHARS);
+            let text = left.in_words().unwrap_or("about to go".into());
+            at_risk.push((chat.id.clone(), format!("{name} (in {}, {text})", chat.agent)));
+        }
+
         let is_soon =
             |id| self.deadlines.get(id).is_some_and(|chat| TimeLeft::new(chat.deadline, now).soon);
         let mut recent: Vec<_> = self.used.iter().filter(|(id, _)| !is_soon(*id)).collect();
@@ -123,7 +152,7 @@ impl Facts {
         let icon = match () {
             () if self.waiting > 0 => Icon::Waiting,
             () if self.incognito > 0 => Icon::Incognito,
-            () if !rows.is_empty() || self.held > 0 => Icon::Expiring,
+            () if !rows.is_empty() || is_pressing || self.held > 0 => Icon::Expiring,
             () => Icon::Plain,
         };
         let waiting = (self.waiting > 0).then(|| {
@@ -139,7 +168,8 @@ impl Facts {
                 .then(|| counted(self.held, "change is", "changes are") + " waiting for you"),
             has_receipts: self.has_receipts,
             expiring,
-            more: hidden.len(),
+            at_risk,
+            more,
             recent: recent.map(|(id, (_, name))| (*id, short_line(name, MAX_NAME_CHARS))).collect(),
             shortcut: None,
             lost: None,
@@ -165,11 +195,12 @@ impl View {
         let chats = |view: &Self| -> Vec<_> {
             view.expiring.iter().chain(&view.recent).map(|row| row.0).collect()
         };
-        chats(self) == chats(other)
+        let others = |view: &Self| Vec::from_iter(view.at_risk.iter().map(|row| row.0.clone()));
+        chats(self) == chats(other) && others(self) == others(other)
     }
 
     pub fn tooltip(&self) -> String {
-        let expiring = self.expiring.len() + self.more;
+        let expiring = self.expiring.len() + self.at_risk.len() + self.more;
         let lines = [
             self.waiting.as_ref().map(|(text, _)| text.clone()),
             self.incognito.clone(),

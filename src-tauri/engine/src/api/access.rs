@@ -28,6 +28,7 @@ fn needs(request: &Request) -> Needs {
         Q::Introduce { .. } | Q::SpaceOpen {} | Q::StartOutside { .. } => Needs::Socket,
         Q::ReceiptAdd { .. } => Needs::Socket,
         Q::SpaceIsOpen { .. } | Q::SetOnShow { .. } => Needs::Shell,
+        Q::SecretWatch {} => Needs::Shell,
         Q::Losses { .. } => Needs::Desktop,
 
         Q::Sweep {}
@@ -42,6 +43,8 @@ fn needs(request: &Request) -> Needs {
         | Q::AgentAdd { .. }
         | Q::AgentChatCount { .. }
         | Q::AgentRemove { .. }
+        | Q::EarlierKeep { .. }
+        | Q::EarlierAtRisk {}
         | Q::SecretList {}
         | Q::RedactPlan { .. }
         | Q::Redact { .. }
@@ -104,6 +107,7 @@ fn needs(request: &Request) -> Needs {
         | Q::EarlierList { .. }
         | Q::ChatFind { .. }
         | Q::EarlierRead { .. }
+        | Q::EarlierStorage {}
         | Q::ForgetPlan { .. }
         | Q::Forget { .. }
         | Q::WorkProgress {}

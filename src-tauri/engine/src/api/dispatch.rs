@@ -228,7 +228,13 @@ impl Client {
                 settings::remove_agent(spaces, &name).await.map(R::AgentRemove)
             }
             Q::SettingsGet {} => Ok(R::SettingsGet(settings::current(spaces).await)),
-            Q::SettingsSet { default_agent, quick_shortcut, incognito_shortcut, stay_on_top } => {
+            Q::SettingsSet {
+                default_agent,
+                quick_shortcut,
+                incognito_shortcut,
+                watch_secrets,
+                stay_on_top,
+            } => {
                 default_agent
                     .iter()
                     .try_for_each(|name| spaces.context.config.profile(name).map(drop))?;
@@ -236,6 +242,7 @@ impl Client {
                     ("default_agent", default_agent.map(Into::into)),
                     ("quick_shortcut", quick_shortcut.map(Into::into)),
                     ("incognito_shortcut", incognito_shortcut.map(Into::into)),
+                    ("watch_secrets", watch_secrets.map(Into::into)),
                     ("stay_on_top", stay_on_top.map(Into::into)),
                 ])?;
                 Ok(R::SettingsSet(settings::current(spaces).await))
@@ -251,7 +258,17 @@ impl Client {
             }
             Q::ChatFind { id, text } => self.find_in(id, &text).await.map(R::ChatFind),
             Q::EarlierRead { id, start, end } => {
-                self.with_earlier(move |all| all.read(&id, start, end)).await.map(R::EarlierRead)
+                let read = move |all: &history::Earlier| {
+                    let mut view = all.read(&id, start, end)?;
+                    all.add_cleanup_dates(std::slice::from_mut(&mut view.chat));
+                    Ok(view)
+                };
+                self.with_earlier(read).await.map(R::EarlierRead)
+            }
+            Q::EarlierKeep { id } => self.keep_earlier(id).await.map(R::EarlierKeep),
+            Q::EarlierAtRisk {} => self.earlier_at_risk().await.map(R::EarlierAtRisk),
+            Q::EarlierStorage {} => {
+                self.with_earlier(|all| Ok(all.storage())).await.map(R::EarlierStorage)
             }
             Q::ForgetPlan { ids, dir, agent } => {
                 let asked = Asked { ids, dir, agent, leave_shared: false };
@@ -266,6 +283,7 @@ impl Client {
                 let (spaces, job) = (spaces.clone(), self.new_job());
                 self.with_earlier(move |all| spaces.secrets(all, &job)).await.map(R::SecretList)
             }
+            Q::SecretWatch {} => self.wait(crate::lookout::run(spaces)).await?.map(R::SecretWatch),
             Q::RedactPlan { ids, text, only } => {
                 let (spaces, what) =
                     (spaces.clone(), ToRedact { ids, text, only, job: self.new_job() });

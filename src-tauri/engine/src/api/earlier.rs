@@ -38,6 +38,7 @@ impl Client {
                 wanted.skip = tabs.filter_map(|record| record.details.origin.clone()).collect();
             }
             let mut list = earlier.list(&wanted, &job)?;
+            earlier.add_cleanup_dates(&mut list.chats);
             if with_saved {
                 let mut saved = Vec::new();
                 let gather = |all: Vec<Record>| {

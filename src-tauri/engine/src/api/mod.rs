@@ -2,6 +2,7 @@
 
 mod access;
 mod chats;
+mod cleanup;
 mod client;
 mod closing;
 mod dispatch;

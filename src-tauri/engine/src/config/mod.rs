@@ -16,6 +16,8 @@ pub struct Config {
     pub quick_shortcut: String,
     pub incognito_shortcut: String,
     pub stay_on_top: bool,
+    /// Whether the desktop tells of each new secret in a chat.
+    pub watch_secrets: bool,
     /// More folders to make private, whose changes are records.
     pub private: Vec<PathBuf>,
     /// Paths whose changes are records wherever they are private already.
@@ -30,6 +32,7 @@ impl Default for Config {
             quick_shortcut: "Ctrl+Alt+Space".to_owned(),
             incognito_shortcut: "Ctrl+Alt+Shift+Space".to_owned(),
             stay_on_top: false,
+            watch_secrets: true,
             private: Vec::new(),
             always_discard: Vec::new(),
             agents: BTreeMap::new(),

@@ -124,6 +124,9 @@ impl Spaces {
             Some(Source::Chat(chat)) => chat.record()?.details.origin,
             None => None,
         };
+        if let Some(Source::Earlier(_, original)) = &new.from {
+            record.details.origin_as_of = Some(original.last_activity);
+        }
         record.details.options = last.options.remove(&agent).unwrap_or_default();
         if inherited.agent == Some(agent) {
             record.details.options.extend(inherited.options);

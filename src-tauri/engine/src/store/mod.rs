@@ -68,6 +68,8 @@ pub struct Details {
     pub session_started: Option<Timestamp>,
     /// The Earlier chat that this one continues.
     pub origin: Option<String>,
+    /// If it was copied straight from that chat: the last activity there, at that time.
+    pub origin_as_of: Option<Timestamp>,
     /// The model, mode and so on that the user picked, by option id.
     pub options: BTreeMap<String, String>,
 }

@@ -1,5 +1,6 @@
 //! What reading needs of an agent.
 
+mod cleanup;
 mod folder;
 mod source;
 
@@ -11,6 +12,7 @@ use model::{Error, Result};
 use os::environment::Environment;
 use rusqlite::Connection;
 
+pub use self::cleanup::Cleanup;
 pub use self::folder::{Folder, Kind, MARKER_PREFIX, Places};
 pub use self::source::{Base, Messages, Segment, Source, Stream, Summary};
 use super::item::Item;
@@ -138,6 +140,18 @@ pub trait Transcripts: Sync {
     /// For such an agent, what was typed in a line or a document, as its prompt history has it.
     fn timed_prompts(&self, _record: &Object) -> Vec<(String, Timestamp)> {
         Vec::new()
+    }
+
+    // Its own cleanup.
+
+    /// When it deletes this chat, and the others whose transcripts lie beside it, if it ever does.
+    fn cleanup(&self, _chat: &Source, _user: &Environment) -> Option<Cleanup> {
+        None
+    }
+
+    /// Whether the name in these last lines is the user's, and no title of the agent's own.
+    fn is_named_by_user(&self, _tail: &[u8]) -> bool {
+        false
     }
 
     // Continue.

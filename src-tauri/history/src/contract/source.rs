@@ -26,6 +26,7 @@ pub struct Summary {
     pub parent: Option<String>,
     /// A title that the user or the agent chose.
     pub name: Option<String>,
+    pub is_named_by_user: bool,
     /// The start of the first prompt.
     pub opening: Option<String>,
     pub folder: Option<PathBuf>,

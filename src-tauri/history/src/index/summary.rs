@@ -104,6 +104,7 @@ fn of_lines(
     for size in TAILS {
         let tail = read_span(&file, length.saturating_sub(size)..length)?;
         summary.name = agent.name_in(&tail).or(summary.name);
+        summary.is_named_by_user = agent.is_named_by_user(&tail);
         summary.last_activity =
             backwards(&tail).find_map(|line| agent.time_of(&Object::parse(&decode(line))?));
         if summary.last_activity.is_some() || size >= length {

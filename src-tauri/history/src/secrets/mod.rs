@@ -1,7 +1,9 @@
 //! Finds the secrets in every chat. Neither they nor where they are is stored.
 
+mod arrivals;
 mod findings;
 mod saved;
+mod seen;
 mod text;
 
 use std::sync::Arc;
@@ -9,10 +11,12 @@ use std::sync::Arc;
 use model::{PathNote, Result, SecretStore};
 use rayon::prelude::*;
 
+pub use self::arrivals::Arrivals;
 pub use self::findings::Findings;
 use self::findings::Sightings;
 pub(crate) use self::saved::own_row;
 pub use self::saved::{NoRows, Rows, Saved, SavedChat, Twin};
+pub use self::seen::{Seen, secrets_in};
 pub(crate) use self::text::{line_around, read};
 use crate::contract::{Folder, Kind};
 use crate::earlier::Earlier;

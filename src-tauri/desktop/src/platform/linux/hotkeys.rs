@@ -126,7 +126,7 @@ impl Grabs {
                     let modifiers = held.map(|(modifier, _)| *modifier).collect();
                     if let Some(action) = self.actions.lock().get(&(press.detail, modifiers)) {
                         down = Some(press.detail);
-                        shell.perform(*action);
+                        shell.perform(action.clone());
                     }
                 }
                 Event::KeyRelease(release) if down == Some(release.detail) => down = None,
