@@ -40,11 +40,11 @@ export function ago(time: string, now: number): string {
   return `${count(...age(ms))} ago`;
 }
 
-/** When an agent deletes its own chat: "on Jan 30, 2027", or else that this is due. */
-export function cleanupDay(time: string, now: number): string {
-  if (Date.parse(time) <= now) return "at its next start";
+/** Such as "Jan 30, 2027", unless that time has passed. */
+export function dayAhead(time: string, now: number): string | undefined {
+  if (Date.parse(time) <= now) return undefined;
   dayFormat ??= new Intl.DateTimeFormat("en", { dateStyle: "medium" });
-  return `on ${dayFormat.format(new Date(time))}`;
+  return dayFormat.format(new Date(time));
 }
 
 export function size(bytes: number): string {

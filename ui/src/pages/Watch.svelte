@@ -4,7 +4,7 @@
   import { createChat, exportChat } from "../actions/chats";
   import { forget } from "../actions/earlier";
   import { keepEarlier } from "../actions/keeping";
-  import { cleanupDay } from "../lib/format";
+  import { dayAhead } from "../lib/format";
   import { engine, incognito, isNotFound, messageOf } from "../lib/ipc";
   import { coalesced } from "../lib/tasks";
   import type { EarlierChat } from "../lib/types";
@@ -98,8 +98,9 @@
     </div>
   {/if}
   {#if chat.cleanup_at}
+    {const day = $derived(dayAhead(chat.cleanup_at, system.now))}
     <p class="cleanup hint">
-      {system.agentTitle(chat.agent)} deletes this chat {cleanupDay(chat.cleanup_at, system.now)}.
+      {system.agentTitle(chat.agent)} deletes this chat {day ? `on ${day}` : "at its next start"}.
     </p>
   {/if}
   <Transcript {id} {entries} folder={chat.folder} />

@@ -3,7 +3,7 @@ import { browsing } from "./browsing.svelte";
 import type { Entries } from "./entries.svelte";
 import { system } from "./system.svelte";
 import { workspace } from "./workspace.svelte";
-import { baseName, chatName, cleanupDay } from "../lib/format";
+import { baseName, chatName, dayAhead } from "../lib/format";
 import { engine } from "../lib/ipc";
 import type { Chat, EarlierChat } from "../lib/types";
 
@@ -20,6 +20,11 @@ export interface Listed {
 
 function details(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");
+}
+
+function expiry(time: string): string {
+  const day = dayAhead(time, system.now);
+  return day ? `Expires ${day}` : "About to be deleted";
 }
 
 /** Shows the first entry that holds `text`. Resolves to whether there is one. */
@@ -71,7 +76,7 @@ export function listFound(chat: EarlierChat, query?: string): Listed {
       system.agentTitle(chat.agent),
       chat.folder && baseName(chat.folder),
       foundIn && `Found in ${foundIn}`,
-      chat.cleanup_at && `Goes ${cleanupDay(chat.cleanup_at, system.now)}`,
+      chat.cleanup_at && expiry(chat.cleanup_at),
     ),
     time: chat.last_activity,
     snippet,
