@@ -84,6 +84,22 @@ def test_copies_rewrites_and_doubtful_findings_are_silent(box, desktop):
     assert told(box, desktop) == [GITHUB, "2 secrets found in a chat with Claude Code"]
 
 
+def test_a_document_that_is_written_whole_tells_only_of_its_new_turn(box, desktop):
+    def write(*texts):
+        turns = zip(["user", "assistant"] * 2, texts, strict=False)
+        history = [{"message": {"role": role, "content": text}} for role, text in turns]
+        session = {"sessionId": "one", "title": "Deploy", "history": history}
+        box.write(".continue/sessions/one.json", json.dumps(session))
+
+    before = f"Use {keys.token()}", "Done."
+    write(*before)
+    start_tray(box, desktop)
+    assert told(box, desktop) == []
+    write(*before, "Go on", f"I found {keys.token()}")
+    wait_notice(desktop, "GitHub token")
+    assert told(box, desktop) == ["GitHub token found in a chat with Continue"]
+
+
 @pytest.mark.runs_a_tool
 def test_a_quick_chat_is_watched_and_an_incognito_one_is_not(box, desktop):
     hidden, key = keys.token(), keys.token()

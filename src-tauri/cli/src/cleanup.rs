@@ -95,12 +95,16 @@ pub async fn storage(mut engine: Connection, out: Output) -> Result<ExitCode> {
         let (chats, files) = (counted(chats, "chat", "chats"), counted(files, "file", "files"));
         [tool.agent.clone(), size(tool.bytes), chats, files]
     };
-    out.result(&tools, || match tools.first() {
-        None => "No other program's chats were found.\n".to_owned(),
-        Some(ToolStorage { agent, .. }) => format!(
-            "{}\nTo make room: sennight forget --agent {agent} --older-than 30d\n",
-            table(&tools.iter().map(row).collect::<Vec<_>>())
-        ),
+    if tools.is_empty() {
+        note(
+            "No other program's chats were found. `sennight secrets --where` says where it looked.",
+        );
+    }
+    let advice = tools.iter().find(|tool| !tool.read_only).map(|ToolStorage { agent, .. }| {
+        format!("\nTo make room: sennight forget --agent {agent} --older-than 30d\n")
+    });
+    out.result(&tools, || {
+        table(&Vec::from_iter(tools.iter().map(row))) + &advice.unwrap_or_default()
     })
 }
 

@@ -59,6 +59,7 @@ async fn watch(spaces: &Arc<Spaces>, is_on: impl Fn() -> bool) -> Result<()> {
 struct Lookout {
     seen: Seen,
     arrivals: Option<Arrivals>,
+    has_new_settings: bool,
     /// Other programs' chats that have changed since the last look.
     changed: HashSet<String>,
     /// Likewise our own, each with the first entry that has.
@@ -70,7 +71,6 @@ struct Lookout {
 impl Lookout {
     /// Whether they call for another look.
     fn take_in(&mut self, events: Vec<Event>) -> bool {
-        let mut has_settings = false;
         for event in events {
             let (chat, index) = match event {
                 Event::Entry { chat, index, .. } | Event::Text { chat, index, .. } => {
@@ -82,14 +82,14 @@ impl Lookout {
                     continue;
                 }
                 other => {
-                    has_settings |= matches!(other, Event::SettingsChanged { .. });
+                    self.has_new_settings |= matches!(other, Event::SettingsChanged { .. });
                     continue;
                 }
             };
             let marks = [index, self.growing.remove(&chat), self.written.remove(&chat)];
             self.written.extend(marks.into_iter().flatten().min().map(|first| (chat, first)));
         }
-        has_settings || !self.changed.is_empty() || !self.written.is_empty()
+        self.has_new_settings || !self.changed.is_empty() || !self.written.is_empty()
     }
 
     fn look(
@@ -105,6 +105,9 @@ impl Lookout {
             changed.extend(meanwhile);
             arrivals
         }));
+        if std::mem::take(&mut self.has_new_settings) {
+            arrivals.find_folders();
+        }
         let mut landings = arrivals.look(&changed, &mut self.seen);
         for (chat, first) in std::mem::take(&mut self.written) {
             // It may have been deleted since.

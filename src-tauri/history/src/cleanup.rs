@@ -5,7 +5,6 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use model::EarlierChat;
-use os::environment::Environment;
 
 use crate::contract::{Cleanup, Source};
 use crate::earlier::Earlier;
@@ -16,7 +15,7 @@ impl Earlier {
         let index = self.live().index();
         let sources: Vec<_> = chats.iter().map(|chat| index.chat(&chat.id).cloned()).collect();
         drop(index);
-        let mut rules = Rules { user: &self.user, by_folder: HashMap::new() };
+        let mut rules = Rules::default();
         for (chat, source) in chats.iter_mut().zip(&sources) {
             chat.cleanup_at = source.as_ref().and_then(|source| rules.date_of(source));
         }
@@ -36,15 +35,15 @@ impl Earlier {
 }
 
 /// Reads an agent's settings once for each folder of transcripts.
+#[derive(Default)]
 struct Rules<'a> {
-    user: &'a Environment,
     by_folder: HashMap<&'a Path, Option<Cleanup>>,
 }
 
 impl<'a> Rules<'a> {
     fn date_of(&mut self, chat: &'a Source) -> Option<Timestamp> {
         let folder = chat.path.parent().filter(|_| chat.kind.is_one_session())?;
-        let read = || chat.agent.cleanup(chat, self.user);
+        let read = || chat.agent.cleanup(chat);
         let (from, wait) = match (*self.by_folder.entry(folder).or_insert_with(read))? {
             Cleanup::AfterLastWrite(wait) => {
                 (os::files::modified(&chat.path)?.try_into().ok()?, wait)

@@ -20,6 +20,7 @@ impl Earlier {
             let tool = tools.entry(agent.name()).or_insert_with(|| ToolStorage {
                 agent: agent.name().to_owned(),
                 title: agent.title().to_owned(),
+                read_only: agent.read_only().is_some(),
                 ..ToolStorage::default()
             });
             tool.files += 1;

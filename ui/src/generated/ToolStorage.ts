@@ -3,4 +3,4 @@
 /**
  * What one tool's chats take on disk, with all that it keeps of them.
  */
-export type ToolStorage = { agent: string, title: string, chats: number, files: number, bytes: number, };
+export type ToolStorage = { agent: string, title: string, read_only: boolean, chats: number, files: number, bytes: number, };

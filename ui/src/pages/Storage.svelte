@@ -40,7 +40,11 @@
           {tool.title}
           <span class="hint">{size(tool.bytes)} · {count(tool.chats, "chat")}</span>
         </span>
-        <MenuButton label={tool.title} text="Forget older than…" sections={() => ages(tool)} />
+        {#if tool.read_only}
+          <span class="hint">Read-only</span>
+        {:else}
+          <MenuButton label={tool.title} text="Forget older than…" sections={() => ages(tool)} />
+        {/if}
       </li>
     {/each}
   </ul>

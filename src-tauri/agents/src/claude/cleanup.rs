@@ -12,10 +12,8 @@ use super::recipe::{MANAGED, SETTINGS};
 const PERIOD: &str = "cleanupPeriodDays";
 const USUAL_DAYS: u32 = 30;
 
-/// For a transcript at `projects/<slug>/<id>.jsonl`.
-pub fn rule(transcript: &Path) -> Option<Cleanup> {
-    let own = transcript.ancestors().nth(3)?.join(SETTINGS);
-    let files = [Path::new(MANAGED).join("managed-settings.json"), own];
+pub fn rule(folder: &Path) -> Option<Cleanup> {
+    let files = [Path::new(MANAGED).join("managed-settings.json"), folder.join(SETTINGS)];
     let days = |file| settings::read_json(file, Dialect::Json).ok()?[PERIOD].as_u64();
     let days = files.iter().find_map(|file| days(file)).unwrap_or(USUAL_DAYS.into());
     // It rejects a period of zero, and then deletes nothing.

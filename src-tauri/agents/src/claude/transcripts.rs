@@ -64,8 +64,12 @@ impl Transcripts for Claude {
         &[RECIPE.variable, CACHE]
     }
 
-    fn places(&self, user: &Environment) -> Places {
-        Places { folder: RECIPE.real_folder(user), trees: RECIPE.strays.trees, ..Places::default() }
+    fn places(&self, user: &Environment) -> Vec<Places> {
+        vec![Places {
+            folder: RECIPE.real_folder(user),
+            trees: RECIPE.strays.trees,
+            ..Places::default()
+        }]
     }
 
     fn may_hold_chats(&self, folders: &[&str]) -> bool {
@@ -158,8 +162,8 @@ impl Transcripts for Claude {
             .or_else(|| last_with(tail, "\"summary\"", own_summary))
     }
 
-    fn cleanup(&self, chat: &Source, _: &Environment) -> Option<Cleanup> {
-        super::cleanup::rule(&chat.path)
+    fn cleanup(&self, chat: &Source) -> Option<Cleanup> {
+        super::cleanup::rule(&chat.folder.path)
     }
 
     fn is_named_by_user(&self, tail: &[u8]) -> bool {

@@ -3,19 +3,17 @@
 use history::{Cleanup, Source};
 use home::settings::{self, Dialect};
 use jiff::SignedDuration;
-use os::environment::Environment;
 use serde_json::{Value, json};
 
 use super::recipe::{RECIPE, SETTINGS, system_settings};
 
 const RETENTION: &str = "sessionRetention";
 
-/// For a transcript in `tmp/<project>/chats/`.
-pub fn rule(chat: &Source, user: &Environment) -> Option<Cleanup> {
-    let own = chat.path.ancestors().nth(4)?.join(SETTINGS);
+pub fn rule(chat: &Source) -> Option<Cleanup> {
+    let own = chat.folder.path.join(SETTINGS);
     let project = chat.summary.folder.as_ref().map(|it| it.join(RECIPE.inner).join(SETTINGS));
     // Each beats those after it.
-    let files = [system_settings(user)].into_iter().chain(project).chain([own]);
+    let files = [system_settings(&chat.folder.user)].into_iter().chain(project).chain([own]);
     let all: Vec<_> =
         files.filter_map(|file| settings::read_json(&file, Dialect::WithComments).ok()).collect();
     let setting = |name| all.iter().find_map(|file| file["general"][RETENTION].get(name));

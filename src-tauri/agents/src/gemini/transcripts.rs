@@ -42,13 +42,13 @@ impl Transcripts for Gemini {
         &[RECIPE.variable]
     }
 
-    fn places(&self, user: &Environment) -> Places {
-        Places {
+    fn places(&self, user: &Environment) -> Vec<Places> {
+        vec![Places {
             folder: RECIPE.real_folder(user),
             trees: RECIPE.strays.trees,
             label: Some(PROJECT_ROOT),
             ..Places::default()
-        }
+        }]
     }
 
     fn may_hold_chats(&self, folders: &[&str]) -> bool {
@@ -148,8 +148,8 @@ impl Transcripts for Gemini {
         timed(record).into_iter().chain(listed(record).filter_map(|one| timed(&one))).collect()
     }
 
-    fn cleanup(&self, chat: &Source, user: &Environment) -> Option<Cleanup> {
-        super::cleanup::rule(chat, user)
+    fn cleanup(&self, chat: &Source) -> Option<Cleanup> {
+        super::cleanup::rule(chat)
     }
 
     /// It adopts any project folder whose label names its working folder.

@@ -18,6 +18,9 @@ use crate::earlier::Earlier;
 use crate::json::{Object, decode};
 use crate::lines::{Lines, read_span};
 
+/// An agent repeats only what is in its context, so no more is read to tell whether a secret is new.
+const LOOK_BACK: u64 = 8 << 20;
+
 pub struct Arrivals {
     earlier: Arc<Earlier>,
     /// What was said before this is old, wherever it turns up.
@@ -68,6 +71,11 @@ impl Arrivals {
 
     pub fn follows(&self, earlier: &Arc<Earlier>) -> bool {
         Arc::ptr_eq(&self.earlier, earlier)
+    }
+
+    /// Takes in the folders that no event tells of, such as a new account's.
+    pub fn find_folders(&self) {
+        drop(self.earlier.live().with_new_folders());
     }
 
     /// Reads what these chats have gained. A file that can't be read is tried at its next change.
@@ -128,7 +136,7 @@ impl Arrivals {
         })?;
         self.ends.insert(source.path.clone(), End { inode: stamp.inode, offset });
         Ok(seen.news(new, || {
-            drop(scan(&file, 0..start, |_, found| old.extend(found)));
+            drop(scan(&file, start.saturating_sub(LOOK_BACK)..start, |_, found| old.extend(found)));
             old
         }))
     }
