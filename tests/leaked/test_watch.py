@@ -88,8 +88,8 @@ def test_a_document_that_is_written_whole_tells_only_of_its_new_turn(box, deskto
     def write(*texts):
         turns = zip(["user", "assistant"] * 2, texts, strict=False)
         history = [{"message": {"role": role, "content": text}} for role, text in turns]
-        session = {"sessionId": "one", "title": "Deploy", "history": history}
-        box.write(".continue/sessions/one.json", json.dumps(session))
+        session = {"sessionId": "a-1", "title": "Deploy", "history": history}
+        box.write(".continue/sessions/a-1.json", json.dumps(session))
 
     before = f"Use {keys.token()}", "Done."
     write(*before)

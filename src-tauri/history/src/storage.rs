@@ -16,7 +16,7 @@ impl Earlier {
         let length = |path: &Path| path.metadata().map_or(0, |file| file.len() as usize);
         let mut tools = HashMap::new();
         for holding in self.holdings().all {
-            let Some(agent) = holding.agent else { continue };
+            let Some(agent) = holding.agent() else { continue };
             let tool = tools.entry(agent.name()).or_insert_with(|| ToolStorage {
                 agent: agent.name().to_owned(),
                 title: agent.title().to_owned(),

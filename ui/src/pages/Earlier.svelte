@@ -1,9 +1,10 @@
 <script lang="ts">
   import { onMount, tick, untrack } from "svelte";
   import { forget } from "../actions/earlier";
+  import { daysAgo } from "../lib/ages";
   import { count } from "../lib/format";
   import { isComposing } from "../lib/keys";
-  import { browsing, daysAgo } from "../state/browsing.svelte";
+  import { browsing } from "../state/browsing.svelte";
   import { withProgress } from "../state/erasing.svelte";
   import { listFound } from "../state/listed";
   import { Search } from "../state/search.svelte";

@@ -1,7 +1,8 @@
 <script lang="ts">
+  import { AGES } from "../lib/ages";
   import { baseName } from "../lib/format";
   import type { EarlierList } from "../lib/types";
-  import { AGES, browsing } from "../state/browsing.svelte";
+  import { browsing } from "../state/browsing.svelte";
   import { system } from "../state/system.svelte";
   import MenuButton from "../widgets/MenuButton.svelte";
 

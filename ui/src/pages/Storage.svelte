@@ -1,9 +1,9 @@
 <script lang="ts">
   import { forget } from "../actions/earlier";
+  import { AGES, daysAgo } from "../lib/ages";
   import { count, size } from "../lib/format";
   import { engine } from "../lib/ipc";
   import type { ToolStorage } from "../lib/types";
-  import { AGES, daysAgo } from "../state/browsing.svelte";
   import { toast } from "../state/overlays.svelte";
   import MenuButton from "../widgets/MenuButton.svelte";
   import Spinner from "../widgets/Spinner.svelte";
