@@ -133,7 +133,6 @@ def test_a_click_shows_the_secret_and_settings_turns_the_watch_off(box, desktop)
     assert len(page.texts(".secret")) == 3
 
     def switch(to):
-        page.js("document.querySelector('[name=watch_secrets]').scrollIntoView()")
         page.click("[name=watch_secrets]")
         with box.rpc() as rpc:
             wait_for(lambda: rpc.settings_get()["watch_secrets"] == to, "the setting")
