@@ -4,6 +4,8 @@
   import { createChat, exportChat } from "../actions/chats";
   import { forget } from "../actions/earlier";
   import { continueInIncognito } from "../actions/plan";
+  import { keepEarlier } from "../actions/keeping";
+  import { dayAhead } from "../lib/format";
   import { engine, incognito, isNotFound, messageOf } from "../lib/ipc";
   import { coalesced } from "../lib/tasks";
   import type { EarlierChat } from "../lib/types";
@@ -32,7 +34,8 @@
 
   const rule = alwaysIncognito(() => chat?.folder);
 
-  const listed = $derived(chat && listEarlier(chat));
+  // The date has a line of its own here.
+  const listed = $derived(chat && listEarlier({ ...chat, cleanup_at: undefined }));
   const entries = new Entries(
     async (start, end) => (await engine("earlier_read", { id, start, end })).entries,
   );
@@ -114,6 +117,12 @@
       <div class="verbatim"><Marked text={result.snippet} query={result.query} /></div>
     </div>
   {/if}
+  {#if chat.cleanup_at}
+    {const day = $derived(dayAhead(chat.cleanup_at, system.now))}
+    <p class="cleanup hint">
+      {system.agentTitle(chat.agent)} deletes this chat {day ? `on ${day}` : "at its next start"}.
+    </p>
+  {/if}
   <Transcript {id} {entries} folder={chat.folder} />
   <div class="continue buttons">
     {#if incognito || !rule.why}
@@ -132,6 +141,9 @@
         onclick={() => proceed(continueInIncognito(id, agent))}
       >
         <Icon icon={HatGlasses} size={14} />Continue in incognito
+      </button>
+      <button class="button" disabled={continuing} onclick={() => proceed(keepEarlier(id))}>
+        Keep
       </button>
     {/if}
     <p class="hint">
@@ -153,6 +165,12 @@
 <style>
   .unshown {
     margin: 12px var(--gutter) 0;
+  }
+
+  .cleanup {
+    flex: none;
+    padding: 6px var(--gutter);
+    border-bottom: 1px solid var(--line);
   }
 
   .continue {

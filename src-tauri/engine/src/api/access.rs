@@ -28,6 +28,7 @@ fn needs(request: &Request) -> Needs {
         Q::Introduce { .. } | Q::SpaceOpen {} | Q::StartOutside { .. } => Needs::Socket,
         Q::ReceiptAdd { .. } => Needs::Socket,
         Q::SpaceIsOpen { .. } | Q::SetOnShow { .. } => Needs::Shell,
+        Q::SecretWatch {} => Needs::Shell,
         Q::Losses { .. } => Needs::Desktop,
 
         Q::Sweep {}
@@ -46,6 +47,8 @@ fn needs(request: &Request) -> Needs {
         | Q::FolderRemove { .. }
         | Q::AgentChatCount { .. }
         | Q::AgentRemove { .. }
+        | Q::EarlierKeep { .. }
+        | Q::EarlierAtRisk {}
         | Q::SecretList {}
         | Q::RedactPlan { .. }
         | Q::Redact { .. }
@@ -110,6 +113,7 @@ fn needs(request: &Request) -> Needs {
         | Q::EarlierList { .. }
         | Q::ChatFind { .. }
         | Q::EarlierRead { .. }
+        | Q::EarlierStorage {}
         | Q::ForgetPlan { .. }
         | Q::Forget { .. }
         | Q::WorkProgress {}
