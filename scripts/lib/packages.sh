@@ -16,3 +16,5 @@ test_packages=(
 )
 
 vm_packages=(acl btrfs-progs dosfstools e2fsprogs keyutils kmod qemu-system-x86)
+
+browser_packages=(chromium chromium-driver)

@@ -9,6 +9,9 @@ rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 node_version=22.22.3
 oldest_node=22.19
 mise_version=2026.9.15
+crush_version=0.46.1
+code_server_version=4.139.1
+code_servers_node=24.11.1
 
 say() { printf '\n==> %s\n' "$*" >&2; }
 
@@ -65,8 +68,9 @@ need_rust_linters() {
   rustup component add clippy rustfmt
 }
 
+# download_node VERSION FOLDER
 download_node() {
-  local machine name
+  local node_version=$1 machine name
   machine=$(uname -m)
   machine=${machine/x86_64/x64}
   name=node-v$node_version-linux-${machine/aarch64/arm64}
@@ -77,22 +81,28 @@ download_node() {
       sha256sum --check --ignore-missing >&2
     tar -xf "$name.tar.xz"
     rm "$name.tar.xz"
-    mv "$name" node
+    mv "$name" "$2"
   )
+}
+
+# install_node VERSION FOLDER
+install_node() {
+  local major=${1%%.*} prefix=$tools/$2
+  mkdir -p "$tools"
+  rm -rf "$prefix"
+  if has micromamba; then
+    say "Installing Node $major from conda-forge into $prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "nodejs=$major" >&2
+  else
+    say "Installing Node $1 from nodejs.org into $prefix"
+    download_node "$@"
+  fi
 }
 
 need_node() {
   PATH=$tools/node/bin:$PATH
   has npm && at_least "$(node -p process.versions.node 2>/dev/null)" "$oldest_node" && return
-  mkdir -p "$tools"
-  rm -rf "$tools/node"
-  if has micromamba; then
-    say "Installing Node 22 from conda-forge into $tools/node"
-    micromamba create --yes --quiet --prefix "$tools/node" --channel conda-forge nodejs=22 >&2
-  else
-    say "Installing Node $node_version from nodejs.org into $tools/node"
-    download_node
-  fi
+  install_node $node_version node
   hash -r
 }
 
@@ -154,25 +164,67 @@ need_other_agents() {
   cp tests/tools/others/package-lock.json "$others/installed"
 }
 
-need_recorders() {
-  local recorders=$tools/recorders
-  cmp -s tests/tools/recorders/package-lock.json "$recorders/installed" && return
-  say "Installing the tools pinned in tests/tools/recorders/package.json into $recorders (300 MB)"
-  mkdir -p "$recorders"
-  cp tests/tools/recorders/package{,-lock}.json "$recorders"
-  npm ci --prefix "$recorders" --ignore-scripts --no-audit --no-fund >&2
-  cp tests/tools/recorders/package-lock.json "$recorders/installed"
+# need_npm_tools FOLDER SIZE
+need_npm_tools() {
+  local pins=tests/tools/$1 prefix=$tools/$1
+  cmp -s "$pins/package-lock.json" "$prefix/installed" && return
+  say "Installing the tools pinned in $pins/package.json into $prefix ($2)"
+  mkdir -p "$prefix"
+  cp "$pins"/package{,-lock}.json "$prefix"
+  npm ci --prefix "$prefix" --ignore-scripts --no-audit --no-fund >&2
+  cp "$pins/package-lock.json" "$prefix/installed"
 }
 
-need_aider() {
-  local venv=$tools/aider pins=tests/tools/others/requirements.txt
-  cmp -s $pins "$venv/installed" && return
-  say "Installing Aider, as pinned in $pins, into $venv"
+need_recorders() { need_npm_tools recorders "300 MB"; }
+
+# need_python_program NAME FOLDER
+need_python_program() {
+  local venv=$tools/$1 pins=tests/tools/$2/requirements.txt
+  cmp -s "$pins" "$venv/installed" && return
+  say "Installing $1, as pinned in $pins, into $venv"
   # Aider needs Python 3.12 or older. uv prefers the system's, and otherwise downloads one.
   PATH=/usr/bin:$PATH "$tools/venv/bin/uv" --system-certs venv --quiet --clear \
     --python-preference system --python '>=3.11,<3.13' "$venv"
-  "$tools/venv/bin/uv" --system-certs pip install --quiet --no-cache --python "$venv" -r $pins
-  cp $pins "$venv/installed"
+  "$tools/venv/bin/uv" --system-certs pip install --quiet --no-cache --python "$venv" -r "$pins"
+  cp "$pins" "$venv/installed"
+}
+
+need_aider() { need_python_program aider others; }
+
+# Without micromamba, its test is skipped.
+need_crush() {
+  local prefix=$tools/crush
+  has micromamba && [[ ! -e $prefix/installed-$crush_version ]] || return 0
+  say "Installing Crush $crush_version from conda-forge into $prefix"
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge crush=$crush_version >&2
+  touch "$prefix/installed-$crush_version"
+}
+
+# The package pins what it needs, in three places. Its chat needs none of the native modules.
+need_code_server() {
+  local prefix=$tools/code-server part
+  [[ -e $prefix/installed-$code_server_version ]] && return
+  install_node $code_servers_node node24
+  say "Installing code-server $code_server_version into $prefix"
+  rm -rf "$prefix"
+  mkdir -p "$prefix"
+  npm pack --silent --pack-destination "$prefix" code-server@$code_server_version >&2
+  tar -xf "$prefix"/*.tgz -C "$prefix" --strip-components=1
+  rm "$prefix"/*.tgz
+  for part in . lib/vscode lib/vscode/extensions; do
+    (cd "$prefix/$part" && PATH=$tools/node24/bin:$PATH \
+      npm install --omit=dev --ignore-scripts --legacy-peer-deps --no-audit --no-fund >&2)
+  done
+  touch "$prefix/installed-$code_server_version"
+}
+
+need_slow_tools() {
+  need_other_agents
+  need_npm_tools slow "300 MB"
+  need_python_program llm slow
+  need_crush
+  need_code_server
 }
 
 # Debian has no package of it.

@@ -18,6 +18,7 @@ from .other_agents import OTHER_AGENTS
 from .paths import BINARY, HARNESS, SYSTEM_PYTHON, UV
 from .processes import Family, Process
 from .rpc import Rpc
+from .slow_agents import SLOW_AGENTS
 from .trees import survey, walk
 from .waiting import wait_for
 
@@ -172,10 +173,11 @@ class Sandbox:
         lived_in.add(self.home / ".profile", "".join(lines))
 
     def install(self, name: str, *, program: bool = True) -> None:
-        """Sign the user in to one of `OTHER_AGENTS`, and put its `program` on their PATH."""
-        agent, url = OTHER_AGENTS[name], f"http://127.0.0.1:{self.model.server_port}/v1"
+        """Sign the user in to an agent with no recipe, and put its `program` on their PATH."""
+        agent = (OTHER_AGENTS | SLOW_AGENTS)[name]
+        url = f"http://127.0.0.1:{self.model.server_port}/v1"
         if program:
-            (self.bin / name).symlink_to(agent.program)
+            (self.bin / agent.print[0]).symlink_to(agent.program)
         for file, content in agent.files(url, self.project).items():
             lived_in.add(self.home / file, content)
         self.export(agent.variables(url) | ({} if isolation.is_isolated() else agent.offline))
