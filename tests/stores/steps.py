@@ -30,3 +30,9 @@ def refusal(box, *arguments, **options):
     done = box.sennight(*arguments, check=False, **options)
     assert done.returncode == 1, done
     return done.stdout + done.stderr
+
+
+def why_it_stays(box, key):
+    done = box.sennight("redact", "-", input=key, check=False)
+    assert "Nothing was overwritten" in done.stdout
+    return done.stdout

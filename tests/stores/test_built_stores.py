@@ -9,7 +9,7 @@ from earlier import chats
 from harness import REPO, new_canary
 from leaked import keys
 from stores import built
-from stores.steps import digests, refusal, traces, traces_of_key
+from stores.steps import digests, refusal, traces, traces_of_key, why_it_stays
 
 TABLE = tomllib.loads((REPO / "src-tauri/agents/src/table.toml").read_text())
 NAMED = {"cursor", "zed", "goose", "droid", "vscode"}
@@ -50,7 +50,7 @@ def test_a_read_only_store_is_searched_and_never_changed(box, tool):
 
     how = TABLE[tool]["chats"]["to_delete"]
     assert how in refusal(box, "forget", chat.id)
-    assert how in refusal(box, "redact", keys.listed(box, key)["id"], "--yes")
+    assert how in why_it_stays(box, key)
     assert digests(folder) == before
     assert chat.id in chats.listed(box)
 

@@ -12,7 +12,7 @@ from harness.slow_agents import SLOW_AGENTS
 from leaked import keys
 from privacy.play import SUBTASK
 from privacy.screen import INTERACTIVE, Screen
-from stores.steps import digests, refusal, traces, traces_of_key
+from stores.steps import digests, refusal, traces, traces_of_key, why_it_stays
 
 TOOLS = OTHER_AGENTS | SLOW_AGENTS
 ERASABLE = [
@@ -98,7 +98,8 @@ def resume(box, tool, chat, prompt):
 @pytest.mark.parametrize("tool", ERASABLE)
 def test_a_real_chat_is_found_redacted_and_forgotten_and_the_other_one_resumes(box, tool):
     stays, goes, output = new_canary(), new_canary(), new_canary()
-    typed, printed = keys.token(), keys.token()
+    # Copilot CLI itself masks a GitHub token in what a command prints.
+    typed, printed = keys.token(), "npm_" + keys.letters(36)
     install(box, tool)
     short = box.write(box.bin / "short", f"{printed}\n")
     # Long output is saved in a file of its own.
@@ -240,6 +241,6 @@ def test_aiders_history_is_read_in_a_project_that_another_chat_names(box, canary
     said = [message for message in chats.said(box, chat) if message[0] != "tool"]
     assert said == [("user", f"{canary} uses\n{key}"), ("agent", f"About {canary}")]
     assert keys.listed(box, key)["chats"] == [chat]
-    assert ".aider.input.history" in refusal(box, "forget", chat)
-    assert ".aider.input.history" in refusal(box, "redact", "-", input=key)
+    assert "or edit them" in refusal(box, "forget", chat)
+    assert "or edit them" in why_it_stays(box, key)
     assert digests(box.project) == before
