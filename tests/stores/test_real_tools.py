@@ -99,7 +99,7 @@ def resume(box, tool, chat, prompt):
 def test_a_real_chat_is_found_redacted_and_forgotten_and_the_other_one_resumes(box, tool):
     stays, goes, output = new_canary(), new_canary(), new_canary()
     # Copilot CLI itself masks a GitHub token in what a command prints.
-    typed, printed = keys.token(), "npm_" + keys.letters(36)
+    typed, printed = keys.token(), "hf_" + keys.letters(34)
     install(box, tool)
     short = box.write(box.bin / "short", f"{printed}\n")
     # Long output is saved in a file of its own.
