@@ -39,6 +39,8 @@ impl AtWork {
 /// What one agent is doing now.
 pub(crate) struct Busy {
     title: &'static str,
+    /// What stops it besides closing it, as the rest of a sentence.
+    also: String,
     at_work: Vec<AtWork>,
     /// The transcripts that are open for writing, and by which process.
     written: Vec<(PathBuf, u32)>,
@@ -53,7 +55,8 @@ impl Busy {
         let writer = |files: &[&Path]| processes::writer_of(files.iter().copied());
         let written = culprits(&files, &|files| writer(files).is_some()).into_iter();
         let written = written.filter_map(|file| Some((file.to_path_buf(), writer(&[file])?)));
-        Self { title: folder.agent.title(), at_work, written: written.collect(), wholly: None }
+        let (title, written) = (folder.agent.title(), written.collect());
+        Self { title, also: String::new(), at_work, written, wholly: None }
     }
 
     /// Only a lock tells for sure, but taking one can change the file, which a preview must not.
@@ -68,12 +71,13 @@ impl Busy {
             |some: &[(&Path, bool)]| processes::writer_of(some.iter().map(|it| it.0)).is_some();
         let open = culprits(&watched, &is_written).first().copied();
         let open = open.or_else(|| locked.iter().find(|(path, _)| wipe::is_busy(path)));
-        let also = also_to_stop.map(|step| format!(" and {step}")).unwrap_or_default();
+        self.also = also_to_stop.map(|step| format!(" and {step}")).unwrap_or_default();
         self.wholly = open.map(|(path, _)| {
             format!(
-                "{} is busy: another program has it open. Close {}{also}, then try again.",
+                "{} is busy: another program has it open. Close {}{}, then try again.",
                 path.display(),
-                self.title
+                self.title,
+                self.also
             )
         });
     }
@@ -87,9 +91,9 @@ impl Busy {
         };
         let running = family.iter().find_map(writer).map(|process| {
             format!(
-                "{} is running (process {process}) and could write the chat back. Close it, then \
+                "{} is running (process {process}) and could write the chat back. Close it{}, then \
                  try again.",
-                self.title
+                self.title, self.also
             )
         });
         running.or_else(|| self.wholly.clone())

@@ -221,7 +221,11 @@ impl<'a> Residue<'a> {
             let quoted = serde_json::json!(prompt).to_string();
             [(*prompt).clone(), quoted[1..quoted.len() - 1].to_owned()]
         };
-        let spellings = AhoCorasick::new(prompts.iter().flat_map(as_typed_and_escaped)).ok();
+        // The quicker kinds take minutes to build for a long paste that repeats itself.
+        let spellings = AhoCorasick::builder()
+            .kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA))
+            .build(prompts.iter().flat_map(as_typed_and_escaped))
+            .ok();
         let mut by_process = words.map(|[process, id]| target.own_log_lines(process, id));
         let is_ours = move |line: &str| {
             let mut quoted = spellings.iter().flat_map(|it| it.find_overlapping_iter(line));

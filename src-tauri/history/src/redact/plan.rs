@@ -322,6 +322,8 @@ impl<'a> Scope<'a> {
     fn hold_back_busy(&self, plan: &mut Plan, may_lock: bool) {
         let (earlier, wholly) =
             self.busy(plan.chats.keys(), &self.folders_changing(&plan.places), may_lock);
+        // A prompt history's line is known to be a chat's only while the two are spelled alike.
+        let held: BTreeMap<_, _> = earlier.iter().map(|(it, why)| (&it.folder.path, why)).collect();
         let earlier = earlier.iter().map(|(chat, why)| (&*chat.summary.id, &*chat.path, why));
         let saved = self.saved.chats.iter();
         let saved = saved.filter_map(|chat| Some((chat.id(), &*chat.home, chat.busy.as_ref()?)));
@@ -333,16 +335,19 @@ impl<'a> Scope<'a> {
             }
         }
         for place in &mut plan.places {
-            let wholly = self.others_folder(place.holding).and_then(|it| wholly.get(&it.path));
+            let folder = self.others_folder(place.holding).map(|it| &it.path);
+            let wholly = folder.and_then(|it| wholly.get(it));
+            let waits = wholly.or_else(|| held.get(folder?).copied());
             let is_no_chats =
                 place.needs_wiping || place.going().any(|tally| tally.chats.is_empty());
-            if let Some(why) = wholly.filter(|_| is_no_chats) {
+            if let Some(why) = waits.filter(|_| is_no_chats) {
                 plan.waiting.push(PathNote::new(&*place.holding.path, why));
                 place.needs_wiping = false;
             }
             for tally in place.tallies.values_mut().filter(|tally| tally.is_ticked) {
-                tally.is_blocked =
-                    wholly.is_some() || tally.chats.iter().any(|id| blocked.contains(&**id));
+                tally.is_blocked = wholly.is_some()
+                    || waits.is_some() && tally.chats.is_empty()
+                    || tally.chats.iter().any(|id| blocked.contains(&**id));
             }
         }
         let going: HashSet<_> = plan.places.iter().flat_map(Place::chats_going).collect();
