@@ -60,11 +60,22 @@ class CodeServer(WebDriver):
 
     def choose_model(self):
         """Manage Models starts the extension, which then takes the only model."""
-        self.click(MODEL_PICKER)
-        self.wait_text("Manage Models")
-        self.press(DOWN)
-        self.press(ENTER)
-        self.wait_text("Context Size")
+
+        def is_open():
+            """A click that comes while the editor starts is lost."""
+            shown = self.text()
+            if "Context Size" in shown or "Echo" in self.text(MODEL_PICKER):
+                return True
+            if "Manage Models" in shown:
+                self.press(DOWN)
+                self.press(ENTER)
+            else:
+                self.press(ESCAPE)
+                self.click(MODEL_PICKER)
+            return False
+
+        self.find(MODEL_PICKER)
+        wait_for(is_open, "the list of models", every=3)
         self.wait_text("Echo", MODEL_PICKER)
         self.press(ESCAPE)
 
