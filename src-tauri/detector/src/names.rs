@@ -1,9 +1,10 @@
 //! What the name of a variable, a field or an option says about its value.
 
+use crate::claim::Claim;
 use crate::found::Kind;
 use crate::judge::pieces;
 use crate::text::listed;
-use crate::value::{Claim, PASSWORD};
+use crate::value::PASSWORD;
 
 /// A word of every secret's name ends in one of these.
 pub const CLUES: &str = "password passwd passphrase passcode pass pwd _pw pw: pw= secret token key \

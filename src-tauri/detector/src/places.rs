@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::claim::Claim;
 use crate::found::{Found, Kind};
 use crate::judge;
 use crate::names::AWS;
@@ -9,7 +10,7 @@ use crate::text::{
     belongs, command_before, contains, has_at, is_base64, is_url64, line_from, quote_at, run_end,
     run_start, skip_blanks, skip_lines, starts_word,
 };
-use crate::value::{self, Claim, PASSWORD};
+use crate::value::{self, PASSWORD};
 
 pub struct Place {
     /// What comes just before the value, or before the fields that lead to it.
