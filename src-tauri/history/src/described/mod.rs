@@ -231,7 +231,9 @@ impl Transcripts for Described {
         }
         entries.iter().for_each(|entry| summary.note_opening(entry));
         complete(&mut summary, self.about(&record));
-        if entries.is_empty() && crate::index::has_a_speaker(record.as_bytes()) {
+        // An editor saves each empty chat, with a mode that reads like a speaker.
+        let could_be_new = entries.is_empty() && !self.row.replay;
+        if could_be_new && crate::index::has_a_speaker(record.as_bytes()) {
             return Err(Error::failed(crate::index::NEW_FORMAT));
         }
         Ok((!entries.is_empty()).then_some(summary))
