@@ -32,7 +32,7 @@ const fn place(
 
 const WORD: Claim = Claim::password(PASSWORD);
 const TOKEN: Claim = Claim::token(Kind::plain("Token"));
-const COOKIE: Claim = Claim { stops: b";", ..Claim::token(Kind::plain("Session cookie")) };
+pub const COOKIE: Claim = Claim { stops: b";", ..Claim::token(Kind::plain("Session cookie")) };
 const SIGNATURE: Claim = Claim { stops: b"&", ..Claim::token(Kind::plain("Signed URL")) };
 const QUERY_KEY: Claim = Claim { stops: b"&", ..Claim::token(Kind::plain("API key")) };
 

@@ -2,6 +2,7 @@
 
 mod copies;
 mod forms;
+mod masking;
 
 use fastrand::Rng;
 

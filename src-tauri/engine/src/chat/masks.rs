@@ -1,0 +1,134 @@
+//! A chat's placeholders. Its entries hold what the model saw, so a fork or a lost session sends
+//! no more than was sent. The values are put back only on the way to the user.
+
+use std::borrow::Cow;
+
+use detector::{Class, Detail, Masks, Placeholder};
+use model::{Context, Entry, Event, Result};
+
+use super::{Conversation, State};
+
+const FILE: &str = "masks.json";
+const NOTE: &str = "<note>The user has replaced private values with placeholders in angle \
+    brackets. The same placeholder is always the same value. Write each exactly as it is, and the \
+    user will see its value. Tools get only the placeholder. Don't try to find the values.</note>";
+
+/// The end of a reply so far, which may be the start of a placeholder.
+pub struct Begun {
+    text: String,
+    thought: bool,
+    message: Option<String>,
+}
+
+impl Conversation {
+    pub(super) fn mask(&self, texts: &[&str], found: &[Vec<Detail>]) -> Result<Vec<String>> {
+        if found.iter().all(Vec::is_empty) {
+            return Ok(texts.iter().map(|text| (*text).to_owned()).collect());
+        }
+        let state = &mut *self.state.lock();
+        texts.iter().for_each(|text| state.masks.reserve(text));
+        let new = texts.iter().zip(found).map(|(text, found)| state.masks.mask(text, found));
+        let new = new.collect();
+        self.store_masks(state).context("Could not save the placeholders, so nothing was sent")?;
+        Ok(new)
+    }
+
+    /// For a copy of `parent`, or a chat that replaces it.
+    pub fn take_masks(&self, parent: &Self) -> Result<()> {
+        let masks = parent.state.lock().masks.clone();
+        self.set_masks(masks)
+    }
+
+    pub(super) fn set_masks(&self, masks: Masks) -> Result<()> {
+        let state = &mut *self.state.lock();
+        state.masks = masks;
+        self.store_masks(state)
+    }
+
+    fn store_masks(&self, state: &State) -> Result<()> {
+        if self.space.incognito || state.masks.is_empty() {
+            return Ok(());
+        }
+        self.write_shown(state, FILE, &serde_json::to_vec(&state.masks.storable())?)
+    }
+
+    pub(super) fn load_masks(&self, state: &mut State) {
+        if let Some(stored) = self.read_shown(FILE).and_then(|it| serde_json::from_slice(&it).ok()) {
+            state.masks.load(stored);
+        }
+    }
+
+    /// For text that may be written to a file, so a secret stays a placeholder.
+    pub fn restore_details(&self, entries: &mut [Entry]) {
+        let masks = &self.state.lock().masks;
+        entries.iter_mut().for_each(|entry| restore(masks, entry, |class| !class.is_secret()));
+    }
+
+    /// No placeholder is split between two pieces of a reply, so each is restored by itself.
+    pub(super) fn add_whole_text(
+        &self,
+        state: &mut State,
+        mut text: String,
+        thought: bool,
+        message: Option<String>,
+    ) {
+        let goes_on = |it: &mut Begun| it.thought == thought && (message.is_none() || it.message == message);
+        match state.begun.take_if(goes_on) {
+            Some(begun) => text.insert_str(0, &begun.text),
+            None => self.add_begun_text(state),
+        }
+        if state.turn.is_some() && !state.masks.is_empty() {
+            let rest = text.split_off(Placeholder::begun_in(&text));
+            state.begun = (!rest.is_empty()).then(|| Begun { text: rest, thought, message: message.clone() });
+        }
+        if !text.is_empty() || state.begun.is_none() {
+            self.add_text(state, text, thought, message);
+        }
+    }
+
+    pub(super) fn add_begun_text(&self, state: &mut State) {
+        if let Some(Begun { text, thought, message }) = state.begun.take() {
+            self.add_text(state, text, thought, message);
+        }
+    }
+}
+
+impl State {
+    pub(super) fn restored(&self, mut entries: Vec<Entry>) -> Vec<Entry> {
+        entries.iter_mut().for_each(|entry| restore(&self.masks, entry, |_| true));
+        entries
+    }
+
+    pub(super) fn restore_event(&self, event: &mut Event) {
+        match event {
+            Event::Entry { entry, .. } => restore(&self.masks, entry, |_| true),
+            Event::Text { text, .. } => restore_text(&self.masks, text, |_| true),
+            _ => {}
+        }
+    }
+}
+
+/// A tool's row shows what the tool got.
+fn restore(masks: &Masks, entry: &mut Entry, wanted: fn(Class) -> bool) {
+    match entry {
+        _ if masks.is_empty() => {}
+        Entry::User { text, .. } | Entry::Agent { text } | Entry::Thought { text } => {
+            restore_text(masks, text, wanted);
+        }
+        Entry::Plan { steps } => {
+            steps.iter_mut().for_each(|step| restore_text(masks, &mut step.text, wanted));
+        }
+        Entry::Tool(_) | Entry::Notice { .. } | Entry::Error { .. } => {}
+    }
+}
+
+fn restore_text(masks: &Masks, text: &mut String, wanted: fn(Class) -> bool) {
+    if let Cow::Owned(restored) = masks.restore(text, wanted) {
+        *text = restored;
+    }
+}
+
+/// What the model needs to know, if `text` holds a placeholder.
+pub fn note_for(text: &str) -> Option<&'static str> {
+    Placeholder::all_in(text).next().map(|_| NOTE)
+}
