@@ -49,7 +49,7 @@ def test_the_list_is_masked_and_nothing_is_redacted_unasked(box):
 def test_a_change_that_waits_with_a_saved_chat_is_redacted_and_can_still_be_kept(box):
     box.add_scripted()
     key = keys.token()
-    box.ask(f"RUN:echo use {key} here >> $CLAUDE_CONFIG_DIR/CLAUDE.md")
+    box.ask(f"RUN:echo use {key} here >> $CLAUDE_CONFIG_DIR/CLAUDE.md", "--as-typed")
     box.quit()
     assert box.find(key, under=[box.data / "held"])
 
@@ -127,7 +127,7 @@ def test_a_key_file_is_read_through_the_layer_and_goes_with_the_purge(box, kind)
     space = {"space": rpc.space_open()} if kind == "incognito" else {}
     chat = rpc.chat_create(**space)["id"]
     box.ask("RUN:touch ~/.in-the-layer", "--chat", chat)
-    (path,) = re.findall(r"file (\S+)]", rpc.chat_file_keys(chat=chat, text=key))
+    (path,) = re.findall(r"file (\S+)]", box.ask(key, "--chat", chat)["reply"])
 
     reply = box.ask(f"RUN:ls ~/.in-the-layer && sha256sum {path}", "--chat", chat)["reply"]
 

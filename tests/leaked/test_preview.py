@@ -34,7 +34,7 @@ def test_a_doubtful_finding_is_shown_with_its_line_and_is_no_part_of_all(box):
 def test_the_preview_shows_each_place_masked_and_any_can_be_left_out(box):
     box.add_scripted()
     key = keys.token()
-    saved = box.ask(f"Keep {key} safe RUN:touch made", "--kind", "kept")["chat"]
+    saved = box.ask(f"Keep {key} safe RUN:touch made", "--kind", "kept", "--as-typed")["chat"]
     first, spared = chats.write_claude_chat(box, "one", f"Push with {key} today")
     stray = box.write(".claude/shell-snapshots/bash.sh", f"export T={key}\n")
 

@@ -49,7 +49,7 @@ def test_a_redacted_chat_and_its_fork_resume_and_send_only_the_placeholder(box, 
         fork = ["qwen", "--resume", *sessions, "--fork-session", "-o", "json", "-p", "Go on"]
         sessions.append(json.loads(box.run(fork).stdout)[0]["session_id"])
     chats.end_agents(box)
-    saved = box.ask(prompt, "--agent", agent)["chat"]
+    saved = box.ask(prompt, "--agent", agent, "--as-typed")["chat"]
     secret = keys.listed(box, key)
     assert set(secret["chats"]) == {*sessions, saved}
     assert any(path.is_relative_to(box.chats) for path in box.find(key))
@@ -80,11 +80,10 @@ def test_a_redacted_chat_and_its_fork_resume_and_send_only_the_placeholder(box, 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_a_command_reads_a_key_from_its_file_and_the_model_gets_only_the_path(box, agent):
     key = keys.token()
-    chat = box.ask("hello", "--agent", agent)["chat"]
-    text = box.rpc().chat_file_keys(chat=chat, text=f"Use @{key}")
-    (path,) = re.findall(r"file (\S+)]", text)
+    first = box.ask(f"Use @{key}", "--agent", agent)
+    chat, (path,) = first["chat"], re.findall(r"file (\S+)]", first["reply"])
 
-    box.ask(f"{text} RUN:sha256sum {path}", "--chat", chat, "--allow")
+    box.ask(f"RUN:sha256sum {path}", "--chat", chat, "--allow")
 
     assert box.model.bodies(hashlib.sha256(key.encode()).hexdigest())
     assert box.model.bodies(json.dumps('"$(cat PATH)"')[1:-1])

@@ -54,16 +54,16 @@ def test_a_key_is_held_back_until_the_person_chooses(box, page):
 
 
 def test_a_key_file_follows_a_change_of_agent_and_goes_with_its_incognito_tab(box):
-    box.add_scripted()
+    box.add_agent("broken", ["false"])
     box.add_scripted("other")
     box.serve()
     key, rpc = keys.token(), box.rpc()
-    chat = rpc.chat_create(space=rpc.space_open())["id"]
-    rpc.chat_set_draft(chat=chat, text=rpc.chat_file_keys(chat=chat, text=f"{key} {key}"))
+    chat = rpc.chat_create(agent="broken", space=rpc.space_open())["id"]
+    rpc.chat_send(chat=chat, text=f"{key} {key}")
 
     chat = rpc.chat_switch(chat=chat, agent="other")["chat"]["id"]
 
-    paths = re.findall(r"file (\S+)]", rpc.chat_open(chat=chat)["draft"])
+    paths = re.findall(r"file (\S+)]", rpc.chat_open(chat=chat)["entries"][0]["text"])
     assert 2 * box.find(key) == 2 * box.in_ram(key) == [Path(path) for path in paths] != []
     rpc.chat_delete(chat=chat)
     assert box.find(key) == []

@@ -306,6 +306,12 @@ pub struct Ask {
     /// Start from a copy of a saved or Earlier chat, with that chat's agent
     #[arg(long, value_name = "ID")]
     pub from: Option<String>,
+    /// Send placeholders for secrets and personal details, and show their values in the reply
+    #[arg(long)]
+    pub mask: bool,
+    /// Send secrets as they are. Otherwise each is passed as a file
+    #[arg(long, conflicts_with = "mask")]
+    pub as_typed: bool,
     /// Allow each tool request once, without asking
     #[arg(long)]
     pub allow: bool,

@@ -53,7 +53,9 @@ async fn turn(
         }
         chosen?;
     }
-    let turn: u64 = engine.call(Request::ChatSend { chat, text, attachments: None }).await?;
+    let keys = ask.mask.then_some(KeyChoice::Mask).or(ask.as_typed.then_some(KeyChoice::Typed));
+    let send = Request::ChatSend { chat, text, attachments: None, keys, unmasked: None };
+    let turn: u64 = engine.call(send).await?;
     let mut reply = String::new();
     let followed = tokio::select! {
         followed = follow(engine, ask, chat, turn, &mut reply, out) => Some(followed),

@@ -65,6 +65,10 @@ impl Masks {
         self.values.is_empty()
     }
 
+    pub fn knows(&self, value: &str) -> bool {
+        self.names.contains_key(value)
+    }
+
     pub fn has_secrets(&self) -> bool {
         self.names.values().any(|name| name.class.is_secret())
     }

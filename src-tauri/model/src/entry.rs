@@ -36,6 +36,16 @@ data! {
         pub folder: Option<String>,
         pub paths: Vec<String>,
         pub content: Vec<ToolContent>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(as = "Option<Vec<Caution>>", optional)]
+        pub cautions: Vec<Caution>,
+    }
+
+    /// Sennight's own remark on a step: it got a placeholder, or gave the model a secret.
+    pub struct Caution {
+        pub text: String,
+        /// The provider's page for revoking that secret.
+        pub revoke: Option<String>,
     }
 
     #[derive(Copy, Eq, Default)]
@@ -96,6 +106,12 @@ impl Entry {
             Self::Notice { text } | Self::Error { text } => Some(text),
             _ => None,
         }
+    }
+}
+
+impl Caution {
+    pub fn line(&self) -> String {
+        self.revoke.iter().fold(self.text.clone(), |text, link| format!("{text} {link}"))
     }
 }
 

@@ -67,11 +67,16 @@ methods! {
     /// Starts a restored chat's agent ahead of the message that is being typed.
     ChatWake { chat: ChatId } -> ();
     /// Returns the turn's number at once. During a turn the message is queued.
-    ChatSend { chat: ChatId, text: String, attachments: Option<Vec<Attachment>> } -> u64;
-    /// What a message holds that looks like a secret. Ask before sending it.
-    ChatKeyOffer { chat: ChatId, text: String } -> KeyOffer;
-    /// Puts those in files that go with the chat, and returns the message with their paths.
-    ChatFileKeys { chat: ChatId, text: String } -> String;
+    /// With no `keys`, each is passed as a file and a notice says so. `unmasked` has an offer's ids.
+    ChatSend {
+        chat: ChatId,
+        text: String,
+        attachments: Option<Vec<Attachment>>,
+        keys: Option<KeyChoice>,
+        unmasked: Option<Vec<String>>
+    } -> u64;
+    /// The secrets and personal details in a message. Ask before sending it.
+    ChatKeyOffer { chat: ChatId, text: String, attachments: Option<Vec<Attachment>> } -> KeyOffer;
     /// Waits until a turn has more to tell. A turn that failed gives its error.
     ChatProgress { chat: ChatId, turn: u64, cursor: Option<Cursor> } -> Progress;
     /// Ends the running turn, or just `turn`, within five seconds.

@@ -75,6 +75,30 @@ data! {
         pub keys: Vec<OfferedKey>,
         /// Otherwise its file would be in the user's temporary folder.
         pub in_ram: bool,
+        /// What masking would replace: secrets, personal details and the user's terms.
+        pub maskable: Vec<Maskable>,
+        /// How many more it would replace.
+        pub unlisted: usize,
+        /// All of them, such as "1 secret, 2 emails".
+        pub summary: String,
+    }
+
+    pub struct Maskable {
+        pub id: String,
+        /// The value, or a little of it if it is a secret.
+        pub shown: String,
+        pub placeholder: String,
+    }
+
+    /// What to do with the secrets in a message.
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum KeyChoice {
+        /// Send the path of a file that holds each.
+        File,
+        /// Send placeholders for them, and for personal details.
+        Mask,
+        Typed,
     }
 
     pub struct OfferedKey {

@@ -3,7 +3,7 @@
 import { size } from "../lib/format";
 import { engine, type Params } from "../lib/ipc";
 import { PROMPT_LIMIT_BYTES, promptBytes, readAttachment } from "../lib/prompt";
-import type { Attachment, Entry } from "../lib/types";
+import type { Attachment, Entry, KeyChoice } from "../lib/types";
 import type { Conversation } from "../state/conversation.svelte";
 import type { Draft } from "../state/draft.svelte";
 import { report, toast } from "../state/overlays.svelte";
@@ -123,9 +123,6 @@ function refuseIfTooLarge(bytes: number): void {
   );
 }
 
-/** What to do with the secrets in a message. */
-export type KeyChoice = "file" | "typed";
-
 /**
  * With no choice, a message that holds a secret returns to the draft with an offer.
  * With `steer`, it goes to the running turn if it can.
@@ -136,19 +133,19 @@ export async function send(choice?: KeyChoice, steer = false): Promise<void> {
   refuseIfTooLarge(promptBytes(draft.text, draft.attachments));
   if (workspace.conversation) workspace.conversation.entries.endRequests += 1;
   const target = startChat();
+  const unmasked = choice === "mask" ? draft.unmasked : [];
   const { text, attachments } = draft.take();
   await draft.inOrder(async () => {
     try {
       const chat = await target;
-      const message = { chat, text: text.toWellFormed() };
+      const message = { chat, text: text.toWellFormed(), attachments };
       const offer = choice ? undefined : await engine("chat_key_offer", message);
       if (offer?.keys.length) {
         draft.prepend(text, attachments);
         draft.offer = offer;
         return;
       }
-      if (choice === "file") message.text = await engine("chat_file_keys", message);
-      const turn = await engine("chat_send", { ...message, attachments });
+      const turn = await engine("chat_send", { ...message, keys: choice, unmasked });
       draft.sent();
       if (attachments.length && workspace.chats.get(chat)?.running) {
         queuedAttachments.set(`${chat} ${turn}`, attachments);

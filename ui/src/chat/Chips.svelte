@@ -22,6 +22,7 @@
   function remove(list: "pastes" | "attachments", index: number) {
     if (list === "pastes") draft.pastes = draft.pastes.toSpliced(index, 1);
     else draft.attachments = draft.attachments.toSpliced(index, 1);
+    draft.changed();
     draft.save();
     workspace.focus();
   }

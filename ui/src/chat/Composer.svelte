@@ -6,13 +6,13 @@
     attachPaste,
     attachPaths,
     edited,
-    type KeyChoice,
     send,
     stop,
   } from "../actions/compose";
   import { desktop } from "../lib/ipc";
   import { arrowTarget, isComposing, matches, shortcutLabel } from "../lib/keys";
   import { clipboardImages, INLINE_LIMIT_CHARS, triggerAt } from "../lib/prompt";
+  import type { KeyChoice } from "../lib/types";
   import { overlays } from "../state/overlays.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
@@ -22,6 +22,7 @@
   import CompletionList from "./CompletionList.svelte";
   import { type Completion, Completions } from "./completions.svelte";
   import KeyOffer from "./KeyOffer.svelte";
+  import MaskHint from "./MaskHint.svelte";
   import Options from "./Options.svelte";
   import { reachBack } from "./recall";
 
@@ -33,6 +34,8 @@
   const running = $derived(workspace.chat?.running ?? false);
   const asking = $derived(conversation?.asksPermission);
   const agent = $derived(workspace.chat?.agent ?? system.nextAgent);
+  /** What Enter does while there is an offer. */
+  const offered = $derived<KeyChoice | undefined>(draft.offer && (draft.offer.keys.length ? "file" : "mask"));
   const placeholder = $derived.by(() => {
     if (asking) return `Or say what to do instead (${shortcutLabel("Mod+Enter")})`;
     if (running && conversation?.session?.can_steer) {
@@ -69,7 +72,7 @@
     field?.setSelectionRange(head.length, head.length);
   }
 
-  function submit(choice: KeyChoice | undefined = draft.offer && "file", steer = false) {
+  function submit(choice: KeyChoice | undefined = offered, steer = false) {
     completions.trigger = undefined;
     workspace.focus();
     void send(choice, steer);
@@ -87,10 +90,12 @@
     } else if (active && active.text !== draft.typed && (enter || event.code === "Tab")) {
       void complete(active);
     } else if (draft.offer && event.key === "Escape") {
-      draft.offer = undefined;
+      draft.changed();
+    } else if (matches(event, "Alt+Enter")) {
+      submit("mask");
     } else if (draft.offer && enter) {
       // The Enter that brought the offer up may still be held down.
-      if (!event.repeat) submit(matches(event, "Mod+Enter") ? "typed" : "file");
+      if (!event.repeat) submit(matches(event, "Mod+Enter") ? "typed" : offered);
     } else if (enter) {
       submit(undefined, matches(event, "Mod+Enter"));
     } else if (!conversation || !reachBack(event, conversation)) {
@@ -125,7 +130,7 @@
 
 <div class="composer">
   {#if completions.active}<CompletionList {completions} onpick={complete} />{/if}
-  {#if draft.offer}<KeyOffer offer={draft.offer} onchoose={submit} />{/if}
+  {#if draft.offer}<KeyOffer offer={draft.offer} bind:unmasked={draft.unmasked} onchoose={submit} />{/if}
   <Chips {draft} />
   <!-- A hidden copy of the text gives the field its height, with no measuring in script. -->
   <div class="sizer">
@@ -156,6 +161,7 @@
       {onkeydown}
       {onpaste}></textarea>
   </div>
+  {#if !draft.offer}<MaskHint {draft} />{/if}
   <div class="tools">
     <IconButton
       icon={Paperclip}

@@ -7,6 +7,7 @@
   import type { AgentRequest, Answer, Chat } from "../lib/types";
   import { overlays } from "../state/overlays.svelte";
   import { workspace } from "../state/workspace.svelte";
+  import Cautions from "../transcript/Cautions.svelte";
   import ToolDetail from "../transcript/ToolDetail.svelte";
   import RequestCard from "./RequestCard.svelte";
 
@@ -98,6 +99,7 @@
     {#if !selfEvident}<p class="verbatim">{relativeTo(chat.folder, tool.title)}</p>{/if}
     <ToolDetail {tool} folder={chat.folder} asked />
   </div>
+  <Cautions {tool} />
   {#if tool.kind !== "execute"}
     {#if isOutside}<p class="outside verbatim">This is outside {own}.</p>{/if}
   {:else if tool.folder && tool.folder !== chat.folder}

@@ -22,6 +22,7 @@ export type { Event } from "../generated/Event";
 export type { Field } from "../generated/Field";
 export type { HeldChange } from "../generated/HeldChange";
 export type { Hunk } from "../generated/Hunk";
+export type { KeyChoice } from "../generated/KeyChoice";
 export type { KeyOffer } from "../generated/KeyOffer";
 export type { Losses } from "../generated/Losses";
 export type { PastReceipt } from "../generated/PastReceipt";

@@ -13,8 +13,10 @@ export class Draft {
   typed = $state("");
   pastes = $state.raw<string[]>([]);
   attachments = $state.raw<Attachment[]>([]);
-  /** Set when sending found a secret in it, until the person chooses or edits. */
+  /** Set when sending found a secret in it, or for a preview, until the person chooses or edits. */
   offer = $state.raw<KeyOffer>();
+  /** What is unticked in the offer, by id. */
+  unmasked = $state.raw<string[]>([]);
   /** Orders this draft's saves and sends. */
   readonly inOrder = serial();
 
@@ -57,6 +59,7 @@ export class Draft {
     this.pastes = [];
     this.attachments = [];
     this.offer = undefined;
+    this.unmasked = [];
     return taken;
   }
 
@@ -67,6 +70,7 @@ export class Draft {
 
   changed(): void {
     this.offer = undefined;
+    this.unmasked = [];
     if (this.pastes.length) {
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.save(), LARGE_SAVE_DELAY_MS);

@@ -21,6 +21,7 @@
   import Icon from "../widgets/Icon.svelte";
   import Marked from "../widgets/Marked.svelte";
   import Spinner from "../widgets/Spinner.svelte";
+  import Cautions from "./Cautions.svelte";
   import Coloured from "./Coloured.svelte";
   import Fold from "./Fold.svelte";
   import ToolDetail from "./ToolDetail.svelte";
@@ -101,6 +102,7 @@
   {/snippet}
   <ToolDetail {tool} {folder} />
 </Fold>
+{#if tool.status !== "pending"}<Cautions {tool} />{/if}
 {#if lastLines}
   <div class={["reason", { failed: tool.kind !== "execute" }]}><Coloured output={lastLines} /></div>
 {/if}

@@ -69,6 +69,7 @@ fn version_4(text: &[u8], at: usize) -> Option<Range<usize>> {
         || matches!(text[..at], [.., b'0'..=b'9', b'.']);
     let octets = address.octets();
     let is_version = octets.iter().all(|octet| *octet < 32)
+        || matches!(octets, [1 | 2, ..6, ..32, _])
         || octets[2..] == [0, 0]
         || is_product(text, at)
         || octets[0] < 32 && is_labelled(text, at, VERSIONS);

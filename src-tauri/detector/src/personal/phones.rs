@@ -1,4 +1,4 @@
-//! Phone numbers. Bare digits could be any id, so those count only after a word that says so.
+//! Phone numbers. Bare digits could be any id, so most count only where something near says so.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -9,7 +9,7 @@ use super::{begins, is_labelled};
 #[rustfmt::skip]
 const LABELS: &[&str] = &[
     "phone", "phones", "phonenumber", "telephone", "cellphone", "tel", "telefon", "telefono",
-    "mobile", "mobil", "cell", "fax", "msisdn", "sms", "whatsapp", "call", "caller",
+    "mobile", "mobil", "cell", "fax", "msisdn", "sms", "whatsapp", "call", "caller", "reach",
 ];
 
 /// By country code: a bit for each length that the rest can have.
@@ -64,6 +64,7 @@ pub fn national(text: &[u8], number: &Digits) -> Option<Range<usize>> {
             && !is_date(groups)
             && (is_american(digits, groups) && (groups[1].gap != b' ' || stands_alone && is_all)
                 || stands_alone && is_all && has_area_code(digits, groups, opens)
+                || stands_alone && is_all && is_in_a_record(text, start, digits, groups)
                 || is_labelled(text, start, LABELS))
     })?;
     Some(start..span.end)
@@ -94,11 +95,29 @@ fn is_american(digits: &[u8], groups: &[Group]) -> bool {
 fn has_area_code(digits: &[u8], groups: &[Group], in_brackets: bool) -> bool {
     let has_zero = digits[0] == b'0' && digits[1] != b'0';
     let is_pairs = groups.iter().all(|group| group.len == 2);
+    if groups.len() == 1 {
+        return has_zero && matches!(digits.len(), 10 | 11) && !digits.is_sorted() && digits.iter().any(|digit| *digit > b'1');
+    }
     (9..=12).contains(&digits.len())
         && (has_zero || in_brackets)
         && (2..=5).contains(&groups[0].len)
         && (!is_pairs || digits.len() == 10)
         && is_spaced(groups)
+}
+
+/// A whole field, in a row that has an email address too. A Unix time starts with a 1.
+fn is_in_a_record(text: &[u8], start: usize, digits: &[u8], groups: &[Group]) -> bool {
+    const REACH: usize = 120;
+    let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| b",;|\t'\"\r\n".contains(byte));
+    let has_email = |near: &mut dyn Iterator<Item = &u8>| {
+        near.take(REACH).take_while(|byte| **byte != b'\n').any(|byte| *byte == b'@')
+    };
+    (9..=12).contains(&digits.len())
+        && (is_spaced(groups) || groups.len() == 1 && digits[0] != b'1')
+        && !groups.iter().any(|group| group.gap == b'.')
+        && is_edge(text[..start].last())
+        && is_edge(groups.last().and_then(|last| text.get(last.end)))
+        && (has_email(&mut text[..start].iter().rev()) || has_email(&mut text[start..].iter()))
 }
 
 fn is_spaced(groups: &[Group]) -> bool {

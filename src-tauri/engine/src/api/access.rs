@@ -62,7 +62,6 @@ fn needs(request: &Request) -> Needs {
         | Q::ChatSetOption { chat, .. }
         | Q::ChatSetDraft { chat, .. }
         | Q::ChatKeyOffer { chat, .. }
-        | Q::ChatFileKeys { chat, .. }
         | Q::ChatSeen { chat }
         | Q::ChatRename { chat, .. }
         | Q::ChatSave { chat }

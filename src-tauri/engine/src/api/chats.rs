@@ -1,11 +1,11 @@
 //! Methods on chats that depend on who is calling.
 
-use model::{Attachment, Chat, ChatId, Error, Event, Kind, Result};
+use model::{Attachment, Chat, ChatId, Error, Event, KeyChoice, Kind, Result};
 
 use super::{Client, Scope, settings};
 use crate::blocking::blocking;
 use crate::bus::Topic;
-use crate::chat::Conversation;
+use crate::chat::{Check, Conversation};
 use crate::choices::Choices;
 use crate::retention;
 use crate::spaces::{NewChat, Source};
@@ -53,14 +53,29 @@ impl Client {
         id: ChatId,
         text: String,
         attachments: Vec<Attachment>,
+        keys: Option<KeyChoice>,
+        unmasked: Vec<String>,
     ) -> Result<u64> {
         let chat = self.chat(id)?;
         if let Some(variables) = self.variables().filter(|_| !self.is_page()) {
             chat.take_variables(variables, &self.spaces().roster.locator).await;
         }
-        let turn = chat.send(text, attachments).inspect(|turn| self.note_sent(id, *turn))?;
+        let terms = if keys == Some(KeyChoice::Mask) { self.terms(&chat)? } else { Vec::new() };
+        let check = Check { choice: keys, unmasked, terms };
+        let turn = blocking(|| chat.send(text, attachments, &check))?;
+        self.note_sent(id, turn);
         self.remember(&chat).await;
         Ok(turn)
+    }
+
+    /// The user's own words to mask in this chat.
+    pub(super) fn terms(&self, chat: &Conversation) -> Result<Vec<String>> {
+        let loaded = self.spaces().context.config.load();
+        if let Some(problem) = loaded.problem {
+            return Err(Error::failed(problem).while_trying("Could not read your terms to mask"));
+        }
+        let _ = chat;
+        Ok(loaded.config.mask)
     }
 
     pub(super) async fn set_option(&self, id: ChatId, option: String, value: String) -> Result<()> {

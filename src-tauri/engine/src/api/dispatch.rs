@@ -56,21 +56,20 @@ impl Client {
                 self.chat(chat)?.entries(start..end).map(R::ChatEntries)
             }
             Q::ChatWake { chat } => self.chat(chat)?.wake().map(R::ChatWake),
-            Q::ChatSend { chat, text, attachments } => {
-                let turn = self.send(chat, text, attachments.unwrap_or_default()).await?;
+            Q::ChatSend { chat, text, attachments, keys, unmasked } => {
+                let (attachments, unmasked) = (attachments.unwrap_or_default(), unmasked.unwrap_or_default());
+                let turn = self.send(chat, text, attachments, keys, unmasked).await?;
                 if self.is_page() {
                     // The message is on its way, so a failure here must not have it sent again.
                     drop(self.chat(chat).and_then(|chat| chat.set_draft(String::new())));
                 }
                 Ok(R::ChatSend(turn))
             }
-            Q::ChatKeyOffer { chat, text } => {
-                let chat = self.chat(chat)?;
-                Ok(R::ChatKeyOffer(spawn_blocking(move || chat.key_offer(&text)).await?))
-            }
-            Q::ChatFileKeys { chat, text } => {
-                let chat = self.chat(chat)?;
-                spawn_blocking(move || chat.file_keys(&text)).await?.map(R::ChatFileKeys)
+            Q::ChatKeyOffer { chat, text, attachments } => {
+                let (chat, attachments) = (self.chat(chat)?, attachments.unwrap_or_default());
+                let terms = self.terms(&chat).unwrap_or_default();
+                let offer = move || chat.key_offer(text, &attachments, &terms);
+                Ok(R::ChatKeyOffer(spawn_blocking(offer).await?))
             }
             Q::ChatProgress { chat, turn, cursor } => self
                 .wait(self.chat(chat)?.progress(turn, cursor.unwrap_or_default()))

@@ -89,7 +89,7 @@ impl Client {
         let source = self.source(id).await?;
         spawn_blocking(move || {
             let (mut index, mut found) = (0, Vec::new());
-            for entries in source.pieces() {
+            for entries in source.pieces_to_show() {
                 for entry in entries? {
                     found.extend(query.snippet_in(&entry).map(|_| index));
                     index += 1;

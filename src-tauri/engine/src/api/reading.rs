@@ -61,7 +61,7 @@ impl Client {
                 "last_activity": chat.last_activity, "expires_at": null,
             }),
         };
-        Ok((fields, spawn_blocking(move || source.piece(start)).await??))
+        Ok((fields, spawn_blocking(move || source.piece_to_show(start)).await??))
     }
 }
 

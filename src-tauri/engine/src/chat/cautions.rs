@@ -3,12 +3,17 @@
 use std::collections::BTreeSet;
 
 use detector::Masks;
-use model::{Caution, Status, Tool, ToolContent};
+use model::{Caution, Entry, Status, Tool, ToolContent};
 
 const MOST_NAMED: usize = 5;
 
 pub fn add(tool: &mut Tool, masks: &Masks) {
     tool.cautions = placeholders(tool, masks).into_iter().chain(keys_read(tool)).collect();
+}
+
+pub fn lines(entry: &Entry) -> Vec<String> {
+    let Entry::Tool(tool) = entry else { return Vec::new() };
+    tool.cautions.iter().map(|caution| format!("{}: {}", detector::mask(&tool.title), caution.line())).collect()
 }
 
 fn placeholders(tool: &Tool, masks: &Masks) -> Option<Caution> {

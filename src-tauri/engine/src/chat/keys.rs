@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use detector::Found;
-use model::{Context, KeyOffer, OfferedKey, Result};
+use detector::{Found, Secret};
+use model::{Context, OfferedKey, Result};
 use os::change::OwnFolder;
 use os::paths::is_in_ram;
 
@@ -20,23 +20,20 @@ const NOTE: &str = "<note>The user has deliberately put a secret in each file th
     read, print or repeat it. If a sandbox hides the file, ask to run the command outside it.</note>";
 
 impl Conversation {
-    pub fn key_offer(&self, text: &str) -> KeyOffer {
-        let mut keys = Vec::new();
-        for secret in detector::find(text.as_bytes()).map(|found| found.secret(text.as_bytes())) {
-            let key = OfferedKey { kind: secret.kind.name.to_owned(), masked: secret.masked() };
-            if keys.len() < MOST_SHOWN && !keys.contains(&key) {
-                keys.push(key);
-            }
-        }
-        KeyOffer { keys, in_ram: is_in_ram(&self.key_folder()) }
+    pub(super) fn keys_are_in_ram(&self) -> bool {
+        is_in_ram(&self.key_folder())
     }
 
-    /// Returns `text` with the path of a new file in place of each key.
-    pub fn file_keys(&self, text: &str) -> Result<String> {
+    /// Puts the path of a new file in place of each key, and returns the keys.
+    pub(super) fn put_keys_in_files(&self, message: &mut String) -> Result<Vec<Secret>> {
+        let text = message.as_str();
+        let found: Vec<_> = detector::find(text.as_bytes()).collect();
+        if found.is_empty() {
+            return Ok(Vec::new());
+        }
         // A purge closes the chat before it removes the folder.
         let state = self.state.lock();
         self.check_open(&state)?;
-        let found: Vec<_> = detector::find(text.as_bytes()).collect();
         let mut files = HashMap::new();
         for content in found.iter().map(|found| content(text, found)) {
             files.entry(content).or_insert_with(new_name);
@@ -50,7 +47,9 @@ impl Conversation {
         let mark = |found: &Found| {
             format!("{}{}{}", MARK.0, folder.join(&files[&content(text, found)]).display(), MARK.1)
         };
-        Ok(detector::replace(text, found, mark).into_owned())
+        let keys = found.iter().map(|found| found.secret(text.as_bytes())).collect();
+        *message = detector::replace(text, found, mark).into_owned();
+        Ok(keys)
     }
 
     /// Copies the files of a chat that this one replaces. Returns what brings a text up to date.
@@ -76,6 +75,17 @@ impl Conversation {
 
 /// The offer names no more than this many.
 const MOST_SHOWN: usize = 20;
+
+pub fn listed(secrets: impl Iterator<Item = Secret>) -> Vec<OfferedKey> {
+    let mut keys = Vec::new();
+    for secret in secrets {
+        let key = OfferedKey { kind: secret.kind.name.to_owned(), masked: secret.masked() };
+        if keys.len() < MOST_SHOWN && !keys.contains(&key) {
+            keys.push(key);
+        }
+    }
+    keys
+}
 
 fn new_name() -> String {
     format!("key-{}", &uuid::Uuid::new_v4().simple().to_string()[..8])

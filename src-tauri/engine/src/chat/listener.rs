@@ -9,7 +9,7 @@ use model::{Entry, Error, Event, Tool};
 
 use super::changes::number_lines;
 use super::options::{merge_options, mode};
-use super::{Conversation, State, name_from};
+use super::{Conversation, State, cautions, name_from};
 
 /// The most of a streaming reply that a crash can lose.
 const SAVE_DELAY: Duration = Duration::from_secs(1);
@@ -50,7 +50,7 @@ impl Conversation {
                     Some(said) if !thought && message.is_none() => {
                         *said = shorten(&format!("{said}{text}"), FAILURE_BYTES);
                     }
-                    _ => self.add_text(state, text, thought, message),
+                    _ => self.add_whole_text(state, text, thought, message),
                 }
             }
             Update::Failing(is_failing) => {
@@ -59,10 +59,12 @@ impl Conversation {
                 }
             }
             Update::Tool(change) => {
+                self.add_begun_text(state);
                 self.show_notices(state);
                 let (index, mut tool) = held_tool(state, &change.id());
                 change.apply(&mut tool);
                 number_lines(&mut tool);
+                cautions::add(&mut tool, &state.masks);
                 // With no title, this is news of a call from a turn that has been put away.
                 if index < state.transcript.len() || !tool.title.is_empty() {
                     self.put(state, index, Entry::Tool(tool));
@@ -96,7 +98,7 @@ impl Conversation {
         self.save_soon(state);
     }
 
-    fn add_text(&self, state: &mut State, text: String, thought: bool, message: Option<String>) {
+    pub(super) fn add_text(&self, state: &mut State, text: String, thought: bool, message: Option<String>) {
         let same_message = message.is_none() || message == state.message;
         state.message = message;
         let continued = match state.transcript.held().next_back() {

@@ -1,6 +1,7 @@
 //! Conversations. Saved and incognito ones differ only in their [`Records`] and their space.
 
 mod always;
+mod cautions;
 mod changes;
 mod delivery;
 mod driver;
@@ -8,10 +9,12 @@ mod hand_over;
 mod keys;
 mod life;
 mod listener;
+mod masks;
 mod mentions;
 mod models;
 mod notices;
 mod options;
+mod outgoing;
 mod pool;
 mod prepared;
 mod progress;
@@ -43,6 +46,7 @@ use model::{
 pub use options::restrictions;
 use os::environment::Environment;
 use os::processes::Mark;
+pub use outgoing::Check;
 use parking_lot::Mutex;
 pub use pool::{IDLE_TIME, Pool};
 pub use prepared::Prepared;
@@ -108,6 +112,8 @@ struct State {
     /// Its `phase` follows `life`.
     session: Session,
     transcript: Transcript,
+    masks: detector::Masks,
+    begun: Option<masks::Begun>,
     /// The id of the agent's message that the last entry holds.
     message: Option<String>,
     /// The agent's notices that are not entries yet.
@@ -148,7 +154,7 @@ impl Conversation {
             draft.text = paragraphs(draft.queued.drain(..).chain([draft.text]));
             records.set_draft(id, &draft)?;
         }
-        Ok(Arc::new(Self {
+        let chat = Arc::new(Self {
             id,
             home: prepared.as_ref().map_or_else(|| space.new_home(), |it| it.seat.home.clone()),
             prepared: Mutex::new(prepared),
@@ -160,7 +166,9 @@ impl Conversation {
             tracker: changes::Tracker::default(),
             state: Mutex::new(State { transcript, ..State::default() }),
             changed: Notify::new(),
-        }))
+        });
+        chat.load_masks(&mut chat.state.lock());
+        Ok(chat)
     }
 
     pub fn unstored(&self) -> Unstored {
@@ -172,6 +180,7 @@ impl Conversation {
         let state = self.state.lock();
         matches!(state.life, Life::Asleep)
             && state.transcript.is_saved()
+            && !state.masks.has_secrets()
             && !state.failed.as_ref().is_some_and(Prompt::has_attachments)
     }
 
@@ -211,7 +220,7 @@ impl Conversation {
             draft: self.draft()?,
             rev: state.rev,
             start,
-            entries: self.read(&state, start..total)?,
+            entries: state.restored(self.read(&state, start..total)?),
         })
     }
 
@@ -221,7 +230,8 @@ impl Conversation {
                 "Ask for at most {LARGEST_PAGE} entries at a time."
             )));
         }
-        self.read(&self.state.lock(), range)
+        let state = self.state.lock();
+        Ok(state.restored(self.read(&state, range)?))
     }
 
     /// The first of these entries: as many as make a piece.
@@ -296,7 +306,9 @@ impl Conversation {
 
     fn emit(&self, state: &mut State, event: impl FnOnce(ChatId, u64) -> Event) {
         state.rev = REV.fetch_add(1, Ordering::Relaxed) + 1;
-        self.context.bus.publish(self.topic(), event(self.id, state.rev));
+        let mut event = event(self.id, state.rev);
+        state.restore_event(&mut event);
+        self.context.bus.publish(self.topic(), event);
         self.changed.notify_waiters();
     }
 

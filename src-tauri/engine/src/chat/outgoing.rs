@@ -14,6 +14,15 @@ use super::{Conversation, Prompt, keys, prompt};
 /// A preview lists no more than this many values.
 const MOST_LISTED: usize = 500;
 
+#[derive(Default)]
+pub struct Check {
+    /// With none, each key is passed as a file, and the chat says so.
+    pub choice: Option<KeyChoice>,
+    /// The ids of what the user unticked in the preview.
+    pub unmasked: Vec<String>,
+    pub terms: Vec<String>,
+}
+
 /// A message's text, and then that of each attached text file.
 struct Parts {
     texts: Vec<String>,
@@ -53,16 +62,16 @@ impl Parts {
 
 impl Conversation {
     /// What sending this would find. It changes nothing, and it blocks.
-    pub fn key_offer(&self, text: String, attachments: &[Attachment]) -> Result<KeyOffer> {
+    pub fn key_offer(&self, text: String, attachments: &[Attachment], terms: &[String]) -> KeyOffer {
         let parts = Parts::of(text, attachments);
         let (texts, mut masks) = (parts.texts(), self.state.lock().masks.clone());
         // A key that was masked before is masked again, and so needs no choice.
         let is_new = |text: &str, key: &detector::Found| !masks.knows(&text[key.span.clone()]);
         let keys = keys::listed(texts.iter().flat_map(|text| {
-            let found = detector::find(text.as_bytes()).filter(|key| is_new(text, key));
-            found.map(|key| key.secret(text.as_bytes()))
+            let found = detector::find(text.as_bytes()).filter(move |key| is_new(text, key));
+            found.map(move |key| key.secret(text.as_bytes()))
         }));
-        let found = masks.find_all(&texts, &self.terms()?);
+        let found = masks.find_all(&texts, terms);
         let values = distinct(&texts, &found);
         texts.iter().for_each(|text| masks.reserve(text));
         let listed = values.iter().take(MOST_LISTED).map(|(class, value)| Maskable {
@@ -70,22 +79,21 @@ impl Conversation {
             placeholder: masks.name(*class, value).to_string(),
             shown: if class.is_secret() { hidden(value) } else { (*value).to_owned() },
         });
-        Ok(KeyOffer {
+        KeyOffer {
             keys,
             in_ram: self.keys_are_in_ram(),
             maskable: listed.collect(),
             unlisted: values.len().saturating_sub(MOST_LISTED),
             summary: counted(&values),
-        })
+        }
     }
 
-    /// With no `choice`, each key is passed as a file, and the chat says so. It blocks.
-    pub fn checked(
+    /// It blocks.
+    pub(super) fn checked(
         &self,
         text: String,
         mut attachments: Vec<Attachment>,
-        choice: Option<KeyChoice>,
-        unmasked: &[String],
+        &Check { choice, ref unmasked, ref terms }: &Check,
     ) -> Result<Prompt> {
         if choice == Some(KeyChoice::Typed) {
             return Prompt::new(text, attachments);
@@ -95,7 +103,7 @@ impl Conversation {
         let (texts, masks) = (parts.texts(), self.state.lock().masks.clone());
         let is_masking = choice == Some(KeyChoice::Mask);
         let mut found = match is_masking {
-            true => masks.find_all(&texts, &self.terms()?),
+            true => masks.find_all(&texts, terms),
             false => masks.find_known(&texts),
         };
         let unmasked: HashSet<_> = unmasked.iter().collect();
@@ -132,15 +140,6 @@ impl Conversation {
         remarks.extend(parts.too_large.iter().map(unchecked));
         let remark = (!remarks.is_empty()).then(|| Arc::from(remarks.join(" ")));
         Ok(Prompt { remark, notes, ..Prompt::new(new.swap_remove(0), attachments)? })
-    }
-
-    fn terms(&self) -> Result<Vec<String>> {
-        let loaded = self.context.config.load();
-        let mut terms = loaded.config.mask.clone();
-        if let Some(folder) = self.record()?.details.folder {
-            terms.extend(loaded.config.folders.terms(&folder, self.pool.roster.locator.user.inherited()));
-        }
-        Ok(terms)
     }
 }
 

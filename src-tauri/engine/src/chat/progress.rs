@@ -36,7 +36,7 @@ impl Conversation {
                 if std::mem::take(&mut cursor.gap) {
                     text += "\n\n";
                 }
-                text += said.get(cursor.byte..).unwrap_or_default();
+                text += &state.masks.restore(said.get(cursor.byte..).unwrap_or_default(), |_| true);
                 cursor.byte = said.len();
             }
             // The last entry of a running turn may still grow.
@@ -50,6 +50,13 @@ impl Conversation {
                 _ => {}
             }
             cursor = Cursor { entry: cursor.entry + 1, byte: 0, ..cursor };
+        }
+        // Steps that run side by side end after they were told of, so these come last.
+        if let Some(outcome) = state.outcomes.get(&number)
+            && cursor.entry == entries.end
+        {
+            notes.extend(outcome.cautions.iter().cloned());
+            cursor.entry += 1;
         }
         let open = state.session.requests.iter().filter(|request| asked.contains(&request.id()));
         let requests: Vec<_> =

@@ -1,5 +1,6 @@
 //! A user's message, and the blocks that carry it to an agent.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use model::limits::{self, MB};
 use model::{Attachment, Context, Entry, Error, Result, Role};
 use os::change::OwnFolder;
 
-use super::keys;
+use super::{keys, masks};
 
 /// Where in a private home pasted files are kept.
 pub const ATTACHMENTS: &str = "attachments";
@@ -32,6 +33,10 @@ pub struct Prompt {
     pub attachments: Arc<[Attachment]>,
     /// The index of its entry, once it has one.
     pub position: Option<usize>,
+    /// What was kept from the model, in words for the user.
+    pub remark: Option<Arc<str>>,
+    /// What the model needs to know about that.
+    pub notes: BTreeSet<&'static str>,
 }
 
 impl Prompt {
@@ -52,7 +57,13 @@ impl Prompt {
         if text.trim().is_empty() && attachments.is_empty() {
             return Err(Error::invalid("The prompt is empty."));
         }
-        Ok(Self { text: text.into(), attachments: attachments.into(), position: None })
+        let notes = Self::notes_for([text.as_str()].into_iter());
+        let (text, attachments) = (text.into(), attachments.into());
+        Ok(Self { text, attachments, position: None, remark: None, notes })
+    }
+
+    pub fn notes_for<'a>(texts: impl Iterator<Item = &'a str>) -> BTreeSet<&'static str> {
+        texts.flat_map(|text| [keys::note_for(text), masks::note_for(text)]).flatten().collect()
     }
 
     pub fn at(self, position: usize) -> Self {
@@ -90,12 +101,12 @@ impl Prompt {
             block(attachment, home, images)
                 .context(format!("Could not attach {}", name(attachment)))
         });
-        let note = keys::note_for(&self.text).map(|note| Ok(Block::Text(note.to_owned())));
-        text.into_iter().chain(note).chain(attached).collect()
+        let notes = self.notes.iter().map(|note| Ok(Block::Text((*note).to_owned())));
+        text.into_iter().chain(notes).chain(attached).collect()
     }
 }
 
-fn name(attachment: &Attachment) -> String {
+pub fn name(attachment: &Attachment) -> String {
     let path = match attachment {
         Attachment::Path { path } => path.as_path(),
         Attachment::Data { name, .. } => name.as_ref(),

@@ -32,6 +32,7 @@ impl Conversation {
     pub fn note_redacted(&self) {
         let mut state = self.state.lock();
         state.failed = None;
+        self.load_masks(&mut state);
         state.transcript.release();
     }
 }

@@ -10,7 +10,7 @@ use model::{
 
 use super::changes::number_lines;
 use super::listener::held_tool;
-use super::{Conversation, Life, State, always};
+use super::{Conversation, Life, State, always, cautions};
 use crate::bus::Topic;
 
 impl Conversation {
@@ -32,6 +32,7 @@ impl Conversation {
                 let (_, mut tool) = held_tool(state, &change.id());
                 change.apply(&mut tool);
                 number_lines(&mut tool);
+                cautions::add(&mut tool, &state.masks);
                 if let Some(approval) = self.approval(&tool, &options) {
                     match always::allow_once(&options) {
                         _ if !approval.is_exact() => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use model::{AgentRequest, Answer, PermissionKind, Result};
+use model::{AgentRequest, Answer, Entry, PermissionKind, Result};
 
 use super::turns::{END_TURN, Outcome};
 use super::{Conversation, Life, State};
@@ -41,6 +41,9 @@ impl Conversation {
             state.queue.retain(|(queued, _)| *queued != number);
             self.keep_images(state, state.transcript.len(), &prompt);
             self.push(state, prompt.entry());
+            if let Some(remark) = &prompt.remark {
+                self.push(state, Entry::Notice { text: remark.to_string() });
+            }
             self.save_new_entries(state);
             self.conclude(state, number, Outcome::unsent(Ok(END_TURN.to_owned())));
             drop(self.save_queue(state));

@@ -114,7 +114,7 @@ impl Bench {
     }
 
     fn send(&self, text: &str) -> u64 {
-        self.chat.send(text.to_owned(), Vec::new()).unwrap()
+        self.chat.send(text.to_owned(), Vec::new(), &Default::default()).unwrap()
     }
 
     async fn agent(&mut self) -> Stub {
@@ -213,7 +213,7 @@ async fn closing_refuses_an_open_request_and_no_answer_or_message_gets_in_afterw
     assert_eq!(answer["result"]["outcome"]["outcome"], "cancelled");
     assert_eq!(bench.outcome(turn).await.unwrap(), "cancelled");
     assert!(bench.chat.answer(request, Answer::Option { option: "yes".into() }).is_err());
-    assert!(bench.chat.send("more".into(), Vec::new()).is_err());
+    assert!(bench.chat.send("more".into(), Vec::new(), &Default::default()).is_err());
 }
 
 #[tokio::test(start_paused = true)]

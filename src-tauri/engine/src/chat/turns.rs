@@ -7,7 +7,7 @@ use model::limits::{self, QUEUED_PROMPTS};
 use model::{Attachment, Attention, Entry, Error, Event, Queued, Result, Status};
 use tokio_util::sync::CancellationToken;
 
-use super::{Conversation, Life, Prompt, State, name_from};
+use super::{Check, Conversation, Life, Prompt, State, cautions, name_from};
 
 pub const END_TURN: &str = "end_turn";
 pub const CANCELLED: &str = "cancelled";
@@ -34,12 +34,13 @@ pub struct Outcome {
     pub entries: Range<usize>,
     /// The ids of what the agent asked meanwhile.
     pub requests: Range<u64>,
+    pub cautions: Vec<String>,
     pub result: Result<String>,
 }
 
 impl Outcome {
     pub fn unsent(result: Result<String>) -> Self {
-        Self { entries: 0..0, requests: 0..0, result }
+        Self { entries: 0..0, requests: 0..0, cautions: Vec::new(), result }
     }
 }
 
@@ -69,8 +70,9 @@ impl State {
 
 impl Conversation {
     /// Returns the turn's number. Once this returns, the text is safe with the records.
-    pub fn send(self: &Arc<Self>, text: String, attachments: Vec<Attachment>) -> Result<u64> {
-        self.submit(&mut self.state.lock(), Prompt::new(text, attachments)?)
+    pub fn send(self: &Arc<Self>, text: String, attachments: Vec<Attachment>, check: &Check) -> Result<u64> {
+        let prompt = self.checked(text, attachments, check)?;
+        self.submit(&mut self.state.lock(), prompt)
     }
 
     pub(super) fn submit(self: &Arc<Self>, state: &mut State, prompt: Prompt) -> Result<u64> {
@@ -179,6 +181,7 @@ impl Conversation {
         if entry.is_some() {
             self.keep_images(state, index, &prompt);
         }
+        let remark = prompt.remark.clone();
         let (sent, followed, is_replaced, failure) = (false, false, false, None);
         state.turn =
             Some(Turn { number, prompt, first, sent, followed, stop, is_replaced, failure });
@@ -186,6 +189,7 @@ impl Conversation {
         state.session.problem = None;
         if let Some(entry) = entry {
             self.emit(state, |chat, rev| Event::Entry { chat, rev, index, entry });
+            remark.iter().for_each(|remark| self.push(state, notice(remark)));
         }
         self.announce(state, &record);
         self.want_agent(state);
@@ -196,6 +200,7 @@ impl Conversation {
     /// Ends the running turn, if there is one, and begins the next.
     pub(super) fn finish(self: &Arc<Self>, state: &mut State, mut result: Result<String>) {
         let Some(turn) = state.turn.take() else { return };
+        self.add_begun_text(state);
         let echo = result.as_ref().err().and_then(|error| state.echo_of(error, &turn));
         self.show_notices(state);
         if result.as_deref() != Ok(END_TURN) {
@@ -245,6 +250,7 @@ impl Conversation {
             });
         }
         state.session.problem = result.as_ref().err().cloned();
+        let cautions = state.in_turn(&turn).flat_map(cautions::lines).collect();
         state.failed = result.is_err().then_some(turn.prompt);
         if matches!(state.life, Life::Stopping(_)) {
             state.life.turn_to(Life::Talking);
@@ -252,7 +258,7 @@ impl Conversation {
         let entries = turn.first..state.transcript.len();
         let requests = state.earlier_requests + 1..state.last_request + 1;
         state.earlier_requests = state.last_request;
-        self.conclude(state, turn.number, Outcome { entries, requests, result });
+        self.conclude(state, turn.number, Outcome { entries, requests, cautions, result });
         self.begin_next(state);
     }
 

@@ -21,6 +21,8 @@ pub struct Config {
     pub private: Vec<PathBuf>,
     /// Paths whose changes are records wherever they are private already.
     pub always_discard: Vec<PathBuf>,
+    /// The user's own terms, which masking replaces in every folder.
+    pub mask: Vec<String>,
     pub agents: BTreeMap<String, Profile>,
     /// More tools whose chats Earlier reads.
     tools: BTreeMap<String, Description>,
@@ -35,6 +37,7 @@ impl Default for Config {
             stay_on_top: false,
             private: Vec::new(),
             always_discard: Vec::new(),
+            mask: Vec::new(),
             agents: BTreeMap::new(),
             tools: BTreeMap::new(),
         }

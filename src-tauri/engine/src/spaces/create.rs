@@ -184,6 +184,9 @@ impl Spaces {
         if let Some(source) = scratch.filter(|source| work == space.work() && *source != work) {
             space.copy_scratch(&source).context("Could not copy the scratch folder")?;
         }
+        if let Some(Source::Chat(parent)) = &from {
+            chat.take_masks(parent)?;
+        }
         let session = match from {
             // Another agent can't load the transcript, and gets the history as text.
             Some(Source::Earlier(earlier, original)) if original.agent == record.agent => {

@@ -38,8 +38,20 @@ impl Source {
         }
     }
 
-    pub fn pieces(&self) -> impl Iterator<Item = Result<Vec<Entry>>> {
-        self.pieces_before(usize::MAX)
+    /// With the personal details that were masked, so never for a copy.
+    pub fn piece_to_show(&self, start: usize) -> Result<Piece> {
+        self.piece(start).map(|piece| Piece { entries: self.restored(piece.entries), ..piece })
+    }
+
+    pub fn pieces_to_show(&self) -> impl Iterator<Item = Result<Vec<Entry>>> {
+        self.pieces_before(usize::MAX).map(|entries| entries.map(|it| self.restored(it)))
+    }
+
+    fn restored(&self, mut entries: Vec<Entry>) -> Vec<Entry> {
+        if let Self::Chat(chat) = self {
+            chat.restore_details(&mut entries);
+        }
+        entries
     }
 
     pub fn pieces_before(&self, end: usize) -> impl Iterator<Item = Result<Vec<Entry>>> {
