@@ -12,7 +12,12 @@ from harness.page import Page
 from harness.webdriver import ALT, ENTER
 from leaked import keys
 
-CARD, IBAN, PHONE, IP = "4111 1111 1111 1111", "DE89370400440532013000", "+44 20 7946 0958", "81.2.69.142"
+CARD, IBAN, PHONE, IP = (
+    "4111 1111 1111 1111",
+    "DE89370400440532013000",
+    "+44 20 7946 0958",
+    "81.2.69.142",
+)
 
 
 def address():
@@ -20,8 +25,7 @@ def address():
 
 
 def configure(box, text):
-    config = box.config
-    box.write(config, text + (config.read_text() if config.exists() else ""))
+    box.write(box.config, text + (box.config.read_text() if box.config.exists() else ""))
 
 
 def test_ask_sends_placeholders_and_shows_the_values(box):
@@ -35,7 +39,9 @@ def test_ask_sends_placeholders_and_shows_the_values(box):
     first = json.loads(done.stdout)
     assert first["reply"] == f"echo: {log}"
     assert "Masked 1 secret, 1 cookie, 1 email, 1 IBAN, 1 card number" in done.stderr
-    assert box.model.bodies("<EMAIL_1> paid with <CARD_1>, <IBAN_1>, <PHONE_1>, <IP_1> for <TERM_1>")
+    assert box.model.bodies(
+        "<EMAIL_1> paid with <CARD_1>, <IBAN_1>, <PHONE_1>, <IP_1> for <TERM_1>"
+    )
     # What was masked once is masked unasked, in a copy too, which sends the history again.
     assert key in box.ask(f"Again {email} {key}", "--from", first["chat"])["reply"]
     assert box.model.bodies("Again <EMAIL_1> <SECRET_1>")
@@ -88,7 +94,9 @@ def test_attached_text_files_are_checked_and_the_original_is_left(box, choice):
 
     assert original.read_text() == f"push {first}"
     if choice == "typed":
-        assert [path.name for path in box.on_disk(second) if path.suffix == ".txt"] == ["pasted.txt"]
+        assert [path.name for path in box.on_disk(second) if path.suffix == ".txt"] == [
+            "pasted.txt"
+        ]
         return
     assert box.on_disk(first, second) == [original]
     (copy,) = box.find("push <SECRET_1>" if choice else "push [secret in the file")

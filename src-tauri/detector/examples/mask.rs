@@ -17,7 +17,8 @@ fn main() -> std::io::Result<()> {
         let masked = masks.mask(&text, &found);
         let ms = began.elapsed().as_secs_f64() * 1000.0;
         assert!(masks.restore(&masked, |_| true) == text, "{path} did not come back the same");
-        let found: Vec<_> = found.iter().map(|it| (it.class.noun(), it.span.start, it.span.end)).collect();
+        let found: Vec<_> =
+            found.iter().map(|it| (it.class.noun(), it.span.start, it.span.end)).collect();
         let lines = text.lines().count();
         writeln!(stdout(), "{}", json!({"path": path, "ms": ms, "lines": lines, "found": found}))?;
     }

@@ -76,8 +76,10 @@ impl Masks {
     /// What may be written to a disk: every placeholder, and the values that are no secrets.
     pub fn storable(&self) -> Vec<(String, Option<&str>)> {
         let all = self.values.iter();
-        all.map(|(name, value)| (name.to_string(), value.as_deref().filter(|_| !name.class.is_secret())))
-            .collect()
+        all.map(|(name, value)| {
+            (name.to_string(), value.as_deref().filter(|_| !name.class.is_secret()))
+        })
+        .collect()
     }
 
     /// Takes in what `storable` gave, in place of all but the secrets.
@@ -150,19 +152,27 @@ impl Masks {
 
     /// `found` is what was found in `text`. Reserve every text of a message first.
     pub fn mask(&mut self, text: &str, found: &[Detail]) -> String {
-        let names = found.iter().map(|it| (self.name(it.class, &text[it.span.clone()]), it.span.clone()));
+        self.names.reserve(found.len());
+        self.values.reserve(found.len());
+        let names =
+            found.iter().map(|it| (self.name(it.class, &text[it.span.clone()]), it.span.clone()));
         splice(text, names).into_owned()
     }
 
     /// Puts back the values whose class is `wanted`.
     pub fn restore<'a>(&self, text: &'a str, wanted: impl Fn(Class) -> bool) -> Cow<'a, str> {
         let names = Placeholder::all_in(text).filter(|(name, _)| wanted(name.class));
-        splice(text, names.filter_map(|(name, span)| Some((self.values.get(&name)?.as_ref()?, span))))
+        splice(
+            text,
+            names.filter_map(|(name, span)| Some((self.values.get(&name)?.as_ref()?, span))),
+        )
     }
 
     /// Those of this chat that `text` holds.
     pub fn used_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Placeholder> {
-        Placeholder::all_in(text).map(|(name, _)| name).filter(|name| self.values.contains_key(name))
+        Placeholder::all_in(text)
+            .map(|(name, _)| name)
+            .filter(|name| self.values.contains_key(name))
     }
 }
 
@@ -194,7 +204,10 @@ fn complete<'a>(
     found
 }
 
-fn splice(text: &str, parts: impl Iterator<Item = (impl fmt::Display, Range<usize>)>) -> Cow<'_, str> {
+fn splice(
+    text: &str,
+    parts: impl Iterator<Item = (impl fmt::Display, Range<usize>)>,
+) -> Cow<'_, str> {
     let (mut new, mut done) = (String::new(), 0);
     for (part, span) in parts {
         new += &text[done..span.start];

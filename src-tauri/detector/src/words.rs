@@ -30,6 +30,11 @@ pub fn find(text: &str, words: &[impl AsRef<[u8]>], any_case: bool) -> Vec<(usiz
 pub fn spellings(term: &str) -> Vec<String> {
     let term = term.trim();
     let mut all = vec![term.to_owned()];
-    all.extend((!term.is_ascii()).then(|| [term.to_lowercase(), term.to_uppercase()]).into_iter().flatten());
+    all.extend(
+        (!term.is_ascii())
+            .then(|| [term.to_lowercase(), term.to_uppercase()])
+            .into_iter()
+            .flatten(),
+    );
     all
 }

@@ -1,14 +1,7 @@
 <script lang="ts">
   import { ArrowUp, Paperclip, Square } from "lucide";
   import { tick } from "svelte";
-  import {
-    attachFiles,
-    attachPaste,
-    attachPaths,
-    edited,
-    send,
-    stop,
-  } from "../actions/compose";
+  import { attachFiles, attachPaste, attachPaths, edited, send, stop } from "../actions/compose";
   import { desktop } from "../lib/ipc";
   import { arrowTarget, isComposing, matches, shortcutLabel } from "../lib/keys";
   import { clipboardImages, INLINE_LIMIT_CHARS, triggerAt } from "../lib/prompt";
@@ -35,7 +28,9 @@
   const asking = $derived(conversation?.asksPermission);
   const agent = $derived(workspace.chat?.agent ?? system.nextAgent);
   /** What Enter does while there is an offer. */
-  const offered = $derived<KeyChoice | undefined>(draft.offer && (draft.offer.keys.length ? "file" : "mask"));
+  const offered = $derived<KeyChoice | undefined>(
+    draft.offer && (draft.offer.keys.length ? "file" : "mask"),
+  );
   const placeholder = $derived.by(() => {
     if (asking) return `Or say what to do instead (${shortcutLabel("Mod+Enter")})`;
     if (running && conversation?.session?.can_steer) {
@@ -130,7 +125,11 @@
 
 <div class="composer">
   {#if completions.active}<CompletionList {completions} onpick={complete} />{/if}
-  {#if draft.offer}<KeyOffer offer={draft.offer} bind:unmasked={draft.unmasked} onchoose={submit} />{/if}
+  {#if draft.offer}<KeyOffer
+      offer={draft.offer}
+      bind:unmasked={draft.unmasked}
+      onchoose={submit}
+    />{/if}
   <Chips {draft} />
   <!-- A hidden copy of the text gives the field its height, with no measuring in script. -->
   <div class="sizer">
@@ -211,6 +210,10 @@
     position: relative;
     max-height: 32vh;
     overflow: hidden;
+  }
+
+  .composer:has(:global(.offer)) .sizer {
+    max-height: 16vh;
   }
 
   .copy,

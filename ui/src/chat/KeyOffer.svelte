@@ -26,35 +26,43 @@
 </script>
 
 <div class={["offer", { held }]} role={held ? "alert" : "group"} aria-label="Before it is sent">
-  {#if held}
-    <h2>
-      <Icon icon={KeyRound} />Not sent: this looks like {several ? "it holds secrets" : "a secret"}
-    </h2>
-    <ul>
-      {#each offer.keys.slice(0, SHOWN) as { kind, masked }, index (index)}
-        <li class="clip">{kind} <code>{masked}</code></li>
+  <div class="found">
+    {#if held}
+      <h2>
+        <Icon icon={KeyRound} />Not sent: this looks like {several
+          ? "it holds secrets"
+          : "a secret"}
+      </h2>
+      <ul>
+        {#each offer.keys.slice(0, SHOWN) as { kind, masked }, index (index)}
+          <li class="clip">{kind} <code>{masked}</code></li>
+        {/each}
+        {#if offer.keys.length > SHOWN}<li>and more</li>{/if}
+      </ul>
+      <p>
+        As a {offer.in_ram ? "file in RAM" : "temporary file"}, the agent's commands can read it and
+        the model gets only its path. This guards against accidents: an agent can still print it.
+        {#if hasMore}Only masking hides the rest.{/if}
+      </p>
+    {/if}
+    <h2><Icon icon={EyeOff} />{held ? "Or send placeholders" : `Mask ${offer.summary}`}</h2>
+    <p>Tools get the placeholders. Names and street addresses are not found.</p>
+    <ul class="maskable">
+      {#each offer.maskable as { id, shown, placeholder } (id)}
+        <li>
+          <label>
+            <input
+              type="checkbox"
+              checked={!unmasked.includes(id)}
+              onclick={(event) => toggle(event, id)}
+            />
+            <span class="clip grow">{shown}</span><code>{placeholder}</code>
+          </label>
+        </li>
       {/each}
-      {#if offer.keys.length > SHOWN}<li>and more</li>{/if}
+      {#if offer.unlisted}<li>and {offer.unlisted} more, which are all masked</li>{/if}
     </ul>
-    <p>
-      As a {offer.in_ram ? "file in RAM" : "temporary file"}, the agent's commands can read it and the
-      model gets only its path. This guards against accidents: an agent can still print it.
-      {#if hasMore}Only masking hides the rest.{/if}
-    </p>
-  {/if}
-  <h2><Icon icon={EyeOff} />{held ? "Or mask" : "Mask"} {offer.summary}</h2>
-  <ul class="maskable">
-    {#each offer.maskable as { id, shown, placeholder } (id)}
-      <li>
-        <label>
-          <input type="checkbox" checked={!unmasked.includes(id)} onclick={(event) => toggle(event, id)} />
-          <span class="clip grow">{shown}</span><code>{placeholder}</code>
-        </label>
-      </li>
-    {/each}
-    {#if offer.unlisted}<li>and {offer.unlisted} more, which are all masked</li>{/if}
-  </ul>
-  <p>The model and its tools get the placeholders. Names and street addresses are not found.</p>
+  </div>
   <div class="buttons">
     {#if held}
       <button class="button primary" onclick={() => onchoose("file")}>
@@ -71,11 +79,20 @@
 </div>
 
 <style>
-  .offer {
+  .offer,
+  .found {
     display: grid;
     grid-template-columns: minmax(0, 1fr);
     gap: 6px;
-    max-height: 60vh;
+  }
+
+  .found {
+    overflow-y: auto;
+  }
+
+  .offer {
+    grid-template-rows: minmax(24px, 1fr) auto;
+    max-height: 48vh;
     margin: 6px 6px 0;
     padding: 10px 12px;
     overflow-y: auto;
@@ -86,11 +103,6 @@
 
   .held {
     background: var(--warning-soft);
-  }
-
-  .maskable {
-    max-height: min(132px, 18vh);
-    overflow-y: auto;
   }
 
   label {

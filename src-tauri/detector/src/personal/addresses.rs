@@ -40,9 +40,14 @@ fn email(text: &str, sign: Range<usize>) -> Option<Range<usize>> {
     let start = sign.start - user.len();
 
     let is_top = top.len() >= 2 && top.chars().all(char::is_alphabetic) || top.starts_with("xn--");
-    let word = &bytes[run_start(bytes, start, 64, |byte| is_word(byte) || b":/.-".contains(&byte))..start];
-    let is_login = word.windows(3).position(|it| it == b"://").is_some_and(|at| !word[at + 3..].contains(&b'/'));
-    let is_code = matches!(bytes.get(end), Some(b'(' | b'_')) || user == "git" || domain == "openssh.com";
+    let word =
+        &bytes[run_start(bytes, start, 64, |byte| is_word(byte) || b":/.-".contains(&byte))..start];
+    let is_login = word
+        .windows(3)
+        .position(|it| it == b"://")
+        .is_some_and(|at| !word[at + 3..].contains(&b'/'));
+    let is_code =
+        matches!(bytes.get(end), Some(b'(' | b'_')) || user == "git" || domain == "openssh.com";
     let is_address = is_top && !user.is_empty() && name.starts_with(is_letter);
     (is_address && !is_login && !is_code && !FILE_TYPES.contains(&top)).then_some(start..end)
 }
@@ -58,6 +63,9 @@ pub fn ip(text: &[u8], at: usize) -> Option<Range<usize>> {
 
 fn version_4(text: &[u8], at: usize) -> Option<Range<usize>> {
     let run = &text[at..run_end(text, at, 22, |byte| byte.is_ascii_digit() || byte == b'.')];
+    if run.len() < 7 {
+        return None;
+    }
     let mut parts = run.split(|byte| *byte == b'.');
     let end = at + parts.by_ref().take(4).map(|part| part.len() + 1).sum::<usize>() - 1;
     let address: Ipv4Addr = str::from_utf8(&text[at..end]).ok()?.parse().ok()?;

@@ -27,14 +27,18 @@ fn after(text: &[u8], header: usize) -> Vec<Range<usize>> {
     let mut at = run_end(text, header, 12, |byte| b" \t:=>\"'\\[],".contains(&byte));
     let mut found = Vec::new();
     while at > header {
-        let sign = run_end(text, at, 128, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+        let sign =
+            run_end(text, at, 128, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
         if sign == at || text.get(sign) != Some(&b'=') {
             break;
         }
         let start = run_end(text, sign + 1, 2, |byte| b"\\\"".contains(&byte));
-        let end = run_end(text, start, 4096, |byte| byte.is_ascii_graphic() && !b"\"',;\\<>()[]{}`".contains(&byte));
+        let end = run_end(text, start, 4096, |byte| {
+            byte.is_ascii_graphic() && !b"\"',;\\<>()[]{}`".contains(&byte)
+        });
         let value = &text[start..end];
-        let is_attribute = ATTRIBUTES.iter().any(|it| text[at..sign].eq_ignore_ascii_case(it.as_bytes()));
+        let is_attribute =
+            ATTRIBUTES.iter().any(|it| text[at..sign].eq_ignore_ascii_case(it.as_bytes()));
         let is_random = value.iter().any(u8::is_ascii_digit) || value.len() >= 2 * SHORTEST;
         if value.len() >= SHORTEST && is_random && !is_attribute && value[0] != b'$' {
             found.push(start..end);

@@ -26,7 +26,14 @@ pub struct Digits {
 
 impl Digits {
     /// `None` if it is too short to be anyone's.
+    #[inline]
     pub fn at(text: &[u8], start: usize) -> Option<Self> {
+        let is_part = |byte: &u8| matches!(byte, b' ' | b'(' | b')' | b'-'..=b'9' | 0x80..);
+        let could_be = text.get(start..start + FEWEST_DIGITS)?.iter().all(is_part);
+        could_be.then(|| Self::read(text, start))?
+    }
+
+    fn read(text: &[u8], start: usize) -> Option<Self> {
         let (digits, groups) = ([0; MOST_DIGITS], [Group::default(); MOST_GROUPS]);
         let mut number = Self { start, digits, groups, count: 0 };
         let (mut at, mut total, mut gap) = (start, 0, 0);
@@ -64,8 +71,10 @@ impl Digits {
             let Group { end, total, .. } = self.groups[count - 1];
             let has_extension = matches!(text[end..], [b'x', b'0'..=b'9', ..]);
             let is_whole = super::ends(text, end) || has_extension;
-            (total >= FEWEST_DIGITS && is_whole && fits(&self.digits[..total], &self.groups[..count]))
-                .then_some(self.start..end)
+            (total >= FEWEST_DIGITS
+                && is_whole
+                && fits(&self.digits[..total], &self.groups[..count]))
+            .then_some(self.start..end)
         })
     }
 

@@ -121,7 +121,8 @@ fn is_labelled(text: &[u8], at: usize, labels: &[&str]) -> bool {
     let since = near.iter().rposition(|byte| *byte == b'\n' || byte.is_ascii_digit());
     let near = &near[since.map_or(0, |since| since + 1)..];
     let same_word = |a: &u8, b: &u8| {
-        a.is_ascii_alphabetic() && (b.is_ascii_lowercase() || a.is_ascii_uppercase() && b.is_ascii_uppercase())
+        a.is_ascii_alphabetic()
+            && (b.is_ascii_lowercase() || a.is_ascii_uppercase() && b.is_ascii_uppercase())
     };
     let words = near.chunk_by(same_word).filter(|word| word[0].is_ascii_alphabetic());
     let is_label = |word: &[u8]| labels.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()));

@@ -57,6 +57,7 @@ pub fn iban(text: &[u8], start: usize) -> Option<Range<usize>> {
             return Some(start..at);
         }
         at += match text[at..] {
+            _ if count % 4 != 0 => return None,
             [b' ' | b'-', ..] => 1,
             [0xc2, 0xa0, ..] => 2,
             _ => return None,

@@ -96,7 +96,10 @@ fn has_area_code(digits: &[u8], groups: &[Group], in_brackets: bool) -> bool {
     let has_zero = digits[0] == b'0' && digits[1] != b'0';
     let is_pairs = groups.iter().all(|group| group.len == 2);
     if groups.len() == 1 {
-        return has_zero && matches!(digits.len(), 10 | 11) && !digits.is_sorted() && digits.iter().any(|digit| *digit > b'1');
+        return has_zero
+            && matches!(digits.len(), 10 | 11)
+            && !digits.is_sorted()
+            && digits.iter().any(|digit| *digit > b'1');
     }
     (9..=12).contains(&digits.len())
         && (has_zero || in_brackets)

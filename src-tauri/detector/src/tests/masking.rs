@@ -44,7 +44,8 @@ fn each_kind_is_masked_and_what_only_looks_like_one_is_left() {
 
 #[test]
 fn a_password_is_masked_wherever_it_is_repeated_and_is_never_storable() {
-    let (mut masks, password) = (Masks::default(), format!("7{}7", random(&mut Rng::with_seed(1), 14)));
+    let (mut masks, password) =
+        (Masks::default(), format!("7{}7", random(&mut Rng::with_seed(1), 14)));
     let text = masked(&mut masks, &format!("{password}? DB_PASSWORD={password} jo@shop.io"));
     assert_eq!(text, "<SECRET_1>? DB_PASSWORD=<SECRET_1> <EMAIL_1>");
     assert_eq!(crate::find(text.as_bytes()).count(), 0);
@@ -57,7 +58,8 @@ fn a_password_is_masked_wherever_it_is_repeated_and_is_never_storable() {
 
 #[test]
 fn masking_and_restoring_give_back_the_same_text_however_it_is_cut() {
-    let odd = ["<", ">", "_1>", "<EMAIL_", "<IP_2>", "<TERM_01>", "é", "日", "\\u", "%4", "\n", " ", "@"];
+    let odd =
+        ["<", ">", "_1>", "<EMAIL_", "<IP_2>", "<TERM_01>", "é", "日", "\\u", "%4", "\n", " ", "@"];
     let mut changed = 0;
     for seed in 0..5000 {
         let rng = &mut Rng::with_seed(seed);

@@ -57,7 +57,8 @@ impl Client {
             }
             Q::ChatWake { chat } => self.chat(chat)?.wake().map(R::ChatWake),
             Q::ChatSend { chat, text, attachments, keys, unmasked } => {
-                let (attachments, unmasked) = (attachments.unwrap_or_default(), unmasked.unwrap_or_default());
+                let (attachments, unmasked) =
+                    (attachments.unwrap_or_default(), unmasked.unwrap_or_default());
                 let turn = self.send(chat, text, attachments, keys, unmasked).await?;
                 if self.is_page() {
                     // The message is on its way, so a failure here must not have it sent again.

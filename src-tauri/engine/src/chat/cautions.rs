@@ -13,7 +13,10 @@ pub fn add(tool: &mut Tool, masks: &Masks) {
 
 pub fn lines(entry: &Entry) -> Vec<String> {
     let Entry::Tool(tool) = entry else { return Vec::new() };
-    tool.cautions.iter().map(|caution| format!("{}: {}", detector::mask(&tool.title), caution.line())).collect()
+    tool.cautions
+        .iter()
+        .map(|caution| format!("{}: {}", detector::mask(&tool.title), caution.line()))
+        .collect()
 }
 
 fn placeholders(tool: &Tool, masks: &Masks) -> Option<Caution> {
@@ -27,8 +30,12 @@ fn placeholders(tool: &Tool, masks: &Masks) -> Option<Caution> {
     let (names, s) = (names.join(", "), if used.len() > 1 { "s" } else { "" });
     let text = match tool.kind.as_str() {
         _ if used.is_empty() => return None,
-        "edit" => format!("This writes the placeholder{s} {names} to the file, not the real value{s}."),
-        _ => format!("This gets the placeholder{s} {names}, not the real value{s}. So does any file that it writes."),
+        "edit" => {
+            format!("This writes the placeholder{s} {names} to the file, not the real value{s}.")
+        }
+        _ => format!(
+            "This gets the placeholder{s} {names}, not the real value{s}. So does any file that it writes."
+        ),
     };
     Some(Caution { text, revoke: None })
 }

@@ -98,7 +98,13 @@ impl Conversation {
         self.save_soon(state);
     }
 
-    pub(super) fn add_text(&self, state: &mut State, text: String, thought: bool, message: Option<String>) {
+    pub(super) fn add_text(
+        &self,
+        state: &mut State,
+        text: String,
+        thought: bool,
+        message: Option<String>,
+    ) {
         let same_message = message.is_none() || message == state.message;
         state.message = message;
         let continued = match state.transcript.held().next_back() {

@@ -53,7 +53,8 @@ impl Conversation {
     }
 
     pub(super) fn load_masks(&self, state: &mut State) {
-        if let Some(stored) = self.read_shown(FILE).and_then(|it| serde_json::from_slice(&it).ok()) {
+        if let Some(stored) = self.read_shown(FILE).and_then(|it| serde_json::from_slice(&it).ok())
+        {
             state.masks.load(stored);
         }
     }
@@ -72,14 +73,16 @@ impl Conversation {
         thought: bool,
         message: Option<String>,
     ) {
-        let goes_on = |it: &mut Begun| it.thought == thought && (message.is_none() || it.message == message);
+        let goes_on =
+            |it: &mut Begun| it.thought == thought && (message.is_none() || it.message == message);
         match state.begun.take_if(goes_on) {
             Some(begun) => text.insert_str(0, &begun.text),
             None => self.add_begun_text(state),
         }
         if state.turn.is_some() && !state.masks.is_empty() {
             let rest = text.split_off(Placeholder::begun_in(&text));
-            state.begun = (!rest.is_empty()).then(|| Begun { text: rest, thought, message: message.clone() });
+            state.begun =
+                (!rest.is_empty()).then(|| Begun { text: rest, thought, message: message.clone() });
         }
         if !text.is_empty() || state.begun.is_none() {
             self.add_text(state, text, thought, message);

@@ -62,7 +62,12 @@ impl Parts {
 
 impl Conversation {
     /// What sending this would find. It changes nothing, and it blocks.
-    pub fn key_offer(&self, text: String, attachments: &[Attachment], terms: &[String]) -> KeyOffer {
+    pub fn key_offer(
+        &self,
+        text: String,
+        attachments: &[Attachment],
+        terms: &[String],
+    ) -> KeyOffer {
         let parts = Parts::of(text, attachments);
         let (texts, mut masks) = (parts.texts(), self.state.lock().masks.clone());
         // A key that was masked before is masked again, and so needs no choice.
@@ -124,7 +129,8 @@ impl Conversation {
         if has_key_files && choice.is_none() {
             let keys = keys::listed(filed.into_iter());
             let keys: Vec<_> = keys.iter().map(|it| format!("{} {}", it.kind, it.masked)).collect();
-            remarks.push(format!("Kept from the model, and passed as a file: {}.", keys.join(", ")));
+            remarks
+                .push(format!("Kept from the model, and passed as a file: {}.", keys.join(", ")));
         }
         let notes = Prompt::notes_for(new.iter().map(String::as_str));
         for ((index, new), old) in parts.files.iter().zip(&new[1..]).zip(&texts[1..]) {

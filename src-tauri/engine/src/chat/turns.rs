@@ -70,7 +70,12 @@ impl State {
 
 impl Conversation {
     /// Returns the turn's number. Once this returns, the text is safe with the records.
-    pub fn send(self: &Arc<Self>, text: String, attachments: Vec<Attachment>, check: &Check) -> Result<u64> {
+    pub fn send(
+        self: &Arc<Self>,
+        text: String,
+        attachments: Vec<Attachment>,
+        check: &Check,
+    ) -> Result<u64> {
         let prompt = self.checked(text, attachments, check)?;
         self.submit(&mut self.state.lock(), prompt)
     }
