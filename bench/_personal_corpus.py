@@ -9,8 +9,8 @@ from pathlib import Path
 
 from faker import Faker
 
-LOCALES = "en_US en_GB de_DE fr_FR es_ES it_IT nl_NL pl_PL pt_BR sv_SE en_IN ja_JP".split()
 BANKS = ("en_GB", "de_DE", "fr_FR", "es_ES", "it_IT", "nl_NL", "pl_PL")
+LOCALES = (*BANKS, "en_US", "pt_BR", "sv_SE", "en_IN", "ja_JP")
 BYTES = 5_000_000
 RECORDS = {
     "log": (

@@ -28,10 +28,34 @@ def configure(box, text):
     box.write(box.config, text + (box.config.read_text() if box.config.exists() else ""))
 
 
-def test_ask_sends_placeholders_and_shows_the_values(box):
+@pytest.fixture
+def in_pieces(box):
+    """The model's replies come three letters at a time, which splits every placeholder."""
+    whole = box.model.reply_to
+
+    def reply_to(turn):
+        reply = whole(turn)
+        return re.findall(".{1,3}", "".join(reply), re.S) if isinstance(reply, list) else reply
+
+    box.model.reply_to = reply_to
+
+
+def test_a_folders_terms_are_masked_only_in_it(box):
+    box.add_scripted()
+    box.write(box.config, f'{box.config.read_text()}[folders."{box.project}"]\nmask = ["Wren"]\n')
+    below = box.write(box.project / "below/file", "").parent
+
+    def remark(*args):
+        return box.sennight("ask", "--mask", *args, "Ask wren").stderr
+
+    assert "Masked 1 term." in remark("--dir", below)
+    assert "Nothing was masked." in remark()
+
+
+def test_ask_sends_placeholders_and_shows_the_values(box, in_pieces):
     key, email, cookie = keys.token(), address(), keys.password()
     private = [key, email, cookie, CARD, IBAN, PHONE, IP, "Nightjar"]
-    log = f"{email} paid with {CARD}, {IBAN}, {PHONE}, {IP} for Nightjar {key} Cookie: v={cookie}"
+    log = f"{email} paid with {CARD}, {IBAN}, {PHONE}, {IP} for Nightjar {key} Cookie: v={cookie} <"
     configure(box, 'mask = ["nightjar"]\n')
 
     done = box.sennight("ask", "--agent", "claude", "--mask", "--json", "-", input=log)
@@ -117,7 +141,7 @@ def test_redacting_a_masked_detail_takes_it_from_the_chat(box):
     assert email not in box.sennight("show", chat).stdout
 
 
-def test_the_window_previews_masks_and_restores(box, desktop):
+def test_the_window_previews_masks_and_restores(box, desktop, in_pieces):
     key, email, shown = keys.token(), address(), address()
     page = Page(box)
     page.insert(f"Compare {email} with {shown}")
