@@ -127,7 +127,8 @@ def test_a_key_file_is_read_through_the_layer_and_goes_with_the_purge(box, kind)
     space = {"space": rpc.space_open()} if kind == "incognito" else {}
     chat = rpc.chat_create(**space)["id"]
     box.ask("RUN:touch ~/.in-the-layer", "--chat", chat)
-    (path,) = re.findall(r"file (\S+)]", box.ask(key, "--chat", chat)["reply"])
+    box.ask(key, "--chat", chat)
+    (path,) = re.findall(r"file (\S+)]", str(rpc.chat_open(chat=chat)["entries"]))
 
     reply = box.ask(f"RUN:ls ~/.in-the-layer && sha256sum {path}", "--chat", chat)["reply"]
 

@@ -81,7 +81,7 @@ impl Digits {
     /// Whether it is the end of a fraction, a date or an id.
     pub fn is_a_tail(&self, text: &[u8]) -> bool {
         match text[..self.start] {
-            [.., b'0'..=b'9', b'.' | b'-' | b':'] => true,
+            [.., b'0'..=b'9', b'.' | b'-' | b':'] | [.., b'_', b'-'] => true,
             [.., a, b, b'-'] => a.is_ascii_hexdigit() && b.is_ascii_hexdigit(),
             _ => false,
         }
