@@ -46,7 +46,7 @@
       </p>
     {/if}
     <h2><Icon icon={EyeOff} />{held ? "Or send placeholders" : `Mask ${offer.summary}`}</h2>
-    <p>Tools get the placeholders. Names and street addresses are not found.</p>
+    <p>Names and street addresses are not found.</p>
     <ul class="maskable">
       {#each offer.maskable as { id, shown, placeholder } (id)}
         <li>
@@ -92,7 +92,7 @@
 
   .offer {
     grid-template-rows: minmax(24px, 1fr) auto;
-    max-height: 48vh;
+    max-height: 58vh;
     margin: 6px 6px 0;
     padding: 10px 12px;
     overflow-y: auto;
