@@ -193,7 +193,7 @@ fn most_of_a_password_managers_passwords_are_found_whole() {
     let rng = &mut Rng::with_seed(15);
     for form in ["DB_PASSWORD={}\n", "\"password\": \"{}\",", "  password: {}\n"] {
         let found = (0..500).filter(|_| {
-            let value = drawn(rng, 19, crate::value::belongs) + "x";
+            let value = drawn(rng, 19, crate::text::belongs) + "x";
             secrets(&form.replace("{}", &value)).iter().any(|secret| secret.value == value)
         });
         assert!(found.count() >= 460, "{form}");
