@@ -24,6 +24,7 @@ export type { Field } from "../generated/Field";
 export type { FolderSetting } from "../generated/FolderSetting";
 export type { HeldChange } from "../generated/HeldChange";
 export type { Hunk } from "../generated/Hunk";
+export type { KeyChoice } from "../generated/KeyChoice";
 export type { KeyOffer } from "../generated/KeyOffer";
 export type { Losses } from "../generated/Losses";
 export type { PastReceipt } from "../generated/PastReceipt";

@@ -15,6 +15,8 @@ pub struct Folder {
     /// The profile that its new chats get.
     pub agent: Option<String>,
     pub incognito: Option<bool>,
+    /// Terms to mask, as well as those of the folders above.
+    pub mask: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
@@ -41,6 +43,10 @@ impl Folders {
                 format!("{} is always incognito, so no chat there is saved.", key.display())
             }),
         }
+    }
+
+    pub fn terms(&self, dir: &Path, user: &Environment) -> Vec<String> {
+        self.around(dir, user).into_iter().flat_map(|(_, it)| it.mask.clone()).collect()
     }
 
     /// The key that `dir` has, by whatever name, or else the one that it would get.

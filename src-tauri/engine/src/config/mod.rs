@@ -25,6 +25,8 @@ pub struct Config {
     pub private: Vec<PathBuf>,
     /// Paths whose changes are records wherever they are private already.
     pub always_discard: Vec<PathBuf>,
+    /// The user's own terms, which masking replaces in every folder.
+    pub mask: Vec<String>,
     pub agents: BTreeMap<String, Profile>,
     pub folders: Folders,
     /// More tools whose chats Earlier reads.
@@ -41,6 +43,7 @@ impl Default for Config {
             watch_secrets: true,
             private: Vec::new(),
             always_discard: Vec::new(),
+            mask: Vec::new(),
             agents: BTreeMap::new(),
             folders: Folders::default(),
             tools: BTreeMap::new(),

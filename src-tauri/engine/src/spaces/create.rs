@@ -191,6 +191,9 @@ impl Spaces {
         if let Some(source) = scratch.filter(|source| work == space.work() && *source != work) {
             space.copy_scratch(&source).context("Could not copy the scratch folder")?;
         }
+        if let Some(Source::Chat(parent)) = &from {
+            chat.take_masks(parent)?;
+        }
         let session = match from {
             // Otherwise it gets the history as text.
             Some(Source::Earlier(earlier, original)) if self.can_load(&record.agent, &original) => {
