@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 DOWNLOADS = "downloads.claude.ai"
+REPORTS = "api.anthropic.com"
 TOKEN_HOSTS = ["platform.claude.com", "oauth2.googleapis.com", "auth.openai.com", "auth.kimi.com"]
 
 
@@ -19,7 +20,8 @@ def certificate() -> tuple[str, ssl.SSLContext]:
             subprocess.run(["openssl", *args], cwd=folder, check=True, capture_output=True)
 
         new = ["req", "-x509", "-days", "400", "-key", "key"]
-        names = "subjectAltName=" + ",".join(f"DNS:{host}" for host in (DOWNLOADS, *TOKEN_HOSTS))
+        hosts = (DOWNLOADS, REPORTS, *TOKEN_HOSTS)
+        names = "subjectAltName=" + ",".join(f"DNS:{host}" for host in hosts)
         signed = ["-CA", "authority", "-CAkey", "key", "-addext", "basicConstraints=CA:FALSE"]
         openssl("ecparam", "-genkey", "-name", "prime256v1", "-out", "key")
         openssl(*new, "-subj", "/CN=test authority", "-out", "authority")

@@ -7,6 +7,7 @@ mod recipe;
 mod residue;
 mod state;
 mod systems;
+mod telemetry;
 mod transcripts;
 
 use acp::Quirks;

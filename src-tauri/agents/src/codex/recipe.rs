@@ -143,6 +143,10 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     if !builder.plan.incognito {
         config::set(copy.as_table_mut(), &["features"], "shell_snapshot", false.into());
     }
+    let system = safety::layer(&Path::new(safety::SYSTEM).join(CONFIG));
+    if builder.plan.incognito && system["analytics"]["enabled"] != true {
+        config::set(copy.as_table_mut(), &["analytics"], "enabled", false.into());
+    }
     // In HOME, the original would come back as the project's settings.
     if real.ends_with(RECIPE.default) && config::moves_records(original.as_table()) {
         for home in config::spellings(files::parent(real)) {

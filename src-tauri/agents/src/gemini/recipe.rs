@@ -152,6 +152,10 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
     // A lasting approval is saved in the project, and quotes the command.
     settings::remove(&mut value, "/security", &["enablePermanentToolApproval"]);
     settings::set(&mut value, &["general", "enableAutoUpdate"], json!(false));
+    // An administrator's settings beat this one.
+    if builder.plan.incognito {
+        settings::set(&mut value, &["privacy", "usageStatisticsEnabled"], json!(false));
+    }
     add_ons::switch_off(builder.plan.add_ons, &mut value);
     for list in PATH_LISTS {
         let paths = value.pointer_mut(list).and_then(Value::as_array_mut);

@@ -187,6 +187,9 @@ fn overrule_settings(builder: &mut Builder, twin: &Path) -> Result<Value> {
     settings::set(&mut system, &["model", "enableOpenAILogging"], json!(false));
     settings::set(&mut system, &["memory", "enableAutoSkill"], json!(false));
     settings::set(&mut system, &["plansDirectory"], json!(""));
+    if builder.plan.incognito && system["privacy"]["usageStatisticsEnabled"] != true {
+        builder.redirect("QWEN_USAGE_STATISTICS_ENABLED", "0");
+    }
     add_ons::switch_off(builder.plan.add_ons, &mut system);
     // They are looked for beside the system's settings.
     if builder.user.get(SYSTEM_DEFAULTS).is_none() {
