@@ -6,6 +6,7 @@ import pytest
 
 from harness import BINARY, Desktop, Sandbox, is_isolated, isolate, layer_works, new_canary
 from harness.isolation import can_isolate
+from harness.local_server import LocalServer
 from harness.paths import HARNESS
 from privacy.token_endpoint import TokenEndpoint
 
@@ -89,3 +90,12 @@ def tokens(box):
 @pytest.fixture
 def canary():
     return new_canary()
+
+
+@pytest.fixture
+def server(box):
+    """A local model server, beside `box.model`, which stands for the providers."""
+    local = LocalServer()
+    local.choose(box)
+    yield local
+    local.close()

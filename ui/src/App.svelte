@@ -10,6 +10,7 @@
   import Chats from "./pages/Chats.svelte";
   import Banners from "./shell/Banners.svelte";
   import Header from "./shell/Header.svelte";
+  import LocalMark from "./shell/LocalMark.svelte";
   import Overlays from "./shell/Overlays.svelte";
   import Sidebar from "./shell/Sidebar.svelte";
   import Toasts from "./shell/Toasts.svelte";
@@ -112,6 +113,7 @@
 <div class={["below", { beside: sidebar.shown }]}>
   {#if sidebar.shown}<Sidebar />{/if}
   <main>
+    <LocalMark />
     <Banners />
     <Toasts />
     {#if view.type === "chat" || view.type === "new"}

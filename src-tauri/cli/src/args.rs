@@ -11,6 +11,7 @@ use engine::space::guardian;
 use model::Kind;
 
 use crate::ids::Prefix;
+use crate::local::LocalOnly;
 
 /// Chats with coding agents that you don't want to keep.
 ///
@@ -117,6 +118,8 @@ pub enum Command {
         /// Keep all changes outside the project off the disk, and ask about them at the end
         #[arg(long, conflicts_with = "no_layer")]
         sealed: bool,
+        #[command(flatten)]
+        only: LocalOnly,
     },
     /// Show a saved chat, or an Earlier one, in the window
     Open {
@@ -145,6 +148,8 @@ pub enum Command {
         /// Make this folder private too, and discard what is written to it
         #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, conflicts_with = "no_layer")]
         private: Vec<PathBuf>,
+        #[command(flatten)]
+        only: LocalOnly,
         #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
         command: Vec<OsString>,
     },
@@ -219,6 +224,8 @@ pub enum Command {
   sennight redact --all --dry-run             See what that would change
   sennight redact - < password.txt            Any text")]
     Redact(crate::secrets::Redact),
+    /// List the models of Ollama, llama.cpp and LM Studio on this machine, for --local
+    Local,
     /// List the agents
     Agents {
         #[command(subcommand)]
@@ -289,13 +296,13 @@ pub struct Ask {
     #[arg(long, value_name = "M")]
     pub model: Option<String>,
     /// Continue the latest chat
-    #[arg(short = 'c', long = "continue", conflicts_with_all = ["chat", "agent", "dir", "kind", "space", "incognito", "from"])]
+    #[arg(short = 'c', long = "continue", conflicts_with_all = ["local", "chat", "agent", "dir", "kind", "space", "incognito", "from"])]
     pub latest: bool,
     /// The kind of saved chat. Only a quick one expires
     #[arg(long, value_name = "K", conflicts_with_all = ["space", "incognito"])]
     pub kind: Option<KindName>,
     /// Continue this chat
-    #[arg(long, value_name = "ID", conflicts_with_all = ["agent", "dir", "kind", "space", "incognito", "from"])]
+    #[arg(long, value_name = "ID", conflicts_with_all = ["local", "agent", "dir", "kind", "space", "incognito", "from"])]
     pub chat: Option<Prefix>,
     /// Start a new chat in this incognito window
     #[arg(long, value_name = "ID", conflicts_with = "incognito")]
@@ -309,6 +316,8 @@ pub struct Ask {
     /// Allow each tool request once, without asking
     #[arg(long)]
     pub allow: bool,
+    #[command(flatten)]
+    pub only: LocalOnly,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -20,8 +20,11 @@ pub async fn ask(paths: &Paths, ask: Ask, out: Output) -> Result<ExitCode> {
     let inside = Enclosing::of_this_process(paths).space();
     let joined = inside.or(named).filter(|_| !ask.incognito);
     let mut engine = connect::owner(paths, joined).await?;
-    let own: Option<SpaceId> =
-        if ask.incognito { engine.call(Request::SpaceOpen {}).await? } else { None };
+    let own: Option<SpaceId> = if ask.incognito {
+        engine.call(Request::SpaceOpen { local: ask.only.local.clone() }).await?
+    } else {
+        None
+    };
 
     let outcome = turn(&mut engine, &ask, text, own.or(named).or(joined), out).await;
     let Some(space) = own else { return outcome };
@@ -86,7 +89,9 @@ async fn create(engine: &mut Connection, ask: &Ask, space: Option<SpaceId>) -> R
         Some(id) => Some(ids::saved_or_earlier(engine, id).await?),
         None => None,
     };
-    let chat: Chat = engine.call(Request::ChatCreate { agent, dir, kind, space, from }).await?;
+    let local = ask.only.local.clone().filter(|_| !ask.incognito);
+    let chat: Chat =
+        engine.call(Request::ChatCreate { agent, dir, kind, space, local, from }).await?;
     let is_in_repository = || {
         let here = std::env::current_dir().unwrap_or_default();
         here.ancestors().any(|folder| folder.join(".git").exists())

@@ -108,7 +108,7 @@ pub async fn doctor(paths: &Paths, out: Output) -> Result<ExitCode> {
 /// Makes a real space there, and purges it.
 async fn ram_folder(engine: &mut Connection, paths: &Paths) -> Check {
     let tried = async {
-        let space: SpaceId = engine.call(Request::SpaceOpen {}).await?;
+        let space: SpaceId = engine.call(Request::SpaceOpen { local: None }).await?;
         engine.call::<Receipt>(Request::WorkspacePurge { workspace_id: space.to_string() }).await
     };
     let place = paths.spaces().display().to_string();

@@ -16,6 +16,7 @@ mod held;
 mod host;
 mod ids;
 mod launch;
+mod local;
 mod logging;
 mod output;
 mod outside;
@@ -91,11 +92,11 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             let launch = if background { Launch::Background } else { Launch::Serve };
             launch::headless(Paths::of_this_user()?, launch)?
         }
-        Some(Command::Run { command, no_hooks, no_layer, sealed, private }) => {
+        Some(Command::Run { command, no_hooks, no_layer, sealed, private, only }) => {
             let private =
                 private.iter().map(std::path::absolute).collect::<std::io::Result<_>>()?;
-            let wishes = engine::Wishes { no_hooks, no_layer, sealed, private };
-            return run::run(Paths::of_this_user()?, &command, wishes);
+            let wishes = engine::Wishes { no_hooks, no_layer, sealed, private, local: None };
+            return run::run(Paths::of_this_user()?, &command, wishes, only.local.as_deref());
         }
         Some(Command::Doctor { privacy: true }) => {
             return privacy::check(Paths::of_this_user()?, Output { json: cli.json });
@@ -130,7 +131,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
     let engine = || connect::engine(paths);
     match command {
         Command::Quit => quit(paths, out).await,
-        Command::Incognito { agent, dir, terminal, no_hooks, no_layer, sealed } => {
+        Command::Incognito { agent, dir, terminal, no_hooks, no_layer, sealed, only } => {
             let (no_layer, sealed) = (no_layer.then_some(true), sealed.then_some(true));
             let (dir, terminal, display) = (absolute(dir)?, Some(terminal), Some(display::own()?));
             let space: SpaceId = engine()
@@ -143,6 +144,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
                     no_hooks: no_hooks.then_some(true),
                     no_layer,
                     sealed,
+                    local: only.local,
                     display,
                 })
                 .await?;
@@ -188,6 +190,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
         Command::Agents { command: Some(AgentsCommand::Remove { name }) } => {
             chats::remove_agent(engine().await?, name, out).await
         }
+        Command::Local => local::list(engine().await?, out).await,
         Command::Doctor { .. } => doctor::doctor(paths, out).await,
         Command::Serve { .. }
         | Command::Run { .. }

@@ -5,13 +5,19 @@ use std::path::{Path, PathBuf};
 
 use engine::socket::Connection;
 use layer::Inside;
-use model::{Context, Request, Result};
+use model::{Context, Error, Request, Result};
 use os::change::OwnFolder;
 use os::files::Stamp;
 use os::paths::Paths;
 
 /// Returns the program's exit code.
 pub async fn start(paths: &Paths, inside: &Inside, words: &[OsString]) -> Result<i32> {
+    // The kernel would refuse the socket in any case.
+    if inside.is_local() {
+        return Err(Error::failed(
+            "This is local only, so it can't reach Sennight, a browser or any other program outside.",
+        ));
+    }
     let mut owner = match Connection::open(&os::paths::run_socket_in(inside.space())).await {
         Ok(run) => run,
         Err(_) => Connection::open(&paths.socket())

@@ -51,6 +51,7 @@ async fn perform(shell: &Shell, action: Action) -> Result<()> {
         Action::NewIncognito => {
             let (agent, dir, from, terminal, display) = Default::default();
             call(Request::WindowIncognito {
+                local: None,
                 agent,
                 dir,
                 from,

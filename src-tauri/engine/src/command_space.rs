@@ -24,7 +24,13 @@ pub struct CommandSpace {
 }
 
 impl CommandSpace {
-    pub async fn open(setup: Setup, command: &[OsString], wishes: Wishes) -> Result<Self> {
+    /// `local` names a model as `chat_create` does.
+    pub async fn open(
+        setup: Setup,
+        command: &[OsString],
+        mut wishes: Wishes,
+        local: Option<&str>,
+    ) -> Result<Self> {
         let mut user = setup.user.clone();
         let command = home::fold_env(&mut user, command);
         let no_store = Error::failed("Saved chats are out of reach inside `sennight run`.");
@@ -32,6 +38,8 @@ impl CommandSpace {
         let loaded = spaces.context.config.load();
         // A profile that we can't read may hold the recipe that this command needs.
         loaded.problem.map_or(Ok(()), |problem| Err(Error::failed(problem)))?;
+        let choose = |name| crate::local::choose(name, &spaces.context.config, &user);
+        wishes.local = local.map(choose).transpose()?;
         let space = spaces.open_incognito(Opening { wishes, ..Opening::default() })?;
         let socket = spaces.context.paths.run_socket(space.id);
         let (engine, _) = Engine::new(spaces.clone(), Vec::new());
@@ -57,6 +65,10 @@ impl CommandSpace {
     /// What the user should know before the command starts.
     pub fn notices(&self) -> &[String] {
         &self.seated.home.notices
+    }
+
+    pub fn local(&self) -> Option<&model::LocalModel> {
+        self.seated.seat.local.as_ref()
     }
 
     /// The likely cause, should the command fail.

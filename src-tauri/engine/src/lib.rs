@@ -14,6 +14,7 @@ pub mod clock;
 pub mod config;
 
 mod context;
+mod local;
 mod store;
 
 // One space's folder, and one process in it.

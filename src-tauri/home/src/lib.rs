@@ -10,6 +10,7 @@ mod backstop;
 mod credentials;
 mod duty;
 mod hand_back;
+mod local;
 mod manifest;
 mod prepare;
 mod profile;
@@ -25,6 +26,7 @@ pub use changes::settings;
 pub use credentials::{Keyring, Renewal, Renewed};
 pub use duty::{Duty, Outcome, Pace, fail_to_save};
 pub use hand_back::hand_back;
+pub use local::Local;
 pub use manifest::{record_session, sessions};
 pub use prepare::{
     PrivateHome, find_add_ons, for_agent, for_command, for_shell, is_covered, no_recipe,

@@ -10,6 +10,7 @@ use os::environment::Environment;
 use crate::add_ons::Found;
 use crate::credentials::Renewal;
 use crate::hand_back::hand_back;
+use crate::local::Local;
 use crate::profile::{Profile, program_name, program_of};
 use crate::recipe::{Builder, Plan, Recipe};
 use crate::shell::{self, in_layer, stand_ins};
@@ -18,6 +19,9 @@ use crate::watcher::Watcher;
 
 /// What agents look for in every folder above their own, which for a scratch folder means HOME.
 const READ_FROM_ABOVE: [&str; 3] = ["*.md", ".env*", ".mcp.json*"];
+/// None can be reached, and a program that obeyed one would not find the model either.
+const PROXIES: [&str; 6] =
+    ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "all_proxy", "http_proxy", "https_proxy"];
 const PREPARING: &str = "Could not prepare the private home";
 
 /// Keep it for as long as the child runs: it hands refreshed credentials back.
@@ -121,7 +125,21 @@ fn start<'a>(plan: &'a Plan, chat: Option<&'a Profile>) -> Result<Builder<'a>> {
         builder.apply_table();
         shell::enclose_multiplexer(&mut builder);
     }
+    point_at_local_model(&mut builder);
     Ok(builder)
+}
+
+/// Sets what many programs go by. Each recipe sees to its own agent.
+fn point_at_local_model(builder: &mut Builder) {
+    let Some(Local { model, .. }) = builder.plan.local else { return };
+    for name in PROXIES {
+        if builder.user.get(name).is_some() {
+            builder.redirect(name, "");
+        }
+    }
+    builder.redirect("OPENAI_BASE_URL", model.url() + "/v1");
+    builder.redirect("OPENAI_API_KEY", Local::KEY);
+    builder.redirect("OPENAI_MODEL", &model.name);
 }
 
 fn finish(mut builder: Builder) -> Result<PrivateHome> {

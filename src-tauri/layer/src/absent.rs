@@ -1,5 +1,6 @@
 //! Systems that have no layer.
 
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -12,11 +13,20 @@ use crate::{Exposed, Granted, Inside, Mount, Plan, Upper};
 pub enum Layer {}
 
 impl Layer {
-    pub fn build(program: &Path, at: &Path, user: &Environment) -> Result<Granted<Self>> {
+    pub fn build(
+        program: &Path,
+        at: &Path,
+        user: &Environment,
+        _: Option<u16>,
+    ) -> Result<Granted<Self>> {
         Ok(Err(probe(program, at, user).unwrap_err()))
     }
 
     pub fn mount(&self, _: Vec<(PathBuf, Mount)>) -> Result<Vec<Exposed>> {
+        match *self {}
+    }
+
+    pub fn door(&self) -> std::io::Result<TcpListener> {
         match *self {}
     }
 

@@ -8,6 +8,8 @@ use os::files;
 pub const SIDE: &str = "real/root";
 /// A link to Sennight's own program.
 pub const PROGRAM: &str = "sennight";
+/// Is there in a local layer.
+pub const LOCAL: &str = "local";
 const SEALED: &str = "sealed";
 
 /// Where in a space's folder a layer's RAM is mounted. A space can have one of each kind.
@@ -33,6 +35,10 @@ impl Inside {
     /// The space's own folder, which is real.
     pub fn space(&self) -> &Path {
         files::parent(&self.0)
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.0.join(LOCAL).exists()
     }
 
     pub fn is_sealed(&self) -> bool {

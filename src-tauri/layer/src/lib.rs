@@ -1,5 +1,5 @@
 //! The layer: a user and mount namespace in which chosen folders are overlays in RAM. Linux alone
-//! has one.
+//! has one. A **local** layer also has a network of its own, with one port that leads out.
 //!
 //! A [`Plan`] says which folders those are. A **keeper** process mounts them and keeps them alive,
 //! a [`Layer`] starts programs inside, and an [`Upper`] leads to what they changed.

@@ -49,6 +49,11 @@ data! {
         /// Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
         pub quick_shortcut: String,
         pub incognito_shortcut: String,
+        /// The model of a local chat that names none, and its server's port.
+        #[serde(default)]
+        pub local_model: Option<String>,
+        #[serde(default)]
+        pub local_port: Option<u16>,
         /// The title of each tool whose chats Earlier reads, by its name.
         #[serde(default)]
         pub tools: std::collections::BTreeMap<String, String>,
@@ -70,6 +75,9 @@ data! {
         /// The caller's incognito window keeps all but the project private.
         #[serde(default)]
         pub sealed: bool,
+        /// Set if the caller's incognito window reaches this model and nothing else.
+        #[serde(default)]
+        pub local: Option<super::LocalModel>,
         /// Why the caller's incognito window has no layer, or else why the latest space had none.
         #[serde(default)]
         pub layer_problem: Option<String>,

@@ -47,6 +47,9 @@ data! {
         pub waiting: bool,
         /// A turn ended that no window has shown.
         pub unseen: bool,
+        /// Set if it reaches this model and nothing else.
+        #[serde(default)]
+        pub local: Option<super::LocalModel>,
     }
 
     /// The chat that has replaced another.

@@ -51,11 +51,14 @@ methods! {
     ChatList { all: Option<bool>, expiring: Option<bool> } -> Vec<Chat>;
     /// Makes a chat and starts its agent. `from` copies a chat or an Earlier one; a copy of an
     /// incognito chat stays in its space. Only the socket may name a `space`.
+    /// With `local` it reaches only the model of that name or, if that is empty, the one in the
+    /// settings. A copy of a local chat is local.
     ChatCreate {
         agent: Option<String>,
         dir: Option<PathBuf>,
         kind: Option<Kind>,
         space: Option<SpaceId>,
+        #[serde(skip_serializing_if = "Option::is_none")] local: Option<String>,
         from: Option<String>
     } -> Chat;
     /// Replaces a chat that no agent has answered yet by one with another agent or folder.
@@ -120,7 +123,7 @@ methods! {
     ExpiryNews {} -> ExpiryNews;
 
     /// Socket only: an incognito space with no window, purged when the connection closes.
-    SpaceOpen {} -> SpaceId;
+    SpaceOpen { #[serde(skip_serializing_if = "Option::is_none")] local: Option<String> } -> SpaceId;
     /// A window may purge only its own space, or retry a purge that failed.
     WorkspacePurge { #[serde(rename = "workspaceId")] workspace_id: String } -> Receipt;
     /// Those of incognito windows, commands, deleted chats and reviews, newest first.
@@ -175,6 +178,10 @@ methods! {
     /// How many quick chats `agent_remove` would delete.
     AgentChatCount { name: String } -> usize;
     AgentRemove { name: String } -> Swept;
+    /// Asks this machine's usual ports for model servers.
+    LocalServers {} -> Vec<LocalServer>;
+    /// Makes this the model of local chats that name none.
+    LocalChoose { model: LocalModel } -> Settings;
     SettingsGet {} -> Settings;
     SettingsSet {
         default_agent: Option<String>,
@@ -236,6 +243,7 @@ methods! {
         no_hooks: Option<bool>,
         no_layer: Option<bool>,
         sealed: Option<bool>,
+        #[serde(skip_serializing_if = "Option::is_none")] local: Option<String>,
         display: Option<BTreeMap<String, String>>
     } -> SpaceId;
     /// Desktop only: what closing would destroy, or null if there is no need to ask.

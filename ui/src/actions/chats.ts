@@ -46,6 +46,7 @@ export async function startWithoutHooks(): Promise<void> {
   await engine("window_incognito", {
     no_hooks: true,
     sealed: system.status?.sealed,
+    local: system.status?.local?.name,
     agent: chat?.agent,
     dir,
     terminal: !chat,

@@ -51,6 +51,7 @@ import {
 } from "./chats";
 import { closeCurrent, closeTab, closeWindow, deleteChat, quit } from "./closing";
 import { copyLastAnswer } from "./launcher";
+import { localActions } from "./local";
 import { showChatList } from "./many";
 import { showReview } from "./receipts";
 
@@ -149,6 +150,7 @@ export function windowMenu(): MenuSection[] {
       run: () => newTerminal(),
     },
     incognito &&
+      !system.status?.local &&
       !system.status?.layer_problem && {
         label: "New terminal with sudo (less private)",
         description: "Snaps work too. Only the built-in agents' chats stay off the disk.",
@@ -161,6 +163,7 @@ export function windowMenu(): MenuSection[] {
       shortcut: "Mod+Shift+N",
       run: () => engine("window_incognito", {}),
     },
+    ...localActions(),
   ]);
   const current = present([
     ...viewActions(),

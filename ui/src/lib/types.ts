@@ -23,6 +23,7 @@ export type { Field } from "../generated/Field";
 export type { HeldChange } from "../generated/HeldChange";
 export type { Hunk } from "../generated/Hunk";
 export type { KeyOffer } from "../generated/KeyOffer";
+export type { LocalServer } from "../generated/LocalServer";
 export type { Losses } from "../generated/Losses";
 export type { PastReceipt } from "../generated/PastReceipt";
 export type { PathNote } from "../generated/PathNote";

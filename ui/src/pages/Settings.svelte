@@ -15,6 +15,7 @@
   import PageBar from "../widgets/PageBar.svelte";
   import AddAgent from "./AddAgent.svelte";
   import AgentList from "./AgentList.svelte";
+  import LocalModels from "./LocalModels.svelte";
   import ShortcutField from "./ShortcutField.svelte";
 
   /** Set while the dialog is open. */
@@ -130,6 +131,7 @@
     </section>
 
     {#if !incognito}
+      <LocalModels />
       <section aria-labelledby="file">
         <div class="heading"><h2 id="file" class="section-title">Settings file</h2></div>
         <code class="verbatim">{settings.path}</code>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { CircleAlert } from "lucide";
+  import { CircleAlert, WifiOff } from "lucide";
   import type { Chat } from "../lib/types";
   import Icon from "../widgets/Icon.svelte";
   import Spinner from "../widgets/Spinner.svelte";
@@ -7,6 +7,7 @@
   let { chat, current }: { chat: Chat; current: boolean } = $props();
 </script>
 
+{#if chat.local}<Icon icon={WifiOff} size={13} label="Local only" />{/if}
 {#if chat.waiting}
   <span class="waiting"><Icon icon={CircleAlert} size={14} label="Needs your answer" /></span>
 {:else if chat.running}

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod add_ons;
+mod local;
 mod open_calls;
 mod project_rules;
 mod recipe;

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::project_rules::Projects;
 use super::systems::{cache, rule_path};
-use super::{add_ons, state, telemetry};
+use super::{add_ons, local, state, telemetry};
 
 pub const STATE: &str = ".claude.json";
 pub const SETTINGS: &str = "settings.json";
@@ -187,6 +187,7 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
     }
     add_ons::switch_off(builder, &mut value);
     telemetry::switch_off(builder, &mut value);
+    local::point(builder, &mut value);
     anchor_paths(&mut value, real);
     exclude_originals(&mut value, real, twin);
     builder.notes.add_settings(&twin.join(SETTINGS), &file, &value, Keys::all_but(&PASSING));

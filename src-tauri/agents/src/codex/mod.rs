@@ -2,6 +2,7 @@
 
 mod add_ons;
 mod config;
+mod local;
 mod recipe;
 mod remnants;
 mod residue;

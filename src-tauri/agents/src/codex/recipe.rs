@@ -12,7 +12,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::config::{self, CONFIG};
-use super::{add_ons, safety};
+use super::{add_ons, local, safety};
 
 pub const DATABASES_VAR: &str = "CODEX_SQLITE_HOME";
 /// Where Codex's own installer keeps the program.
@@ -147,6 +147,7 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     if builder.plan.incognito && system["analytics"]["enabled"] != true {
         config::set(copy.as_table_mut(), &["analytics"], "enabled", false.into());
     }
+    builder.plan.local.inspect(|model| local::point(model, &mut copy));
     // In HOME, the original would come back as the project's settings.
     if real.ends_with(RECIPE.default) && config::moves_records(original.as_table()) {
         for home in config::spellings(files::parent(real)) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use home::Share::{Credentials, Instructions, Link};
 use home::settings::{self, Dialect};
 use home::{Builder, Keys, Recipe, Share, Strays};
-use model::Result;
+use model::{Error, Result};
 use os::environment::Environment;
 use os::files;
 use serde_json::{Value, json};
@@ -98,6 +98,12 @@ pub fn system_settings(user: &Environment) -> PathBuf {
 }
 
 fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+    if builder.plan.local.is_some() {
+        return Err(Error::invalid(
+            "Gemini CLI speaks only Google's protocol, which no local model server does. Choose \
+             another agent.",
+        ));
+    }
     builder.sources.tree(files::parent(&system_settings(&builder.user)), &[]);
     add_ons::link_extensions(builder, real, twin)?;
     copy_trust(builder, real, twin)?;

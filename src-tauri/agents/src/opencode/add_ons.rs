@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::recipe::{CONFIG, RECIPE, config_folder};
 
 /// Settings that beat every file but an administrator's.
-const CONTENT: &str = "OPENCODE_CONFIG_CONTENT";
+pub const CONTENT: &str = "OPENCODE_CONFIG_CONTENT";
 const NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 
 pub fn find(user: &Environment, _: &Path, work: &Path) -> Vec<Found> {
@@ -52,7 +52,7 @@ pub fn find(user: &Environment, _: &Path, work: &Path) -> Vec<Found> {
     found
 }
 
-fn content(user: &Environment) -> Result<Value> {
+pub fn content(user: &Environment) -> Result<Value> {
     let text = user.get(CONTENT).unwrap_or_default().to_string_lossy();
     settings::parse_json(&text, Dialect::WithComments)
         .map_err(|cause| Error::invalid(format!("{CONTENT} can't be read: {cause}.")))

@@ -2,6 +2,7 @@
 
 mod add_ons;
 mod console;
+mod local;
 mod recipe;
 mod residue;
 mod storage;

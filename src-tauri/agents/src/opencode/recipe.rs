@@ -10,8 +10,8 @@ use os::environment::Environment;
 use os::files;
 use serde_json::Value;
 
-use super::add_ons;
 use super::console::ConsoleLogin;
+use super::{add_ons, local};
 
 const DATA: &str = "XDG_DATA_HOME";
 pub const STATE: &str = "XDG_STATE_HOME";
@@ -87,6 +87,7 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     }
     furnish_config(builder)?;
     add_ons::switch_off(builder)?;
+    local::point(builder)?;
 
     // Set for every process, so that the chat is private however OpenCode is started.
     let private = builder.env.get(DATABASE).map_or(twin.join("opencode.db"), PathBuf::from);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use home::Share::{Credentials, Instructions, Link};
 use home::add_ons::remove_hooks;
 use home::settings::{self, Dialect};
-use home::{Builder, Keys, Recipe, Share, Strays};
+use home::{Builder, Keys, Local, Recipe, Share, Strays};
 use model::{AddOnKind, Error, Result};
 use os::environment::Environment;
 use os::{System, files};
@@ -189,6 +189,14 @@ fn overrule_settings(builder: &mut Builder, twin: &Path) -> Result<Value> {
     settings::set(&mut system, &["plansDirectory"], json!(""));
     if builder.plan.incognito && system["privacy"]["usageStatisticsEnabled"] != true {
         builder.redirect("QWEN_USAGE_STATISTICS_ENABLED", "0");
+    }
+    // Its address and key are in the variables that every local home has.
+    if let Some(Local { model, tokens, .. }) = builder.plan.local {
+        settings::set(&mut system, &["security", "auth", "selectedType"], json!("openai"));
+        settings::set(&mut system, &["model", "name"], json!(model.name));
+        let context = ["model", "generationConfig", "contextWindowSize"];
+        settings::set(&mut system, &context, json!(tokens));
+        settings::set(&mut system, &["privacy", "usageStatisticsEnabled"], json!(false));
     }
     add_ons::switch_off(builder.plan.add_ons, &mut system);
     // They are looked for beside the system's settings.

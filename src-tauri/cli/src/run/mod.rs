@@ -15,17 +15,26 @@ use os::paths::Paths;
 use super::output::{note, report};
 use crate::host;
 
-pub fn run(paths: Paths, command: &[OsString], wishes: Wishes) -> Result<ExitCode> {
+pub fn run(
+    paths: Paths,
+    command: &[OsString],
+    wishes: Wishes,
+    local: Option<&str>,
+) -> Result<ExitCode> {
     let runtime = host::runtime()?;
     let mut relay = runtime.block_on(async { relay::Relay::new() })?;
     let (held, settings, socket) = (Held::new(&paths), paths.config_file(), paths.socket());
-    let space = runtime.block_on(CommandSpace::open(host::setup(paths)?, command, wishes))?;
+    let space =
+        runtime.block_on(CommandSpace::open(host::setup(paths)?, command, wishes, local))?;
     let is_watched = std::io::stderr().is_terminal();
     if is_watched {
         crate::held::tell_of_lost(held.take_lost());
         note(
             "sennight: This run is incognito. Its chat is deleted from this computer when it ends.",
         );
+        if let Some(model) = space.local() {
+            note(&format!("sennight: Local only. It reaches {}, and nothing else.", model.name));
+        }
     }
     space.notices().iter().for_each(|notice| note(&format!("sennight: {notice}")));
     let ended = space.spawn().map(|child| relay.wait(child));

@@ -25,7 +25,7 @@ enum Needs {
 fn needs(request: &Request) -> Needs {
     use Request as Q;
     match *request {
-        Q::Introduce { .. } | Q::SpaceOpen {} | Q::StartOutside { .. } => Needs::Socket,
+        Q::Introduce { .. } | Q::SpaceOpen { .. } | Q::StartOutside { .. } => Needs::Socket,
         Q::ReceiptAdd { .. } => Needs::Socket,
         Q::SpaceIsOpen { .. } | Q::SetOnShow { .. } => Needs::Shell,
         Q::Losses { .. } => Needs::Desktop,
@@ -45,6 +45,7 @@ fn needs(request: &Request) -> Needs {
         | Q::SecretList {}
         | Q::RedactPlan { .. }
         | Q::Redact { .. }
+        | Q::LocalChoose { .. }
         | Q::SettingsSet { .. } => Needs::NoIncognitoPage,
 
         Q::ChatSwitch { chat, .. }
@@ -89,6 +90,7 @@ fn needs(request: &Request) -> Needs {
         | Q::ChatSearch { .. }
         | Q::WorkspacePurge { .. }
         | Q::LayerCheck {}
+        | Q::LocalServers {}
         | Q::DeleteLeft { .. }
         | Q::TerminalOpen { .. }
         | Q::TerminalList {}

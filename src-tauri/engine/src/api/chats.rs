@@ -40,7 +40,7 @@ impl Client {
         self.check_text_stays_in(new.space)?;
         let (is_plain, space) = (new.is_plain(), new.space);
         let chat = self.start_chat(new).await?;
-        if is_plain {
+        if is_plain && chat.local.is_none() {
             self.note_new(&chat.agent, space);
         }
         // A copy is named after its source, which this caller may not be allowed to read.
@@ -73,6 +73,7 @@ impl Client {
     /// Only the main window teaches the next chat: never an incognito one, nor a script.
     async fn remember(&self, chat: &Conversation) {
         let record = chat.record().ok().filter(|it| self.scope == Scope::Main && it.is_tab());
+        let record = record.filter(|it| it.details.local.is_none());
         let Some(Record { agent, .. }) = record else { return };
         let context = &self.spaces().context;
         match Choices::note(context, agent, chat.lasting_choices()) {

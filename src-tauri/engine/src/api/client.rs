@@ -148,8 +148,9 @@ impl Client {
         if self.may_reach(chat.incognito()) { Ok(chat) } else { Err(no_such_chat(id)) }
     }
 
-    pub(super) async fn borrow_space(&self) -> Result<SpaceId> {
-        let id = self.spaces().open_for_command(self.variables()).await?;
+    pub(super) async fn borrow_space(&self, local: Option<String>) -> Result<SpaceId> {
+        let local = self.spaces().local_model(local, self.variables()).await?;
+        let id = self.spaces().open_for_command(self.variables(), local).await?;
         self.borrowed.lock().push(id);
         Ok(id)
     }

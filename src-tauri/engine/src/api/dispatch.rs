@@ -36,8 +36,9 @@ impl Client {
             Q::ChatList { all, expiring } => {
                 self.list(all == Some(true), expiring == Some(true)).await.map(R::ChatList)
             }
-            Q::ChatCreate { agent, dir, kind, space, from } => {
+            Q::ChatCreate { agent, dir, kind, space, local, from } => {
                 let new = NewChat {
+                    local: spaces.local_model(local, self.variables()).await?,
                     agent,
                     dir,
                     kind: kind.unwrap_or_default(),
@@ -143,7 +144,7 @@ impl Client {
             Q::Sweep {} => self.engine.retention.sweep(Pace::AtOnce).await.map(R::Sweep),
             Q::ExpiryNews {} => self.engine.retention.news().await.map(R::ExpiryNews),
 
-            Q::SpaceOpen {} => self.borrow_space().await.map(R::SpaceOpen),
+            Q::SpaceOpen { local } => self.borrow_space(local).await.map(R::SpaceOpen),
             Q::WorkspacePurge { workspace_id } => {
                 self.purge(&workspace_id).await.map(R::WorkspacePurge)
             }
@@ -227,6 +228,15 @@ impl Client {
             Q::AgentRemove { name } => {
                 settings::remove_agent(spaces, &name).await.map(R::AgentRemove)
             }
+            Q::LocalServers {} => spaces.local_servers(self.variables()).await.map(R::LocalServers),
+            Q::LocalChoose { model } => {
+                let (name, port) = (model.name.into(), i64::from(model.port).into());
+                spaces
+                    .context
+                    .config
+                    .set(&[("local_model", Some(name)), ("local_port", Some(port))])?;
+                Ok(R::LocalChoose(settings::current(spaces).await))
+            }
             Q::SettingsGet {} => Ok(R::SettingsGet(settings::current(spaces).await)),
             Q::SettingsSet { default_agent, quick_shortcut, incognito_shortcut, stay_on_top } => {
                 default_agent
@@ -300,10 +310,12 @@ impl Client {
                 no_hooks,
                 no_layer,
                 sealed,
+                local,
                 display,
             } => {
                 let (no_layer, sealed) = (no_layer == Some(true), sealed == Some(true));
-                let first = NewChat { agent, dir, ..NewChat::default() };
+                let local = spaces.local_model(local, self.variables()).await?;
+                let first = NewChat { agent, dir, local, ..NewChat::default() };
                 self.open_incognito(
                     first,
                     from,
@@ -344,6 +356,7 @@ impl Client {
             unfinished: unfinished.collect(),
             held: if self.may_reach(None) { spaces.held().list().len() } else { 0 },
             sealed: self.window_space().is_some_and(|id| spaces.stewards.layers.wishes(id).sealed),
+            local: self.window_space().and_then(|id| spaces.stewards.layers.wishes(id).local),
             layer_problem: spaces
                 .stewards
                 .layers

@@ -78,11 +78,12 @@ impl Client {
         mut first: NewChat,
         from: Option<String>,
         terminal: bool,
-        wishes: Wishes,
+        mut wishes: Wishes,
         display: Option<Display>,
     ) -> Result<SpaceId> {
         let spaces = self.spaces();
         first.from = self.source_if(from).await?;
+        wishes.local = first.wanted_local()?;
         let nowhere = Space::incognito(&spaces.context.paths, SpaceId::nil());
         let folder =
             first.dir.as_ref().map(|dir| spaces.chosen_folder(&nowhere, dir)).transpose()?;

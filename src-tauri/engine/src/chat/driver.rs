@@ -96,7 +96,8 @@ impl Conversation {
         let record = self.record()?;
         let profile = self.context.config.profile(&record.agent)?;
         let folder = record.details.folder.clone();
-        let seat = Seat { space: self.space.clone(), home: self.home.clone(), folder };
+        let local = record.details.local.clone();
+        let seat = Seat { space: self.space.clone(), home: self.home.clone(), folder, local };
         // The chat before has just shown that a spare's agent works, and asking again takes time.
         let is_spare = self.prepared.lock().is_some();
         let Some(started) = self.pool.source.start(self, &profile, seat.clone()).await? else {
@@ -110,8 +111,9 @@ impl Conversation {
         }
         let peer = running.insert(started).peer.clone();
         let talk = async {
-            let opened = self.open_session(&peer, &seat, &record.details).await;
-            if !is_spare || opened.is_err() {
+            let opened = self.open_session(&peer, &profile, &seat, &record.details).await;
+            // A local chat says nothing of the user's sign-in.
+            if seat.local.is_none() && (!is_spare || opened.is_err()) {
                 self.learn(&profile, &peer, opened.as_ref().map(drop));
             }
             self.take_turns(&peer, &profile, opened?).await
@@ -136,12 +138,16 @@ impl Conversation {
     async fn open_session(
         &self,
         agent: &Arc<Peer>,
+        profile: &Profile,
         seat: &Seat,
         details: &Details,
     ) -> Result<Knows> {
         agent.initialize().await?;
-        // A saved chat's layer goes with its agent, and takes the agent's session along.
-        let is_forgetful = !self.space.incognito && self.state.lock().layer.strong_count() > 0;
+        // A saved chat's layer goes with its agent, and takes the session along. A local
+        // chat's built-in agent has one too, but keeps its session in its private home.
+        let is_forgetful = !self.space.incognito
+            && !profile.has_recipe()
+            && self.state.lock().layer.strong_count() > 0;
         let mut reopened = None;
         if let Some(session) = details
             .session

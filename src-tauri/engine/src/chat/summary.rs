@@ -55,5 +55,6 @@ pub(super) fn describe(record: &Record, space: &Space, state: Option<&State>) ->
         empty: record.entries == 0,
         waiting: state.is_some_and(|state| !state.responders.is_empty()),
         unseen: record.unseen,
+        local: record.details.local.clone(),
     }
 }

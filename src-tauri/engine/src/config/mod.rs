@@ -17,6 +17,9 @@ pub struct Config {
     pub quick_shortcut: String,
     pub incognito_shortcut: String,
     pub stay_on_top: bool,
+    /// The model of a local chat that names none, and its server's port.
+    pub local_model: Option<String>,
+    pub local_port: Option<u16>,
     /// More folders to make private, whose changes are records.
     pub private: Vec<PathBuf>,
     /// Paths whose changes are records wherever they are private already.
@@ -33,6 +36,8 @@ impl Default for Config {
             quick_shortcut: "Ctrl+Alt+Space".to_owned(),
             incognito_shortcut: "Ctrl+Alt+Shift+Space".to_owned(),
             stay_on_top: false,
+            local_model: None,
+            local_port: None,
             private: Vec::new(),
             always_discard: Vec::new(),
             agents: BTreeMap::new(),

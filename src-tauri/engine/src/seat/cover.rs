@@ -9,6 +9,7 @@ use os::environment::Environment;
 
 use super::places::{self, Needs};
 use super::{Occupant, Seat};
+use crate::local::not_started;
 use crate::space::layers::{Additions, Layers, OpenLayer};
 
 #[derive(Default)]
@@ -25,8 +26,31 @@ pub fn arrange(
     (user, additions): (&Environment, &Additions),
     layers: &Layers,
 ) -> Result<Cover> {
+    let Some(model) = &seat.local else { return choose(seat, occupant, (user, additions), layers) };
+    if matches!(occupant, Occupant::ShellWithoutLayer(_)) {
+        return Err(not_started(Error::failed("a terminal with sudo would have the network")));
+    }
+    if layer::enclosing().is_some() {
+        return Err(not_started(Error::failed("this is inside another incognito window or run")));
+    }
+    let cover = choose(seat, occupant, (user, additions), layers)?;
+    // Whatever was chosen above, nothing local starts outside a layer that holds it in.
+    match cover.layer.as_ref().and_then(|open| open.relay.as_ref()) {
+        Some(relay) if relay.model == *model => Ok(cover),
+        _ => Err(not_started(Error::failed("it would have the network here"))),
+    }
+}
+
+fn choose(
+    seat: &Seat,
+    occupant: &Occupant,
+    (user, additions): (&Environment, &Additions),
+    layers: &Layers,
+) -> Result<Cover> {
     let (command, has_recipe) = match *occupant {
-        Occupant::Agent(profile) if profile.has_recipe() && !seat.space.incognito => {
+        Occupant::Agent(profile)
+            if profile.has_recipe() && !seat.space.incognito && seat.local.is_none() =>
+        {
             return Ok(Cover::default());
         }
         Occupant::ShellWithoutLayer(_) => return Ok(Cover::default()),
@@ -56,8 +80,9 @@ pub fn arrange(
         let layered = Layered { is_sealed: inside.is_sealed(), inside, temp: None };
         return Ok(Cover { layer: None, layered: Some(layered), notices: Vec::from_iter(notice) });
     }
-    let open = match layers.of(&seat.space, is_sealed, user)? {
+    let open = match layers.of(&seat.space, is_sealed, seat.local.as_ref(), user)? {
         Ok(open) => open,
+        Err(why) if seat.local.is_some() => return Err(not_started(why)),
         Err(why) if is_wished => {
             return Err(
                 why.while_trying("Nothing was started, since no folder can be made private here")

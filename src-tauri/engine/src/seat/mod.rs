@@ -12,7 +12,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use home::{Plan, PrivateHome, Profile};
-use model::{Context, Error, Receipt, Result};
+use model::{Context, Error, LocalModel, Receipt, Result};
 use os::environment::{Environment, SPACE_VAR};
 use os::processes::{self, Grace, Mark};
 
@@ -30,6 +30,9 @@ pub struct Seat {
     pub home: PathBuf,
     /// The folder that the user chose to work in, if any.
     pub folder: Option<PathBuf>,
+    /// Set if its occupant may reach this model and nothing else. So it is in every seat of a
+    /// local window or run.
+    pub local: Option<LocalModel>,
 }
 
 pub enum Occupant<'a> {
@@ -61,7 +64,7 @@ pub struct Seated {
 
 impl Seat {
     pub fn new(space: Space, folder: Option<PathBuf>) -> Self {
-        Self { home: space.new_home(), space, folder }
+        Self { home: space.new_home(), space, folder, local: None }
     }
 
     pub fn work(&self) -> PathBuf {
@@ -70,11 +73,12 @@ impl Seat {
 
     /// It blocks.
     pub fn furnish(
-        self,
+        mut self,
         occupant: Occupant,
         mut user: Environment,
         stewards: &Arc<Stewards>,
     ) -> Result<Seated> {
+        self.local = self.local.or(stewards.layers.wishes(self.space.id).local);
         let work = self.work();
         self.space.create_folders()?;
         self.space.check_room()?;
@@ -106,6 +110,7 @@ impl Seat {
         stewards: Arc<Stewards>,
     ) -> Result<Seated> {
         let work = self.work();
+        let local = self.local.as_ref().map(crate::local::check).transpose()?;
         let (add_ons, of_recorders) = stewards.add_ons.choose(&self, &occupant, user);
         let mut additions = stewards.layers.additions(self.space.id, user)?;
         additions.recorders.clone_from(&add_ons.recorders);
@@ -122,6 +127,7 @@ impl Seat {
             scratch: self.folder.is_none(),
             incognito: self.space.incognito,
             add_ons: &add_ons,
+            local: local.as_ref(),
         };
         let (mut home, command) = match occupant {
             Occupant::Agent(profile) => (home::for_agent(&plan, profile)?, Vec::new()),
@@ -131,6 +137,7 @@ impl Seat {
             Occupant::Command(profiles, command) => home::for_command(&plan, profiles, command)?,
         };
         home.notices.extend(notices.into_iter().chain(of_recorders));
+        home.notices.extend(local.and_then(|local| local.notice));
         let mark = self.space.new_mark();
         Ok(Seated { seat: self, mark, home, command, layer, stewards })
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use changes::{Place, Renewals};
 use layer::{Granted, Layer};
-use model::{Context as _, Error, Event, Receipt, Result, SpaceId};
+use model::{Context as _, Error, Event, LocalModel, Receipt, Result, SpaceId};
 use once_cell::sync::OnceCell;
 use os::environment::Environment;
 use parking_lot::Mutex;
@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use super::{Space, erase};
 use crate::bus::Topic;
 use crate::context::Context;
+use crate::local::Relay;
 
 type Slot = Arc<OnceCell<Granted<Arc<OpenLayer>>>>;
 
@@ -44,6 +45,8 @@ pub struct Wishes {
     pub no_hooks: bool,
     /// More folders whose changes are records.
     pub private: Vec<PathBuf>,
+    /// Its programs reach this model and nothing else.
+    pub local: Option<LocalModel>,
 }
 
 /// What the user has added to the table.
@@ -61,6 +64,8 @@ pub struct OpenLayer {
     pub layer: Arc<Layer>,
     /// Until the layer closes. Hold it while adding to the layer's mounts and notes.
     pub renewals: Mutex<Option<Renewals>>,
+    /// The one way out of a local layer.
+    pub relay: Option<Relay>,
 }
 
 impl Layers {
@@ -102,14 +107,19 @@ impl Layers {
         &self,
         space: &Space,
         is_sealed: bool,
+        local: Option<&LocalModel>,
         user: &Environment,
     ) -> Result<Granted<Arc<OpenLayer>>> {
         let slot =
             self.open.lock().entry(space.id).or_default().slots[usize::from(is_sealed)].clone();
         let build = || {
-            let built =
-                self.build(space, is_sealed, user).context("Could not make the private folders")?;
-            self.note(built.as_ref().map(drop).map_err(Clone::clone));
+            let built = self
+                .build(space, is_sealed, local, user)
+                .context("Could not make the private folders")?;
+            // A kernel may refuse a network of its own, and grant all else.
+            if local.is_none() {
+                self.note(built.as_ref().map(drop).map_err(Clone::clone));
+            }
             Ok(built)
         };
         slot.get_or_try_init(build).cloned()
@@ -173,6 +183,7 @@ impl Layers {
         &self,
         space: &Space,
         is_sealed: bool,
+        local: Option<&LocalModel>,
         user: &Environment,
     ) -> Result<Granted<Arc<OpenLayer>>> {
         let (at, ignored) = (layer::folder_in(&space.root, is_sealed), &mut Receipt::default());
@@ -182,7 +193,7 @@ impl Layers {
         }
         os::change::create_folder(&at)?;
         let built = match self.program() {
-            Ok(program) => Layer::build(program, &at, user),
+            Ok(program) => Layer::build(program, &at, user, local.map(|it| it.port)),
             Err(refusal) => Ok(Err(refusal)),
         };
         if !matches!(built, Ok(Ok(_))) {
@@ -193,6 +204,7 @@ impl Layers {
             Err(refusal) => return Ok(Err(refusal)),
         };
         let renewals = Mutex::new(Some(Renewals::start(&agents::TABLE, &layer, &space.root)?));
-        Ok(Ok(Arc::new(OpenLayer { layer, renewals })))
+        let relay = local.map(|it| Relay::start(layer.door()?, it.clone(), &self.context.runtime));
+        Ok(Ok(Arc::new(OpenLayer { relay: relay.transpose()?, layer, renewals })))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use model::{ChatId, Context, Error, Kind, Result, SpaceId, Switched};
+use model::{ChatId, Context, Error, Kind, LocalModel, Result, SpaceId, Switched};
 use os::environment::Environment;
 use tokio::task::spawn_blocking;
 
@@ -28,12 +28,17 @@ pub struct NewChat {
     pub caller: Option<Environment>,
     /// It takes the agent, model and mode that were last used in the main window.
     pub as_last: bool,
+    /// It reaches this model and nothing else.
+    pub local: Option<LocalModel>,
 }
 
 impl NewChat {
-    /// Whether it is an empty quick or incognito chat in a scratch folder.
+    /// Whether it is an empty quick or incognito chat in a scratch folder, and not local.
     pub fn is_plain(&self) -> bool {
-        self.dir.is_none() && self.from.is_none() && self.kind == Kind::Quick
+        self.dir.is_none()
+            && self.from.is_none()
+            && self.kind == Kind::Quick
+            && self.local.is_none()
     }
 }
 
@@ -95,6 +100,7 @@ impl Spaces {
         };
         let profile = context.config.profile(&agent)?;
         let mut record = Record::new(ChatId::new_v4(), &agent, context.clock.now());
+        record.details.local = self.local_for(&new)?;
         let prepared = match new.is_plain() && inherited.agent.is_none() {
             true => self.claim_spare(&profile, new.space, new.caller.clone()).await?,
             false => None,
@@ -127,6 +133,10 @@ impl Spaces {
         record.details.options = last.options.remove(&agent).unwrap_or_default();
         if inherited.agent == Some(agent) {
             record.details.options.extend(inherited.options);
+        }
+        if record.details.local.is_some() {
+            // A provider's model is not to be had.
+            record.details.options = restrictions(record.details.options);
         }
         let settings = (new.kind == Kind::Settings).then(|| context.paths.config.clone());
         settings.iter().try_for_each(|folder| os::change::create_folder(folder))?;
@@ -237,8 +247,8 @@ impl Spaces {
             ));
         }
         let (space, caller) = (old.incognito(), old.unstored().caller);
-        let kind = record.kind;
-        let new = NewChat { agent, dir, kind, space, caller, as_last, ..NewChat::default() };
+        let (kind, local) = (record.kind, record.details.local);
+        let new = NewChat { agent, dir, kind, space, caller, as_last, local, ..NewChat::default() };
         let inherited = Inheritance {
             agent: Some(record.agent),
             scratch: Some(old.space.work()),

@@ -3,6 +3,7 @@
 
 mod create;
 pub mod edits;
+mod keep_local;
 mod loaded;
 mod purge;
 mod search;

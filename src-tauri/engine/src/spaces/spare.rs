@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use model::{ChatId, Result, SpaceId};
+use model::{ChatId, LocalModel, Result, SpaceId};
 use os::environment::Environment;
 use tokio::sync::Mutex;
 
@@ -11,6 +11,7 @@ use super::{Opening, Spaces};
 use crate::chat::{IDLE_TIME, Prepared};
 use crate::seat::Seat;
 use crate::space::Space;
+use crate::space::layers::Wishes;
 use crate::store::Record;
 
 /// A chat in a scratch folder that a command asked for, and may ask for again.
@@ -85,7 +86,15 @@ impl Spaces {
     }
 
     /// An incognito space with no window. It may have an agent waiting in it.
-    pub async fn open_for_command(&self, caller: Option<Environment>) -> Result<SpaceId> {
+    pub async fn open_for_command(
+        &self,
+        caller: Option<Environment>,
+        local: Option<LocalModel>,
+    ) -> Result<SpaceId> {
+        if local.is_some() {
+            let wishes = Wishes { local, ..Wishes::default() };
+            return Ok(self.open_incognito(Opening { caller, wishes, ..Opening::default() })?.id);
+        }
         let Some(agent) = self.spare_for(true, caller.clone()).await else {
             return Ok(self.open_incognito(Opening { caller, ..Opening::default() })?.id);
         };

@@ -70,6 +70,8 @@ pub struct Details {
     pub origin: Option<String>,
     /// The model, mode and so on that the user picked, by option id.
     pub options: BTreeMap<String, String>,
+    /// Set if its agent may reach this model and nothing else.
+    pub local: Option<model::LocalModel>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -14,6 +14,7 @@ use os::environment::Environment;
 use super::Recipe;
 use crate::add_ons::AddOns;
 use crate::credentials::Renewal;
+use crate::local::Local;
 use crate::manifest::Manifest;
 use crate::profile::{Profile, is_general};
 use crate::sources::Sources;
@@ -41,6 +42,8 @@ pub struct Plan<'a> {
     pub scratch: bool,
     pub incognito: bool,
     pub add_ons: &'a AddOns,
+    /// Set if this model is all that its occupant can reach.
+    pub local: Option<&'a Local>,
 }
 
 /// The layer that a home's occupant will run in.

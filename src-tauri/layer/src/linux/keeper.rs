@@ -14,6 +14,7 @@ use rustix::thread::{UnshareFlags, unshare_unsafe};
 use serde::{Deserialize, Serialize};
 
 use super::mounts::Mounts;
+use super::network;
 use super::watch::Watch;
 use crate::{Exposed, Mount, SIZE_VAR};
 
@@ -22,17 +23,18 @@ const USUAL_SIZE: &str = "25%";
 /// Each is a line of JSON, and so is its `Result`.
 #[derive(Serialize, Deserialize)]
 pub enum Order {
-    Build { at: OsString, home: OsString, size: String, is_trial: bool },
+    Build { at: OsString, home: OsString, size: String, port: Option<u16>, is_trial: bool },
     Mount(Vec<(OsString, Mount)>),
 }
 
 impl Order {
-    pub fn build(at: &Path, user: &Environment, is_trial: bool) -> Self {
+    pub fn build(at: &Path, user: &Environment, port: Option<u16>, is_trial: bool) -> Self {
         let size = user.get(SIZE_VAR).map_or(USUAL_SIZE.into(), |size| size.display().to_string());
         Self::Build {
             at: at.into(),
             home: os::files::resolved(&user.home()).into(),
             size,
+            port,
             is_trial,
         }
     }
@@ -47,10 +49,12 @@ pub fn keep() {
     }
     let lines = std::io::stdin().lock().lines().map_while(Result::ok);
     let mut orders = lines.filter_map(|line| serde_json::from_str(&line).ok());
-    let Some(Order::Build { at, home, size, is_trial }) = orders.next() else { return };
+    let Some(Order::Build { at, home, size, port, is_trial }) = orders.next() else { return };
     let watch = Arc::new(Watch::new());
     let built = enter_namespaces()
-        .and_then(|()| Mounts::build(at.as_ref(), home.as_ref(), &size, watch.clone()));
+        .and_then(|()| port.map_or(Ok(()), |port| network::enter(port, std::io::stdin())))
+        .and_then(|()| Mounts::build(at.as_ref(), home.as_ref(), &size, watch.clone()))
+        .and_then(|mounts| port.map_or(Ok(()), |_| mounts.mark_as_local()).map(|()| mounts));
     reply(built.as_ref().map(|_| Vec::new()).map_err(Clone::clone));
     let Some(mounts) = built.ok().filter(|_| !is_trial).map(Mutex::new) else { return };
     std::thread::scope(|scope| {

@@ -2,6 +2,7 @@
 
 mod keeper;
 mod mounts;
+mod network;
 mod rebuilt;
 mod ssh;
 mod table;
@@ -10,11 +11,13 @@ mod watch;
 use std::ffi::CString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::fd::{AsFd, AsRawFd};
+use std::net::TcpListener;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use model::{Code, Context, Error, Result};
 use os::environment::Environment;
@@ -39,34 +42,53 @@ pub struct Layer {
     root: File,
     users: File,
     mounts: File,
+    network: Option<Network>,
     plan: Mutex<Plan>,
     keeper: Mutex<Keeper>,
 }
 
+/// What holds a local layer's programs in.
+struct Network {
+    namespace: File,
+    filter: seccompiler::BpfProgram,
+    door: TcpListener,
+}
+
 struct Keeper {
     child: Option<Child>,
-    orders: ChildStdin,
+    orders: UnixStream,
     replies: BufReader<ChildStdout>,
 }
 
 impl Layer {
     /// `program` is Sennight's own. `at` is an empty folder, where the layer's RAM is mounted.
     /// Nothing is private until [`Self::mount`].
-    pub fn build(program: &Path, at: &Path, user: &Environment) -> Result<Granted<Self>> {
+    /// With a `port` it is local: its programs reach only whoever answers at [`Self::door`].
+    pub fn build(
+        program: &Path,
+        at: &Path,
+        user: &Environment,
+        port: Option<u16>,
+    ) -> Result<Granted<Self>> {
         let mut keeper = Keeper::start(program, Mark::of_space(at))?;
-        match keeper.order(&Order::build(at, user, false))? {
+        match keeper.order(&Order::build(at, user, port, false))? {
             Err(mistake) if mistake.code == Code::Invalid => return Err(mistake),
             Err(refusal) => return Ok(Err(refusal)),
             Ok(_) => {}
         }
         let own = PathBuf::from(format!("/proc/{}", keeper.child.as_ref().map_or(0, Child::id)));
         let open = |name| fs_err::File::open(own.join(name)).map(fs_err::File::into_file);
+        let network = port.map(|_| {
+            let (filter, door) = (network::socket_filter()?, network::receive(&keeper.orders)?);
+            Result::<_>::Ok(Network { namespace: open("ns/net")?, filter, door })
+        });
         Ok(Ok(Self {
             at: at.to_owned(),
             upper: Upper::open(&own.join("cwd"))?,
             root: open("root")?,
             users: open("ns/user")?,
             mounts: open("ns/mnt")?,
+            network: network.transpose()?,
             plan: Mutex::default(),
             keeper: Mutex::new(keeper),
         }))
@@ -83,6 +105,11 @@ impl Layer {
         Ok(exposed)
     }
 
+    /// Where a local layer's programs arrive, when they dial its port.
+    pub fn door(&self) -> io::Result<TcpListener> {
+        self.network.as_ref().ok_or(io::ErrorKind::NotFound)?.door.try_clone()
+    }
+
     pub fn plan(&self) -> Plan {
         self.plan.lock().clone()
     }
@@ -95,9 +122,17 @@ impl Layer {
     pub fn enter(&self, command: &mut Command, folder: &Path) -> io::Result<()> {
         let (users, mounts) = (self.users.try_clone()?, self.mounts.try_clone()?);
         let folder = CString::new(folder.as_os_str().as_bytes())?;
+        let network = self.network.as_ref();
+        let network =
+            network.map(|it| io::Result::Ok((it.namespace.try_clone()?, it.filter.clone())));
+        let network = network.transpose()?;
         let enter = move || {
             move_into_link_name_space(users.as_fd(), Some(LinkNameSpaceType::User))?;
             move_into_link_name_space(mounts.as_fd(), Some(LinkNameSpaceType::Mount))?;
+            if let Some((namespace, filter)) = &network {
+                move_into_link_name_space(namespace.as_fd(), Some(LinkNameSpaceType::Network))?;
+                seccompiler::apply_filter(filter).map_err(|_| io::Error::last_os_error())?;
+            }
             Ok(rustix::process::chdir(&folder)?)
         };
         // SAFETY: it makes only bare system calls.
@@ -144,10 +179,11 @@ impl Keeper {
     fn start(program: &Path, mark: Mark) -> Result<Self> {
         let mut command = Command::new(program);
         command.arg0("sennight").arg(COMMAND).current_dir("/");
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        // A socket, by which the keeper can hand over a descriptor.
+        let (orders, theirs) = UnixStream::pair()?;
+        command.stdin(OwnedFd::from(theirs)).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = processes::spawn(&mut command, mark).context("its keeper did not start")?;
-        let (orders, replies) =
-            child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let replies = child.stdout.take().expect("it is piped");
         Ok(Self { child: Some(child), orders, replies: BufReader::new(replies) })
     }
 
@@ -172,7 +208,7 @@ impl Drop for Keeper {
 /// Builds a layer that nothing enters. Only a real mount tells: Ubuntu grants the namespace, and
 /// then denies all in it.
 pub fn probe(program: &Path, at: &Path, user: &Environment) -> Result<()> {
-    Keeper::start(program, Mark::OUTSIDE)?.order(&Order::build(at, user, true))?.map(drop)
+    Keeper::start(program, Mark::OUTSIDE)?.order(&Order::build(at, user, None, true))?.map(drop)
 }
 
 /// The RAM of a layer whose owner has gone: through its keeper, or else a process with `mark`.

@@ -48,6 +48,7 @@ impl User {
     fn prepare(&self, home: &Path, profile: &Profile) -> Result<PrivateHome> {
         let work = self.path("project");
         let plan = Plan {
+            local: None,
             add_ons: &Default::default(),
             table: &crate::TABLE,
             records: &[],
@@ -70,6 +71,7 @@ impl User {
     fn run(&self, home: &Path) -> PrivateHome {
         let work = self.path("project");
         let plan = Plan {
+            local: None,
             add_ons: &Default::default(),
             table: &crate::TABLE,
             records: &[],

@@ -22,7 +22,7 @@ use super::rebuilt::Rebuilt;
 use super::table::{self, Mounted};
 use super::watch::Watch;
 use super::{path_of, ssh};
-use crate::inside::{PROGRAM, SIDE};
+use crate::inside::{LOCAL, PROGRAM, SIDE};
 use crate::upper::{CHANGES, COVERS, OVERLAYS, acts_as_an_old_kernel};
 use crate::{Exposed, Mount, SIZE_VAR};
 
@@ -104,6 +104,10 @@ impl Mounts {
         };
         mounts.watch_above(&files::resolved(&mounts.at));
         Ok(mounts)
+    }
+
+    pub fn mark_as_local(&self) -> Result<()> {
+        Ok(self.ram.write(LOCAL, "")?)
     }
 
     /// One folder that can't be overlaid stays real, and takes no other with it.
