@@ -49,6 +49,8 @@ def test_an_agent_in_a_run_is_pointed_at_the_model(box, server):
 @pytest.mark.slow
 @pytest.mark.parametrize("agent", AGENTS)
 def test_an_agents_own_interface_works(box, server, agent):
+    # Claude Code would first offer that mode.
+    box.write(".claude/settings.json", '{"permissions": {"disableAutoMode": "disable"}}')
     command, ready = INTERACTIVE[agent]
     screen = Screen(box, [box.binary, "run", "--local", "--", *command])
     screen.wait_text(f"Local only. It reaches {MODEL}")

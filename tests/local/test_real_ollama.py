@@ -22,6 +22,7 @@ TEMPLATE "{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
 {{{{ end }}}}<|im_start|>assistant
 "
 PARAMETER stop <|im_end|>
+PARAMETER stop .
 PARAMETER temperature 0
 PARAMETER num_thread 1
 PARAMETER num_ctx {context}
@@ -52,7 +53,7 @@ def ollama(box):
 
 def test_a_real_model_answers_and_its_server_is_checked(box, ollama):
     # A model this small can call no tool, and would take minutes over the usual instructions.
-    brief = {"build": {"prompt": "Answer briefly.", "permission": {"*": "deny"}}}
+    brief = {"build": {"prompt": "Answer in one word.", "permission": {"*": "deny"}}}
     box.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"agent": brief | {"title": {"disable": True}}})
     (found,) = box.json("local")
     assert {model["name"] for model in found["models"]} == {"small:latest", "cramped:latest"}
@@ -60,7 +61,7 @@ def test_a_real_model_answers_and_its_server_is_checked(box, ollama):
     question = "What is the capital of France?"
     answer = box.ask(question, "--local=small", "--incognito", "--agent", "opencode", timeout=600)
 
-    assert "Paris" in answer["reply"] and not box.model.requests
+    assert "Paris" in answer["reply"] and not box.model.bodies()
     refused = box.sennight("run", "--local=cramped", "--", "true", check=False)
     assert "a context of 4096 tokens" in refused.stderr
     ollama.terminate()

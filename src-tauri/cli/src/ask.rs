@@ -89,7 +89,7 @@ async fn create(engine: &mut Connection, ask: &Ask, space: Option<SpaceId>) -> R
         Some(id) => Some(ids::saved_or_earlier(engine, id).await?),
         None => None,
     };
-    let local = ask.only.local.clone().filter(|_| !ask.incognito);
+    let local = ask.only.local.clone();
     let chat: Chat =
         engine.call(Request::ChatCreate { agent, dir, kind, space, local, from }).await?;
     let is_in_repository = || {

@@ -62,7 +62,8 @@ pub fn for_agent(plan: &Plan, profile: &Profile) -> Result<PrivateHome> {
         for name in own.iter().map(|recipe| recipe.name).chain([profile.program().as_str()]) {
             stand_ins::enter(&mut builder, name)?;
         }
-        let renewal = own.and_then(|recipe| builder.renewal(recipe));
+        // With no network, there is none to wait for.
+        let renewal = own.filter(|_| plan.local.is_none()).and_then(|it| builder.renewal(it));
         Result::<_>::Ok(PrivateHome { renewal, ..finish(builder)? })
     };
     prepare().context(PREPARING)
