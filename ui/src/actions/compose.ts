@@ -99,7 +99,11 @@ export async function choose(choice: { agent?: string; dir?: string; scratch?: b
   if (!chat || !conversation || conversation.entries.answered) {
     const dir = chat?.scratch || choice.scratch ? undefined : chat?.folder;
     workspace.show({ type: "new" });
-    await startChat({ agent: choice.agent ?? chat?.agent, dir: choice.dir ?? dir });
+    await startChat({
+      agent: choice.agent ?? chat?.agent,
+      dir: choice.dir ?? dir,
+      local: chat?.local?.name,
+    });
     return;
   }
   const { draft } = conversation;

@@ -14,6 +14,10 @@ next_agent: string, stay_on_top: boolean,
  */
 quick_shortcut: string, incognito_shortcut: string, 
 /**
+ * The model of a local chat that names none, and its server's port.
+ */
+local_model: string | null, local_port: number | null, 
+/**
  * The title of each tool whose chats Earlier reads, by its name.
  */
 tools: { [key in string]: string }, 

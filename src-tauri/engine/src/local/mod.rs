@@ -31,6 +31,10 @@ pub fn choose(name: &str, config: &ConfigFile, user: &Environment) -> Result<Loc
         return Err(Error::failed(problem));
     }
     let settings = loaded.config;
+    // Such a chat is made even if its server has stopped, so that what is typed has a local place.
+    if let ("", Some(port), Some(name)) = (name, settings.local_port, &settings.local_model) {
+        return Ok(LocalModel { port, name: name.clone() });
+    }
     let ports = settings.local_port.map_or_else(|| servers::usual_ports(user), |port| vec![port]);
     let found: Vec<_> = ports.iter().copied().filter_map(servers::at).collect();
     if found.is_empty() {

@@ -41,9 +41,9 @@ pub fn admit(
 }
 
 fn check(body: &Value, model: &str) -> Result<(), String> {
-    let is_chosen = |name: &Value| *name == model || name.as_str() == model.strip_suffix(":latest");
-    if !body["model"].is_string() || !field(body, "model").all(|it| it.is_string() && is_chosen(it))
-    {
+    let usual = model.trim_end_matches(":latest");
+    let is_chosen = |name: &Value| *name == usual || *name == format!("{usual}:latest");
+    if !is_chosen(&body["model"]) || !field(body, "model").all(is_chosen) {
         return Err(format!("any model but {model}"));
     }
     let tools = field(body, "tools").filter_map(Value::as_array).flatten();

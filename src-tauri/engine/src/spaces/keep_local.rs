@@ -24,11 +24,7 @@ impl Spaces {
         let Some(name) = name else { return Ok(None) };
         self.check_layer(None, caller.clone()).await.map_err(local::not_started)?;
         let (user, context) = (self.roster.locator.user.of(caller).await, self.context.clone());
-        let choose = move || {
-            let model = local::choose(&name, &context.config, &user)?;
-            local::check(&model).map(|_| Some(model))
-        };
-        spawn_blocking(choose).await?
+        spawn_blocking(move || local::choose(&name, &context.config, &user).map(Some)).await?
     }
 
     /// A window's tabs share their files and their network, so all are local or none is.
