@@ -175,6 +175,19 @@ need_aider() {
   cp $pins "$venv/installed"
 }
 
+# Without micromamba, its test is skipped.
+need_local_model() {
+  local version=0.24.0 model=HuggingFaceTB/SmolLM2-135M-Instruct prefix=$tools/ollama
+  has micromamba && [[ ! -e $prefix/installed-$version ]] || return 0
+  say "Installing Ollama $version from conda-forge into $prefix, and $model (270 MB)"
+  "$tools/venv/bin/uv" --system-certs tool run --quiet --no-cache --from huggingface_hub==2.9.0 \
+    hf download $model config.json model.safetensors tokenizer{,_config}.json \
+    special_tokens_map.json --local-dir "$tools/small-model" >&2
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "ollama=$version=cpu*" >&2
+  touch "$prefix/installed-$version"
+}
+
 # Debian has no package of it.
 need_mise() {
   local machine

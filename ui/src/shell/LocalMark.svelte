@@ -11,7 +11,7 @@
   <p class="local" role="status">
     <Icon icon={WifiOff} size={14} />
     <strong>Local only</strong>
-    <span class="clip">Reaches {local.name} on this machine, and nothing else</span>
+    <span class="clip">Reaches {local.name} and nothing else</span>
   </p>
 {/if}
 
