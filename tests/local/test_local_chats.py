@@ -83,6 +83,15 @@ def test_a_chat_stays_local_after_a_restart_and_in_every_copy(box, server, canar
     assert not box.model.requests
 
 
+def test_a_folder_that_is_always_incognito_keeps_the_chat_local(box, server, canary):
+    box.serve()
+    box.rpc().folder_set(dir=box.project, incognito=True)
+
+    box.ask(canary, "--local", "--agent", "codex")
+
+    assert server.bodies(canary) and not box.model.requests and not box.find(canary)
+
+
 def test_a_spare_agent_with_the_network_is_not_given_a_local_chat(box, server, canary):
     for options in ([], ["--incognito"]):
         box.ask("first", "--agent", "codex", *options)

@@ -79,6 +79,9 @@ impl Seat {
         stewards: &Arc<Stewards>,
     ) -> Result<Seated> {
         self.local = self.local.or(stewards.layers.wishes(self.space.id).local);
+        if self.local.is_none() && self.space.is_tagged_as_local() {
+            return Err(Error::invalid("A local chat goes on only in the window, or with `ask`."));
+        }
         let work = self.work();
         self.space.create_folders()?;
         self.space.check_room()?;
