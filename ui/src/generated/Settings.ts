@@ -13,11 +13,11 @@ next_agent: string, stay_on_top: boolean,
 /**
  * Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
  */
-quick_shortcut: string, incognito_shortcut: string, folders: Array<FolderSetting>, 
+quick_shortcut: string, incognito_shortcut: string, 
 /**
  * The model of a local chat that names none, and its server's port.
  */
-local_model: string | null, local_port: number | null, 
+local_model: string | null, local_port: number | null, folders: Array<FolderSetting>, 
 /**
  * The title of each tool whose chats Earlier reads, by its name.
  */
