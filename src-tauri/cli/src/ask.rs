@@ -23,8 +23,11 @@ pub async fn ask(paths: &Paths, mut ask: Ask, out: Output) -> Result<ExitCode> {
     if ask.chat.is_none() {
         follow_plan(&mut engine, &mut ask, named.or(joined)).await?;
     }
-    let own: Option<SpaceId> =
-        if ask.incognito { engine.call(Request::SpaceOpen {}).await? } else { None };
+    let own: Option<SpaceId> = if ask.incognito {
+        engine.call(Request::SpaceOpen { local: ask.only.local.clone() }).await?
+    } else {
+        None
+    };
 
     let outcome = turn(&mut engine, &ask, text, own.or(named).or(joined), out).await;
     let Some(space) = own else { return outcome };
@@ -54,7 +57,7 @@ async fn follow_plan(engine: &mut Connection, ask: &mut Ask, space: Option<Space
         note(&format!("· {why}"));
         ask.incognito = true;
     }
-    if let Some(sends) = plan.sends {
+    if let Some(sends) = plan.sends.filter(|_| ask.only.local.is_none()) {
         note(&format!("· {sends}"));
         if confirm("Send it?", true) == Some(false) {
             return Err(Error::failed("Nothing was sent."));
@@ -119,7 +122,9 @@ async fn create(engine: &mut Connection, ask: &Ask, space: Option<SpaceId>) -> R
     let (agent, dir, kind) =
         (ask.agent.clone(), absolute(ask.dir.clone())?, ask.kind.map(Kind::from));
     let from = ask.from.clone();
-    let chat: Chat = engine.call(Request::ChatCreate { agent, dir, kind, space, from }).await?;
+    let local = ask.only.local.clone();
+    let chat: Chat =
+        engine.call(Request::ChatCreate { agent, dir, kind, space, local, from }).await?;
     let is_in_repository = || {
         let here = std::env::current_dir().unwrap_or_default();
         here.ancestors().any(|folder| folder.join(".git").exists())

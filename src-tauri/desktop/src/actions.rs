@@ -54,6 +54,7 @@ async fn perform(shell: &Shell, action: Action) -> Result<()> {
         Action::NewIncognito => {
             let (agent, dir, from, terminal, display) = Default::default();
             call(Request::WindowIncognito {
+                local: None,
                 agent,
                 dir,
                 from,

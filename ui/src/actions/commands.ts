@@ -52,6 +52,7 @@ import {
 } from "./chats";
 import { closeCurrent, closeTab, closeWindow, deleteChat, quit } from "./closing";
 import { copyLastAnswer } from "./launcher";
+import { localActions } from "./local";
 import { showChatList } from "./many";
 import { continueInIncognito } from "./plan";
 import { showReview } from "./receipts";
@@ -151,6 +152,7 @@ export function windowMenu(): MenuSection[] {
       run: () => newTerminal(),
     },
     incognito &&
+      !system.status?.local &&
       !system.status?.layer_problem && {
         label: "New terminal with sudo (less private)",
         description: "Snaps work too. Only the built-in agents' chats stay off the disk.",
@@ -163,6 +165,7 @@ export function windowMenu(): MenuSection[] {
       shortcut: "Mod+Shift+N",
       run: () => engine("window_incognito", {}),
     },
+    ...localActions(),
   ]);
   const current = present([
     ...viewActions(),

@@ -97,13 +97,14 @@ export async function choose(choice: { agent?: string; dir?: string; scratch?: b
   await arriving.get(workspace.draft)?.catch(() => {});
   const { chat, conversation } = workspace;
   const answered = conversation?.entries.answered;
+  const local = chat?.local?.name;
   let agent = choice.agent ?? chat?.agent;
   async function ask(): Promise<boolean> {
     const { dir } = choice;
     if (dir) agent = (await engine("folder_rule", { dir })).agent ?? agent;
     // What has been said goes along, except from an answered chat to another folder.
     const goesAlong = choice.agent ?? (dir && !answered);
-    return clear({ agent, dir, from: goesAlong && !chat?.empty ? chat?.id : undefined });
+    return clear({ agent, dir, local, from: goesAlong && !chat?.empty ? chat?.id : undefined });
   }
   asking = ask();
   const isCleared = await asking.catch(report);
@@ -116,7 +117,7 @@ export async function choose(choice: { agent?: string; dir?: string; scratch?: b
   if (!chat || !conversation || answered) {
     const dir = chat?.scratch || choice.scratch ? undefined : chat?.folder;
     workspace.show({ type: "new" });
-    await startChat({ agent, dir: choice.dir ?? dir });
+    await startChat({ agent, dir: choice.dir ?? dir, local });
     return;
   }
   const { draft } = conversation;

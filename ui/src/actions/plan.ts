@@ -8,13 +8,15 @@ interface Wanted {
   agent?: string | null;
   dir?: string | null;
   from?: string | null;
+  local?: string | null;
 }
 
 /**
  * Resolves to whether the chat may be made in this window. If it goes to a new incognito window
  * instead, by `inIncognito` or by its folder's rule, that is opened here.
  */
-export async function clear({ agent, dir, from }: Wanted, inIncognito = false): Promise<boolean> {
+export async function clear(wanted: Wanted, inIncognito = false): Promise<boolean> {
+  const { agent, dir, from, local } = wanted;
   if (!dir && !from) return true;
   const plan = await engine("chat_plan", { agent, dir, from });
   const why = inIncognito ? null : plan.incognito;
@@ -32,7 +34,7 @@ export async function clear({ agent, dir, from }: Wanted, inIncognito = false): 
       };
   if (question && !(await confirm(question))) return false;
   if (!why && !inIncognito) return true;
-  await engine("window_incognito", { agent: plan.agent, dir, from });
+  await engine("window_incognito", { agent: plan.agent, dir, from, local });
   return false;
 }
 

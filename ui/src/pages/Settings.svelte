@@ -18,6 +18,7 @@
   import AddAgent from "./AddAgent.svelte";
   import AgentList from "./AgentList.svelte";
   import FolderList from "./FolderList.svelte";
+  import LocalModels from "./LocalModels.svelte";
   import ShortcutField from "./ShortcutField.svelte";
 
   /** Set while the dialog is open. */
@@ -156,6 +157,7 @@
         <FolderList folders={settings.folders} />
       </section>
 
+      <LocalModels />
       <section aria-labelledby="file">
         <div class="heading"><h2 id="file" class="section-title">Settings file</h2></div>
         <code class="verbatim">{settings.path}</code>

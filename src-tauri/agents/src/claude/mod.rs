@@ -2,12 +2,14 @@
 
 mod add_ons;
 mod cleanup;
+mod local;
 mod open_calls;
 mod project_rules;
 mod recipe;
 mod residue;
 mod state;
 mod systems;
+mod telemetry;
 mod transcripts;
 
 use acp::Quirks;

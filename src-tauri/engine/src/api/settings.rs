@@ -20,6 +20,8 @@ pub async fn current(spaces: &Spaces) -> Settings {
         default_agent,
         stay_on_top: loaded.config.stay_on_top,
         watch_secrets: loaded.config.watch_secrets,
+        local_model: loaded.config.local_model,
+        local_port: loaded.config.local_port,
         quick_shortcut: loaded.config.quick_shortcut,
         incognito_shortcut: loaded.config.incognito_shortcut,
         folders: loaded.config.folders.settings(spaces.roster.locator.user.inherited()),

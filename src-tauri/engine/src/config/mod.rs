@@ -21,6 +21,9 @@ pub struct Config {
     pub stay_on_top: bool,
     /// Whether the desktop tells of each new secret in a chat.
     pub watch_secrets: bool,
+    /// The model of a local chat that names none, and its server's port.
+    pub local_model: Option<String>,
+    pub local_port: Option<u16>,
     /// More folders to make private, whose changes are records.
     pub private: Vec<PathBuf>,
     /// Paths whose changes are records wherever they are private already.
@@ -41,6 +44,8 @@ impl Default for Config {
             incognito_shortcut: "Ctrl+Alt+Shift+Space".to_owned(),
             stay_on_top: false,
             watch_secrets: true,
+            local_model: None,
+            local_port: None,
             private: Vec::new(),
             always_discard: Vec::new(),
             mask: Vec::new(),

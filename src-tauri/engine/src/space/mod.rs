@@ -24,6 +24,8 @@ use serde::{Deserialize, Serialize};
 const LEAST_FREE_BYTES: u64 = 512 * 1024;
 /// Tells a saved chat's folder from a stray one, should the database be lost.
 const SAVED_TAG: &str = "sennight-chat";
+/// Is in a local saved chat's folder, for whoever starts a program there without its record.
+const LOCAL_TAG: &str = "local-only";
 /// Holds the id of the process that an incognito space belongs to.
 const OWNER: &str = "owner";
 /// How long a killed owner, or its guardian, may go on holding the lock.
@@ -122,6 +124,14 @@ impl Space {
                 Ok(entry) => !entry.file_type().is_dir(),
                 Err(error) => error.depth() > 0,
             })
+    }
+
+    pub fn tag_as_local(&self) -> Result<()> {
+        Ok(OwnFolder::open(&self.root)?.write(LOCAL_TAG, "")?)
+    }
+
+    pub fn is_tagged_as_local(&self) -> bool {
+        self.root.join(LOCAL_TAG).exists()
     }
 
     pub fn is_saved_chat(&self) -> bool {

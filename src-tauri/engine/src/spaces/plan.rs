@@ -67,6 +67,8 @@ impl Spaces {
             None => self.roster.default_agent(new.caller.clone()).await,
         };
         let sends = self.sends(from, &self.context.config.profile(&agent)?)?;
+        // A local chat has no provider, and one that can't be local is not made.
+        let sends = sends.filter(|_| self.local_for(new).is_ok_and(|local| local.is_none()));
         Ok(ChatPlan { agent: Some(agent), incognito, sends })
     }
 

@@ -72,6 +72,8 @@ pub struct Details {
     pub origin_as_of: Option<Timestamp>,
     /// The model, mode and so on that the user picked, by option id.
     pub options: BTreeMap<String, String>,
+    /// Set if its agent may reach this model and nothing else.
+    pub local: Option<model::LocalModel>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
