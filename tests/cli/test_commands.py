@@ -11,7 +11,7 @@ from cli.steps import chat_of, exchange, listed, moment, said
 from harness import AGENTS, Terminal, wait_for, walk
 
 COMMANDS = (
-    "serve quit incognito open ask run list show rename keep archive export delete purge sweep "
+    "serve quit incognito open ask run resume list show rename keep archive export delete purge sweep "
     "earlier forget agents doctor"
 )
 CHAT_FIELDS = {"id", "name", "kind", "archived", "agent", "folder", "running"}
@@ -245,3 +245,18 @@ def test_every_command_with_a_result_prints_json(box, rpc):
     receipt = box.json("delete", chat)
     assert set(receipt) >= {"space", "chats", "processes", "ended", "files", "discarded"}
     assert [receipt[name] for name in ("kept", "held", "left", "failed")] == [[]] * 4
+
+
+def test_list_gives_short_ids_and_folders(box):
+    scratch, chosen = box.ask("one")["chat"], box.ask("two", "--dir", box.project)["chat"]
+    rows = [row.split() for row in box.sennight("list").stdout.splitlines()]
+    expected = [(chosen[:8], "~/code/project", "two"), (scratch[:8], "scratch", "one")]
+    assert [(row[0], *row[-2:]) for row in rows] == expected
+
+
+def test_ask_stops_its_turn_at_the_timeout(box):
+    assert box.ask("quick", "--timeout", "5m")["reply"] == "echo: quick"
+    late = box.sennight("ask", "-c", "--timeout", "0.5", "STREAM:36000:0.1", check=False)
+    assert late.returncode == 1 and "Timed out after 500ms" in late.stderr
+    assert box.ask("next", "-c")["reply"] == "echo: next"
+    assert box.sennight("ask", "--timeout", "0", "hello", check=False).returncode == 2

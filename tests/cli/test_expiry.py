@@ -207,7 +207,7 @@ def test_list_expiring_says_which_chats_hold_files(box, rpc):
     holding, bare = new_chat(rpc, "RUN:mkdir wt; echo work > wt/new.py"), new_chat(rpc)
     box.set_clock(days=6)
     rows = {row.split()[0]: row for row in box.sennight("list", "--expiring").stdout.splitlines()}
-    assert "holds files" in rows[holding] and "files" not in rows[bare]
+    assert "holds files" in rows[holding[:8]] and "files" not in rows[bare[:8]]
     assert [chat["id"] for chat in box.json("list") if chat["has_files"]] == [holding]
     box.sennight("keep", holding, bare)
     assert [chat["id"] for chat in box.json("list") if chat["has_files"]] == [holding]

@@ -129,3 +129,14 @@ def test_an_agent_can_be_asked_to_change_the_settings(box, rpc):
     wait_for(lambda: rpc.settings_get()["default_agent"] == "codex", "the change")
     box.sennight("delete", chat)
     assert box.config.exists()
+
+
+def test_a_link_to_missing_settings_sends_no_prompt_to_another_agent(box, canary):
+    real = box.config.rename(box.home / "dotfiles.toml")
+    box.config.symlink_to(box.home / "unmounted.toml")
+    refused = box.sennight("ask", canary, check=False)
+    assert f"{box.config} is a link to something that is missing" in refused.stderr
+    assert not box.model.bodies(canary)
+    real.rename(box.home / "unmounted.toml")
+    box.ask(canary)
+    assert [chat["agent"] for chat in box.json("list")] == ["scripted"]

@@ -5,6 +5,8 @@ use history::History;
 use home::Recipe;
 use serde_json::{Value, json};
 
+use crate::resuming::Resuming;
+
 pub trait Agent: Sync {
     fn launch(&self) -> &'static Launch;
 
@@ -24,6 +26,11 @@ pub trait Agent: Sync {
     /// Whether it keeps an "always allow" in memory or in its private home, and not in the project.
     fn keeps_approvals_private(&self) -> bool {
         false
+    }
+
+    /// How its own command goes back to a session, for a saved chat in a terminal.
+    fn resuming(&self) -> Option<&'static Resuming> {
+        None
     }
 
     /// How `doctor --privacy` takes it through a chat.

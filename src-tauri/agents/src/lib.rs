@@ -6,6 +6,7 @@
 
 mod agent;
 mod offer;
+mod resuming;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,7 @@ use home::{Profile, Recipe};
 
 pub use self::agent::{Adapter, Agent, Launch, Rehearsal};
 pub use self::offer::{OFFERS, Offer};
+pub use self::resuming::{Meant, Resuming};
 
 mod claude;
 mod codex;
@@ -80,6 +82,18 @@ pub fn private_folder(home: &Path, agent: &str) -> PathBuf {
 pub fn holdings_in(home: &Path, agent: &dyn Agent) -> Option<Holdings> {
     let Recipe { variable, twin, .. } = agent.recipe();
     Some(history::holdings_in_twin(agent.history()?, home, (variable, &home.join(twin))))
+}
+
+/// An agent's sessions in a private home, followed for as long as this is kept.
+pub fn chats_in(
+    home: &Path,
+    agent: &dyn Agent,
+    on_change: impl Fn() + Send + Sync + 'static,
+) -> Option<history::Earlier> {
+    let Recipe { variable, twin, .. } = agent.recipe();
+    let homes = ["HOME", "USERPROFILE", "TMPDIR"].map(|name| (name, home.to_owned()));
+    let user = homes.into_iter().chain([(*variable, home.join(twin))]).collect();
+    Some(history::Earlier::new(&[agent.history()?], user, move |_| on_change()))
 }
 
 pub fn quirks_of(greeting: &str) -> &'static Quirks {

@@ -131,8 +131,12 @@ pub enum Command {
     /// Run a command privately: its chats go when it ends, and your work stays
     #[command(after_help = "Examples:
   sennight run -- claude
+  sennight run --quick -- claude
   sennight run -- codex exec \"Explain this repository\"")]
     Run {
+        /// Save a built-in agent's chat as a quick chat, which is deleted after seven idle days
+        #[arg(long, conflicts_with_all = ["no_hooks", "no_layer", "sealed", "private"])]
+        quick: bool,
         /// Start the agents without their hooks, plugins and MCP servers, guards included
         #[arg(long)]
         no_hooks: bool,
@@ -148,12 +152,23 @@ pub enum Command {
         #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
         command: Vec<OsString>,
     },
+    /// Open a saved chat in its agent's own terminal interface
+    Resume {
+        /// By default, the latest chat
+        id: Option<Prefix>,
+        /// The terminal closes with this command, so wait after a failure
+        #[arg(long, hide = true)]
+        own_window: bool,
+        /// More arguments for the agent
+        #[arg(last = true, value_name = "ARGS")]
+        arguments: Vec<OsString>,
+    },
     /// List the changes from private chats that are waiting for you to keep or discard them
     Held {
         #[command(subcommand)]
         command: Option<HeldCommand>,
     },
-    /// List the tabs, most recently active first
+    /// List the quick and kept chats, most recently active first
     List {
         /// Every saved chat: archived, settings and automation ones too
         #[arg(long)]
@@ -306,6 +321,9 @@ pub struct Ask {
     /// Start from a copy of a saved or Earlier chat, with that chat's agent
     #[arg(long, value_name = "ID")]
     pub from: Option<String>,
+    /// Stop the turn, and fail, if it has not ended after this long, such as 90, 90s or 5m
+    #[arg(long, value_name = "TIME", value_parser = crate::timeout::parse)]
+    pub timeout: Option<std::time::Duration>,
     /// Allow each tool request once, without asking
     #[arg(long)]
     pub allow: bool,

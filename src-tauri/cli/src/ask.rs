@@ -38,6 +38,7 @@ async fn turn(
     out: Output,
 ) -> Result<ExitCode> {
     let mut interrupted = std::pin::pin!(process::termination()?);
+    let mut late = std::pin::pin!(crate::timeout::after(ask.timeout));
     let chat = match &ask.chat {
         Some(prefix) => prefix.chat(engine).await?,
         None if ask.latest => ids::latest(engine).await?,
@@ -47,6 +48,7 @@ async fn turn(
         let chosen = tokio::select! {
             chosen = engine.call::<()>(Request::ChatSetModel { chat, model }) => chosen,
             () = &mut interrupted => Err(Error::failed("Nothing was sent.")),
+            _ = &mut late => Err(Error::failed("Timed out, and nothing was sent.")),
         };
         if chosen.is_err() && ask.chat.is_none() && !ask.latest {
             drop(engine.call::<Receipt>(Request::ChatDelete { chat }).await);
@@ -58,6 +60,10 @@ async fn turn(
     let followed = tokio::select! {
         followed = follow(engine, ask, chat, turn, &mut reply, out) => Some(followed),
         () = interrupted => None,
+        error = late => {
+            engine.call::<()>(Request::ChatStop { chat, turn: Some(turn) }).await?;
+            Some(Err(error))
+        }
     };
     if !out.json && !reply.is_empty() && !reply.ends_with('\n') {
         output::write("\n")?;

@@ -154,9 +154,25 @@ pub async fn remove_agent(mut engine: Connection, name: String, out: Output) -> 
     out.swept(&engine.call(Request::AgentRemove { name }).await?)
 }
 
-fn row(chat: &Chat) -> [String; 4] {
+pub fn short_id(chat: &Chat) -> String {
+    chat.id.to_string()[..8].to_owned()
+}
+
+fn folder(chat: &Chat) -> String {
+    let home = std::env::home_dir().map(|home| os::files::resolved(&home));
+    match home.and_then(|home| chat.folder.strip_prefix(home).ok()) {
+        _ if chat.scratch => "scratch".to_owned(),
+        Some(rest) => {
+            PathBuf::from_iter(["~".as_ref()].into_iter().chain(rest)).display().to_string()
+        }
+        None => chat.folder.display().to_string(),
+    }
+}
+
+fn row(chat: &Chat) -> [String; 5] {
     let state = match (chat.due(), chat.kind) {
         _ if chat.running => "running".to_owned(),
+        _ if chat.terminal.is_some() => "in a terminal".to_owned(),
         _ if chat.archived => "archived".to_owned(),
         (Some(due), _) => TimeLeft::new(due, Timestamp::now()).in_words().unwrap_or("due".into()),
         (None, Kind::Settings) => "settings".to_owned(),
@@ -164,5 +180,5 @@ fn row(chat: &Chat) -> [String; 4] {
         (None, _) => "kept".to_owned(),
     };
     let state = if chat.has_files { state + ", holds files" } else { state };
-    [chat.id.to_string(), chat.agent.clone(), state, chat.name.clone()]
+    [short_id(chat), chat.agent.clone(), state, folder(chat), chat.name.clone()]
 }

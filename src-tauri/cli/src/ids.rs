@@ -83,7 +83,7 @@ pub async fn saved_or_earlier(engine: &mut Connection, id: String) -> Result<Str
     }
 }
 
-/// The tab in which something was last said.
+/// The listed chat in which something was last said.
 pub async fn latest(engine: &mut Connection) -> Result<ChatId> {
     let tabs: Vec<Chat> = engine.call(Request::ChatList { all: None, expiring: None }).await?;
     let latest = tabs.iter().find(|chat| !chat.empty).map(|chat| chat.id);

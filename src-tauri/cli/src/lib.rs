@@ -27,6 +27,7 @@ mod prompt;
 mod receipts;
 mod run;
 mod secrets;
+mod timeout;
 pub mod tray_host;
 
 use std::path::PathBuf;
@@ -90,7 +91,19 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             let launch = if background { Launch::Background } else { Launch::Serve };
             launch::headless(Paths::of_this_user()?, launch)?
         }
-        Some(Command::Run { command, no_hooks, no_layer, sealed, private }) => {
+        Some(Command::Run { command, quick: true, .. }) => {
+            return run::saved::quick(Paths::of_this_user()?, &command);
+        }
+        Some(Command::Resume { id, own_window, arguments }) => {
+            let outcome = run::saved::resume(Paths::of_this_user()?, id, arguments);
+            if !own_window || outcome == Ok(ExitCode::SUCCESS) {
+                return outcome;
+            }
+            let code = exit(outcome);
+            output::ask_for_line("Press Enter to close this window. ");
+            return Ok(code);
+        }
+        Some(Command::Run { command, no_hooks, no_layer, sealed, private, .. }) => {
             let private =
                 private.iter().map(std::path::absolute).collect::<std::io::Result<_>>()?;
             let wishes = engine::Wishes { no_hooks, no_layer, sealed, private };
@@ -190,6 +203,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
         Command::Doctor { .. } => doctor::doctor(paths, out).await,
         Command::Serve { .. }
         | Command::Run { .. }
+        | Command::Resume { .. }
         | Command::Guardian
         | Command::Keeper
         | Command::Man

@@ -63,6 +63,7 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
             let view: ChatView = page.engine.call(Request::ChatOpen { chat }).await?;
             json!(open(os::files::plain(fs_err::canonicalize(view.chat.folder)?))?)
         }
+        DesktopRequest::OpenTerminal { chat } => json!(super::terminal_app::resume(chat)?),
         DesktopRequest::OpenFile { path } => json!(open_file(&path)?),
         DesktopRequest::Widen { factor } => {
             json!(widen(&window, factor).attempt("Could not widen the window")?)

@@ -18,6 +18,7 @@ mod portal;
 mod protocol;
 mod shell;
 mod shortcuts;
+mod terminal_app;
 mod tray;
 
 use engine::api::Window;

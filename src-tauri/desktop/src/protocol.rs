@@ -45,6 +45,10 @@ pub enum DesktopRequest {
     OpenFolder {
         chat: ChatId,
     },
+    /// Opens a saved chat in the user's terminal program. Returns false if there is none.
+    OpenTerminal {
+        chat: ChatId,
+    },
     /// Opens a file in the user's program for it, or else shows its folder. It never runs one.
     OpenFile {
         path: PathBuf,
@@ -101,6 +105,7 @@ impl DesktopRequest {
             | Self::SaveReceipt { .. }
             | Self::SetZoom { .. } => true,
             Self::CopyPrivately { .. } => incognito,
+            Self::OpenTerminal { .. } => !incognito,
             Self::SetAutostart { .. } | Self::DismissLost {} | Self::SaveKeyList { .. } => {
                 !incognito
             }

@@ -4,7 +4,7 @@
 //! `ask` started inside it can still join it.
 
 use std::ffi::OsString;
-use std::process::{Child, Command};
+use std::process::Child;
 
 use model::{Error, Receipt, Result};
 use os::processes;
@@ -66,11 +66,9 @@ impl CommandSpace {
 
     /// Starts the command here, with this process's stdio, terminal and process group.
     pub fn spawn(&self) -> std::io::Result<Child> {
-        let Seated { command: words, home, mark, .. } = &self.seated;
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).env_clear().envs(home.env.iter());
+        let mut command = self.seated.in_terminal();
         self.seated.enter(&mut command)?;
-        processes::spawn_in_terminal(&mut command, *mark)
+        processes::spawn_in_terminal(&mut command, self.seated.mark)
     }
 
     pub async fn close(self) -> Vec<Receipt> {

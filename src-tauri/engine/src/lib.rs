@@ -42,11 +42,13 @@ pub mod api;
 
 pub mod socket;
 
+mod borrowed_chat;
 mod command_space;
 mod start;
 #[cfg(all(test, unix))]
 mod testing;
 
+pub use borrowed_chat::{AgentCommand, BorrowedChat, Wanted};
 pub use changes::Held;
 pub use command_space::CommandSpace;
 pub use space::layers::Wishes;

@@ -165,6 +165,7 @@ fn info(profile: &Profile, state: AgentState, detail: Option<String>) -> AgentIn
         command: profile.command.clone(),
         built_in: profile.is_built_in(),
         private: profile.has_recipe(),
+        resumable: agents::of(profile).is_some_and(|agent| agent.resuming().is_some()),
         installable: locate::package(profile).is_some(),
         state,
         detail,

@@ -11,6 +11,9 @@ data! {
         pub built_in: bool,
         /// It has a recipe, so it may run in incognito.
         pub private: bool,
+        /// Its saved chats can be opened in its own terminal interface.
+        #[serde(default)]
+        pub resumable: bool,
         /// `agent_install` can fetch it, or its adapter.
         pub installable: bool,
         pub state: AgentState,

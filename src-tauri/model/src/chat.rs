@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::{ChatId, Entry, Session, data};
+use super::{ChatId, Entry, Error, Session, data};
 
 data! {
     #[derive(Copy, Eq, Default)]
@@ -20,9 +20,15 @@ data! {
         pub name: String,
         pub kind: Kind,
         pub archived: bool,
-        /// It is among a window's tabs, and in the plain `list`.
+        /// It is among a window's tabs.
         #[serde(default)]
         pub tab: bool,
+        /// It is in the plain `list`, as the tabs are, but has no tab.
+        #[serde(default)]
+        pub put_away: bool,
+        /// Set while it is open in its agent's own terminal interface.
+        #[serde(default)]
+        pub terminal: Option<Holder>,
         pub agent: String,
         /// The working directory.
         pub folder: PathBuf,
@@ -47,6 +53,20 @@ data! {
         pub waiting: bool,
         /// A turn ended that no window has shown.
         pub unseen: bool,
+    }
+
+    /// The `sennight` command that has a chat open in a terminal.
+    pub struct Holder {
+        pub process: u32,
+        /// Such as `pts/3`.
+        pub tty: Option<String>,
+    }
+
+    /// A chat that a terminal may now open.
+    pub struct Lent {
+        pub chat: Chat,
+        /// The agent's session that holds it, unless it has had no answer.
+        pub session: Option<String>,
     }
 
     /// The chat that has replaced another.
@@ -113,5 +133,16 @@ data! {
         pub cursor: Cursor,
         /// Set when the turn is over.
         pub stop_reason: Option<String>,
+    }
+}
+
+impl Holder {
+    /// Why nobody else can use the chat.
+    pub fn has_it(&self) -> Error {
+        let tty = self.tty.as_ref().map(|tty| format!("{tty}, ")).unwrap_or_default();
+        Error::failed(format!(
+            "This chat is open in a terminal ({tty}process {}). Leave its agent there first.",
+            self.process
+        ))
     }
 }

@@ -45,7 +45,7 @@ methods! {
     /// Waits for events and returns all that have gathered. Empty: the subscription has ended.
     Events {} -> Vec<Event>;
 
-    /// The tabs, most recently active first; in an incognito window, its own chats.
+    /// The tabs and those put away, most recently active first; in an incognito window, its own chats.
     /// `all` adds archived, settings and automation chats. `expiring` keeps those with under
     /// 48 hours left, soonest first.
     ChatList { all: Option<bool>, expiring: Option<bool> } -> Vec<Chat>;
@@ -101,6 +101,16 @@ methods! {
     ChatRename { chat: ChatId, name: String } -> Chat;
     ChatKeep { chat: ChatId, keep: bool } -> Chat;
     ChatArchive { chat: ChatId, archive: bool } -> Chat;
+    /// Hides its tab, or shows it again. It stays listed, and still expires.
+    ChatPutAway { chat: ChatId, put_away: bool } -> Chat;
+    /// Socket only: the chats that an agent's own `--resume` can mean in `dir`, latest first.
+    /// `named` is a session's id, or a part of a name.
+    ChatResumable { agent: String, dir: PathBuf, named: Option<String> } -> Vec<Chat>;
+    /// Socket only: gives `chat`, or a new one, to a terminal. The caller locks it and hangs up,
+    /// and has it until the lock is free.
+    ChatLend { chat: Option<ChatId>, agent: Option<String>, dir: Option<PathBuf>, holder: Holder } -> Lent;
+    /// Socket only: waits until a chat that was just unlocked is back. Null: it was never used, and has gone.
+    ChatReturned { chat: ChatId } -> Option<Chat>;
     /// Another week.
     ChatExtend { chat: ChatId } -> Chat;
     /// "Save as quick chat": copies an incognito chat out of its space.

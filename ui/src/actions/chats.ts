@@ -1,5 +1,6 @@
 // What a person does to whole chats and tabs.
 
+import { copyText } from "../lib/clipboard";
 import { desktop, engine, type Params } from "../lib/ipc";
 import type { Chat } from "../lib/types";
 import { ask, confirm, toast } from "../state/overlays.svelte";
@@ -15,7 +16,7 @@ export async function createChat(params: Params<"chat_create">): Promise<void> {
 
 /** Nothing would be lost with this chat. A draft that was never loaded may hold anything. */
 function isUnused(chat: Chat): boolean {
-  return chat.empty && workspace.draftOf(chat.id)?.blank === true;
+  return chat.empty && !chat.terminal && workspace.draftOf(chat.id)?.blank === true;
 }
 
 export async function newChat(): Promise<void> {
@@ -63,6 +64,20 @@ export async function archiveChat(chat: Chat, archive: boolean): Promise<void> {
   if (!archive) return;
   const action = { label: "Undo", run: () => archiveChat(chat, false) };
   toast({ text: "Archived. Find it in Earlier.", action });
+}
+
+export async function putAway(chat: Chat, put_away: boolean): Promise<void> {
+  await engine("chat_put_away", { chat: chat.id, put_away });
+  if (!put_away) return workspace.show({ type: "chat", id: chat.id });
+  const action = { label: "Undo", run: () => putAway(chat, false) };
+  toast({ text: "Put away. Find it in All chats.", action });
+}
+
+export async function continueInTerminal({ id }: Chat): Promise<void> {
+  if (await desktop("open_terminal", { chat: id })) return;
+  const command = `sennight resume ${id.slice(0, 8)}`;
+  const action = { label: "Copy", run: () => copyText(command) };
+  toast({ text: `No terminal program was found. In yours, run: ${command}`, action });
 }
 
 export async function exportChat(id: string): Promise<void> {

@@ -15,7 +15,9 @@ import {
   KeyRound,
   Layers,
   LogOut,
+  Minus,
   PanelLeft,
+  PanelTopOpen,
   Pencil,
   Pin,
   PinOff,
@@ -33,6 +35,7 @@ import {
   ZoomIn,
   ZoomOut,
 } from "lucide";
+import { isListed } from "../lib/chats";
 import { desktop, engine, incognito } from "../lib/ipc";
 import { mac } from "../lib/keys";
 import type { Chat } from "../lib/types";
@@ -42,10 +45,12 @@ import { system } from "../state/system.svelte";
 import { workspace } from "../state/workspace.svelte";
 import {
   archiveChat,
+  continueInTerminal,
   createChat,
   exportChat,
   newChat,
   newTerminal,
+  putAway,
   renameChat,
   saveAsQuickChat,
 } from "./chats";
@@ -62,9 +67,9 @@ function present(actions: (Action | false)[]): Action[] {
 export function lifetimeActions(chat: Chat): Action[] {
   const { id, archived } = chat;
   const kept = chat.kind === "kept";
-  const tab = chat.tab;
+  const listed = isListed(chat);
   return present([
-    tab && {
+    listed && {
       label: kept ? "Stop keeping" : "Keep",
       icon: kept ? PinOff : Pin,
       run: () => engine("chat_keep", { chat: id, keep: !kept }),
@@ -74,7 +79,7 @@ export function lifetimeActions(chat: Chat): Action[] {
       icon: CalendarPlus,
       run: () => engine("chat_extend", { chat: id }),
     },
-    (tab || archived) && {
+    (listed || archived) && {
       label: archived ? "Unarchive" : "Archive",
       icon: archived ? ArchiveRestore : Archive,
       run: () => archiveChat(chat, !archived),
@@ -95,10 +100,24 @@ export function chatActions(chat: Chat): Action[] {
         icon: HatGlasses,
         run: () => engine("window_incognito", { from: id }),
       },
+    !incognito &&
+      !chat.terminal &&
+      system.agent(chat.agent)?.resumable === true && {
+        label: "Continue in terminal",
+        icon: SquareTerminal,
+        run: () => continueInTerminal(chat),
+      },
     !chat.empty &&
       incognito && { label: "Save as quick chat…", icon: Save, run: () => saveAsQuickChat(chat) },
     !chat.empty && { label: "Export…", icon: Download, run: () => exportChat(id) },
     { label: "Open folder", icon: FolderOpen, run: () => desktop("open_folder", { chat: id }) },
+    !incognito &&
+      isListed(chat) && {
+        label: tab ? "Put away" : "Open in a tab",
+        icon: tab ? Minus : PanelTopOpen,
+        shortcut: tab ? "Mod+E" : undefined,
+        run: () => putAway(chat, tab),
+      },
     {
       label: "Delete chat…",
       icon: Trash2,

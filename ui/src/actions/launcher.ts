@@ -20,9 +20,9 @@ export async function summon(): Promise<void> {
   // Only the loaded chat tells whether it has a draft.
   if (conversation && !conversation.session) await conversation.load();
   const { chat, draft, pickedAt } = workspace;
-  if (!chat || (chat.empty && chat.tab)) workspace.conversation?.wake();
+  if (!chat || (chat.empty && chat.tab && !chat.terminal)) workspace.conversation?.wake();
   // A failure to make the chat is reported without holding up the keys.
-  else if (!isInUse(chat, { hasDraft: !draft.blank, pickedAt })) void newChat();
+  else if (chat.terminal || !isInUse(chat, { hasDraft: !draft.blank, pickedAt })) void newChat();
 }
 
 export async function copyLastAnswer({ id, entries }: Conversation): Promise<void> {

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { archiveChat } from "../actions/chats";
+  import { archiveChat, putAway } from "../actions/chats";
   import { chatName } from "../lib/format";
   import { engine } from "../lib/ipc";
   import { system } from "../state/system.svelte";
@@ -30,7 +30,11 @@
   });
 </script>
 
-{#if chat && !chat.tab}
+{#if chat?.put_away}
+  <PageBar title={chatName(chat)} detail="Put away">
+    <button class="button" onclick={() => putAway(chat, false)}>Open in a tab</button>
+  </PageBar>
+{:else if chat && !chat.tab}
   {const settings = $derived(chat.kind === "settings" && !chat.archived)}
   <PageBar
     title={chatName(chat)}
@@ -50,7 +54,7 @@
     <p class="callout failed verbatim" role="alert">{conversation.problem}</p>
     <button class="link" onclick={() => conversation.load()}>Retry</button>
   </div>
-{:else if blank && workspace.loaded}
+{:else if blank && workspace.loaded && !chat?.terminal}
   <Welcome />
 {:else if Live && conversation?.session}
   {#key conversation}<Live {conversation} />{/key}
@@ -60,13 +64,25 @@
 
 <div class="bottom">
   {#if conversation}<Queue {conversation} />{/if}
-  <Composer />
-  <Footer />
+  {#if chat?.terminal}
+    {const { tty, process } = $derived(chat.terminal)}
+    <p class="callout" role="status">
+      This chat is open in a terminal ({tty ? `${tty}, ` : ""}process {process}). Leave its agent
+      there to carry on here.
+    </p>
+  {:else}
+    <Composer />
+    <Footer />
+  {/if}
 </div>
 
 <style>
   .bottom {
     flex: none;
     padding: 0 var(--gutter) 4px;
+  }
+
+  .bottom .callout {
+    margin-block-end: 12px;
   }
 </style>

@@ -33,6 +33,7 @@ interface DesktopResults {
   commands: WindowCommand[];
   losses: Losses | null;
   time_left: TimesLeft;
+  open_terminal: boolean;
   pick_folder: string | null;
   pick_files: string[];
   export: string | null;

@@ -5,5 +5,5 @@
   import PageBar from "../widgets/PageBar.svelte";
 </script>
 
-<PageBar title="All chats" detail={count(workspace.tabs.length, "chat")} />
+<PageBar title="All chats" detail={count(workspace.listed.length, "chat")} />
 <AllChats />

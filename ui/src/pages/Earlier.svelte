@@ -1,6 +1,7 @@
 <script lang="ts">
   import { onMount, tick, untrack } from "svelte";
   import { forget } from "../actions/earlier";
+  import { isListed } from "../lib/chats";
   import { count } from "../lib/format";
   import { isComposing } from "../lib/keys";
   import { browsing } from "../state/browsing.svelte";
@@ -21,7 +22,9 @@
 
   const { selected } = browsing;
   /** Changes when a saved chat comes, goes or leaves the tabs. */
-  const saved = $derived([...workspace.chats.values()].map(({ id, tab }) => [id, tab]).join());
+  const saved = $derived(
+    [...workspace.chats.values()].map((chat) => [chat.id, isListed(chat)]).join(),
+  );
   const search = new Search(BATCH, () => {
     void saved;
     const { agent, folder, olderThanDays: days } = browsing;

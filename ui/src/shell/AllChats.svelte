@@ -1,6 +1,7 @@
 <script lang="ts">
   import { SvelteSet } from "svelte/reactivity";
   import { archiveAll, deleteAll, extendAll, keepAll } from "../actions/many";
+  import { isListed } from "../lib/chats";
   import { chatName } from "../lib/format";
   import type { Chat } from "../lib/types";
   import { sidebar } from "../state/sidebar.svelte";
@@ -11,10 +12,9 @@
   const selected = new SvelteSet<string>();
   let list = $state<{ focus: (index: number) => void; refocus: () => void }>();
 
-  const expiring = $derived(workspace.expiring.map(({ chat }) => chat).filter(({ tab }) => tab));
+  const expiring = $derived(workspace.expiring.map(({ chat }) => chat).filter(isListed));
   const rows = $derived.by(() => {
-    const tabs = workspace.tabs.flatMap(({ id }) => workspace.chats.get(id) ?? []);
-    const later = tabs.filter((chat) => !workspace.countdown.of(chat)?.soon);
+    const later = workspace.listed.filter((chat) => !workspace.countdown.of(chat)?.soon);
     const groups = {
       "Expiring soon": expiring,
       "This week": later.filter(({ kind }) => kind !== "kept"),
@@ -39,7 +39,7 @@
   });
 
   function chatsOf(ids: Iterable<string>): Chat[] {
-    return [...ids].flatMap((id) => workspace.chats.get(id) ?? []).filter(({ tab }) => tab);
+    return [...ids].flatMap((id) => workspace.chats.get(id) ?? []).filter(isListed);
   }
 
   /** The button that was pressed goes with the selection, so the focus returns to the list. */

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { CircleAlert } from "lucide";
+  import { CircleAlert, SquareTerminal } from "lucide";
   import type { Chat } from "../lib/types";
   import Icon from "../widgets/Icon.svelte";
   import Spinner from "../widgets/Spinner.svelte";
@@ -9,6 +9,8 @@
 
 {#if chat.waiting}
   <span class="waiting"><Icon icon={CircleAlert} size={14} label="Needs your answer" /></span>
+{:else if chat.terminal}
+  <Icon icon={SquareTerminal} size={14} label="Open in a terminal" />
 {:else if chat.running}
   <Spinner label="Working" />
 {:else if chat.unseen && !current}

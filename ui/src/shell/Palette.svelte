@@ -22,7 +22,7 @@
     if (incognito) return [];
     if (search.query)
       return search.saved.map(({ chat, snippet }) => listSaved(chat, snippet, search.answered));
-    const recent = workspace.tabs.slice(0, 5).flatMap(({ id }) => workspace.chats.get(id) ?? []);
+    const recent = workspace.listed.slice(0, 5);
     return recent.filter(({ empty }) => !empty).map((chat) => listSaved(chat));
   });
 

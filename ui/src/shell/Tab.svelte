@@ -1,9 +1,10 @@
 <script lang="ts">
-  import { Pin, SquareTerminal, X } from "lucide";
-  import { renameChat } from "../actions/chats";
+  import { Minus, Pin, SquareTerminal, X } from "lucide";
+  import { putAway, renameChat } from "../actions/chats";
   import { closeTab } from "../actions/closing";
   import { chatActions } from "../actions/commands";
   import { chatName, longTimeLeft, shortTimeLeft } from "../lib/format";
+  import { incognito } from "../lib/ipc";
   import { overlays } from "../state/overlays.svelte";
   import { type Tab, workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
@@ -63,6 +64,15 @@
       </span>
     {/if}
   </button>
+  {#if chat && current && !incognito}
+    <IconButton
+      small
+      icon={Minus}
+      label="Put away"
+      shortcut="Mod+E"
+      onclick={() => putAway(chat, true)}
+    />
+  {/if}
   {#if tab && current}
     <IconButton
       small
@@ -95,7 +105,7 @@
   li.current {
     flex: none;
     min-width: 0;
-    max-width: min(196px, 46vw);
+    max-width: min(220px, 46vw);
     padding-inline-end: 2px;
     border-color: var(--line);
     background: var(--raised);

@@ -1,6 +1,7 @@
 // This window's chats and terminals, and which of them it shows.
 
 import { SvelteMap, SvelteSet } from "svelte/reactivity";
+import { isListed } from "../lib/chats";
 import { engine, incognito, messageOf } from "../lib/ipc";
 import type { Chat, Terminal } from "../lib/types";
 import { Conversation } from "./conversation.svelte";
@@ -58,6 +59,14 @@ class Workspace {
   readonly tabs = $derived<Tab[]>([
     ...this.#order.map((id): Tab => ({ type: "chat", id })),
     ...this.terminals.map((id): Tab => ({ type: "terminal", id })),
+  ]);
+
+  /** The chats that have a tab, and after them those that were put away, latest first. */
+  readonly listed = $derived([
+    ...this.#order.flatMap((id) => this.chats.get(id) ?? []),
+    ...[...this.chats.values()]
+      .filter((chat) => chat.put_away)
+      .sort((a, b) => Date.parse(b.last_activity) - Date.parse(a.last_activity)),
   ]);
 
   /** Soonest first. */
@@ -189,10 +198,10 @@ class Workspace {
         engine("chat_list", {}),
         incognito ? engine("terminal_list", {}) : [],
       ]);
-      for (const id of this.#order) this.chats.delete(id);
+      for (const { id } of this.listed) this.chats.delete(id);
       for (const chat of chats) this.chats.set(chat.id, chat);
       this.countdown.refresh();
-      this.#order = chats.map(({ id }) => id);
+      this.#order = chats.filter(({ tab }) => tab).map(({ id }) => id);
       this.terminals = [];
       for (const terminal of terminals) this.addTerminal(terminal);
       if (!this.loaded) this.firstTerminals = this.terminals;
@@ -207,11 +216,11 @@ class Workspace {
     markLoaded();
   }
 
-  /** Adds the saved chats that have no tab: archived, settings and automation ones. */
+  /** Adds the saved chats that are not listed: archived, settings and automation ones. */
   async loadOthers(): Promise<void> {
     if (incognito || system.status?.store_problem) return;
     for (const chat of await engine("chat_list", { all: true })) {
-      if (!chat.tab) this.add(chat);
+      if (!isListed(chat)) this.add(chat);
     }
   }
 }

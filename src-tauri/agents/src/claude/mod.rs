@@ -15,6 +15,7 @@ use home::Recipe;
 use serde_json::json;
 
 use crate::agent::{Adapter, Agent, Launch, Rehearsal};
+use crate::resuming::Resuming;
 
 const TITLE: &str = "Claude Code";
 
@@ -41,6 +42,14 @@ impl Agent for Claude {
     fn quirks(&self) -> Option<(&'static str, &'static Quirks)> {
         const QUIRKS: Quirks = Quirks { raw_file_links: true, ..Quirks::NONE };
         Some(("@agentclientprotocol/claude-agent-acp", &QUIRKS))
+    }
+
+    fn resuming(&self) -> Option<&'static Resuming> {
+        Some(&Resuming {
+            by_id: &["--resume", "-r"],
+            latest: &["--continue", "-c"],
+            default_value: None,
+        })
     }
 
     fn rehearsal(&self) -> Option<&'static Rehearsal> {

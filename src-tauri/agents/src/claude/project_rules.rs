@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 use super::open_calls;
 use super::recipe::RECIPE;
 
-const NOTES: &str = "approvals.json";
+pub const NOTES: &str = "approvals.json";
 const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 const LISTS: [&str; 2] = ["allow", "additionalDirectories"];
 /// What Claude Code adds to the global git ignore file when it saves a rule.

@@ -11,7 +11,7 @@ use os::environment::Environment;
 use os::{System, files};
 use serde_json::{Value, json};
 
-use super::project_rules::Projects;
+use super::project_rules::{self, Projects};
 use super::systems::{cache, rule_path};
 use super::{add_ons, state};
 
@@ -65,7 +65,8 @@ pub const RECIPE: Recipe = Recipe {
         ("plugins/marketplaces", Link),
         ("plugins/synced", Link),
     ],
-    caches: &["claude/backups", "claude/telemetry"],
+    // Once a terminal has ended, a new rule in its project is the user's.
+    caches: &["claude/backups", "claude/telemetry", project_rules::NOTES],
     renewed: Some(Renewed { file: ".credentials.json", expires_ms }),
     account_id: Some("accountUuid"),
     escapes: &[

@@ -16,6 +16,7 @@ use home::Recipe;
 use serde_json::json;
 
 use crate::agent::{Adapter, Agent, Launch, Rehearsal};
+use crate::resuming::Resuming;
 
 const TITLE: &str = "Codex";
 
@@ -46,6 +47,10 @@ impl Agent for Codex {
 
     fn keeps_approvals_private(&self) -> bool {
         true
+    }
+
+    fn resuming(&self) -> Option<&'static Resuming> {
+        Some(&Resuming { by_id: &["resume", "fork"], latest: &["--last"], default_value: None })
     }
 
     fn rehearsal(&self) -> Option<&'static Rehearsal> {

@@ -13,6 +13,7 @@ use home::Recipe;
 use serde_json::json;
 
 use crate::agent::{Agent, Launch, Rehearsal};
+use crate::resuming::Resuming;
 
 const TITLE: &str = "Gemini CLI";
 
@@ -56,6 +57,10 @@ impl Agent for Gemini {
 
     fn keeps_approvals_private(&self) -> bool {
         true
+    }
+
+    fn resuming(&self) -> Option<&'static Resuming> {
+        Some(&Resuming { by_id: &["--resume", "-r"], latest: &[], default_value: Some("latest") })
     }
 
     fn rehearsal(&self) -> Option<&'static Rehearsal> {

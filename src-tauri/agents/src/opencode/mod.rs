@@ -13,6 +13,7 @@ use home::Recipe;
 use serde_json::json;
 
 use crate::agent::{Agent, Launch, Rehearsal};
+use crate::resuming::Resuming;
 
 const TITLE: &str = "OpenCode";
 
@@ -43,6 +44,14 @@ impl Agent for OpenCode {
 
     fn keeps_approvals_private(&self) -> bool {
         true
+    }
+
+    fn resuming(&self) -> Option<&'static Resuming> {
+        Some(&Resuming {
+            by_id: &["--session", "-s"],
+            latest: &["--continue", "-c"],
+            default_value: None,
+        })
     }
 
     fn rehearsal(&self) -> Option<&'static Rehearsal> {

@@ -11,6 +11,7 @@ use home::Recipe;
 use serde_json::json;
 
 use crate::agent::{Agent, Launch, Rehearsal};
+use crate::resuming::Resuming;
 
 const TITLE: &str = "Qwen Code";
 
@@ -42,6 +43,14 @@ impl Agent for Qwen {
             ..Quirks::NONE
         };
         Some(("qwen-code", &QUIRKS))
+    }
+
+    fn resuming(&self) -> Option<&'static Resuming> {
+        Some(&Resuming {
+            by_id: &["--resume", "-r"],
+            latest: &["--continue", "-c"],
+            default_value: None,
+        })
     }
 
     fn rehearsal(&self) -> Option<&'static Rehearsal> {

@@ -149,6 +149,7 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
         &SIGN_IN[..],
         &SELECTION,
         &["/$version", "/permissions/allow", "/ide", "/ui/feedbackLastShownTimestamp"],
+        &["/ui/autoModeAcknowledged"],
     ]
     .concat();
     builder.notes.add_settings(&twin.join(SETTINGS), &file, &own, Keys::all_but(&passing));

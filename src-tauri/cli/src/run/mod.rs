@@ -3,10 +3,11 @@
 #[cfg_attr(unix, path = "relay_unix.rs")]
 #[cfg_attr(windows, path = "relay_windows.rs")]
 mod relay;
+pub mod saved;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, IsTerminal};
-use std::process::ExitCode;
+use std::process::{ExitCode, ExitStatus};
 
 use engine::{CommandSpace, Held, Wishes};
 use model::Result;
@@ -46,11 +47,20 @@ pub fn run(paths: Paths, command: &[OsString], wishes: Wishes) -> Result<ExitCod
         let gone = "This run's chat has been deleted, so it can't be resumed.";
         note(&format!("sennight: {gone}{}", files.unwrap_or_default()));
     }
+    exit_as(ended, &command[0], purged)
+}
+
+/// Exits as the command did. If that went well, `cleaned` says how the clean-up went.
+fn exit_as(
+    ended: std::io::Result<std::io::Result<ExitStatus>>,
+    program: &OsString,
+    cleaned: ExitCode,
+) -> Result<ExitCode> {
     match ended {
-        Ok(Ok(status)) if status.success() => Ok(purged),
+        Ok(Ok(status)) if status.success() => Ok(cleaned),
         Ok(status) => Ok(relay::pass_on(status?)),
         Err(error) => {
-            note(&format!("sennight: Could not run {}: {error}", command[0].display()));
+            note(&format!("sennight: Could not run {}: {error}", program.display()));
             // As a shell would.
             Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
         }

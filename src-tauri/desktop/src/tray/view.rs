@@ -62,7 +62,10 @@ impl Facts {
             None => self.deadlines.remove(&chat.id),
         };
         // An incognito chat neither expires nor is kept.
-        if chat.tab && !chat.empty && (chat.expires_at.is_some() || chat.kind == Kind::Kept) {
+        if (chat.tab || chat.put_away)
+            && !chat.empty
+            && (chat.expires_at.is_some() || chat.kind == Kind::Kept)
+        {
             self.used.insert(chat.id, (chat.last_activity, chat.name.clone()));
         } else {
             self.used.remove(&chat.id);

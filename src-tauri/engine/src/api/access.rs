@@ -27,6 +27,7 @@ fn needs(request: &Request) -> Needs {
     match *request {
         Q::Introduce { .. } | Q::SpaceOpen {} | Q::StartOutside { .. } => Needs::Socket,
         Q::ReceiptAdd { .. } => Needs::Socket,
+        Q::ChatResumable { .. } | Q::ChatLend { .. } | Q::ChatReturned { .. } => Needs::Socket,
         Q::SpaceIsOpen { .. } | Q::SetOnShow { .. } => Needs::Shell,
         Q::Losses { .. } => Needs::Desktop,
 
@@ -82,6 +83,7 @@ fn needs(request: &Request) -> Needs {
         | Q::ChatCreate { .. }
         | Q::ChatKeep { .. }
         | Q::ChatArchive { .. }
+        | Q::ChatPutAway { .. }
         | Q::ChatExtend { .. }
         | Q::ChatDelete { .. }
         | Q::ChatShow { .. }

@@ -22,7 +22,7 @@ impl Client {
                 )?;
                 Ok(records.iter().map(|record| spaces.describe(record)).collect())
             }
-            _ => spaces.list(space, |record| all || record.is_tab()),
+            _ => spaces.list(space, |record| all || record.is_listed()),
         });
         task.await?.inspect_err(|error| tracing::warn!(%error, "could not list the chats"))
     }
@@ -55,6 +55,7 @@ impl Client {
         attachments: Vec<Attachment>,
     ) -> Result<u64> {
         let chat = self.chat(id)?;
+        self.spaces().await_return(&chat).await;
         if let Some(variables) = self.variables().filter(|_| !self.is_page()) {
             chat.take_variables(variables, &self.spaces().roster.locator).await;
         }
@@ -72,7 +73,7 @@ impl Client {
 
     /// Only the main window teaches the next chat: never an incognito one, nor a script.
     async fn remember(&self, chat: &Conversation) {
-        let record = chat.record().ok().filter(|it| self.scope == Scope::Main && it.is_tab());
+        let record = chat.record().ok().filter(|it| self.scope == Scope::Main && it.is_listed());
         let Some(Record { agent, .. }) = record else { return };
         let context = &self.spaces().context;
         match Choices::note(context, agent, chat.lasting_choices()) {
@@ -128,6 +129,10 @@ impl Client {
 
     pub(super) fn archive(&self, id: ChatId, archive: bool) -> Result<Chat> {
         self.change_saved(id, |record| record.archived = archive)
+    }
+
+    pub(super) fn put_away(&self, id: ChatId, put_away: bool) -> Result<Chat> {
+        self.change_saved(id, |record| record.details.put_away = put_away)
     }
 
     pub(super) fn extend(&self, id: ChatId) -> Result<Chat> {

@@ -205,6 +205,10 @@ impl Client {
         }
     }
 
+    pub(super) fn hung_up(&self) -> CancellationToken {
+        self.gone.clone()
+    }
+
     pub fn stop_waiting(&self) {
         self.gone.cancel();
     }

@@ -119,6 +119,17 @@ impl Client {
             Q::ChatRename { chat, name } => self.chat(chat)?.rename(&name).map(R::ChatRename),
             Q::ChatKeep { chat, keep } => self.keep(chat, keep).map(R::ChatKeep),
             Q::ChatArchive { chat, archive } => self.archive(chat, archive).map(R::ChatArchive),
+            Q::ChatPutAway { chat, put_away } => self.put_away(chat, put_away).map(R::ChatPutAway),
+            Q::ChatResumable { agent, dir, named } => {
+                let spaces = spaces.clone();
+                spawn_blocking(move || spaces.resumable(&agent, &dir, named.as_deref()))
+                    .await?
+                    .map(R::ChatResumable)
+            }
+            Q::ChatLend { chat, agent, dir, holder } => {
+                self.lend(chat, (agent, dir), holder).await.map(R::ChatLend)
+            }
+            Q::ChatReturned { chat } => self.returned(chat).await.map(R::ChatReturned),
             Q::ChatExtend { chat } => self.extend(chat).map(R::ChatExtend),
             Q::ChatSave { chat } => self.save(chat).await.map(R::ChatSave),
             Q::ChatDelete { chat } => spaces.purge_chat(self.chat(chat)?).await.map(R::ChatDelete),

@@ -34,7 +34,7 @@ impl Client {
             let mut wanted = Wanted { query, filter, limit, ..Wanted::default() };
             // A search for a secret must find the original of a chat that was continued.
             if skip_open && wanted.query.is_none() {
-                let tabs = records.iter().flatten().filter(|record| record.is_tab());
+                let tabs = records.iter().flatten().filter(|record| record.is_listed());
                 wanted.skip = tabs.filter_map(|record| record.details.origin.clone()).collect();
             }
             let mut list = earlier.list(&wanted, &job)?;
@@ -43,7 +43,7 @@ impl Client {
                 let gather = |all: Vec<Record>| {
                     let Some(query) = &wanted.query else {
                         let is_wanted =
-                            |it: &&Record| wanted.filter.folder.is_some() || !it.is_tab();
+                            |it: &&Record| wanted.filter.folder.is_some() || !it.is_listed();
                         saved.extend(all.iter().filter(is_wanted).map(|it| spaces.as_listed(it)));
                         return Ok(());
                     };

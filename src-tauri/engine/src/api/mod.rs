@@ -8,6 +8,7 @@ mod dispatch;
 mod earlier;
 mod forget;
 mod held;
+mod lending;
 mod outside;
 mod reading;
 pub(crate) mod settings;

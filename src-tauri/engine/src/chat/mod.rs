@@ -6,6 +6,7 @@ mod delivery;
 mod driver;
 mod hand_over;
 mod keys;
+mod lending;
 mod life;
 mod listener;
 mod mentions;
@@ -21,6 +22,7 @@ mod requests;
 mod shown;
 mod steering;
 mod summary;
+pub mod terminal_turns;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -51,6 +53,7 @@ use prompt::Prompt;
 pub use shown::data_url;
 use summary::describe;
 pub use summary::describe_unloaded;
+pub use terminal_turns::TerminalTurns;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 use transcript::Transcript;
@@ -129,6 +132,8 @@ struct State {
     /// Marks the present agent's processes.
     mark: Option<Mark>,
     layer: std::sync::Weak<crate::space::layers::OpenLayer>,
+    /// The terminal that has it. No agent of ours starts meanwhile.
+    holder: Option<model::Holder>,
     /// What went with the last agent.
     ended: Receipt,
 }
@@ -142,7 +147,8 @@ impl Conversation {
         unstored: Unstored,
         prepared: Option<Prepared>,
     ) -> Result<Arc<Self>> {
-        let transcript = Transcript::after(records.get(id)?.entries);
+        let Record { entries, details, .. } = records.get(id)?;
+        let (transcript, holder) = (Transcript::after(entries), details.loan.map(|it| it.holder));
         let mut draft = records.draft(id)?;
         if !draft.queued.is_empty() {
             draft.text = paragraphs(draft.queued.drain(..).chain([draft.text]));
@@ -158,7 +164,7 @@ impl Conversation {
             records,
             unstored: Mutex::new(unstored),
             tracker: changes::Tracker::default(),
-            state: Mutex::new(State { transcript, ..State::default() }),
+            state: Mutex::new(State { transcript, holder, ..State::default() }),
             changed: Notify::new(),
         }))
     }
@@ -316,6 +322,7 @@ impl Conversation {
 
     fn check_open(&self, state: &State) -> Result<()> {
         self.context.check_running()?;
+        state.check_not_lent()?;
         if state.life.is_closed() { Err(no_such_chat(self.id)) } else { Ok(()) }
     }
 

@@ -37,6 +37,9 @@ impl Conversation {
 }
 
 fn at_work(state: &State, tools: &BTreeSet<String>) -> Option<String> {
+    if let Err(why) = state.check_not_lent() {
+        return Some(why.message);
+    }
     let is_replying = state.turn.is_some() || !state.responders.is_empty();
     let work = tools.first().map(String::as_str).or(is_replying.then_some("a reply"))?;
     Some(format!("A saved chat's agent is running {work}. Stop that, then try again."))

@@ -44,6 +44,8 @@ pub(super) fn describe(record: &Record, space: &Space, state: Option<&State>) ->
         kind: record.kind,
         archived: record.archived,
         tab: record.is_tab(),
+        put_away: record.is_listed() && !record.is_tab(),
+        terminal: state.and_then(|state| state.holder.clone()),
         agent: record.agent.clone(),
         folder: record.details.folder.clone().unwrap_or_else(|| space.work()),
         running: state.is_some_and(|state| state.turn.is_some()),

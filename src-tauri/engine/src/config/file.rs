@@ -1,7 +1,7 @@
 //! Reads, watches and edits config.toml. A mistake in it leaves the last good settings in force.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use model::{Context, Error, Result};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
@@ -58,7 +58,14 @@ impl ConfigFile {
 
     fn read(&self) -> Result<String> {
         match fs_err::read_to_string(&self.path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                // With the defaults, a prompt could go to another agent than the user chose.
+                let is_dangling = |path: &&Path| path.is_symlink() && !path.exists();
+                self.path.ancestors().find(is_dangling).map_or(Ok(String::new()), |link| {
+                    let why = format!("{} is a link to something that is missing.", link.display());
+                    Err(Error::invalid(why))
+                })
+            }
             read => Ok(read?),
         }
     }

@@ -175,6 +175,9 @@ impl Retention {
         now: Timestamp,
     ) -> Result<Verdict> {
         let chat = self.spaces.conversation(seen.id)?;
+        if chat.holder().is_some() {
+            return chat.update(|record| record.touch(now)).map(|_| Verdict::Wait);
+        }
         if chat.is_running() {
             return Ok(Verdict::Wait);
         }

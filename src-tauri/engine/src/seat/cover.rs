@@ -29,6 +29,8 @@ pub fn arrange(
         Occupant::Agent(profile) if profile.has_recipe() && !seat.space.incognito => {
             return Ok(Cover::default());
         }
+        // Only a built-in agent runs in a saved chat's terminal.
+        Occupant::Command(..) if !seat.space.incognito => return Ok(Cover::default()),
         Occupant::ShellWithoutLayer(_) => return Ok(Cover::default()),
         Occupant::Agent(profile) => {
             (profile.command.iter().map(OsString::from).collect(), profile.has_recipe())

@@ -145,6 +145,13 @@ impl Stewards {
 }
 
 impl Seated {
+    /// Its command, with this process's stdio.
+    pub fn in_terminal(&self) -> Command {
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]).env_clear().envs(self.home.env.iter());
+        command
+    }
+
     /// Has the command start in the layer, if there is one.
     pub fn enter(&self, command: &mut Command) -> std::io::Result<()> {
         self.layer.iter().try_for_each(|open| open.layer.enter(command, &self.seat.work()))

@@ -4,6 +4,7 @@ mod enclosing;
 pub(crate) mod erase;
 pub mod guardian;
 pub(crate) mod layers;
+mod terminal_lock;
 mod worktrees;
 
 use std::fs::{File, TryLockError};

@@ -19,6 +19,8 @@ pub struct NewChat {
     pub agent: Option<String>,
     pub dir: Option<PathBuf>,
     pub kind: Kind,
+    /// It starts with no tab.
+    pub put_away: bool,
     /// The incognito space to join. Without one the chat is saved.
     pub space: Option<SpaceId>,
     pub from: Option<Source>,
@@ -116,6 +118,7 @@ impl Spaces {
             layer.map_err(|why| home::no_recipe(&profile.name, &why))?;
         }
         record.kind = new.kind;
+        record.details.put_away = new.put_away;
         if new.before != Some(0) {
             record.details.name = inherited.name;
         }

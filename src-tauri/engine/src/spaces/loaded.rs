@@ -25,6 +25,10 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    pub fn get(&self, id: ChatId) -> Option<Arc<Conversation>> {
+        self.chats.get(&id).map(|(chat, _)| chat.clone())
+    }
+
     pub fn remove(&mut self, id: ChatId) -> Option<Arc<Conversation>> {
         self.put_by.remove(&id);
         self.chats.remove(&id).map(|(chat, _)| chat)
@@ -111,7 +115,7 @@ impl Spaces {
 
     /// It loads nothing.
     pub fn describe(&self, record: &Record) -> Chat {
-        let loaded = self.chats.lock().chats.get(&record.id).map(|(chat, _)| chat.clone());
+        let loaded = self.chats.lock().get(record.id);
         match loaded {
             Some(chat) => chat.describe(record),
             None => describe_unloaded(record, &Space::saved(&self.context.paths, record.id)),

@@ -3,6 +3,7 @@
 
 mod create;
 pub mod edits;
+mod lending;
 mod loaded;
 mod purge;
 mod search;

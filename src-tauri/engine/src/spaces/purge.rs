@@ -163,6 +163,7 @@ impl Spaces {
             Err(problem) if space.root.exists() => return Err(problem),
             Err(_) => return Ok(receipt),
         };
+        self.check_not_in_terminal(id).await?;
         let marked = store.mark_closing(id, idle_since)?;
         if !marked && !self.purges.unfinished.lock().contains_key(&id) {
             return Ok(receipt);
@@ -345,7 +346,9 @@ impl Spaces {
             interrupted.sort();
             interrupted.dedup();
         }
-        let settled = interrupted.into_iter().map(|id| {
+        let are_lent = join_all(interrupted.iter().map(|id| self.follow_again(*id))).await;
+        let ours = interrupted.into_iter().zip(are_lent).filter(|(_, is_lent)| !is_lent);
+        let settled = ours.map(|(id, _)| {
             let spaces = self.clone();
             spawn_blocking(move || {
                 if erase::abandoned(&Space::saved(&spaces.context.paths, id)).failed.is_empty() {

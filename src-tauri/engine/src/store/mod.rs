@@ -2,6 +2,7 @@
 
 mod deletion;
 mod expiry;
+mod loan;
 mod memory;
 mod open;
 mod reserve;
@@ -15,6 +16,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
+pub use loan::{Loan, Seen};
 pub use memory::Memory;
 use model::{ChatId, Entry, Error, Kind, Result};
 use serde::{Deserialize, Serialize};
@@ -59,6 +61,10 @@ pub struct Details {
     pub name: String,
     /// The user chose the name, so the agent's title doesn't replace it.
     pub renamed: bool,
+    /// It has no tab.
+    pub put_away: bool,
+    /// Set while a terminal has it.
+    pub loan: Option<Loan>,
     /// A second message was sent. Some agents then title the session after the latest.
     pub name_settled: bool,
     /// The folder that the user chose, if any.
@@ -107,6 +113,10 @@ impl Record {
     }
 
     pub fn is_tab(&self) -> bool {
+        self.is_listed() && !self.details.put_away
+    }
+
+    pub fn is_listed(&self) -> bool {
         !self.archived && matches!(self.kind, Kind::Quick | Kind::Kept)
     }
 

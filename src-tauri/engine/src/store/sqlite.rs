@@ -116,6 +116,10 @@ impl Records for Store {
             if record.details != before.details {
                 put_json(db, "details", id, &record.details)?;
             }
+            if record.entries < before.entries {
+                let sql = "DELETE FROM entries WHERE chat = ? AND position >= ?";
+                db.execute(sql, params![id.to_string(), record.entries as i64])?;
+            }
             entries.iter().try_for_each(|(at, entry)| put_entry(db, id, *at, entry))?;
             Ok(record)
         })

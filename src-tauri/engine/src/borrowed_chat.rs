@@ -1,0 +1,134 @@
+//! A saved chat in its agent's own terminal interface: the side of `run --quick` and `resume`.
+//!
+//! The command furnishes the seat itself, so the agent carries on if the engine quits.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::process::Child;
+use std::sync::Arc;
+
+use agents::{Agent, Meant};
+use model::{Context, Error, Lent, Receipt, Result};
+use os::environment::Environment;
+use os::processes::Grace;
+
+use crate::seat::{Occupant, Seat, Seated, Stewards};
+use crate::space::Space;
+use crate::spaces::{Setup, Spaces};
+
+/// A command that starts a built-in agent.
+pub struct AgentCommand {
+    pub agent: &'static dyn Agent,
+    program: Vec<OsString>,
+    arguments: Vec<OsString>,
+}
+
+impl AgentCommand {
+    /// The variables of a leading `env` go into `user`.
+    pub fn read(command: &[OsString], user: &mut Environment) -> Result<Self> {
+        let command = home::fold_env(user, command);
+        let name = home::program_of(command);
+        let agent = agents::ALL.iter().copied().find(|it| it.recipe().programs.contains(&&*name));
+        let at = command.iter().position(|it| home::program_of(std::slice::from_ref(it)) == name);
+        let Some((agent, at)) = agent.zip(at) else {
+            let names: Vec<_> = agents::ALL.iter().map(|agent| agent.name()).collect();
+            return Err(Error::invalid(format!(
+                "A quick chat in a terminal needs one of {}, and {name} is none of them. Without \
+                 --quick, any command runs in incognito.",
+                names.join(", ")
+            )));
+        };
+        let (program, arguments) = command.split_at(at + 1);
+        Ok(Self { agent, program: program.to_vec(), arguments: arguments.to_vec() })
+    }
+
+    /// Which session it goes back to, if any.
+    pub fn meant(&self) -> Option<Meant> {
+        Some(self.agent.resuming()?.read(&self.arguments)?.meant)
+    }
+}
+
+/// What is to run in a chat.
+pub enum Wanted {
+    Command(AgentCommand),
+    /// The chat's own agent, with these arguments.
+    Resume(Vec<OsString>),
+}
+
+/// Call [`Self::leave`].
+pub struct BorrowedChat {
+    seated: Seated,
+    stewards: Arc<Stewards>,
+    lock: File,
+}
+
+impl BorrowedChat {
+    /// Call it in a runtime. It blocks.
+    pub fn open(setup: Setup, lent: &Lent, lock: File, wanted: Wanted) -> Result<Self> {
+        let (mut user, space) = (setup.user.clone(), Space::saved(&setup.paths, lent.chat.id));
+        let spaces = Spaces::new(setup, Err(Error::failed("The engine has the saved chats.")));
+        let mut profile = spaces.context.config.profile(&lent.chat.agent)?;
+        let unknown = || Error::invalid("This chat's agent has no terminal interface.");
+        let agent = agents::of(&profile).ok_or_else(unknown)?;
+        let resuming = agent.resuming().ok_or_else(unknown)?;
+        let seat = Seat::new(space, (!lent.chat.scratch).then(|| lent.chat.folder.clone()));
+
+        let (program, arguments) = match wanted {
+            Wanted::Command(AgentCommand { program, arguments, .. }) => (program, arguments),
+            Wanted::Resume(arguments) => {
+                profile.env.iter().for_each(|(name, value)| user.set(name, value));
+                let own = profile.command.first().map(|program| [user.expand(program).into()]);
+                let own = own.filter(|own| home::program_of(own) == agent.name());
+                (Vec::from(own.unwrap_or([agent.name().into()])), arguments)
+            }
+        };
+        let resume = resuming.with(&arguments);
+        // A chat can have several sessions, after a command such as `/clear`.
+        let sessions = home::sessions(&seat.home).into_iter().map(|session| session.id);
+        let named = sessions.into_iter().find(|id| resume.meant == Meant::Named(id.clone()));
+        let arguments = named.or(lent.session.clone()).map_or(arguments, |id| resume.of(&id));
+        // So that what the profile shares comes in.
+        profile.command = vec![agent.name().to_owned()];
+
+        let stewards = spaces.stewards.clone();
+        // After a kill, the chat stays locked until the guardian has ended its agent.
+        stewards.guardian.share_lock(Some(lock.try_clone()?));
+        let command = [program, arguments].concat();
+        let seated = seat.furnish(Occupant::Command(&[profile], &command), user, &stewards);
+        Ok(Self { seated: seated.context("Nothing was started")?, stewards, lock })
+    }
+
+    /// Take it between `chat_lend` and hanging up.
+    pub fn lock(setup: &Setup, lent: &Lent) -> Result<File> {
+        let lock = Space::saved(&setup.paths, lent.chat.id).lock_for_terminal();
+        lock.context("Could not lock the chat's folder")
+    }
+
+    /// What the user should know before the agent starts.
+    pub fn notices(&self) -> &[String] {
+        &self.seated.home.notices
+    }
+
+    pub fn program(&self) -> &OsString {
+        &self.seated.command[0]
+    }
+
+    pub fn spawn(&self) -> std::io::Result<Child> {
+        let work = self.seated.seat.work();
+        let mut command = self.seated.in_terminal();
+        if std::env::current_dir().ok().as_ref() != Some(&work) {
+            command.current_dir(&work).env("PWD", &work);
+        }
+        os::processes::spawn_in_terminal(&mut command, self.seated.mark)
+    }
+
+    /// Ends what the agent left running, and hands back its sign-ins. The chat returns to the
+    /// engine when the lock is dropped. It blocks.
+    pub fn leave(self) -> (Receipt, File) {
+        let held = self.seated.seat.space.held();
+        let mut receipt = self.seated.leave(Grace::Full);
+        held.list_on(&mut receipt);
+        self.stewards.guardian.share_lock(None);
+        (receipt, self.lock)
+    }
+}
