@@ -9,6 +9,7 @@ mod offer;
 mod resuming;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -21,6 +22,7 @@ use home::{Profile, Recipe};
 pub use self::agent::{Adapter, Agent, Launch, Rehearsal};
 pub use self::offer::{OFFERS, Offer};
 pub use self::resuming::{Meant, Resuming};
+pub use self::tools::TOOLS;
 
 mod claude;
 mod codex;
@@ -32,12 +34,15 @@ mod qwen;
 pub const ALL: &[&dyn Agent] =
     &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode, &qwen::Qwen];
 
+const TABLE_TEXT: &str = include_str!("table.toml");
 pub static TABLE: LazyLock<Table> =
-    LazyLock::new(|| Table::parse(include_str!("table.toml")).expect("every test reads it"));
+    LazyLock::new(|| Table::parse(TABLE_TEXT).expect("every test reads it"));
 pub static RECIPES: LazyLock<Vec<&Recipe>> =
     LazyLock::new(|| ALL.iter().map(|agent| agent.recipe()).collect());
-pub static HISTORIES: LazyLock<Vec<&dyn History>> =
-    LazyLock::new(|| ALL.iter().filter_map(|agent| agent.history()).collect());
+pub static HISTORIES: LazyLock<Vec<&dyn History>> = LazyLock::new(|| {
+    let tools = TOOLS.iter().filter(|tool| tool.is_read()).map(|tool| *tool as &dyn History);
+    ALL.iter().filter_map(|agent| agent.history()).chain(tools).collect()
+});
 
 /// Completes a table of config.toml. One of another name gets a built-in agent's recipe by naming
 /// that agent's own variable.
@@ -93,7 +98,8 @@ pub fn chats_in(
     let Recipe { variable, twin, .. } = agent.recipe();
     let homes = ["HOME", "USERPROFILE", "TMPDIR"].map(|name| (name, home.to_owned()));
     let user = homes.into_iter().chain([(*variable, home.join(twin))]).collect();
-    Some(history::Earlier::new(&[agent.history()?], user, move |_| on_change()))
+    let sought = history::Sought { agents: vec![agent.history()?], ..Default::default() };
+    Some(history::Earlier::new(sought, user, move |_| on_change()))
 }
 
 pub fn quirks_of(greeting: &str) -> &'static Quirks {

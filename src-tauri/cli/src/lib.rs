@@ -28,6 +28,7 @@ mod receipts;
 mod run;
 mod secrets;
 mod timeout;
+mod stores;
 pub mod tray_host;
 
 use std::path::PathBuf;
