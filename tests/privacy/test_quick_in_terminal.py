@@ -61,6 +61,9 @@ def test_a_chat_goes_from_terminal_to_window_and_back_and_then_expires(box, cana
     again = [*INTERACTIVE[agent][0], *CONTINUE.get(agent, ["--continue"])]
     screen = Screen(box, [box.binary, "run", "--quick", "--", *again])
     screen.wait_text(f"echo: {two}")
+    if agent == "gemini":  # It draws the history before it takes keys.
+        screen.press_until("\x15awake", lambda: screen.shows("awake"), "a key to land")
+        screen.type("\x15")
     say(box, screen, chat, three)
     screen.quit()
     assert was_sent_with(box, three, one, two)

@@ -27,8 +27,8 @@ mod prompt;
 mod receipts;
 mod run;
 mod secrets;
-mod timeout;
 mod stores;
+mod timeout;
 pub mod tray_host;
 
 use std::path::PathBuf;
