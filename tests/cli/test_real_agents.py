@@ -1,5 +1,7 @@
 """The real agents in saved chats, against the mock model."""
 
+import json
+
 import pytest
 
 from cli.steps import entries, said, session_of, wait_ready
@@ -65,3 +67,14 @@ def test_claude_code_runs_no_command_that_nobody_allowed(box, rpc):
     done = box.sennight("ask", "--agent", "claude", "--dir", ".", "RUN:touch unasked")
     assert "touch unasked" in done.stderr
     assert not (box.project / "unasked").exists()
+
+
+def test_two_chats_with_claude_code_have_one_system_prompt_for_the_cache(box):
+    def system_prompt(prompt):
+        chat = box.ask(prompt, "--agent", "claude")["chat"]
+        body = max(box.model.bodies(prompt), key=len)
+        assert f"{chat}/home/claude/projects" in body, "it is still told where its memory is"
+        return [part["text"] for part in json.loads(body)["system"] if "cache_control" in part]
+
+    first = system_prompt("first-chat")
+    assert first and first == system_prompt("second-chat")

@@ -171,13 +171,17 @@ impl Peer {
         self.session().unwrap_or_default().to_owned().into()
     }
 
+    fn session_meta(&self) -> Option<v1::Meta> {
+        serde_json::from_str(self.quirks().session_meta?).ok()
+    }
+
     /// It has one session, so a second call waits for the first.
     pub async fn new_session(&self, folder: &Path) -> Result<Vec<SessionOption>> {
         self.options.get_or_try_init(|| self.begin_session(folder)).await.cloned()
     }
 
     async fn begin_session(&self, folder: &Path) -> Result<Vec<SessionOption>> {
-        let params = v1::NewSessionRequest::new(folder);
+        let params = v1::NewSessionRequest::new(folder).meta(self.session_meta());
         let answer = self.call_within(SESSION, "session/new", params).await?;
         let id = string(&answer["sessionId"]).ok_or_else(|| self.explain("gave no session id"))?;
         self.session.get_or_init(|| id);
@@ -190,7 +194,7 @@ impl Peer {
             self.call_within(
                 SESSION,
                 "session/resume",
-                v1::ResumeSessionRequest::new(id.to_owned(), folder),
+                v1::ResumeSessionRequest::new(id.to_owned(), folder).meta(self.session_meta()),
             )
             .await?
         } else if self.can("loadSession") {
@@ -198,7 +202,7 @@ impl Peer {
                 .call_within(
                     SESSION,
                     "session/load",
-                    v1::LoadSessionRequest::new(id.to_owned(), folder),
+                    v1::LoadSessionRequest::new(id.to_owned(), folder).meta(self.session_meta()),
                 )
                 .await?;
             // Gemini CLI answers before its replay is over.

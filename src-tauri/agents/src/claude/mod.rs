@@ -40,7 +40,12 @@ impl Agent for Claude {
     }
 
     fn quirks(&self) -> Option<(&'static str, &'static Quirks)> {
-        const QUIRKS: Quirks = Quirks { raw_file_links: true, ..Quirks::NONE };
+        const QUIRKS: Quirks = Quirks {
+            raw_file_links: true,
+            // Or the path of each chat's memory would keep the system prompt out of the provider's cache.
+            session_meta: Some(r#"{"systemPrompt": {"excludeDynamicSections": true}}"#),
+            ..Quirks::NONE
+        };
         Some(("@agentclientprotocol/claude-agent-acp", &QUIRKS))
     }
 
