@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from harness import AGENTS, PRINT_COMMANDS, new_canary, wait_for
+from harness import AGENTS, PRINT_COMMANDS, lived_in, new_canary, wait_for
 
 KINDS = {"saved": [], "incognito": ["--incognito"]}
 
@@ -65,9 +65,12 @@ def test_it_is_not_used_once_anything_that_it_started_from_has_changed(box):
         "a removed rule": lambda: (box.home / ".claude/rules/new.md").unlink(),
         "the settings": lambda: (box.home / ".claude/settings.json").touch(),
         "instructions above": lambda: box.write("CLAUDE.md", "Be kind."),
+        "an imported file": lambda: box.write("notes/style.md", "Be exact."),
         "a server": add_server,
         "a variable": lambda: box.env.update(MY_VARIABLE="1"),
     }
+    box.write("notes/style.md", "Be vague.")
+    lived_in.add(box.home / ".claude/CLAUDE.md", "@~/notes/style.md\n")
     _, spare = ask_and_find_spare(box, "hello", "--agent", "claude")
     for name, change in changes.items():
         change()
@@ -75,6 +78,20 @@ def test_it_is_not_used_once_anything_that_it_started_from_has_changed(box):
         _, spare = ask_and_find_spare(box, prompt, "--agent", "claude")
         assert not worked_in(box, prompt, old), name
         wait_for(lambda old=old: not old.exists(), "the old spare to go")
+
+
+def test_it_has_no_old_folder_and_a_session_hook_runs_only_for_a_real_chat(box, canary):
+    _, spare = ask_and_find_spare(box, "hello", "--agent", "claude", env={"OLDPWD": f"/{canary}"})
+    log = box.home / "hook.log"
+    hooks = {"SessionStart": lived_in.hook(f"echo started >> {log}")}
+    show = "RUN:tr '\\0' ' ' < /proc/$PPID/environ"
+    box.ask(show, "--agent", "claude", "--allow")
+    assert worked_in(box, "CLAUDE_CONFIG_DIR=", spare) and not box.model.bodies(canary)
+
+    lived_in.add(box.home / ".claude/settings.json", {"hooks": hooks})
+    chats = [box.ask(prompt, "--agent", "claude")["chat"] for prompt in ("one", "two")]
+    wait_for(lambda: len(folders(box)) == len(box.json("list")), "no spare to be left")
+    assert log.read_text().split() == ["started"] * len(chats)
 
 
 @pytest.mark.parametrize("kind", KINDS)

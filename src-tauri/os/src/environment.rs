@@ -87,7 +87,7 @@ impl Environment {
     /// For a chat, which outlives the command that asked and may work anywhere. Under a git hook's
     /// variables, a commit made there would change the hook's repository.
     pub fn for_a_chat(&self) -> Self {
-        self.without(&REPOSITORY_VARS).without(&[SPACE_VAR])
+        self.without(&REPOSITORY_VARS).without(&[SPACE_VAR, "OLDPWD"])
     }
 
     pub fn only(&self, patterns: &[&str]) -> Self {

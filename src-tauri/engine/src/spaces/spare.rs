@@ -3,11 +3,13 @@
 
 use std::sync::Arc;
 
-use model::{ChatId, Result, SpaceId};
+use home::add_ons::Found;
+use model::{AddOnKind, ChatId, Result, SpaceId};
 use os::environment::Environment;
 use tokio::sync::Mutex;
 
 use super::{Opening, Spaces};
+use crate::blocking::blocking;
 use crate::chat::{IDLE_TIME, Prepared};
 use crate::seat::Seat;
 use crate::space::Space;
@@ -29,6 +31,11 @@ struct Spare {
     variables: Environment,
 }
 
+/// It would run for a chat that may never happen, and what it says would be stale.
+fn is_session_hook(found: &Found) -> bool {
+    found.kind == AddOnKind::Hook && ["SessionStart", "SessionEnd"].contains(&&*found.name)
+}
+
 impl Spaces {
     /// Replaces the spare, and ends the new one if it goes unused.
     pub fn keep_spare(self: &Arc<Self>, likely: Likely) {
@@ -36,8 +43,10 @@ impl Spaces {
         self.context.runtime.spawn(async move {
             let Ok(Some(id)) = spaces.replace_spare(likely).await else { return };
             let (stopping, weak) = (spaces.context.stopping.clone(), Arc::downgrade(&spaces));
+            let clock = spaces.context.clock.clone();
             drop(spaces);
-            stopping.run_until_cancelled(tokio::time::sleep(IDLE_TIME)).await;
+            // By the wall clock, which runs on while the machine sleeps.
+            stopping.run_until_cancelled(clock.sleep_until(clock.now() + IDLE_TIME)).await;
             if let Some(spaces) = weak.upgrade().filter(|_| !stopping.is_cancelled()) {
                 let unused = spaces.take_spare(|spare| spare.agent.seat.space.id == id).await;
                 spaces.dismiss_later(unused);
@@ -48,10 +57,15 @@ impl Spaces {
     async fn replace_spare(self: &Arc<Self>, likely: Likely) -> Result<Option<SpaceId>> {
         let profile = self.context.config.profile(&likely.agent)?;
         // Only a recipe tells which settings an agent has read.
-        if profile.agent.is_none() {
+        let Some(agent) = agents::of(&profile) else { return Ok(None) };
+        let variables = self.roster.locator.user.settled(likely.caller.clone()).await;
+        let scratch = self.context.paths.chats();
+        let add_ons = blocking(|| {
+            home::find_add_ons(&[agent.recipe()], &variables, Some(&profile), &scratch)
+        });
+        if add_ons.iter().any(|(_, found)| is_session_hook(found)) {
             return Ok(None);
         }
-        let variables = self.roster.locator.user.settled(likely.caller.clone()).await;
         let mut slot = self.spare.0.lock().await;
         self.context.check_running()?;
         self.dismiss_later(slot.take().map(|old| old.agent));

@@ -1,5 +1,6 @@
 //! Brings the user's files into a home, as links or as copies.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -23,7 +24,12 @@ impl Builder<'_> {
                 self.link(real, private)
             }
             Share::Skills => self.share(real, private, Share::COPIED_SKILLS),
-            Share::Instructions => self.copy_instructions(real, private),
+            Share::Instructions => {
+                if self.chat.is_some() {
+                    self.note_imports(real, &mut BTreeSet::new());
+                }
+                self.copy_instructions(real, private)
+            }
             Share::Credentials => {
                 self.sources.file(real);
                 let credential = Credential {
@@ -125,13 +131,26 @@ impl Builder<'_> {
         left.inspect(|left| self.spare_copies = *left).is_some()
     }
 
+    /// One such as `@~/notes.md` is not copied: the agent reads it where it is.
+    fn note_imports(&mut self, file: &Path, seen: &mut BTreeSet<PathBuf>) {
+        let Some(file) = file.canonicalize().ok().filter(|file| file.is_file()) else { return };
+        if !seen.insert(file.clone()) {
+            return;
+        }
+        for import in imports(&fs_err::read_to_string(&file).unwrap_or_default()) {
+            let imported = files::parent(&file).join(self.user.expand(import));
+            self.sources.file(&imported);
+            self.note_imports(&imported, seen);
+        }
+    }
+
     fn copy_instructions(&mut self, real: &Path, private: &Path) -> Result<()> {
         if self.manifest.shared.contains(self.home.relative(private)) {
             return Ok(());
         }
         self.copy(real, private, 0)?;
         let text = fs_err::read_to_string(real).unwrap_or_default();
-        for import in text.split_whitespace().filter_map(|word| word.strip_prefix('@')) {
+        for import in imports(&text) {
             // Beside the file, or beside the original that it is a link to.
             let places = [real.to_owned()].into_iter().chain(real.canonicalize());
             let mut places = places.map(|file| join(files::parent(&file), Path::new(import)));
@@ -167,4 +186,8 @@ impl Builder<'_> {
         }
         Ok(())
     }
+}
+
+fn imports(text: &str) -> impl Iterator<Item = &str> {
+    text.split_whitespace().filter_map(|word| word.strip_prefix('@')).filter(|it| !it.is_empty())
 }
