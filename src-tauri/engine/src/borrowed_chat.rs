@@ -76,7 +76,7 @@ impl BorrowedChat {
         let (program, arguments) = match wanted {
             Wanted::Command(AgentCommand { program, arguments, .. }) => (program, arguments),
             Wanted::Resume(arguments) => {
-                profile.env.iter().for_each(|(name, value)| user.set(name, value));
+                profile.set_variables(&mut user);
                 let own = profile.command.first().map(|program| [user.expand(program).into()]);
                 let own = own.filter(|own| home::program_of(own) == agent.name());
                 (Vec::from(own.unwrap_or([agent.name().into()])), arguments)

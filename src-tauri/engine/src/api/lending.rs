@@ -18,7 +18,7 @@ impl Client {
         let (spaces, is_new) = (self.spaces().clone(), chat.is_none());
         let new = NewChat { agent, dir, put_away: true, ..NewChat::default() };
         let chat = match chat {
-            Some(id) => self.chat(id)?,
+            Some(id) => self.chat_to_continue(id)?,
             None => spaces.create(new).await?,
         };
         // The window then carries on with the same account.
