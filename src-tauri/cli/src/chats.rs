@@ -163,6 +163,7 @@ pub async fn remove_agent(mut engine: Connection, name: String, out: Output) -> 
     out.swept(&engine.call(Request::AgentRemove { name }).await?)
 }
 
+<<<<<<< HEAD
 pub fn short_id(chat: &Chat) -> String {
     chat.id.to_string()[..8].to_owned()
 }
@@ -179,6 +180,9 @@ fn folder(chat: &Chat) -> String {
 }
 
 fn row(chat: &Chat) -> [String; 5] {
+=======
+pub fn row(chat: &Chat) -> [String; 4] {
+>>>>>>> main
     let state = match (chat.due(), chat.kind) {
         _ if chat.running => "running".to_owned(),
         _ if chat.terminal.is_some() => "in a terminal".to_owned(),

@@ -1,7 +1,11 @@
 <script lang="ts">
   import { onMount, tick, untrack } from "svelte";
   import { forget } from "../actions/earlier";
+<<<<<<< HEAD
   import { isListed } from "../lib/chats";
+=======
+  import { daysAgo } from "../lib/ages";
+>>>>>>> main
   import { count } from "../lib/format";
   import { isComposing } from "../lib/keys";
   import { browsing } from "../state/browsing.svelte";
@@ -15,10 +19,10 @@
   import PathList from "../widgets/PathList.svelte";
   import Spinner from "../widgets/Spinner.svelte";
   import EarlierFilters from "./EarlierFilters.svelte";
+  import Storage from "./Storage.svelte";
   import WhereItLooked from "./WhereItLooked.svelte";
 
   const BATCH = 100;
-  const DAY_MS = 24 * 60 * 60 * 1000;
 
   const { selected } = browsing;
   /** Changes when a saved chat comes, goes or leaves the tabs. */
@@ -31,7 +35,7 @@
     return {
       agent,
       folder,
-      before: days ? new Date(Date.now() - days * DAY_MS).toISOString() : undefined,
+      before: days ? daysAgo(days) : undefined,
     };
   });
   search.text = browsing.text;
@@ -168,6 +172,7 @@
       <PathList paths={elsewhere} />
     </details>
   {/if}
+  {#if !search.query}<Storage />{/if}
   <ChatList
     bind:this={list}
     {chats}

@@ -107,6 +107,7 @@ fn of_lines(
     for size in TAILS {
         let tail = read_span(&file, length.saturating_sub(size)..length)?;
         summary.name = agent.name_in(&tail).or(summary.name);
+        summary.is_named_by_user = agent.is_named_by_user(&tail);
         let mut last = backwards(&tail).take(if is_dated { usize::MAX } else { UNDATED_LINES });
         let time = last.find_map(|line| agent.time_of(&Object::parse(&decode(line))?));
         summary.last_activity = time.max(summary.last_activity);
