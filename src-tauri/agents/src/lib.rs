@@ -6,6 +6,7 @@
 
 mod agent;
 mod offer;
+mod resuming;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -20,6 +21,7 @@ use home::{Account, Profile, Recipe};
 
 pub use self::agent::{Accounts, Adapter, Agent, Launch, Rehearsal};
 pub use self::offer::{OFFERS, Offer};
+pub use self::resuming::{Meant, Resuming};
 pub use self::tools::TOOLS;
 
 mod claude;
@@ -99,6 +101,19 @@ pub fn private_folder(home: &Path, agent: &str) -> PathBuf {
 pub fn holdings_in(home: &Path, agent: &dyn Agent) -> Option<Holdings> {
     let Recipe { variable, twin, .. } = agent.recipe();
     Some(history::holdings_in_twin(agent.history()?, home, (variable, &home.join(twin))))
+}
+
+/// An agent's sessions in a private home, followed for as long as this is kept.
+pub fn chats_in(
+    home: &Path,
+    agent: &dyn Agent,
+    on_change: impl Fn() + Send + Sync + 'static,
+) -> Option<history::Earlier> {
+    let Recipe { variable, twin, .. } = agent.recipe();
+    let homes = ["HOME", "USERPROFILE", "TMPDIR"].map(|name| (name, home.to_owned()));
+    let user = homes.into_iter().chain([(*variable, home.join(twin))]).collect();
+    let sought = history::Sought { agents: vec![agent.history()?], ..Default::default() };
+    Some(history::Earlier::new(sought, user, move |_| on_change()))
 }
 
 pub fn quirks_of(greeting: &str) -> &'static Quirks {

@@ -166,6 +166,7 @@ fn info(profile: &Profile, state: AgentState, detail: Option<String>) -> AgentIn
         built_in: profile.is_built_in(),
         account_folder: profile.account.as_ref().map(|account| (&account.folder).into()),
         private: profile.has_recipe(),
+        resumable: agents::of(profile).is_some_and(|agent| agent.resuming().is_some()),
         installable: locate::package(profile).is_some(),
         state,
         detail,

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { archiveChat } from "../actions/chats";
+  import { archiveChat, putAway } from "../actions/chats";
   import { clear } from "../actions/plan";
   import { chatName } from "../lib/format";
   import { engine, incognito } from "../lib/ipc";
@@ -34,7 +34,11 @@
   });
 </script>
 
-{#if chat && !chat.tab}
+{#if chat?.put_away}
+  <PageBar title={chatName(chat)} detail="Put away">
+    <button class="button" onclick={() => putAway(chat, false)}>Open in a tab</button>
+  </PageBar>
+{:else if chat && !chat.tab}
   {const settings = $derived(chat.kind === "settings" && !chat.archived)}
   <PageBar
     title={chatName(chat)}
@@ -54,7 +58,7 @@
     <p class="callout failed verbatim" role="alert">{conversation.problem}</p>
     <button class="link" onclick={() => conversation.load()}>Retry</button>
   </div>
-{:else if blank && workspace.loaded}
+{:else if blank && workspace.loaded && !chat?.terminal}
   <Welcome />
 {:else if Live && conversation?.session}
   {#key conversation}<Live {conversation} />{/key}
@@ -64,7 +68,13 @@
 
 <div class="bottom">
   {#if conversation}<Queue {conversation} />{/if}
-  {#if chat && rule.why}
+  {#if chat?.terminal}
+    {const { tty, process } = $derived(chat.terminal)}
+    <p class="callout" role="status">
+      This chat is open in a terminal ({tty ? `${tty}, ` : ""}process {process}). Leave its agent
+      there to carry on here.
+    </p>
+  {:else if chat && rule.why}
     {const wanted = $derived(chat.empty ? { dir: chat.folder } : { from: chat.id })}
     <div class="callout buttons" role="note">
       <span class="verbatim">{rule.why} This one stays as it is, and takes no new messages.</span>

@@ -17,6 +17,10 @@ account_folder: string | null,
  */
 private: boolean, 
 /**
+ * Its saved chats can be opened in its own terminal interface.
+ */
+resumable: boolean, 
+/**
  * `agent_install` can fetch it, or its adapter.
  */
 installable: boolean, state: AgentState, 

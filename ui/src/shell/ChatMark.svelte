@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { CircleAlert, WifiOff } from "lucide";
+  import { CircleAlert, SquareTerminal, WifiOff } from "lucide";
   import type { Chat } from "../lib/types";
   import Icon from "../widgets/Icon.svelte";
   import Spinner from "../widgets/Spinner.svelte";
@@ -10,6 +10,8 @@
 {#if chat.local}<Icon icon={WifiOff} size={13} label="Local only" />{/if}
 {#if chat.waiting}
   <span class="waiting"><Icon icon={CircleAlert} size={14} label="Needs your answer" /></span>
+{:else if chat.terminal}
+  <Icon icon={SquareTerminal} size={14} label="Open in a terminal" />
 {:else if chat.running}
   <Spinner label="Working" />
 {:else if chat.unseen && !current}

@@ -18,6 +18,7 @@ use home::Recipe;
 use serde_json::json;
 
 use crate::agent::{Accounts, Adapter, Agent, Launch, Rehearsal};
+use crate::resuming::Resuming;
 
 const TITLE: &str = "Claude Code";
 
@@ -42,8 +43,21 @@ impl Agent for Claude {
     }
 
     fn quirks(&self) -> Option<(&'static str, &'static Quirks)> {
-        const QUIRKS: Quirks = Quirks { raw_file_links: true, ..Quirks::NONE };
+        const QUIRKS: Quirks = Quirks {
+            raw_file_links: true,
+            // Or the path of each chat's memory would keep the system prompt out of the provider's cache.
+            session_meta: Some(r#"{"systemPrompt": {"excludeDynamicSections": true}}"#),
+            ..Quirks::NONE
+        };
         Some(("@agentclientprotocol/claude-agent-acp", &QUIRKS))
+    }
+
+    fn resuming(&self) -> Option<&'static Resuming> {
+        Some(&Resuming {
+            by_id: &["--resume", "-r"],
+            latest: &["--continue", "-c"],
+            default_value: None,
+        })
     }
 
     fn accounts(&self) -> Option<&'static Accounts> {

@@ -17,6 +17,7 @@ use home::Recipe;
 use serde_json::json;
 
 use crate::agent::{Accounts, Adapter, Agent, Launch, Rehearsal};
+use crate::resuming::Resuming;
 
 const TITLE: &str = "Codex";
 
@@ -47,6 +48,10 @@ impl Agent for Codex {
 
     fn keeps_approvals_private(&self) -> bool {
         true
+    }
+
+    fn resuming(&self) -> Option<&'static Resuming> {
+        Some(&Resuming { by_id: &["resume", "fork"], latest: &["--last"], default_value: None })
     }
 
     fn accounts(&self) -> Option<&'static Accounts> {

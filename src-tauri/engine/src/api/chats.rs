@@ -25,7 +25,7 @@ impl Client {
                 )?;
                 Ok(records.iter().map(|record| spaces.describe(record)).collect())
             }
-            _ => spaces.list(space, |record| all || record.is_tab()),
+            _ => spaces.list(space, |record| all || record.is_listed()),
         });
         task.await?.inspect_err(|error| tracing::warn!(%error, "could not list the chats"))
     }
@@ -84,6 +84,7 @@ impl Client {
         unmasked: Vec<String>,
     ) -> Result<u64> {
         let chat = self.chat_to_continue(id)?;
+        self.spaces().await_return(&chat).await;
         if let Some(variables) = self.variables().filter(|_| !self.is_page()) {
             chat.take_variables(variables, &self.spaces().roster.locator).await;
         }
@@ -117,7 +118,7 @@ impl Client {
 
     /// Only the main window teaches the next chat: never an incognito one, nor a script.
     async fn remember(&self, chat: &Conversation) {
-        let record = chat.record().ok().filter(|it| self.scope == Scope::Main && it.is_tab());
+        let record = chat.record().ok().filter(|it| self.scope == Scope::Main && it.is_listed());
         let record = record.filter(|it| it.details.local.is_none());
         let Some(Record { agent, details, .. }) = record else { return };
         // A folder's account must not follow the user out of it.
@@ -178,6 +179,10 @@ impl Client {
 
     pub(super) fn archive(&self, id: ChatId, archive: bool) -> Result<Chat> {
         self.change_saved(id, |record| record.archived = archive)
+    }
+
+    pub(super) fn put_away(&self, id: ChatId, put_away: bool) -> Result<Chat> {
+        self.change_saved(id, |record| record.details.put_away = put_away)
     }
 
     pub(super) fn extend(&self, id: ChatId) -> Result<Chat> {

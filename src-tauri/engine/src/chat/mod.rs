@@ -7,6 +7,7 @@ mod delivery;
 mod driver;
 mod hand_over;
 mod keys;
+mod lending;
 mod life;
 mod listener;
 mod masks;
@@ -24,6 +25,7 @@ mod requests;
 mod shown;
 mod steering;
 mod summary;
+pub mod terminal_turns;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -55,6 +57,7 @@ pub use prompt::{ATTACHMENTS, HISTORY_BYTES};
 pub use shown::data_url;
 use summary::describe;
 pub use summary::describe_unloaded;
+pub use terminal_turns::TerminalTurns;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 use transcript::Transcript;
@@ -135,6 +138,8 @@ struct State {
     /// Marks the present agent's processes.
     mark: Option<Mark>,
     layer: std::sync::Weak<crate::space::layers::OpenLayer>,
+    /// The terminal that has it. No agent of ours starts meanwhile.
+    holder: Option<model::Holder>,
     /// What went with the last agent.
     ended: Receipt,
 }
@@ -148,7 +153,8 @@ impl Conversation {
         unstored: Unstored,
         prepared: Option<Prepared>,
     ) -> Result<Arc<Self>> {
-        let transcript = Transcript::after(records.get(id)?.entries);
+        let Record { entries, details, .. } = records.get(id)?;
+        let (transcript, holder) = (Transcript::after(entries), details.loan.map(|it| it.holder));
         let mut draft = records.draft(id)?;
         if !draft.queued.is_empty() {
             draft.text = paragraphs(draft.queued.drain(..).chain([draft.text]));
@@ -164,7 +170,7 @@ impl Conversation {
             records,
             unstored: Mutex::new(unstored),
             tracker: changes::Tracker::default(),
-            state: Mutex::new(State { transcript, ..State::default() }),
+            state: Mutex::new(State { transcript, holder, ..State::default() }),
             changed: Notify::new(),
         });
         chat.load_masks(&mut chat.state.lock());
@@ -328,6 +334,7 @@ impl Conversation {
 
     fn check_open(&self, state: &State) -> Result<()> {
         self.context.check_running()?;
+        state.check_not_lent()?;
         if state.life.is_closed() { Err(no_such_chat(self.id)) } else { Ok(()) }
     }
 

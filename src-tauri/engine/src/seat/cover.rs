@@ -53,6 +53,8 @@ fn choose(
         {
             return Ok(Cover::default());
         }
+        // Only a built-in agent runs in a saved chat's terminal.
+        Occupant::Command(..) if !seat.space.incognito => return Ok(Cover::default()),
         Occupant::ShellWithoutLayer(_) => return Ok(Cover::default()),
         Occupant::Agent(profile) => {
             (profile.command.iter().map(OsString::from).collect(), profile.has_recipe())

@@ -4,6 +4,7 @@
 mod create;
 pub mod edits;
 mod keep_local;
+mod lending;
 mod loaded;
 mod plan;
 mod purge;
