@@ -6,6 +6,7 @@ export default defineConfig({
   build: {
     target: "safari16.4",
     emptyOutDir: true,
+    rollupOptions: { input: ["index.html", "launcher.html"] },
     // The content policy allows no data: URLs.
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },

@@ -6,9 +6,10 @@ use std::process::Command;
 use std::time::SystemTime;
 
 const LOCK_FILE: &str = "ui/package-lock.json";
-const UI_SOURCES: [&str; 7] = [
+const UI_SOURCES: [&str; 8] = [
     "ui/src",
     "ui/index.html",
+    "ui/launcher.html",
     "ui/package.json",
     LOCK_FILE,
     "ui/svelte.config.js",

@@ -44,7 +44,7 @@ def test_settings_edit_the_file_keep_its_comments_and_follow_it(box, desktop):
     page.confirm()
     page.wait_text("Ready", "[data-agent=mine]")
     page.menu("mine", "Default agent")
-    page.button("Quick chat shortcut")
+    page.button("Launcher shortcut")
     page.press(CONTROL, ALT, "j")
     wait_for(lambda: "Ctrl+Alt+J" in box.config.read_text(), "the shortcut to be saved")
     good = box.config.read_text()

@@ -1,27 +1,22 @@
-// Pulls the engine's events and the shell's commands, for as long as the page lives.
+// What the main window and an incognito one do with the engine's events and the shell's commands.
 
 import { tick } from "svelte";
 import { newChat } from "./actions/chats";
 import { closeWindow, deleteChat, quit } from "./actions/closing";
 import { attachPaths, whileSwitching } from "./actions/compose";
-import { summon } from "./actions/launcher";
+import { takeOver } from "./actions/launcher";
 import { showReceipt, showReview } from "./actions/receipts";
 import { count } from "./lib/format";
-import { desktop, engine, incognito } from "./lib/ipc";
-import { sleep } from "./lib/tasks";
+import { desktop, incognito } from "./lib/ipc";
 import type { Attention, Event, WindowCommand } from "./lib/types";
 import { notifyEarlierChanged } from "./state/earlier";
+import { followCommands, followEvents, stopFollowing } from "./state/following";
 import { announce, report, toast } from "./state/overlays.svelte";
 import { system } from "./state/system.svelte";
 import { whenLoaded, workspace } from "./state/workspace.svelte";
 
-const RECONNECT_MS = 1000;
-const REST_MS = { least: 40, most: 500 };
-
-let closing = false;
-
 export async function connect(): Promise<void> {
-  void followEvents();
+  void followEvents({ load, handle: handleEvent });
   const [first] = await Promise.all([desktop("first_commands", {}), whenLoaded]);
   // Before any key, since a command that came after one would undo what the key did.
   for (const command of first) await handleCommand(command).catch(report);
@@ -29,41 +24,11 @@ export async function connect(): Promise<void> {
   // The shell replays keys typed during start-up at the first call, so their target must exist.
   if (workspace.view.type === "terminal") await import("./pages/TerminalView.svelte");
   await tick();
-  await followCommands();
+  await followCommands(handleCommand);
 }
 
 async function load(): Promise<void> {
   await Promise.all([workspace.load(), system.load().catch(report)]);
-}
-
-async function followEvents(): Promise<void> {
-  while (!closing) {
-    try {
-      await engine("subscribe", {});
-      await load();
-      for (let events; (events = await engine("events", {})).length;) {
-        const start = performance.now();
-        for (const event of events) {
-          // Waiting lets the page redraw, which a batch needs only once.
-          const work = handleEvent(event);
-          if (work) await work;
-        }
-        if (events.some(({ type }) => type === "text")) await rest(start);
-      }
-    } catch (error) {
-      if (!closing) report(error);
-    }
-    await sleep(RECONNECT_MS);
-  }
-}
-
-/** Lets a stream gather in the engine for longer than it took to draw, to leave time for keys. */
-async function rest(drawingSince: number): Promise<void> {
-  // A hidden window has no frames.
-  await Promise.race([new Promise(requestAnimationFrame), sleep(REST_MS.most)]);
-  await sleep(0);
-  const drawing = performance.now() - drawingSince;
-  await sleep(Math.min(REST_MS.most, Math.max(REST_MS.least, 2 * drawing)));
 }
 
 function handleEvent(event: Event): Promise<unknown> | undefined {
@@ -89,7 +54,7 @@ function handleEvent(event: Event): Promise<unknown> | undefined {
       toast({ text: `${count(event.chats, "quick chat has", "quick chats have")} expired.` });
       break;
     case "space_closing":
-      closing ||= incognito && event.space === system.info?.space;
+      if (incognito && event.space === system.info?.space) stopFollowing();
       break;
     case "purged":
       if (!incognito) showReceipt("Incognito window deleted.", event.receipt);
@@ -123,21 +88,14 @@ function announceAttention(id: string, reason: Attention): void {
   else announce(`${agent} ${reason === "failed" ? "failed" : "replied"}${where}. ${text}`);
 }
 
-async function followCommands(): Promise<void> {
-  while (!closing) {
-    const commands = await desktop("commands", {}).catch(() => sleep(RECONNECT_MS));
-    for (const command of commands ?? []) void handleCommand(command);
-  }
-}
-
 /** Resolves once the view is in place. It waits for no answer to a dialog. */
 async function handleCommand(command: WindowCommand): Promise<unknown> {
   system.now = Date.now();
   switch (command.type) {
     case "focus_composer":
       return workspace.returnToComposer();
-    case "summon":
-      return summon();
+    case "take_over":
+      return takeOver(command.chat, command.unsent);
     case "new_chat":
       return void newChat();
     case "show_chat":

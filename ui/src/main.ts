@@ -4,16 +4,10 @@ import "./styles/base.css";
 import App from "./App.svelte";
 import { incognito } from "./lib/ipc";
 import { connect } from "./connection";
-import { report } from "./state/overlays.svelte";
+import { reportRejections } from "./state/following";
 
 document.documentElement.classList.toggle("incognito", incognito);
 
-// Actions let their errors rise to here, so that none fails in silence.
-window.addEventListener("unhandledrejection", (event) => {
-  // The console may be a log, and an error can quote a chat.
-  event.preventDefault();
-  report(event.reason);
-});
-
+reportRejections();
 void connect();
 mount(App, { target: document.body });

@@ -23,6 +23,11 @@ pub trait Agent: Sync {
         None
     }
 
+    /// What to tell someone who is signed out, beside the methods that we offer.
+    fn sign_in_advice(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Whether it keeps an "always allow" in memory or in its private home, and not in the project.
     fn keeps_approvals_private(&self) -> bool {
         false

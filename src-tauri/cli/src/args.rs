@@ -35,6 +35,9 @@ pub struct Cli {
     /// Start in the tray, with no window
     #[arg(long)]
     pub tray: bool,
+    /// Show or hide the launcher, as the global shortcut does
+    #[arg(long, conflicts_with = "tray")]
+    pub launcher: bool,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,

@@ -92,7 +92,8 @@ async fn create(engine: &mut Connection, ask: &Ask, space: Option<SpaceId>) -> R
         Some(id) => Some(ids::saved_or_earlier(engine, id).await?),
         None => None,
     };
-    let chat: Chat = engine.call(Request::ChatCreate { agent, dir, kind, space, from }).await?;
+    let chat: Chat =
+        engine.call(Request::ChatCreate { put_away: None, agent, dir, kind, space, from }).await?;
     let is_in_repository = || {
         let here = std::env::current_dir().unwrap_or_default();
         here.ancestors().any(|folder| folder.join(".git").exists())

@@ -60,6 +60,13 @@ pub fn app(paths: &Paths, tray: bool) -> Result<()> {
     started.context(format!("Could not start {DESKTOP}"))
 }
 
+/// `sennight --launcher`.
+pub fn launcher(paths: &Paths) -> Result<()> {
+    let show = Request::WindowLauncher { display: Some(display::own()?) };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(async { crate::connect::engine(paths).await?.call(show).await })
+}
+
 /// `sennight serve`.
 pub fn headless(paths: Paths, launch: Launch) -> Result<()> {
     host::run(paths, launch, programs::own()?, |Host { runtime, engine, mut requests }| {

@@ -27,8 +27,8 @@ mod prompt;
 mod receipts;
 mod run;
 mod secrets;
-mod timeout;
 mod stores;
+mod timeout;
 pub mod tray_host;
 
 use std::path::PathBuf;
@@ -87,6 +87,7 @@ fn exit(outcome: Result<ExitCode>) -> ExitCode {
 
 fn dispatch(cli: Cli) -> Result<ExitCode> {
     match cli.command {
+        None if cli.launcher => launch::launcher(&Paths::of_this_user()?)?,
         None => launch::app(&Paths::of_this_user()?, cli.tray)?,
         Some(Command::Serve { background }) => {
             let launch = if background { Launch::Background } else { Launch::Serve };

@@ -5,7 +5,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::protocol::WindowCommand;
 use crate::shell::{Action, Shell};
-use crate::{app_windows, notifications};
+use crate::{app_windows, launcher, notifications};
 
 pub async fn serve(shell: Shell, mut actions: UnboundedReceiver<Action>) {
     while let Some(action) = actions.recv().await {
@@ -23,7 +23,7 @@ async fn perform(shell: &Shell, action: Action) -> Result<()> {
     let call = async |request| shell.engine.call_for_json(request).await.map(drop);
     match action {
         Action::Open => show(None, WindowCommand::FocusComposer).await,
-        Action::Summon => app_windows::summon(shell, None).await,
+        Action::Summon => launcher::toggle(shell, None).await,
         Action::RaiseIncognito => app_windows::raise_next_incognito(shell).await,
         Action::ExtendAll => {
             let expiring = Request::ChatList { all: None, expiring: Some(true) };

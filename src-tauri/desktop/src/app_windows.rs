@@ -16,7 +16,7 @@ use super::icons::Icon;
 use super::page::Page;
 use super::protocol::WindowCommand;
 use super::shell::{Attempt, Shell, log_failure};
-use super::{notifications, place, platform};
+use super::{launcher, notifications, place, platform};
 
 /// A window manager may refuse the focus, and says nothing when it does.
 const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
@@ -24,7 +24,7 @@ const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
 const HOST_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Raises the window of `space`, or the main window, and gives its page a command.
-/// `token` is the launcher's permission to take the focus.
+/// `token` is the desktop's permission to take the focus.
 pub async fn show(
     shell: &Shell,
     space: Option<SpaceId>,
@@ -35,19 +35,6 @@ pub async fn show(
     let mut focused = page.focused.subscribe();
     let _ = tokio::time::timeout(FOCUS_PATIENCE, focused.wait_for(|focused| *focused)).await;
     Ok(())
-}
-
-/// The global shortcut: it brings up the main window, or puts it away if it is in front.
-pub async fn summon(shell: &Shell, token: Option<String>) -> Result<()> {
-    let toggle = move |shell: &Shell| match find(shell, None) {
-        Some((_, window))
-            if main_is_showing_now(shell) && platform::is_in_front(shell, &window) =>
-        {
-            close_now(shell, None)
-        }
-        _ => raise(shell, None, WindowCommand::Summon, token.as_deref()).map(drop),
-    };
-    shell.on_main(toggle).await
 }
 
 /// Each call raises another, in turn.
@@ -72,7 +59,9 @@ pub fn set_stay_on_top(shell: &Shell, wanted: bool) {
 }
 
 pub async fn open_incognito(shell: &Shell, space: SpaceId, token: Option<String>) -> Result<()> {
-    shell.on_main(move |shell| build(shell, Some(space)).map(drop)).await?;
+    shell
+        .on_main(move |shell| build(shell, shell.pages.add(&shell.link, Some(space))).map(drop))
+        .await?;
     shell.receipts_due.lock().insert(space.to_string());
     // The space may have been purged while it had no window to close.
     close_orphans(shell).await;
@@ -141,6 +130,7 @@ pub fn on_event(shell: &Shell, label: &str, event: WindowEvent) {
             api.prevent_close();
             match page.space {
                 Some(space) => shell.spawn(ask_or_close(shell.clone(), space)),
+                None if page.is_launcher => log_failure(launcher::hide(shell)),
                 None => log_failure(close_now(shell, None)),
             }
         }
@@ -194,7 +184,7 @@ fn raise(
 ) -> Result<Arc<Page>> {
     let (page, window) = match (find(shell, space), space) {
         (Some(found), _) => found,
-        (None, None) => build(shell, None)?,
+        (None, None) => build(shell, shell.pages.add(&shell.link, None))?,
         (None, Some(_)) => return Err(Error::not_found("That incognito window has closed.")),
     };
     if space.is_none() && !window.is_visible().unwrap_or(true) {
@@ -227,8 +217,8 @@ fn find(shell: &Shell, space: Option<SpaceId>) -> Option<(Arc<Page>, WebviewWind
     Some((page, window))
 }
 
-fn build(shell: &Shell, space: Option<SpaceId>) -> Result<(Arc<Page>, WebviewWindow)> {
-    let page = shell.pages.add(&shell.link, space);
+/// Gives a new page its window, which is hidden.
+pub fn build(shell: &Shell, page: Arc<Page>) -> Result<(Arc<Page>, WebviewWindow)> {
     match build_hidden(shell, &page) {
         Ok(window) => Ok((page, window)),
         Err(error) => {
@@ -240,12 +230,25 @@ fn build(shell: &Shell, space: Option<SpaceId>) -> Result<(Arc<Page>, WebviewWin
 
 fn build_hidden(shell: &Shell, page: &Page) -> tauri::Result<WebviewWindow> {
     let incognito = page.space.is_some();
-    let builder = WebviewWindowBuilder::new(&shell.app, &page.label, WebviewUrl::default())
-        .title(if incognito { "Sennight Incognito" } else { "Sennight" })
-        .inner_size(480.0, 620.0)
-        .min_inner_size(340.0, 360.0)
+    let builder = if page.is_launcher {
+        WebviewWindowBuilder::new(&shell.app, &page.label, WebviewUrl::App("launcher.html".into()))
+            .title("Sennight Launcher")
+            .inner_size(640.0, 420.0)
+            // A tiling desktop floats a window of one size.
+            .min_inner_size(640.0, 420.0)
+            .max_inner_size(640.0, 420.0)
+            .decorations(false)
+            .skip_taskbar(true)
+            .always_on_top(true)
+    } else {
+        WebviewWindowBuilder::new(&shell.app, &page.label, WebviewUrl::default())
+            .title(if incognito { "Sennight Incognito" } else { "Sennight" })
+            .inner_size(480.0, 620.0)
+            .min_inner_size(340.0, 360.0)
+            .always_on_top(!incognito && shell.stay_on_top.load(Relaxed))
+    };
+    let builder = builder
         .visible(false)
-        .always_on_top(!incognito && shell.stay_on_top.load(Relaxed))
         .enable_clipboard_access()
         .general_autofill_enabled(false)
         .initialization_script(format!(
@@ -287,5 +290,5 @@ fn is_ours(url: &Url) -> bool {
     let origin = if cfg!(windows) { ("http", "tauri.localhost") } else { ("tauri", "localhost") };
     (url.scheme(), url.host_str().unwrap_or_default()) == origin
         && url.port().is_none()
-        && matches!(url.path(), "" | "/" | "/index.html")
+        && matches!(url.path(), "" | "/" | "/index.html" | "/launcher.html")
 }

@@ -18,7 +18,7 @@ use super::open_file::open_file;
 use super::page::Page;
 use super::protocol::{DesktopInfo, DesktopRequest, TimesLeft, WindowCommand};
 use super::shell::{Attempt, Shell};
-use super::{app_windows, platform, tray};
+use super::{app_windows, launcher, platform, tray};
 
 #[tauri::command]
 pub async fn engine(window: WebviewWindow, request: Value) -> Result<Box<RawValue>> {
@@ -37,7 +37,7 @@ pub async fn engine(window: WebviewWindow, request: Value) -> Result<Box<RawValu
 pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
     let (shell, page) = (Shell::of(&window), page_of(&window)?);
     let request: DesktopRequest = parse(request)?;
-    if !request.is_allowed(page.space.is_some()) {
+    if !request.is_allowed(page.space.is_some(), page.is_launcher) {
         return Err(Error::invalid("That can't be done in this kind of window."));
     }
     Ok(match request {
@@ -56,6 +56,21 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
         DesktopRequest::SetUnsent { unsent } => json!(page.unsent.store(unsent, Ordering::Relaxed)),
         DesktopRequest::CopyPrivately { text } => {
             json!(shell.on_main(|_| platform::copy_privately(text)).await?)
+        }
+        DesktopRequest::ReadText { selection } => {
+            let (sender, text) = oneshot::channel();
+            let read = move |_: &Shell| {
+                platform::read_text(selection, |text| drop(sender.send(text)));
+                Ok(())
+            };
+            shell.on_main(read).await?;
+            serde_json::to_value(text.await.ok().flatten())?
+        }
+        DesktopRequest::HandOver { space, chat, unsent } => {
+            json!(launcher::hand_over(&shell, space, chat, unsent).await?)
+        }
+        DesktopRequest::CloseWindow {} if page.is_launcher => {
+            json!(shell.on_main(launcher::hide).await?)
         }
         DesktopRequest::CloseWindow {} => json!(app_windows::close(&shell, page.space).await?),
         DesktopRequest::OpenLink { url } => json!(open(link(&url)?.as_str())?),

@@ -13,7 +13,6 @@ use super::{app_windows, notifications};
 /// Subscribes, and goes on in the background.
 pub async fn follow(shell: &Shell) {
     log_failure(shell.engine.call(Request::Subscribe {}).await);
-    notifications::listen_for_clicks(shell);
     let follower = Follower {
         shell: shell.clone(),
         tray: Tray::new(shell),

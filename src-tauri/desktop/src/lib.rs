@@ -8,6 +8,7 @@ mod app_windows;
 mod commands;
 mod events;
 mod icons;
+mod launcher;
 mod notifications;
 mod open_file;
 mod page;
@@ -45,7 +46,6 @@ impl cli::Desktop for App {
         tauri::async_runtime::set(runtime);
         let app = platform::add_plugins(tauri::Builder::default())
             .plugin(WithoutPageApi(tauri_plugin_dialog::init()))
-            .plugin(WithoutPageApi(tauri_plugin_notification::init()))
             .invoke_handler(tauri::generate_handler![commands::engine, commands::desktop])
             .build((self.context)())
             .attempt("Could not start the desktop")?;
@@ -101,13 +101,17 @@ async fn answer(shell: Shell, mut wanted: Wanted) {
             Ok(())
         }
         Window::Main => app_windows::show(&shell, None, WindowCommand::FocusComposer, token).await,
+        Window::Launcher => launcher::toggle(&shell, token).await,
         Window::Chat(chat, space) => {
             app_windows::show(&shell, space, WindowCommand::ShowChat { chat }, token).await
         }
         Window::Earlier(id) => {
             app_windows::show(&shell, None, WindowCommand::ShowEarlier { id }, token).await
         }
-        Window::Incognito(space) => app_windows::open_incognito(&shell, space, token).await,
+        Window::Incognito(space) => {
+            let token = token.or_else(|| shell.shortcut_token.lock().take());
+            app_windows::open_incognito(&shell, space, token).await
+        }
     };
     shell.link.shown(&wanted, outcome);
 }

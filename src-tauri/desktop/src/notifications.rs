@@ -2,23 +2,9 @@
 
 use model::text::counted;
 use model::{Attention, ChatId, Error, Receipt, SpaceId};
-use serde::Deserialize;
-use tauri_plugin_notification::NotificationExt;
 
-use super::shell::{Action, Attempt, Shell, log_failure};
-
-const ON_CLICK: &str = "on_click";
-
-pub fn listen_for_clicks(shell: &Shell) {
-    let clicked = shell.clone();
-    let listening = shell.app.notification().on_action(move |click| {
-        let action = click.notification().and_then(|notice| notice.extra().get(ON_CLICK));
-        if let Some(Ok(action)) = action.map(Action::deserialize) {
-            clicked.perform(action);
-        }
-    });
-    log_failure(listening.attempt("Could not follow notifications"));
-}
+use super::platform::notify as show;
+use super::shell::{Action, Shell};
 
 pub fn expiry(shell: &Shell, chats: usize, with_files: usize, last_hour: bool) {
     let subject = counted(chats, "quick chat", "quick chats");
@@ -43,7 +29,10 @@ pub fn expired(shell: &Shell, chats: usize) {
 /// Silent while the chat's window has the focus, and for a space that has no window.
 pub fn attention(shell: &Shell, chat: ChatId, space: Option<SpaceId>, reason: Attention) {
     let page = shell.pages.showing(space);
-    if page.map_or(space.is_some(), |page| *page.focused.borrow()) {
+    let launcher = shell.pages.launcher().filter(|_| space.is_none());
+    if page.map_or(space.is_some(), |page| *page.focused.borrow())
+        || launcher.is_some_and(|page| *page.focused.borrow())
+    {
         return;
     }
     let title = match reason {
@@ -73,9 +62,4 @@ pub fn receipt(shell: &Shell, receipt: &Receipt) {
 pub fn action_failed(shell: &Shell, error: &Error) {
     // Linux reads a notification's body as markup, and its title as text.
     show(shell, &error.message, "", Action::Open);
-}
-
-fn show(shell: &Shell, title: &str, body: &str, on_click: Action) {
-    let notice = shell.app.notification().builder().title(title).body(body);
-    log_failure(notice.extra(ON_CLICK, on_click).show().attempt("Could not show a notification"));
 }

@@ -16,8 +16,9 @@ use super::protocol::WindowCommand;
 pub struct Page {
     /// The window's label. Tauri cannot reuse one soon after its window is destroyed.
     pub label: String,
-    /// `None` for the main window.
+    /// `None` for the main window and the launcher.
     pub space: Option<SpaceId>,
+    pub is_launcher: bool,
     pub engine: Caller,
     /// The page has loaded and takes keys.
     pub ready: watch::Sender<bool>,
@@ -37,9 +38,9 @@ struct Inbox {
 impl Page {
     pub fn tell(&self, command: WindowCommand) {
         let mut inbox = self.inbox.lock();
-        if !inbox.held.contains(&command) {
-            inbox.held.push(command);
-        }
+        // The later one counts, or a launcher that is back on screen would take itself for hidden.
+        inbox.held.retain(|held| *held != command);
+        inbox.held.push(command);
         inbox.deliver();
     }
 
@@ -98,10 +99,25 @@ impl Pages {
             Some(space) => (format!("incognito-{space}"), Scope::Incognito(space)),
             None => (format!("main-{}", Uuid::new_v4()), Scope::Main),
         };
+        self.insert(label, link.caller(scope), space, false)
+    }
+
+    pub fn add_launcher(&self, link: &Link) -> Arc<Page> {
+        self.insert(format!("launcher-{}", Uuid::new_v4()), link.caller(Scope::Main), None, true)
+    }
+
+    fn insert(
+        &self,
+        label: String,
+        engine: Caller,
+        space: Option<SpaceId>,
+        is_launcher: bool,
+    ) -> Arc<Page> {
         let page = Arc::new(Page {
             label: label.clone(),
             space,
-            engine: link.caller(scope),
+            is_launcher,
+            engine,
             ready: watch::Sender::new(false),
             focused: watch::Sender::new(false),
             unsent: AtomicBool::new(false),
@@ -124,7 +140,11 @@ impl Pages {
 
     /// The page of an incognito space, or with `None` the main window's.
     pub fn showing(&self, space: Option<SpaceId>) -> Option<Arc<Page>> {
-        self.0.lock().values().find(|page| page.space == space).cloned()
+        self.0.lock().values().find(|page| page.space == space && !page.is_launcher).cloned()
+    }
+
+    pub fn launcher(&self) -> Option<Arc<Page>> {
+        self.0.lock().values().find(|page| page.is_launcher).cloned()
     }
 
     /// Whether a page that would go holds a draft.

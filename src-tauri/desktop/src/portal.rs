@@ -1,7 +1,7 @@
 //! Global shortcuts on Wayland, where only the desktop can set them: its GlobalShortcuts portal.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use model::{Error, Result};
@@ -13,7 +13,11 @@ const SERVICE: &str = "org.freedesktop.portal.Desktop";
 const PATH: &str = "/org/freedesktop/portal/desktop";
 const APP_ID: &str = "org.sennight.Sennight";
 const ENTRY: &str = include_str!("../../../packaging/org.sennight.Sennight.desktop");
+/// How long a portal is given to come back.
+const RESTART: Duration = Duration::from_secs(1);
 
+type Bound<'a> = &'a (dyn Fn(HashMap<String, String>) + Sync);
+type Pressed<'a> = &'a (dyn Fn(&str, Option<String>) + Sync);
 type Options<'a> = HashMap<&'a str, Value<'a>>;
 type Results = HashMap<String, OwnedValue>;
 
@@ -26,37 +30,43 @@ pub struct Wanted {
 
 /// The shortcuts last until this is dropped. `bound` gets each one's keys in words, by its id.
 /// `pressed` gets an id, and the desktop's permission to take the focus.
-pub async fn serve(
-    wanted: &[Wanted],
-    bound: impl Fn(HashMap<String, String>),
-    pressed: impl Fn(&str, Option<String>),
-) -> Result<()> {
+pub async fn serve(wanted: &[Wanted], bound: Bound<'_>, pressed: Pressed<'_>) -> Result<()> {
+    let mut reopened: Option<Instant> = None;
+    loop {
+        one_session(wanted, bound, pressed).await?;
+        // A desktop that closes each session at once means no.
+        if reopened.replace(Instant::now()).is_some_and(|then| then.elapsed() < 10 * RESTART) {
+            return Err(Error::failed("it keeps withdrawing them"));
+        }
+        bound(HashMap::new());
+        tokio::time::sleep(RESTART).await;
+    }
+}
+
+/// Returns when the portal closes the session, or goes away.
+async fn one_session(wanted: &[Wanted], bound: Bound<'_>, pressed: Pressed<'_>) -> Result<()> {
     let bus = Connection::session().await?;
     let portal = Proxy::new(&bus, SERVICE, PATH, "org.freedesktop.portal.GlobalShortcuts").await?;
     let version = portal.get_property::<u32>("version").await;
-    let version = version.map_err(|_| Error::failed("it has none to offer"))?;
+    version.map_err(|_| Error::failed("it has none to offer"))?;
     register(&bus).await?;
     let tokens = [("handle_token", "create"), ("session_handle_token", "shortcuts")];
     request(&portal, "CreateSession", "create", &(options(tokens),)).await?;
     let session = own_path(&bus, "session", "shortcuts")?;
     let mut presses = portal.receive_signal("Activated").await?;
     let mut changes = portal.receive_signal("ShortcutsChanged").await?;
+    let open = Proxy::new(&bus, SERVICE, session.clone(), "org.freedesktop.portal.Session").await?;
+    let mut closings = open.receive_signal("Closed").await?;
+    let mut owners = portal.receive_owner_changed().await?;
 
     let shortcuts: Vec<_> = (wanted.iter())
         .map(|Wanted { id, description, trigger }| {
             (id, options([("description", description), ("preferred_trigger", trigger)]))
         })
         .collect();
-    let body = (&session, options([("handle_token", "list")]));
-    let listed = request(&portal, "ListShortcuts", "list", &body).await;
-    let mut granted = listed.and_then(shortcuts_in).unwrap_or_default();
-    let is_granted = |wanted: &Wanted| granted.iter().any(|(id, _)| *id == wanted.id);
-    // Plasma 6.3 opens its settings at every binding, and needs none for what it remembers.
-    if version > 1 || granted.len() != wanted.len() || !wanted.iter().all(is_granted) {
-        let body = (&session, shortcuts, "", options([("handle_token", "bind")]));
-        granted = shortcuts_in(request(&portal, "BindShortcuts", "bind", &body).await?)?;
-    }
-    bound(keys_by_id(granted));
+    // A desktop may list what it remembers, but only this makes the keys work in a new session.
+    let body = (&session, shortcuts, "", options([("handle_token", "bind")]));
+    bound(keys_by_id(shortcuts_in(request(&portal, "BindShortcuts", "bind", &body).await?)?));
 
     loop {
         tokio::select! {
@@ -71,7 +81,8 @@ pub async fn serve(
                 let (_, now): (OwnedObjectPath, _) = change.body().deserialize()?;
                 bound(keys_by_id(now));
             }
-            else => return Ok(()),
+            _ = closings.next() => return Ok(()),
+            _ = owners.next() => return Ok(()),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use model::{ChatId, Closing, Deadlines, PathNote, Receipt, SpaceId, TimeLeft};
+use model::{Attachment, ChatId, Closing, Deadlines, PathNote, Receipt, SpaceId, TimeLeft};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -37,6 +37,16 @@ pub enum DesktopRequest {
     },
     /// Closes this window without asking, which purges an incognito one.
     CloseWindow {},
+    /// Launcher only. Returns the text that is selected in any program, or the clipboard's, or null.
+    ReadText {
+        selection: bool,
+    },
+    /// Launcher only. Carries on in the window of `space`, or in the main one.
+    HandOver {
+        space: Option<SpaceId>,
+        chat: Option<ChatId>,
+        unsent: Unsent,
+    },
     /// Opens an http, https or mailto link in the system's program for it.
     OpenLink {
         url: String,
@@ -86,8 +96,9 @@ pub enum DesktopRequest {
 
 impl DesktopRequest {
     /// Which windows may ask for it. A new request has to be listed before this compiles.
-    pub fn is_allowed(&self, incognito: bool) -> bool {
+    pub fn is_allowed(&self, incognito: bool, launcher: bool) -> bool {
         match self {
+            Self::ReadText { .. } | Self::HandOver { .. } => launcher,
             Self::Info {}
             | Self::FirstCommands {}
             | Self::Commands {}
@@ -113,6 +124,14 @@ impl DesktopRequest {
     }
 }
 
+/// A draft on its way between windows. It is stored nowhere.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Unsent {
+    pub typed: String,
+    pub pastes: Vec<String>,
+    pub attachments: Vec<Attachment>,
+}
+
 /// One for each chat that was asked about. Null if it never expires.
 #[derive(Debug, Serialize, TS)]
 #[ts(export)]
@@ -132,7 +151,7 @@ pub struct DesktopInfo {
     pub lost_changes: usize,
     /// On Wayland, only the desktop can keep a window on top.
     pub can_stay_on_top: bool,
-    /// The keys that bring up the main window, if any do.
+    /// The keys that bring up the launcher, if any do.
     pub shortcut: Option<String>,
     /// Why the global shortcuts don't work, and which commands to bind instead.
     pub shortcut_problem: Option<String>,
@@ -143,8 +162,15 @@ pub struct DesktopInfo {
 #[ts(export)]
 pub enum WindowCommand {
     FocusComposer,
-    /// The global shortcut was pressed.
+    /// To the launcher: the global shortcut was pressed.
     Summon,
+    /// To the launcher.
+    Hidden,
+    /// From the launcher.
+    TakeOver {
+        chat: Option<ChatId>,
+        unsent: Unsent,
+    },
     NewChat,
     ShowChat {
         chat: ChatId,

@@ -32,6 +32,8 @@ pub struct State {
     /// Whether the user can see the tray icon or the main window.
     pub on_show: watch::Sender<bool>,
     pub shortcuts: watch::Sender<Bound>,
+    /// The desktop's permission to take the focus, for the incognito window that a shortcut asked for.
+    pub shortcut_token: Mutex<Option<String>>,
     /// How many waiting changes went at a logout, until the user has dismissed that.
     pub lost_changes: watch::Sender<usize>,
     pub stay_on_top: AtomicBool,
@@ -41,7 +43,7 @@ pub struct State {
 /// What came of asking for the global shortcuts.
 #[derive(Clone, Default)]
 pub struct Bound {
-    /// The keys that bring up the main window.
+    /// The keys that bring up the launcher.
     pub quick: Option<String>,
     pub problem: Option<String>,
 }
@@ -76,6 +78,7 @@ impl Shell {
             tray: watch::Sender::new(None),
             on_show: watch::Sender::new(false),
             shortcuts: watch::Sender::default(),
+            shortcut_token: Mutex::default(),
             lost_changes: watch::Sender::new(0),
             stay_on_top: AtomicBool::new(false),
             actions,

@@ -8,8 +8,8 @@ use super::platform;
 use super::protocol::WindowCommand;
 use super::shell::{Action, Bound, Shell};
 
-const INSTEAD: &str = "In your desktop's keyboard settings you can bind `sennight` for the \
-                       quick-chat window, and `sennight incognito` for an incognito one.";
+const INSTEAD: &str = "In your desktop's keyboard settings you can bind `sennight --launcher` for \
+                       the launcher, and `sennight incognito` for an incognito window.";
 
 const ACTIONS: [Action; 2] = [Action::Summon, Action::NewIncognito];
 
@@ -56,7 +56,7 @@ async fn bind(shell: &Shell, wanted: [String; 2]) -> Result<()> {
 async fn ask_portal(shell: &Shell, wanted: [String; 2]) -> Result<()> {
     use model::Context;
 
-    use crate::{app_windows, portal};
+    use crate::{launcher, portal};
 
     let spell = move |_: &Shell| Ok(for_each(&wanted, |keys, _| platform::portal_trigger(keys)));
     let (triggers, problems) = shell.on_main(spell).await?;
@@ -83,11 +83,14 @@ async fn ask_portal(shell: &Shell, wanted: [String; 2]) -> Result<()> {
     let pressed = |id: &str, token| {
         let owned = shell.clone();
         match is_quick(id) {
-            true => shell.spawn(async move { app_windows::summon(&owned, token).await }),
-            false => shell.perform(Action::NewIncognito),
+            true => shell.spawn(async move { launcher::toggle(&owned, token).await }),
+            false => {
+                *shell.shortcut_token.lock() = token;
+                shell.perform(Action::NewIncognito);
+            }
         }
     };
-    let served = portal::serve(&wanted, bound, pressed).await;
+    let served = portal::serve(&wanted, &bound, &pressed).await;
     served.context("This desktop's portal did not set the global shortcuts").map_err(|mut error| {
         error.message.push('.');
         error

@@ -67,12 +67,15 @@ impl Roster {
             return name;
         }
         let profiles = config.profiles();
+        let mut needs_setup = None;
         for profile in &profiles {
-            if self.locator.locate(profile, caller.clone()).await.is_ok() {
-                return profile.name.clone();
+            match self.locator.locate(profile, caller.clone()).await {
+                Ok(_) => return profile.name.clone(),
+                Err(why) if why.state == AgentState::Missing => {}
+                Err(_) => needs_setup = needs_setup.or(Some(profile)),
             }
         }
-        profiles[0].name.clone()
+        needs_setup.unwrap_or(&profiles[0]).name.clone()
     }
 
     pub async fn run(
@@ -154,7 +157,10 @@ pub fn signed_out(profile: &Profile) -> Error {
 
 fn unavailable(profile: &Profile, why: Unavailable) -> AgentInfo {
     let mut agent = info(profile, why.state, Some(why.message));
-    agent.installable &= !why.lacks_node;
+    if why.lacks_node {
+        agent.installable |= why.state == AgentState::NodeTooOld;
+        agent.installable &= locate::own_node::archive().is_some();
+    }
     agent
 }
 
@@ -170,6 +176,7 @@ fn info(profile: &Profile, state: AgentState, detail: Option<String>) -> AgentIn
         state,
         detail,
         sign_in_methods: Vec::new(),
+        sign_in_advice: agents::of(profile).and_then(|it| it.sign_in_advice()).map(str::to_owned),
         sign_in_link: None,
     }
 }

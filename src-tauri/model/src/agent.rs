@@ -14,13 +14,16 @@ data! {
         /// Its saved chats can be opened in its own terminal interface.
         #[serde(default)]
         pub resumable: bool,
-        /// `agent_install` can fetch it, or its adapter.
+        /// `agent_install` can fetch it, its adapter or a Node for it.
         pub installable: bool,
         pub state: AgentState,
         /// What is wrong and how to mend it, or an installation's progress.
         pub detail: Option<String>,
         /// Those that we can complete, and that remove no login.
         pub sign_in_methods: Vec<Choice>,
+        /// How to sign in by a way that is not among those.
+        #[serde(default)]
+        pub sign_in_advice: Option<String>,
         /// The page that a sign-in under way is waiting for.
         pub sign_in_link: Option<Link>,
     }
@@ -52,11 +55,19 @@ data! {
         /// Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
         pub quick_shortcut: String,
         pub incognito_shortcut: String,
+        /// The launcher's.
+        #[serde(default)]
+        pub prompts: Vec<SavedPrompt>,
         /// The title of each tool whose chats Earlier reads, by its name.
         #[serde(default)]
         pub tools: std::collections::BTreeMap<String, String>,
         /// What is wrong with the file. The values here are the last good ones.
         pub problem: Option<String>,
+    }
+
+    pub struct SavedPrompt {
+        pub name: String,
+        pub text: String,
     }
 
     pub struct EngineStatus {

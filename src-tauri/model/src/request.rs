@@ -52,6 +52,7 @@ methods! {
     /// Makes a chat and starts its agent. `from` copies a chat or an Earlier one; a copy of an
     /// incognito chat stays in its space. Only the socket may name a `space`.
     ChatCreate {
+        put_away: Option<bool>,
         agent: Option<String>,
         dir: Option<PathBuf>,
         kind: Option<Kind>,
@@ -234,6 +235,8 @@ methods! {
     /// Shows the quick-chat window, or with `tray` only the tray icon. `display` holds the
     /// caller's display variables, for an engine that has no desktop yet.
     WindowShow { tray: Option<bool>, display: Option<BTreeMap<String, String>> } -> ();
+    /// Shows the launcher, or hides it if it is in front.
+    WindowLauncher { display: Option<BTreeMap<String, String>> } -> ();
     /// Shows a chat, an Earlier one too. With no `id`, starts one in `dir` and shows that.
     WindowOpen { id: Option<String>, dir: Option<PathBuf>, display: Option<BTreeMap<String, String>> } -> String;
     /// Opens an incognito window on a first chat, or with `terminal` on a terminal.

@@ -34,7 +34,8 @@ export async function startChat(params: Params<"chat_create"> = {}): Promise<str
   if (known) return known;
   const making = engine("chat_create", params).then((chat) => {
     workspace.add(chat);
-    if (workspace.view.type === "new") workspace.show({ type: "chat", id: chat.id }, draft);
+    const isShown = workspace.view.type === "new" && workspace.draft === draft;
+    if (isShown) workspace.show({ type: "chat", id: chat.id }, draft);
     workspace.adopt(chat.id, draft);
     return chat.id;
   });

@@ -1,33 +1,44 @@
-// The main window as a launcher: called up by the shortcut, asked, and put away.
+// What the launcher and the other windows share.
 
 import { copyText } from "../lib/clipboard";
 import { engine } from "../lib/ipc";
-import { isInUse, lastAnswer } from "../lib/launcher";
+import { lastAnswer } from "../lib/launcher";
+import type { Unsent } from "../lib/types";
 import type { Conversation } from "../state/conversation.svelte";
 import { overlays, toast } from "../state/overlays.svelte";
 import { workspace } from "../state/workspace.svelte";
-import { newChat } from "./chats";
+import { edited } from "./compose";
 
 /** An answer that is further back than this many entries is not looked for. */
 const REACH = 200;
 
-/** It waits for nothing that is already loaded, since the question's first keys are on their way. */
-export async function summon(): Promise<void> {
-  if (overlays.dialog || overlays.signIn) return;
+/** Carries on from the launcher: with its chat, or in an incognito window with its draft alone. */
+export async function takeOver(id: string | null, unsent: Unsent): Promise<void> {
   [overlays.menu, overlays.palette] = [undefined, false];
-  workspace.returnToComposer();
-  const { conversation } = workspace;
-  // Only the loaded chat tells whether it has a draft.
-  if (conversation && !conversation.session) await conversation.load();
-  const { chat, draft, pickedAt } = workspace;
-  if (!chat || (chat.empty && chat.tab && !chat.terminal)) workspace.conversation?.wake();
-  // A failure to make the chat is reported without holding up the keys.
-  else if (chat.terminal || !isInUse(chat, { hasDraft: !draft.blank, pickedAt })) void newChat();
+  if (id) {
+    if (!workspace.chats.has(id)) workspace.add((await engine("chat_open", { chat: id })).chat);
+    workspace.show({ type: "chat", id });
+  }
+  const { draft } = workspace;
+  draft.prepend(unsent.typed, unsent.attachments);
+  draft.pastes = [...unsent.pastes, ...draft.pastes];
+  if (workspace.conversation && !draft.blank) edited();
 }
 
-export async function copyLastAnswer({ id, entries }: Conversation): Promise<void> {
+async function readLastAnswer({ id, entries }: Conversation): Promise<string> {
   const range = { start: Math.max(0, entries.total - REACH), end: entries.total };
-  const answer = lastAnswer(await engine("chat_entries", { chat: id, ...range }));
+  return lastAnswer(await engine("chat_entries", { chat: id, ...range }));
+}
+
+export async function copyLastAnswer(conversation: Conversation): Promise<void> {
+  const answer = await readLastAnswer(conversation);
   if (answer) await copyText(answer);
   toast({ text: answer ? "Copied the last answer." : "There is no answer to copy yet." });
+}
+
+export async function copyLastCode(conversation: Conversation): Promise<void> {
+  const { codeIn } = await import("../lib/code");
+  const code = codeIn(await readLastAnswer(conversation));
+  if (code) await copyText(code);
+  toast({ text: code ? "Copied the code." : "The last answer has no code." });
 }

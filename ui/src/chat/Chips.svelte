@@ -10,7 +10,8 @@
   import IconButton from "../widgets/IconButton.svelte";
   import Thumbnail from "../widgets/Thumbnail.svelte";
 
-  let { draft }: { draft: Draft } = $props();
+  /** `quoted` shows how a text starts, for one that the user has not seen go in. */
+  let { draft, quoted = false }: { draft: Draft; quoted?: boolean } = $props();
 
   const chat = $derived(workspace.chat?.id);
 
@@ -47,7 +48,7 @@
     {#each draft.pastes as paste, index (index)}
       {@render chip(
         ClipboardList,
-        `Pasted text, ${size(new Blob([paste]).size)}`,
+        quoted ? paste.trim().slice(0, 80) : `Pasted text, ${size(new Blob([paste]).size)}`,
         `${paste.slice(0, 300)}…`,
         () => remove("pastes", index),
       )}

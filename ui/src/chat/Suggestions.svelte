@@ -4,6 +4,8 @@
   import { baseName } from "../lib/format";
   import { recentFolders } from "../lib/launcher";
   import AgentList from "../pages/AgentList.svelte";
+  import AgentSetup from "../pages/AgentSetup.svelte";
+  import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
 
@@ -12,12 +14,15 @@
 
   let { needsSetup, firstUse }: { needsSetup: boolean; firstUse: boolean } = $props();
 
+  const agent = $derived(system.agent(workspace.chat?.agent ?? system.nextAgent));
   const folders = $derived(
     recentFolders(workspace.chats.values()).filter((folder) => folder !== workspace.chat?.folder),
   );
 </script>
 
-{#if needsSetup || firstUse}
+{#if agent && needsSetup && agent.state !== "missing"}
+  <AgentSetup {agent} />
+{:else if needsSetup || firstUse}
   <section aria-labelledby="agents-title">
     <h3 id="agents-title" class="section-title">Agents</h3>
     <AgentList

@@ -6,6 +6,7 @@
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
+  import FirstLaunch from "./FirstLaunch.svelte";
 
   const conversation = $derived(workspace.conversation);
   const settings = $derived(workspace.chat?.kind === "settings");
@@ -14,10 +15,12 @@
   const addOns = $derived(system.status?.add_ons);
   const loaded = $derived(addOns?.all.filter((it) => !it.off && it.agent === agent?.name) ?? []);
   const firstUse = $derived([...workspace.chats.values()].every(({ empty }) => empty));
+  const introduces = $derived(firstUse && !incognito && !settings);
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
 <div class="scroll welcome" tabindex={incognito ? 0 : undefined}>
+  {#if introduces}<FirstLaunch />{:else}
   <div class="intro">
     <span class="badge">
       <Icon icon={incognito ? HatGlasses : settings ? Settings : MessageSquare} size={22} />
@@ -51,18 +54,11 @@
       <h2>Ask anything</h2>
       <p>A quick chat is deleted after seven idle days, unless you keep it.</p>
     {/if}
-    {#if !incognito && !settings}
-      {#if system.info?.shortcut}
-        <p class="shortcut">
-          <kbd>{system.info.shortcut}</kbd> brings up this window from anywhere.
-        </p>
-      {:else if firstUse && system.info?.shortcut_problem}
-        <button class="link" onclick={() => workspace.show({ type: "settings" })}>
-          Set up a shortcut for this window
-        </button>
-      {/if}
+    {#if !incognito && !settings && system.info?.shortcut}
+      <p class="shortcut"><kbd>{system.info.shortcut}</kbd> asks from any app.</p>
     {/if}
   </div>
+  {/if}
 
   {#if conversation?.session?.problem}
     {#await import("./Problem.svelte") then { default: Problem }}<Problem {conversation} />{/await}

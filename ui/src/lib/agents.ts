@@ -5,9 +5,9 @@ export const STATE_LABELS: Record<AgentState, string> = {
   checking: "Checking…",
   ready: "Ready",
   needs_sign_in: "Needs sign-in",
-  needs_adapter: "Needs its adapter",
+  needs_adapter: "Needs setting up",
   installing: "Installing…",
-  node_too_old: "Node too old",
+  node_too_old: "Needs a newer Node",
   missing: "Not installed",
   failed: "Could not start",
 };

@@ -34,6 +34,7 @@ interface DesktopResults {
   losses: Losses | null;
   time_left: TimesLeft;
   open_terminal: boolean;
+  read_text: string | null;
   pick_folder: string | null;
   pick_files: string[];
   export: string | null;

@@ -1,16 +1,5 @@
 import type { Chat, Entry } from "./types";
 
-const IN_USE_MS = 5 * 60_000;
-
-/** Whether the global shortcut returns to a chat, instead of giving a fresh question. */
-export function isInUse(
-  chat: Pick<Chat, "running" | "waiting" | "last_activity">,
-  { hasDraft = false, pickedAt = 0, now = Date.now() },
-): boolean {
-  const usedAt = Math.max(Date.parse(chat.last_activity), pickedAt);
-  return chat.running || chat.waiting || hasDraft || now - usedAt < IN_USE_MS;
-}
-
 /** What the agent last said, without what it said before or between its tool calls. */
 export function lastAnswer(entries: Entry[]): string {
   const end = entries.findLastIndex(({ type }) => type === "agent") + 1;

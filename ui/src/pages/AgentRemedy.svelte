@@ -37,10 +37,8 @@
   }
 </script>
 
-{#if agent.state === "needs_adapter" && agent.installable}
-  <button class="button primary" onclick={() => mend(installAgent(agent))}>
-    Install adapter
-  </button>
+{#if ["needs_adapter", "node_too_old"].includes(agent.state) && agent.installable}
+  <button class="button primary" onclick={() => mend(installAgent(agent))}>Set up</button>
 {:else if agent.state === "missing" && agent.installable}
   <button class="button primary" onclick={() => mend(installAgent(agent))}>Install</button>
 {:else if agent.state === "installing"}
@@ -51,6 +49,9 @@
   </button>
 {:else if signedOut || agent.state === "needs_sign_in"}
   <span class="hint">Sign in with {agent.title} itself, in a terminal.</span>
+{/if}
+{#if (signedOut || agent.state === "needs_sign_in") && agent.sign_in_advice}
+  <p class="page hint">{agent.sign_in_advice}</p>
 {/if}
 {#if agent.sign_in_link}
   {const { message, url, host } = $derived(agent.sign_in_link)}

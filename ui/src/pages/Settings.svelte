@@ -95,7 +95,7 @@
         </div>
         <div class="setting">
           <ShortcutField
-            label="Quick chat shortcut"
+            label="Launcher shortcut"
             value={settings.quick_shortcut}
             onchange={(quick_shortcut) => change({ quick_shortcut })}
           />

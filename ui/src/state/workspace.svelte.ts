@@ -48,9 +48,6 @@ class Workspace {
   /** Counts requests to put the caret in the composer or the terminal. */
   focusRequests = $state(0);
 
-  /** When a person last turned to a chat. Reading one is no activity, but it is use. */
-  pickedAt = 0;
-
   /** Most recently active first when loaded. After that, tabs stay where they are. */
   #order = $state.raw<string[]>([]);
   readonly #drafts = new SvelteMap<string, Draft>();
@@ -119,9 +116,6 @@ class Workspace {
       void this.conversation.load();
     } else if (view.type !== "chat") {
       this.conversation = undefined;
-    }
-    if (this.loaded && view.type === "chat" && view.id !== this.#lastTab?.id) {
-      this.pickedAt = Date.now();
     }
     this.view = view;
     this.#lastTab = this.tabs.find(({ id }) => id === view.id) ?? this.#lastTab;

@@ -40,8 +40,17 @@ impl Agent for Claude {
     }
 
     fn quirks(&self) -> Option<(&'static str, &'static Quirks)> {
-        const QUIRKS: Quirks = Quirks { raw_file_links: true, ..Quirks::NONE };
+        const QUIRKS: Quirks = Quirks {
+            raw_file_links: true,
+            // Anthropic's terms keep the subscription's sign-in for its own program.
+            can_sign_in: |method, _| method == "console-login",
+            ..Quirks::NONE
+        };
         Some(("@agentclientprotocol/claude-agent-acp", &QUIRKS))
+    }
+
+    fn sign_in_advice(&self) -> Option<&'static str> {
+        Some("With a Claude subscription, run “claude” in a terminal and sign in there.")
     }
 
     fn resuming(&self) -> Option<&'static Resuming> {

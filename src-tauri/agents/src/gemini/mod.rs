@@ -55,6 +55,14 @@ impl Agent for Gemini {
         Some(("gemini-cli", &QUIRKS))
     }
 
+    fn sign_in_advice(&self) -> Option<&'static str> {
+        Some(
+            "Google's sign-in is for Gemini Code Assist Standard and Enterprise. With a personal \
+             account, get an API key from Google AI Studio, then run “gemini” in a terminal and \
+             enter it there.",
+        )
+    }
+
     fn keeps_approvals_private(&self) -> bool {
         true
     }

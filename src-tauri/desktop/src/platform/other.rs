@@ -1,15 +1,19 @@
 //! macOS and Windows, where Tauri and its plugins do nearly all of it.
 
 use model::Result;
+use serde::Deserialize;
 use tauri::{AppHandle, Builder, LogicalPosition, LogicalSize, Theme, WebviewWindow, Wry};
 use tauri_plugin_autostart::ManagerExt;
 use tauri_plugin_global_shortcut::{GlobalShortcutExt, Shortcut, ShortcutState};
+use tauri_plugin_notification::NotificationExt;
 
 use super::Place;
 use super::WindowBuilder;
 use super::WithoutPageApi;
 use crate::page::Page;
-use crate::shell::{Action, Attempt, Shell};
+use crate::shell::{Action, Attempt, Shell, log_failure};
+
+const ON_CLICK: &str = "on_click";
 
 /// A session here always has a display.
 pub fn open_display() -> Result<()> {
@@ -21,11 +25,26 @@ pub fn add_plugins(builder: Builder<Wry>) -> Builder<Wry> {
     #[cfg(target_os = "macos")]
     let builder = builder.activate_ignoring_other_apps(false);
     builder
+        .plugin(WithoutPageApi(tauri_plugin_notification::init()))
         .plugin(WithoutPageApi(tauri_plugin_autostart::Builder::new().arg("--tray").build()))
         .plugin(WithoutPageApi(tauri_plugin_global_shortcut::Builder::new().build()))
 }
 
-pub fn prepare(_: &Shell) {}
+pub fn prepare(shell: &Shell) {
+    let clicked = shell.clone();
+    let listening = shell.app.notification().on_action(move |click| {
+        let action = click.notification().and_then(|notice| notice.extra().get(ON_CLICK));
+        if let Some(Ok(action)) = action.map(Action::deserialize) {
+            clicked.perform(action);
+        }
+    });
+    log_failure(listening.attempt("Could not follow notifications"));
+}
+
+pub fn notify(shell: &Shell, title: &str, body: &str, on_click: Action) {
+    let notice = shell.app.notification().builder().title(title).body(body);
+    log_failure(notice.extra(ON_CLICK, on_click).show().attempt("Could not show a notification"));
+}
 
 pub fn ephemeral<'a>(
     _: &AppHandle,
@@ -65,7 +84,7 @@ pub fn attach(window: &WebviewWindow, _: &Page) -> tauri::Result<()> {
             let view = webview.controller().CoreWebView2();
             view.and_then(|view| view.add_ProcessFailed(&reload, &mut 0))
         };
-        crate::shell::log_failure(watching.attempt("Could not watch the page's process"));
+        log_failure(watching.attempt("Could not watch the page's process"));
     })
 }
 
@@ -81,6 +100,16 @@ pub fn copy_privately(text: String) -> Result<()> {
     #[cfg(windows)]
     let copy = copy.exclude_from_cloud().exclude_from_monitoring();
     copy.text(text).attempt("Could not copy")
+}
+
+/// These systems share no selection between programs, only the clipboard.
+pub fn read_text(selection: bool, done: impl FnOnce(Option<String>) + 'static) {
+    let read = || arboard::Clipboard::new().and_then(|mut clipboard| clipboard.get_text()).ok();
+    done(if selection { None } else { read() });
+}
+
+pub fn centre(window: &WebviewWindow) -> tauri::Result<()> {
+    window.center()
 }
 
 pub fn is_dark(window: &WebviewWindow) -> bool {

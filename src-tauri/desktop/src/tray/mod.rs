@@ -154,7 +154,8 @@ fn menu(app: &AppHandle, view: &View, reshaped: bool) -> tauri::Result<Menu<Wry>
     let mut menu = MenuBuilder::new(app)
         .text(id(Action::NewChat), "New quick chat")
         .text(id(Action::NewIncognito), "New incognito window")
-        .text(id(Action::Open), format!("Open{}", keys.unwrap_or_default()));
+        .text(id(Action::Summon), format!("Ask{}", keys.unwrap_or_default()))
+        .text(id(Action::Open), "Open");
     if view.waiting.is_some() || [&view.incognito, &view.held, &view.lost] != [&None; 3] {
         menu = menu.separator();
     }

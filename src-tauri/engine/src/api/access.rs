@@ -111,6 +111,7 @@ fn needs(request: &Request) -> Needs {
         | Q::WorkProgress {}
         | Q::WorkStop {}
         | Q::WindowShow { .. }
+        | Q::WindowLauncher { .. }
         | Q::WindowOpen { .. }
         | Q::WindowIncognito { .. }
         | Q::Quit {} => Needs::Nothing,

@@ -38,6 +38,8 @@ impl Client {
         new.from = self.source_if(from).await?;
         new.space = new.space.or(self.enclosing().space());
         self.check_text_stays_in(new.space)?;
+        // An incognito window has no list in which to find it again.
+        new.put_away &= new.space.is_none();
         let (is_plain, space) = (new.is_plain(), new.space);
         let chat = self.start_chat(new).await?;
         if is_plain {

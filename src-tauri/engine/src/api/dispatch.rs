@@ -36,11 +36,12 @@ impl Client {
             Q::ChatList { all, expiring } => {
                 self.list(all == Some(true), expiring == Some(true)).await.map(R::ChatList)
             }
-            Q::ChatCreate { agent, dir, kind, space, from } => {
+            Q::ChatCreate { put_away, agent, dir, kind, space, from } => {
                 let new = NewChat {
                     agent,
                     dir,
                     kind: kind.unwrap_or_default(),
+                    put_away: put_away == Some(true),
                     space,
                     ..NewChat::default()
                 };
@@ -299,6 +300,9 @@ impl Client {
 
             Q::WindowShow { tray, display } => {
                 self.show_window(tray, display).await.map(R::WindowShow)
+            }
+            Q::WindowLauncher { display } => {
+                self.request(super::Window::Launcher, display).await.map(R::WindowLauncher)
             }
             Q::WindowOpen { id, dir, display } => {
                 self.open_chat(id, dir, display).await.map(R::WindowOpen)

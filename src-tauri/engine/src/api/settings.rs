@@ -20,6 +20,7 @@ pub async fn current(spaces: &Spaces) -> Settings {
         stay_on_top: loaded.config.stay_on_top,
         quick_shortcut: loaded.config.quick_shortcut,
         incognito_shortcut: loaded.config.incognito_shortcut,
+        prompts: crate::config::prompts::all(loaded.config.prompts),
         problem: loaded.problem,
     }
 }

@@ -20,6 +20,7 @@ pub enum Window {
     None,
     Tray,
     Main,
+    Launcher,
     Incognito(SpaceId),
     /// In the window of its incognito space, if it has one.
     Chat(ChatId, Option<SpaceId>),
@@ -113,7 +114,7 @@ impl Client {
         opened.map(|()| space)
     }
 
-    async fn request(&self, window: Window, display: Option<Display>) -> Result<()> {
+    pub(super) async fn request(&self, window: Window, display: Option<Display>) -> Result<()> {
         self.spaces().context.check_running()?;
         let (done, answer) = oneshot::channel();
         let display = display.filter(|_| !self.is_page()).unwrap_or_default();

@@ -1,6 +1,7 @@
 //! config.toml: the user's settings and agent profiles.
 
 mod file;
+pub mod prompts;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -16,6 +17,9 @@ pub struct Config {
     pub default_agent: Option<String>,
     pub quick_shortcut: String,
     pub incognito_shortcut: String,
+    /// The launcher's saved prompts, by name.
+    pub prompts: BTreeMap<String, String>,
+    pub node: NodeSource,
     pub stay_on_top: bool,
     /// More folders to make private, whose changes are records.
     pub private: Vec<PathBuf>,
@@ -26,12 +30,23 @@ pub struct Config {
     tools: BTreeMap<String, Description>,
 }
 
+/// Where a Node is fetched from, if one has to be.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NodeSource {
+    pub mirror: Option<String>,
+    /// For a mirror that has a build of its own.
+    pub sha256: Option<String>,
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {
             default_agent: None,
             quick_shortcut: "Ctrl+Alt+Space".to_owned(),
             incognito_shortcut: "Ctrl+Alt+Shift+Space".to_owned(),
+            prompts: BTreeMap::new(),
+            node: NodeSource::default(),
             stay_on_top: false,
             private: Vec::new(),
             always_discard: Vec::new(),

@@ -1,6 +1,7 @@
 //! Finds an agent's program, and a Node that is new enough to run it.
 
 mod login_shell;
+pub mod own_node;
 mod versions;
 
 use std::io::Read;
@@ -23,7 +24,7 @@ pub struct Located {
 pub struct Unavailable {
     pub state: AgentState,
     pub message: String,
-    /// Nothing can be installed until there is a newer Node.
+    /// A newer Node is needed too.
     pub lacks_node: bool,
 }
 
@@ -141,15 +142,17 @@ impl Locator {
     }
 
     /// Makes the first Node on the PATH one of version `least` or newer, if there is any.
+    /// The one that Sennight has fetched is the last choice.
     pub async fn prefer_node(
         &self,
         user: &mut Environment,
         least: u32,
         needed_by: &str,
     ) -> Result<(), Unavailable> {
-        let folders = user.search_path();
+        let (folders, own) =
+            (user.search_path(), own_node::programs(&own_node::folder(&self.paths)));
         let mut too_old = None;
-        for folder in &folders {
+        for folder in folders.iter().chain([&own]) {
             let Some(node) = find("node".as_ref(), std::slice::from_ref(folder), folder) else {
                 continue;
             };
@@ -160,13 +163,16 @@ impl Locator {
                 too_old.get_or_insert(format!("{} is {version}", node.display()));
                 continue;
             }
-            if too_old.is_some() {
+            if too_old.is_some() || *folder == own {
                 user.set_search_path([std::slice::from_ref(folder), &folders].concat());
             }
             return Ok(());
         }
         let found = too_old.unwrap_or_else(|| "no Node was found".to_owned());
-        let message = format!("{needed_by} needs Node {least} or newer, but {found}.");
+        let mut message = format!("{needed_by} needs Node {least} or newer, but {found}.");
+        if own_node::archive().is_some() {
+            message += " Sennight's window can fetch one for its own use.";
+        }
         Err(Unavailable { state: AgentState::NodeTooOld, message, lacks_node: true })
     }
 

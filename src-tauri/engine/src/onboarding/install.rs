@@ -1,16 +1,19 @@
-//! Installs an offered agent, or a built-in one's adapter, into our data folder.
+//! Installs an offered agent, or a built-in one's adapter, into our data folder. A Node too, if need be.
 
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
 use home::Profile;
 use model::{AgentInfo, AgentState, Code, Context, Error, Receipt, Result};
+use os::environment::Environment;
 use os::processes;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
+use super::node::Fetch;
 use super::{check, in_spare_space};
-use crate::locate::{self, Located, NODE_MAJOR, Unavailable};
+use crate::locate::{self, Located, NODE_MAJOR, Unavailable, own_node};
 use crate::seat::Seat;
 use crate::spaces::Spaces;
 
@@ -20,17 +23,26 @@ static INSTALLING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 pub async fn install(spaces: &Arc<Spaces>, name: &str) -> Result<AgentInfo> {
     let profile = spaces.context.config.profile(name)?;
-    let package = locate::package(&profile).ok_or_else(|| {
-        Error::invalid(format!("Sennight has nothing to install for {}.", agents::title(&profile)))
-    })?;
+    // An agent that is there, and only lacks a Node, needs nothing from npm.
+    let located = spaces.roster.locator.locate(&profile, None).await;
+    let only_node = located.is_err_and(|why| why.state == AgentState::NodeTooOld);
+    let package = locate::package(&profile).filter(|_| !only_node);
+    if package.is_none() && !only_node {
+        let title = agents::title(&profile);
+        return Err(Error::invalid(format!("Sennight has nothing to install for {title}.")));
+    }
     let (owned, installed) = (spaces.clone(), profile.clone());
     let installing = in_spare_space(spaces, |seat| async move {
         let _one_at_a_time = INSTALLING.lock().await;
-        npm_install(&owned, &installed, package, &seat).await?;
-        unpack(&owned, &installed, &seat).await
+        let user = with_node(&owned, &installed, &seat).await.context("Could not fetch Node")?;
+        let Some(package) = package else { return Ok(()) };
+        let install = async {
+            npm_install(&owned, &installed, package, &user, &seat).await?;
+            unpack(&owned, &installed, &seat).await
+        };
+        install.await.context(format!("Could not install {package}"))
     });
     if let Err(error) = installing.await {
-        let error = error.while_trying(format!("Could not install {package}"));
         let message = error.message.clone();
         match spaces.roster.locator.locate(&profile, None).await {
             Ok(_) => spaces.roster.set_state(&profile, AgentState::Failed, Some(message)),
@@ -68,13 +80,47 @@ async fn unpack(spaces: &Spaces, profile: &Profile, seat: &Seat) -> Result<()> {
     Ok(())
 }
 
-async fn npm_install(spaces: &Spaces, profile: &Profile, package: &str, seat: &Seat) -> Result<()> {
+/// The user's environment, with a Node that is new enough and its npm. It fetches them if need be.
+async fn with_node(spaces: &Arc<Spaces>, profile: &Profile, seat: &Seat) -> Result<Environment> {
+    let locator = &spaces.roster.locator;
+    let mut user = locator.user.with_shell().await.env.clone();
+    if locator.prefer_node(&mut user, NODE_MAJOR, "It").await.is_ok() && npm(&user).is_some() {
+        return Ok(user);
+    }
+    let folder = own_node::folder(&spaces.context.paths);
+    user.set_search_path([vec![own_node::programs(&folder)], user.search_path()].concat());
+    if locator.prefer_node(&mut user, NODE_MAJOR, "It").await.is_ok() && npm(&user).is_some() {
+        return Ok(user);
+    }
+    let (spaces, profile, space) = (spaces.clone(), profile.clone(), seat.space.clone());
+    let fetch = move || {
+        let progress = |text: String| {
+            spaces.roster.set_state(&profile, AgentState::Installing, Some(text));
+        };
+        let source = spaces.context.config.load().config.node;
+        let fetch =
+            Fetch { source: &source, user: &user, mark: &|| space.new_mark(), progress: &progress };
+        let fetched = fetch.to_folder(&folder);
+        fetched.map(|()| user.clone())
+    };
+    tokio::task::spawn_blocking(fetch).await?
+}
+
+fn npm(user: &Environment) -> Option<PathBuf> {
+    locate::find("npm".as_ref(), &user.search_path(), &user.home())
+}
+
+async fn npm_install(
+    spaces: &Spaces,
+    profile: &Profile,
+    package: &str,
+    user: &Environment,
+    seat: &Seat,
+) -> Result<()> {
     let progress =
         |text: String| spaces.roster.set_state(profile, AgentState::Installing, Some(text));
     progress(format!("Installing {package}…"));
-    let mut user = spaces.roster.locator.user.with_shell().await.env.clone();
-    spaces.roster.locator.prefer_node(&mut user, NODE_MAJOR, agents::title(profile)).await?;
-    let npm = locate::find("npm".as_ref(), &user.search_path(), &user.home())
+    let npm = npm(user)
         .ok_or_else(|| Error::new(Code::NeedsSetup, "npm was not found. It comes with Node."))?;
     let folder = spaces.context.paths.adapter(&profile.name);
     os::change::create_folder(&folder)?;

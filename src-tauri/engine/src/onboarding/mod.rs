@@ -1,6 +1,7 @@
 //! Gets an agent ready for its first chat: checks it, installs it or its adapter, and signs it in.
 
 mod install;
+mod node;
 mod sign_in;
 
 use std::sync::Arc;

@@ -1,10 +1,16 @@
-//! Copies that clipboard managers leave out of their history.
+//! Reading the selection, and copies that clipboard managers leave out of their history.
 
 use gtk::{TargetEntry, TargetFlags, gdk};
 use model::{Error, Result};
 
 const HINT: &str = "x-kde-passwordManagerHint";
 const TEXT: [&str; 5] = ["UTF8_STRING", "text/plain;charset=utf-8", "text/plain", "TEXT", "STRING"];
+
+/// Gives `done` the selected text, or the clipboard's. Main thread only.
+pub fn read_text(selection: bool, done: impl FnOnce(Option<String>) + 'static) {
+    let source = if selection { gdk::SELECTION_PRIMARY } else { gdk::SELECTION_CLIPBOARD };
+    gtk::Clipboard::get(&source).request_text(|_, text| done(text.map(str::to_owned)));
+}
 
 /// Main thread only.
 pub fn copy_privately(text: String) -> Result<()> {

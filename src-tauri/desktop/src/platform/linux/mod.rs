@@ -3,16 +3,18 @@
 mod autostart;
 mod clipboard;
 mod hotkeys;
+mod notices;
 mod webview;
 
 use std::ffi::{c_int, c_void};
 use std::sync::{Once, OnceLock};
 
 pub use autostart::{autostarts, set_autostart};
-pub use clipboard::copy_privately;
+pub use clipboard::{copy_privately, read_text};
 use gtk::prelude::*;
 pub use hotkeys::{bind_shortcut, is_in_front, is_on_x11, portal_trigger, reset_shortcuts};
 use model::{Error, Result};
+pub use notices::notify;
 use tauri::{Builder, WebviewWindow, Wry};
 pub use webview::{attach, ephemeral};
 
@@ -49,7 +51,7 @@ pub fn open_display() -> Result<()> {
     })
 }
 
-/// The shortcut and autostart plugins are not used here: see `hotkeys` and `autostart`.
+/// Three plugins are not used here: see `hotkeys`, `autostart` and `notices`.
 pub fn add_plugins(builder: Builder<Wry>) -> Builder<Wry> {
     builder
 }
@@ -126,6 +128,12 @@ pub fn present(window: &WebviewWindow, token: Option<&str>) -> tauri::Result<()>
             window.present();
         }
     }
+    Ok(())
+}
+
+/// On the screen that has the pointer, when it is next shown.
+pub fn centre(window: &WebviewWindow) -> tauri::Result<()> {
+    window.gtk_window()?.set_position(gtk::WindowPosition::CenterAlways);
     Ok(())
 }
 
