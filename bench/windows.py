@@ -18,7 +18,7 @@ from typing import Any
 from _keyboard import Keyboard
 from harness import (
     INCOGNITO_TITLE,
-    MAIN_TITLE,
+    LAUNCHER_TITLE,
     REPO,
     Desktop,
     Process,
@@ -90,7 +90,8 @@ class Bench:
 
     def shortcut(self) -> float:
         elapsed = self.until_typing(lambda: self.keyboard.press(*SHORTCUT_KEYS))
-        self.close(MAIN_TITLE)
+        self.close(LAUNCHER_TITLE)
+        wait_for(lambda: not self.box.processes("scripted_agent"), "the unused chat to go")
         return elapsed
 
     # Resources
@@ -127,7 +128,7 @@ def measure_windows(bench: Bench) -> None:
         times = side_by_side(bench.incognito_window, peer, 15)
         report("A new incognito window", times[0], "empty window", times[1], "ms", 1.25)
         times = side_by_side(bench.shortcut, peer, 15)
-        report("Shortcut to caret, when hidden", times[0], "empty window", times[1], "ms", 0.25)
+        report("Shortcut to the launcher's caret", times[0], "empty window", times[1], "ms", 0.25)
 
 
 def measure_memory(bench: Bench) -> None:

@@ -58,10 +58,10 @@ def test_a_node_that_is_too_old_is_reported(box, launcher):
     assert "22" in info["detail"]
 
 
-def test_nothing_is_offered_for_installing_until_node_is_new_enough(box, launcher):
+def test_installing_is_offered_with_an_old_node_too(box, launcher):
     box.env["PATH"] += f":{old_node(box)}"
     info = check(box, "claude")
-    assert (info["state"], info["installable"]) == ("missing", False)
+    assert (info["state"], info["installable"]) == ("missing", True)
     assert "needs Node 22 or newer" in info["detail"]
 
 

@@ -50,6 +50,15 @@ def test_gemini_with_no_login_says_why_and_offers_googles(box, rpc):
     agent = rpc.agent_check(name="gemini")
     assert (agent["state"], offered(agent)) == ("needs_sign_in", ["oauth-personal"])
     assert "API key is missing" in agent["detail"]
+    assert "personal account" in agent["sign_in_advice"]
+
+
+def test_a_claude_subscription_is_left_to_claudes_own_program(rpc):
+    agent = rpc.agent_check(name="claude")
+    assert offered(agent) == ["console-login"]
+    assert "in a terminal" in agent["sign_in_advice"]
+    with pytest.raises(RpcError, match="own command"):
+        rpc.agent_sign_in(name="claude", method="claude-ai-login")
 
 
 @pytest.mark.parametrize(

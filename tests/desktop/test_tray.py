@@ -12,7 +12,7 @@ from desktop.steps import (
 )
 from harness import INCOGNITO_TITLE, MAIN_TITLE, wait_for
 
-FIXED = ["New quick chat", "New incognito window", "Open (Ctrl+Alt+Space)"]
+FIXED = ["New quick chat", "New incognito window", "Ask (Ctrl+Alt+Space)", "Open"]
 
 
 def rows(desktop):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from desktop.steps import use_a_reachable_agent, wait_purged
-from harness import INCOGNITO_TITLE, MAIN_TITLE, Sandbox, wait_for
+from harness import INCOGNITO_TITLE, LAUNCHER_TITLE, MAIN_TITLE, Sandbox, wait_for
 
 
 @pytest.fixture
@@ -31,7 +31,8 @@ def sway(box):
 def windows(box):
     def walk(node):
         own = [node] if node.get("app_id") else []
-        return own + [found for child in node["nodes"] for found in walk(child)]
+        children = node["nodes"] + node["floating_nodes"]
+        return own + [found for child in children for found in walk(child)]
 
     tree = json.loads(box.run(["swaymsg", "-t", "get_tree"]).stdout)
     return {window["name"]: window for window in walk(tree)}
@@ -50,7 +51,7 @@ def chat_in_incognito(box, canary):
 def test_on_wayland_a_closed_window_and_a_lost_compositor_leave_nothing(box, sway, canary):
     box.launch()
     wait_for(lambda: MAIN_TITLE in windows(box), "the main window")
-    wait_for(lambda: "bind `sennight`" in box.log.read_text(), "the advice on shortcuts")
+    wait_for(lambda: "bind `sennight --launcher`" in box.log.read_text(), "the advice on shortcuts")
 
     space = chat_in_incognito(box, canary)
     assert box.on_disk(canary) == []
@@ -69,3 +70,18 @@ def test_on_wayland_a_closed_window_and_a_lost_compositor_leave_nothing(box, swa
     wait_for(lambda: not box.space_folders(), "the guardian's purge")
     box.wait_no_processes("claude")
     assert box.find(canary) == []
+
+
+def test_on_wayland_a_command_brings_up_the_launcher_floating_and_ready_for_keys(box, sway):
+    def asked():
+        return sorted(chat["name"] for chat in box.json("list") if not chat["empty"])
+
+    for count, question in enumerate(["first", "second"], 1):
+        box.sennight("--launcher")
+        wait_for(lambda: windows(box).get(LAUNCHER_TITLE, {}).get("focused"), "the launcher")
+        assert windows(box)[LAUNCHER_TITLE]["type"] == "floating_con"
+        box.run(["wtype", "-s", 300, "-d", 10, question, "-k", "Return"])
+        wait_for(lambda wanted=count: len(asked()) == wanted, "the question")
+        box.run(["wtype", "-s", 300, "-k", "Escape"])
+        wait_for(lambda: not windows(box), "the launcher to hide")
+    assert asked() == ["first", "second"]

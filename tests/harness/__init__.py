@@ -6,7 +6,7 @@ then uses `with Sandbox() as box`.
 
 from .agent_home import ACP_COMMANDS, PRINT_COMMANDS
 from .canary import new_canary
-from .desktop import INCOGNITO_TITLE, MAIN_TITLE, Desktop
+from .desktop import INCOGNITO_TITLE, LAUNCHER_TITLE, MAIN_TITLE, Desktop
 from .isolation import is_isolated, isolate, small_disk
 from .layer import layer_works
 from .other_agents import OTHER_AGENTS
@@ -25,6 +25,7 @@ __all__ = [
     "AGENTS_DIR",
     "BINARY",
     "INCOGNITO_TITLE",
+    "LAUNCHER_TITLE",
     "MAIN_TITLE",
     "NODE_DIR",
     "OTHER_AGENTS",

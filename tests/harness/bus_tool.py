@@ -3,6 +3,7 @@
 bus_tool.py watch                   be the tray's host
 bus_tool.py notifications           be the notification server, printing each one as JSON
 bus_tool.py portal                  be the GlobalShortcuts portal, printing what is asked for
+bus_tool.py close-session           have the portal close its session
 bus_tool.py press N                 press the Nth shortcut that the portal was last asked for
 bus_tool.py menu                    print the tray menu as JSON
 bus_tool.py item                    print the tray icon's properties as JSON
@@ -132,6 +133,14 @@ class Portal(dbus.service.Object):
     def Press(self, number):
         self.Activated(self.session, self.ids[number - 1], 0, {})
 
+    @dbus.service.method(SHORTCUTS)
+    def CloseSession(self):
+        signal = dbus.lowlevel.SignalMessage(
+            self.session, "org.freedesktop.portal.Session", "Closed"
+        )
+        signal.append({}, signature="a{sv}")
+        self.connection.send_message(signal)
+
 
 def serve(service, name):
     bus = dbus.SessionBus(mainloop=DBusGMainLoop())
@@ -200,6 +209,9 @@ if __name__ == "__main__":
         case ["press", number]:
             portal = dbus.SessionBus().get_object(PORTAL, PORTAL_PATH)
             portal.Press(dbus.UInt32(number), dbus_interface=SHORTCUTS)
+        case ["close-session"]:
+            portal = dbus.SessionBus().get_object(PORTAL, PORTAL_PATH)
+            portal.CloseSession(dbus_interface=SHORTCUTS)
         case ["item"]:
             # A digest stands for an icon's pixels.
             print(json.dumps(newest_item()[1], default=lambda b: hashlib.sha256(b).hexdigest()))

@@ -13,6 +13,7 @@ from .sandbox import Sandbox
 from .waiting import TIMEOUT, wait_for
 
 MAIN_TITLE = "Sennight"
+LAUNCHER_TITLE = "Sennight Launcher"
 INCOGNITO_TITLE = "Sennight Incognito"
 # No service folders, so that the bus starts none of the machine's portals or keyrings.
 BUS_CONFIG = """<busconfig><type>session</type><listen>unix:path={path}</listen>
@@ -134,6 +135,14 @@ class Desktop:
     def clipboard(self, target: str = "UTF8_STRING") -> str:
         return self.tool("xclip", "-selection", "clipboard", "-o", "-t", target, check=False)
 
+    def select(self, text: str, selection: str = "primary") -> None:
+        """Select text in another program, or with "clipboard" copy it there."""
+        owner = self.spawn(["xclip", "-quiet", "-selection", selection], stdin=subprocess.PIPE)
+        owner.stdin.write(text)
+        owner.stdin.close()
+        read = ["xclip", "-selection", selection, "-o"]
+        wait_for(lambda: self.tool(*read, check=False) == text, "the selection")
+
     # The tray
 
     def start_tray_host(self) -> subprocess.Popen[str]:
@@ -160,6 +169,9 @@ class Desktop:
 
     def press_in_portal(self, number: int) -> None:
         self._tray("press", number)
+
+    def close_portal_session(self) -> None:
+        self._tray("close-session")
 
     def click_notification(self, number: int) -> None:
         """The first one shown is number 1."""

@@ -13,13 +13,14 @@ from .paths import OTHERS_DIR
 class Registry(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, box):
+    def __init__(self, box, installed=OTHERS_DIR):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.locked = json.loads((OTHERS_DIR / "package-lock.json").read_text())["packages"]
+        self.installed = installed
+        self.locked = json.loads((installed / "package-lock.json").read_text())["packages"]
         del self.locked[""]
         # Its program is whole without these, which take half a minute to install.
-        del self.locked["node_modules/cline"]["dependencies"]
+        self.locked.get("node_modules/cline", {}).pop("dependencies", None)
         self.downloads = []
         box.write(".npmrc", f"registry={self.url}/\n")
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -53,6 +54,7 @@ class Handler(BaseHTTPRequestHandler):
         if name in self.server.locked:
             self.server.downloads.append(name.rpartition("node_modules/")[2])
             pack = ["tar", "--create", "--exclude=./node_modules", "--transform=s,^.,package,", "."]
-            subprocess.run(pack, cwd=OTHERS_DIR / name, stdout=self.connection, check=False)
+            folder = self.server.installed / name
+            subprocess.run(pack, cwd=folder, stdout=self.connection, check=False)
         else:
             self.wfile.write(json.dumps({"name": name, "versions": versions}).encode())

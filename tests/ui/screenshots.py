@@ -7,7 +7,16 @@ import sys
 import time
 from pathlib import Path
 
-from harness import INCOGNITO_TITLE, MAIN_TITLE, Desktop, Sandbox, isolate, mock_model, wait_for
+from harness import (
+    INCOGNITO_TITLE,
+    LAUNCHER_TITLE,
+    MAIN_TITLE,
+    Desktop,
+    Sandbox,
+    isolate,
+    mock_model,
+    wait_for,
+)
 from harness.page import HOME, Page
 from harness.transcripts import Transcript
 from harness.webdriver import BACKSPACE, DOWN, ENTER, ESCAPE, SHIFT
@@ -80,14 +89,26 @@ def photograph(folder, scheme):
         page = Page(box)
         window = desktop.wait_window(MAIN_TITLE)
 
-        def shot(name):
+        def shot(name, of=None):
             desktop.tool("xdotool", "mousemove", 0, 0)
             page.assert_accessible()
             time.sleep(1)  # For the frame to reach the screen.
-            desktop.screenshot(folder / f"{name}-{scheme}.png", window)
+            desktop.screenshot(folder / f"{name}-{scheme}.png", of or window)
 
         page.wait_text("Ready", "[data-agent=claude]")
         shot("first-launch")
+        box.sennight("--launcher")
+        page.enter("launcher")
+        launcher = desktop.wait_window(LAUNCHER_TITLE)
+        page.wait_text("Saved prompts")
+        shot("launcher", launcher)
+        page.send(next(iter(REPLIES)))
+        page.wait_reply("git revert")
+        wait_for(lambda: not box.json("list")[0]["running"], "the answer")
+        shot("launcher-answer", launcher)
+        box.sennight("--launcher")
+        box.rpc().chat_delete(chat=box.json("list")[0]["id"])
+        page.enter("main")
         for hours, project, *texts in (
             (2, "shop", "Why does checkout fail on Safari?", "The cookie lacks SameSite."),
             (30, "infra", "Rotate the staging credentials", "Done. The old cookie secret is gone."),

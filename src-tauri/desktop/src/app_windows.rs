@@ -16,7 +16,7 @@ use super::icons::Icon;
 use super::page::Page;
 use super::protocol::WindowCommand;
 use super::shell::{Attempt, Shell, log_failure};
-use super::{launcher, notifications, place, platform};
+use super::{notifications, place, platform};
 
 /// A window manager may refuse the focus, and says nothing when it does.
 const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
@@ -130,7 +130,7 @@ pub fn on_event(shell: &Shell, label: &str, event: WindowEvent) {
             api.prevent_close();
             match page.space {
                 Some(space) => shell.spawn(ask_or_close(shell.clone(), space)),
-                None if page.is_launcher => log_failure(launcher::hide(shell)),
+                None if page.is_launcher => log_failure(hide_launcher(shell)),
                 None => log_failure(close_now(shell, None)),
             }
         }
@@ -209,6 +209,19 @@ fn close_now(shell: &Shell, space: Option<SpaceId>) -> Result<()> {
         None => window.hide().inspect(|()| stand_in_for_tray(shell)),
     }
     .attempt("Could not hide the window")
+}
+
+/// Its page stays loaded, which is why it comes back at once. Main thread only.
+pub fn hide_launcher(shell: &Shell) -> Result<()> {
+    let Some((page, window)) = find_launcher(shell) else { return Ok(()) };
+    page.tell(WindowCommand::Hidden);
+    window.hide().attempt("Could not hide the launcher")
+}
+
+pub fn find_launcher(shell: &Shell) -> Option<(Arc<Page>, WebviewWindow)> {
+    let page = shell.pages.launcher()?;
+    let window = shell.app.get_webview_window(&page.label)?;
+    Some((page, window))
 }
 
 fn find(shell: &Shell, space: Option<SpaceId>) -> Option<(Arc<Page>, WebviewWindow)> {

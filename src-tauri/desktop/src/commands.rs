@@ -70,7 +70,7 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
             json!(launcher::hand_over(&shell, space, chat, unsent).await?)
         }
         DesktopRequest::CloseWindow {} if page.is_launcher => {
-            json!(shell.on_main(launcher::hide).await?)
+            json!(shell.on_main(app_windows::hide_launcher).await?)
         }
         DesktopRequest::CloseWindow {} => json!(app_windows::close(&shell, page.space).await?),
         DesktopRequest::OpenLink { url } => json!(open(link(&url)?.as_str())?),

@@ -21,43 +21,43 @@
 <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
 <div class="scroll welcome" tabindex={incognito ? 0 : undefined}>
   {#if introduces}<FirstLaunch />{:else}
-  <div class="intro">
-    <span class="badge">
-      <Icon icon={incognito ? HatGlasses : settings ? Settings : MessageSquare} size={22} />
-    </span>
-    {#if incognito}
-      <h2>You're incognito</h2>
-      <p>
-        Closing this window deletes this chat from this computer. Project edits stay, and the
-        agent's provider may keep its own copy.
-      </p>
-      {#if system.status?.sealed}
-        <p>It is sealed: nothing outside the project changes until you keep it.</p>
+    <div class="intro">
+      <span class="badge">
+        <Icon icon={incognito ? HatGlasses : settings ? Settings : MessageSquare} size={22} />
+      </span>
+      {#if incognito}
+        <h2>You're incognito</h2>
+        <p>
+          Closing this window deletes this chat from this computer. Project edits stay, and the
+          agent's provider may keep its own copy.
+        </p>
+        {#if system.status?.sealed}
+          <p>It is sealed: nothing outside the project changes until you keep it.</p>
+        {/if}
+        {#if addOns?.no_hooks || loaded.length}
+          <button class="link" onclick={() => workspace.show({ type: "add-ons" })}>
+            {loaded.length
+              ? `${countAddOns(loaded)} can see this chat`
+              : "Started without hooks, plugins and MCP servers"}
+          </button>
+        {/if}
+        {#each addOns?.notices ?? [] as notice (notice)}
+          <p class="verbatim">{system.short(notice)}</p>
+        {/each}
+      {:else if settings}
+        <h2>Change a setting</h2>
+        <p>Say what you want. The agent edits config.toml, and the change applies at once.</p>
+      {:else if needsSetup && !system.agents.some(isUsable)}
+        <h2>Set up an agent</h2>
+        <p>Sennight chats through the coding agents on this computer.</p>
+      {:else}
+        <h2>Ask anything</h2>
+        <p>A quick chat is deleted after seven idle days, unless you keep it.</p>
       {/if}
-      {#if addOns?.no_hooks || loaded.length}
-        <button class="link" onclick={() => workspace.show({ type: "add-ons" })}>
-          {loaded.length
-            ? `${countAddOns(loaded)} can see this chat`
-            : "Started without hooks, plugins and MCP servers"}
-        </button>
+      {#if !incognito && !settings && system.info?.shortcut}
+        <p class="shortcut"><kbd>{system.info.shortcut}</kbd> asks from any app.</p>
       {/if}
-      {#each addOns?.notices ?? [] as notice (notice)}
-        <p class="verbatim">{system.short(notice)}</p>
-      {/each}
-    {:else if settings}
-      <h2>Change a setting</h2>
-      <p>Say what you want. The agent edits config.toml, and the change applies at once.</p>
-    {:else if needsSetup && !system.agents.some(isUsable)}
-      <h2>Set up an agent</h2>
-      <p>Sennight chats through the coding agents on this computer.</p>
-    {:else}
-      <h2>Ask anything</h2>
-      <p>A quick chat is deleted after seven idle days, unless you keep it.</p>
-    {/if}
-    {#if !incognito && !settings && system.info?.shortcut}
-      <p class="shortcut"><kbd>{system.info.shortcut}</kbd> asks from any app.</p>
-    {/if}
-  </div>
+    </div>
   {/if}
 
   {#if conversation?.session?.problem}

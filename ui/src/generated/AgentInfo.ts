@@ -13,7 +13,7 @@ title: string, command: Array<string>, built_in: boolean,
  */
 private: boolean, 
 /**
- * `agent_install` can fetch it, or its adapter.
+ * `agent_install` can fetch it, its adapter or a Node for it.
  */
 installable: boolean, state: AgentState, 
 /**
@@ -24,6 +24,10 @@ detail: string | null,
  * Those that we can complete, and that remove no login.
  */
 sign_in_methods: Array<Choice>, 
+/**
+ * How to sign in by a way that is not among those.
+ */
+sign_in_advice: string | null, 
 /**
  * The page that a sign-in under way is waiting for.
  */

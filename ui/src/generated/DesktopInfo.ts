@@ -22,7 +22,7 @@ lost_changes: number,
  */
 can_stay_on_top: boolean, 
 /**
- * The keys that bring up the main window, if any do.
+ * The keys that bring up the launcher, if any do.
  */
 shortcut: string | null, 
 /**

@@ -79,7 +79,12 @@ export function commands(): Action[] {
       shortcut: "Mod+Shift+C",
       run: () => copyLastAnswer(conversation),
     },
-    { label: "Copy its code", icon: Code, shortcut: "Mod+J", run: () => copyLastCode(conversation) },
+    {
+      label: "Copy its code",
+      icon: Code,
+      shortcut: "Mod+J",
+      run: () => copyLastCode(conversation),
+    },
     toMain,
     { label: "New question", icon: Plus, shortcut: "Mod+N", run: () => question.startAfresh() },
     ...attach,

@@ -16,7 +16,11 @@ class UnsavedDraft extends Draft {
 const NOTHING: Unsent = { typed: "", pastes: [], attachments: [] };
 
 function unsentOf({ typed, pastes, attachments }: Draft): Unsent {
-  return { typed: typed.toWellFormed(), pastes: pastes.map((it) => it.toWellFormed()), attachments };
+  return {
+    typed: typed.toWellFormed(),
+    pastes: pastes.map((it) => it.toWellFormed()),
+    attachments,
+  };
 }
 
 /** Deletes a chat that was started for a question that never came. */
@@ -151,7 +155,7 @@ class Question {
 
   async moveToIncognito(): Promise<void> {
     const { draft } = workspace;
-    const space = await engine("window_incognito", { agent: this.#agent });
+    const space = await engine("window_incognito", { agent: this.agent });
     await this.#handOver(draft, { chat: null, space });
   }
 

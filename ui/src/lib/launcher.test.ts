@@ -1,19 +1,8 @@
 import { expect, test } from "vitest";
-import { isInUse, lastAnswer, recentFolders } from "./launcher";
+import { lastAnswer, recentFolders } from "./launcher";
 import type { Entry } from "./types";
 
 const at = (minutes: number) => new Date(minutes * 60_000).toISOString();
-
-test("the shortcut returns to a chat that runs, has a draft or was used within five minutes", () => {
-  const idle = { running: false, waiting: false, last_activity: at(10) };
-  const now = Date.parse(at(15));
-  expect(isInUse(idle, { now })).toBe(false);
-  expect(isInUse(idle, { now: now - 1 })).toBe(true);
-  expect(isInUse(idle, { now, hasDraft: true })).toBe(true);
-  expect(isInUse(idle, { now, pickedAt: Date.parse(at(11)) })).toBe(true);
-  expect(isInUse({ ...idle, running: true }, { now })).toBe(true);
-  expect(isInUse({ ...idle, waiting: true }, { now })).toBe(true);
-});
 
 test("the last answer is what the agent said after its last tool call", () => {
   const entries = (...types: string[]) =>
