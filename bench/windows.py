@@ -19,6 +19,7 @@ from _keyboard import Keyboard
 from harness import (
     INCOGNITO_TITLE,
     LAUNCHER_TITLE,
+    MAIN_TITLE,
     REPO,
     Desktop,
     Process,
