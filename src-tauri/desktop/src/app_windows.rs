@@ -251,7 +251,6 @@ fn build_hidden(shell: &Shell, page: &Page) -> tauri::Result<WebviewWindow> {
             .min_inner_size(640.0, 420.0)
             .max_inner_size(640.0, 420.0)
             .decorations(false)
-            .skip_taskbar(true)
             .always_on_top(true)
     } else {
         WebviewWindowBuilder::new(&shell.app, &page.label, WebviewUrl::default())
