@@ -99,10 +99,7 @@ async function handleCommand(command: WindowCommand): Promise<unknown> {
     case "new_chat":
       return void newChat();
     case "show_chat":
-      if (!workspace.chats.has(command.chat)) await workspace.loadOthers();
-      return (
-        workspace.chats.has(command.chat) && workspace.show({ type: "chat", id: command.chat })
-      );
+      return workspace.showChat(command.chat);
     case "show_earlier":
       return workspace.show({ type: "watch", id: command.id });
     case "show_expiring":

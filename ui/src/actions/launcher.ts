@@ -15,10 +15,7 @@ const REACH = 200;
 /** Carries on from the launcher: with its chat, or in an incognito window with its draft alone. */
 export async function takeOver(id: string | null, unsent: Unsent): Promise<void> {
   [overlays.menu, overlays.palette] = [undefined, false];
-  if (id) {
-    if (!workspace.chats.has(id)) workspace.add((await engine("chat_open", { chat: id })).chat);
-    workspace.show({ type: "chat", id });
-  }
+  if (id) await workspace.showChat(id);
   const { draft } = workspace;
   draft.prepend(unsent.typed, unsent.attachments);
   draft.pastes = [...unsent.pastes, ...draft.pastes];

@@ -2,7 +2,7 @@
 
 import { SvelteMap, SvelteSet } from "svelte/reactivity";
 import { isListed } from "../lib/chats";
-import { engine, incognito, messageOf } from "../lib/ipc";
+import { engine, incognito, isNotFound, messageOf } from "../lib/ipc";
 import type { Chat, Terminal } from "../lib/types";
 import { Conversation } from "./conversation.svelte";
 import { Countdown } from "./countdown.svelte";
@@ -120,6 +120,16 @@ class Workspace {
     this.view = view;
     this.#lastTab = this.tabs.find(({ id }) => id === view.id) ?? this.#lastTab;
     this.focus();
+  }
+
+  /** For the shell's commands, which can overtake the event that tells of their chat. */
+  async showChat(id: string): Promise<void> {
+    try {
+      if (!this.chats.has(id)) this.add((await engine("chat_open", { chat: id })).chat);
+      this.show({ type: "chat", id });
+    } catch (error) {
+      if (!isNotFound(error)) throw error;
+    }
   }
 
   /** Leaves a page for the tab that was shown before it. */
