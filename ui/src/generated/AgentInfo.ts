@@ -13,6 +13,10 @@ title: string, command: Array<string>, built_in: boolean,
  */
 private: boolean, 
 /**
+ * Its saved chats can be opened in its own terminal interface.
+ */
+resumable: boolean, 
+/**
  * `agent_install` can fetch it, its adapter or a Node for it.
  */
 installable: boolean, state: AgentState, 
