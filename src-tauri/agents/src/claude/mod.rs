@@ -14,7 +14,7 @@ use history::History;
 use home::Recipe;
 use serde_json::json;
 
-use crate::agent::{Adapter, Agent, Launch, Rehearsal};
+use crate::agent::{Accounts, Adapter, Agent, Launch, Rehearsal};
 use crate::resuming::Resuming;
 
 const TITLE: &str = "Claude Code";
@@ -58,6 +58,22 @@ impl Agent for Claude {
             by_id: &["--resume", "-r"],
             latest: &["--continue", "-c"],
             default_value: None,
+        })
+    }
+
+    fn accounts(&self) -> Option<&'static Accounts> {
+        Some(&Accounts {
+            signs: &[".credentials.json", recipe::STATE],
+            overriding: &[
+                "ANTHROPIC_API_KEY",
+                "ANTHROPIC_AUTH_TOKEN",
+                "ANTHROPIC_BASE_URL",
+                "CLAUDE_CODE_OAUTH_TOKEN",
+                "CLAUDE_CODE_USE_BEDROCK",
+                "CLAUDE_CODE_USE_FOUNDRY",
+                "CLAUDE_CODE_USE_VERTEX",
+                recipe::STORAGE,
+            ],
         })
     }
 

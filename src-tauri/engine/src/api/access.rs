@@ -41,6 +41,10 @@ fn needs(request: &Request) -> Needs {
         | Q::HeldKeep { .. }
         | Q::HeldDiscard { .. }
         | Q::AgentAdd { .. }
+        | Q::AccountOffers {}
+        | Q::AccountAdd { .. }
+        | Q::FolderSet { .. }
+        | Q::FolderRemove { .. }
         | Q::AgentChatCount { .. }
         | Q::AgentRemove { .. }
         | Q::SecretList {}
@@ -81,6 +85,8 @@ fn needs(request: &Request) -> Needs {
         | Q::Events {}
         | Q::ChatList { .. }
         | Q::ChatCreate { .. }
+        | Q::ChatPlan { .. }
+        | Q::FolderRule { .. }
         | Q::ChatKeep { .. }
         | Q::ChatArchive { .. }
         | Q::ChatPutAway { .. }

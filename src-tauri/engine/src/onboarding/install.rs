@@ -122,7 +122,7 @@ async fn npm_install(
     progress(format!("Installing {package}…"));
     let npm = npm(user)
         .ok_or_else(|| Error::new(Code::NeedsSetup, "npm was not found. It comes with Node."))?;
-    let folder = spaces.context.paths.adapter(&profile.name);
+    let folder = spaces.context.paths.adapter(profile.agent.unwrap_or(&profile.name));
     os::change::create_folder(&folder)?;
 
     let mut command = std::process::Command::new(npm);

@@ -5,6 +5,7 @@ mod create;
 pub mod edits;
 mod lending;
 mod loaded;
+mod plan;
 mod purge;
 mod search;
 mod secrets;
