@@ -60,7 +60,7 @@ def test_expiring_chats_are_listed_soonest_first_and_can_be_saved(box, desktop):
 
     wait_rows(desktop, *shown[:8])
     menu = labels(desktop)
-    assert menu[3:6] == [
+    assert menu[4:7] == [
         "Expiring soon",
         "Tom & Jerry (37 hours left)",
         "snake_case_name (38 hours left)",
