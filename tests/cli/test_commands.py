@@ -11,8 +11,8 @@ from cli.steps import chat_of, exchange, listed, moment, said
 from harness import AGENTS, Terminal, wait_for, walk
 
 COMMANDS = (
-    "serve quit incognito open ask run resume list show rename keep archive export delete purge sweep "
-    "earlier forget agents doctor"
+    "serve quit incognito open ask run resume list show rename keep archive export delete purge "
+    "sweep earlier forget agents doctor"
 )
 CHAT_FIELDS = {"id", "name", "kind", "archived", "agent", "folder", "running"}
 
