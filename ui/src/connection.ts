@@ -9,6 +9,7 @@ import { showReceipt, showReview } from "./actions/receipts";
 import { count } from "./lib/format";
 import { desktop, incognito } from "./lib/ipc";
 import type { Attention, Event, WindowCommand } from "./lib/types";
+import { atRisk } from "./state/atRisk.svelte";
 import { notifyEarlierChanged } from "./state/earlier";
 import { followCommands, followEvents, stopFollowing } from "./state/following";
 import { announce, report, toast } from "./state/overlays.svelte";
@@ -29,14 +30,17 @@ export async function connect(): Promise<void> {
 
 async function load(): Promise<void> {
   await Promise.all([workspace.load(), system.load().catch(report)]);
+  atRisk.refresh();
 }
 
 function handleEvent(event: Event): Promise<unknown> | undefined {
   switch (event.type) {
     case "chat_updated":
       workspace.put(event.chat);
+      if (!event.chat.running) atRisk.refresh();
       break;
     case "chat_deleted":
+      atRisk.refresh();
       // A chat that is being replaced hands its place on screen to the new one first.
       return whileSwitching().then(() => workspace.remove(event.chat));
     case "entry":
@@ -69,6 +73,7 @@ function handleEvent(event: Event): Promise<unknown> | undefined {
       return system.loadAgents();
     case "earlier_changed":
       notifyEarlierChanged(event.ids);
+      atRisk.refresh();
       break;
     case "resync":
       notifyEarlierChanged();
@@ -104,6 +109,8 @@ async function handleCommand(command: WindowCommand): Promise<unknown> {
       return workspace.show({ type: "watch", id: command.id });
     case "show_expiring":
       return workspace.show({ type: "expiring" });
+    case "show_secrets":
+      return workspace.show({ type: "secrets", noticedIn: command.chat });
     case "show_receipts":
       return workspace.show({ type: "receipts" });
     case "review":

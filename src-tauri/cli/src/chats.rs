@@ -178,7 +178,7 @@ fn folder(chat: &Chat) -> String {
     }
 }
 
-fn row(chat: &Chat) -> [String; 5] {
+pub fn row(chat: &Chat) -> [String; 5] {
     let state = match (chat.due(), chat.kind) {
         _ if chat.running => "running".to_owned(),
         _ if chat.terminal.is_some() => "in a terminal".to_owned(),

@@ -1,8 +1,8 @@
 //! Tells a password of several words from a label or a message about one.
 
+use crate::claim::Claim;
 use crate::judge;
 use crate::text::listed;
-use crate::value::Claim;
 
 /// What a form says to its user.
 const FORM_WORDS: &str = "enter type confirm repeat must should please least minimum min max \

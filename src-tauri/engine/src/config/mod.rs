@@ -23,6 +23,8 @@ pub struct Config {
     pub prompts: BTreeMap<String, String>,
     pub node: NodeSource,
     pub stay_on_top: bool,
+    /// Whether the desktop tells of each new secret in a chat.
+    pub watch_secrets: bool,
     /// More folders to make private, whose changes are records.
     pub private: Vec<PathBuf>,
     /// Paths whose changes are records wherever they are private already.
@@ -51,6 +53,7 @@ impl Default for Config {
             prompts: BTreeMap::new(),
             node: NodeSource::default(),
             stay_on_top: false,
+            watch_secrets: true,
             private: Vec::new(),
             always_discard: Vec::new(),
             agents: BTreeMap::new(),

@@ -51,7 +51,7 @@ async fn connect(shell: Shell) -> Result<Proxy<'static>> {
                 && let Ok((id, _)) = body.deserialize::<(u32, String)>()
                 && let Some((_, action)) = ON_CLICK.lock().iter().find(|(shown, _)| *shown == id)
             {
-                shell.perform(*action);
+                shell.perform(action.clone());
             } else if member == Some("NotificationClosed")
                 && let Ok((id, _)) = body.deserialize::<(u32, u32)>()
             {
