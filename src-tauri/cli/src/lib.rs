@@ -89,6 +89,7 @@ fn exit(outcome: Result<ExitCode>) -> ExitCode {
 
 fn dispatch(cli: Cli) -> Result<ExitCode> {
     match cli.command {
+        None if cli.launcher => launch::launcher(&Paths::of_this_user()?)?,
         None => launch::app(&Paths::of_this_user()?, cli.tray)?,
         Some(Command::Serve { background }) => {
             let launch = if background { Launch::Background } else { Launch::Serve };

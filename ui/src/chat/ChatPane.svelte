@@ -83,7 +83,7 @@
   {:else}
     <Composer />
   {/if}
-  <Footer />
+  {#if !chat?.terminal}<Footer />{/if}
 </div>
 
 <style>

@@ -21,7 +21,7 @@ private: boolean,
  */
 resumable: boolean, 
 /**
- * `agent_install` can fetch it, or its adapter.
+ * `agent_install` can fetch it, its adapter or a Node for it.
  */
 installable: boolean, state: AgentState, 
 /**
@@ -32,6 +32,10 @@ detail: string | null,
  * Those that we can complete, and that remove no login.
  */
 sign_in_methods: Array<Choice>, 
+/**
+ * How to sign in by a way that is not among those.
+ */
+sign_in_advice: string | null, 
 /**
  * The page that a sign-in under way is waiting for.
  */

@@ -1,11 +1,8 @@
 <script lang="ts">
   import { onMount, tick, untrack } from "svelte";
   import { forget } from "../actions/earlier";
-<<<<<<< HEAD
-  import { isListed } from "../lib/chats";
-=======
   import { daysAgo } from "../lib/ages";
->>>>>>> main
+  import { isListed } from "../lib/chats";
   import { count } from "../lib/format";
   import { isComposing } from "../lib/keys";
   import { browsing } from "../state/browsing.svelte";

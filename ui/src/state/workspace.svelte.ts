@@ -2,7 +2,7 @@
 
 import { SvelteMap, SvelteSet } from "svelte/reactivity";
 import { isListed } from "../lib/chats";
-import { engine, incognito, messageOf } from "../lib/ipc";
+import { engine, incognito, isNotFound, messageOf } from "../lib/ipc";
 import type { Chat, Terminal } from "../lib/types";
 import { Conversation } from "./conversation.svelte";
 import { Countdown } from "./countdown.svelte";
@@ -40,9 +40,6 @@ class Workspace {
   listProblem = $state<string>();
   /** Counts requests to put the caret in the composer or the terminal. */
   focusRequests = $state(0);
-
-  /** When a person last turned to a chat. Reading one is no activity, but it is use. */
-  pickedAt = 0;
 
   /** Most recently active first when loaded. After that, tabs stay where they are. */
   #order = $state.raw<string[]>([]);
@@ -113,12 +110,19 @@ class Workspace {
     } else if (view.type !== "chat") {
       this.conversation = undefined;
     }
-    if (this.loaded && view.type === "chat" && view.id !== this.#lastTab?.id) {
-      this.pickedAt = Date.now();
-    }
     this.view = view;
     this.#lastTab = this.tabs.find(({ id }) => id === view.id) ?? this.#lastTab;
     this.focus();
+  }
+
+  /** For the shell's commands, which can overtake the event that tells of their chat. */
+  async showChat(id: string): Promise<void> {
+    try {
+      if (!this.chats.has(id)) this.add((await engine("chat_open", { chat: id })).chat);
+      this.show({ type: "chat", id });
+    } catch (error) {
+      if (!isNotFound(error)) throw error;
+    }
   }
 
   /** Leaves a page for the tab that was shown before it. */

@@ -47,9 +47,15 @@ impl Agent for Claude {
             raw_file_links: true,
             // Or the path of each chat's memory would keep the system prompt out of the provider's cache.
             session_meta: Some(r#"{"systemPrompt": {"excludeDynamicSections": true}}"#),
+            // Anthropic's terms keep the subscription's sign-in for its own program.
+            can_sign_in: |method, _| method == "console-login",
             ..Quirks::NONE
         };
         Some(("@agentclientprotocol/claude-agent-acp", &QUIRKS))
+    }
+
+    fn sign_in_advice(&self) -> Option<&'static str> {
+        Some("With a Claude subscription, run “claude” in a terminal and sign in there.")
     }
 
     fn resuming(&self) -> Option<&'static Resuming> {

@@ -122,6 +122,7 @@ fn needs(request: &Request) -> Needs {
         | Q::WorkProgress {}
         | Q::WorkStop {}
         | Q::WindowShow { .. }
+        | Q::WindowLauncher { .. }
         | Q::WindowOpen { .. }
         | Q::WindowIncognito { .. }
         | Q::Quit {} => Needs::Nothing,

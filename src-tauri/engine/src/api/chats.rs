@@ -54,8 +54,10 @@ impl Client {
     }
 
     pub(super) async fn create(&self, new: NewChat, from: Option<String>) -> Result<Chat> {
-        let new = self.place(new, from).await?;
+        let mut new = self.place(new, from).await?;
         self.check_text_stays_in(new.space)?;
+        // An incognito window has no list in which to find it again.
+        new.put_away &= new.space.is_none();
         let (is_plain, space) = (new.is_plain(), new.space);
         let chat = self.start_chat(new).await?;
         if is_plain && chat.local.is_none() {

@@ -25,6 +25,7 @@ pub async fn current(spaces: &Spaces) -> Settings {
         quick_shortcut: loaded.config.quick_shortcut,
         incognito_shortcut: loaded.config.incognito_shortcut,
         folders: loaded.config.folders.settings(spaces.roster.locator.user.inherited()),
+        prompts: crate::config::prompts::all(loaded.config.prompts),
         problem: loaded.problem,
     }
 }

@@ -2,6 +2,7 @@
 
 mod file;
 mod folders;
+pub mod prompts;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -18,6 +19,9 @@ pub struct Config {
     pub default_agent: Option<String>,
     pub quick_shortcut: String,
     pub incognito_shortcut: String,
+    /// The launcher's saved prompts, by name.
+    pub prompts: BTreeMap<String, String>,
+    pub node: NodeSource,
     pub stay_on_top: bool,
     /// Whether the desktop tells of each new secret in a chat.
     pub watch_secrets: bool,
@@ -36,12 +40,23 @@ pub struct Config {
     tools: BTreeMap<String, Description>,
 }
 
+/// Where a Node is fetched from, if one has to be.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NodeSource {
+    pub mirror: Option<String>,
+    /// For a mirror that has a build of its own.
+    pub sha256: Option<String>,
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {
             default_agent: None,
             quick_shortcut: "Ctrl+Alt+Space".to_owned(),
             incognito_shortcut: "Ctrl+Alt+Shift+Space".to_owned(),
+            prompts: BTreeMap::new(),
+            node: NodeSource::default(),
             stay_on_top: false,
             watch_secrets: true,
             local_model: None,

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod install;
+mod node;
 mod sign_in;
 
 use std::sync::Arc;
