@@ -22,7 +22,7 @@ def save_chat(box, prompt):
 
 def test_a_headless_engine_uses_up_no_warning_and_each_says_what_holds_files(box):
     chat = save_chat(box, "RUN:echo work > notes.txt")
-    for days, words in ((6.1, "within a day"), (14, "within an hour")):
+    for days, words in ((6.1, "within a day"), (14, "within 8 hours")):
         use_headless(box, days=days)
         box.set_clock(timers=True, days=days, hours=2)
         with Desktop(box) as desktop:
@@ -34,19 +34,19 @@ def test_a_headless_engine_uses_up_no_warning_and_each_says_what_holds_files(box
         del box.env["DISPLAY"], box.env["DBUS_SESSION_BUS_ADDRESS"]
 
 
-def test_an_hour_in_the_tray_ends_the_warning_and_a_notification_counts_what_went(box):
+def test_a_working_day_in_the_tray_ends_the_warning_and_a_notification_counts_what_went(box):
     chat = save_chat(box, "hello")
     box.set_clock(timers=True, days=14)
     with Desktop(box) as desktop:
         box.launch("--tray")
-        wait_label(desktop, "hello (59 minutes left)")
-        box.set_clock(timers=True, days=14, minutes=61)
+        wait_label(desktop, "hello (7 hours left)")
+        box.set_clock(timers=True, days=14, hours=8, minutes=1)
         wait_for(lambda: not box.json("list"), "the chat to expire")
         wait_notice(desktop, "1 quick chat has expired")
         assert not (box.chats / chat).exists()
 
 
-def test_with_no_tray_the_hour_runs_only_while_the_window_is_in_sight(box):
+def test_with_no_tray_the_hours_run_only_while_the_window_is_in_sight(box):
     save_chat(box, "RUN:echo work > notes.txt")
     box.set_clock(days=14)
     with Desktop(box, tray=False) as desktop:
@@ -54,6 +54,6 @@ def test_with_no_tray_the_hour_runs_only_while_the_window_is_in_sight(box):
         page.wait_text("1 chat is about to be deleted. 1 holds files.")
         page.button("Review")
         page.wait_text("Holds files", ".expiring")
-        wait_for(lambda: "minutes left" in box.sennight("list").stdout, "the last hour")
+        wait_for(lambda: "7 hours left" in box.sennight("list").stdout, "the last hours")
         desktop.tool("xdotool", "windowminimize", desktop.wait_window(MAIN_TITLE))
         wait_for(lambda: "23 hours left" in box.sennight("list").stdout, "the last day")

@@ -149,7 +149,7 @@ def test_the_icon_tells_plain_expiring_incognito_and_waiting_apart(box, desktop,
     wait_for(lambda: icon(desktop) == plain, "the plain icon")
 
 
-@pytest.mark.parametrize(("hours_left", "words"), [(23, "within a day"), (-99, "within an hour")])
+@pytest.mark.parametrize(("hours_left", "words"), [(23, "within a day"), (-99, "within 8 hours")])
 def test_one_notification_warns_of_all_expiring_chats_and_names_none(
     box, desktop, canary, hours_left, words
 ):

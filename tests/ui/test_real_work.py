@@ -51,7 +51,8 @@ def test_claude_code_is_approved_redirected_and_steered_and_its_changes_are_show
 
     page.keys("work" + ENTER)
     page.find("[data-armed] .diff")
-    assert page.texts(".request .number") == ["20", "20"]
+    assert page.texts(".request .number") == ["", "20"]
+    assert page.texts(".request .removed .word") == ["20"]
     page.find(".request .hljs-string")
     page.keys("yY")
     page.shortcut("y")

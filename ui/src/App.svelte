@@ -21,6 +21,7 @@
   const CLOCK_MS = 30_000;
 
   const view = $derived(workspace.view);
+  const compared = $derived(workspace.conversation?.changes.beside && workspace.conversation);
   let visible = $state<DocumentVisibilityState>("visible");
 
   $effect(() => {
@@ -109,7 +110,7 @@
 />
 
 <Header />
-<div class={["below", { beside: sidebar.shown }]}>
+<div class={["below", { beside: sidebar.shown, "with-changes": compared }]}>
   {#if sidebar.shown}<Sidebar />{/if}
   <main>
     <Banners />
@@ -147,6 +148,13 @@
     {/each}
     <Overlays />
   </main>
+  {#if compared}
+    <aside aria-label="Changes">
+      {#await import("./chat/Changes.svelte") then { default: Changes }}
+        <Changes conversation={compared} />
+      {/await}
+    </aside>
+  {/if}
 </div>
 
 <style>
@@ -154,6 +162,15 @@
     display: flex;
     flex: 1;
     min-height: 0;
+  }
+
+  aside {
+    --gutter: 12px;
+    display: flex;
+    flex: none;
+    flex-direction: column;
+    width: var(--panel);
+    border-inline-start: 1px solid var(--line);
   }
 
   main {

@@ -5,8 +5,10 @@ import App from "./App.svelte";
 import { incognito } from "./lib/ipc";
 import { connect } from "./connection";
 import { report } from "./state/overlays.svelte";
+import { followTheme } from "./state/theme.svelte";
 
 document.documentElement.classList.toggle("incognito", incognito);
+followTheme();
 
 // Actions let their errors rise to here, so that none fails in silence.
 window.addEventListener("unhandledrejection", (event) => {

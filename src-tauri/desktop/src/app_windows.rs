@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use model::{Closing, Error, Request, Result, SpaceId};
+use model::{Closing, Error, Request, Result, SpaceId, Theme};
 use tauri::webview::{NewWindowResponse, PageLoadEvent, PermissionKind, PermissionResponse};
 use tauri::window::Color;
 use tauri::{
@@ -265,10 +265,16 @@ fn build_hidden(shell: &Shell, page: &Page) -> tauri::Result<WebviewWindow> {
                 page.unload();
             }
         });
+    let theme = *shell.theme.lock();
+    let builder = builder.initialization_script(format!(
+        "window.__SENNIGHT_THEME__ = {};",
+        serde_json::json!(theme)
+    ));
     let builder = if incognito { builder.icon(Icon::Incognito.image()?)? } else { builder };
     // The main window is ephemeral too: deleting a chat must not depend on a browser's storage.
     let window = platform::ephemeral(&shell.app, builder)?.build()?;
-    window.set_background_color(Some(background(incognito, platform::is_dark(&window))))?;
+    let dark = theme == Theme::Dark || (theme == Theme::System && platform::is_dark(&window));
+    window.set_background_color(Some(background(incognito, dark)))?;
     platform::attach(&window, page)?;
     Ok(window)
 }

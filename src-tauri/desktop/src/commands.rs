@@ -63,7 +63,7 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
             let view: ChatView = page.engine.call(Request::ChatOpen { chat }).await?;
             json!(open(os::files::plain(fs_err::canonicalize(view.chat.folder)?))?)
         }
-        DesktopRequest::OpenFile { path } => json!(open_file(&path)?),
+        DesktopRequest::OpenFile { path, line } => json!(open_file(&path, line)?),
         DesktopRequest::Widen { factor } => {
             json!(widen(&window, factor).attempt("Could not widen the window")?)
         }

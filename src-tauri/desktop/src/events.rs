@@ -78,6 +78,7 @@ impl Follower {
 
     fn apply(&mut self, settings: &Settings) {
         self.shortcuts.apply(&self.shell, settings);
+        *self.shell.theme.lock() = settings.theme;
         app_windows::set_stay_on_top(&self.shell, settings.stay_on_top);
     }
 

@@ -22,9 +22,9 @@ pub fn listen_for_clicks(shell: &Shell) {
 
 pub fn expiry(shell: &Shell, chats: usize, with_files: usize, last_hour: bool) {
     let subject = counted(chats, "quick chat", "quick chats");
-    // The hour passes only while the tray or a window shows the warning.
+    // The hours pass only while the tray or a window shows the warning.
     let title = match last_hour {
-        true => format!("{subject} may be deleted within an hour"),
+        true => format!("{subject} may be deleted within 8 hours"),
         false => format!("{subject} will expire within a day"),
     };
     let files = match with_files {

@@ -20,7 +20,7 @@ enum Way<'a> {
     ShowFolder(&'a Path),
 }
 
-pub fn open_file(path: &Path) -> Result<()> {
+pub fn open_file(path: &Path, line: Option<u32>) -> Result<()> {
     // On Windows, even looking at a network path sends the user's credentials there.
     let is_remote = path.as_os_str().as_encoded_bytes().starts_with(br"\\");
     if !path.is_absolute() || is_remote || !path.exists() {
@@ -28,11 +28,42 @@ pub fn open_file(path: &Path) -> Result<()> {
     }
     let real = os::files::real(path)?;
     let opened = match (way_to_open(&real), EDITOR) {
+        (Way::Edit, _) if line.is_some_and(|line| opened_at(&real, line)) => Ok(()),
         (Way::Edit, Some(editor)) => open::with_detached(&real, editor),
         (Way::Edit | Way::View, _) => open::that_detached(&real),
         (Way::ShowFolder(folder), _) => open::that_detached(folder),
     };
     opened.context("Could not start a program to open it")
+}
+
+/// No standard passes a line, so this works only if the user's program for the file is a known one.
+#[cfg(target_os = "linux")]
+fn opened_at(path: &Path, line: u32) -> bool {
+    use gtk::gio::{self, prelude::*};
+
+    let (kind, _) = gio::content_type_guess(Some(path), &b"text"[..]);
+    let Some(editor) = gio::AppInfo::default_for_type(&kind, false) else { return false };
+    let program = editor.executable();
+    let file = path.to_string_lossy();
+    let arguments = match program.file_name().and_then(std::ffi::OsStr::to_str) {
+        Some("code" | "code-insiders" | "code-oss" | "codium" | "cursor" | "windsurf") => {
+            vec!["--goto".to_owned(), format!("{file}:{line}")]
+        }
+        Some("zed" | "zeditor" | "subl" | "sublime_text") => vec![format!("{file}:{line}")],
+        Some("gedit" | "gvim" | "emacs" | "geany" | "pluma" | "xed") => {
+            vec![format!("+{line}"), file.into_owned()]
+        }
+        Some("kate" | "kwrite") => vec!["--line".to_owned(), line.to_string(), file.into_owned()],
+        _ => return false,
+    };
+    let command: Vec<&std::ffi::OsStr> =
+        std::iter::once(program.as_os_str()).chain(arguments.iter().map(AsRef::as_ref)).collect();
+    gio::Subprocess::newv(&command, gio::SubprocessFlags::NONE).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn opened_at(_: &Path, _: u32) -> bool {
+    false
 }
 
 fn way_to_open(path: &Path) -> Way<'_> {

@@ -48,6 +48,8 @@ pub enum DesktopRequest {
     /// Opens a file in the user's program for it, or else shows its folder. It never runs one.
     OpenFile {
         path: PathBuf,
+        #[ts(optional)]
+        line: Option<u32>,
     },
     /// Makes this window wider by a factor, as far as its screen allows.
     Widen {

@@ -35,6 +35,8 @@ pub struct State {
     /// How many waiting changes went at a logout, until the user has dismissed that.
     pub lost_changes: watch::Sender<usize>,
     pub stay_on_top: AtomicBool,
+    /// For the windows that have yet to open. An open page follows the settings itself.
+    pub theme: Mutex<model::Theme>,
     actions: mpsc::UnboundedSender<Action>,
 }
 
@@ -78,6 +80,7 @@ impl Shell {
             shortcuts: watch::Sender::default(),
             lost_changes: watch::Sender::new(0),
             stay_on_top: AtomicBool::new(false),
+            theme: Mutex::default(),
             actions,
         }));
         app.manage(shell.clone());

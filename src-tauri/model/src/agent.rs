@@ -39,6 +39,15 @@ data! {
         Failed,
     }
 
+    #[derive(Copy, Eq, Default)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Theme {
+        #[default]
+        System,
+        Light,
+        Dark,
+    }
+
     pub struct Settings {
         /// Where config.toml is, whether or not it exists.
         pub path: PathBuf,
@@ -46,6 +55,8 @@ data! {
         /// The agent of the main window's next chat: the last one used there, or else the default.
         pub next_agent: String,
         pub stay_on_top: bool,
+        #[serde(default)]
+        pub theme: Theme,
         /// Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
         pub quick_shortcut: String,
         pub incognito_shortcut: String,

@@ -177,6 +177,7 @@ methods! {
     AgentRemove { name: String } -> Swept;
     SettingsGet {} -> Settings;
     SettingsSet {
+        theme: Option<Theme>,
         default_agent: Option<String>,
         quick_shortcut: Option<String>,
         incognito_shortcut: Option<String>,

@@ -35,6 +35,7 @@ import {
 } from "lucide";
 import { desktop, engine, incognito } from "../lib/ipc";
 import { mac } from "../lib/keys";
+import { serial } from "../lib/tasks";
 import type { Chat } from "../lib/types";
 import { finder } from "../state/finder.svelte";
 import { type Action, type MenuSection, overlays } from "../state/overlays.svelte";
@@ -72,6 +73,7 @@ export function lifetimeActions(chat: Chat): Action[] {
     chat.expires_at !== null && {
       label: "Another week",
       icon: CalendarPlus,
+      minor: true,
       run: () => engine("chat_extend", { chat: id }),
     },
     (tab || archived) && {
@@ -98,7 +100,12 @@ export function chatActions(chat: Chat): Action[] {
     !chat.empty &&
       incognito && { label: "Save as quick chat…", icon: Save, run: () => saveAsQuickChat(chat) },
     !chat.empty && { label: "Export…", icon: Download, run: () => exportChat(id) },
-    { label: "Open folder", icon: FolderOpen, run: () => desktop("open_folder", { chat: id }) },
+    {
+      label: "Open folder",
+      icon: FolderOpen,
+      minor: true,
+      run: () => desktop("open_folder", { chat: id }),
+    },
     {
       label: "Delete chat…",
       icon: Trash2,
@@ -114,13 +121,14 @@ function viewActions(): Action[] {
   const { chat, conversation, view } = workspace;
   const changes = chat && !chat.empty && conversation?.changes;
   const find = () => {
-    if (changes) changes.shown = false;
+    if (changes && changes.covering) changes.shown = false;
     if (view.id) finder.open(view.id);
   };
   return present([
     (Boolean(changes) || view.type === "terminal" || view.type === "watch") && {
       label: "Find",
       icon: TextSearch,
+      minor: true,
       shortcut: view.type === "terminal" && !mac ? "Mod+Shift+F" : "Mod+F",
       run: find,
     },
@@ -129,6 +137,7 @@ function viewActions(): Action[] {
           label: "Changes",
           icon: FileDiff,
           shortcut: "Mod+G",
+          minor: true,
           run: () => {
             changes.shown = !changes.shown;
             workspace.focus();
@@ -138,14 +147,15 @@ function viewActions(): Action[] {
   ]);
 }
 
-export function windowMenu(): MenuSection[] {
+function commandGroups(): Action[][] {
   const { chat, conversation, view } = workspace;
   const create = present([
-    { label: "New chat", icon: Plus, shortcut: "Mod+N", run: newChat },
+    { label: "New chat", icon: Plus, shortcut: "Mod+N", minor: true, run: newChat },
     incognito && {
       label: "New terminal",
       icon: SquareTerminal,
       shortcut: "Mod+Shift+T",
+      minor: true,
       run: () => newTerminal(),
     },
     incognito &&
@@ -169,6 +179,7 @@ export function windowMenu(): MenuSection[] {
         label: "Copy last answer",
         icon: Copy,
         shortcut: "Mod+Shift+C",
+        minor: true,
         run: () => copyLastAnswer(conversation),
       },
     ...(chat ? chatActions(chat) : []),
@@ -179,8 +190,14 @@ export function windowMenu(): MenuSection[] {
       run: closeCurrent,
     },
   ]);
-  const app = present([
-    !incognito && { label: "All chats", icon: PanelLeft, shortcut: "Mod+L", run: showChatList },
+  const pages = present([
+    !incognito && {
+      label: "All chats",
+      icon: PanelLeft,
+      shortcut: "Mod+L",
+      minor: true,
+      run: showChatList,
+    },
     {
       label: "Earlier",
       icon: History,
@@ -207,6 +224,8 @@ export function windowMenu(): MenuSection[] {
       icon: Plug,
       run: () => workspace.show({ type: "add-ons" }),
     },
+  ]);
+  const app = present([
     {
       label: "Settings",
       icon: Settings,
@@ -222,15 +241,22 @@ export function windowMenu(): MenuSection[] {
         }
       : { label: "Quit", icon: LogOut, shortcut: "Mod+Q", run: quit },
   ]);
-  return [create, current, app].map((actions) => ({ actions }));
+  return [[...create, ...pages], current, app];
+}
+
+export function windowMenu(): MenuSection[] {
+  return commandGroups().map((group) => ({ actions: group.filter(({ minor }) => !minor) }));
 }
 
 const ZOOM_STEPS = [0.8, 0.9, 1, 1.1, 1.25, 1.5, 1.75, 2];
 let zoom = 1;
 
+// One call at a time: those that overlap can be carried out in any order.
+const inOrder = serial();
+
 function setZoom(factor = zoom): Promise<unknown> {
   zoom = factor;
-  return desktop("set_zoom", { factor });
+  return inOrder(() => desktop("set_zoom", { factor }));
 }
 
 const zoomIn = () => setZoom(ZOOM_STEPS.find((step) => step > zoom));
@@ -239,7 +265,7 @@ const zoomOut = () => setZoom(ZOOM_STEPS.findLast((step) => step < zoom));
 export function paletteCommands(): Action[] {
   const onTop = system.settings?.stay_on_top;
   return present([
-    ...windowMenu().flatMap(({ actions }) => actions),
+    ...commandGroups().flat(),
     !incognito && {
       label: "Receipts",
       icon: ReceiptText,

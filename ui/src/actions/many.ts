@@ -56,7 +56,7 @@ export async function deleteAll(chats: Chat[]): Promise<void> {
     title: `Delete ${count(known.length, "chat")}?`,
     body: "Their messages and scratch folders will be deleted from this computer. This cannot be undone. Your project folders stay as they are.",
     warnings: [...new Set(known.flatMap(lost))],
-    notes: [{ title: "Chats", paths }],
+    notes: [{ title: "Chats", paths, plain: true }],
     confirm: "Delete",
     danger: true,
   };

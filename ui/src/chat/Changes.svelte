@@ -32,12 +32,14 @@
   });
 
   $effect(() => {
-    if (conversation.session?.requests.length && !untrack(() => wasAsking)) close();
+    if (conversation.session?.requests.length && untrack(() => !wasAsking && changes.covering))
+      close();
     wasAsking = Boolean(conversation.session?.requests.length);
   });
   let wasAsking = true;
 
   $effect(() => {
+    if (changes.beside) return;
     entries.turnPage = (step) => scroller?.scrollBy(0, step * scroller.clientHeight * 0.85);
   });
 
@@ -70,7 +72,7 @@
   <IconButton small icon={X} label="Close changes" shortcut="Esc" onclick={close} />
 </div>
 <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
-<section id="changes" class="scroll" aria-label="Changes" tabindex="0" bind:this={scroller}>
+<section id="changes" class="scroll" aria-label="Changed files" tabindex="0" bind:this={scroller}>
   {#if changes.problem}
     <Failure text={changes.problem} />
   {:else if !changes.found}

@@ -1,12 +1,8 @@
 <script lang="ts">
-  import { Bot, Folder, FolderOpen, Hourglass, Pin, Settings } from "lucide";
+  import { Bot, Folder, Hourglass, Pin } from "lucide";
+  import { agentMenu, folderMenu } from "../actions/choices";
   import { lifetimeActions } from "../actions/commands";
-  import { choose } from "../actions/compose";
-  import { isUsable, STATE_LABELS } from "../lib/agents";
   import { baseName, longTimeLeft } from "../lib/format";
-  import { desktop, incognito } from "../lib/ipc";
-  import { recentFolders } from "../lib/launcher";
-  import type { Action, MenuSection } from "../state/overlays.svelte";
   import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
@@ -19,61 +15,6 @@
   const agent = $derived(chat?.agent ?? system.nextAgent);
   const scratch = $derived(chat?.scratch ?? true);
   const left = $derived(chat && !chat.empty ? workspace.countdown.of(chat) : undefined);
-
-  function agentMenu(): MenuSection[] {
-    const actions = system.agents.map((info): Action => {
-      const state = isUsable(info) ? undefined : STATE_LABELS[info.state];
-      return {
-        label: info.title,
-        description: incognito && system.lacksPrivacy(info) ? "Has no privacy recipe" : state,
-        checked: info.name === agent,
-        run: () => info.name !== agent && choose({ agent: info.name }),
-      };
-    });
-    const manage = {
-      label: "Manage agents",
-      icon: Settings,
-      run: () => workspace.show({ type: "settings" }),
-    };
-    const title = workspace.conversation?.entries.answered ? "Continue in a copy, with" : "Agent";
-    return [{ title, actions }, { actions: [manage] }];
-  }
-
-  async function pickFolder() {
-    const dir = await desktop("pick_folder", {});
-    if (dir) await choose({ dir });
-  }
-
-  function folderMenu(): MenuSection[] {
-    const actions: Action[] = [
-      {
-        label: "Scratch folder",
-        description: incognito ? "Deleted with this window" : "Deleted with the chat",
-        checked: scratch,
-        run: () => scratch || choose({ scratch: true }),
-      },
-      {
-        label: "Project folder…",
-        description: scratch ? "Yours, and never deleted" : chat?.folder,
-        checked: !scratch,
-        run: pickFolder,
-      },
-    ];
-    const recent = recentFolders(workspace.chats.values())
-      .filter((dir) => dir !== chat?.folder)
-      .map((dir) => ({ label: baseName(dir), description: dir, run: () => choose({ dir }) }));
-    const open: Action[] = chat
-      ? [
-          {
-            label: "Open in file manager",
-            icon: FolderOpen,
-            run: () => desktop("open_folder", { chat: chat.id }),
-          },
-        ]
-      : [];
-    const title = workspace.conversation?.entries.answered ? "Start a new chat in" : "Work in";
-    return [{ title, actions }, { title: "Recent", actions: recent }, { actions: open }];
-  }
 </script>
 
 <div class="footer">

@@ -43,7 +43,7 @@
   }
 </script>
 
-{#if changes.shown}<Changes {conversation} />{:else}
+{#if changes.covering}<Changes {conversation} />{:else}
   <Transcript
     {id}
     {entries}

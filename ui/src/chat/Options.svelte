@@ -1,9 +1,8 @@
 <script lang="ts">
   import { SlidersHorizontal } from "lucide";
-  import { engine } from "../lib/ipc";
+  import { optionSection } from "../actions/choices";
   import type { SessionOption } from "../lib/types";
   import type { Conversation } from "../state/conversation.svelte";
-  import type { MenuSection } from "../state/overlays.svelte";
   import MenuButton from "../widgets/MenuButton.svelte";
 
   let { conversation }: { conversation: Conversation } = $props();
@@ -14,15 +13,7 @@
   );
   const others = $derived(options.filter((option) => !main.includes(option)));
 
-  function section(option: SessionOption): MenuSection {
-    const actions = option.choices.map(({ name, description, value }) => ({
-      label: name,
-      description,
-      checked: value === option.value,
-      run: () => engine("chat_set_option", { chat: conversation.id, option: option.id, value }),
-    }));
-    return { title: option.name, actions };
-  }
+  const section = (option: SessionOption) => optionSection(conversation.id, option);
 </script>
 
 {#each main as option (option.category)}

@@ -16,6 +16,14 @@ function anchor(href: string, label: string): string {
 }
 
 const marked = new Marked({
+  extensions: [
+    {
+      name: "maths",
+      // As it was written, until it is typeset.
+      renderer: ({ raw, text, display }) =>
+        `<span class="maths${display ? " display" : ""}" title="${escape(String(text))}">${escape(raw)}</span>`,
+    },
+  ],
   renderer: {
     html: ({ text, block }) => (block ? `<p class="literal">${escape(text)}</p>` : escape(text)),
     // After a tag such as <code>, marked passes text through as if it were HTML.
@@ -64,7 +72,7 @@ export function renderBlock(block: Token): DocumentFragment {
   for (const heading of fragment.querySelectorAll("h1, h2, h3, h4, h5, h6")) {
     heading.setAttribute("aria-level", "2");
   }
-  for (const cited of fragment.querySelectorAll<HTMLElement>("span[title], code")) {
+  for (const cited of fragment.querySelectorAll<HTMLElement>("span[title]:not(.maths), code")) {
     const isCode = cited.matches("code");
     const path = isCode ? cited.textContent : decoded(cited.title);
     if (!path || path.startsWith("#") || cited.closest("a, pre, button")) continue;
@@ -76,7 +84,9 @@ export function renderBlock(block: Token): DocumentFragment {
     cited.replaceWith(button);
     button.append(cited);
   }
-  // A wide table scrolls, also by keyboard.
-  fragment.querySelector("table")?.setAttribute("tabindex", "0");
+  // A wide table or formula scrolls, also by keyboard.
+  for (const wide of fragment.querySelectorAll("table, .display")) {
+    wide.setAttribute("tabindex", "0");
+  }
   return fragment;
 }

@@ -1,6 +1,5 @@
-import { Lexer } from "marked";
 import { expect, test } from "vitest";
-import { MarkdownStream } from "./markdown";
+import { lex, MarkdownStream } from "./markdown";
 
 const PIECES = [
   "# Title\n",
@@ -21,6 +20,7 @@ const PIECES = [
   "[x]",
   "\n[x]: https://example.org\n",
   "<div>\n",
+  "$$\n",
 ];
 
 function seeded(seed: number): (below: number) => number {
@@ -33,7 +33,7 @@ test("a reply that streamed in any chunks looks the same as one that came whole"
     const text = Array.from({ length: 25 }, () => PIECES[random(PIECES.length)]).join("");
     const stream = new MarkdownStream();
     for (let end = 0; end < text.length; end += 1 + random(12)) stream.blocks(text.slice(0, end));
-    expect([...stream.blocks(text)], JSON.stringify(text)).toEqual([...Lexer.lex(text)]);
+    expect([...stream.blocks(text)], JSON.stringify(text)).toEqual([...lex(text)]);
   }
 }, 60_000);
 

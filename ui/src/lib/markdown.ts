@@ -1,4 +1,11 @@
-import { Lexer, type Token } from "marked";
+import { Marked, type Token } from "marked";
+import { MATHS } from "./maths";
+
+const marked = new Marked({ extensions: MATHS });
+
+export function lex(text: string): Token[] {
+  return marked.lexer(text);
+}
 
 /** Splits growing Markdown into blocks. Settled blocks keep their identity, so they are not redrawn. */
 export class MarkdownStream {
@@ -7,7 +14,7 @@ export class MarkdownStream {
 
   blocks(source: string): Token[] {
     const text = source.replace(/\r\n?/g, "\n");
-    this.#blocks = this.#extended(text) ?? Lexer.lex(text);
+    this.#blocks = this.#extended(text) ?? lex(text);
     this.#text = text;
     return this.#blocks;
   }
@@ -20,6 +27,6 @@ export class MarkdownStream {
     const head = settled.map((block) => block.raw).join("");
     // A link definition reaches into other blocks.
     if (!text.startsWith(head) || text.includes("]:")) return undefined;
-    return [...settled, ...Lexer.lex(text.slice(head.length))];
+    return [...settled, ...lex(text.slice(head.length))];
   }
 }

@@ -19,6 +19,11 @@ export function fullPath(folder: string | null | undefined, cited: string): stri
   return /^([/\\]|[a-z]:[/\\])/i.test(path) || !folder ? path : `${folder}/${path}`;
 }
 
+export function lineOf(cited: string): number | undefined {
+  const line = Number(/\d+/.exec(PLACE.exec(cited)?.[0] ?? "")?.[0]);
+  return line > 0 && line < 2 ** 31 ? line : undefined;
+}
+
 export function isImage(path: string): boolean {
   return /\.(png|jpe?g|gif|webp)$/i.test(path);
 }

@@ -6,6 +6,8 @@ import type { PathNote, Receipt } from "./types";
 export interface PathGroup {
   title: string;
   paths: PathNote[];
+  /** They are names in words, and no paths. */
+  plain?: boolean;
 }
 
 function sorted({ kept, left }: Pick<Receipt, "kept" | "left">) {

@@ -75,11 +75,9 @@ export class TerminalScreen {
       resize();
     });
     this.#resizes.observe(element);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener(
-      "change",
-      () => (terminal.options.theme = theme()),
-      { signal: this.#life.signal },
-    );
+    const themes = new MutationObserver(() => (terminal.options.theme = theme()));
+    themes.observe(document.documentElement, { attributeFilter: ["data-theme"] });
+    this.#life.signal.addEventListener("abort", () => themes.disconnect());
   }
 
   /** Widens the window, if it has less room than programs take for granted. */

@@ -101,7 +101,7 @@
   }
 </script>
 
-<PageBar title="Earlier">
+<PageBar title="Earlier" detail="Chats that your agents keep on this device">
   {#if search.busy}<Spinner label="Searching" />{/if}
   <span class="hint total" role="status">
     {search.answered === undefined ? "" : count(total, "chat")}

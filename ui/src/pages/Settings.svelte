@@ -2,6 +2,7 @@
   import { Plus, Sparkles } from "lucide";
   import { onMount } from "svelte";
   import { createChat } from "../actions/chats";
+  import { themeChoices, THEMES } from "../actions/choices";
   import { desktop, engine, incognito, type Params } from "../lib/ipc";
   import type { AgentInfo } from "../lib/types";
   import { listSaved, newestFirst } from "../state/listed";
@@ -105,6 +106,14 @@
             label="Incognito shortcut"
             value={settings.incognito_shortcut}
             onchange={(incognito_shortcut) => change({ incognito_shortcut })}
+          />
+        </div>
+        <div class="setting">
+          <span class="grow">Theme</span>
+          <MenuButton
+            label="Theme"
+            text={THEMES[settings.theme]}
+            sections={() => [{ actions: themeChoices() }]}
           />
         </div>
         <label class="setting">

@@ -2,6 +2,7 @@
   import { Files } from "lucide";
   import { chatName, longTimeLeft, shortTimeLeft } from "../lib/format";
   import type { Chat } from "../lib/types";
+  import { system } from "../state/system.svelte";
   import { workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
   import ChatMark from "./ChatMark.svelte";
@@ -11,7 +12,10 @@
   const left = $derived(workspace.countdown.of(chat));
 </script>
 
-<span class="title grow"><bdi>{chatName(chat)}</bdi></span>
+<span class="about grow">
+  <span class="title"><bdi>{chatName(chat)}</bdi></span>
+  <span class="hint clip">{system.whereIs(chat)}</span>
+</span>
 <span class="marks">
   <ChatMark {chat} current={chat.id === workspace.view.id} />
   {#if chat.has_files}<Icon icon={Files} size={13} label="Holds files" />{/if}
@@ -24,6 +28,10 @@
 </span>
 
 <style>
+  .about {
+    display: grid;
+  }
+
   .title {
     font-size: 13px;
     line-height: 20px;

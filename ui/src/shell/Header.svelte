@@ -43,7 +43,6 @@
         onclick={() => newTerminal()}
       />
     {/if}
-    <span class="grow"></span>
     {#if system.status?.add_ons?.all.length}
       <IconButton
         icon={Plug}

@@ -1,5 +1,6 @@
 <script lang="ts">
-  import { Search as SearchIcon } from "lucide";
+  import { Check, Search as SearchIcon, SlidersHorizontal } from "lucide";
+  import { paletteChoices } from "../actions/choices";
   import { paletteCommands } from "../actions/commands";
   import { incognito } from "../lib/ipc";
   import { arrowTarget, isComposing, shortcutLabel } from "../lib/keys";
@@ -30,10 +31,15 @@
     const { query } = search;
     const matching = paletteCommands().filter(({ label }) => startsWords(label, query));
     const commands = { title: "Commands", items: matching };
+    const named = query ? paletteChoices().filter(({ label }) => startsWords(label, query)) : [];
+    const choices = {
+      title: "Choose",
+      items: named.map((item) => ({ ...item, icon: item.checked ? Check : SlidersHorizontal })),
+    };
     const chats = { title: "Chats", items: saved };
     const found = search.earlier.chats.map((chat) => listFound(chat, search.answered));
     const earlier = { title: "Earlier", items: found };
-    const all = query ? [commands, chats, earlier] : [chats, commands];
+    const all = query ? [commands, choices, chats, earlier] : [chats, commands];
     return all.filter(({ items }) => items.length);
   });
   const items = $derived(groups.flatMap(({ items }) => items));
@@ -101,6 +107,7 @@
               <ChatSummary chat={item} query={search.answered} />
             {:else}
               <span class="grow">{item.label}</span>
+              {#if item.checked}<span class="hint">In use</span>{/if}
               {#if item.shortcut}<kbd>{shortcutLabel(item.shortcut)}</kbd>{/if}
             {/if}
           </button>
@@ -161,7 +168,8 @@
     color: var(--muted);
   }
 
-  kbd {
+  kbd,
+  span.hint {
     align-self: center;
   }
 

@@ -5,6 +5,7 @@
   import { chatActions } from "../actions/commands";
   import { chatName, longTimeLeft, shortTimeLeft } from "../lib/format";
   import { overlays } from "../state/overlays.svelte";
+  import { system } from "../state/system.svelte";
   import { type Tab, workspace } from "../state/workspace.svelte";
   import Icon from "../widgets/Icon.svelte";
   import IconButton from "../widgets/IconButton.svelte";
@@ -41,7 +42,9 @@
     class="open"
     aria-current={current ? "page" : undefined}
     tabindex={reachable ? 0 : -1}
-    title={chat && left ? `${name}\n${longTimeLeft(chat, left)}` : name}
+    title={[name, chat && system.whereIs(chat), chat && left && longTimeLeft(chat, left)]
+      .filter(Boolean)
+      .join("\n")}
     onclick={() => (tab ? workspace.show(tab) : workspace.focus())}
     ondblclick={() => chat && renameChat(chat)}
     onauxclick={(event) => event.button === 1 && tab && closeTab(tab)}
@@ -77,10 +80,11 @@
 <style>
   li {
     display: flex;
-    flex: 0 1 auto;
+    flex: none;
     align-items: center;
-    min-width: 104px;
-    max-width: 168px;
+    width: var(--tab-width);
+    max-width: 100%;
+    scroll-snap-align: start;
     height: 30px;
     border: 1px solid transparent;
     border-radius: 7px;
@@ -93,9 +97,6 @@
   }
 
   li.current {
-    flex: none;
-    min-width: 0;
-    max-width: min(196px, 46vw);
     padding-inline-end: 2px;
     border-color: var(--line);
     background: var(--raised);

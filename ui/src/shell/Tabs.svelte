@@ -1,26 +1,38 @@
 <script lang="ts">
+  import { showChatList } from "../actions/many";
+  import { incognito } from "../lib/ipc";
+  import { sidebar } from "../state/sidebar.svelte";
   import { workspace } from "../state/workspace.svelte";
   import Tab from "./Tab.svelte";
 
   /** Thousands of tabs are drawn only as far as they are scrolled to. */
   const BATCH = 12;
+  const WIDTH_PX = { least: 140, most: 240 };
 
   let strip = $state<HTMLElement>();
   let drawn = $state(BATCH);
-  let more = $state({ before: false, after: false });
+  let room = $state(0);
 
   const current = $derived(workspace.tabs.findIndex(({ id }) => id === workspace.view.id));
-  const shown = $derived(workspace.tabs.slice(0, Math.max(drawn, current + BATCH / 2)));
+  /** The sidebar lists the chats, so beside it the open one stands alone, as a title. */
+  const shown = $derived(
+    sidebar.shown
+      ? workspace.tabs.filter((_, index) => index === current)
+      : workspace.tabs.slice(0, Math.max(drawn, current + BATCH / 2)),
+  );
+  const total = $derived(workspace.tabs.length + Number(workspace.view.type === "new"));
+  /** Only whole tabs are in sight. */
+  const across = $derived(Math.max(1, Math.min(total, Math.floor(room / WIDTH_PX.least))));
+  const width = $derived(total > across ? room / across : Math.min(room / across, WIDTH_PX.most));
 
   function measure() {
-    if (!strip) return;
+    if (!strip || sidebar.shown) return;
     const left = strip.scrollWidth - strip.clientWidth - strip.scrollLeft;
-    more = { before: strip.scrollLeft > 1, after: left > 1 };
     if (left < 400 && shown.length < workspace.tabs.length) drawn = shown.length + BATCH;
   }
 
   $effect(() => {
-    void [workspace.view, workspace.tabs, workspace.chat?.name];
+    void [workspace.view, workspace.tabs, width, sidebar.shown];
     const frame = requestAnimationFrame(() => {
       strip?.querySelector(".current")?.scrollIntoView({ inline: "nearest", block: "nearest" });
       measure();
@@ -50,48 +62,48 @@
 <nav
   bind:this={strip}
   aria-label="Tabs"
-  class={more}
+  bind:clientWidth={room}
+  style:--tab-width={sidebar.shown ? undefined : `${width}px`}
   onscroll={measure}
-  onwheel={(event) => strip?.scrollBy(event.deltaY, 0)}
+  onwheel={(event) => strip?.scrollBy(Math.sign(event.deltaY) * width, 0)}
   {onkeydown}
 >
   <ul>
     {#if workspace.view.type === "new"}<Tab current />{/if}
     {#each shown as tab, index (tab.id)}
-      <Tab {tab} current={index === current} reachable={index === Math.max(current, 0)} />
+      {const isCurrent = $derived(tab.id === workspace.view.id)}
+      <Tab {tab} current={isCurrent} reachable={isCurrent || (current < 0 && !index)} />
     {/each}
   </ul>
 </nav>
+{#if total > across && !sidebar.shown}
+  <button
+    class="quiet"
+    title={incognito ? "Next tab" : "All chats"}
+    onclick={() => (incognito ? workspace.showNeighbour(1) : showChatList())}
+  >
+    {total - across} more
+  </button>
+{/if}
 
 <style>
   nav {
+    flex: 1;
     min-width: 0;
     overflow: auto hidden;
-    scroll-padding-inline: 24px;
+    scroll-snap-type: x mandatory;
     scrollbar-width: none;
-    mask-image: linear-gradient(
-      to right,
-      transparent,
-      #000 var(--before, 0px),
-      #000 calc(100% - var(--after, 0px)),
-      transparent
-    );
   }
 
   nav::-webkit-scrollbar {
     display: none;
   }
 
-  .before {
-    --before: 24px;
-  }
-
-  .after {
-    --after: 24px;
-  }
-
   ul {
     display: flex;
-    gap: 2px;
+  }
+
+  .quiet {
+    flex: none;
   }
 </style>

@@ -13,6 +13,8 @@ export interface Action {
   description?: string | null;
   checked?: boolean;
   danger?: boolean;
+  /** The window's menu leaves it to the palette, since it has a button or is seldom wanted. */
+  minor?: boolean;
 }
 
 export interface MenuSection {
@@ -70,6 +72,8 @@ export interface Toast {
   text: string;
   failed?: boolean;
   action?: Action;
+  /** It stays until it is dismissed, as a failure does. */
+  lasting?: boolean;
 }
 
 const TOAST_MS = 8000;
@@ -116,7 +120,7 @@ export async function confirm(question: Question): Promise<boolean> {
 export function toast(notice: Toast): void {
   const others = overlays.toasts.filter(({ text }) => text !== notice.text);
   overlays.toasts = [...others.slice(-2), notice];
-  if (!notice.failed) setTimeout(() => dismiss(notice), TOAST_MS);
+  if (!notice.failed && !notice.lasting) setTimeout(() => dismiss(notice), TOAST_MS);
 }
 
 export function dismiss(notice: Toast): void {

@@ -1,8 +1,8 @@
 // What is known of the app around the chats: agents, settings, status and the time.
 
-import { withTilde } from "../lib/format";
+import { baseName, withTilde } from "../lib/format";
 import { desktop, engine, incognito } from "../lib/ipc";
-import type { AgentInfo, DesktopInfo, EngineStatus, Settings } from "../lib/types";
+import type { AgentInfo, Chat, DesktopInfo, EngineStatus, Settings } from "../lib/types";
 
 class System {
   agents = $state.raw<AgentInfo[]>([]);
@@ -24,6 +24,11 @@ class System {
 
   agentTitle(name: string): string {
     return this.agent(name)?.title ?? this.settings?.tools[name] ?? name;
+  }
+
+  /** A chat's agent or account, and its project. */
+  whereIs({ agent, scratch, folder }: Chat): string {
+    return this.agentTitle(agent) + (scratch ? "" : ` · ${baseName(folder)}`);
   }
 
   /** Shortens the paths in a text. */

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import type { Snippet } from "svelte";
   import { markMatches } from "../lib/marks";
   import { useSought } from "../state/sought";
   import CopyButton from "../widgets/CopyButton.svelte";
@@ -6,14 +7,23 @@
   const HIGHLIGHT_LIMIT_CHARS = 30_000;
   const HIGHLIGHT_DELAY_MS = 120;
 
-  let { code, language }: { code: string; language: string } = $props();
+  interface Props {
+    code: string;
+    language: string;
+    /** Shown in place of the code. */
+    instead?: Snippet;
+    /** More buttons. */
+    children?: Snippet;
+  }
+
+  let { code, language, instead, children }: Props = $props();
   const sought = useSought();
   let drawn = "";
 
   // While code streams, new text is added plain and coloured in each pause.
   function draw(element: HTMLElement) {
     const text = code;
-    if (drawn && text.startsWith(drawn)) element.append(text.slice(drawn.length));
+    if (element.firstChild && text.startsWith(drawn)) element.append(text.slice(drawn.length));
     else element.textContent = text;
     const delay = drawn ? HIGHLIGHT_DELAY_MS : 0;
     drawn = text;
@@ -34,11 +44,16 @@
 
 <div class="code">
   <div class="head">
-    <span class="hint clip">{language || "text"}</span>
+    <span class="hint clip grow">{language || "text"}</span>
+    {@render children?.()}
     <CopyButton text={code} label="Copy code" />
   </div>
-  <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
-  <pre dir="ltr" tabindex="0"><code {@attach draw}></code></pre>
+  {#if instead}
+    {@render instead()}
+  {:else}
+    <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
+    <pre dir="ltr" tabindex="0"><code {@attach draw}></code></pre>
+  {/if}
 </div>
 
 <style>
@@ -51,7 +66,6 @@
   .head {
     display: flex;
     align-items: center;
-    justify-content: space-between;
     padding: 3px 4px 0 12px;
   }
 

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { diffLines } from "../lib/diff";
+  import { changedWords, type DiffLine, diffLines } from "../lib/diff";
   import { count } from "../lib/format";
   import type { Hunk } from "../lib/types";
   import { useSought } from "../state/sought";
@@ -32,7 +32,8 @@
   const lines = $derived(diffLines(hunks));
   const added = $derived(lines.filter(({ kind }) => kind === "added").length);
   const removed = $derived(lines.filter(({ kind }) => kind === "removed").length);
-  const digits = $derived(String(lines.at(-1)?.number ?? 0).length);
+  const digits = $derived(String(lines.findLast(({ number }) => number)?.number ?? 0).length);
+  const firstChange = $derived(lines.find(({ kind }) => kind === "added")?.number);
   const language = $derived(path.split(/[./\\]/).at(-1) ?? "");
   const drawn = $derived.by(() => {
     const query = sought()?.toLowerCase();
@@ -40,27 +41,44 @@
     return Math.max(asked, Math.min(match + 20, 10 * BATCH));
   });
 
-  function colour(element: HTMLElement, text: string) {
-    element.replaceChildren(highlight?.(text, language) ?? text);
+  function colour(element: HTMLElement, line: DiffLine) {
+    element.replaceChildren(highlight?.(line.text, language) ?? line.text);
+    for (const [start, end] of changedWords(line)) markWords(element, start, end);
+  }
+
+  /** A range can cross several colours, so each piece of it is wrapped by itself. */
+  function markWords(element: HTMLElement, start: number, end: number) {
+    const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    const pieces: Range[] = [];
+    for (let at = 0, node; (node = walker.nextNode() as Text | null); at += node.length) {
+      if (at >= end || at + node.length <= start) continue;
+      const piece = new Range();
+      piece.setStart(node, Math.max(start - at, 0));
+      piece.setEnd(node, Math.min(end - at, node.length));
+      pieces.push(piece);
+    }
+    for (const piece of pieces)
+      piece.surroundContents(Object.assign(document.createElement("span"), { className: "word" }));
   }
 </script>
 
 <div class="diff">
   <div class="head">
-    <span class="grow"><PathLink {path} {folder} /></span>
+    <span class="grow"><PathLink {path} {folder} line={numbered ? firstChange : undefined} /></span>
     <Counts {added} {removed} />
   </div>
   {#if note}<p class="hint">{note}</p>{/if}
   <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
   <div class={["lines", { whole }]} tabindex={whole ? undefined : 0}>
-    {#each lines.slice(0, drawn) as { kind, text, number }, index (index)}
+    {#each lines.slice(0, drawn) as line, index (index)}
+      {const { kind, text, number } = $derived(line)}
       <div class="line {kind}">
         {#if numbered}<span class="number" style:width="{digits + 1}ch">{number}</span>{/if}
         <span class="sign">{SIGNS[kind]}</span>
         {#if sought() || text.length > COLOURED_CHARS}
           <div class="grow"><LongText {text} /></div>
         {:else}
-          <div class="grow verbatim" {@attach (element) => colour(element, text)}></div>
+          <div class="grow verbatim" {@attach (element) => colour(element, line)}></div>
         {/if}
       </div>
     {/each}
@@ -125,6 +143,17 @@
 
   .removed {
     background: var(--danger-soft);
+  }
+
+  /* The plain colour keeps its contrast on the stronger tint. */
+  .line :global(.word) {
+    border-radius: 2px;
+    background: color-mix(in srgb, var(--danger) 24%, transparent);
+    color: var(--text);
+  }
+
+  .added :global(.word) {
+    background: color-mix(in srgb, var(--added) 24%, transparent);
   }
 
   .added .sign {

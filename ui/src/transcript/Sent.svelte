@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Paperclip, Pencil } from "lucide";
+  import { KeyRound, Paperclip, Pencil } from "lucide";
   import { editAsFork } from "../actions/compose";
   import { engine } from "../lib/ipc";
   import { isImage } from "../lib/paths";
@@ -14,7 +14,25 @@
   let { entry, index }: { entry: Extract<Entry, { type: "user" }>; index: number } = $props();
   /** Another program's chat is none of ours. */
   const chat = $derived(workspace.chat?.id);
+
+  /** What the engine sends in place of a key. */
+  const KEY_FILE = /\[secret in the file ([^\]\n]+)\]/;
+
+  /** A log shows its start. A message that is only a little longer is shown whole. */
+  const limit = $derived.by(() => {
+    const start = entry.text.slice(0, 2000).split("\n");
+    const isLong = start.length > 12 || entry.text.length > 1000;
+    return isLong ? Math.min(start.slice(0, 6).join("\n").length, 400) : Infinity;
+  });
 </script>
+
+{#snippet draw(text: string)}
+  {#each text.split(KEY_FILE) as part, place (place)}
+    {#if place % 2}<span class="key" title={part}>
+        <Icon icon={KeyRound} size={12} />Secret in a file
+      </span>{:else}{part}{/if}
+  {/each}
+{/snippet}
 
 <div class="sent">
   <div class="actions">
@@ -29,7 +47,7 @@
     {/if}
   </div>
   <div class="bubble" role="group" aria-label="You">
-    <LongText text={entry.text} limit={1500} />
+    <LongText text={entry.text} {limit} {draw} />
     {#each entry.attachments as name, position (position)}
       {#if chat && isImage(name)}
         <Thumbnail {name} source={engine("chat_sent_image", { chat, entry: index, position })} />
@@ -66,6 +84,21 @@
     border: 1px solid transparent;
     border-radius: 12px;
     background: color-mix(in srgb, var(--accent) 10%, var(--page));
+  }
+
+  .key {
+    display: inline-flex;
+    align-items: baseline;
+    gap: 4px;
+    padding: 0 6px;
+    border: 1px solid var(--line-strong);
+    border-radius: 6px;
+    background: var(--raised);
+    font-size: 12px;
+  }
+
+  .key :global(svg) {
+    align-self: center;
   }
 
   .attachment {

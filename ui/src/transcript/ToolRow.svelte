@@ -15,9 +15,12 @@
     Wrench,
   } from "lucide";
   import { tail } from "../lib/ansi";
+  import { changedLines } from "../lib/diff";
   import { baseName, relativeTo, unfenced } from "../lib/format";
   import type { Tool } from "../lib/types";
   import { useSought } from "../state/sought";
+  import { system } from "../state/system.svelte";
+  import Counts from "../widgets/Counts.svelte";
   import Icon from "../widgets/Icon.svelte";
   import Marked from "../widgets/Marked.svelte";
   import Spinner from "../widgets/Spinner.svelte";
@@ -55,7 +58,7 @@
       .filter((name) => !tool.title.includes(name)),
   );
   const title = $derived.by(() => {
-    const said = relativeTo(folder, tool.title.slice(0, 500));
+    const said = system.short(relativeTo(folder, tool.title.slice(0, 500)));
     return unnamed.length ? `${said}: ${[...new Set(unnamed)].join(", ")}` : said;
   });
   const command = $derived(tool.kind === "execute" && tool.title === tool.input);
@@ -92,6 +95,7 @@
     {:else if tool.status === "stopped"}
       <span class="status hint">Stopped</span>
     {:else if tool.status === "completed"}
+      {#if !open}<Counts {...changedLines(tool.content)} />{/if}
       <Icon icon={Check} size={14} label="Done" />
     {:else if running && tool.status === "pending" && !lastLines}
       <Icon icon={CircleDashed} size={14} label="Pending" />

@@ -2,8 +2,8 @@
   import { ArrowDown } from "lucide";
   import { type Snippet, untrack } from "svelte";
   import { Virtualizer, type VirtualizerHandle } from "virtua/svelte";
+  import { openCited } from "../actions/files";
   import { desktop } from "../lib/ipc";
-  import { fullPath } from "../lib/paths";
   import type { Entries } from "../state/entries.svelte";
   import { finder } from "../state/finder.svelte";
   import IconButton from "../widgets/IconButton.svelte";
@@ -149,7 +149,7 @@
     // What the reader unfolds must stay where it is.
     if (event.target.closest("[data-entry] [aria-expanded=false]")) stopFollowing();
     const cited = event.target.closest<HTMLElement>("[data-path]")?.dataset.path;
-    if (cited && event.button === 0) void desktop("open_file", { path: fullPath(folder, cited) });
+    if (cited && event.button === 0) openCited(folder, cited);
     const link = event.target.closest("a");
     if (!link) return;
     event.preventDefault();

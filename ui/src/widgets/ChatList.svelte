@@ -180,11 +180,9 @@
     margin: 0;
   }
 
-  /* WebKitGTK fills an empty box with white. */
-  @media (prefers-color-scheme: dark) {
-    input:not(:checked) {
-      opacity: 0.4;
-    }
+  /* The boxes come forward once they are of use. */
+  ul:not(:has(.selected)) li:not(:hover, :focus-within) input {
+    border-color: var(--line-strong);
   }
 
   button {

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import type { Snippet } from "svelte";
   import { count } from "../lib/format";
   import { splitAtMatches } from "../lib/marks";
   import { useSought } from "../state/sought";
@@ -7,8 +8,15 @@
   const FURTHEST_MATCH = 300_000;
   const MOST_PARTS = 1000;
 
-  /** Laying out megabytes would freeze the window, so long text is shown in parts. */
-  let { text, limit = 4000 }: { text: string; limit?: number } = $props();
+  interface Props {
+    text: string;
+    /** Laying out megabytes would freeze the window, so long text is shown in parts. */
+    limit?: number;
+    /** Draws the part that is shown, unless something is sought in it. */
+    draw?: Snippet<[string]>;
+  }
+
+  let { text, limit = 4000, draw }: Props = $props();
   let extra = $state(0);
   const sought = useSought();
   const end = $derived.by(() => {
@@ -24,7 +32,10 @@
 </script>
 
 <div class="verbatim">
-  <Marked text={text.slice(0, end)} query={sought()} />{hidden > 0 ? "…" : ""}
+  {#if draw && !sought()}{@render draw(text.slice(0, end))}{:else}<Marked
+      text={text.slice(0, end)}
+      query={sought()}
+    />{/if}{hidden > 0 ? "…" : ""}
 </div>
 {#if hidden > 0}
   <button class="link" onclick={() => (extra += 50_000)}>

@@ -5,9 +5,9 @@
   let { groups }: { groups: PathGroup[] } = $props();
 </script>
 
-{#each groups.filter(({ paths }) => paths.length) as { title, paths } (title)}
+{#each groups.filter(({ paths }) => paths.length) as { title, paths, plain } (title)}
   <div class="callout" data-group={title}>
     <h3 class="section-title">{title}</h3>
-    <PathList {paths} />
+    <PathList {paths} {plain} />
   </div>
 {/each}

@@ -3,15 +3,16 @@
   import { desktop } from "../lib/ipc";
   import { fullPath } from "../lib/paths";
   import { useSought } from "../state/sought";
+  import { system } from "../state/system.svelte";
   import Marked from "./Marked.svelte";
 
-  let { path, folder }: { path: string; folder?: string | null } = $props();
+  let { path, folder, line }: { path: string; folder?: string | null; line?: number } = $props();
   const sought = useSought();
   const full = $derived(fullPath(folder, path));
 </script>
 
-<button class="path" title="Open {full}" onclick={() => desktop("open_file", { path: full })}>
-  <Marked text={relativeTo(folder, path)} query={sought()} />
+<button class="path" title="Open {full}" onclick={() => desktop("open_file", { path: full, line })}>
+  <Marked text={system.short(relativeTo(folder, path))} query={sought()} />
 </button>
 
 <style>

@@ -2,13 +2,17 @@
   import type { PathNote } from "../lib/types";
   import { system } from "../state/system.svelte";
 
-  let { paths }: { paths: PathNote[] } = $props();
+  let { paths, plain = false }: { paths: PathNote[]; plain?: boolean } = $props();
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
 <ul tabindex="0">
   {#each paths as { path, reason }, index (index)}
-    <li><code>{system.short(path)}</code><span class="hint">{system.short(reason)}</span></li>
+    <li>
+      {#if plain}<bdi>{path}</bdi>{:else}<code>{system.short(path)}</code>{/if}<span class="hint">
+        {system.short(reason)}
+      </span>
+    </li>
   {/each}
 </ul>
 

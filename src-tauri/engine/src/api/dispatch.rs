@@ -228,7 +228,13 @@ impl Client {
                 settings::remove_agent(spaces, &name).await.map(R::AgentRemove)
             }
             Q::SettingsGet {} => Ok(R::SettingsGet(settings::current(spaces).await)),
-            Q::SettingsSet { default_agent, quick_shortcut, incognito_shortcut, stay_on_top } => {
+            Q::SettingsSet {
+                theme,
+                default_agent,
+                quick_shortcut,
+                incognito_shortcut,
+                stay_on_top,
+            } => {
                 default_agent
                     .iter()
                     .try_for_each(|name| spaces.context.config.profile(name).map(drop))?;
@@ -236,6 +242,7 @@ impl Client {
                     ("default_agent", default_agent.map(Into::into)),
                     ("quick_shortcut", quick_shortcut.map(Into::into)),
                     ("incognito_shortcut", incognito_shortcut.map(Into::into)),
+                    ("theme", serde_json::to_value(theme)?.as_str().map(Into::into)),
                     ("stay_on_top", stay_on_top.map(Into::into)),
                 ])?;
                 Ok(R::SettingsSet(settings::current(spaces).await))

@@ -18,6 +18,7 @@ pub async fn current(spaces: &Spaces) -> Settings {
         next_agent: Choices::load(&spaces.context).agent.unwrap_or_else(|| default_agent.clone()),
         default_agent,
         stay_on_top: loaded.config.stay_on_top,
+        theme: loaded.config.theme,
         quick_shortcut: loaded.config.quick_shortcut,
         incognito_shortcut: loaded.config.incognito_shortcut,
         problem: loaded.problem,

@@ -84,8 +84,12 @@ impl Client {
         let spaces = self.spaces();
         first.from = self.source_if(from).await?;
         let nowhere = Space::incognito(&spaces.context.paths, SpaceId::nil());
-        let folder =
-            first.dir.as_ref().map(|dir| spaces.chosen_folder(&nowhere, dir)).transpose()?;
+        // A continued chat's project is the window's, so that its terminals start there.
+        let project = first.from.as_ref().map(|from| from.folder()).transpose()?.flatten();
+        let folder = match &first.dir {
+            Some(dir) => Some(spaces.chosen_folder(&nowhere, dir)?),
+            None => project.and_then(|dir| spaces.chosen_folder(&nowhere, &dir).ok()),
+        };
         let space = spaces
             .open_incognito(Opening { has_window: true, folder, caller: self.variables(), wishes })?
             .id;

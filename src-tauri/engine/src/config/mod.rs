@@ -17,6 +17,7 @@ pub struct Config {
     pub quick_shortcut: String,
     pub incognito_shortcut: String,
     pub stay_on_top: bool,
+    pub theme: model::Theme,
     /// More folders to make private, whose changes are records.
     pub private: Vec<PathBuf>,
     /// Paths whose changes are records wherever they are private already.
@@ -33,6 +34,7 @@ impl Default for Config {
             quick_shortcut: "Ctrl+Alt+Space".to_owned(),
             incognito_shortcut: "Ctrl+Alt+Shift+Space".to_owned(),
             stay_on_top: false,
+            theme: model::Theme::System,
             private: Vec::new(),
             always_discard: Vec::new(),
             agents: BTreeMap::new(),

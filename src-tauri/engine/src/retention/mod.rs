@@ -24,7 +24,7 @@ pub use crate::store::LIFETIME;
 use crate::store::{DAY, Record, Records};
 
 /// An overdue chat is deleted once its warning has been on show for this long, or after a day.
-pub const LAST_HOUR: SignedDuration = SignedDuration::from_hours(1);
+pub const LAST_WARNING: SignedDuration = SignedDuration::from_hours(8);
 const RETRY: SignedDuration = SignedDuration::from_mins(10);
 /// Stored times are whole milliseconds, and "idle for longer" is strict.
 const TICK: SignedDuration = SignedDuration::from_millis(1);

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::warnings::Audience;
-use super::{DAY, LAST_HOUR, LIFETIME, Pace, TICK};
+use super::{DAY, LAST_WARNING, LIFETIME, Pace, TICK};
 use crate::store::Record;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +31,7 @@ pub fn judge(record: &mut Record, pace: Pace, audience: Audience, now: Timestamp
         (record.shown, record.warned) = (SignedDuration::ZERO, false);
         *record.overdue_since.insert(now)
     });
-    let to_show = LAST_HOUR - record.shown;
+    let to_show = LAST_WARNING - record.shown;
     let mut ends = since + DAY;
     if audience == Audience::Watching || !to_show.is_positive() {
         ends = ends.min(now + to_show);

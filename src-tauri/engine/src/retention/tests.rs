@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use model::{Chat, ChatId, Event, ExpiryNews, Swept};
 use serde_json::{Value, json};
 
-use super::{DAY, LAST_HOUR, LIFETIME, TICK};
+use super::{DAY, LAST_WARNING, LIFETIME, TICK};
 use crate::store::Records;
 use crate::testing::{App, days, eventually, hours};
 
@@ -61,25 +61,25 @@ async fn the_timed_sweep_sleeps_to_each_deadline_and_warns_once_at_each() {
         (days(6), vec![(2, false)]),
         (days(7), vec![]),
         (days(7) + TICK, vec![(2, true)]),
-        (days(7) + TICK + LAST_HOUR, vec![]),
+        (days(7) + TICK + LAST_WARNING, vec![]),
     ];
     assert_eq!(woke, daily.chain(deadlines).collect::<Vec<_>>());
     assert!(chats.iter().all(|chat| !app.paths.chat(*chat).exists()));
 }
 
 #[tokio::test]
-async fn someone_back_from_a_holiday_has_an_hour_that_a_restart_does_not_renew() {
+async fn someone_back_from_a_holiday_has_a_working_day_that_a_restart_does_not_renew() {
     let app = App::new().await;
     let [kept, answered, lost] = [app.chat("a").await, app.chat("b").await, app.chat("c").await];
     let app = app.restart(days(14), |_| {}).await;
     app.set_on_show(true).await;
-    let deadline = app.now() + LAST_HOUR;
+    let deadline = app.now() + LAST_WARNING;
     assert!(app.all().await.iter().all(|chat| chat.deletes_at == Some(deadline)));
 
     app.call::<Chat>("chat_keep", json!({"chat": kept, "keep": true})).await;
     app.say(answered, "still here").await;
     assert_eq!(app.find(answered).await.unwrap().deletes_at, None);
-    app.drift(LAST_HOUR - TICK);
+    app.drift(LAST_WARNING - TICK);
     let app = app.restart(hours(5), |_| {}).await;
     app.set_on_show(true).await;
     assert_eq!(app.all().await.len(), 3);
@@ -405,8 +405,9 @@ async fn nothing_protected_or_recently_active_is_ever_deleted_and_all_else_is() 
                 if (timed || at_once) && chat.overdue.is_none_or(|since| since > now) {
                     (chat.overdue, chat.shown) = (Some(now), SignedDuration::ZERO);
                 }
-                let warned =
-                    chat.overdue.is_some_and(|since| now >= since + DAY || chat.shown >= LAST_HOUR);
+                let warned = chat
+                    .overdue
+                    .is_some_and(|since| now >= since + DAY || chat.shown >= LAST_WARNING);
                 let stays = !(overdue && (at_once || (timed && warned)));
                 assert_eq!(listed.contains_key(id), stays, "seed {seed}, step {step}");
                 assert_eq!(app.paths.chat(*id).exists(), stays, "seed {seed}, step {step}");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use model::{ChatId, Context, Error, Kind, Result, SpaceId, Switched};
+use model::{ChatId, Context, Entry, Error, Kind, Result, SpaceId, Switched};
 use os::environment::Environment;
 use tokio::task::spawn_blocking;
 
@@ -116,8 +116,31 @@ impl Spaces {
             layer.map_err(|why| home::no_recipe(&profile.name, &why))?;
         }
         record.kind = new.kind;
+        // The agent of the chat that this one will stand beside, in the same window.
+        let parent = match &new.from {
+            Some(Source::Chat(chat)) if chat.space.incognito == space.incognito => {
+                inherited.agent.clone()
+            }
+            _ => None,
+        };
+        let handover = parent.as_ref().filter(|before| **before != agent).map(|before| {
+            let old = context.config.profile(before);
+            let (old, new) =
+                (old.as_ref().map_or(&**before, agents::title), agents::title(&profile));
+            format!("The agent changed here, from {old} to {new}.")
+        });
+        let left_behind = space.incognito && parent.is_none() && !inherited.name.is_empty();
+        let left_behind = (left_behind && new.from.is_some())
+            .then(|| "Incognito from here on. The original chat stays on disk.".to_owned());
+        let notice = handover.or(left_behind).map(|text| Entry::Notice { text });
         if new.before != Some(0) {
-            record.details.name = inherited.name;
+            record.details.name = match &parent {
+                // A tab shows only how a name starts.
+                Some(_) if inherited.name.is_empty() => inherited.name,
+                Some(before) if *before == agent => format!("Fork of {}", inherited.name),
+                Some(_) => format!("{}: {}", agents::title(&profile), inherited.name),
+                None => inherited.name,
+            };
         }
         record.details.origin = match &new.from {
             Some(Source::Earlier(_, original)) => Some(original.id.clone()),
@@ -138,7 +161,7 @@ impl Spaces {
         // The row comes first and the purge removes it last, so no folder is ever without one.
         let task = spawn_blocking(move || {
             let _held = held;
-            let chat = spaces.insert(&new, space, &record, prepared)?;
+            let chat = spaces.insert(&new, space, &record, notice, prepared)?;
             let furnished = spaces.furnish(&chat, &record, new.from, inherited.scratch);
             Result::<_>::Ok((chat, furnished))
         });
@@ -155,13 +178,15 @@ impl Spaces {
         new: &NewChat,
         space: Space,
         record: &Record,
+        last: Option<Entry>,
         prepared: Option<Prepared>,
     ) -> Result<Arc<Conversation>> {
         let records = self.records(new.space)?;
         let shared = new.space.map(|id| self.incognito(id)).transpose()?;
         let approvals = shared.map(|space| space.approvals.clone()).unwrap_or_default();
         let before = new.before.unwrap_or(usize::MAX);
-        let pieces = &mut new.from.iter().flat_map(|from| from.pieces_before(before));
+        let copied = new.from.iter().flat_map(|from| from.pieces_before(before));
+        let pieces = &mut copied.chain(last.map(|entry| Ok(vec![entry])));
         if let Err(error) = records.insert(record, pieces) {
             self.dismiss_later(prepared);
             return Err(error);

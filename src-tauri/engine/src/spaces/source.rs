@@ -1,5 +1,6 @@
 //! A chat to read or to copy, one of ours or an Earlier one. Neither is ever whole in memory.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use history::Earlier;
@@ -21,6 +22,14 @@ pub struct Piece {
 }
 
 impl Source {
+    /// The user's folder that it worked in, which may have gone since.
+    pub fn folder(&self) -> Result<Option<PathBuf>> {
+        Ok(match self {
+            Self::Chat(chat) => chat.record()?.details.folder,
+            Self::Earlier(_, chat) => chat.folder.clone(),
+        })
+    }
+
     /// It blocks.
     pub fn piece(&self, start: usize) -> Result<Piece> {
         match self {
