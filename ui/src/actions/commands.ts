@@ -53,6 +53,7 @@ import {
 import { closeCurrent, closeTab, closeWindow, deleteChat, quit } from "./closing";
 import { copyLastAnswer } from "./launcher";
 import { showChatList } from "./many";
+import { offerToErase } from "./original";
 import { showReview } from "./receipts";
 
 function present(actions: (Action | false)[]): Action[] {
@@ -95,7 +96,7 @@ export function chatActions(chat: Chat): Action[] {
       !incognito && {
         label: "Continue in incognito",
         icon: HatGlasses,
-        run: () => engine("window_incognito", { from: id }),
+        run: () => engine("window_incognito", { from: id }).then(() => offerToErase(id)),
       },
     !chat.empty &&
       incognito && { label: "Save as quick chat…", icon: Save, run: () => saveAsQuickChat(chat) },

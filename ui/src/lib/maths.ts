@@ -4,7 +4,7 @@ import type { TokenizerExtension } from "marked";
 
 /** No blank line, or an unclosed formula would swallow the paragraphs that stream in after it. */
 const BODY = String.raw`((?:[^\n\x60]|\n(?! *\n)){1,4000}?)`;
-const DISPLAY = String.raw`(?:\$\$${BODY}\$\$|\\\[(?=\s|[^\]\n]*[\\^=])${BODY}\\\])`;
+const DISPLAY = String.raw`(?:\$\$${BODY}\$\$|\\\[(?=\s|[^\]\n]{0,200}(?:[=^]|\\[a-z]))${BODY}\\\])`;
 const BLOCK = new RegExp(String.raw`^ {0,3}${DISPLAY} *(?=\n|$)`);
 const IN_PARAGRAPH = new RegExp(`^${DISPLAY}`);
 const INLINE = /^(?:\\\(([^\n`]{1,1000}?)\\\)|\$(?!\s)([^\n`$]{1,1000})(?<![\s\\])\$(?![\w{($]))/;

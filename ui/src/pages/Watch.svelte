@@ -3,6 +3,7 @@
   import { onMount } from "svelte";
   import { createChat, exportChat } from "../actions/chats";
   import { forget } from "../actions/earlier";
+  import { offerToErase } from "../actions/original";
   import { engine, incognito, isNotFound, messageOf } from "../lib/ipc";
   import { coalesced } from "../lib/tasks";
   import type { EarlierChat } from "../lib/types";
@@ -106,7 +107,8 @@
       <button
         class="button"
         disabled={continuing}
-        onclick={() => proceed(engine("window_incognito", { from: id }))}
+        onclick={() =>
+          proceed(engine("window_incognito", { from: id }).then(() => offerToErase(id)))}
       >
         <Icon icon={HatGlasses} size={14} />Continue in incognito
       </button>
