@@ -45,6 +45,19 @@ Two things stand out:
     "Regex for ISO dates": r"Try `\d{4}-\d{2}-\d{2}`.",
     "Explain this stack trace": "The list is empty when `pop` is called.",
 }
+MATHS = r"""Each wait doubles, so after $n$ tries you have waited
+
+$$
+\sum_{k=0}^{n-1} 2^k t = (2^n - 1)\,t
+$$
+
+```mermaid
+flowchart LR
+  Send --> Answer{Answered?}
+  Answer -- yes --> Done
+  Answer -- no --> Wait --> Send
+```"""
+BACKOFF = "How does exponential backoff work?"
 EDIT = "Add a timeout to fetch"
 WORK = """cd ~/.claude; mkdir -p agents pdf-forms
 echo "Review for security first." > agents/reviewer.md
@@ -56,6 +69,8 @@ def play(box):
     def decide(turn):
         if turn.text in REPLIES:
             return [REPLIES[turn.text]]
+        if turn.text == BACKOFF:
+            return [MATHS]
         if turn.text != EDIT or "Edit" not in turn.tools:
             return mock_model.decide(turn)
         path = box.json("list")[0]["folder"] + "/client.py"
@@ -72,7 +87,7 @@ def play(box):
 
 
 def photograph(folder, scheme):
-    with Sandbox() as box, Desktop(box, size="1900x1500") as desktop:
+    with Sandbox() as box, Desktop(box, size="2500x1500") as desktop:
         box.env.update(GDK_SCALE="2", SHELL="/bin/bash")
         box.env["GTK_THEME"] = "Adwaita:dark" if scheme == "dark" else "Adwaita"
         box.write(".bashrc", r"PS1='\[\e[32m\]\W\[\e[0m\] $ '")
@@ -118,6 +133,12 @@ def photograph(folder, scheme):
         page.wait_reply("ten seconds")
         page.button("Edit", "[data-entry=tool]")
         shot("diff")
+        desktop.tool("xdotool", "windowmove", window, 0, 0, "windowsize", window, 2400, 1240)
+        page.shortcut("g")
+        page.find("aside .diff")
+        shot("changes")
+        page.press(ESCAPE)
+        desktop.tool("xdotool", "windowsize", window, 960, 1240)
         box.model.delay = 0.05
         page.send("STREAM:2000")
         page.wait_text("chunk 20", "#transcript")
@@ -130,6 +151,12 @@ def photograph(folder, scheme):
         page.send(" FAIL:400")
         page.find("[data-entry=error]")
         shot("error")
+
+        page.shortcut("n")
+        page.send(BACKOFF)
+        page.find(".diagram img")
+        page.find(".katex")
+        shot("maths")
 
         page.shortcut("n")
         page.send(next(iter(REPLIES)))
