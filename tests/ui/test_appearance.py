@@ -68,7 +68,8 @@ flowchart LR
 no such diagram
 ```
 
-The end.""")
+The end.
+RAW""")
     page.wait_reply("The end.")
     wait_for(lambda: len(page.texts(".katex")) == 2, "two formulas")
     wait_for(lambda: page.js("return document.querySelector('.diagram img')?.naturalWidth"), "it")

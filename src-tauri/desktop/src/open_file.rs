@@ -42,8 +42,8 @@ fn opened_at(path: &Path, line: u32) -> bool {
     use gtk::gio::{self, prelude::*};
 
     let (kind, _) = gio::content_type_guess(Some(path), &b"text"[..]);
-    let Some(editor) = gio::AppInfo::default_for_type(&kind, false) else { return false };
-    let program = editor.executable();
+    let editor = gio::AppInfo::default_for_type(&kind, false);
+    let Some(program) = editor.and_then(|editor| editor.executable()) else { return false };
     let file = path.to_string_lossy();
     let arguments = match program.file_name().and_then(std::ffi::OsStr::to_str) {
         Some("code" | "code-insiders" | "code-oss" | "codium" | "cursor" | "windsurf") => {

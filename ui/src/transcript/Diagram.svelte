@@ -30,7 +30,7 @@
     <img
       src={picture?.url}
       width={picture?.width}
-      style:min-width="{0.6 * (picture?.width ?? 0)}px"
+      style:min-width="{0.5 * (picture?.width ?? 0)}px"
       alt="Diagram. Show source has it as text."
       onerror={() => (picture = undefined)}
     />
@@ -51,8 +51,9 @@
 
 <style>
   .diagram {
-    padding: 4px 12px 12px;
-    overflow-x: auto;
+    padding: 4px 12px;
+    /* A scrollbar that comes later is not always given its room. */
+    overflow-x: scroll;
   }
 
   img {
