@@ -85,8 +85,12 @@ RAW""")
     assert box.model.requests == []
 
 
-def test_copies_are_told_apart_and_a_wide_window_has_changes_beside_the_chat(box, desktop, page):
+def test_copies_are_told_apart_and_a_wide_window_has_changes_beside_the_chat(box, desktop):
+    box.add_scripted()
     box.add_scripted("other")
+    page = Page(box)
+    page.send("hello")
+    page.wait_reply("echo: hello")
     page.send("RUN:echo one two > notes")
     page.wait_text("1 file changed", ".changed")
     (name,) = page.tabs()
