@@ -106,4 +106,11 @@
   .quiet {
     flex: none;
   }
+
+  /* At 200% zoom, the open tab's name needs the room. */
+  @media (max-width: 300px) {
+    .quiet {
+      display: none;
+    }
+  }
 </style>

@@ -148,6 +148,7 @@
     if (!(event.target instanceof Element)) return;
     // What the reader unfolds must stay where it is.
     if (event.target.closest("[data-entry] [aria-expanded=false]")) stopFollowing();
+    if (event.target.closest("[data-entry] .link")) following = false;
     const cited = event.target.closest<HTMLElement>("[data-path]")?.dataset.path;
     if (cited && event.button === 0) openCited(folder, cited);
     const link = event.target.closest("a");
