@@ -15,7 +15,7 @@ FIVE_AT_ONCE = """for (let n = 0; n < 5; n++) document.body.dispatchEvent(
 def choose(page, words):
     page.shortcut("k")
     page.keys(words + ENTER)
-    page.wait_gone("dialog")
+    page.wait_gone("#results")
 
 
 def test_a_chosen_theme_overrules_the_desktops_in_every_window(box, desktop):
@@ -95,6 +95,7 @@ def test_copies_are_told_apart_and_a_wide_window_has_changes_beside_the_chat(box
     page.wait_text("1 file changed", ".changed")
     (name,) = page.tabs()
     choose(page, "agent other")
+    page.confirm()
     page.wait_text("The agent changed here, from scripted to other.", "#transcript")
     page.button(name)
     page.menu("Fork")

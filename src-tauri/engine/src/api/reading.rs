@@ -52,12 +52,16 @@ impl Client {
         let source = self.source(id).await?;
         let fields = match &source {
             Source::Chat(chat) if chat.incognito() == self.window_space() => {
-                serde_json::to_value(chat.summary()?)?
+                let chat = chat.summary()?;
+                let profile = self.spaces().context.config.profile(&chat.agent).ok();
+                let mut fields = serde_json::to_value(chat)?;
+                fields["account"] = json!(profile.and_then(|it| it.account.and(Some(it.name))));
+                fields
             }
             Source::Chat(chat) => return Err(no_such_chat(chat.id)),
             Source::Earlier(_, chat) => json!({
                 "id": chat.id, "name": chat.title, "kind": "earlier", "archived": false,
-                "agent": chat.agent, "folder": chat.folder, "running": false,
+                "agent": chat.agent, "account": chat.account, "folder": chat.folder, "running": false,
                 "last_activity": chat.last_activity, "expires_at": null,
             }),
         };
