@@ -44,7 +44,7 @@ def test_a_chat_moves_to_an_added_account_only_after_a_question(box, desktop, ca
     page.wait_reply("go on")
     assert accounts_told(box, canary) == {"own", "work"}
     page.shortcut("l")
-    page.wait_text("Claude Code (work)", ".account")
+    page.wait_text("Claude Code (work)", ".all-chats")
 
 
 def test_a_folders_account_is_set_in_settings_and_stays_in_that_folder(box, desktop):
