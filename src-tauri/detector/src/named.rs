@@ -1,12 +1,13 @@
 //! The ways in which a value is given to a name.
 
+use crate::claim::Claim;
 use crate::found::Found;
 use crate::names::{claim_of, words};
 use crate::text::{
     after_any, has_at, is_url64, listed, quote_at, run_end, run_start, skip_blanks, skip_lines,
     starts_line, starts_word,
 };
-use crate::value::{self, Claim};
+use crate::value;
 
 /// Of two that begin alike, the longer comes first.
 const SIGNS: [&str; 18] = [

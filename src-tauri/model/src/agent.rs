@@ -60,6 +60,7 @@ data! {
         pub stay_on_top: bool,
         #[serde(default)]
         pub theme: Theme,
+        pub watch_secrets: bool,
         /// Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
         pub quick_shortcut: String,
         pub incognito_shortcut: String,

@@ -39,6 +39,7 @@ import { serial } from "../lib/tasks";
 import type { Chat } from "../lib/types";
 import { finder } from "../state/finder.svelte";
 import { type Action, type MenuSection, overlays } from "../state/overlays.svelte";
+import { atRisk } from "../state/atRisk.svelte";
 import { system } from "../state/system.svelte";
 import { workspace } from "../state/workspace.svelte";
 import {
@@ -210,7 +211,7 @@ function commandGroups(): Action[][] {
       icon: KeyRound,
       run: () => workspace.show({ type: "secrets" }),
     },
-    workspace.expiring.length > 0 && {
+    workspace.expiring.length + atRisk.soon.length > 0 && {
       label: "Expiring soon",
       icon: Hourglass,
       run: () => workspace.show({ type: "expiring" }),

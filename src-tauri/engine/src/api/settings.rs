@@ -20,6 +20,7 @@ pub async fn current(spaces: &Spaces) -> Settings {
         default_agent,
         stay_on_top: loaded.config.stay_on_top,
         theme: loaded.config.theme,
+        watch_secrets: loaded.config.watch_secrets,
         quick_shortcut: loaded.config.quick_shortcut,
         incognito_shortcut: loaded.config.incognito_shortcut,
         folders: loaded.config.folders.settings(spaces.roster.locator.user.inherited()),

@@ -20,6 +20,8 @@ pub struct Config {
     pub incognito_shortcut: String,
     pub stay_on_top: bool,
     pub theme: model::Theme,
+    /// Whether the desktop tells of each new secret in a chat.
+    pub watch_secrets: bool,
     /// More folders to make private, whose changes are records.
     pub private: Vec<PathBuf>,
     /// Paths whose changes are records wherever they are private already.
@@ -38,6 +40,7 @@ impl Default for Config {
             incognito_shortcut: "Ctrl+Alt+Shift+Space".to_owned(),
             stay_on_top: false,
             theme: model::Theme::System,
+            watch_secrets: true,
             private: Vec::new(),
             always_discard: Vec::new(),
             agents: BTreeMap::new(),
