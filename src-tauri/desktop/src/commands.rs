@@ -79,7 +79,7 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
             json!(open(os::files::plain(fs_err::canonicalize(view.chat.folder)?))?)
         }
         DesktopRequest::OpenTerminal { chat } => json!(super::terminal_app::resume(chat)?),
-        DesktopRequest::OpenFile { path } => json!(open_file(&path)?),
+        DesktopRequest::OpenFile { path, line } => json!(open_file(&path, line)?),
         DesktopRequest::Widen { factor } => {
             json!(widen(&window, factor).attempt("Could not widen the window")?)
         }

@@ -37,6 +37,8 @@ pub struct State {
     /// How many waiting changes went at a logout, until the user has dismissed that.
     pub lost_changes: watch::Sender<usize>,
     pub stay_on_top: AtomicBool,
+    /// For the windows that have yet to open. An open page follows the settings itself.
+    pub theme: Mutex<model::Theme>,
     actions: mpsc::UnboundedSender<Action>,
 }
 
@@ -84,6 +86,7 @@ impl Shell {
             shortcut_token: Mutex::default(),
             lost_changes: watch::Sender::new(0),
             stay_on_top: AtomicBool::new(false),
+            theme: Mutex::default(),
             actions,
         }));
         app.manage(shell.clone());

@@ -216,6 +216,7 @@ methods! {
     LocalChoose { model: LocalModel } -> Settings;
     SettingsGet {} -> Settings;
     SettingsSet {
+        theme: Option<Theme>,
         default_agent: Option<String>,
         quick_shortcut: Option<String>,
         incognito_shortcut: Option<String>,

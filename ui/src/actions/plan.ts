@@ -3,6 +3,7 @@
 import { engine } from "../lib/ipc";
 import { confirm } from "../state/overlays.svelte";
 import { system } from "../state/system.svelte";
+import { offerToErase } from "./original";
 
 interface Wanted {
   agent?: string | null;
@@ -35,6 +36,7 @@ export async function clear(wanted: Wanted, inIncognito = false): Promise<boolea
   if (question && !(await confirm(question))) return false;
   if (!why && !inIncognito) return true;
   await engine("window_incognito", { agent: plan.agent, dir, from, local });
+  if (from) offerToErase(from);
   return false;
 }
 

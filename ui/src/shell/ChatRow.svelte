@@ -9,13 +9,12 @@
 
   let { chat }: { chat: Chat } = $props();
 
-  const agent = $derived(system.agent(chat.agent));
   const left = $derived(workspace.countdown.of(chat));
 </script>
 
-<span class="title grow">
-  <bdi>{chatName(chat)}</bdi>
-  {#if agent?.account_folder}<span class="hint account">{agent.title}</span>{/if}
+<span class="about grow">
+  <span class="title"><bdi>{chatName(chat)}</bdi></span>
+  <span class="hint clip">{system.whereIs(chat)}</span>
 </span>
 <span class="marks">
   <ChatMark {chat} current={chat.id === workspace.view.id} />
@@ -29,14 +28,14 @@
 </span>
 
 <style>
+  .about {
+    display: grid;
+  }
+
   .title {
     font-size: 13px;
     line-height: 20px;
     overflow-wrap: anywhere;
-  }
-
-  .account {
-    display: block;
   }
 
   .marks {

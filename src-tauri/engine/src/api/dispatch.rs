@@ -266,6 +266,7 @@ impl Client {
             }
             Q::SettingsGet {} => Ok(R::SettingsGet(settings::current(spaces).await)),
             Q::SettingsSet {
+                theme,
                 default_agent,
                 quick_shortcut,
                 incognito_shortcut,
@@ -279,6 +280,7 @@ impl Client {
                     ("default_agent", default_agent.map(Into::into)),
                     ("quick_shortcut", quick_shortcut.map(Into::into)),
                     ("incognito_shortcut", incognito_shortcut.map(Into::into)),
+                    ("theme", serde_json::to_value(theme)?.as_str().map(Into::into)),
                     ("watch_secrets", watch_secrets.map(Into::into)),
                     ("stay_on_top", stay_on_top.map(Into::into)),
                 ])?;

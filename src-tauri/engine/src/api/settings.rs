@@ -19,6 +19,7 @@ pub async fn current(spaces: &Spaces) -> Settings {
         next_agent: Choices::load(&spaces.context).agent.unwrap_or_else(|| default_agent.clone()),
         default_agent,
         stay_on_top: loaded.config.stay_on_top,
+        theme: loaded.config.theme,
         watch_secrets: loaded.config.watch_secrets,
         local_model: loaded.config.local_model,
         local_port: loaded.config.local_port,

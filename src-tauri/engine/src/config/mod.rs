@@ -23,6 +23,7 @@ pub struct Config {
     pub prompts: BTreeMap<String, String>,
     pub node: NodeSource,
     pub stay_on_top: bool,
+    pub theme: model::Theme,
     /// Whether the desktop tells of each new secret in a chat.
     pub watch_secrets: bool,
     /// The model of a local chat that names none, and its server's port.
@@ -58,6 +59,7 @@ impl Default for Config {
             prompts: BTreeMap::new(),
             node: NodeSource::default(),
             stay_on_top: false,
+            theme: model::Theme::System,
             watch_secrets: true,
             local_model: None,
             local_port: None,
