@@ -6,6 +6,7 @@
 //! **Invariant:** it reads no file, keeps no value and checks none with its provider.
 
 mod armour;
+mod claim;
 mod extent;
 mod found;
 mod judge;

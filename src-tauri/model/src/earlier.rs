@@ -24,6 +24,10 @@ data! {
         pub folder: Option<PathBuf>,
         #[ts(type = "string")]
         pub last_activity: Timestamp,
+        /// From this time on, its own agent will delete it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(type = "string", optional)]
+        pub cleanup_at: Option<Timestamp>,
         /// The text around a search's first match.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
@@ -48,6 +52,17 @@ data! {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         pub places: Option<usize>,
+    }
+
+    /// What one tool's chats take on disk, with all that it keeps of them.
+    #[derive(Default)]
+    pub struct ToolStorage {
+        pub agent: String,
+        pub title: String,
+        pub read_only: bool,
+        pub chats: usize,
+        pub files: usize,
+        pub bytes: usize,
     }
 
     /// One program's folder of chats, and how much of it was read.

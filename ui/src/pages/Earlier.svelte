@@ -1,6 +1,7 @@
 <script lang="ts">
   import { onMount, tick, untrack } from "svelte";
   import { forget } from "../actions/earlier";
+  import { daysAgo } from "../lib/ages";
   import { isListed } from "../lib/chats";
   import { count } from "../lib/format";
   import { isComposing } from "../lib/keys";
@@ -15,10 +16,10 @@
   import PathList from "../widgets/PathList.svelte";
   import Spinner from "../widgets/Spinner.svelte";
   import EarlierFilters from "./EarlierFilters.svelte";
+  import Storage from "./Storage.svelte";
   import WhereItLooked from "./WhereItLooked.svelte";
 
   const BATCH = 100;
-  const DAY_MS = 24 * 60 * 60 * 1000;
 
   const { selected } = browsing;
   /** Changes when a saved chat comes, goes or leaves the tabs. */
@@ -31,7 +32,7 @@
     return {
       agent,
       folder,
-      before: days ? new Date(Date.now() - days * DAY_MS).toISOString() : undefined,
+      before: days ? daysAgo(days) : undefined,
     };
   });
   search.text = browsing.text;
@@ -168,6 +169,7 @@
       <PathList paths={elsewhere} />
     </details>
   {/if}
+  {#if !search.query}<Storage />{/if}
   <ChatList
     bind:this={list}
     {chats}

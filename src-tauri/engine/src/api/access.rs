@@ -29,6 +29,7 @@ fn needs(request: &Request) -> Needs {
         Q::ReceiptAdd { .. } => Needs::Socket,
         Q::ChatResumable { .. } | Q::ChatLend { .. } | Q::ChatReturned { .. } => Needs::Socket,
         Q::SpaceIsOpen { .. } | Q::SetOnShow { .. } => Needs::Shell,
+        Q::SecretWatch {} => Needs::Shell,
         Q::Losses { .. } => Needs::Desktop,
 
         Q::Sweep {}
@@ -47,6 +48,8 @@ fn needs(request: &Request) -> Needs {
         | Q::FolderRemove { .. }
         | Q::AgentChatCount { .. }
         | Q::AgentRemove { .. }
+        | Q::EarlierKeep { .. }
+        | Q::EarlierAtRisk {}
         | Q::SecretList {}
         | Q::RedactPlan { .. }
         | Q::Redact { .. }
@@ -112,6 +115,7 @@ fn needs(request: &Request) -> Needs {
         | Q::EarlierList { .. }
         | Q::ChatFind { .. }
         | Q::EarlierRead { .. }
+        | Q::EarlierStorage {}
         | Q::ForgetPlan { .. }
         | Q::Forget { .. }
         | Q::WorkProgress {}
