@@ -19,8 +19,8 @@ class LocalServer(MockModel):
     def choose(self, box: Sandbox) -> None:
         """Make its model the one in the settings."""
         rest = box.config.read_text() if box.config.exists() else ""
-        lines = f"local_port = {self.server_port}\nlocal_model = {json.dumps(MODEL)}\n"
-        box.write(box.config, lines + rest)
+        url = f"http://127.0.0.1:{self.server_port}"
+        box.write(box.config, f'{rest}\n[local]\nurl = "{url}"\nmodel = {json.dumps(MODEL)}\n')
 
     def descriptions(self) -> dict[str, Json]:
         remote = {"name": "renamed:latest", "remote_host": "https://cloud.invalid"}

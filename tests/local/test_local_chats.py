@@ -78,6 +78,8 @@ def test_a_chat_stays_local_after_a_restart_and_in_every_copy(box, server, canar
         assert copy["local"] == {"port": server.server_port, "name": MODEL}
     rpc.turn(other["id"], "in a copy")
     assert "has the network" in refusal(box, "ask", "--incognito", "--from", chat, "hello")
+    assert "A local chat goes on only" in refusal(box, "resume", chat, "--", "exec", "hello")
+    assert "--local" in refusal(box, "run", "--quick", "--local", "--", "codex", "exec", "hello")
 
     assert any(canary in body for body in server.bodies("in a copy"))
     assert not box.model.requests

@@ -35,7 +35,7 @@ def ollama(box):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     box.env["OLLAMA_HOST"] = f"127.0.0.1:{port}"
-    box.write(box.config, f"local_port = {port}\n")
+    box.write(box.config, f'[local]\nurl = "http://127.0.0.1:{port}"\n')
     with (box.root / "ollama.log").open("wb") as log:
         process = box.spawn([OLLAMA, "serve"], stdout=log, stderr=log)
     wait_for(lambda: not box.run([OLLAMA, "list"], check=False).returncode, "Ollama")

@@ -9,7 +9,8 @@ pytestmark = [pytest.mark.needs_layer, pytest.mark.needs_mounts]
 
 
 def test_a_model_is_chosen_in_settings_and_its_chats_are_marked(box, desktop, server):
-    box.write(box.config, f'default_agent = "codex"\nlocal_port = {server.server_port}\n')
+    url = f"http://localhost:{server.server_port}"
+    box.write(box.config, f'default_agent = "codex"\n[local]\nurl = "{url}"\n')
     page = Page(box)
     page.shortcut(",")
     page.wait_text("Find local models")

@@ -141,7 +141,7 @@ pub enum Command {
   sennight run -- codex exec \"Explain this repository\"")]
     Run {
         /// Save a built-in agent's chat as a quick chat, which is deleted after seven idle days
-        #[arg(long, conflicts_with_all = ["no_hooks", "no_layer", "sealed", "private"])]
+        #[arg(long, conflicts_with_all = ["no_hooks", "no_layer", "sealed", "private", "local"])]
         quick: bool,
         /// Start the agents without their hooks, plugins and MCP servers, guards included
         #[arg(long)]

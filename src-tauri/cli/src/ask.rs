@@ -129,8 +129,9 @@ async fn create(engine: &mut Connection, ask: &Ask, space: Option<SpaceId>) -> R
         (ask.agent.clone(), absolute(ask.dir.clone())?, ask.kind.map(Kind::from));
     let from = ask.from.clone();
     let local = ask.only.local.clone();
-    let chat: Chat =
-        engine.call(Request::ChatCreate { put_away: None, agent, dir, kind, space, local, from }).await?;
+    let chat: Chat = engine
+        .call(Request::ChatCreate { put_away: None, agent, dir, kind, space, local, from })
+        .await?;
     let is_in_repository = || {
         let here = std::env::current_dir().unwrap_or_default();
         here.ancestors().any(|folder| folder.join(".git").exists())

@@ -19,7 +19,9 @@ quick_shortcut: string, incognito_shortcut: string,
 /**
  * The model of a local chat that names none, and its server's port.
  */
-local_model: string | null, local_port: number | null,  * The launcher's.
+local_model: string | null, local_port: number | null, 
+/**
+ * The launcher's.
  */
 prompts: Array<SavedPrompt>, folders: Array<FolderSetting>, 
 /**

@@ -40,7 +40,9 @@
     const stepOf = (up: string, down: string) =>
       Number(matches(event, down)) - Number(matches(event, up));
     const [page, step] = [stepOf("PageUp", "PageDown"), stepOf("ArrowUp", "ArrowDown")];
-    if (event.key === "Enter" && !event.shiftKey) {
+    if (matches(event, "Alt+Enter")) {
+      void question.send("mask");
+    } else if (event.key === "Enter" && !event.shiftKey) {
       const withMod = matches(event, "Mod+Enter");
       if (!draft.offer) void question.send(undefined, withMod);
       // The Enter that brought the offer up may still be held down.
@@ -75,7 +77,7 @@
   {#if draft.offer}
     {#await import("../chat/KeyOffer.svelte") then { default: KeyOffer }}
       {#if draft.offer}
-        <KeyOffer offer={draft.offer} onchoose={(choice) => question.send(choice)} />
+        <KeyOffer offer={draft.offer} bind:unmasked={draft.unmasked} onchoose={(choice) => question.send(choice)} />
       {/if}
     {/await}
   {/if}

@@ -10,6 +10,7 @@ import type { Event, WindowCommand } from "../lib/types";
 import { followCommands, followEvents, reportRejections } from "../state/following";
 import { announce, report } from "../state/overlays.svelte";
 import { system } from "../state/system.svelte";
+import { followTheme } from "../state/theme.svelte";
 import { workspace } from "../state/workspace.svelte";
 import Launcher from "./Launcher.svelte";
 import { question } from "./question.svelte";
@@ -49,6 +50,7 @@ function handleCommand(command: WindowCommand): void {
   }
 }
 
+followTheme();
 reportRejections();
 mount(Launcher, { target: document.body });
 void followEvents({ load, handle: handleEvent });

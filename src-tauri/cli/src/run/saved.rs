@@ -29,7 +29,7 @@ const MOST_OFFERED: usize = 20;
 pub fn quick(paths: Paths, words: &[OsString]) -> Result<ExitCode> {
     // The guide's alias is in force in an incognito terminal too, where nothing may be saved.
     if Enclosing::of_this_process(&paths) != Enclosing::None {
-        return super::run(paths, words, Wishes::default());
+        return super::run(paths, words, Wishes::default(), None);
     }
     let (runtime, mut setup) = (host::runtime()?, host::setup(paths)?);
     let command = AgentCommand::read(words, &mut setup.user)?;

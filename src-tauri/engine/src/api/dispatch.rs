@@ -257,11 +257,7 @@ impl Client {
             }
             Q::LocalServers {} => spaces.local_servers(self.variables()).await.map(R::LocalServers),
             Q::LocalChoose { model } => {
-                let (name, port) = (model.name.into(), i64::from(model.port).into());
-                spaces
-                    .context
-                    .config
-                    .set(&[("local_model", Some(name)), ("local_port", Some(port))])?;
+                spaces.context.config.set_local(&model)?;
                 Ok(R::LocalChoose(settings::current(spaces).await))
             }
             Q::SettingsGet {} => Ok(R::SettingsGet(settings::current(spaces).await)),

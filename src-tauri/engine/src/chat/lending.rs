@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use model::{Cursor, Entry, Error, Event, Holder, Result};
 
-use super::{Conversation, Life, State, TerminalTurns, Transcript, name_from};
+use super::{Check, Conversation, Life, State, TerminalTurns, Transcript, name_from};
 use crate::bus::Topic;
 use crate::store::{Loan, Record};
 
@@ -79,7 +79,8 @@ impl Conversation {
     /// Has the agent make a session that holds the history, as a fork's lacks. That takes a turn.
     pub async fn catch_up(self: &Arc<Self>) -> Result<()> {
         self.update(|record| record.details.name_settled = true)?;
-        let (turn, mut cursor) = (self.send(CATCH_UP.to_owned(), Vec::new())?, Cursor::default());
+        let turn = self.send(CATCH_UP.to_owned(), Vec::new(), &Check::default())?;
+        let mut cursor = Cursor::default();
         loop {
             let progress = self.progress(turn, cursor).await?;
             if progress.stop_reason.is_some() {

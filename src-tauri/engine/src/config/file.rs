@@ -103,6 +103,16 @@ impl ConfigFile {
         })
     }
 
+    pub fn set_local(&self, model: &model::LocalModel) -> Result<()> {
+        self.edit(|document| {
+            let table = document.entry("local").or_insert(Table::new().into()).as_table_like_mut();
+            let table = table.ok_or_else(|| Error::invalid("`local` is not a table."))?;
+            put(table, "url", format!("http://127.0.0.1:{}", model.port).into());
+            put(table, "model", model.name.as_str().into());
+            Ok(())
+        })
+    }
+
     /// Gives the folder a table if it has none. A key with no value is taken out.
     pub fn set_folder(&self, dir: &Path, changes: &[(&str, Option<Value>)]) -> Result<()> {
         self.edit(|document| {

@@ -2,6 +2,7 @@
 
 mod file;
 mod folders;
+mod local;
 pub mod prompts;
 
 use std::collections::BTreeMap;
@@ -26,9 +27,7 @@ pub struct Config {
     pub theme: model::Theme,
     /// Whether the desktop tells of each new secret in a chat.
     pub watch_secrets: bool,
-    /// The model of a local chat that names none, and its server's port.
-    pub local_model: Option<String>,
-    pub local_port: Option<u16>,
+    pub local: local::LocalSettings,
     /// More folders to make private, whose changes are records.
     pub private: Vec<PathBuf>,
     /// Paths whose changes are records wherever they are private already.
@@ -61,8 +60,7 @@ impl Default for Config {
             stay_on_top: false,
             theme: model::Theme::System,
             watch_secrets: true,
-            local_model: None,
-            local_port: None,
+            local: local::LocalSettings::default(),
             private: Vec::new(),
             always_discard: Vec::new(),
             mask: Vec::new(),

@@ -17,7 +17,7 @@ const LEAST_CONTEXT_TOKENS: u64 = 16_384;
 /// Asks the usual ports, and the one in the settings. It blocks.
 pub fn list(config: &ConfigFile, user: &Environment) -> Vec<LocalServer> {
     let mut ports = servers::usual_ports(user);
-    ports.extend(config.load().config.local_port.filter(|port| !ports.contains(port)));
+    ports.extend(config.load().config.local.port().filter(|port| !ports.contains(port)));
     ports.into_iter().filter_map(servers::at).collect()
 }
 
@@ -30,17 +30,17 @@ pub fn choose(name: &str, config: &ConfigFile, user: &Environment) -> Result<Loc
     if let Some(problem) = loaded.problem.filter(|_| loaded.guessed) {
         return Err(Error::failed(problem));
     }
-    let settings = loaded.config;
+    let settings = loaded.config.local;
     // Such a chat is made even if its server has stopped, so that what is typed has a local place.
-    if let ("", Some(port), Some(name)) = (name, settings.local_port, &settings.local_model) {
+    if let ("", Some(port), Some(name)) = (name, settings.port(), &settings.model) {
         return Ok(LocalModel { port, name: name.clone() });
     }
-    let ports = settings.local_port.map_or_else(|| servers::usual_ports(user), |port| vec![port]);
+    let ports = settings.port().map_or_else(|| servers::usual_ports(user), |port| vec![port]);
     let found: Vec<_> = ports.iter().copied().filter_map(servers::at).collect();
     if found.is_empty() {
         return Err(no_server(&ports));
     }
-    pick(&found, Some(name).filter(|name| !name.is_empty()).or(settings.local_model.as_deref()))
+    pick(&found, Some(name).filter(|name| !name.is_empty()).or(settings.model.as_deref()))
 }
 
 /// Whether the model can be used now. It has its server load it, and so blocks.
