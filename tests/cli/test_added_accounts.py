@@ -160,3 +160,22 @@ def test_a_move_says_what_goes_to_whom_and_a_terminal_can_refuse(box, canary):
     assert "was with scripted. other and its model provider will be sent your" in moved.stderr
     assert canary in moved.stdout
     assert "will be sent" not in box.sennight("ask", "--from", chat, "again").stderr
+
+
+def test_a_quick_chat_in_a_terminal_follows_its_folder_and_keeps_its_account(box, rpc):
+    variable, _, folder = sign_in(box, "claude", ".claude-work").partition("=")
+    work = rpc.account_add(agent="claude", name="work")
+    named, resumed, by_folder, private = (new_canary() for _ in range(4))
+    quick = ("run", "--quick", "--", "claude", "-p")
+
+    box.sennight(*quick, named, env={variable: folder})
+    box.sennight("resume", "--", "-p", resumed)
+    rpc.folder_set(dir=box.project, agent=work)
+    box.sennight(*quick, by_folder)
+    rpc.folder_set(dir=box.project, agent=work, incognito=True)
+    assert "always incognito" in box.sennight(*quick, private).stderr
+
+    for text in (named, resumed, by_folder, private):
+        assert accounts_told(box, text) == {"work"}
+    assert [chat["agent"] for chat in box.json("list")] == [work, work]
+    assert box.find(by_folder) and box.find(private) == []

@@ -151,3 +151,26 @@ def test_a_flood_is_cut_off_before_it_fills_memory(box, rpc, incognito):
 
     assert box.engine().peak_megabytes() < 600
     assert box.ask("hello")["reply"] == "echo: hello"
+
+
+def test_a_turn_ends_though_opencode_loses_the_answer_to_its_request(box):
+    box.add_scripted("forgetful", "--name=OpenCode", "--lose-answers")
+
+    done = box.sennight("ask", "--agent", "forgetful", "PERMISSION", check=False)
+
+    assert "did not go on after the rejected step" in done.stderr
+
+
+@pytest.mark.needs_layer
+@pytest.mark.parametrize(("home_env", "deletes"), [(None, 2), ("SCRIPTED_HOME", 0)])
+def test_an_agent_with_no_recipe_is_asked_to_delete_its_own_copy(box, home_env, deletes):
+    log = box.write(box.project / "deleted", "")
+    box.add_scripted("remote", f"--deletes={log}", home_env=home_env)
+    there = ("--agent", "remote", "--dir", box.project)
+
+    chat = box.ask("saved", *there)["chat"]
+    assert log.read_text() == ""
+    box.sennight("delete", chat)
+    box.ask("private", "--incognito", *there)
+
+    assert len(set(log.read_text().split())) == deletes

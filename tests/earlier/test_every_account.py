@@ -55,6 +55,18 @@ def test_a_chat_that_was_copied_to_another_account_is_one_chat_and_goes_from_bot
     assert box.find(canary) == [] and len(box.find(other)) == 2
 
 
+def test_a_clean_up_by_age_spares_what_may_be_a_backup_until_it_is_named(box, canary):
+    chats.write_claude_chat(box, canary)
+    backup = box.home / ".claude-backup"
+    shutil.copytree(box.home / ".claude/projects", backup / "projects")
+    old = ("forget", "--older-than", "30d", "--yes")
+
+    assert str(backup) in [note["path"] for note in box.json(*old)["kept"]]
+    assert box.find(canary) == box.find(canary, under=[backup]) != []
+    assert box.json(*old, "--agent", backup.name)["chats"] == 1
+    assert box.find(canary) == []
+
+
 def test_transcripts_that_accounts_share_through_a_link_count_once(box):
     key = keys.token()
     chats.write_claude_chat(box, key)

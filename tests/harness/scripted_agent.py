@@ -42,6 +42,9 @@ Flags:
     --sign-in                   refuse sessions until `authenticate` has written auth.json
     --modes=<path>              offer the modes that the file lists, and start in the first
     --fail-load  --no-load      fail session/load, or don't offer it
+    --name=<name>               greet with that name
+    --lose-answers              never see the answer to a request
+    --deletes=<path>            offer session/delete, and note each one in the file
     --title-on-exit             write a title into the home a moment after being told to end
 """
 
@@ -345,7 +348,9 @@ def result_of(method, params):
     if method == "initialize":
         return {
             "protocolVersion": 1,
+            "agentInfo": {"name": FLAGS.get("--name", "scripted"), "version": "1"},
             "agentCapabilities": {
+                "sessionCapabilities": {"delete": {}} if "--deletes" in FLAGS else {},
                 "loadSession": "--no-load" not in FLAGS,
                 "promptCapabilities": {"image": True, "embeddedContext": True},
             },
@@ -372,6 +377,10 @@ def result_of(method, params):
             raise RefusalError(-32602, "there is no such choice")
         chosen[option["id"]] = params["value"]
         return options()
+    if method == "session/delete":
+        with open(FLAGS["--deletes"], "a") as file:
+            file.write(params["sessionId"] + "\n")
+        return {}
     if method == "session/prompt":
         return turns[params["sessionId"]].play()
     raise RefusalError(-32601, "Method not found")
@@ -411,6 +420,8 @@ def main():
     for line in sys.stdin:
         with reading:
             message = json.loads(line)
+        if "method" not in message and "--lose-answers" in FLAGS:
+            continue
         method, params = message.get("method"), message.get("params", {})
         if deaf.is_set():
             continue

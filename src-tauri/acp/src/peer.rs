@@ -23,6 +23,7 @@ const HANDSHAKE: Duration = Duration::from_secs(45);
 /// Opening a session also starts the user's MCP servers.
 const SESSION: Duration = Duration::from_secs(90);
 const SIGN_IN: Duration = Duration::from_secs(600);
+const DELETE: Duration = Duration::from_secs(3);
 const CLOSE: Duration = Duration::from_millis(500);
 
 /// With the second, a command's output arrives as it is written.
@@ -300,6 +301,15 @@ impl Peer {
                 .await,
             );
         }
+    }
+
+    /// Asks the agent to delete its own record of the session, if it offers to.
+    pub async fn delete_session(&self) -> Result<()> {
+        let Some(id) = self.session().filter(|_| self.can("sessionCapabilities/delete")) else {
+            return Ok(());
+        };
+        let request = v1::DeleteSessionRequest::new(id.to_owned());
+        self.call_within(DELETE, "session/delete", request).await.map(drop)
     }
 
     pub async fn ended(&self) -> Error {

@@ -15,6 +15,8 @@ pub struct Quirks {
     /// It names a transcript after the minute that it began, and a load within that minute writes
     /// over it.
     pub overwrites_a_fresh_session: bool,
+    /// It can lose the answer to a permission request, and then waits for ever.
+    pub loses_answers: bool,
     /// The `_meta` to open each session with, as JSON.
     pub session_meta: Option<&'static str>,
     /// Whether this sign-in method can succeed here, and would leave every login in place.
@@ -28,6 +30,7 @@ impl Quirks {
         mode_prefix: None,
         signed_out_words: None,
         overwrites_a_fresh_session: false,
+        loses_answers: false,
         session_meta: None,
         can_sign_in: |_, _| true,
     };

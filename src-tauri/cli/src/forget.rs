@@ -66,6 +66,7 @@ struct Chosen {
     /// What the agents have named after it goes too.
     dir: Option<PathBuf>,
     agent: Option<String>,
+    by_age: Option<bool>,
     found: HashMap<String, EarlierChat>,
     /// The files that match and that no chat will take with it.
     beyond: Vec<PathNote>,
@@ -96,12 +97,13 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
         let is_whole_folder = matching.is_none() && filter.before.is_none() && !only_earlier;
         (chosen.dir, chosen.agent) =
             (filter.folder.clone().filter(|_| is_whole_folder), filter.agent.clone());
+        chosen.by_age = Some(matching.is_none() && filter.folder.is_none());
         let saved = matching.is_some() || chosen.dir.is_some();
         let mut found: EarlierList = engine.call(search(filter.clone(), !substring, saved)).await?;
         check_agent(&mut engine, &filter, &found).await?;
         no_match = (found.total == 0).then(|| nothing_matched(&filter, &found));
         // A routine clean-up by age must not fail on the chats that it could never take.
-        if matching.is_none() && filter.folder.is_none() && filter.agent.is_none() {
+        if chosen.by_age == Some(true) && filter.agent.is_none() {
             let read_only = found.chats.extract_if(.., |chat| chat.read_only.is_some());
             BTreeSet::from_iter(read_only.filter_map(|it| it.read_only))
                 .iter()
@@ -135,10 +137,10 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
     // First, so that a path that can't be written is no surprise.
     let file = options.receipt.as_deref().map(os::change::overwrite_chosen).transpose();
     let file = file.context("Nothing was erased")?;
-    let Chosen { ids, dir, agent, found, mut beyond } = chosen;
+    let Chosen { ids, dir, agent, by_age, found, mut beyond } = chosen;
     let leave_shared = Some(options.leave_shared);
     let mut receipt: Receipt =
-        engine.call(Request::Forget { ids, dir, agent, leave_shared }).await?;
+        engine.call(Request::Forget { ids, dir, agent, by_age, leave_shared }).await?;
     // Erasing a chat can take its part of a shared file with it, so the search is made again.
     if matching.is_some() {
         match engine.call(search(EarlierFilter::default(), !substring, false)).await {
@@ -168,7 +170,8 @@ pub async fn forget(engine: Connection, options: Forget, out: Output) -> Result<
 impl Chosen {
     async fn plan(&self, engine: &mut Watched) -> Result<ForgetPlan> {
         let (ids, dir, agent) = (self.ids.clone(), self.dir.clone(), self.agent.clone());
-        let mut plan: ForgetPlan = engine.call(Request::ForgetPlan { ids, dir, agent }).await?;
+        let mut plan: ForgetPlan =
+            engine.call(Request::ForgetPlan { ids, dir, agent, by_age: self.by_age }).await?;
         for chat in &mut plan.chats {
             *chat = self.found.get(&chat.id).unwrap_or(chat).clone();
         }

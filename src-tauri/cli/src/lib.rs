@@ -111,7 +111,12 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             let private =
                 private.iter().map(std::path::absolute).collect::<std::io::Result<_>>()?;
             let wishes = engine::Wishes { no_hooks, no_layer, sealed, private, local: None };
-            return run::run(Paths::of_this_user()?, &command, wishes, only.local.as_deref());
+            return run::run(
+                host::setup(Paths::of_this_user()?)?,
+                &command,
+                wishes,
+                only.local.as_deref(),
+            );
         }
         Some(Command::Doctor { privacy: true }) => {
             return privacy::check(Paths::of_this_user()?, Output { json: cli.json });

@@ -4,14 +4,18 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::path::Path;
 use std::process::Child;
 use std::sync::Arc;
 
 use agents::{Agent, Meant};
+use home::Profile;
 use model::{Context, Error, Lent, Receipt, Result};
 use os::environment::Environment;
+use os::files::resolved;
 use os::processes::Grace;
 
+use crate::config::ConfigFile;
 use crate::seat::{Occupant, Seat, Seated, Stewards};
 use crate::space::Space;
 use crate::spaces::{Setup, Spaces};
@@ -40,6 +44,24 @@ impl AgentCommand {
         };
         let (program, arguments) = command.split_at(at + 1);
         Ok(Self { agent, program: program.to_vec(), arguments: arguments.to_vec() })
+    }
+
+    /// The account whose folder the command's variable names or, with none set, that of `dir`.
+    /// With it comes why no chat in `dir` is saved, if none is.
+    pub fn place(&self, setup: &Setup, dir: &Path) -> Result<(Profile, Option<String>)> {
+        let file = ConfigFile::new(setup.paths.config_file());
+        let (loaded, user) = (file.load(), &setup.user);
+        loaded.problem.map_or(Ok(()), |problem| Err(Error::failed(problem)))?;
+        let rule = loaded.config.folders.rule(dir, user);
+        let named = user.get(self.agent.recipe().variable).map(|it| resolved(&user.expand(it)));
+        let is_meant = |profile: &Profile| match (&named, &profile.account) {
+            _ if profile.agent != Some(self.agent.name()) => false,
+            (Some(named), Some(account)) => *named == resolved(&user.expand(&account.folder)),
+            (Some(_), None) => false,
+            (None, _) => rule.agent.as_ref() == Some(&profile.name),
+        };
+        let profile = loaded.config.profiles().into_iter().find(is_meant);
+        Ok((profile.map_or_else(|| file.profile(self.agent.name()), Ok)?, rule.incognito))
     }
 
     /// Which session it goes back to, if any.

@@ -87,6 +87,6 @@ fn moved_to(agent: &'static dyn History, path: &Path, user: &Environment) -> Opt
         let mut user = user.clone();
         user.set(variable, path);
         let folder = Folder::all(agent, &Arc::new(user)).into_iter().find(|it| it.path == path)?;
-        Some(Folder { account: Some(name_of(path).to_owned()), ..folder })
+        Some(Folder { account: Some(name_of(path).to_owned()), is_unnamed: true, ..folder })
     })
 }

@@ -247,12 +247,19 @@ methods! {
     EarlierStorage {} -> Vec<ToolStorage>;
     /// Each id is an Earlier chat's or a saved one's, or the start of just one. With `dir`, the
     /// folders and entries that are named after it go too: `agent`'s, or else every agent's.
-    ForgetPlan { ids: Vec<String>, dir: Option<PathBuf>, agent: Option<String> } -> ForgetPlan;
+    /// With `by_age`, a folder that may be a backup is passed over, unless `agent` names it.
+    ForgetPlan {
+        ids: Vec<String>,
+        dir: Option<PathBuf>,
+        agent: Option<String>,
+        by_age: Option<bool>
+    } -> ForgetPlan;
     /// With `leave_shared`, a chat goes even if its page on the web could not be taken down.
     Forget {
         ids: Vec<String>,
         dir: Option<PathBuf>,
         agent: Option<String>,
+        by_age: Option<bool>,
         leave_shared: Option<bool>
     } -> Receipt;
 

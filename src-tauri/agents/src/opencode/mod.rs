@@ -39,7 +39,8 @@ impl Agent for OpenCode {
     }
 
     fn quirks(&self) -> Option<(&'static str, &'static Quirks)> {
-        const QUIRKS: Quirks = Quirks { unlisted_commands: Some(&["compact"]), ..Quirks::NONE };
+        const QUIRKS: Quirks =
+            Quirks { unlisted_commands: Some(&["compact"]), loses_answers: true, ..Quirks::NONE };
         Some(("OpenCode", &QUIRKS))
     }
 

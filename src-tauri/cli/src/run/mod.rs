@@ -9,24 +9,24 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, IsTerminal};
 use std::process::{ExitCode, ExitStatus};
 
+use engine::api::Setup;
 use engine::{CommandSpace, Held, Wishes};
 use model::Result;
-use os::paths::Paths;
 
 use super::output::{note, report};
 use crate::host;
 
 pub fn run(
-    paths: Paths,
+    setup: Setup,
     command: &[OsString],
     wishes: Wishes,
     local: Option<&str>,
 ) -> Result<ExitCode> {
     let runtime = host::runtime()?;
     let mut relay = runtime.block_on(async { relay::Relay::new() })?;
-    let (held, settings, socket) = (Held::new(&paths), paths.config_file(), paths.socket());
-    let space =
-        runtime.block_on(CommandSpace::open(host::setup(paths)?, command, wishes, local))?;
+    let paths = &setup.paths;
+    let (held, settings, socket) = (Held::new(paths), paths.config_file(), paths.socket());
+    let space = runtime.block_on(CommandSpace::open(setup, command, wishes, local))?;
     let is_watched = std::io::stderr().is_terminal();
     if is_watched {
         crate::held::tell_of_lost(held.take_lost());

@@ -28,13 +28,21 @@ const MOST_OFFERED: usize = 20;
 
 pub fn quick(paths: Paths, words: &[OsString]) -> Result<ExitCode> {
     // The guide's alias is in force in an incognito terminal too, where nothing may be saved.
-    if Enclosing::of_this_process(&paths) != Enclosing::None {
-        return super::run(paths, words, Wishes::default(), None);
+    let mut setup = host::setup(paths)?;
+    if Enclosing::of_this_process(&setup.paths) != Enclosing::None {
+        return super::run(setup, words, Wishes::default(), None);
     }
-    let (runtime, mut setup) = (host::runtime()?, host::setup(paths)?);
     let command = AgentCommand::read(words, &mut setup.user)?;
     let dir = std::env::current_dir()?;
-    let (agent, meant) = (command.agent.name().to_owned(), command.meant());
+    let (profile, incognito) = command.place(&setup, &dir)?;
+    if !profile.is_built_in() {
+        profile.set_variables(&mut setup.user);
+    }
+    if let Some(why) = incognito {
+        note(&format!("sennight: {why}"));
+        return super::run(setup, words, Wishes::default(), None);
+    }
+    let (runtime, agent, meant) = (host::runtime()?, profile.name, command.meant());
     let mut engine = runtime.block_on(connect::engine(&setup.paths))?;
     let variables = setup.user.iter().map(|(name, value)| (name.clone(), value.clone())).collect();
     runtime.block_on(engine.call::<()>(Request::Introduce { variables }))?;
@@ -46,7 +54,8 @@ pub fn quick(paths: Paths, words: &[OsString]) -> Result<ExitCode> {
         if chat.is_none() {
             note(&format!(
                 "sennight: No quick chat in this folder fits. For a chat that was made without \
-                 Sennight, use `command {agent}`."
+                 Sennight, use `command {}`.",
+                command.agent.name()
             ));
         }
     }

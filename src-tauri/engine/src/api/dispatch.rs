@@ -305,12 +305,12 @@ impl Client {
             Q::EarlierStorage {} => {
                 self.with_earlier(|all| Ok(all.storage())).await.map(R::EarlierStorage)
             }
-            Q::ForgetPlan { ids, dir, agent } => {
-                let asked = Asked { ids, dir, agent, leave_shared: false };
+            Q::ForgetPlan { ids, dir, agent, by_age } => {
+                let asked = Asked { ids, dir, agent, by_age, leave_shared: None };
                 self.forget_plan(asked).await.map(R::ForgetPlan)
             }
-            Q::Forget { ids, dir, agent, leave_shared } => {
-                let asked = Asked { ids, dir, agent, leave_shared: leave_shared == Some(true) };
+            Q::Forget { ids, dir, agent, by_age, leave_shared } => {
+                let asked = Asked { ids, dir, agent, by_age, leave_shared };
                 self.forget(asked).await.map(R::Forget)
             }
 

@@ -17,7 +17,8 @@ pub struct Asked {
     pub ids: Vec<String>,
     pub dir: Option<PathBuf>,
     pub agent: Option<String>,
-    pub leave_shared: bool,
+    pub by_age: Option<bool>,
+    pub leave_shared: Option<bool>,
 }
 
 /// What some ids name.
@@ -140,7 +141,7 @@ impl Client {
         work: fn(&Earlier, &Choice, &Job) -> Result<T>,
     ) -> Result<(T, Chosen)> {
         let (spaces, reachable) = (self.spaces().clone(), self.may_reach(None));
-        let Asked { ids, dir, agent, leave_shared } = asked;
+        let Asked { ids, dir, agent, by_age, leave_shared } = asked;
         if dir.as_ref().is_some_and(|dir| !dir.is_absolute()) {
             return Err(Error::invalid("Give the folder by its full path."));
         }
@@ -152,7 +153,8 @@ impl Client {
                 dir: dir.as_deref(),
                 agent: agent.as_deref(),
                 in_use: &chosen.folders,
-                leave_shared,
+                by_age: by_age == Some(true),
+                leave_shared: leave_shared == Some(true),
                 has_more: !chosen.saved.is_empty(),
                 twins: &|agent| chosen.twins(agent),
             };

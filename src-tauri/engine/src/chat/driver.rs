@@ -71,7 +71,22 @@ impl Conversation {
 
     async fn end_agent(&self, running: Running) {
         let is_purged = self.space.incognito && self.state.lock().life.is_closed();
-        let receipt = running.stop(if is_purged { Grace::WhileBusy } else { Grace::Full }).await;
+        let is_deleted = is_purged || self.record().is_err();
+        let is_last_use = {
+            let state = self.state.lock();
+            // A saved chat's layer goes with its agent, so that session is never loaded again.
+            state.lacks_recipe
+                && (is_deleted || !self.space.incognito && state.layer.strong_count() > 0)
+        };
+        let refused = is_last_use && running.peer.delete_session().await.is_err();
+        let mut receipt =
+            running.stop(if is_purged { Grace::WhileBusy } else { Grace::Full }).await;
+        if refused {
+            receipt.keep(
+                &self.space.root,
+                "its agent did not delete its own copy of the chat when asked",
+            );
+        }
         if !receipt.failed.is_empty() {
             // It stays marked as live, so the next start tries again.
             tracing::warn!("an agent did not end cleanly");
@@ -103,6 +118,7 @@ impl Conversation {
         let Some(started) = self.pool.source.start(self, &profile, seat.clone()).await? else {
             return Ok(());
         };
+        self.state.lock().lacks_recipe = !profile.has_recipe();
         if let Some(seated) = &started.seated {
             let state = &mut *self.state.lock();
             state.mark = Some(seated.mark);

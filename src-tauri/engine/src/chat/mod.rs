@@ -138,6 +138,8 @@ struct State {
     /// Marks the present agent's processes.
     mark: Option<Mark>,
     layer: std::sync::Weak<crate::space::layers::OpenLayer>,
+    /// Its agent has no recipe, and so may keep the chat where we can't reach, as on a server.
+    lacks_recipe: bool,
     /// The terminal that has it. No agent of ours starts meanwhile.
     holder: Option<model::Holder>,
     /// What went with the last agent.

@@ -1,6 +1,7 @@
 //! What the agent is waiting for: permissions, questions and links.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use acp::{Ask, Asked, Responder};
 use model::limits::OPEN_REQUESTS;
@@ -12,6 +13,9 @@ use super::changes::number_lines;
 use super::listener::held_tool;
 use super::{Conversation, Life, State, always, cautions};
 use crate::bus::Topic;
+
+/// An agent has nothing to wait for after a rejection, so it goes on well within this.
+const AFTER_REJECTION: Duration = Duration::from_secs(15);
 
 impl Conversation {
     pub(super) fn open_request(&self, ask: Ask, responder: Responder) {
@@ -90,6 +94,7 @@ impl Conversation {
         if !fits {
             return Err(Error::invalid("That is not one of the answers that the agent offered."));
         }
+        let mut is_rejection = false;
         match state.session.requests.remove(place) {
             AgentRequest::Permission { tool, options, .. } => {
                 let is_chosen =
@@ -105,7 +110,10 @@ impl Conversation {
                             answer = Answer::Option { option };
                         }
                     }
-                    _ => self.note_rejection(state, tool),
+                    _ => {
+                        is_rejection = true;
+                        self.note_rejection(state, tool);
+                    }
                 }
             }
             // The message may hold a code that the page asks for.
@@ -119,7 +127,20 @@ impl Conversation {
             responder.answer(answer);
         }
         self.requests_changed(state);
+        if is_rejection && state.life.peer().is_some_and(|agent| agent.quirks().loses_answers) {
+            self.context.runtime.spawn(self.clone().stop_if_still_at(state.rev));
+        }
         Ok(())
+    }
+
+    async fn stop_if_still_at(self: Arc<Self>, rev: u64) {
+        tokio::time::sleep(AFTER_REJECTION).await;
+        let state = &mut *self.state.lock();
+        if state.rev == rev && state.turn.is_some() && state.responders.is_empty() {
+            let text = "The agent did not go on after the rejected step.".to_owned();
+            self.push(state, Entry::Notice { text });
+            self.stop_turn(state);
+        }
     }
 
     fn note_rejection(&self, state: &mut State, tool: Tool) {

@@ -56,6 +56,8 @@ pub struct Folder {
     pub user: Arc<Environment>,
     /// A profile's name, or the folder's own, unless it is the one that the agent uses unasked.
     pub account: Option<String>,
+    /// Nothing names it: it lies beside the usual one, and may as well be a backup.
+    pub is_unnamed: bool,
     pub agent: &'static dyn Transcripts,
     pub path: PathBuf,
     pub trees: Vec<PathBuf>,
@@ -69,7 +71,7 @@ impl PartialEq for Folder {
         self.agent == other.agent
             && self.agent.name().as_ptr() == other.agent.name().as_ptr()
             && self.path.as_os_str() == other.path.as_os_str()
-            && self.account == other.account
+            && (&self.account, self.is_unnamed) == (&other.account, other.is_unnamed)
     }
 }
 
@@ -83,7 +85,16 @@ impl Folder {
         let path = std::path::absolute(&folder).unwrap_or(folder);
         let trees = trees.iter().map(|tree| path.iter().chain(Path::new(tree)).collect()).collect();
         let database = database.map(|name| path.join(name));
-        Self { user: user.clone(), account: None, agent, path, trees, database, label }
+        Self {
+            user: user.clone(),
+            account: None,
+            is_unnamed: false,
+            agent,
+            path,
+            trees,
+            database,
+            label,
+        }
     }
 
     /// Whether any file of chats is there.

@@ -88,6 +88,8 @@ pub struct Choice<'a> {
     pub in_use: &'a [PathBuf],
     /// A chat goes even if its page on the web could not be taken down.
     pub leave_shared: bool,
+    /// The chats were chosen by age alone, so what may be a backup stays unless `agent` names it.
+    pub by_age: bool,
     /// The caller erases other chats too, so it is no error if all of these are blocked.
     pub has_more: bool,
     pub twins: &'a Twins<'a>,
@@ -101,6 +103,7 @@ impl<'a> Choice<'a> {
             agent: None,
             in_use: &[],
             leave_shared: false,
+            by_age: false,
             has_more: false,
             twins: &|_| Vec::new(),
         }
@@ -259,6 +262,16 @@ impl Forget<'_> {
         drop(index);
         let mut targets = Vec::new();
         for (agent, folder) in &self.folders {
+            let account = folder.account.as_deref();
+            if self.choice.by_age && folder.is_unnamed && self.choice.agent != account {
+                let reason = format!(
+                    "its chats, since it may be a backup. `--agent {}` takes them",
+                    account.unwrap_or_default()
+                );
+                let has_some = families.iter().flatten().any(|source| source.folder == *folder);
+                stays.extend(has_some.then(|| PathNote::new(&folder.path, reason)));
+                continue;
+            }
             for mut target in Target::find(self, (*agent, folder), &families, may_lock, blocked) {
                 if let Some(why) = &target.held_up {
                     let reason = format!("any entries for the folder stay. {why}");
