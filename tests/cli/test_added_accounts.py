@@ -179,3 +179,19 @@ def test_a_quick_chat_in_a_terminal_follows_its_folder_and_keeps_its_account(box
         assert accounts_told(box, text) == {"work"}
     assert [chat["agent"] for chat in box.json("list")] == [work, work]
     assert box.find(by_folder) and box.find(private) == []
+
+
+def test_a_saved_chat_keeps_the_account_that_a_variable_chose(box):
+    variable, _, folder = sign_in(box, "claude", "profiles/work").partition("=")
+    at_work, at_home, apart = (new_canary() for _ in range(3))
+    chat = box.ask(at_work, "--agent", "claude", "--dir", ".", env={variable: folder})["chat"]
+    box.quit()
+
+    box.ask("and then?", "--chat", chat)
+    box.sennight("resume", chat, "--", "-p", "and now?")
+    box.sennight("run", "--quick", "--", "claude", "-p", at_home)
+    box.sennight("run", "--quick", "--", "claude", "-cp", apart, env={variable: folder})
+
+    assert accounts_told(box, at_work) == accounts_told(box, apart) == {"work"}
+    assert accounts_told(box, at_home) == {"own"}
+    assert any(at_work in body for body in box.model.bodies(apart))

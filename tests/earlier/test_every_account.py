@@ -67,6 +67,31 @@ def test_a_clean_up_by_age_spares_what_may_be_a_backup_until_it_is_named(box, ca
     assert box.find(canary) == []
 
 
+def test_a_copy_with_other_turns_stays_until_it_has_been_seen(box, canary):
+    chat, path = chats.write_claude_chat(box, "the start")
+    start = path.read_text()
+    copy = box.write(
+        f".claude-work/projects/-work/{path.name}", start + chats.claude_line(chat, "user", canary)
+    )
+    path.write_text(start + chats.claude_line(chat, "user", "at home"))
+
+    assert chats.said(box, chat)[-1] == ("user", "at home")
+    receipt = box.json("forget", chat)
+
+    assert receipt["chats"] == 1 and str(copy) in [note["path"] for note in receipt["kept"]]
+    assert chats.said(box, chat)[-1] == ("user", canary)
+    assert box.json("forget", chat)["chats"] == 1 and box.find(canary) == []
+
+
+def test_forgetting_a_backups_chats_spares_the_originals(box, canary):
+    _, path = chats.write_claude_chat(box, canary)
+    shutil.copytree(box.home / ".claude/projects", box.home / ".claude-backup/projects")
+
+    box.sennight("forget", "--agent", ".claude-backup", "--yes")
+
+    assert canary in path.read_text()
+
+
 def test_transcripts_that_accounts_share_through_a_link_count_once(box):
     key = keys.token()
     chats.write_claude_chat(box, key)

@@ -83,6 +83,12 @@ def test_what_is_not_sent_stays_off_the_disk_and_can_go_to_incognito(page, box, 
 
     summon(desktop)
     assert page.draft() == ""
+    desktop.type("x")
+    wait_for(lambda: page.draft() == "x", "the key")
+    desktop.key("ctrl+n")
+    wait_for(lambda: page.draft() == "", "a new question")
+    desktop.key("Up")
+    wait_for(lambda: page.draft() == "x", "the later draft")
     desktop.key("Up")
     wait_for(lambda: page.draft() == canary, "what was not sent")
     desktop.key("ctrl+shift+n")

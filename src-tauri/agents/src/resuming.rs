@@ -32,7 +32,7 @@ pub struct Resume {
 impl Resuming {
     /// `None` if these arguments start a new session.
     pub fn read(&self, arguments: &[OsString]) -> Option<Resume> {
-        let mut words = arguments.to_vec();
+        let mut words: Vec<_> = arguments.iter().flat_map(|word| self.unbundled(word)).collect();
         let find = |words: &[OsString], names: &[&str]| {
             let mut options = words.iter().take_while(|word| *word != "--");
             options.position(|word| {
@@ -67,6 +67,16 @@ impl Resuming {
         Some(Resume { meant, before: words, after })
     }
 
+    /// `-cp` is `-c -p`.
+    fn unbundled(&self, word: &OsString) -> Vec<OsString> {
+        let [b'-', a @ b'a'..=b'z', b @ b'a'..=b'z'] = *word.as_encoded_bytes() else {
+            return vec![word.clone()];
+        };
+        let apart = [a, b].map(|letter| format!("-{}", char::from(letter)));
+        let goes_back = apart.iter().any(|option| self.latest.contains(&option.as_str()));
+        if goes_back { apart.map(OsString::from).into() } else { vec![word.clone()] }
+    }
+
     /// These arguments, for going back to a session.
     pub fn with(&self, arguments: &[OsString]) -> Resume {
         self.read(arguments).unwrap_or_else(|| Resume {
@@ -97,6 +107,7 @@ mod tests {
             ("claude", "-p hello", None),
             ("claude", "-- --continue", None),
             ("claude", "-p -c hello", Some((Meant::Latest, "-p --resume S hello"))),
+            ("claude", "-cp hello", Some((Meant::Latest, "--resume S -p hello"))),
             ("claude", "-r --verbose", Some((Meant::Any, "-r S --verbose"))),
             ("claude", "--resume=tax hi", Some((named("tax"), "--resume S hi"))),
             ("codex", "-c a=b", None),

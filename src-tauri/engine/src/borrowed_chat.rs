@@ -104,6 +104,7 @@ impl BorrowedChat {
                 (Vec::from(own.unwrap_or([agent.name().into()])), arguments)
             }
         };
+        crate::account_folder::choose(lent.account_folder.as_deref(), &profile, &mut user);
         let resume = resuming.with(&arguments);
         // A chat can have several sessions, after a command such as `/clear`.
         let sessions = home::sessions(&seat.home).into_iter().map(|session| session.id);

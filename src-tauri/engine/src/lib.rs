@@ -7,6 +7,7 @@
 #![cfg_attr(test, allow(clippy::disallowed_methods))]
 
 // What everything else stands on.
+mod account_folder;
 mod blocking;
 mod bus;
 mod choices;

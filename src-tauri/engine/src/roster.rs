@@ -177,7 +177,18 @@ fn info(profile: &Profile, state: AgentState, detail: Option<String>) -> AgentIn
         state,
         detail,
         sign_in_methods: Vec::new(),
-        sign_in_advice: agents::of(profile).and_then(|it| it.sign_in_advice()).map(str::to_owned),
+        sign_in_advice: sign_in_advice(profile),
         sign_in_link: None,
     }
+}
+
+/// The bare command would sign the first account out.
+fn sign_in_advice(profile: &Profile) -> Option<String> {
+    let agent = agents::of(profile)?;
+    let (advice, command) = (agent.sign_in_advice()?, format!("“{}”", agent.name()));
+    let own = profile
+        .account
+        .as_ref()
+        .map(|it| format!("“{}={} {}”", it.variable, it.folder, agent.name()));
+    Some(advice.replace(&command, own.as_ref().unwrap_or(&command)))
 }

@@ -31,7 +31,7 @@ pub use manifest::{record_session, sessions};
 pub use prepare::{
     PrivateHome, find_add_ons, for_agent, for_command, for_shell, is_covered, no_recipe,
 };
-pub use profile::{Account, Profile, is_a_shell, program_of};
+pub use profile::{Account, Profile, is_a_shell, is_general, program_of};
 pub use recipe::{
     Builder, Layered, Plan, Recipe, Share, Strays, TEMP, project_folders, project_roots,
 };

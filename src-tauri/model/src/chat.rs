@@ -70,6 +70,8 @@ data! {
         pub chat: Chat,
         /// The agent's session that holds it, unless it has had no answer.
         pub session: Option<String>,
+        /// The folder of the account that it began with. Empty stands for the usual one.
+        pub account_folder: Option<String>,
     }
 
     /// The chat that has replaced another.

@@ -35,7 +35,7 @@
 </script>
 
 {#if chat?.put_away}
-  <PageBar title={chatName(chat)} detail="Put away">
+  <PageBar title={chatName(chat)} detail="Not in a tab">
     <button class="button" onclick={() => putAway(chat, false)}>Open in a tab</button>
   </PageBar>
 {:else if chat && !chat.tab}

@@ -29,6 +29,12 @@
     field.focus();
   });
 
+  /** The text that the caret would move through. */
+  function beyond(step: number): string {
+    const { value, selectionStart: at } = field;
+    return step < 0 ? value.slice(0, at) : value.slice(at);
+  }
+
   on(field, "input", () => {
     draft.typed = field.value;
     draft.changed();
@@ -49,7 +55,7 @@
       else if (!event.repeat) void question.send(withMod ? "typed" : "file");
     } else if (page) {
       workspace.conversation?.entries.turnPage?.(page);
-    } else if (step && draft.blank) {
+    } else if (step && question.canBrowse && !beyond(step).includes("\n")) {
       void question.browse(step);
     } else if (event.key === "Backspace" && !draft.typed && !event.repeat) {
       if (draft.attachments.length) draft.attachments = draft.attachments.slice(0, -1);

@@ -86,7 +86,7 @@ export function commands(): Action[] {
       run: () => copyLastCode(conversation),
     },
     toMain,
-    { label: "New question", icon: Plus, shortcut: "Mod+N", run: () => question.startAfresh() },
+    { label: "New question", icon: Plus, shortcut: "Mod+N", run: () => question.putAside() },
     ...attach,
   ];
 }

@@ -42,8 +42,10 @@ class Question {
   /** Picked here, for this question. */
   #agent = $state<string>();
   #starting: Promise<string> | undefined;
-  /** What was in the field when the launcher was last hidden. Up brings it back. */
-  left = $state.raw<Unsent>();
+  /** What was in the field each time it was put aside, oldest first. Up brings it back. */
+  #drafts = $state.raw<Unsent[]>([]);
+  /** The one of those that is in the field. */
+  #recalled: Unsent | undefined;
 
   constructor() {
     workspace.looseDraft = new UnsavedDraft();
@@ -53,6 +55,15 @@ class Question {
 
   get agent(): string | undefined {
     return workspace.chat?.agent ?? this.#agent ?? system.nextAgent;
+  }
+
+  get left(): Unsent | undefined {
+    return this.#drafts.at(-1);
+  }
+
+  /** Up and Down would lose nothing that was typed. */
+  get canBrowse(): boolean {
+    return workspace.draft.blank || workspace.draft.typed === this.#recalled?.typed;
   }
 
   /** Something has been sent. */
@@ -88,9 +99,19 @@ class Question {
 
   /** Now, so that the last answer is not on screen for a moment when the launcher is back. */
   hidden(): void {
-    if (!workspace.draft.blank) this.left = unsentOf(workspace.draft);
     [overlays.menu, overlays.toasts, overlays.announcement] = [undefined, [], ""];
+    this.putAside();
+  }
+
+  putAside(): void {
+    this.#dropRecalled();
+    if (!workspace.draft.blank) this.#drafts = [...this.#drafts, unsentOf(workspace.draft)];
     this.startAfresh(NOTHING);
+  }
+
+  #dropRecalled(): void {
+    this.#drafts = this.#drafts.filter((it) => it !== this.#recalled);
+    this.#recalled = undefined;
   }
 
   chooseAgent(agent: string): void {
@@ -103,7 +124,7 @@ class Question {
     if (workspace.draft.blank) return;
     // `send` reports a failure.
     if (!workspace.conversation) this.#start().catch(() => {});
-    this.left = undefined;
+    this.#dropRecalled();
     await send(...how);
   }
 
@@ -130,11 +151,12 @@ class Question {
   /** Goes to the question before (-1) or after (1). After the last comes a fresh one. */
   async browse(step: number): Promise<void> {
     const [{ draft }, shown] = [workspace, this.asked ? workspace.chat?.id : undefined];
-    if (!shown && step > 0) return;
-    if (!shown && this.left) {
-      Object.assign(draft, this.left);
-      this.left = undefined;
-      return this.prepare();
+    if (!shown) {
+      const at = this.#recalled ? this.#drafts.indexOf(this.#recalled) : this.#drafts.length;
+      this.#recalled = this.#drafts[at + step];
+      Object.assign(draft, this.#recalled ?? NOTHING);
+      if (this.#recalled) return this.prepare();
+      if (step > 0) return;
     }
     const all = await engine("chat_list", {});
     if (draft !== workspace.draft || !draft.blank) return;
@@ -163,7 +185,7 @@ class Question {
     const unsent = unsentOf(draft);
     // No copy stays here for Up to find.
     draft.take();
-    this.left = undefined;
+    this.#dropRecalled();
     try {
       await desktop("hand_over", { ...to, unsent });
     } catch (error) {

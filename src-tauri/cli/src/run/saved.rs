@@ -53,7 +53,7 @@ pub fn quick(paths: Paths, words: &[OsString]) -> Result<ExitCode> {
         chat = choose(&runtime.block_on(engine.call::<Vec<Chat>>(request))?, &meant)?;
         if chat.is_none() {
             note(&format!(
-                "sennight: No quick chat in this folder fits. For a chat that was made without \
+                "sennight: This folder has no such quick chat. For a chat that was made without \
                  Sennight, use `command {}`.",
                 command.agent.name()
             ));

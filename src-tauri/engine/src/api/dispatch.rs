@@ -127,8 +127,8 @@ impl Client {
             Q::ChatArchive { chat, archive } => self.archive(chat, archive).map(R::ChatArchive),
             Q::ChatPutAway { chat, put_away } => self.put_away(chat, put_away).map(R::ChatPutAway),
             Q::ChatResumable { agent, dir, named } => {
-                let spaces = spaces.clone();
-                spawn_blocking(move || spaces.resumable(&agent, &dir, named.as_deref()))
+                let (spaces, user) = (spaces.clone(), self.variables().unwrap_or_default());
+                spawn_blocking(move || spaces.resumable((&agent, &user), &dir, named.as_deref()))
                     .await?
                     .map(R::ChatResumable)
             }

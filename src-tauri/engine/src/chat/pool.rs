@@ -54,11 +54,13 @@ impl AgentSource for Roster {
                 drop(chat.records.set_live(chat.id, true));
                 return Ok(Some(prepared.give_to(chat)));
             }
-            let located = tokio::select! {
+            let mut located = tokio::select! {
                 biased;
                 () = chat.retired() => return Ok(None),
                 located = self.locator.locate(profile, chat.unstored().caller) => located?,
             };
+            let folder = chat.record()?.details.account_folder;
+            crate::account_folder::choose(folder.as_deref(), profile, &mut located.user);
             chat.records.set_live(chat.id, true)?;
             self.run(profile, located, seat, chat.clone()).await.map(Some)
         })

@@ -107,6 +107,17 @@ impl Spaces {
         let profile = context.config.profile(&agent)?;
         let mut record = Record::new(ChatId::new_v4(), &agent, context.clock.now());
         record.details.local = self.local_for(&new)?;
+        record.details.account_folder = match &new.from {
+            Some(Source::Chat(chat)) if inherited.agent.as_ref() == Some(&agent) => {
+                chat.record()?.details.account_folder
+            }
+            _ => None,
+        };
+        if record.details.account_folder.is_none() && new.space.is_none() && profile.agent.is_some()
+        {
+            let user = self.roster.locator.user.of(new.caller.clone()).await;
+            record.details.account_folder = crate::account_folder::chosen_by(&user, &profile);
+        }
         let prepared = match new.is_plain() && inherited.agent.is_none() {
             true => self.claim_spare(&profile, new.space, new.caller.clone()).await?,
             false => None,
@@ -145,7 +156,9 @@ impl Spaces {
         let left_behind = space.incognito && parent.is_none() && !inherited.name.is_empty();
         let left_behind = (left_behind && new.from.is_some())
             .then(|| "Incognito from here on. The original chat stays on disk.".to_owned());
-        let notice = handover.or(left_behind).map(|text| Entry::Notice { text });
+        let kept = new.from.as_ref().filter(|_| new.kind == Kind::Kept);
+        let moves = kept.map(|from| self.sends(from, &profile)).transpose()?.flatten();
+        let notice = handover.or(left_behind).or(moves).map(|text| Entry::Notice { text });
         if new.before != Some(0) {
             record.details.name = match &parent {
                 // A tab shows only how a name starts.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use agents::Agent;
 use history::Earlier;
 use model::{Chat, ChatId, Code, Error, Holder, Lent, Result};
+use os::environment::Environment;
 use os::processes;
 use tokio::sync::{Notify, oneshot};
 use tokio::task::spawn_blocking;
@@ -30,9 +31,18 @@ const UNREAD: &str = "Some of what was said in the terminal could not be read fr
 impl Spaces {
     /// The chats that an agent's own command can mean, latest first: the one that has the session
     /// `named`, or else those in `dir` whose name holds that.
-    pub fn resumable(&self, agent: &str, dir: &Path, named: Option<&str>) -> Result<Vec<Chat>> {
+    pub fn resumable(
+        &self,
+        (agent, user): (&str, &Environment),
+        dir: &Path,
+        named: Option<&str>,
+    ) -> Result<Vec<Chat>> {
+        let account = crate::account_folder::chosen_by(user, &self.context.config.profile(agent)?);
         let mut records = self.store()?.list()?;
         records.retain(|record| record.agent == agent && record.entries > 0);
+        records.retain(|it| {
+            it.details.account_folder.is_none() || it.details.account_folder == account
+        });
         let has_session = |record: &&Record| {
             let home = Space::saved(&self.context.paths, record.id).new_home();
             named.is_some_and(|id| {
@@ -76,12 +86,17 @@ impl Spaces {
                 continue;
             };
             let (lent, session) = (chat.summary(), loan.session.clone());
+            let record = chat.record();
             tokio::spawn(async move {
                 hung_up.cancelled().await;
                 drop(held);
                 self.follow(chat, loan, true).await;
             });
-            return Ok(Lent { chat: lent?, session });
+            return Ok(Lent {
+                chat: lent?,
+                session,
+                account_folder: record?.details.account_folder,
+            });
         }
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use home::Profile;
-use model::{ChatPlan, EarlierChat, Error, FolderRule, Result};
+use model::{ChatPlan, EarlierChat, Error, FolderRule, Kind, Result};
 
 use super::{NewChat, Source, Spaces};
 use crate::chat::HISTORY_BYTES;
@@ -44,7 +44,10 @@ impl Spaces {
                 let fits = |name: &String| {
                     usual.is_none() || profile(name).is_none_or(|it| it.agent == usual.as_deref())
                 };
-                own.map(|own| own.name).or(of_folder.filter(fits)).or(usual)
+                // Keep asks no question, and so moves nothing that it need not.
+                let of_folder =
+                    of_folder.filter(|it| fits(it) && (new.kind != Kind::Kept || usual.is_none()));
+                own.map(|own| own.name).or(of_folder).or(usual)
             }
         })
     }
@@ -79,7 +82,7 @@ impl Spaces {
         account_of(chat) == name && self.context.config.profile(name).is_ok_and(drives_it)
     }
 
-    fn sends(&self, from: &Source, to: &Profile) -> Result<Option<String>> {
+    pub(super) fn sends(&self, from: &Source, to: &Profile) -> Result<Option<String>> {
         let (before, has_files) = match from {
             Source::Chat(chat) => (chat.record()?.agent, chat.has_files()),
             Source::Earlier(_, chat) => (account_of(chat).to_owned(), false),

@@ -78,6 +78,8 @@ pub struct Details {
     pub origin_as_of: Option<Timestamp>,
     /// The model, mode and so on that the user picked, by option id.
     pub options: BTreeMap<String, String>,
+    /// What its agent's variable named when it began, and so whose account it has. Empty: nothing.
+    pub account_folder: Option<String>,
     /// Set if its agent may reach this model and nothing else.
     pub local: Option<model::LocalModel>,
 }

@@ -4,6 +4,7 @@
 //! still listed and can be forgotten again. What can only be found from a chat's text goes before
 //! the transcript does.
 
+mod copies;
 mod database;
 mod edit;
 mod misfiled;
@@ -109,9 +110,10 @@ impl<'a> Choice<'a> {
         }
     }
 
-    fn dir_for(&self, folder: &Folder) -> Option<&Path> {
-        let is_its = |name| name == folder.agent.name() || Some(name) == folder.account.as_deref();
-        self.dir.filter(|_| self.agent.is_none_or(is_its))
+    /// Whether `agent`, if it is given, names this folder's agent or its account.
+    fn reaches(&self, folder: &Folder) -> bool {
+        self.agent
+            .is_none_or(|it| it == folder.agent.name() || Some(it) == folder.account.as_deref())
     }
 }
 
@@ -239,9 +241,13 @@ impl Forget<'_> {
             }
         }
         let (index, chats) = (self.live.rescanned(), targets.iter().flat_map(|one| &one.chats));
+        let is_a_copy = |left: &Source| {
+            let mut there = targets.iter().filter(|it| it.folder == left.folder);
+            !there.any(|it| it.ids.contains(&left.summary.id))
+        };
         let mut seen = HashSet::new();
         let ids = chats.map(|chat| &*chat.id).filter(|id| seen.insert(*id));
-        let gone: Vec<_> = ids.filter(|id| index.chat(id).is_none()).collect();
+        let gone: Vec<_> = ids.filter(|id| index.chat(id).is_none_or(|it| is_a_copy(it))).collect();
         (receipt.chats, receipt.space) = (gone.len(), gone.join(" "));
         Ok(receipt)
     }
@@ -262,17 +268,8 @@ impl Forget<'_> {
         drop(index);
         let mut targets = Vec::new();
         for (agent, folder) in &self.folders {
-            let account = folder.account.as_deref();
-            if self.choice.by_age && folder.is_unnamed && self.choice.agent != account {
-                let reason = format!(
-                    "its chats, since it may be a backup. `--agent {}` takes them",
-                    account.unwrap_or_default()
-                );
-                let has_some = families.iter().flatten().any(|source| source.folder == *folder);
-                stays.extend(has_some.then(|| PathNote::new(&folder.path, reason)));
-                continue;
-            }
-            for mut target in Target::find(self, (*agent, folder), &families, may_lock, blocked) {
+            let here = self.choice.share_of(folder, &families, stays);
+            for mut target in Target::find(self, (*agent, folder), here, may_lock, blocked) {
                 if let Some(why) = &target.held_up {
                     let reason = format!("any entries for the folder stay. {why}");
                     stays.push(PathNote::new(&target.folder.path, reason));

@@ -103,20 +103,19 @@ impl Ids {
 }
 
 impl Target {
-    /// This folder's part of the `chosen` chats. One that must stay is noted in `blocked`.
+    /// This folder's part of these chats. One that must stay is noted in `blocked`.
     ///
     /// A chat with a page on the web is a target by itself, since it stays if the page does.
     pub(super) fn find(
         forget: &Forget,
         (agent, folder): (&'static dyn History, &Arc<Folder>),
-        chosen: &[Vec<Arc<Source>>],
+        mut families: Vec<Vec<Arc<Source>>>,
         may_lock: bool,
         blocked: &mut Vec<Blocked>,
     ) -> Vec<Self> {
         let is_own = |source: &&Arc<Source>| source.folder == *folder;
-        let mut families = chosen.to_vec();
-        families.retain(|family| family.iter().any(|source| is_own(&source)));
-        let dir = forget.choice.dir_for(folder).filter(|_| folder.path.exists());
+        let dir =
+            forget.choice.dir.filter(|_| forget.choice.reaches(folder) && folder.path.exists());
         let dir = dir.filter(|_| agent.names_projects() || !families.is_empty());
         if dir.is_none() && families.is_empty() {
             return Vec::new();
@@ -186,7 +185,10 @@ impl Target {
         let folder = folder.clone();
         let unread = index.unreadable().into_iter().map(|note| note.path);
         let unread = unread.filter(|path| path.starts_with(&folder.path)).collect();
-        let worked = others.iter().filter_map(|other| other.summary.folder.as_ref());
+        let worked = others
+            .iter()
+            .filter(|other| other.folder == folder)
+            .filter_map(|other| other.summary.folder.as_ref());
         let folders_in_use =
             worked.chain(busy.folders()).chain(forget.choice.in_use).cloned().collect();
         let (prompts, own_prompts, own_commands, starts, own_starts, holdings, named_files) =

@@ -63,7 +63,9 @@ impl Source {
     fn rank(&self) -> impl Ord {
         let (kind, time) = (self.kind, self.summary.last_activity);
         let (is_whole, is_marker) = (!self.summary.is_remnant, kind == Kind::Marker);
-        (is_whole, !is_marker, kind == Kind::Database, time, kind == Kind::Lines, &self.path)
+        let (is_named, is_usual) = (!self.folder.is_unnamed, self.folder.account.is_none());
+        let form = (kind == Kind::Lines, &self.path);
+        (is_whole, !is_marker, is_named, kind == Kind::Database, time, is_usual, form)
     }
 }
 
