@@ -1,5 +1,7 @@
 """One terminal holds several chats, with `/clear` between them."""
 
+import itertools
+
 import pytest
 
 from earlier import chats
@@ -18,6 +20,12 @@ def test_each_chat_of_a_terminal_has_only_its_own_prompts(box, agent):
     def log():
         return held("tmp/*/logs.json")
 
+    def say(text):
+        # Qwen Code empties its field a while after `/clear`, so lost keys are typed again.
+        keys = itertools.cycle(["\x15", text, "\r", "", ""])
+        wait_for(lambda: text in log() or terminal.type(next(keys)), "it to be taken", every=0.7)
+        wait_for(lambda: held("*/*/chats/*.jsonl").count(text) > 1, "the reply")
+
     terminal = chats.start_interactive(box, agent)
     for n, text in enumerate((first, second, f"{third} {key}")):
         if n:
@@ -25,7 +33,7 @@ def test_each_chat_of_a_terminal_has_only_its_own_prompts(box, agent):
             wait_for(
                 lambda n=n: agent == "qwen" or held("*/*/chats/*").count("startTime") > n, "it"
             )
-        chats.enter(terminal, text, lambda text=text: held("*/*/chats/*.jsonl").count(text) > 1)
+        say(text)
     chats.enter(terminal, "/quit", lambda: terminal.process.poll() is not None)
     chats.end_agents(box)
     [one], [two], [three] = (chats.listed(box, text) for text in (first, second, third))

@@ -115,7 +115,12 @@ export function chatActions(chat: Chat): Action[] {
     !chat.empty &&
       incognito && { label: "Save as quick chat…", icon: Save, run: () => saveAsQuickChat(chat) },
     !chat.empty && { label: "Export…", icon: Download, run: () => exportChat(id) },
-    { label: "Open folder", icon: FolderOpen, minor: true, run: () => desktop("open_folder", { chat: id }) },
+    {
+      label: "Open folder",
+      icon: FolderOpen,
+      minor: true,
+      run: () => desktop("open_folder", { chat: id }),
+    },
     !incognito &&
       isListed(chat) && {
         label: tab ? "Put away" : "Open in a tab",

@@ -83,7 +83,11 @@
   {#if draft.offer}
     {#await import("../chat/KeyOffer.svelte") then { default: KeyOffer }}
       {#if draft.offer}
-        <KeyOffer offer={draft.offer} bind:unmasked={draft.unmasked} onchoose={(choice) => question.send(choice)} />
+        <KeyOffer
+          offer={draft.offer}
+          bind:unmasked={draft.unmasked}
+          onchoose={(choice) => question.send(choice)}
+        />
       {/if}
     {/await}
   {/if}

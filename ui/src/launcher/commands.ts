@@ -68,7 +68,13 @@ export function commands(): Action[] {
       run: () => question.attach("clipboard"),
     },
   ];
-  if (!conversation || !question.asked) return [...attach, toIncognito, toMain];
+  const fresh = {
+    label: "New question",
+    icon: Plus,
+    shortcut: "Mod+N",
+    run: () => question.putAside(),
+  };
+  if (!conversation || !question.asked) return [...attach, toIncognito, toMain, fresh];
   return [
     ...(chat?.running
       ? [{ label: "Stop", icon: Square, shortcut: "Mod+.", run: () => stop(conversation) }]
@@ -86,7 +92,7 @@ export function commands(): Action[] {
       run: () => copyLastCode(conversation),
     },
     toMain,
-    { label: "New question", icon: Plus, shortcut: "Mod+N", run: () => question.putAside() },
+    fresh,
     ...attach,
   ];
 }
