@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import wait_for
+from harness import RpcError, wait_for
 from harness.page import Page
 from harness.webdriver import ALT, ENTER
 from leaked import keys
@@ -46,10 +46,89 @@ def test_a_folders_terms_are_masked_only_in_it(box):
     below = box.write(box.project / "below/file", "").parent
 
     def remark(*args):
-        return box.sennight("ask", "--mask", *args, "Ask wren").stderr
+        return box.sennight("ask", "--mask", *args, "Ask wren", cwd=box.home).stderr
 
     assert "Masked 1 term." in remark("--dir", below)
     assert "Nothing was masked." in remark()
+
+    assert "Masked 1 term." in box.sennight("ask", "--mask", "Ask wren", cwd=below).stderr
+    assert "Masked 1 term." in box.sennight("ask", "-c", "Ask WREN", cwd=box.home).stderr
+
+
+def test_a_masked_chat_and_its_copies_stay_masked(box):
+    box.add_scripted()
+    configure(box, 'mask = ["Jo Malik"]\n')
+    chat = box.ask(f"Write to {address()}", "--mask")["chat"]
+
+    def remark(*args):
+        return box.sennight("ask", *args, f"{address()}, jo\n  malik, Jo Maliki").stderr
+
+    assert "Masked 1 email, 1 term." in remark("--chat", chat)
+    assert "Masked 1 email, 1 term." in remark("--from", chat)
+    assert "not masked" not in remark("--from", chat, "--mask")
+    assert "Masked" not in remark("--chat", chat, "--as-typed")
+    assert "Masked" not in remark()
+    plain = box.ask("Hello")["chat"]
+    assert "The copied history is not masked." in remark("--from", plain, "--mask")
+
+    rpc, key = box.rpc(), keys.token()
+    rpc.finish(chat, rpc.chat_send(chat=chat, text=f"{key} {PHONE}", keys="file"))
+    said = [it["text"] for it in box.json("show", chat)["messages"] if it["role"] == "user"]
+    assert said[-1].startswith("[secret in the file")
+    assert "Masked 1 phone number." in box.json("show", chat)["notices"]
+
+
+def test_a_chat_says_once_that_a_restart_took_its_secrets(box):
+    box.add_scripted()
+    cookie = keys.password()
+    first, second = (box.ask(f"Cookie: v={cookie}", "--mask")["chat"] for _ in range(2))
+    assert "Masked 1 cookie." in box.sennight("ask", "--chat", first, "-", input=cookie).stderr
+    box.quit()
+
+    assert "no longer knows" in box.sennight("ask", "--chat", first, "Go on").stderr
+    assert "no longer knows" not in box.sennight("ask", "--chat", first, "Go on").stderr
+    with pytest.raises(RpcError, match=r"Not sent.*no longer knows"):
+        box.rpc().chat_send(chat=second, text=cookie)
+    assert box.find(cookie) == []
+
+
+def test_a_chat_is_found_and_forgotten_by_a_masked_value(box):
+    box.add_scripted()
+    email = address()
+    chat, other = (box.ask(f"Write to {it}", "--mask")["chat"] for it in (email, address()))
+    assert chat[:8] in box.sennight("earlier", email).stdout
+
+    box.sennight("forget", "--matching", email, "--yes")
+
+    assert [it["id"] for it in box.json("list")] == [other]
+    assert box.find(email) == []
+
+
+def test_the_names_of_attachments_are_masked(box):
+    box.serve()
+    email, rpc = address(), box.rpc()
+    chat = rpc.chat_create(agent="claude")["id"]
+    files = [box.write(box.project / f"{email}{end}", "Hello") for end in (".txt", ".pdf")]
+    files[1].write_bytes(b"%PDF\0")
+    (box.project / email).mkdir()
+
+    def send(*paths):
+        attachments = [{"type": "path", "path": str(path)} for path in paths]
+        return rpc.chat_send(chat=chat, text="Look", attachments=attachments, keys="mask")
+
+    rpc.finish(chat, send(*files))
+
+    assert box.model.bodies("EMAIL_1") and not box.model.bodies(email.split("@")[0])
+    assert f"Attached: {email}.txt, {email}.pdf" in box.sennight("export", chat).stdout
+    with pytest.raises(RpcError, match="can't be masked"):
+        send(box.project / email)
+
+
+def test_resume_says_that_the_terminal_is_not_masked(box):
+    for options, is_said in ((["--mask"], True), ([], False)):
+        chat = box.ask(f"Write to {address()}", "--agent", "claude", *options)["chat"]
+        done = box.sennight("resume", chat, "--", "-p", "Go on")
+        assert ("terminal is not masked" in done.stderr) == is_said
 
 
 def test_ask_sends_placeholders_and_shows_the_values(box, in_pieces):
@@ -167,6 +246,6 @@ def test_the_window_previews_masks_and_restores(box, desktop, in_pieces):
     assert not box.model.bodies(key) and not box.model.bodies(email)
     assert box.find(key) == []
 
-    # A personal detail alone holds nothing back.
+    # A personal detail alone holds nothing back, and the chat stays masked.
     page.send(f"Call {PHONE}")
-    wait_for(lambda: box.model.bodies(PHONE), "the message")
+    wait_for(lambda: box.model.bodies("Call <PHONE_1>"), "the message")

@@ -77,9 +77,12 @@ def test_a_chat_stays_local_after_a_restart_and_in_every_copy(box, server, canar
     for copy in (fork, other, switched):
         assert copy["local"] == {"port": server.server_port, "name": MODEL}
     rpc.turn(other["id"], "in a copy")
+    assert ", local" in box.sennight("list").stdout
+    assert f"Local only: {MODEL}" in box.sennight("show", chat).stdout
     assert "has the network" in refusal(box, "ask", "--incognito", "--from", chat, "hello")
     assert "A local chat goes on only" in refusal(box, "resume", chat, "--", "exec", "hello")
-    assert "--local" in refusal(box, "run", "--quick", "--local", "--", "codex", "exec", "hello")
+    quick = box.sennight("run", "--quick", "--local", "--", "codex", "exec", "hello", check=False)
+    assert quick.returncode == 2 and "--local" in quick.stderr
 
     assert any(canary in body for body in server.bodies("in a copy"))
     assert not box.model.requests

@@ -42,8 +42,7 @@ async fn follow_plan(engine: &mut Connection, ask: &mut Ask, space: Option<Space
         ask.from = Some(ids::saved_or_earlier(engine, id).await?);
     }
     let (agent, dir, from) = (ask.agent.clone(), absolute(ask.dir.clone())?, ask.from.clone());
-    // What is piped in comes from here, even if the chat works in a scratch folder.
-    let near = std::env::current_dir().ok().filter(|here| here.to_str().is_some());
+    let near = here();
     let plan = match engine.call(Request::ChatPlan { agent, dir, space, from, near }).await {
         // Making the chat will name what is missing.
         Err(error) if error.code == Code::NotFound => ChatPlan::default(),
@@ -58,13 +57,24 @@ async fn follow_plan(engine: &mut Connection, ask: &mut Ask, space: Option<Space
         ask.incognito = true;
     }
     if let Some(sends) = plan.sends.filter(|_| ask.only.local.is_none()) {
-        note(&format!("· {sends}"));
-        if confirm("Send it?", true) == Some(false) {
-            return Err(Error::failed("Nothing was sent."));
-        }
+        warn(&sends)?;
     }
     ask.agent = ask.agent.take().or(plan.agent);
     Ok(())
+}
+
+/// What is piped in comes from here, even if the chat works in a scratch folder.
+fn here() -> Option<std::path::PathBuf> {
+    std::env::current_dir().ok().filter(|here| here.to_str().is_some())
+}
+
+/// Says what the user should know before a message goes. On a terminal it asks.
+fn warn(warning: &str) -> Result<()> {
+    note(&format!("· {warning}"));
+    match confirm("Send it?", true) {
+        Some(false) => Err(Error::failed("Nothing was sent.")),
+        _ => Ok(()),
+    }
 }
 
 async fn turn(
@@ -93,8 +103,17 @@ async fn turn(
         chosen?;
     }
     let keys = ask.mask.then_some(KeyChoice::Mask).or(ask.as_typed.then_some(KeyChoice::Typed));
-    let send = Request::ChatSend { chat, text, attachments: None, keys, unmasked: None };
-    let turn: u64 = engine.call(send).await?;
+    let send = || {
+        let (text, near) = (text.clone(), here().filter(|_| ask.mask));
+        Request::ChatSend { chat, text, attachments: None, keys, unmasked: None, near }
+    };
+    let turn: u64 = match engine.call(send()).await {
+        Err(error) if error.message.contains(SECRETS_FORGOTTEN) => {
+            warn(SECRETS_FORGOTTEN)?;
+            engine.call(send()).await?
+        }
+        turn => turn?,
+    };
     let mut reply = String::new();
     let followed = tokio::select! {
         followed = follow(engine, ask, chat, turn, &mut reply, out) => Some(followed),
@@ -138,6 +157,9 @@ async fn create(engine: &mut Connection, ask: &Ask, space: Option<SpaceId>) -> R
     };
     if chat.scratch && std::io::stderr().is_terminal() && is_in_repository() {
         note("· Working in a scratch folder, not in this repository. Add `--dir .` to work here.");
+    }
+    if ask.mask && ask.from.is_some() && !chat.masked {
+        note("· The copied history is not masked. Only this message and later ones are.");
     }
     Ok(chat.id)
 }

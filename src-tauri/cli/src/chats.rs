@@ -76,7 +76,10 @@ pub async fn show(mut engine: Connection, id: String, out: Output) -> Result<Exi
             None => {
                 let field = |name: &str| shown.chat.get(name).and_then(|value| value.as_str());
                 let account = field("account").map(|name| format!("Account: {name}\n"));
-                format!("{}\n{}", field("name").unwrap_or_default(), account.unwrap_or_default())
+                let model = shown.chat.get("local").and_then(|it| it["name"].as_str());
+                let local = model.map(|name| format!("Local only: {name}\n"));
+                let about: String = account.into_iter().chain(local).collect();
+                format!("{}\n{about}", field("name").unwrap_or_default())
             }
             Some(_) => String::new(),
         };
@@ -189,5 +192,6 @@ pub fn row(chat: &Chat) -> [String; 5] {
         (None, _) => "kept".to_owned(),
     };
     let state = if chat.has_files { state + ", holds files" } else { state };
+    let state = if chat.local.is_some() { state + ", local" } else { state };
     [short_id(chat), chat.agent.clone(), state, folder(chat), chat.name.clone()]
 }

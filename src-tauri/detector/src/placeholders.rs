@@ -114,8 +114,8 @@ impl Masks {
                 }
                 found.push(Detail { class, span: secret.span });
             }
-            let own = words::find(text, &terms, true).into_iter();
-            found.extend(own.map(|(_, span)| Detail { class: Class::Term, span }));
+            let own = words::find_terms(text, &terms).into_iter();
+            found.extend(own.map(|span| Detail { class: Class::Term, span }));
             found
         });
         let found = found.collect();

@@ -56,6 +56,9 @@ data! {
         /// Set if it reaches this model and nothing else.
         #[serde(default)]
         pub local: Option<super::LocalModel>,
+        /// Each message is masked, unless it is sent as typed.
+        #[serde(default)]
+        pub masked: bool,
     }
 
     /// The `sennight` command that has a chat open in a terminal.

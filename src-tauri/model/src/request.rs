@@ -81,12 +81,14 @@ methods! {
     ChatWake { chat: ChatId } -> ();
     /// Returns the turn's number at once. During a turn the message is queued.
     /// With no `keys`, each is passed as a file and a notice says so. `unmasked` has an offer's ids.
+    /// `near` is the caller's own folder, whose terms are masked in a chat that has none.
     ChatSend {
         chat: ChatId,
         text: String,
         attachments: Option<Vec<Attachment>>,
         keys: Option<KeyChoice>,
-        unmasked: Option<Vec<String>>
+        unmasked: Option<Vec<String>>,
+        #[serde(skip_serializing_if = "Option::is_none")] near: Option<PathBuf>
     } -> u64;
     /// The secrets and personal details in a message. Ask before sending it.
     ChatKeyOffer { chat: ChatId, text: String, attachments: Option<Vec<Attachment>> } -> KeyOffer;

@@ -115,3 +115,8 @@ data! {
         pub masked: String,
     }
 }
+
+/// In the error with which a masked chat holds back its first message after a restart.
+pub const SECRETS_FORGOTTEN: &str = "Since Sennight restarted, this chat no longer knows the \
+    secrets and cookies that it masked, so it may miss one that you type again. Write its \
+    placeholder instead.";

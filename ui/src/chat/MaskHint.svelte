@@ -49,7 +49,7 @@
   <button class="mask-hint hint" title="See what would be masked" onclick={preview}>
     <Icon icon={EyeOff} size={13} />
     <span class="clip">Holds {hint.summary}.</span>
-    <span class="key">Alt+Enter masks and sends</span>
+    <span class="key">{workspace.chat?.masked ? "Enter" : "Alt+Enter"} masks and sends</span>
   </button>
 {/if}
 

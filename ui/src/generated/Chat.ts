@@ -55,4 +55,8 @@ unseen: boolean,
 /**
  * Set if it reaches this model and nothing else.
  */
-local: LocalModel | null, };
+local: LocalModel | null, 
+/**
+ * Each message is masked, unless it is sent as typed.
+ */
+masked: boolean, };

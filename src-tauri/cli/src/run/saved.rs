@@ -137,6 +137,9 @@ fn borrow(
     let mut relay = runtime.block_on(async { Relay::new() })?;
     let opened = runtime.block_on(async { BorrowedChat::open(setup, &lent, lock, wanted) });
     let chat = opened.inspect_err(|_| drop(runtime.block_on(give_back(&paths, &lent))))?;
+    if lent.chat.masked {
+        note("sennight: This chat is masked, but what you type in this terminal is not masked.");
+    }
     chat.notices().iter().for_each(|notice| note(&format!("sennight: {notice}")));
     let (program, ended) = (chat.program().clone(), chat.spawn().map(|child| relay.wait(child)));
     let (mut receipt, lock) = chat.leave();

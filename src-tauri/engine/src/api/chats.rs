@@ -1,6 +1,6 @@
 //! Methods on chats that depend on who is calling.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use model::{Attachment, Chat, ChatId, ChatPlan, Error, Event, KeyChoice, Kind, Result};
@@ -84,14 +84,22 @@ impl Client {
         attachments: Vec<Attachment>,
         keys: Option<KeyChoice>,
         unmasked: Vec<String>,
+        near: Option<PathBuf>,
     ) -> Result<u64> {
         let chat = self.chat_to_continue(id)?;
         self.spaces().await_return(&chat).await;
         if let Some(variables) = self.variables().filter(|_| !self.is_page()) {
             chat.take_variables(variables, &self.spaces().roster.locator).await;
         }
-        let terms = if keys == Some(KeyChoice::Mask) { self.terms(&chat)? } else { Vec::new() };
-        let check = Check { choice: keys, unmasked, terms };
+        let details = chat.record()?.details;
+        let is_masking = match keys {
+            Some(KeyChoice::Mask) => true,
+            Some(KeyChoice::Typed) => false,
+            Some(KeyChoice::File) | None => details.masking.is_some(),
+        };
+        let near = near.filter(|near| details.folder.is_none() && self.has_terms(near));
+        let terms = is_masking.then(|| self.terms(&chat, near.clone())).transpose()?;
+        let check = Check { choice: keys, unmasked, terms, near };
         let turn = blocking(|| chat.send(text, attachments, &check))?;
         self.note_sent(id, turn);
         self.remember(&chat).await;
@@ -99,16 +107,23 @@ impl Client {
     }
 
     /// The user's own words to mask in this chat.
-    pub(super) fn terms(&self, chat: &Conversation) -> Result<Vec<String>> {
+    pub(super) fn terms(&self, chat: &Conversation, near: Option<PathBuf>) -> Result<Vec<String>> {
         let loaded = self.spaces().context.config.load();
         if let Some(problem) = loaded.problem {
             return Err(Error::failed(problem).while_trying("Could not read your terms to mask"));
         }
         let (mut terms, user) = (loaded.config.mask, self.spaces().roster.locator.user.inherited());
-        if let Some(folder) = chat.record()?.details.folder {
+        let details = chat.record()?.details;
+        let before = details.masking.unwrap_or_default().near;
+        for folder in details.folder.into_iter().chain(near).chain(before) {
             terms.extend(loaded.config.folders.terms(&folder, user));
         }
         Ok(terms)
+    }
+
+    fn has_terms(&self, folder: &Path) -> bool {
+        let user = self.spaces().roster.locator.user.inherited();
+        !self.spaces().context.config.load().config.folders.terms(folder, user).is_empty()
     }
 
     pub(super) async fn set_option(&self, id: ChatId, option: String, value: String) -> Result<()> {

@@ -62,10 +62,10 @@ impl Client {
                 self.chat(chat)?.entries(start..end).map(R::ChatEntries)
             }
             Q::ChatWake { chat } => self.chat(chat)?.wake().map(R::ChatWake),
-            Q::ChatSend { chat, text, attachments, keys, unmasked } => {
+            Q::ChatSend { chat, text, attachments, keys, unmasked, near } => {
                 let (attachments, unmasked) =
                     (attachments.unwrap_or_default(), unmasked.unwrap_or_default());
-                let turn = self.send(chat, text, attachments, keys, unmasked).await?;
+                let turn = self.send(chat, text, attachments, keys, unmasked, near).await?;
                 if self.is_page() {
                     // The message is on its way, so a failure here must not have it sent again.
                     drop(self.chat(chat).and_then(|chat| chat.set_draft(String::new())));
@@ -74,7 +74,7 @@ impl Client {
             }
             Q::ChatKeyOffer { chat, text, attachments } => {
                 let (chat, attachments) = (self.chat(chat)?, attachments.unwrap_or_default());
-                let terms = self.terms(&chat).unwrap_or_default();
+                let terms = self.terms(&chat, None).unwrap_or_default();
                 let offer = move || chat.key_offer(text, &attachments, &terms);
                 Ok(R::ChatKeyOffer(spawn_blocking(offer).await?))
             }

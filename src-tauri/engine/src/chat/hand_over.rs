@@ -46,7 +46,7 @@ impl Conversation {
             }
             _ => None,
         });
-        new.set_masks(state.masks.clone())?;
+        new.set_masks(state.masks.clone(), details.masking)?;
         let moved = new.take_keys(self)?;
         let unanswered = moved(&paragraphs(stranded));
         new.set_draft(paragraphs([unanswered.clone(), moved(&self.draft()?)].into_iter()))?;

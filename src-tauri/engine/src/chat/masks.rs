@@ -2,11 +2,13 @@
 //! no more than was sent. The values are put back only on the way to the user.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use detector::{Class, Detail, Masks, Placeholder};
-use model::{Context, Entry, Event, Result};
+use model::{Context, Entry, Error, Event, Result, SECRETS_FORGOTTEN};
 
-use super::{Conversation, State};
+use super::{Conversation, State, shown};
+use crate::store::Masking;
 
 const FILE: &str = "masks.json";
 const NOTE: &str = "<note>The user has replaced private values with placeholders in angle \
@@ -33,13 +35,42 @@ impl Conversation {
         Ok(new)
     }
 
+    /// From here on, every message is masked.
+    pub(super) fn note_masking(&self, near: Option<&Path>) -> Result<()> {
+        let old = self.record()?.details.masking;
+        let mut new = old.clone().unwrap_or_default();
+        new.has_secrets |= self.state.lock().masks.has_secrets();
+        let near = near.map(Path::to_owned).filter(|near| !new.near.contains(near));
+        new.near.extend(near);
+        if old.as_ref() == Some(&new) { Ok(()) } else { self.set_masking(Some(new)) }
+    }
+
+    /// Fails once after a restart. Even a hash of a secret would give a weak password away, so
+    /// nothing is stored by which to know one again.
+    pub(super) fn check_secrets_known(&self) -> Result<()> {
+        match self.record()?.details.masking {
+            Some(old) if old.has_secrets && !self.state.lock().masks.has_secrets() => {
+                self.set_masking(Some(Masking { has_secrets: false, ..old }))?;
+                Err(Error::failed(format!("Not sent. {SECRETS_FORGOTTEN} Send again to go on.")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn set_masking(&self, masking: Option<Masking>) -> Result<()> {
+        self.update(|record| record.details.masking.clone_from(&masking)).map(drop)
+    }
+
     /// For a copy of `parent`, or a chat that replaces it.
     pub fn take_masks(&self, parent: &Self) -> Result<()> {
         let masks = parent.state.lock().masks.clone();
-        self.set_masks(masks)
+        self.set_masks(masks, parent.record()?.details.masking)
     }
 
-    pub(super) fn set_masks(&self, masks: Masks) -> Result<()> {
+    pub(super) fn set_masks(&self, masks: Masks, masking: Option<Masking>) -> Result<()> {
+        if masking.is_some() {
+            self.set_masking(masking)?;
+        }
         let state = &mut *self.state.lock();
         state.masks = masks;
         self.store_masks(state)
@@ -53,8 +84,7 @@ impl Conversation {
     }
 
     pub(super) fn load_masks(&self, state: &mut State) {
-        if let Some(stored) = self.read_shown(FILE).and_then(|it| serde_json::from_slice(&it).ok())
-        {
+        if let Some(stored) = stored(&self.home) {
             state.masks.load(stored);
         }
     }
@@ -96,6 +126,15 @@ impl Conversation {
     }
 }
 
+fn stored(home: &Path) -> Option<Vec<(String, Option<String>)>> {
+    serde_json::from_slice(&shown::read(home, FILE)?).ok()
+}
+
+/// What the saved chat with this home keeps of the values that it has masked.
+pub fn masked_values(home: &Path) -> impl Iterator<Item = String> + use<> {
+    stored(home).into_iter().flatten().filter_map(|(_, value)| value)
+}
+
 impl State {
     pub(super) fn restored(&self, mut entries: Vec<Entry>) -> Vec<Entry> {
         entries.iter_mut().for_each(|entry| restore(&self.masks, entry, |_| true));
@@ -115,7 +154,10 @@ impl State {
 fn restore(masks: &Masks, entry: &mut Entry, wanted: fn(Class) -> bool) {
     match entry {
         _ if masks.is_empty() => {}
-        Entry::User { text, .. } | Entry::Agent { text } | Entry::Thought { text } => {
+        Entry::User { text, attachments } => {
+            attachments.iter_mut().chain([text]).for_each(|it| restore_text(masks, it, wanted));
+        }
+        Entry::Agent { text } | Entry::Thought { text } => {
             restore_text(masks, text, wanted);
         }
         Entry::Plan { steps } => {

@@ -40,6 +40,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use acp::Responder;
 pub use always::Approvals;
 use life::Life;
+pub use masks::masked_values;
 pub use mentions::matching_files;
 use model::text::{one_line, short_line};
 use model::{

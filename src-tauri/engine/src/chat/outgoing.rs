@@ -2,31 +2,40 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use detector::{Class, Detail, Secret};
 use model::limits::{MB, PROMPT_BYTES};
-use model::{Attachment, KeyChoice, KeyOffer, Maskable, Result};
+use model::{Attachment, Error, KeyChoice, KeyOffer, Maskable, Result};
 
 use super::{Conversation, Prompt, keys, prompt};
 
 /// A preview lists no more than this many values.
 const MOST_LISTED: usize = 500;
+/// These stay on a masked name. `jo@shop.example.pdf` would otherwise be one address.
+const ENDINGS: [&str; 14] = [
+    ".txt", ".log", ".csv", ".json", ".xml", ".html", ".eml", ".pdf", ".docx", ".xlsx", ".png",
+    ".jpg", ".jpeg", ".webp",
+];
 
 #[derive(Default)]
 pub struct Check {
-    /// With none, each key is passed as a file, and the chat says so.
+    /// With none, each key is masked or else passed as a file, and the chat says so.
     pub choice: Option<KeyChoice>,
     /// The ids of what the user unticked in the preview.
     pub unmasked: Vec<String>,
-    pub terms: Vec<String>,
+    /// Set if the message is to be masked.
+    pub terms: Option<Vec<String>>,
+    /// The caller's folder, if some of the terms are its own.
+    pub near: Option<PathBuf>,
 }
 
-/// A message's text, and then that of each attached text file.
+/// A message's text, then that of each attached text file, then each attachment's name.
 struct Parts {
     texts: Vec<String>,
-    /// For each text but the first, the index of its attachment.
+    /// For each text file, the index of its attachment.
     files: Vec<usize>,
     too_large: Vec<String>,
 }
@@ -52,7 +61,14 @@ impl Parts {
                 parts.files.push(index);
             }
         }
+        let names = attachments.iter().map(prompt::name);
+        parts.texts.extend(names.map(|name| without_ending(&name).to_owned()));
         parts
+    }
+
+    /// Where in `texts` the names begin.
+    fn first_name(&self) -> usize {
+        1 + self.files.len()
     }
 
     fn texts(&self) -> Vec<&str> {
@@ -72,7 +88,7 @@ impl Conversation {
         let (texts, mut masks) = (parts.texts(), self.state.lock().masks.clone());
         // A key that was masked before is masked again, and so needs no choice.
         let is_new = |text: &str, key: &detector::Found| !masks.knows(&text[key.span.clone()]);
-        let keys = keys::listed(texts.iter().flat_map(|text| {
+        let keys = keys::listed(texts[..parts.first_name()].iter().flat_map(|text| {
             let found = detector::find(text.as_bytes()).filter(move |key| is_new(text, key));
             found.map(move |key| key.secret(text.as_bytes()))
         }));
@@ -98,31 +114,42 @@ impl Conversation {
         &self,
         text: String,
         mut attachments: Vec<Attachment>,
-        &Check { choice, ref unmasked, ref terms }: &Check,
+        &Check { choice, ref unmasked, ref terms, ref near }: &Check,
     ) -> Result<Prompt> {
         if choice == Some(KeyChoice::Typed) {
             return Prompt::new(text, attachments);
         }
         model::limits::check_prompt_size(text.len())?;
+        self.check_secrets_known()?;
         let parts = Parts::of(text, &attachments);
         let (texts, masks) = (parts.texts(), self.state.lock().masks.clone());
-        let is_masking = choice == Some(KeyChoice::Mask);
-        let mut found = match is_masking {
-            true => masks.find_all(&texts, terms),
-            false => masks.find_known(&texts),
+        let mut found = match terms {
+            Some(terms) => masks.find_all(&texts, terms),
+            None => masks.find_known(&texts),
         };
+        let files_keys = terms.is_none() || choice == Some(KeyChoice::File);
+        for (text, found) in
+            texts[..parts.first_name()].iter().zip(&mut found).filter(|_| files_keys)
+        {
+            let keys: HashSet<_> = detector::find(text.as_bytes()).map(|key| key.span).collect();
+            found.retain(|it| !keys.contains(&it.span) || masks.knows(&text[it.span.clone()]));
+        }
         let unmasked: HashSet<_> = unmasked.iter().collect();
         for (text, found) in texts.iter().zip(&mut found).filter(|_| !unmasked.is_empty()) {
             found.retain(|detail| !unmasked.contains(&id_of(&text[detail.span.clone()])));
         }
         let (mut new, mut remarks) = (self.mask(&texts, &found)?, Vec::new());
+        let names = new.split_off(parts.first_name());
+        if terms.is_some() {
+            self.note_masking(near.as_deref())?;
+        }
         if found.iter().any(|found| !found.is_empty()) {
             remarks.push(format!("Masked {}.", counted(&distinct(&texts, &found))));
-        } else if is_masking {
+        } else if choice == Some(KeyChoice::Mask) {
             remarks.push("Nothing was masked.".to_owned());
         }
         let mut filed = Vec::new();
-        for text in new.iter_mut().filter(|_| !is_masking) {
+        for text in new.iter_mut().filter(|_| files_keys) {
             filed.extend(self.put_keys_in_files(text)?);
         }
         let has_key_files = !filed.is_empty();
@@ -132,7 +159,22 @@ impl Conversation {
             remarks
                 .push(format!("Kept from the model, and passed as a file: {}.", keys.join(", ")));
         }
-        let notes = Prompt::notes_for(new.iter().map(String::as_str));
+        let notes = Prompt::notes_for(new.iter().chain(&names).map(String::as_str));
+        for (attachment, new) in attachments.iter_mut().zip(names) {
+            let old = prompt::name(attachment);
+            let new = new + &old[without_ending(&old).len()..];
+            if new != old {
+                match prompt::renamed(attachment, new.clone())? {
+                    Some(copy) => *attachment = copy,
+                    None => {
+                        return Err(Error::invalid(format!(
+                            "Not sent: the name of a folder or a very large file can't be masked \
+                             as {new}. Rename it, or send the message as typed."
+                        )));
+                    }
+                }
+            }
+        }
         for ((index, new), old) in parts.files.iter().zip(&new[1..]).zip(&texts[1..]) {
             if new != old {
                 let name = prompt::name(&attachments[*index]);
@@ -147,6 +189,10 @@ impl Conversation {
         let remark = (!remarks.is_empty()).then(|| Arc::from(remarks.join(" ")));
         Ok(Prompt { remark, notes, ..Prompt::new(new.swap_remove(0), attachments)? })
     }
+}
+
+fn without_ending(name: &str) -> &str {
+    ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
 }
 
 /// Each value once, the secrets first.

@@ -114,6 +114,21 @@ pub fn name(attachment: &Attachment) -> String {
     path.file_name().map_or("file".into(), |name| name.to_string_lossy().into_owned())
 }
 
+/// A copy under another name. `None` for a folder, or a file that is too large to copy.
+pub fn renamed(attachment: &Attachment, name: String) -> Result<Option<Attachment>> {
+    let (mime, bytes) = match attachment {
+        Attachment::Data { mime, data, .. } => (mime.as_str(), decode(data)?),
+        Attachment::Path { path } => match fs_err::metadata(path)? {
+            file if !file.is_file() || file.len() > limits::PROMPT_BYTES as u64 => return Ok(None),
+            _ => match image(attachment)? {
+                Some(image) => image,
+                None => ("application/octet-stream", fs_err::read(path)?),
+            },
+        },
+    };
+    Ok(Some(Attachment::Data { name, mime: mime.to_owned(), data: BASE64_STANDARD.encode(bytes) }))
+}
+
 fn block(attachment: &Attachment, home: &Path, images: bool) -> Result<Block> {
     if images && let Some((mime, bytes)) = image(attachment)? {
         return Ok(Block::Image { mime: mime.to_owned(), base64: BASE64_STANDARD.encode(bytes) });

@@ -41,7 +41,7 @@ impl Conversation {
     }
 
     pub(super) fn read_shown(&self, name: &str) -> Option<Vec<u8>> {
-        OwnFolder::open(&self.home).ok()?.read(folder().join(name)).ok()
+        read(&self.home, name)
     }
 
     /// A purge closes the chat before it removes the folder, so `state` keeps the two apart.
@@ -50,6 +50,10 @@ impl Conversation {
         os::change::create_folder(&self.home)?;
         Ok(OwnFolder::open(&self.home)?.write(folder().join(name), bytes)?)
     }
+}
+
+pub(super) fn read(home: &Path, name: &str) -> Option<Vec<u8>> {
+    OwnFolder::open(home).ok()?.read(folder().join(name)).ok()
 }
 
 /// Among the attachments, where the search for secrets looks.

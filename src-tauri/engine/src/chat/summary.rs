@@ -58,5 +58,6 @@ pub(super) fn describe(record: &Record, space: &Space, state: Option<&State>) ->
         waiting: state.is_some_and(|state| !state.responders.is_empty()),
         unseen: record.unseen,
         local: record.details.local.clone(),
+        masked: record.details.masking.is_some(),
     }
 }

@@ -6,6 +6,7 @@ use model::{ChatHit, EarlierChat, Kind, Result, SpaceId};
 use rayon::prelude::*;
 
 use super::Spaces;
+use crate::chat::masked_values;
 use crate::space::Space;
 use crate::store::{PIECE_BYTES, Record};
 
@@ -77,10 +78,13 @@ impl Spaces {
         Ok(texts.find_map(|text| query.snippet(text)))
     }
 
-    /// In the agent's own records of a saved chat.
+    /// In the values that a saved chat has masked, or its agent's own records.
     fn match_in_home(&self, record: &Record, all: &[Profile], query: &Query) -> Option<String> {
-        let agent = agents::of(all.iter().find(|profile| profile.name == record.agent)?)?;
         let home = Space::saved(&self.context.paths, record.id).homes().pop()?;
+        if let Some(snippet) = masked_values(&home).find_map(|value| query.snippet(&value)) {
+            return Some(snippet);
+        }
+        let agent = agents::of(all.iter().find(|profile| profile.name == record.agent)?)?;
         match_in_twin(agents::holdings_in(&home, agent)?, query)
     }
 }

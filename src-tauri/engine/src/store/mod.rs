@@ -80,6 +80,17 @@ pub struct Details {
     pub options: BTreeMap<String, String>,
     /// Set if its agent may reach this model and nothing else.
     pub local: Option<model::LocalModel>,
+    /// Set once a message has been masked.
+    pub masking: Option<Masking>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Masking {
+    /// The folders that `ask` was run in, whose terms hold here too.
+    pub near: Vec<PathBuf>,
+    /// It has masked secrets, and has not yet said that a restart took their values.
+    pub has_secrets: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
