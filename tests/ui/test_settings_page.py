@@ -12,14 +12,12 @@ def without_real_agents(box):
     box.write(".profile", "")
 
 
-def test_first_launch_shows_each_agents_state_and_offers_to_sign_in(box, desktop):
+def test_first_launch_offers_to_sign_in_and_then_shows_each_agents_state(box, desktop):
     without_real_agents(box)
     box.write(".scripted/keep", "")
     box.add_scripted("locked", "--sign-in", share=["~/.scripted/auth.json"])
     page = Page(box)
-    page.wait_text("Needs sign-in", "[data-agent=locked]")
-    assert "Not installed" in page.text("[data-agent=gemini]")
-    page.wait_text("Set up an agent")
+    page.wait_text("Sign in", ".welcome .callout")
     page.assert_accessible()
     page.menu("Use a token", "Sign in")
     page.wait_text("Ready", "[data-agent=locked]")

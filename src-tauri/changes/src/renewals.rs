@@ -226,11 +226,11 @@ impl<'a> Pass<'a> {
         }
         let folder = OwnFolder::open(self.space).ok();
         let listed = folder.as_ref().map(|it| OnReceipt::Listed(it, "a renewed sign-in"));
-        real.replace(
-            edited(real.bytes(), &out)?.as_bytes(),
-            listed.unwrap_or(OnReceipt::NotNeeded),
-        )?;
-        Ok(Stamp::at(path))
+        let renewed = edited(real.bytes(), &out)?;
+        real.replace(renewed.as_bytes(), listed.unwrap_or(OnReceipt::NotNeeded))?;
+        // Another program may have renewed it already, and that must not pass for our own write.
+        let stamp = Stamp::at(path);
+        Ok(stamp.filter(|_| std::fs::read(path).is_ok_and(|now| now == renewed.as_bytes())))
     }
 }
 

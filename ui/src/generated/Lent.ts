@@ -8,4 +8,8 @@ export type Lent = { chat: Chat,
 /**
  * The agent's session that holds it, unless it has had no answer.
  */
-session: string | null, };
+session: string | null, 
+/**
+ * The folder of the account that it began with. Empty stands for the usual one.
+ */
+account_folder: string | null, };
