@@ -172,14 +172,14 @@ def test_a_real_chat_is_found_redacted_and_forgotten_and_the_other_one_resumes(b
 @pytest.mark.slow
 @pytest.mark.parametrize("tool", SUB_AGENTS)
 def test_a_long_paste_and_a_sub_agent_go_with_their_chat(box, tool):
-    pasted, private = new_canary(), new_canary()
+    pasted, private, finished = new_canary(), new_canary(), new_canary()
     install(box, tool)
 
     def decide(turn):
         if not turn.tools:
             return ["A title"]
         if turn.results:
-            return ["Helped" if SUBTASK in turn.text else "Finished"]
+            return ["Helped" if SUBTASK in turn.text else finished]
         if SUBTASK in turn.text:
             return shell_call(turn.tools, f"echo {private}") or [private]
         return SUB_AGENTS[tool]
@@ -188,7 +188,8 @@ def test_a_long_paste_and_a_sub_agent_go_with_their_chat(box, tool):
     screen = start(box, tool)
     screen.type("\x1b[200~" + f"{pasted} is on a line of a long paste\n" * 700 + "end\x1b[201~")
     screen.press_until("\r", box.model.bodies, "the paste to be sent")
-    screen.wait_text("Finished")
+    # After a long paste, the answer may be off the screen.
+    screen.wait_until(lambda: chats.listed(box, finished), "the answer")
     leave(screen, tool)
     if tool == "cline":
         box.run(["cline", "hub", "stop"])
