@@ -129,6 +129,8 @@ class Recorders:
         self.plugin("claude-mem@thedotmack", source=PACKAGES / "claude-mem/plugin")
 
     def start_claude_mem(self):
+        for stale in self.box.home.glob(".claude-mem/*.lock"):
+            stale.unlink(missing_ok=True)
         plugin = self.box.home / "code/markets/thedotmack/claude-mem"
         start = ["bun", plugin / "scripts/worker-service.cjs", "start"]
         assert self.box.spawn_logged(start, env={"CLAUDE_PLUGIN_ROOT": str(plugin)}).wait(60) == 0

@@ -80,8 +80,8 @@ def test_all_but_three_of_24_recorders_leave_nothing_and_every_guard_stays_on(bo
     recorders.start_claude_mem()
     _, left = chat(box, recorders)
     assert set(recorders.places) - set(left) == set()
-    recorders.start_claude_mem()  # On a busy machine, its hooks take it for dead and end it.
-    assert box.processes("worker-service")
+    # On a busy machine its hooks end its worker, and don't live to start the next.
+    wait_for(lambda: box.processes("worker-service.cjs --daemon") or recorders.start_claude_mem())
     check_incognito()
     Path(recorders.places["a blog's log in /tmp"]).unlink()
 
