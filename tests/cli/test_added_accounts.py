@@ -195,3 +195,8 @@ def test_a_saved_chat_keeps_the_account_that_a_variable_chose(box):
     assert accounts_told(box, at_work) == accounts_told(box, apart) == {"work"}
     assert accounts_told(box, at_home) == {"own"}
     assert any(at_work in body for body in box.model.bodies(apart))
+
+    begun = new_canary()
+    box.sennight("run", "--quick", "--", "claude", "-p", begun, env={variable: folder})
+    box.sennight("resume", "--", "-p", "go on")
+    assert accounts_told(box, begun) == {"work"}

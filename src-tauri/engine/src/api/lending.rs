@@ -16,7 +16,8 @@ impl Client {
     ) -> Result<Lent> {
         self.check_text_stays_in(None)?;
         let (spaces, is_new) = (self.spaces().clone(), chat.is_none());
-        let new = NewChat { agent, dir, put_away: true, ..NewChat::default() };
+        let caller = self.variables();
+        let new = NewChat { agent, dir, caller, put_away: true, ..NewChat::default() };
         let chat = match chat {
             Some(id) => self.chat_to_continue(id)?,
             None => spaces.create(new).await?,

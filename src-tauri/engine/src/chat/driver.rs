@@ -71,7 +71,7 @@ impl Conversation {
 
     async fn end_agent(&self, running: Running) {
         let is_purged = self.space.incognito && self.state.lock().life.is_closed();
-        let is_deleted = is_purged || self.record().is_err();
+        let is_deleted = is_purged || self.record().is_err_and(|it| it.code == Code::NotFound);
         let is_last_use = {
             let state = self.state.lock();
             // A saved chat's layer goes with its agent, so that session is never loaded again.
