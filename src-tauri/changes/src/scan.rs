@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use layer::upper;
 use os::change::allow_reading;
-use os::files::{self, Stamp};
+use os::files::{self, Identity, Stamp};
 use serde::{Deserialize, Serialize};
 
 use crate::stored::Stored;
@@ -270,7 +270,10 @@ impl Walk<'_> {
             // The kernel doesn't mark its copy of a file that has several names.
             None => match (upper::was_copied_up(private), path.symlink_metadata()) {
                 (Some(true), _) | (None, Ok(_)) => true,
-                (_, real) => real.is_ok_and(|real| real.is_dir() || files::has_other_names(&real)),
+                (_, real) => real.is_ok_and(|real| {
+                    real.is_dir()
+                        || real.is_file() && Identity::of(path).is_ok_and(|it| it.names > 1)
+                }),
             },
         };
         times.into_iter().flatten().any(|time| time < self.root.started) && !was_here()

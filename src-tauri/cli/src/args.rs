@@ -252,7 +252,7 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<AgentsCommand>,
     },
-    /// Check the agents, their sign-in, the tray and the RAM folder
+    /// Check the agents, their sign-in, the tray and the folder for incognito
     Doctor {
         /// Instead, take each installed agent through a test chat and list any file that escapes.
         /// It uses a throwaway home, a built-in model and no account
@@ -331,7 +331,7 @@ pub struct Ask {
     /// Keep nothing: delete the chat before returning
     #[arg(long)]
     pub incognito: bool,
-    /// Start from a copy of a saved or Earlier chat, with that chat's agent
+    /// Start from a copy of a saved, Earlier or incognito chat, with that chat's agent
     #[arg(long, value_name = "ID")]
     pub from: Option<String>,
     /// Send placeholders for secrets and personal details, and show their values in the reply

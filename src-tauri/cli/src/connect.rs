@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, IsTerminal};
 use std::process::{Command, Stdio};
 
 use engine::socket::Connection;
+use engine::space::Enclosing;
 use model::text::counted;
 use model::{Code, Context, Error, ExpiryNews, Request, Result, SpaceId};
 use os::environment::Environment;
@@ -65,13 +66,18 @@ async fn running_engine(paths: &Paths) -> Result<Connection> {
     if let Some(engine) = Connection::open_if_serving(&socket).await {
         return Ok(engine);
     }
-    match layer::enclosing() {
+    let words = vec![std::env::current_exe()?.into(), "outside".into()];
+    match (layer::enclosing(), Enclosing::of_this_process(paths)) {
         // In here, saved chats would be written to the layer and go with it.
-        Some(inside) => {
-            let words = [std::env::current_exe()?.into(), "outside".into()];
-            crate::outside::start(paths, &inside, &words).await?;
+        (Some(inside), _) => drop(crate::outside::start(paths, &inside, &words).await?),
+        // In here, the engine would end with the run.
+        (None, Enclosing::Space(space)) if cfg!(windows) => {
+            match Connection::open(&paths.run_socket(space)).await {
+                Ok(owner) => drop(crate::outside::ask(owner, words).await?),
+                Err(_) => start_engine()?,
+            }
         }
-        None => start_engine()?,
+        _ => start_engine()?,
     }
     Connection::open(&socket)
         .await

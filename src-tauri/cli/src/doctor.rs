@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use engine::socket::Connection;
 use model::{AgentInfo, AgentState, EngineStatus, Receipt, Request, Result, Settings, SpaceId};
-use os::paths::{Paths, is_in_ram};
+use os::paths::{Paths, RAM_FOLDER, is_in_ram};
 use serde::Serialize;
 
 use super::connect;
@@ -113,10 +113,10 @@ async fn ram_folder(engine: &mut Connection, paths: &Paths) -> Check {
     };
     let place = paths.spaces().display().to_string();
     match tried.await {
-        Err(error) => check("RAM folder", Level::Problem, error.message),
-        Ok(_) if is_in_ram(&paths.spaces()) => check("RAM folder", Level::Ok, place),
+        Err(error) => check(RAM_FOLDER, Level::Problem, error.message),
+        Ok(_) if is_in_ram(&paths.spaces()) => check(RAM_FOLDER, Level::Ok, place),
         Ok(_) => check(
-            "RAM folder",
+            RAM_FOLDER,
             Level::Note,
             format!("{place} is on a disk, so incognito chats touch it until they are deleted"),
         ),

@@ -9,6 +9,7 @@ use std::time::Duration;
 use engine::api::{Engine, Window, WindowRequest};
 use engine::socket::Connection;
 use engine::socket::link::{self, Link, Wanted};
+use engine::space::Enclosing;
 use model::{Context, Error, Request, Result};
 use os::paths::Paths;
 use os::processes::{self, Mark};
@@ -41,7 +42,8 @@ pub fn app(paths: &Paths, tray: bool) -> Result<()> {
     if let Some(mut engine) = runtime.block_on(Connection::open_if_serving(&paths.socket())) {
         return runtime.block_on(engine.call(show));
     }
-    if layer::enclosing().is_some() {
+    // An engine that this process became, or started itself, would end with the space.
+    if layer::enclosing().is_some() || Enclosing::of_this_process(paths) != Enclosing::None {
         return runtime.block_on(async { crate::connect::engine(paths).await?.call(show).await });
     }
     let mut desktop = programs::desktop()?;

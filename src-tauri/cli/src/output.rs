@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use model::text::counted;
 use model::{PathNote, PathOutcome, Receipt, Result, Swept};
+use os::paths::{Paths, is_in_ram};
 use serde::Serialize;
 
 use super::plain::plain;
@@ -68,9 +69,12 @@ pub fn report(receipts: &[Receipt]) -> ExitCode {
 
 /// The receipt's lists, and what to do about the changes that wait.
 pub fn remarks(receipt: &Receipt) -> String {
-    let advice = "Decide with `sennight held keep PATH` or `sennight held discard`. What was \
-                  changed in incognito waits only until you log out; a file that was moved stays.";
-    let advice = (!receipt.held.is_empty()).then(|| advice.to_owned());
+    let mut advice = "Decide with `sennight held keep PATH` or `sennight held discard`.".to_owned();
+    if Paths::of_this_user().is_ok_and(|paths| is_in_ram(&paths.ram())) {
+        advice += " What was changed in incognito waits only until you log out; a file that was \
+                   moved stays.";
+    }
+    let advice = (!receipt.held.is_empty()).then_some(advice);
     paths_on(receipt).into_iter().chain(advice).map(|line| line + "\n").collect()
 }
 

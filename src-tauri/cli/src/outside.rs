@@ -1,4 +1,4 @@
-//! Has the owner of the layer that we are in start a program outside it.
+//! Has the owner of the space that we are in start a program outside it.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use engine::socket::Connection;
 use layer::Inside;
 use model::{Context, Error, Request, Result};
 use os::change::OwnFolder;
+use os::environment::SPACE_VAR;
 use os::files::Stamp;
 use os::paths::Paths;
 
@@ -18,17 +19,21 @@ pub async fn start(paths: &Paths, inside: &Inside, words: &[OsString]) -> Result
             "This is local only, so it can't reach Sennight, a browser or any other program outside.",
         ));
     }
-    let mut owner = match Connection::open(&os::paths::run_socket_in(inside.space())).await {
+    let owner = match Connection::open(&os::paths::run_socket_in(inside.space())).await {
         Ok(run) => run,
         Err(_) => Connection::open(&paths.socket())
             .await
             .context("Could not reach outside this incognito window or run")?,
     };
     let words = words.iter().map(|word| copy_out(inside, word).unwrap_or(word.clone())).collect();
+    ask(owner, words).await
+}
+
+pub async fn ask(mut owner: Connection, words: Vec<OsString>) -> Result<i32> {
     let folder = std::env::current_dir().unwrap_or_default().into();
-    owner
-        .call(Request::StartOutside { words, variables: std::env::vars_os().collect(), folder })
-        .await
+    // With the space's name, the program would take itself to be inside.
+    let variables = std::env::vars_os().filter(|(name, _)| name != SPACE_VAR).collect();
+    owner.call(Request::StartOutside { words, variables, folder }).await
 }
 
 /// A file that only this layer has is copied to the space's folder, which both sides see.

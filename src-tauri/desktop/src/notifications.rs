@@ -61,7 +61,10 @@ pub fn attention(shell: &Shell, chat: ChatId, space: Option<SpaceId>, reason: At
 pub fn receipt(shell: &Shell, receipt: &Receipt) {
     let mut body = receipt.summary();
     if !receipt.held.is_empty() {
-        body += " Open Sennight to decide before you log out.";
+        body += match os::System::THIS {
+            os::System::Linux => " Open Sennight to decide before you log out.",
+            _ => " Open Sennight to decide.",
+        };
     }
     if *shell.tray.borrow() != Some(true) && shell.pages.showing(None).is_none() {
         body += " Sennight is still running: click here to open it.";

@@ -48,7 +48,7 @@ pub mod socket;
 mod borrowed_chat;
 mod command_space;
 mod start;
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod testing;
 
 pub use borrowed_chat::{AgentCommand, BorrowedChat, Wanted};

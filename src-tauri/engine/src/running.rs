@@ -68,9 +68,8 @@ impl Running {
 }
 
 pub fn command(profile: &Profile, program: &Path, env: &Environment, folder: &Path) -> Command {
-    let mut command = Command::new(program);
-    command.args(&profile.command[1..]).env_clear().envs(env.iter());
-    command.current_dir(folder).env("PWD", folder);
+    let mut command = os::shims::command(program, env);
+    command.args(&profile.command[1..]).current_dir(folder).env("PWD", folder);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

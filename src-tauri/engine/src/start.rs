@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use model::{Context, Error, Event, Result};
+use os::paths::RAM_FOLDER;
 use tokio::sync::mpsc;
 
 use crate::api::{Engine, WindowRequest, settings};
@@ -22,14 +23,14 @@ impl Engine {
         let paths = setup.paths.clone();
         paths.prepare_runtime()?;
         let lock = try_lock(&paths.runtime)
-            .context(format!("Could not use the RAM folder {}", paths.runtime.display()));
+            .context(format!("Could not use the {RAM_FOLDER} {}", paths.runtime.display()));
         let Some(lock) = lock? else { return Ok(None) };
         let (shared, mut locks) = (lock.try_clone()?, vec![lock]);
         let listener = server::listen(&paths.socket())?;
 
         // Without its data the engine still serves incognito spaces.
         let store = lock_data(&paths.data).await.and_then(|lock| {
-            let elsewhere = "another Sennight, with a different XDG_RUNTIME_DIR, is using it";
+            let elsewhere = "another Sennight, with a different runtime folder, is using it";
             locks.push(lock.ok_or_else(|| Error::failed(elsewhere))?);
             Ok(())
         });

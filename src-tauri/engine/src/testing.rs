@@ -1,12 +1,12 @@
 //! A real engine on throwaway folders, with a clock that the test moves.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::BoxFuture;
 use jiff::{SignedDuration, Timestamp};
 use model::{Chat, ChatId, Event, Result};
+use os::environment::Environment;
 use os::paths::Paths;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
@@ -23,9 +23,13 @@ default_agent = "absent"
 command = ["/nonexistent/agent"]
 home_env = "ABSENT_HOME"
 [agents.silent]
-command = ["/bin/sh", "-c", "while read -r line; do :; done"]
 home_env = "SILENT_HOME"
-"#;
+command = "#;
+const SILENT: &str = if cfg!(windows) {
+    r#"["findstr", "nothing-has-this"]"#
+} else {
+    r#"["/bin/sh", "-c", "while read -r line; do :; done"]"#
+};
 
 pub struct TestClock {
     now: watch::Sender<Timestamp>,
@@ -76,9 +80,10 @@ pub fn days(days: i64) -> SignedDuration {
 impl App {
     pub async fn new() -> Self {
         // In RAM where there is some, since a thousand commits wait for a thousand syncs.
-        let root = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
+        let in_ram = cfg!(target_os = "linux").then(|| tempfile::tempdir_in("/dev/shm").ok());
+        let root = in_ram.flatten().unwrap_or_else(|| tempfile::tempdir().unwrap());
         std::fs::create_dir(root.path().join("config")).unwrap();
-        std::fs::write(root.path().join("config/config.toml"), CONFIG).unwrap();
+        std::fs::write(root.path().join("config/config.toml"), [CONFIG, SILENT].concat()).unwrap();
         // Later than any real file's time, so that only a file that a test dates can count.
         Self::start(Arc::new(root), "2100-01-01T00:00:00Z".parse().unwrap()).await
     }
@@ -92,12 +97,13 @@ impl App {
             boot: Mutex::new((ChatId::new_v4(), now)),
             sleeps: watch::Sender::new((0, now)),
         });
-        let user = [("HOME", folder("home")), ("PATH", PathBuf::from("/usr/bin:/bin"))];
+        let mut user = Environment::of_this_process().only(&["PATH", "PATHEXT", "SYSTEMROOT"]);
+        ["HOME", "USERPROFILE"].iter().for_each(|name| user.set(name, folder("home")));
         // A process that another test is starting holds our old lock until it execs.
         let (engine, _) = loop {
             let setup = Setup {
                 paths: paths.clone(),
-                user: user.iter().cloned().collect(),
+                user: user.clone(),
                 clock: clock.clone(),
                 program: None,
             };

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 /// Names the space that a process runs in.
 pub const SPACE_VAR: &str = "SENNIGHT_SPACE";
+/// Moves the socket and the incognito spaces, for a Sennight that runs beside the user's own.
+pub const RUNTIME_VAR: &str = "SENNIGHT_RUNTIME_DIR";
 /// Holds, as JSON, the values that a space's redirects replaced.
 const OUTER_VAR: &str = "SENNIGHT_OUTER";
 /// Likewise, the redirects themselves.
@@ -20,7 +22,8 @@ pub const COMMON_FOLDERS: [(&str, &str); 4] = [
 ];
 
 /// What a desktop session sets before any shell has run. A last `*` stands for any ending.
-const SESSION_VARS: [&str; 22] = [
+const SESSION_VARS: [&str; 23] = [
+    RUNTIME_VAR,
     "HOME",
     "USER",
     "LOGNAME",
@@ -43,6 +46,35 @@ const SESSION_VARS: [&str; 22] = [
     "GIO_*",
     "GSETTINGS_*",
     "WEBKIT_*",
+];
+/// The same on Windows, where programs fail without some of them.
+const WINDOWS_SESSION_VARS: [&str; 26] = [
+    "ALLUSERSPROFILE",
+    "APPDATA",
+    "COMMONPROGRAM*",
+    "COMPUTERNAME",
+    "COMSPEC",
+    "HOMEDRIVE",
+    "HOMEPATH",
+    "LOCALAPPDATA",
+    "NUMBER_OF_PROCESSORS",
+    "OS",
+    "PATHEXT",
+    "PROCESSOR_*",
+    "PROGRAMDATA",
+    "PROGRAMFILES*",
+    "PROGRAMW6432",
+    "PUBLIC",
+    "SESSIONNAME",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "TEMP",
+    "TMP",
+    "USERDOMAIN",
+    "USERNAME",
+    "USERPROFILE",
+    "WEBVIEW2_*",
+    "WINDIR",
 ];
 /// How our own program finds its helpers and its libraries, and so which clock it has.
 const LOADER_VARS: [&str; 4] = ["PATH", "LD_*", "FAKETIME*", "NO_FAKE_STAT"];
@@ -74,9 +106,45 @@ impl Environment {
     }
 
     /// Only what the desktop session gave, without what any shell has added since.
-    /// Windows has no such shell: it gives every program the user's variables.
     pub fn of_the_session(&self) -> Self {
-        if cfg!(windows) { self.clone() } else { self.only(&SESSION_VARS) }
+        let more: &[_] = if cfg!(windows) { &WINDOWS_SESSION_VARS } else { &[] };
+        self.only(&[&SESSION_VARS, more].concat())
+    }
+
+    /// What Windows would give a program that the user started now from the Start menu.
+    #[cfg(windows)]
+    pub fn of_the_account() -> std::io::Result<Self> {
+        use std::os::windows::ffi::OsStringExt;
+        use std::os::windows::io::{FromRawHandle, OwnedHandle};
+
+        use windows_sys::Win32::Security::{TOKEN_DUPLICATE, TOKEN_QUERY};
+        use windows_sys::Win32::System::Environment::*;
+        use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
+
+        let (mut token, mut block) = (std::ptr::null_mut(), std::ptr::null_mut());
+        // SAFETY: each result is used only if its call succeeded. The block ends in two zeros, and
+        // is read before it is freed.
+        unsafe {
+            if OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY | TOKEN_DUPLICATE, &mut token) == 0
+            {
+                return Err(std::io::Error::last_os_error());
+            }
+            let _open = OwnedHandle::from_raw_handle(token);
+            if CreateEnvironmentBlock(&mut block, token, 0) == 0 {
+                return Err(std::io::Error::last_os_error());
+            }
+            let start = block.cast::<u16>();
+            let length = (0..).take_while(|at| *start.add(*at) != 0 || *start.add(at + 1) != 0);
+            let lines = std::slice::from_raw_parts(start, length.count()).split(|unit| *unit == 0);
+            let pairs = lines.filter_map(|line| {
+                let equals = line.iter().position(|unit| *unit == u16::from(b'='))?;
+                let (name, value) = (&line[..equals], &line[equals + 1..]);
+                (equals > 0).then(|| (OsString::from_wide(name), OsString::from_wide(value)))
+            });
+            let all = pairs.collect();
+            DestroyEnvironmentBlock(block);
+            Ok(all)
+        }
     }
 
     /// For the process of an engine that outlives the shell that it was started from.
@@ -128,8 +196,10 @@ impl Environment {
     }
 
     pub fn temp_folder(&self) -> PathBuf {
-        let usual = || if cfg!(unix) { "/tmp".into() } else { std::env::temp_dir() };
-        self.get("TMPDIR").map_or_else(usual, PathBuf::from)
+        if cfg!(windows) {
+            return self.get("TMP").map_or_else(std::env::temp_dir, PathBuf::from);
+        }
+        self.get("TMPDIR").unwrap_or("/tmp".as_ref()).into()
     }
 
     pub fn search_path(&self) -> Vec<PathBuf> {
@@ -223,6 +293,16 @@ fn key(name: impl Into<OsString>) -> OsString {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[cfg(windows)]
+    #[test]
+    fn the_accounts_variables_are_not_this_processs() {
+        // The tests run with a throwaway home.
+        let (account, own) =
+            (Environment::of_the_account().unwrap(), Environment::of_this_process());
+        assert!(account.home().is_dir() && !account.search_path().is_empty());
+        assert_ne!(account.home(), own.home());
+    }
 
     #[test]
     fn an_outer_value_comes_back_only_where_the_redirect_still_stands() {

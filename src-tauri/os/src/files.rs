@@ -46,12 +46,28 @@ pub fn plain(path: PathBuf) -> PathBuf {
     }
 }
 
+/// The spelling in which Windows takes each name below as it is. In any other it reads `a.` as `a`,
+/// and `nul` as a device. A link at the end stays a link.
+#[cfg(windows)]
+pub fn literal(path: &Path) -> PathBuf {
+    let spelled = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    spelled().unwrap_or_else(|| path.to_owned())
+}
+
 /// Like [`real`], as far as the path exists.
 pub fn resolved(path: &Path) -> PathBuf {
     real(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
         Some((folder, name)) => resolved(folder).join(name),
         None => path.to_owned(),
     })
+}
+
+/// Windows takes a path in any case, and some agents note theirs in lower case.
+pub fn cased_as_on_disk(path: &Path) -> PathBuf {
+    let lower = |path: &Path| path.to_string_lossy().to_lowercase();
+    // A network path may take long to answer.
+    let found = (cfg!(windows) && !lower(path).starts_with(r"\\")).then(|| resolved(path));
+    found.filter(|found| lower(found) == lower(path)).unwrap_or_else(|| path.to_owned())
 }
 
 /// Joins without asking the file system what `..` means, since the folder may not exist.
@@ -100,12 +116,28 @@ pub fn is_mount_point(folder: &Path) -> bool {
     folder.parent().is_none()
 }
 
-/// Whether a file is hard-linked. Windows doesn't tell.
-pub fn has_other_names(found: &Metadata) -> bool {
+/// What tells a file from every other, whichever of its names leads to it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Identity {
+    device: u64,
+    number: u64,
+    /// More than one if it is hard-linked.
+    pub names: u64,
+}
+
+impl Identity {
     #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::nlink(found) > 1;
+    pub fn of(path: &Path) -> io::Result<Self> {
+        use std::os::unix::fs::MetadataExt;
+        path.metadata().map(|it| Self { device: it.dev(), number: it.ino(), names: it.nlink() })
+    }
+
     #[cfg(windows)]
-    return found.is_dir();
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let it = winapi_util::file::information(winapi_util::Handle::from_path_any(path)?)?;
+        let (device, number) = (it.volume_serial_number(), it.file_index());
+        Ok(Self { device, number, names: it.number_of_links() })
+    }
 }
 
 /// Whether it is this user's.

@@ -5,6 +5,11 @@ use std::path::{Path, PathBuf};
 use model::{Context, Error, Result, SpaceId};
 
 use crate::System;
+use crate::environment::{Environment, RUNTIME_VAR};
+
+/// What messages call [`Paths::ram`]. Only Linux has a folder in RAM.
+pub const RAM_FOLDER: &str =
+    if cfg!(target_os = "linux") { "RAM folder" } else { "temporary folder" };
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Paths {
@@ -16,12 +21,39 @@ pub struct Paths {
 
 impl Paths {
     pub fn of_this_user() -> Result<Self> {
-        let base = directories::BaseDirs::new()
-            .ok_or_else(|| Error::failed("Could not find your home folder. Set HOME."))?;
+        Self::of(&Environment::of_this_process())
+    }
+
+    /// Only variables that a login sets count, so that every shell finds the same engine.
+    pub fn of(user: &Environment) -> Result<Self> {
+        let home = user.home();
+        if home.as_os_str().is_empty() {
+            return Err(Error::failed("Could not find your home folder. Set HOME."));
+        }
+        let named = |name| user.get(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let folder = |name, usual| named(name).unwrap_or_else(|| crate::files::join(&home, usual));
+        let (config, data, runtime) = match System::THIS {
+            System::Linux => (
+                folder("XDG_CONFIG_HOME", Path::new(".config")),
+                folder("XDG_DATA_HOME", Path::new(".local/share")),
+                named("XDG_RUNTIME_DIR"),
+            ),
+            System::MacOs => {
+                let support = home.join("Library/Application Support");
+                (support.clone(), support, None)
+            }
+            // Backup and search leave `Temp` out.
+            System::Windows => {
+                let local = folder("LOCALAPPDATA", Path::new("AppData/Local"));
+                let roaming = folder("APPDATA", Path::new("AppData/Roaming"));
+                (roaming, local.clone(), Some(local.join("Temp")))
+            }
+        };
+        let runtime = named(RUNTIME_VAR).or(runtime);
         Ok(Self {
-            config: base.config_dir().join("sennight"),
-            data: base.data_local_dir().join("sennight"),
-            runtime: base.runtime_dir().map_or_else(shared_runtime, |dir| dir.join("sennight")),
+            config: config.join("sennight"),
+            data: data.join("sennight"),
+            runtime: runtime.map_or_else(shared_runtime, |folder| folder.join("sennight")),
         })
     }
 
@@ -92,7 +124,7 @@ impl Paths {
     pub fn prepare_runtime(&self) -> Result<()> {
         for folder in [&self.runtime, &self.ram()] {
             crate::change::claim_folder(folder)
-                .context(format!("Could not use the RAM folder {}", folder.display()))?;
+                .context(format!("Could not use the {RAM_FOLDER} {}", folder.display()))?;
         }
         Ok(())
     }
@@ -116,6 +148,9 @@ pub fn ram_for(runtime: &Path) -> PathBuf {
 /// A folder of ours in RAM, for what would crowd the desktop's small runtime folder.
 pub fn spare_ram() -> Result<PathBuf> {
     let shared = shared_runtime();
+    if !is_in_ram(&shared) {
+        return Err(Error::failed("There is no folder in RAM."));
+    }
     crate::change::claim_folder(&shared).map(|()| shared)
 }
 
@@ -148,7 +183,7 @@ pub fn shared_runtime() -> PathBuf {
     cache.filter(|it| !it.is_empty()).map_or_else(std::env::temp_dir, Into::into).join("sennight")
 }
 
-/// The per-user temporary folder, which backup and search leave out.
+/// Nothing that must be found again goes here, since `TMP` differs from shell to shell.
 #[cfg(windows)]
 pub fn shared_runtime() -> PathBuf {
     std::env::temp_dir().join("sennight")

@@ -1,13 +1,41 @@
 //! On Windows npm installs a command as a batch file. The system finds only `.exe` files by name,
-//! and a batch file can't be given an argument with a line break, so we start what it would.
+//! a batch file can't be given an argument with a line break, and it looks for `node` in the
+//! working folder first, which may be a stranger's repository. So we start what it would.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
+use crate::environment::Environment;
 use crate::files;
 
-/// What to run in place of `command`. `find` looks a program up as a shell would.
-pub fn resolve(command: &[OsString], find: impl Fn(&Path) -> Option<PathBuf>) -> Vec<OsString> {
+/// For a program that we have found, to run with `env` and no other variable.
+pub fn command(program: &Path, env: &Environment) -> Command {
+    let words = words(&[program.into()], env, &env.home());
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).env_clear().envs(env.iter());
+    if is_batch_file(words[0].as_ref()) {
+        command.env("NoDefaultCurrentDirectoryInExePath", "1");
+    }
+    command
+}
+
+/// What to run in place of `command`, if that was typed in `folder`.
+pub fn words(command: &[OsString], env: &Environment, folder: &Path) -> Vec<OsString> {
+    if cfg!(windows) {
+        resolve(command, |name| which::which_in(name, env.get("PATH"), folder).ok())
+    } else {
+        command.to_vec()
+    }
+}
+
+pub fn is_batch_file(program: &Path) -> bool {
+    let ending = program.extension().unwrap_or_default();
+    ["cmd", "bat"].iter().any(|batch| ending.eq_ignore_ascii_case(batch))
+}
+
+/// `find` looks a program up as a shell would.
+fn resolve(command: &[OsString], find: impl Fn(&Path) -> Option<PathBuf>) -> Vec<OsString> {
     let Some(program) = command.first().and_then(|name| find(name.as_ref())) else {
         return command.to_vec();
     };

@@ -52,12 +52,13 @@ fn answer(mut request: Request, canary: &str, agent: &Rehearsal, at_end: &mut im
     let mut body = String::new();
     let _ = request.as_reader().read_to_string(&mut body);
     let command = format!("seq -f {canary}-%g 6000");
-    let events = if body.contains(&command) {
+    let (is_chat, has_run) = (body.contains(canary), body.contains(&command));
+    let events = (is_chat && !has_run).then(|| tool_call(agent, request.url(), &body, &command));
+    let events = events.flatten();
+    // On Windows, an agent that finds no shell offers only its other tools.
+    if has_run || is_chat && events.is_none() && body.contains(r#""tools":[{"#) && cfg!(windows) {
         at_end();
-        None
-    } else {
-        body.contains(canary).then(|| tool_call(agent, request.url(), &body, &command)).flatten()
-    };
+    }
     // As a proxy it refuses too, so an agent's other traffic ends here.
     let refusal =
         json!({"error": {"type": "invalid_request_error", "message": "end of the check"}});

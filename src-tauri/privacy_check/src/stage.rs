@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use agents::Rehearsal;
 use model::Result;
 use os::change::{self, OwnFolder, TempDir};
-use os::environment::Environment;
+use os::environment::{Environment, RUNTIME_VAR};
 
 /// What programs need in order to start at all.
 const PASSED_ON: [&str; 8] =
@@ -22,10 +22,10 @@ impl Stage {
     pub fn new(user: &Environment) -> Result<Self> {
         // Short names, since the engine's socket will be in one.
         let folder = |under: &Path| change::temp_folder(under, "sn");
-        let temp = user.get("TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from);
+        let temp = user.temp_folder();
         let in_ram = user.get("XDG_RUNTIME_DIR").map(Path::new).into_iter();
-        let mut places = in_ram.chain(["/dev/shm", "/tmp"].map(Path::new));
-        let memory = places.find_map(|place| folder(place).ok());
+        let places = in_ram.chain(["/dev/shm", "/tmp"].map(Path::new));
+        let memory = places.filter(|_| cfg!(unix)).find_map(|place| folder(place).ok());
         let stage =
             Self { disk: folder(&temp)?, memory: memory.map_or_else(|| folder(&temp), Ok)? };
         for folder in [stage.project(), stage.disk.path().join("tmp")] {
@@ -47,7 +47,8 @@ impl Stage {
         label.unwrap_or_else(|| path.to_owned())
     }
 
-    pub fn write(&self, name: &str, content: impl ToString) -> Result<()> {
+    /// `name` is absolute, or from the home folder.
+    pub fn write(&self, name: impl AsRef<Path>, content: impl ToString) -> Result<()> {
         let disk = OwnFolder::open(self.disk.path())?;
         Ok(disk.write(Path::new("home").join(name), content.to_string())?)
     }
@@ -67,9 +68,9 @@ impl Stage {
         let (home, temp) = (self.disk.path().join("home"), self.disk.path().join("tmp"));
         ["HOME", "USERPROFILE"].iter().for_each(|name| env.set(name, &home));
         ["TMPDIR", "TEMP", "TMP"].iter().for_each(|name| env.set(name, &temp));
-        env.set("XDG_CONFIG_HOME", home.join(".config"));
-        env.set("XDG_DATA_HOME", home.join(".local/share"));
-        env.set("XDG_RUNTIME_DIR", self.memory.path());
+        env.set("APPDATA", home.join("AppData").join("Roaming"));
+        env.set("LOCALAPPDATA", home.join("AppData").join("Local"));
+        ["XDG_RUNTIME_DIR", RUNTIME_VAR].iter().for_each(|name| env.set(name, self.memory.path()));
         for name in PASSED_ON {
             user.get(name).into_iter().for_each(|value| env.set(name, value));
         }

@@ -153,7 +153,7 @@ impl<'a> Trial<'a> {
             real_folders: agents::RECIPES
                 .iter()
                 .map(|recipe| recipe.real_folder(user))
-                .chain(["/tmp".into()])
+                .chain([if cfg!(windows) { user.temp_folder() } else { "/tmp".into() }])
                 .collect(),
             contained: 0,
             escaped: BTreeSet::new(),
@@ -190,8 +190,8 @@ impl<'a> Trial<'a> {
     fn chat(&self, agent: &str, command: &[OsString]) -> Result<String> {
         let words = command.iter().map(|word| word.to_string_lossy().into_owned());
         let command = toml_edit::Array::from_iter(words);
-        self.stage
-            .write(".config/sennight/config.toml", format!("agents.{agent}.command = {command}"))?;
+        let settings = os::paths::Paths::of(&self.env)?.config_file();
+        self.stage.write(settings, format!("agents.{agent}.command = {command}"))?;
 
         let mut engine = self.sennight().arg("serve").stdout(Stdio::piped()).spawn()?;
         let ready = engine.stdout.take().and_then(|out| BufReader::new(out).lines().next());

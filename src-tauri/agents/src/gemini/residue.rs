@@ -74,8 +74,9 @@ impl History for Gemini {
     }
 }
 
-fn root_of(project: &Path) -> Option<PathBuf> {
-    Some(text_of(&project.join(PROJECT_ROOT)).trim()).filter(|it| !it.is_empty()).map(Into::into)
+pub fn root_of(project: &Path) -> Option<PathBuf> {
+    let root = text_of(&project.join(PROJECT_ROOT));
+    (!root.trim().is_empty()).then(|| os::files::cased_as_on_disk(root.trim().as_ref()))
 }
 
 fn add_prompts(log: &Path, target: &Target, residue: &mut Residue) {

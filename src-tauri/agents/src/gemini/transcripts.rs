@@ -19,6 +19,7 @@ use os::environment::Environment;
 use serde_json::json;
 
 use super::recipe::{PROJECT_ROOT, RECIPE};
+use super::residue::root_of;
 use super::{Gemini, TITLE};
 
 /// Text in a user message that the user did not type.
@@ -68,11 +69,7 @@ impl Transcripts for Gemini {
         if let [_, "chats", parent, _] = names {
             summary.parent = Some((*parent).to_owned());
         }
-        let root = path
-            .ancestors()
-            .nth(names.len().min(3) - 1)
-            .map(|project| text_of(&project.join(PROJECT_ROOT)));
-        summary.folder = root.filter(|root| !root.is_empty()).map(|root| root.trim().into());
+        summary.folder = path.ancestors().nth(names.len().min(3) - 1).and_then(root_of);
     }
 
     /// The items in a line, or in a whole document.
@@ -156,7 +153,8 @@ impl Transcripts for Gemini {
     fn place_copy(&self, _: &Path, to: &Destination) -> Option<Placement> {
         let work = to.work.to_string_lossy();
         let registry = text_of(&to.folder.join("projects.json"));
-        let known = Object::parse(&registry).unwrap_or_default().object("projects").get(&work);
+        let key = if cfg!(windows) { work.to_lowercase() } else { work.to_string() };
+        let known = Object::parse(&registry).unwrap_or_default().object("projects").get(&key);
         let project =
             to.folder.join("tmp").join(known.non_empty().as_deref().unwrap_or("continued"));
         // Not this minute: the agent would take the file for a new session's.

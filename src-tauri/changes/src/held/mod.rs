@@ -116,7 +116,8 @@ impl Held {
         let describe = |entry: Entry| {
             let About { tops, words, may_always_discard, .. } = entry.about().ok()?;
             let since = files::modified(&entry.folder.join(ABOUT));
-            let on_disk = entry.folder.starts_with(&self.disk);
+            let on_disk =
+                entry.folder.starts_with(&self.disk) || !os::paths::is_in_ram(&entry.folder);
             let (Entry { id, space, .. }, path) = (entry, shown(tops.first()?));
             let also = tops[1..].iter().map(|top| shown(top)).collect();
             Some((

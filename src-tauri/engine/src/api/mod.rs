@@ -13,7 +13,7 @@ mod lending;
 mod outside;
 mod reading;
 pub(crate) mod settings;
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests;
 mod window_requests;
 

@@ -48,9 +48,10 @@ impl UserEnvironment {
     /// What a chat or a terminal starts from: its caller's variables, if a command asked for it.
     /// The shell is asked only if those did not come from one.
     pub async fn of(&self, caller: Option<Environment>) -> Environment {
+        let is_whole = cfg!(windows) && caller.is_some();
         let own = caller.unwrap_or_else(|| self.inherited.clone());
         let terminal = own.get("TERM").is_some_and(|term| term != "linux" && term != "dumb");
-        if terminal { own } else { merge(&own, &self.with_shell().await.shell) }
+        if terminal || is_whole { own } else { merge(&own, &self.with_shell().await.shell) }
     }
 
     /// Two callers with the same of these would get the same agent.
@@ -203,8 +204,11 @@ mod unix {
     }
 }
 
-/// Windows gives every program the user's variables.
+/// Windows keeps the user's variables itself, and no shell has to be asked.
 #[cfg(windows)]
-async fn probe(_inherited: &Environment) -> Result<Environment, String> {
-    Ok(Environment::default())
+async fn probe(session: &Environment) -> Result<Environment, String> {
+    let own = Environment::of_the_account().map_err(|it| format!("could not be asked ({it})"))?;
+    // Whoever chose another home must not get the sign-ins that the usual one's variables name.
+    let is_same_home = own.home().as_os_str().eq_ignore_ascii_case(session.home());
+    Ok(if is_same_home { own } else { Environment::default() })
 }

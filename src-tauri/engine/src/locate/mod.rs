@@ -198,12 +198,14 @@ impl Locator {
         let Some(agent) = agents::of(profile) else { return };
         let Some(agents::Adapter { variable, oldest }) = agent.launch().adapter else { return };
         let is_chosen = user.get(variable).is_some() || profile.env.contains_key(variable);
-        let program = find(agent.name().as_ref(), &user.search_path(), &user.home());
-        // An adapter can't start a batch file.
-        let Some(program) =
-            program.filter(|path| !is_chosen && path.extension().is_none_or(|end| end != "cmd"))
-        else {
-            return;
+        let found = find(agent.name().as_ref(), &user.search_path(), &user.home());
+        let words = found.map(|it| os::shims::words(&[it.into()], user, &user.home()));
+        // An adapter is given one program, and can't start a batch file.
+        let program = match words.as_deref() {
+            Some([program]) if !is_chosen && !os::shims::is_batch_file(program.as_ref()) => {
+                PathBuf::from(program)
+            }
+            _ => return,
         };
         // An agent may write to its home even to give its version, unless that folder is missing.
         let mut homeless = user.clone();
@@ -222,6 +224,5 @@ pub fn find(program: &Path, folders: &[PathBuf], base: &Path) -> Option<PathBuf>
 fn is_node_script(program: &Path) -> bool {
     let mut start = [0; 19];
     let read = std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut start));
-    (read.is_ok() && &start == b"#!/usr/bin/env node")
-        || program.extension().is_some_and(|e| e == "cmd")
+    (read.is_ok() && &start == b"#!/usr/bin/env node") || os::shims::is_batch_file(program)
 }

@@ -35,9 +35,9 @@ impl Versions {
 }
 
 async fn ask_version(program: &Path, user: &Environment) -> Option<Version> {
-    let mut command = tokio::process::Command::new(program);
+    let mut command = tokio::process::Command::from(os::shims::command(program, user));
     os::processes::unseen(command.as_std_mut());
-    command.arg("--version").env_clear().envs(user.iter()).stdin(Stdio::null()).kill_on_drop(true);
+    command.arg("--version").stdin(Stdio::null()).kill_on_drop(true);
     let output =
         tokio::time::timeout(Duration::from_secs(10), command.output()).await.ok()?.ok()?;
     let text = String::from_utf8(output.stdout).ok()?;

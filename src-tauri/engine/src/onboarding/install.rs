@@ -71,8 +71,8 @@ async fn unpack(spaces: &Spaces, profile: &Profile, seat: &Seat) -> Result<()> {
         return Ok(());
     }
     let Located { program, user } = spaces.roster.locate_outside(profile).await?;
-    let mut command = std::process::Command::new(program);
-    command.arg("--version").current_dir(user.home()).env_clear().envs(user.iter());
+    let mut command = os::shims::command(&program, &user);
+    command.arg("--version").current_dir(user.home());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let mut child = processes::spawn(&mut command, seat.space.new_mark())?;
     // The handshake that follows reports an agent that doesn't work, and the purge ends this one.
@@ -125,18 +125,12 @@ async fn npm_install(
     let folder = spaces.context.paths.adapter(profile.agent.unwrap_or(&profile.name));
     os::change::create_folder(&folder)?;
 
-    let mut command = std::process::Command::new(npm);
+    let mut command = os::shims::command(&npm, user);
     command.args(["install", "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"]);
     command.args(["--no-update-notifier", "--loglevel=http", "--fetch-retries=0", "--prefix"]);
     // Otherwise npm drops a command that a package shares with its builds for other systems.
     let global = agents::offer_of(profile).map(|_| "--global");
-    command
-        .arg(&folder)
-        .args(global)
-        .arg(package)
-        .current_dir(&folder)
-        .env_clear()
-        .envs(user.iter());
+    command.arg(&folder).args(global).arg(package).current_dir(&folder);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
     let mut child =
         processes::spawn(&mut command, seat.space.new_mark()).context("Could not start npm")?;

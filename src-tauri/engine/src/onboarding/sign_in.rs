@@ -67,6 +67,7 @@ pub async fn sign_in(
         Some(named) => command = vec![named.into()],
     }
     command.extend(terminal.arguments.into_iter().map(Into::into));
+    let command = os::shims::words(&command, &user, &user.home());
     spaces.terminals.open_for_sign_in(viewer, &command, user).map(Some)
 }
 

@@ -1,7 +1,7 @@
 //! When quick chats expire, and the sweep that deletes them.
 
 mod rule;
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests;
 mod warnings;
 

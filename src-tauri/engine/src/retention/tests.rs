@@ -12,7 +12,7 @@ use crate::testing::{App, days, eventually, hours};
 
 fn write_dated(path: &Path, at: Timestamp) {
     fs::write(path, "edited").unwrap();
-    fs::File::open(path).unwrap().set_modified(at.try_into().unwrap()).unwrap();
+    os::change::set_modified(path, at.try_into().unwrap()).unwrap();
 }
 
 async fn sweep(app: &App) -> Swept {
@@ -181,6 +181,7 @@ async fn a_live_edit_counts_but_a_read_and_a_linked_folder_do_not() {
     fs::create_dir(&outside).unwrap();
     app.drift(hours(1));
     fs::write(work(read).join("notes"), "text").unwrap();
+    #[cfg(unix)]
     std::os::unix::fs::symlink(&outside, work(read).join("link")).unwrap();
     let before = app.now();
     eventually(async || app.find(read).await.unwrap().last_activity == before).await;

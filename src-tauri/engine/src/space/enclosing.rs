@@ -20,13 +20,14 @@ pub enum Enclosing {
 impl Enclosing {
     /// Goes by the process's mark, which a cleared environment doesn't shed.
     pub fn of_process(paths: &Paths, process: u32) -> Self {
-        let Some(mark) = processes::mark_of(process).filter(|mark| *mark != Mark::OUTSIDE) else {
-            return Self::None;
-        };
+        let (spaces, chats) = (paths.spaces(), paths.chats());
+        let mark_of = |id| Space::incognito(paths, id).mark();
+        let open = || paths::spaces_in(&spaces).into_iter().map(mark_of).collect();
+        let mark = processes::mark_among(process, open);
+        let Some(mark) = mark.filter(|mark| *mark != Mark::OUTSIDE) else { return Self::None };
         let find = |folder, space: fn(&Paths, SpaceId) -> Space| {
             paths::spaces_in(folder).into_iter().find(|id| space(paths, *id).mark().covers(mark))
         };
-        let (spaces, chats) = (paths.spaces(), paths.chats());
         match find(&spaces, Space::incognito) {
             Some(id) => Self::Space(id),
             None if find(&chats, Space::saved).is_some() => Self::None,
@@ -34,7 +35,7 @@ impl Enclosing {
         }
     }
 
-    /// Not every system lets us read a mark, so the variable counts too.
+    /// A mark can be lost, or be a space's that has gone, so the variable counts too.
     pub fn or_named_in(self, paths: &Paths, variables: &Environment) -> Self {
         let named = variables.get(SPACE_VAR).and_then(|id| id.to_str()?.parse().ok());
         match named.filter(|id| !paths.chat(*id).exists()) {

@@ -44,6 +44,7 @@ pub fn whole(space: &Space, open: &[Arc<Layer>], watched: &HashSet<String>, rece
         remove::tree(&space.work(), receipt);
         return;
     }
+    space.take_out_lock();
     remove::tree(&space.root, receipt);
     if !receipt.failed.is_empty() && !space.root.exists() {
         // An empty folder is what tells the next start that there is more to do.

@@ -16,7 +16,7 @@ use changes::{Held, Shelf};
 pub use enclosing::Enclosing;
 use model::{Context, Error, Result, SpaceId};
 use os::change::OwnFolder;
-use os::paths::Paths;
+use os::paths::{Paths, RAM_FOLDER};
 use os::processes::{self, Mark};
 use serde::{Deserialize, Serialize};
 
@@ -153,7 +153,7 @@ impl Space {
         };
         paths.prepare_runtime()?;
         let lock = create().context(format!(
-            "Could not make a private folder in the RAM folder {}",
+            "Could not make a private folder in the {RAM_FOLDER} {}",
             paths.spaces().display()
         ))?;
         self.create_folders()?;
@@ -184,6 +184,17 @@ impl Space {
         SpaceLock(self.existing_lock().filter(|lock| lock.lock().is_ok()))
     }
 
+    /// On Windows, many file systems keep a deleted file's name for as long as it is open, and so
+    /// its folder too.
+    fn take_out_lock(&self) {
+        if cfg!(windows)
+            && let Ok(above) = OwnFolder::open(os::files::parent(&self.root))
+        {
+            let aside = self.root.with_extension("lock");
+            drop(above.rename(&self.root.join("lock"), &aside).and_then(|()| above.unlink(aside)));
+        }
+    }
+
     fn existing_lock(&self) -> Option<File> {
         File::open(self.root.join("lock")).ok()
     }
@@ -195,9 +206,9 @@ impl Space {
 
     /// Fails, and says so plainly, if the space's folder has filled up.
     pub fn check_room(&self) -> Result<()> {
-        let place = if self.incognito { "the RAM folder" } else { "the folder" };
+        let place = if self.incognito { RAM_FOLDER } else { "folder" };
         check_room(&self.root)
-            .context(format!("Could not write to {place} {}", self.root.display()))
+            .context(format!("Could not write to the {place} {}", self.root.display()))
     }
 }
 

@@ -55,7 +55,7 @@ impl Purges {
         turn.lock_owned().await
     }
 
-    #[cfg(all(test, unix))]
+    #[cfg(test)]
     pub fn is_awaited(&self, id: SpaceId) -> bool {
         self.turns.lock().get(&id).is_some_and(|turn| turn.strong_count() > 1)
     }
@@ -174,6 +174,8 @@ impl Spaces {
             receipt.ended = chat.tools();
             receipt.add_ended(chat.close().await);
         }
+        // On Windows a folder keeps its name for as long as it is watched.
+        blocking(|| self.edits.set_watched(&space, false));
         let mut receipt = self.erase(&space, receipt).await?;
         os::change::remove::tree(&self.context.paths.keys(id), &mut receipt);
 

@@ -8,7 +8,7 @@ mod open;
 mod reserve;
 mod rows;
 mod sqlite;
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;

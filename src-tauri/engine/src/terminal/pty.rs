@@ -33,6 +33,8 @@ impl Pty {
         env.set("TERM", "xterm-256color");
         env.set("COLORTERM", "truecolor");
         env.set("PWD", folder);
+        #[cfg(windows)]
+        load_no_library_of_a_project();
         let pair = portable_pty::native_pty_system().openpty(size).map_err(failed)?;
         let mut child = spawn(&pair, command, &env, folder, seated)
             .context(format!("Could not start {}", command[0].display()))?;
@@ -92,6 +94,17 @@ impl Pty {
             let _ = rustix::process::kill_process_group(group, rustix::process::Signal::HUP);
         }
     }
+}
+
+/// The library asks for `conpty.dll` by name, which Windows would look for in the working folder.
+#[cfg(windows)]
+fn load_no_library_of_a_project() {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn SetDefaultDllDirectories(folders: u32) -> i32;
+    }
+    const OURS_AND_THE_SYSTEMS: u32 = 0x1000;
+    SetDefaultDllDirectories(OURS_AND_THE_SYSTEMS);
 }
 
 fn mark_of(seated: Option<&Seated>) -> Mark {

@@ -1,7 +1,7 @@
 //! Asks the agent to delete the chat itself. It knows of things that we cannot reach, such as a
 //! page that the chat was shared on.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use super::target::Target;
@@ -21,9 +21,8 @@ pub fn run(target: &Target, arguments: &[String]) -> Result<(), String> {
     let (agent, folder) = (target.agent, &target.folder.path);
     let program = which::which_in(agent.name(), target.user.get("PATH"), folder)
         .map_err(|_| format!("{} is not installed", agent.title()))?;
-    let mut command = Command::new(program);
+    let mut command = os::shims::command(&program, &target.user);
     command.args(arguments).current_dir(folder);
-    command.env_clear().envs(target.user.iter());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);

@@ -20,6 +20,7 @@ impl Target {
     /// Whether `project` is in the folder that is being forgotten, with no chat or agent left there.
     pub fn leaves(&self, project: impl AsRef<Path>) -> bool {
         let project = project.as_ref();
+        let project = &os::files::cased_as_on_disk(project);
         self.dir.as_ref().is_some_and(|dir| project.starts_with(dir))
             && !self.folders_in_use.iter().any(|used| used.starts_with(project))
     }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use model::{Error, Result};
 use os::change::{InPlace, OnReceipt, UsersFile, just_after};
+use os::files::Identity;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 use super::blot::Redaction;
@@ -24,26 +25,14 @@ pub fn is_possible(form: Form) -> bool {
     !matches!(form, Form::GitObject | Form::GitPack)
 }
 
-/// The files that have a name besides those in `places`. It may be in a project.
+/// The files that have a name besides those in `places`, or may have. It may be in a project.
 pub fn linked_elsewhere<'a>(places: impl Iterator<Item = &'a Holding>) -> BTreeSet<Arc<Path>> {
     let mut names = HashMap::<_, Vec<_>>::new();
     for place in places.filter(|place| !place.is_database()) {
-        names.entry(identity(&place.path)).or_default().push(place.path.clone());
+        names.entry(Identity::of(&place.path).ok()).or_default().push(place.path.clone());
     }
-    let elsewhere = names.into_iter().filter(|((.., count), here)| *count > here.len() as u64);
-    elsewhere.flat_map(|(_, here)| here).collect()
-}
-
-/// Its device, its number there, and how many names it has.
-#[cfg(unix)]
-fn identity(path: &Path) -> (u64, u64, u64) {
-    use std::os::unix::fs::MetadataExt;
-    path.metadata().map(|file| (file.dev(), file.ino(), file.nlink())).unwrap_or_default()
-}
-
-#[cfg(windows)]
-fn identity(_: &Path) -> (u64, u64, u64) {
-    (0, 0, 1)
+    names.retain(|file, here| file.is_none_or(|file| file.names > here.len() as u64));
+    names.into_values().flatten().collect()
 }
 
 /// With `apart`, its other names keep the old content.

@@ -58,9 +58,8 @@ pub fn prepare(builder: &mut Builder, command: &[OsString]) -> Result<Vec<OsStri
 
     let program = command.first().map(Path::new).and_then(Path::file_stem).unwrap_or_default();
     if cfg!(windows) {
-        let (path, work) = (builder.user.get("PATH"), builder.plan.work);
-        let find = |name: &Path| which::which_in(name, path, work).ok();
-        return Ok(os::shims::resolve(&powershell(builder, program, command), find));
+        let command = powershell(builder, program, command);
+        return Ok(os::shims::words(&command, &builder.user, builder.plan.work));
     }
     write_scripts(builder, &folder)?;
     write_launchers(builder, &folder)?;

@@ -45,13 +45,30 @@ pub fn create_link(real: &Path, path: &Path) -> io::Result<()> {
 #[cfg(windows)]
 pub fn create_link(real: &Path, path: &Path) -> io::Result<()> {
     if real.is_dir() {
-        return junction::create(real, path);
+        return junction::create(real, path).map_err(|error| {
+            io::Error::new(error.kind(), format!("no link to {}: {error}", real.display()))
+        });
     }
-    if std::os::windows::fs::symlink_file(real, path).is_ok() || !real.exists() {
+    // A link that is reported and not made would leave the agent signed out.
+    let is_made = std::os::windows::fs::symlink_file(real, path).is_ok() && path.is_symlink();
+    if is_made || !real.exists() {
         return Ok(());
     }
     fs_err::hard_link(real, path)
         .or_else(|_| io::copy(&mut File::open(real)?, &mut File::create_new(path)?).map(drop))
+}
+
+/// Of a file or a folder.
+pub fn set_modified(path: &Path, time: std::time::SystemTime) -> io::Result<()> {
+    let mut options = File::options();
+    #[cfg(windows)]
+    {
+        use std::os::windows::fs::OpenOptionsExt;
+
+        use windows_sys::Win32::Storage::FileSystem::*;
+        options.access_mode(FILE_WRITE_ATTRIBUTES).custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
+    }
+    options.read(true).open(path)?.set_modified(time)
 }
 
 /// It goes when it is dropped.

@@ -19,7 +19,9 @@ pub use access::allow_reading;
 use access::set_mode;
 #[cfg(unix)]
 pub use create::open_device;
-pub use create::{TempDir, claim_folder, create_folder, create_link, nameless_file, temp_folder};
+pub use create::{
+    TempDir, claim_folder, create_folder, create_link, nameless_file, set_modified, temp_folder,
+};
 pub use in_place::{InPlace, just_after};
 pub use own_folder::OwnFolder;
 pub use users_file::{OnReceipt, UsersFile, overwrite_chosen, repoint};

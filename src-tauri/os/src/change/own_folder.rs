@@ -128,24 +128,28 @@ impl OwnFolder {
     }
 
     /// Copies in all that is in `from`. Links are copied as links, never followed.
+    #[cfg(unix)]
     pub fn copy_tree(&self, from: &Path) -> io::Result<()> {
-        if !from.is_dir() {
-            return Ok(());
-        }
-        for entry in walkdir::WalkDir::new(from).min_depth(1) {
-            let entry = entry?;
-            let (real, kind) = (entry.path(), entry.file_type());
-            let path = real.strip_prefix(from).unwrap_or(real);
-            if kind.is_dir() {
-                self.create_folder(path)?;
-            } else if kind.is_file() {
-                self.copy(fs_err::File::open(real)?.into_file(), path)?;
-            } else if kind.is_symlink() && cfg!(unix) {
-                // Windows makes links only with a privilege, so there they are left out.
-                self.link(&fs_err::read_link(real)?, path)?;
+        each_below(from, |entry, path| match entry.file_type() {
+            kind if kind.is_dir() => self.create_folder(path),
+            kind if kind.is_file() => {
+                self.copy(fs_err::File::open(entry.path())?.into_file(), path)
             }
-        }
-        Ok(())
+            kind if kind.is_symlink() => self.link(&fs_err::read_link(entry.path())?, path),
+            _ => Ok(()),
+        })
+    }
+
+    /// For a folder that is new, and so holds no link. Windows makes links only with a privilege,
+    /// so they are left out.
+    #[cfg(windows)]
+    pub fn copy_tree(&self, from: &Path) -> io::Result<()> {
+        let root = crate::files::literal(&self.root);
+        each_below(&crate::files::literal(from), |entry, path| match entry.file_type() {
+            kind if kind.is_dir() => fs_err::create_dir(root.join(path)),
+            kind if kind.is_file() => fs_err::copy(entry.path(), root.join(path)).map(drop),
+            _ => Ok(()),
+        })
     }
 
     pub fn set_permissions(&self, path: &Path, access: std::fs::Permissions) -> io::Result<()> {
@@ -160,7 +164,7 @@ impl OwnFolder {
 
     /// Of the folder itself.
     pub fn set_modified(&self, time: SystemTime) -> io::Result<()> {
-        std::fs::File::open(&self.root)?.set_modified(time)
+        super::set_modified(&self.root, time)
     }
 
     /// By its path, since a socket can't be opened.
@@ -196,7 +200,9 @@ impl OwnFolder {
         #[cfg(unix)]
         return true;
         #[cfg(windows)]
-        return self.dir.symlink_file("none", "probe").and_then(|()| self.unlink("probe")).is_ok();
+        return self.dir.symlink_file("none", "probe").is_ok()
+            && self.is_linked("probe".as_ref())
+            && self.unlink("probe").is_ok();
     }
 
     /// Puts a link to `real` at `path`, and what was there at `held`, which is beside it.
@@ -270,6 +276,20 @@ impl OwnFolder {
             io::Error::new(error.kind(), format!("{}: {error}", self.join(path).display()))
         })
     }
+}
+
+/// Parents come first, each with its path from `top`.
+fn each_below(
+    top: &Path,
+    act: impl Fn(&walkdir::DirEntry, &Path) -> io::Result<()>,
+) -> io::Result<()> {
+    if !top.is_dir() {
+        return Ok(());
+    }
+    walkdir::WalkDir::new(top).min_depth(1).into_iter().try_for_each(|entry| {
+        let entry = entry?;
+        act(&entry, entry.path().strip_prefix(top).unwrap_or(entry.path()))
+    })
 }
 
 #[cfg_attr(windows, expect(unused_mut, unused_variables, reason = "Windows has no modes"))]

@@ -30,13 +30,65 @@ pub fn tree(path: &Path, receipt: &mut Receipt) {
 
 #[cfg(windows)]
 pub fn tree(path: &Path, receipt: &mut Receipt) {
-    let entries = walkdir::WalkDir::new(path).follow_root_links(false).into_iter().flatten();
-    let files = entries.filter(|entry| !entry.file_type().is_dir()).count();
-    // This removes links and junctions, not their targets.
-    match std::fs::remove_dir_all(path) {
-        Ok(()) => receipt.files += files,
-        Err(error) if error.kind() == ErrorKind::NotFound => {}
-        Err(error) => receipt.fail(path, error),
+    let patience = std::time::Instant::now() + std::time::Duration::from_secs(1);
+    windows::remove(&crate::files::literal(path), patience, receipt);
+}
+
+#[cfg(windows)]
+mod windows {
+    use std::fs::{self, File};
+    use std::io::{self, ErrorKind};
+    use std::os::windows::fs::{FileTypeExt, OpenOptionsExt};
+    use std::path::Path;
+    use std::time::{Duration, Instant};
+
+    use model::Receipt;
+    use windows_sys::Win32::Foundation::{ERROR_DIR_NOT_EMPTY, ERROR_SHARING_VIOLATION};
+    use windows_sys::Win32::Storage::FileSystem::*;
+
+    /// A virus scanner, or a process that is just ending, holds a file for a moment. Until
+    /// `patience`, that is waited for.
+    pub fn remove(path: &Path, patience: Instant, receipt: &mut Receipt) {
+        let is_passing = |error: &io::Error| {
+            let code = error.raw_os_error().unwrap_or_default() as u32;
+            [ERROR_SHARING_VIOLATION, ERROR_DIR_NOT_EMPTY].contains(&code)
+        };
+        loop {
+            match try_remove(path, patience, receipt) {
+                Err(error) if is_passing(&error) && Instant::now() < patience => {
+                    std::thread::sleep(Duration::from_millis(10))
+                }
+                Err(error) if error.kind() != ErrorKind::NotFound => {
+                    return receipt.fail(&crate::files::plain(path.to_owned()), error);
+                }
+                _ => return,
+            }
+        }
+    }
+
+    fn try_remove(path: &Path, patience: Instant, receipt: &mut Receipt) -> io::Result<()> {
+        let found = path.symlink_metadata()?;
+        if found.file_type().is_symlink_dir() {
+            // A junction, or a link to a folder. This leaves what it leads to.
+            return fs::remove_dir(path).map(|()| receipt.files += 1);
+        }
+        if !found.is_dir() {
+            return fs::remove_file(path).map(|()| receipt.files += 1);
+        }
+        // While it is open like this, nothing can swap it for a link.
+        let folder = File::options()
+            .read(true)
+            .share_mode(FILE_SHARE_READ | FILE_SHARE_WRITE)
+            .custom_flags(FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT)
+            .open(path)?;
+        let failures = receipt.failed.len();
+        if folder.metadata()?.is_dir() {
+            for entry in fs::read_dir(path)?.collect::<io::Result<Vec<_>>>()? {
+                remove(&entry.path(), patience, receipt);
+            }
+        }
+        drop(folder);
+        if receipt.failed.len() > failures { Ok(()) } else { fs::remove_dir(path) }
     }
 }
 

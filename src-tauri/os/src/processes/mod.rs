@@ -24,10 +24,8 @@ use std::process::Command;
 pub use listing::{is_alive, is_ending, running, writer_of};
 use sha2::{Digest, Sha256};
 #[cfg(windows)]
-pub use system::adopt;
-#[cfg(windows)]
-pub use system::tools;
-pub use system::{end, mark_of, marked_spaces, spawn, spawn_in_terminal};
+pub use system::{adopt, mark_among, tools};
+pub use system::{end, marked_spaces, spawn, spawn_in_terminal};
 #[cfg(target_os = "linux")]
 pub use system::{is_alive, is_ending, kill, running, with_mark, writer_of};
 #[cfg(unix)]
@@ -68,6 +66,12 @@ impl Mark {
     fn space(self) -> Self {
         Self(self.0 & !SEATS)
     }
+}
+
+/// A process's mark. Only Windows needs to be told which are likely.
+#[cfg(unix)]
+pub fn mark_among(id: u32, _likely: impl FnOnce() -> Vec<Mark>) -> Option<Mark> {
+    system::mark_of(id)
 }
 
 /// For a helper that is in no space. On Windows it would open a console if we have none.

@@ -1,5 +1,7 @@
 //! On Windows each mark is a job object. The system ends a job's processes when its last handle
 //! closes, so none outlives a killed app, and there is nothing for a later start to find.
+//!
+//! No job lets a process leave: Git Bash would take that chance for every command.
 
 use std::collections::{BTreeSet, HashSet};
 use std::io;
@@ -12,15 +14,18 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use windows_sys::Win32::System::JobObjects::*;
+use windows_sys::Win32::System::SystemServices::JOB_OBJECT_QUERY;
 use windows_sys::Win32::System::Threading::{
-    CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, CREATE_SUSPENDED,
+    CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, CREATE_SUSPENDED, OpenProcess,
+    PROCESS_QUERY_INFORMATION,
 };
 
 use super::{Ended, Mark};
 
 const PATIENCE: Duration = Duration::from_secs(4);
 
-static JOBS: Mutex<Vec<(Mark, OwnedHandle)>> = Mutex::new(Vec::new());
+/// Each with the job of its whole space, which has a name, so that other processes can ask it.
+static JOBS: Mutex<Vec<(Mark, OwnedHandle, OwnedHandle)>> = Mutex::new(Vec::new());
 
 #[link(name = "ntdll")]
 unsafe extern "system" {
@@ -60,10 +65,11 @@ pub fn adopt(process: BorrowedHandle, mark: Mark) -> io::Result<()> {
         return Ok(());
     }
     // SAFETY: the handles are open, and the struct is the one that its class names.
-    let job = unsafe {
-        let raw = CreateJobObjectW(std::ptr::null(), std::ptr::null());
-        check(!raw.is_null())?;
-        let job = OwnedHandle::from_raw_handle(raw);
+    let (job, spaces) = unsafe {
+        let spaces = owned(CreateJobObjectW(std::ptr::null(), name_of(mark).as_ptr()))?;
+        check(AssignProcessToJobObject(spaces.as_raw_handle(), process.as_raw_handle()) != 0)?;
+        let job = owned(CreateJobObjectW(std::ptr::null(), std::ptr::null()))?;
+        let raw = job.as_raw_handle();
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
         let size = size_of_val(&limits) as u32;
@@ -76,18 +82,31 @@ pub fn adopt(process: BorrowedHandle, mark: Mark) -> io::Result<()> {
             ) != 0,
         )?;
         check(AssignProcessToJobObject(raw, process.as_raw_handle()) != 0)?;
-        job
+        (job, spaces)
     };
-    JOBS.lock().push((mark, job));
+    JOBS.lock().push((mark, job, spaces));
     Ok(())
+}
+
+fn name_of(mark: Mark) -> Vec<u16> {
+    format!("Local\\sennight-{:x}\0", mark.space().0).encode_utf16().collect()
+}
+
+/// Takes the result of a call that has just returned a new handle, or null.
+unsafe fn owned(handle: RawHandle) -> io::Result<OwnedHandle> {
+    if handle.is_null() {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the caller vouches that nobody else will close it.
+    Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
 }
 
 /// Returns when every process with the mark has ended.
 pub fn end(mark: Mark, _: super::Grace) -> Ended {
-    let jobs: Vec<_> = JOBS.lock().extract_if(.., |(held, _)| mark.covers(*held)).collect();
-    let living = || jobs.iter().map(|(_, job)| active_processes(job)).sum::<usize>();
+    let jobs: Vec<_> = JOBS.lock().extract_if(.., |(held, ..)| mark.covers(*held)).collect();
+    let living = || jobs.iter().map(|(_, job, _)| active_processes(job)).sum::<usize>();
     let count = living();
-    for (_, job) in &jobs {
+    for (_, job, _) in &jobs {
         // SAFETY: the handle is open.
         unsafe { TerminateJobObject(job.as_raw_handle(), 1) };
     }
@@ -96,9 +115,9 @@ pub fn end(mark: Mark, _: super::Grace) -> Ended {
     while living() > 0 && start.elapsed() < PATIENCE {
         std::thread::sleep(Duration::from_millis(10));
     }
-    let survivors: Vec<_> = jobs.iter().flat_map(|(_, job)| process_ids(job)).collect();
+    let survivors: Vec<_> = jobs.iter().flat_map(|(_, job, _)| process_ids(job)).collect();
     // The purge is tried again, and must find them then.
-    JOBS.lock().extend(jobs.into_iter().filter(|(_, job)| active_processes(job) > 0));
+    JOBS.lock().extend(jobs.into_iter().filter(|(_, job, _)| active_processes(job) > 0));
     Ended { count: count.saturating_sub(survivors.len()), survivors, ..Ended::default() }
 }
 
@@ -107,13 +126,23 @@ pub fn tools(_: Mark) -> BTreeSet<String> {
     BTreeSet::new()
 }
 
-/// Only a job's owner can tell who is in it.
-pub fn mark_of(_id: u32) -> Option<Mark> {
-    None
+/// A process doesn't tell which jobs it is in, so each of the `likely` spaces is asked.
+pub fn mark_among(id: u32, likely: impl FnOnce() -> Vec<Mark>) -> Option<Mark> {
+    // SAFETY: the name ends in a zero, and each handle is open while it is used.
+    unsafe {
+        let process = owned(OpenProcess(PROCESS_QUERY_INFORMATION, 0, id)).ok()?;
+        likely().into_iter().find(|mark| {
+            let mut is_in = 0;
+            owned(OpenJobObjectW(JOB_OBJECT_QUERY, 0, name_of(*mark).as_ptr())).is_ok_and(|job| {
+                IsProcessInJob(process.as_raw_handle(), job.as_raw_handle(), &mut is_in) != 0
+                    && is_in != 0
+            })
+        })
+    }
 }
 
 pub fn marked_spaces() -> HashSet<Mark> {
-    JOBS.lock().iter().map(|(mark, _)| mark.space()).collect()
+    JOBS.lock().iter().map(|(mark, ..)| mark.space()).collect()
 }
 
 fn active_processes(job: &OwnedHandle) -> usize {

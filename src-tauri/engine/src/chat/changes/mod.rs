@@ -8,7 +8,7 @@ mod edits;
 mod git;
 mod ledger;
 mod snapshot;
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
