@@ -1,19 +1,23 @@
 import shlex
 import signal
 import sys
+import tomllib
+from fnmatch import fnmatchcase
 
 import pytest
 
-from harness import BINARY, Desktop, Sandbox, is_isolated, isolate, layer_works, new_canary
+from harness import BINARY, Desktop, Sandbox, is_isolated, isolate, layer_works, new_canary, system
 from harness.isolation import can_isolate
 from harness.local_server import LocalServer
 from harness.paths import HARNESS
 from privacy.token_endpoint import TokenEndpoint
 
 # A background job ignores these, and children would inherit that. They don't inherit a handler.
-for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+for number in () if system.WINDOWS else (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
+
+SKIPS = tomllib.loads((HARNESS.parent / "systems/skips.toml").read_text())
 
 
 def pytest_addoption(parser):
@@ -39,7 +43,7 @@ def pytest_configure(config):
 
 def pytest_xdist_setupnodes(specs):
     start = ["env", f"PYTHONPATH={HARNESS.parent}", sys.executable, "-m", "harness.worker"]
-    for spec in specs:
+    for spec in specs if system.LINUX else ():
         spec.python = shlex.join(start)
 
 
@@ -48,14 +52,22 @@ def pytest_report_header():
 
 
 def pytest_runtest_setup(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    for reason, rule in SKIPS.items():
+        is_named = any(fnmatchcase(item.nodeid, f"*{name}*") for name in rule["tests"])
+        if is_named and system.NAMES & set(rule["on"]):
+            pytest.skip(reason)
+    if system.WINDOWS and parameters.get("agent") in ("codex", "opencode", "qwen"):
+        pytest.skip("the tests for Windows install only Claude Code and Gemini CLI")
     if item.get_closest_marker("needs_mounts") and not is_isolated():
         pytest.skip("this machine allows no mount namespace")
     if item.get_closest_marker("needs_layer") and not layer_works():
         pytest.skip("this machine allows no overlay in a user namespace, so there is no layer")
-    if item.get_closest_marker("runs_a_tool") and not is_isolated():
-        parameters = item.callspec.params if hasattr(item, "callspec") else {}
-        if parameters.get("agent", "codex") == "codex":
-            pytest.skip("this machine allows no namespace, so Codex can run no command")
+    if item.get_closest_marker("runs_a_tool"):
+        system.need(not system.WINDOWS, "the agents' shell tools need Git Bash or PowerShell")
+        if system.LINUX and parameters.get("agent", "codex") == "codex":
+            can_run = is_isolated() and not system.AS_MACOS
+            system.need(can_run, "there is no namespace, so Codex can run no command")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -76,12 +88,14 @@ def box():
 
 @pytest.fixture
 def desktop(box):
+    system.need(system.LINUX, "the harness has a desktop only on Linux")
     with Desktop(box) as started:
         yield started
 
 
 @pytest.fixture
 def tokens(box):
+    system.need(system.LINUX, "the harness makes certificates only on Linux")
     with TokenEndpoint(box) as endpoint:
         yield endpoint
         endpoint.shutdown()

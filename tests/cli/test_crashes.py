@@ -1,6 +1,5 @@
 """What a killed engine leaves is cleared up, by its guardian or else by the next start."""
 
-import fcntl
 import os
 import signal
 import time
@@ -23,11 +22,11 @@ def busy_engine(box, canary):
     return engine, saved
 
 
-@pytest.mark.parametrize("kill", [os.kill, os.killpg], ids=["process", "group"])
+@pytest.mark.parametrize("kill", ["kill", "killpg"], ids=["process", "group"])
 def test_after_sigkill_everything_ends_and_goes_with_no_further_launch(box, canary, kill):
     engine, saved = busy_engine(box, canary)
 
-    kill(engine.pid, signal.SIGKILL)
+    getattr(os, kill)(engine.pid, 9)
 
     box.wait_no_processes()
     assert box.space_folders() == []
@@ -94,6 +93,7 @@ def test_the_start_up_purge_takes_only_spaces(box):
 
 
 def test_a_start_waits_for_a_dying_engine_to_let_go_of_the_saved_chats(box):
+    fcntl = pytest.importorskip("fcntl", reason="Windows has no flock")
     chat = box.ask("before")["chat"]
     box.quit()
     box.socket.unlink(missing_ok=True)

@@ -20,14 +20,14 @@ def test_ask_incognito_is_purged_before_the_command_returns(box, rpc, canary):
     assert box.find(canary, answer["chat"]) == []
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_ask_incognito_leaves_nothing(box, rpc, canary, number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_an_interrupted_ask_incognito_leaves_nothing(box, rpc, canary, name):
     terminal = Terminal(box, [box.binary, "ask", "--incognito", f"{canary} STREAM:36000:0.1"])
     terminal.expect("chunk 0")
     assert box.in_ram(canary)
-    terminal.process.send_signal(number)
+    terminal.process.send_signal(signal.Signals[name])
     terminal.process.wait(60)
-    if number == signal.SIGKILL:
+    if name == "SIGKILL":
         wait_for(lambda: not box.space_folders(), "the purge")
     assert box.space_folders() == []
     assert box.processes(AGENT) == []

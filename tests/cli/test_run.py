@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import termios
 from pathlib import Path
 
 import pytest
@@ -99,7 +98,7 @@ raise SystemExit(5)
 
     terminal.type("\x03")
     terminal.expect("interrupted")
-    termios.tcsetwinsize(terminal.fd, (30, 99))
+    terminal.resize(30, 99)
     terminal.expect("width 99")
 
     terminal.type("\x1a")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pwd
 import uuid
 from pathlib import Path
 
@@ -11,6 +10,10 @@ import pytest
 from cli.steps import AGENT, exchange, listed, new_chat, said
 from harness import RpcError, new_canary, wait_for
 from harness.paths import SYSTEM_PYTHON
+from harness.system import LINUX
+
+if LINUX:
+    import pwd
 
 
 def test_workspace_purge_takes_only_that_spaces_chats(box, rpc):
@@ -100,7 +103,7 @@ def test_a_space_without_a_window_goes_with_its_connection(box, rpc, canary):
     assert box.find(canary) == []
 
 
-@pytest.mark.skipif(os.getuid() != 0, reason="only root can act as another user")
+@pytest.mark.skipif(not LINUX or os.getuid() != 0, reason="only root can act as another user")
 def test_another_user_cannot_open_the_socket(box):
     box.serve(umask=0)
     box.runtime.chmod(0o755)

@@ -5,13 +5,16 @@ files would pass each check of ownership.
 """
 
 import functools
-import grp
 import itertools
-import pwd
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import isolation
+from .system import WINDOWS
+
+if not WINDOWS:
+    import grp
+    import pwd
 
 NAME, TEAM = "sennight-user", "sennight-team"
 

@@ -13,6 +13,8 @@ import time
 from pathlib import Path
 from typing import Any, Self
 
+from .system import WINDOWS
+
 Json = dict[str, Any]
 METHOD_NOT_FOUND = -32601
 
@@ -131,5 +133,5 @@ class AcpClient:
             self.process.wait(grace)
         except subprocess.TimeoutExpired:
             # Gemini CLI stays while an MCP server does, in a child of the process that we started.
-            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.kill() if WINDOWS else os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()

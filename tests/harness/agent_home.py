@@ -10,6 +10,7 @@ import os
 from pathlib import Path
 
 from .paths import AGENTS_DIR, NODE_DIR
+from .system import WINDOWS, bare_env
 
 DUMMY_KEY = "dummy-key-for-the-mock"
 YEAR_2100_MS = 4_102_444_800_000
@@ -55,7 +56,7 @@ def claude_files(url: str, project: Path) -> dict[str, object]:
         },
         ".claude.json": {
             "hasCompletedOnboarding": True,
-            "projects": {str(project): {"hasTrustDialogAccepted": True}},
+            "projects": {project.as_posix(): {"hasTrustDialogAccepted": True}},
         },
     }
 
@@ -141,12 +142,12 @@ def write_home(home: Path, port: int, project: Path, agents: list[str]) -> None:
 
 def agent_env(home: Path, port: int) -> dict[str, str]:
     """Return the whole environment for an agent. It holds no credentials."""
-    path = [home / ".local/bin", AGENTS_DIR / "node_modules/.bin", NODE_DIR, "/usr/bin", "/bin"]
+    bare = bare_env(home)
+    path = [home / ".local/bin", AGENTS_DIR / "node_modules/.bin", NODE_DIR, bare["PATH"]]
     return {
-        "HOME": str(home),
+        **bare,
+        **({} if WINDOWS else {"SHELL": "/bin/bash"}),
         "PATH": os.pathsep.join(map(str, path)),
-        "SHELL": "/bin/bash",
-        "LANG": "C.UTF-8",
         # Telemetry, catalogue and update requests go to the mock.
         "HTTPS_PROXY": f"http://127.0.0.1:{port}",
         "NO_PROXY": "127.0.0.1,localhost",

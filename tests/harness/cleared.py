@@ -6,12 +6,15 @@ import sys
 import tempfile
 
 from .isolation import isolate
+from .system import WINDOWS, bare_env
 
 if __name__ == "__main__":
     isolate()
     passed_on = ("TS_RS_", "CARGO_MANIFEST_DIR", "RUST_", "PROPTEST_")
     env = {name: value for name, value in os.environ.items() if name.startswith(passed_on)}
     with tempfile.TemporaryDirectory(prefix="sn") as home:
-        env.update(HOME=home, PATH="/usr/bin:/bin", LANG="C.UTF-8")
+        env.update(bare_env(home))
+        if WINDOWS:
+            env.update(TEMP=home, TMP=home)
         status = subprocess.run(sys.argv[1:], env=env, check=False).returncode
     sys.exit(status)

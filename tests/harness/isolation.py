@@ -7,11 +7,10 @@ in the real /var/tmp, which appears at /srv. It holds them, and the run's own /t
 import atexit
 import contextlib
 import ctypes
-import fcntl
 import os
-import resource
 import shutil
 import socket
+import stat
 import struct
 import subprocess
 import sys
@@ -21,6 +20,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .paths import AGENTS_DIR, BINARY, NODE_DIR, REPO
+from .system import AS_MACOS, HAS_RAM, LINUX, WINDOWS
+from .waiting import wait_for
+
+if LINUX:
+    import fcntl
+    import resource
 
 CLONE_NEWNS, CLONE_NEWUSER, CLONE_NEWNET = 0x20000, 0x10000000, 0x40000000
 MS_BIND, MS_REC, MS_PRIVATE, MNT_DETACH = 0x1000, 0x4000, 0x40000, 2
@@ -29,7 +34,7 @@ RLIMIT_LOCKS = 10
 TEMPORARY = {Path("/tmp"): "tmp", Path("/var/tmp"): "var"}
 LOGINS = Path("/run/user")
 
-libc = ctypes.CDLL(None, use_errno=True)
+libc = ctypes.CDLL(None, use_errno=True) if LINUX else None
 
 
 @dataclass
@@ -98,12 +103,14 @@ def _move_temporary_folders() -> Run:
     real = _handle(Path("/var/tmp")) / Path(tempfile.mkdtemp(prefix="sn", dir="/var/tmp")).name
     atexit.register(_remove, real)
     real.chmod(0o755)
-    for name in ("box", "own", *TEMPORARY.values()):
+    for name in ("box", "own", "shm", *TEMPORARY.values()):
         (real / name).mkdir()
         (real / name).chmod(0o1777)
     mount(real, folder, flags=MS_BIND)
     for path, name in TEMPORARY.items():
         mount(folder / name, path, flags=MS_BIND)
+    if AS_MACOS:
+        mount(folder / "shm", Path("/dev/shm"), flags=MS_BIND)
     for path, handle in borrowed.items():
         path.mkdir(parents=True, exist_ok=True)
         mount(handle, path, flags=MS_BIND | MS_REC)
@@ -122,12 +129,14 @@ def _remove(real: Path) -> None:
 
 
 def can_isolate() -> bool:
-    return is_isolated() or succeeds_in_a_child(_enter)
+    return is_isolated() or (LINUX and succeeds_in_a_child(_enter))
 
 
 def isolate() -> bool:
     """Does what `unshare -n -m` does, where the machine allows it. Call it before any thread."""
     global _run
+    if not LINUX:
+        return False
     # Sennight would take the tests for part of the space that they were started in, if any.
     resource.setrlimit(RLIMIT_LOCKS, (resource.getrlimit(RLIMIT_LOCKS)[1],) * 2)
     if not is_isolated() and can_isolate():
@@ -142,11 +151,15 @@ def is_isolated() -> bool:
 
 def sandboxes_folder() -> Path:
     """On a disk, which /tmp may not be, and short, since a socket's path is limited."""
-    return _run.folder / "box" if _run else Path("/var/tmp")
+    if WINDOWS:
+        return Path(tempfile.gettempdir()).resolve()
+    return _run.folder / "box" if _run else Path("/var/tmp").resolve()
 
 
 def runtime_folders() -> Path:
     """Where a login has its own. One in /dev, which agents' sandboxes hide, is a rare case."""
+    if not HAS_RAM:
+        return sandboxes_folder()
     return LOGINS if _run else Path("/dev/shm")
 
 
@@ -179,11 +192,24 @@ def empty_temporary_folders() -> None:
 def remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         return path.unlink(missing_ok=True)
+    if WINDOWS:
+        return wait_for(lambda: _is_removed_on_windows(path), f"{path} to be let go")
     try:
         shutil.rmtree(path)
     except PermissionError:
         subprocess.run(["chmod", "-fR", "u+rwX", path], check=False)
         shutil.rmtree(path)
+
+
+def _is_removed_on_windows(path: Path) -> bool:
+    """A process keeps its files for a moment after it has ended."""
+
+    def make_writable(_: object, name: str, __: object) -> None:
+        with contextlib.suppress(OSError):
+            Path(name).chmod(stat.S_IWRITE)
+
+    shutil.rmtree(rf"\\?\{path}", onerror=make_writable)
+    return not path.exists()
 
 
 @contextlib.contextmanager

@@ -10,12 +10,13 @@ from pathlib import Path
 from . import isolation
 from .isolation import CLONE_NEWNS, CLONE_NEWUSER, libc, mount
 from .processes import Process
+from .system import HAS_RAM
 
 PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 LOAD, IF_EQUAL, IF_ANY_BIT, RETURN = 0x20, 0x15, 0x45, 0x06
 ALLOW, EPERM, ENOSYS = 0x7FFF0000, 0x50001, 0x50026
 CLONE3 = 435
-UNSHARE, CLONE = {"x86_64": (272, 56), "aarch64": (97, 220)}[platform.machine()]
+UNSHARE, CLONE = (97, 220) if platform.machine() == "aarch64" else (272, 56)
 # Docker's rule. A filter can't read clone3's flags, and callers fall back to clone.
 NO_NAMESPACES = [
     (LOAD, 0, 0, 0),
@@ -51,7 +52,7 @@ def layer_works() -> bool:
         options = "lowerdir=lower,upperdir=upper,workdir=work,userxattr"
         mount("overlay", Path("lower"), "overlay", data=options)
 
-    return isolation.is_isolated() and isolation.succeeds_in_a_child(overlay)
+    return HAS_RAM and isolation.is_isolated() and isolation.succeeds_in_a_child(overlay)
 
 
 def is_keeper(process: Process) -> bool:

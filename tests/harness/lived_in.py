@@ -7,10 +7,11 @@ commands and a rule that forbids one. Settings are links into ~/dotfiles.
 import hashlib
 import json
 import shutil
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from .isolation import beneath_mounts
 from .paths import CLAUDE, CLAUDE_VERSION, SYSTEM_PYTHON
+from .system import EXE, WINDOWS, WINE
 
 INSTRUCTIONS, RULE, COMMAND = "my-own-instructions", "my-own-rule", "my-own-command"
 SKILL, PLUGIN_SKILL, DISABLED_SKILL = "my-own-skill", "my-plugins-skill", "my-disabled-skill"
@@ -48,7 +49,10 @@ DOTFILES = [
     ".qwen/QWEN.md",
     ".qwen/settings.json",
 ]
-NATIVE_CLAUDE = f".local/share/claude/versions/{CLAUDE_VERSION}"
+JUNCTIONS = (".claude/plugins", ".codex", ".gemini/extensions", ".qwen", ".local/share/opencode")
+"""A private home has a junction into each of these, and Wine can make none."""
+CLAUDE_COMMAND = f".local/bin/claude{EXE}"
+NATIVE_CLAUDE = CLAUDE_COMMAND if WINDOWS else f".local/share/claude/versions/{CLAUDE_VERSION}"
 GUARD = f'#!/bin/sh\ngrep -q {HOOK_BLOCKS} || exit 0\necho "my hook says no" >&2\nexit 2\n'
 
 
@@ -91,7 +95,7 @@ def shell_files(path: str) -> dict[str, object]:
     }
 
 
-def claude_files(home: Path, server: str) -> dict[str, object]:
+def claude_files(home: PurePosixPath, server: str) -> dict[str, object]:
     market = {"source": {"source": "directory", "path": f"{home}/code/market"}}
     cache, day = ".claude/plugins/cache/own/tidy/1.0.0", "2026-01-01T00:00:00.000Z"
     installed = {"scope": "user", "installPath": f"{home}/{cache}", "version": "1.0.0"}
@@ -105,8 +109,8 @@ def claude_files(home: Path, server: str) -> dict[str, object]:
             "permissions": {"deny": [f"Bash({FORBIDDEN} *)"]},
             "hooks": {"PreToolUse": hook(guard, matcher="Bash")},
             "skillOverrides": {DISABLED_SKILL: "off"},
-            "extraKnownMarketplaces": {"own": market},
-            "enabledPlugins": {"tidy@own": True},
+            "extraKnownMarketplaces": {} if WINE else {"own": market},
+            "enabledPlugins": {"tidy@own": not WINE},
         },
         ".local/state/claude/locks/": "",
         ".claude/scripts/guard.sh": GUARD,
@@ -123,7 +127,7 @@ def claude_files(home: Path, server: str) -> dict[str, object]:
     }
 
 
-def codex_trust(file: Path, event: str, command: str) -> str:
+def codex_trust(file: PurePosixPath, event: str, command: str) -> str:
     """Codex runs a hook once the user has trusted it, which it notes as this digest."""
     handler = {"type": "command", "command": command, "timeout": 600, "async": False}
     trusted = {"event_name": event, "hooks": [handler]}
@@ -131,7 +135,7 @@ def codex_trust(file: Path, event: str, command: str) -> str:
     return f'\n[hooks.state."{file}:{event}:0:0"]\ntrusted_hash = "sha256:{digest.hexdigest()}"\n'
 
 
-def codex_files(home: Path, server: str) -> dict[str, object]:
+def codex_files(home: PurePosixPath, server: str) -> dict[str, object]:
     guard = '"${CODEX_HOME:-$HOME/.codex}/scripts/guard.sh"'
     return {
         ".codex/config.toml": f"""
@@ -158,7 +162,7 @@ enabled = true
     }
 
 
-def gemini_files(home: Path, server: str) -> dict[str, object]:
+def gemini_files(home: PurePosixPath, server: str) -> dict[str, object]:
     installed = {"source": f"{home}/code/market/tidy", "type": "local"}
     return {
         ".gemini/settings.json": {
@@ -177,7 +181,7 @@ def gemini_files(home: Path, server: str) -> dict[str, object]:
     }
 
 
-def opencode_files(_home: Path, server: str) -> dict[str, object]:
+def opencode_files(_home: PurePosixPath, server: str) -> dict[str, object]:
     sees = {"modalities": {"input": ["text", "image"], "output": ["text"]}}
     return {
         ".config/opencode/opencode.json": {
@@ -202,7 +206,7 @@ export const Guard = async () => ({{
     }
 
 
-def qwen_files(_home: Path, server: str) -> dict[str, object]:
+def qwen_files(_home: PurePosixPath, server: str) -> dict[str, object]:
     guard = '"${QWEN_HOME:-$HOME/.qwen}/scripts/guard.sh"'
     return {
         ".qwen/settings.json": {
@@ -229,25 +233,28 @@ def move_in(home: Path, path: str, mcp_server: Path) -> None:
             f"{folder}/skills/{name}/SKILL.md": skill(name) for name in (SKILL, DISABLED_SKILL)
         }
     for agents_files in (claude_files, codex_files, gemini_files, opencode_files, qwen_files):
-        files |= agents_files(home, str(mcp_server))
+        files |= agents_files(PurePosixPath(home.as_posix()), mcp_server.as_posix())
     for name, content in files.items():
         if name.endswith("/"):
             (home / name).mkdir(parents=True)
         else:
             add(home / name, content)
 
-    for name in DOTFILES:
+    for name in JUNCTIONS if WINE else ():
+        shutil.rmtree(home / name)
+    for name in () if WINDOWS else DOTFILES:  # A link needs a privilege there.
         kept = home / "dotfiles" / name.removeprefix(".")
         kept.parent.mkdir(parents=True, exist_ok=True)
         (home / name).symlink_to((home / name).rename(kept))
 
     # As Claude Code's own installer leaves it.
-    program, command = home / NATIVE_CLAUDE, home / ".local/bin/claude"
+    program, command = home / NATIVE_CLAUDE, home / CLAUDE_COMMAND
     for folder in (program.parent, command.parent):
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
     if CLAUDE.exists():  # `scripts/test --quick` installs no agent.
         link_or_copy(CLAUDE, program)
-        command.symlink_to(program)
+        if command != program:
+            command.symlink_to(program)
 
 
 def add(file: Path, content: object) -> None:

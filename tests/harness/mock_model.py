@@ -28,6 +28,7 @@ from typing import Any
 
 from . import tls
 from .releases import Releases
+from .system import LINUX
 
 Json = dict[str, Any]
 Event = tuple[str | None, Json | str]
@@ -392,7 +393,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_CONNECT(self) -> None:
         self.record()
-        if self.path.partition(":")[0] != tls.DOWNLOADS:
+        if self.path.partition(":")[0] != tls.DOWNLOADS or not LINUX:
             self.refuse(403, "the mock opens no tunnels")
             return
         self.send_response(200)

@@ -6,7 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
+from .system import WINDOWS
 from .waiting import TIMEOUT
+
+if WINDOWS:
+    from .pipe import Pipe
 
 Json = dict[str, Any]
 
@@ -19,17 +23,22 @@ class RpcError(Exception):
         self.data: Any = error.get("data")
 
 
+def connect(path: Path, timeout: float) -> socket.socket:
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(timeout)
+    try:
+        connection.connect(str(path))
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
 class Rpc:
     """`rpc.chat_send(chat=id, text="hi")` is `rpc.call("chat_send", chat=id, text="hi")`."""
 
     def __init__(self, path: Path, timeout: float = TIMEOUT) -> None:
-        self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.settimeout(timeout)
-        try:
-            self.socket.connect(str(path))
-        except OSError:
-            self.socket.close()
-            raise
+        self.socket = Pipe(path, timeout) if WINDOWS else connect(path, timeout)
         self._lines = self.socket.makefile("rb")
         self._last_id = 0
         self._events: list[Json] = []

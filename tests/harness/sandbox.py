@@ -19,11 +19,15 @@ from .paths import BINARY, HARNESS, SYSTEM_PYTHON, UV
 from .processes import Family, Process
 from .rpc import Rpc
 from .slow_agents import SLOW_AGENTS
+from .system import AS_MACOS, EXE, HAS_RAM, LINUX, MACOS, WINDOWS, need
 from .trees import survey, walk
 from .waiting import wait_for
 
 AGENTS = tuple(agent_home.ACP_COMMANDS)
 COMMAND_TIMEOUT = 180.0
+SETTINGS, DATA = ("AppData/Roaming", "AppData/Local") if WINDOWS else (".config", ".local/share")
+if MACOS:
+    SETTINGS = DATA = "Library/Application Support"
 
 
 class Sandbox:
@@ -38,53 +42,57 @@ class Sandbox:
     def __init__(
         self, binary: Path = BINARY, *, unprivileged: bool = False, namespaces: bool = True
     ) -> None:
+        need(LINUX or not unprivileged, "the harness has a second user only on Linux")
         self._open.add(self)
-        self.namespaces = namespaces
+        self.namespaces = namespaces and not AS_MACOS
         """A change reaches the processes started after it."""
-        self.family = Family()
         self.model = MockModel()
         self.root = Path(tempfile.mkdtemp(prefix="sn", dir=isolation.sandboxes_folder()))
-        self.runtime = Path(tempfile.mkdtemp(prefix="sn", dir=isolation.runtime_folders()))
+        self.family = Family(self.root)
         self.home, self.tmp = self.root / "home", self.root / "tmp"
-        is_root = os.getuid() == 0
+        if WINDOWS:
+            self.runtime = self.home / "AppData/Local/Temp"
+        else:
+            self.runtime = Path(tempfile.mkdtemp(prefix="sn", dir=isolation.runtime_folders()))
+        is_root = LINUX and os.getuid() == 0
         self.user = account.ordinary_user(self.home) if unprivileged and is_root else None
         self.project, self.bin = self.home / "code/project", self.root / "bin"
         self.log = self.root / "stderr.log"
         """What `serve` and the app print."""
-        self.data = self.home / ".local/share/sennight"
+        self.data = self.home / DATA / "sennight"
         self.chats = self.data / "chats"
         self.database = self.data / "sennight.db"
-        self.config = self.home / ".config/sennight/config.toml"
+        self.config = self.home / SETTINGS / "sennight/config.toml"
         self.spaces = self.runtime / "sennight/spaces"
         self.socket = self.runtime / "sennight/engine.sock"
-        self.binary = self.bin / "sennight"
+        self.binary = self.bin / f"sennight{EXE}"
         self.native_claude = self.home / lived_in.NATIVE_CLAUDE
         """A hard link to the pinned program: too large to read, and not to be changed."""
         self._clients: list[Rpc] = []
 
-        for folder in (self.home, self.tmp, self.project, self.bin):
-            folder.mkdir(parents=True)
+        for folder in (self.home, self.tmp, self.project, self.bin, self.runtime):
+            folder.mkdir(parents=True, exist_ok=True)
         # A link keeps the binary as it is through a rebuild, and within another user's reach.
-        self.desktop_binary = self.bin / "sennight-desktop"
+        self.desktop_binary = self.bin / f"sennight-desktop{EXE}"
         beside = binary.with_name(self.desktop_binary.name)
         for source, link in ((binary, self.binary), (beside, self.desktop_binary)):
             if source.exists():
                 lived_in.link_or_copy(source, link)
-        (self.bin / "uv").symlink_to(UV)
         for script in ("scripted_agent.py", "mcp_server.py"):
             shutil.copy(HARNESS / script, self.bin)
-        (self.bin / "authority.pem").write_text(tls.certificate()[0])
         self.env = agent_home.agent_env(self.home, self.model.server_port)
-        self.env.update(
-            PATH=f"{self.bin}:{self.env['PATH']}",
-            TMPDIR=str(self.tmp),
-            XDG_RUNTIME_DIR=str(self.runtime),
-            NODE_EXTRA_CA_CERTS=str(self.bin / "authority.pem"),
-        )
+        self.env["PATH"] = f"{self.bin}{os.pathsep}{self.env['PATH']}"
+        self.env.update(dict.fromkeys(("TEMP", "TMP") if WINDOWS else ("TMPDIR",), str(self.tmp)))
+        if not WINDOWS:
+            self.env["XDG_RUNTIME_DIR" if HAS_RAM else "SENNIGHT_RUNTIME_DIR"] = str(self.runtime)
+        if LINUX:
+            (self.bin / "uv").symlink_to(UV)
+            (self.bin / "authority.pem").write_text(tls.certificate()[0])
+            self.env["NODE_EXTRA_CA_CERTS"] = str(self.bin / "authority.pem")
         agent_home.write_home(self.home, self.model.server_port, self.project, list(AGENTS))
         lived_in.move_in(self.home, self.env["PATH"], self.bin / "mcp_server.py")
         # An engine that a command starts has only these, so they must hold the agents in too.
-        self.export({name: self.env[name] for name in agent_home.CONFINING})
+        self.export({name: self.env[name] for name in agent_home.CONFINING if name in self.env})
         self.hand_over(self.root, self.runtime)
 
     def __enter__(self) -> Self:
@@ -121,7 +129,7 @@ class Sandbox:
         path = self.home / path
         made = [folder for folder in path.parents if not folder.exists()]
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        path.write_text(text, newline="")
         path.chmod(mode)
         self.hand_over(made[-1] if made else path)
         return path
@@ -138,7 +146,8 @@ class Sandbox:
     def on_disk(self, *markers: str) -> list[Path]:
         """In an isolated run that includes /tmp and /var/tmp, which open sandboxes share."""
         own = [path for path in self.root.iterdir() if path != self.bin]
-        return self.find(*markers, under=own + isolation.own_temporary_folders()[0])
+        found = self.find(*markers, under=own + isolation.own_temporary_folders()[0])
+        return [path for path in found if not path.is_relative_to(self.runtime)]
 
     def in_ram(self, *markers: str) -> list[Path]:
         return self.find(*markers, under=self.ram_folders())
@@ -171,6 +180,9 @@ class Sandbox:
         self.env.update(variables)
         lines = [f"export {name}={value}\n" for name, value in variables.items()]
         lived_in.add(self.home / ".profile", "".join(lines))
+        if WINDOWS:  # It has no login shell, so each agent is told.
+            lived_in.add(self.home / ".claude/settings.json", {"env": dict(variables)})
+            lived_in.add(self.home / ".gemini/.env", "".join(lines))
 
     def install(self, name: str, *, program: bool = True) -> None:
         """Sign the user in to an agent with no recipe, and put its `program` on their PATH."""
@@ -184,7 +196,7 @@ class Sandbox:
         self.hand_over(self.home)
 
     def scripted_command(self, *flags: str) -> list[str]:
-        return [SYSTEM_PYTHON, "-IS", str(self.bin / "scripted_agent.py"), *flags]
+        return [SYSTEM_PYTHON, "-ISXutf8", str(self.bin / "scripted_agent.py"), *flags]
 
     def add_scripted(self, name: str = "scripted", *flags: str, **profile: Any) -> None:
         """Add the scripted agent. The first one added becomes the default agent."""
@@ -203,6 +215,7 @@ class Sandbox:
         The first call reaches processes started after it; later calls move those at once. With
         `timers` the monotonic clock moves too, and a process notices when it next wakes.
         """
+        need(LINUX, "only Linux has libfaketime, which moves the clock")
         (library,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
         seconds = round(timedelta(**offset).total_seconds())
         self.write(self.root / "clock.new", f"{seconds:+d}\n").replace(self.root / "clock")
@@ -233,8 +246,10 @@ class Sandbox:
         defaults = {"cwd": self.project, "stdin": subprocess.DEVNULL, "start_new_session": True}
         if self.user:
             defaults.update(user=self.user.uid, group=self.user.gid, extra_groups=self.user.teams)
-        if not self.namespaces:
+        if LINUX and not self.namespaces:
             defaults["preexec_fn"] = layer.refuse_namespaces
+        if WINDOWS:  # It would look on our own PATH, and for no batch file.
+            command = [shutil.which(command[0], path=merged["PATH"]) or command[0], *command[1:]]
         return self.family.start(command, env=merged, **defaults | options)
 
     def spawn_logged(self, command: Sequence[object], **options: Any) -> subprocess.Popen[Any]:
@@ -255,6 +270,8 @@ class Sandbox:
         if input is not None:
             defaults["stdin"] = subprocess.PIPE
         child = self.spawn(command, **defaults | options)
+        if isinstance(input, str):
+            child.stdin.reconfigure(newline="")
         try:
             out, err = child.communicate(input, timeout)
         except subprocess.TimeoutExpired as late:
@@ -335,7 +352,7 @@ class Sandbox:
         Killing the layers' `keepers` too is as good as a power cut.
         """
         while doomed := [p for p in self.own_processes() if keepers or not layer.is_keeper(p)]:
-            for number in (signal.SIGSTOP, signal.SIGKILL):
+            for number in (signal.SIGTERM,) if WINDOWS else (signal.SIGSTOP, signal.SIGKILL):
                 for process in doomed:
                     process.kill(number)
 

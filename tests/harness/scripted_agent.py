@@ -52,17 +52,25 @@ import itertools
 import json
 import os
 import queue
+import re
 import signal
 import sys
 import threading
 import time
 
 FLAGS = dict(flag.partition("=")[::2] for flag in sys.argv[1:])
-HOME = os.environ.get("SCRIPTED_HOME") or os.environ["HOME"] + "/.scripted"
+HOME = os.environ.get("SCRIPTED_HOME") or os.path.expanduser("~/.scripted")
 LAST_WORDS = "scripted agent: these are my last words"
 MEGABYTE = 1 << 20
 STUBBORN = """trap '' TERM HUP INT; read -r text
 while :; do /bin/mkdir -p "$1"; echo "$text" >> "$1/stubborn.log"; /bin/sleep 0.05; done"""
+STUBBORN_ON_WINDOWS = """import os, sys, time
+text = input()
+while True:
+    os.makedirs(sys.argv[2], exist_ok=True)
+    print(text, file=open(sys.argv[2] + "/stubborn.log", "a"), flush=True)
+    time.sleep(0.05)"""
+SHELL = "{} 2>&1 <nul" if os.name == "nt" else "exec 2>&1 </dev/null; {}"
 MODELS = [{"value": "small", "name": "Small"}, {"value": "large", "name": "Large"}]
 
 writing = threading.Lock()
@@ -137,11 +145,11 @@ class Turn:
         self.record("user_message_chunk", "\n".join(self.texts))
         words, _, command = self.text.rpartition("\n")[2].partition("RUN:")
         for word in words.split():
-            name, *arguments = word.split(":")
+            name, *arguments = re.split(r":(?!\\)", word)  # Not at a drive letter.
             if name.isupper() and (action := getattr(self, f"do_{name.lower()}", None)):
                 action(*arguments)
         if command:
-            with os.popen(f"exec 2>&1 </dev/null; {command}") as output:
+            with os.popen(SHELL.format(command)) as output:
                 self.reply = output.read()
         if self.cancelled.is_set():
             return {"stopReason": "cancelled"}
@@ -326,8 +334,15 @@ class Turn:
         import subprocess  # Late, since it would slow every start.
 
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        command = ["/bin/sh", "-c", tool, "sh", STUBBORN, HOME]
-        subprocess.run(command, input=f"{self.text}\n".encode(), check=True, **quiet)
+        text = f"{self.text}\n".encode()
+        if os.name == "nt":
+            command = [sys.executable, "-c", STUBBORN_ON_WINDOWS, "stubborn-tool", HOME]
+            apart = {"creationflags": subprocess.DETACHED_PROCESS, "stdin": subprocess.PIPE}
+            with subprocess.Popen(command, **apart, **quiet).stdin as tools_input:
+                tools_input.write(text)
+        else:
+            command = ["/bin/sh", "-c", tool, "sh", STUBBORN, HOME]
+            subprocess.run(command, input=text, check=True, **quiet)
         self.do_wait(f"{HOME}/stubborn.log")
 
 

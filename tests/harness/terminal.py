@@ -7,11 +7,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from .sandbox import Sandbox
+from .system import LINUX, need
 from .waiting import wait_for
+
+if LINUX:
+    import termios
 
 
 class Terminal:
     def __init__(self, sandbox: Sandbox, command: Sequence[object], **options: Any) -> None:
+        self.fd = None
+        need(LINUX, "the harness has a terminal only on Linux")
         self.fd, tty = os.openpty()
         self._output = bytearray()
         self._read_to = 0
@@ -30,7 +36,8 @@ class Terminal:
                 self._output += data
 
     def __del__(self) -> None:
-        os.close(self.fd)
+        if self.fd is not None:
+            os.close(self.fd)
 
     @property
     def output(self) -> str:
@@ -38,6 +45,9 @@ class Terminal:
 
     def type(self, text: str) -> None:
         os.write(self.fd, text.encode())
+
+    def resize(self, rows: int, columns: int) -> None:
+        termios.tcsetwinsize(self.fd, (rows, columns))
 
     def expect(self, text: str) -> None:
         """Wait for the text to appear after whatever was last expected."""

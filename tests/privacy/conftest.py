@@ -1,5 +1,5 @@
 def pytest_terminal_summary(terminalreporter):
-    """Prints the table of docs/privacy.md, from whichever of its cells were run."""
+    """Prints how many files each agent leaves, without Sennight and with it."""
     reports = [r for outcome in ("passed", "failed") for r in terminalreporter.getreports(outcome)]
     rows = [value for r in reports for name, value in r.user_properties if name == "files left"]
     if rows:

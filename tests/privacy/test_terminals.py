@@ -1,6 +1,5 @@
 """Terminal tabs and `run`, with start-up files that work against the redirect."""
 
-import base64
 import shutil
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import pytest
 
 from harness import Sandbox, Terminal, new_canary, wait_for
 from harness.paths import SYSTEM_PYTHON
+from privacy.tab import Tab
 
 POSTGRES = next((path.parent for path in Path("/usr/lib/postgresql").glob("*/bin/initdb")), None)
 MOVES = "CLAUDE_CONFIG_DIR=$HOME/.claude CODEX_HOME=$HOME/.codex TMPDIR=$HOME LESSHISTFILE=$HOME/l"
@@ -46,27 +46,6 @@ READ_AGAIN = {
     "zsh": "source ~/.zsh/.zshrc",
     "fish": "source ~/.config/fish/config.fish",
 }
-
-
-class Tab:
-    """A terminal tab of an incognito space, with the methods of `Terminal`."""
-
-    def __init__(self, box):
-        self.rpc = box.rpc()
-        self.space = self.rpc.space_open()
-        self.id = self.rpc.terminal_open(cols=200, rows=50)["id"]
-        self.output, self.offset = "", 0
-
-    def type(self, text):
-        self.rpc.terminal_write(terminal=self.id, text=text)
-
-    def expect(self, text):
-        while text not in self.output:
-            read = self.rpc.terminal_read(terminal=self.id, offset=self.offset)
-            self.output += base64.b64decode(read["data"]).decode(errors="replace")
-            self.offset = read["offset"]
-            assert text in self.output or not read["exited"], self.output
-        self.output = self.output.partition(text)[2]
 
 
 def enter(terminal, command):

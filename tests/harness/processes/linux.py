@@ -1,7 +1,5 @@
-"""Starts processes, and finds their descendants however those hide.
-
-Each carries a random RLIMIT_RSS, which Linux ignores and every child inherits, whatever it does
-to its session or environment. Only processes with that value are ever signalled.
+"""Each process carries a random RLIMIT_RSS, which Linux ignores and every child inherits, whatever
+it does to its session or environment. Only processes with that value are ever signalled.
 """
 
 import contextlib
@@ -18,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .waiting import wait_for
+from ..waiting import wait_for
 
 _starting = threading.Lock()
 
@@ -73,7 +71,7 @@ class Process:
 class Family:
     """The processes started through `start`, and all that descend from them."""
 
-    def __init__(self) -> None:
+    def __init__(self, _folder: Path | None = None) -> None:
         self._mark = (1 << 60) + secrets.randbits(56)
         self._children: list[subprocess.Popen[Any]] = []
 
