@@ -18,7 +18,7 @@ need_wine() {
     -o "Dir::State::Lists=$state/lists" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state/cache"
     -o Debug::NoLocking=1 -o APT::Sandbox::User=)
   "${apt[@]}" update >&2
-  "${apt[@]}" install --download-only --yes --no-install-recommends wine wine64 bash coreutils dash >&2
+  "${apt[@]}" install --download-only --yes --no-install-recommends wine wine64 bash coreutils dash libc-bin >&2
   for folder in bin sbin lib lib64; do
     mkdir -p "$root/usr/$folder"
     ln -s "usr/$folder" "$root/$folder"

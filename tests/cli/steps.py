@@ -3,8 +3,16 @@
 from datetime import datetime
 
 from harness import wait_for
+from harness.system import WINDOWS
 
 AGENT = "scripted_agent.py"
+SAY_FOLDER = "RUN:cd" if WINDOWS else "RUN:pwd"
+SAY_SPACE = "RUN:echo %SENNIGHT_SPACE%" if WINDOWS else "RUN:echo $SENNIGHT_SPACE"
+
+
+def is_closed_to_others(folder):
+    """On Windows, all of a user's profile is."""
+    return WINDOWS or folder.stat().st_mode & 0o777 == 0o700
 
 
 def listed(box, *flags):

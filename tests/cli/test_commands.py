@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from cli.steps import chat_of, exchange, listed, moment, said
+from cli.steps import SAY_FOLDER, chat_of, exchange, is_closed_to_others, listed, moment, said
 from harness import AGENTS, Terminal, wait_for, walk
+from harness.system import WINDOWS
 
 COMMANDS = (
     "serve quit incognito open ask run resume list show rename keep archive export delete purge "
@@ -23,7 +24,8 @@ def test_help_completions_and_the_man_page_need_no_display_and_start_nothing(box
     for page in pages:
         assert [command for command in COMMANDS.split() if command not in page] == []
     assert "sennight run -- claude" in pages[0]
-    box.run(["bash", "-n"], input=pages[2])
+    if not WINDOWS:
+        box.run(["bash", "-n"], input=pages[2])
     assert box.processes() == []
     assert not box.data.exists()
 
@@ -73,7 +75,7 @@ def test_ask_starts_an_engine_and_a_quick_chat_in_a_private_folder(box):
         "running": False,
     }
     assert moment(chat["expires_at"]) - moment(chat["last_activity"]) == timedelta(days=7)
-    assert space.stat().st_mode & 0o777 == 0o700
+    assert is_closed_to_others(space)
     assert walk(space / "home", "*.jsonl")
     assert not (box.home / ".scripted").exists()
 
@@ -161,7 +163,7 @@ def test_an_empty_prompt_or_a_missing_folder_or_agent_makes_no_chat(box, rpc):
 def test_dir_is_relative_to_where_the_command_is_typed(box, rpc):
     folder = box.project / "a b"
     folder.mkdir()
-    answer = box.ask("RUN:pwd", "--dir", ".", cwd=folder)
+    answer = box.ask(SAY_FOLDER, "--dir", ".", cwd=folder)
     assert answer["reply"].strip() == str(folder)
     assert Path(box.json("show", answer["chat"])["folder"]) == folder
 
@@ -250,7 +252,7 @@ def test_every_command_with_a_result_prints_json(box, rpc):
 def test_list_gives_short_ids_and_folders(box):
     scratch, chosen = box.ask("one")["chat"], box.ask("two", "--dir", box.project)["chat"]
     rows = [row.split() for row in box.sennight("list").stdout.splitlines()]
-    expected = [(chosen[:8], "~/code/project", "two"), (scratch[:8], "scratch", "one")]
+    expected = [(chosen[:8], str(Path("~/code/project")), "two"), (scratch[:8], "scratch", "one")]
     assert [(row[0], *row[-2:]) for row in rows] == expected
 
 

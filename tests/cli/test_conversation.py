@@ -1,6 +1,7 @@
 """What a window builds its conversation from."""
 
 import base64
+import os
 import time
 
 import pytest
@@ -149,7 +150,7 @@ def test_files_can_be_picked_and_attached_and_the_originals_are_untouched(box, r
     original = box.write(box.project / "docs/read me.txt", "mine")
     before = original.stat()
     chat = rpc.chat_create(dir=box.project)["id"]
-    assert rpc.chat_files(chat=chat, query="read") == ["docs/read me.txt"]
+    assert rpc.chat_files(chat=chat, query="read") == [f"docs{os.sep}read me.txt"]
     pasted = base64.b64encode(canary.encode()).decode()
     attachments = [
         {"type": "path", "path": original},

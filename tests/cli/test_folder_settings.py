@@ -1,5 +1,7 @@
 """A folder's default account, and folders that are always incognito."""
 
+import json
+import os
 import tomllib
 
 import pytest
@@ -8,7 +10,7 @@ from earlier.chats import write_claude_chat
 from harness import RpcError, new_canary
 from privacy.test_accounts import accounts_told, sign_in
 
-WHY = "~/clients is always incognito"
+WHY = f"~{os.sep}clients is always incognito"
 
 
 def folder(box, path):
@@ -21,7 +23,7 @@ def configure(box, text):
 
 def earlier_chat_in(box, place, text):
     chat, file = write_claude_chat(box, text, "an answer")
-    file.write_text(file.read_text().replace('"/work"', f'"{place}"'))
+    file.write_text(file.read_text().replace('"/work"', json.dumps(str(place))))
     return chat
 
 

@@ -8,7 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from cli.steps import AGENT, exchange, listed, new_chat, said, start_long_turn
+from cli.steps import (
+    AGENT,
+    SAY_SPACE,
+    exchange,
+    is_closed_to_others,
+    listed,
+    new_chat,
+    said,
+    start_long_turn,
+)
 from harness import Sandbox, Terminal, new_canary, small_disk, wait_for
 
 
@@ -42,7 +51,7 @@ def test_an_incognito_chat_is_in_no_list_search_event_argument_or_file_on_disk(b
     saved = new_chat(rpc, "saved")
 
     assert box.in_ram(canary)
-    assert (box.spaces / space).stat().st_mode & 0o777 == 0o700
+    assert is_closed_to_others(box.spaces / space)
     assert box.on_disk(canary, chat) == []
     assert listed(box, "--all") == [saved]
     assert rpc.chat_search(text=canary) == []
@@ -63,7 +72,7 @@ def test_no_process_with_incognito_text_can_dump_core(box):
 def test_forks_and_side_chats_belong_to_the_space_and_go_with_it(box, rpc, canary):
     space = rpc.space_open()
     parent = new_chat(rpc, canary, space=space)
-    assert rpc.turn(parent, "RUN:echo $SENNIGHT_SPACE").strip() == space
+    assert rpc.turn(parent, SAY_SPACE).strip() == space
 
     assert canary in box.ask("RECALL", "--from", parent)["reply"]
     box.ask(canary, "--space", space)
@@ -96,7 +105,7 @@ def test_an_ask_from_a_space_that_has_gone_saves_nothing(box, rpc, canary):
 
 def test_an_ask_inside_a_saved_chat_starts_a_quick_chat(box, rpc):
     chat = new_chat(rpc)
-    assert rpc.turn(chat, "RUN:echo $SENNIGHT_SPACE").strip() == chat
+    assert rpc.turn(chat, SAY_SPACE).strip() == chat
     assert "echo: aside" in rpc.turn(chat, "RUN:sennight ask aside")
     assert len(listed(box)) == 2
 

@@ -1,11 +1,13 @@
 """The real agents in saved chats, against the mock model."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from cli.steps import entries, said, session_of, wait_ready
 from harness import AGENTS, new_canary, wait_for
+from harness.isolation import remove
 
 # What Claude Code leaves in the environment of a command that it runs.
 INSIDE_ANOTHER_AGENT = {"CLAUDECODE": "1", "CLAUDE_CODE_CHILD_SESSION": "1"}
@@ -55,7 +57,7 @@ def test_an_agent_streams_stops_and_continues_without_its_own_transcript(box, rp
     box.model.delay = 0
 
     box.quit()
-    box.run(["rm", "-r", box.chats / chat / "home"])
+    remove(box.chats / chat / "home")
     box.model.requests.clear()
     box.ask("what did I say?", "--chat", chat)
 
@@ -73,7 +75,8 @@ def test_two_chats_with_claude_code_have_one_system_prompt_for_the_cache(box):
     def system_prompt(prompt):
         chat = box.ask(prompt, "--agent", "claude")["chat"]
         body = max(box.model.bodies(prompt), key=len)
-        assert f"{chat}/home/claude/projects" in body, "it is still told where its memory is"
+        memory = json.dumps(str(Path(chat, "home/claude/projects"))).strip('"')
+        assert memory in body, "it is still told where its memory is"
         return [part["text"] for part in json.loads(body)["system"] if "cache_control" in part]
 
     first = system_prompt("first-chat")

@@ -146,7 +146,7 @@ def test_a_lost_database_does_not_make_chat_folders_look_like_leftovers(box, los
     for _ in range(2):
         box.sennight("sweep", check=False)
         box.quit()
-    assert (box.chats / chat / "work/notes.txt").read_text() == "precious\n"
+    assert (box.chats / chat / "work/notes.txt").read_text().strip() == "precious"
 
 
 def test_a_folder_whose_database_was_lost_comes_back_as_a_tab_that_is_not_blank(box):
@@ -157,4 +157,4 @@ def test_a_folder_whose_database_was_lost_comes_back_as_a_tab_that_is_not_blank(
     (recovered,) = wait_for(lambda: box.json("list"), "the folder to be recovered")
 
     assert (recovered["id"], recovered["empty"]) == (chat, False)
-    assert (box.chats / chat / "work/notes").read_text() == "mine\n"
+    assert (box.chats / chat / "work/notes").read_text().strip() == "mine"

@@ -5,6 +5,7 @@ import uuid
 
 from cli.steps import exchange, listed, new_chat, said
 from harness import Terminal
+from harness.system import LINUX
 
 
 def failure(box, *args):
@@ -18,7 +19,7 @@ def test_unquoted_words_continue_the_latest_chat_and_a_failure_is_json_too(box, 
     assert failure(box, "ask", "-c", "hello") == (1, "not_found")
     assert failure(box, "ask", "--agent", "nobody", "hello")[0] == 1
     assert failure(box, "list", "--colour") == (2, "invalid")
-    assert failure(box, "open", "abc") == (1, "failed")
+    assert failure(box, "open", "abc") == (1, "failed" if LINUX else "not_found")  # No display.
 
     older = box.json("ask", "the", "older", "one")["chat"]
     latest = box.json("ask", "how", "do", "I")["chat"]

@@ -175,3 +175,32 @@ def test_after_a_kill_of_run_nothing_is_left(box, canary):
     child.kill()
     box.wait_no_processes()
     assert box.find(canary) == []
+
+
+def test_a_run_outlasts_the_engine_and_a_purge_ends_it(box):
+    child = start_run(box, "pass")
+    (space,) = box.space_folders()
+    box.sennight("list")
+    box.quit()
+    assert child.poll() is None and space.exists()
+
+    assert box.json("purge", space.name)["failed"] == []
+
+    child.wait(60)
+    assert box.space_folders() == []
+
+
+@windows_only
+def test_paths_are_taken_as_cmd_passes_them_and_a_backslash_in_settings_is_explained(box):
+    chat = box.ask("hello", "--dir", '~\\CODE\\project"')["chat"]
+    assert box.json("show", chat)["folder"] == str(box.project)
+
+    box.quit()
+    box.write(box.config, '[folders."C:\\Users\\me"]\nincognito = true\n')
+    assert "single quotes" in box.sennight("ask", "hello", check=False).stderr
+
+
+@windows_only
+def test_a_new_file_with_the_hidden_attribute_is_named(box):
+    hide = "open('h.txt', 'w').close(); subprocess.run('attrib +h h.txt')"
+    assert "h.txt" in in_run(box, hide).stderr

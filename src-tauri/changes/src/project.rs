@@ -89,7 +89,15 @@ fn nearest_files(root: &Path) -> Vec<Stored> {
 
 fn hidden_names(folder: &Path) -> BTreeSet<String> {
     let names = files::names(folder).into_iter().filter_map(|name| name.into_string().ok());
-    names.filter(|name| name.starts_with('.')).collect()
+    #[cfg(unix)]
+    let is_marked = |_: &str| false;
+    #[cfg(windows)]
+    let is_marked = |name: &str| {
+        use std::os::windows::fs::MetadataExt;
+        const HIDDEN: u32 = 2;
+        folder.join(name).symlink_metadata().is_ok_and(|it| it.file_attributes() & HIDDEN != 0)
+    };
+    names.filter(|name| name.starts_with('.') || is_marked(name)).collect()
 }
 
 /// What `mv` and `cp -p` carry over.

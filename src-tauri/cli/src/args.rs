@@ -115,10 +115,10 @@ pub enum Command {
         /// Start the agents without their hooks, plugins and MCP servers, guards included
         #[arg(long)]
         no_hooks: bool,
-        /// With sudo and snaps (less private): only the built-in agents' chats stay off the disk
+        /// With sudo and snaps (Linux; less private): only the built-in agents' chats are deleted
         #[arg(long)]
         no_layer: bool,
-        /// Keep all changes outside the project off the disk, and ask about them at the end
+        /// Keep all changes outside the project off the disk, and ask about them at the end (Linux)
         #[arg(long, conflicts_with = "no_layer")]
         sealed: bool,
         #[command(flatten)]
@@ -146,13 +146,13 @@ pub enum Command {
         /// Start the agents without their hooks, plugins and MCP servers, guards included
         #[arg(long)]
         no_hooks: bool,
-        /// With sudo and snaps (less private): only the built-in agents' chats stay off the disk
+        /// With sudo and snaps (Linux; less private): only the built-in agents' chats are deleted
         #[arg(long)]
         no_layer: bool,
-        /// Keep all changes outside the project off the disk, and ask about them at the end
+        /// Keep all changes outside the project off the disk, and ask about them at the end (Linux)
         #[arg(long, conflicts_with = "no_layer")]
         sealed: bool,
-        /// Make this folder private too, and discard what is written to it
+        /// Make this folder private too, and discard what is written to it (Linux)
         #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, conflicts_with = "no_layer")]
         private: Vec<PathBuf>,
         #[command(flatten)]

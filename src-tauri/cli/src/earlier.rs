@@ -35,8 +35,7 @@ impl Filter {
     pub fn resolved(self) -> Result<EarlierFilter> {
         let Self { older_than, agent, dir } = self;
         // A client's folder may have been deleted already.
-        let real = |dir| std::path::absolute(dir).map(|dir| os::files::resolved(&dir));
-        let folder = dir.map(|dir| os::files::real(&dir).or_else(|_| real(dir))).transpose()?;
+        let folder = crate::absolute(dir)?.map(|dir| os::files::resolved(&dir));
         let folder = folder.map(|folder| folder.components().collect());
         Ok(EarlierFilter { agent, folder, before: older_than.map(|age| Timestamp::now() - age) })
     }

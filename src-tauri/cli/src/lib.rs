@@ -248,5 +248,12 @@ async fn quit(paths: &Paths, out: Output) -> Result<ExitCode> {
 
 /// The engine has a working directory of its own.
 fn absolute(dir: Option<PathBuf>) -> Result<Option<PathBuf>> {
-    Ok(dir.map(std::path::absolute).transpose()?)
+    let as_meant = |dir: PathBuf| match dir.to_str() {
+        // cmd.exe leaves `~` as it is, and makes `C:\A"` of `"C:\A\"`.
+        Some(typed) if cfg!(windows) => {
+            os::environment::Environment::of_this_process().expand(typed.trim_end_matches('"'))
+        }
+        _ => dir,
+    };
+    Ok(dir.map(as_meant).map(std::path::absolute).transpose()?)
 }

@@ -9,7 +9,7 @@ use super::output::{Output, table};
 
 #[derive(clap::Args)]
 pub struct LocalOnly {
-    /// Reach one model on this machine, and nothing else. By default, the one in Settings
+    /// Reach one model on this machine, and nothing else (Linux). By default, the one in Settings
     #[arg(long, value_name = "MODEL", num_args = 0..=1, require_equals = true, default_missing_value = "")]
     pub local: Option<String>,
 }

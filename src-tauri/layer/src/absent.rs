@@ -60,7 +60,7 @@ impl Layer {
 }
 
 pub fn probe(_: &Path, _: &Path, _: &Environment) -> Result<()> {
-    Err(Error::failed("only Linux has one"))
+    Err(Error::failed("private folders need Linux"))
 }
 
 pub fn enclosing() -> Option<Inside> {

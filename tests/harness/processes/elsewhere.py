@@ -43,6 +43,11 @@ class Process:
         now = Process.read(self.pid)
         return now is not None and now.started == self.started
 
+    def peak_megabytes(self) -> float:
+        """macOS keeps no peak, so there it is what is in use now."""
+        memory = psutil.Process(self.pid).memory_info()
+        return getattr(memory, "peak_wset", memory.rss) / 2**20
+
     def kill(self, number: int = 9) -> None:
         """On Windows any number ends it at once."""
         if self.alive():

@@ -46,7 +46,7 @@ mod tests {
 
     #[test]
     fn mcp_logs_follow_the_variable_that_a_space_moves() {
-        let user = Environment::from_iter([("HOME", "/me")]);
+        let user = Environment::from_iter([("HOME", "/me"), ("USERPROFILE", "/me")]);
         for (system, usual) in [
             (System::Linux, "/me/.cache/claude-cli-nodejs"),
             (System::MacOs, "/me/Library/Caches/claude-cli-nodejs"),

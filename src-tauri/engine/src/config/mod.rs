@@ -76,7 +76,13 @@ impl Config {
     fn parse(text: &str) -> Result<Self, String> {
         let at = |span: Option<std::ops::Range<usize>>, message: &str| {
             let before = &text.as_bytes()[..span.map_or(0, |span| span.start).min(text.len())];
-            format!("line {}: {message}", before.split(|byte| *byte == b'\n').count())
+            let number = before.split(|byte| *byte == b'\n').count();
+            let line = text.lines().nth(number - 1).unwrap_or_default();
+            let hint = match line.contains('\\') && line.contains('"') {
+                true => ". A path with backslashes goes in single quotes",
+                false => "",
+            };
+            format!("line {number}: {message}{hint}")
         };
         let document = toml_edit::Document::parse(text).map_err(|e| at(e.span(), e.message()))?;
         let config: Self = toml_edit::de::from_str(text).map_err(|e| at(e.span(), e.message()))?;

@@ -133,7 +133,7 @@ fn without(seat: &Seat, occupant: &Occupant, why: &Error) -> Result<Option<Strin
             if !home::is_covered(&agents::RECIPES, profiles, command) =>
         {
             Some(format!(
-                "Less private: {why}. Only shells' histories and the built-in agents' own files stay off the disk."
+                "Less private: {why}. Only shells' histories and the built-in agents' own files are deleted; whatever else it writes stays."
             ))
         }
         _ => None,

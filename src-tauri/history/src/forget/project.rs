@@ -55,7 +55,8 @@ impl Residue<'_> {
     ) {
         let target = self.target;
         let name = target.dir.as_deref().map(name_of).unwrap_or_default();
-        let mentions = move |text: &str| text.contains(name);
+        let lower = name.to_lowercase();
+        let mentions = move |text: &str| text.contains(name) || text.contains(&lower);
         self.edit(Edit::json(path, "the project's entry", mentions, move |document| {
             if let Some(Value::Object(projects)) = document.pointer_mut(pointer) {
                 projects.retain(|project, value| !(target.leaves(project) && may_go(value)));
