@@ -105,7 +105,7 @@ endLocal & goto #_undefined_# 2>NUL || title %COMSPEC% & "%_prog%"  "%dp0%\my li
         let mut words = resolve(&["tool".into(), "two\nlines & %PATH%".into()], find);
         assert_eq!(words.pop().unwrap(), "two\nlines & %PATH%");
         let short = |word: &Path| word.strip_prefix(folder).unwrap_or(word).display().to_string();
-        words.iter().map(|word| short(word.as_ref())).collect()
+        words.iter().map(|word| short(word.as_ref()).replace('\\', "/")).collect()
     }
 
     #[test]

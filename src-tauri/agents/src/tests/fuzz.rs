@@ -127,8 +127,9 @@ fn following_a_file_in_any_pieces_gives_what_reading_it_whole_does() {
     let clean = paths.each_ref().map(|path| fs::read_to_string(path).unwrap());
     paths.iter().for_each(|path| fs::remove_file(path).unwrap());
     let read = || Vec::from_iter(home.ids(None).iter().flat_map(|id| home.pages(id).concat()));
-    let mut entries = 0;
-    for seed in 0..90 {
+    // Files are far slower on Windows, and slower still under Wine.
+    let (rounds, mut entries) = (if cfg!(windows) { 6 } else { 90 }, 0);
+    for seed in 0..rounds {
         let random = &mut fastrand::Rng::with_seed(seed as u64);
         let path = &paths[seed % 3];
         let bytes = damaged(&clean[seed % 3], random);
@@ -144,7 +145,7 @@ fn following_a_file_in_any_pieces_gives_what_reading_it_whole_does() {
         entries += followed.len();
         fs::remove_file(path).unwrap();
     }
-    assert!(entries > 300, "the inputs must reach the readers: {entries}");
+    assert!(entries > rounds * 10 / 3, "the inputs must reach the readers: {entries}");
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! A search covers every place that holds something of a chat, and Forget erases what it finds.
 
-use std::process::Command;
-
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 use super::*;
@@ -149,12 +147,14 @@ const PLACES: &[fn(&Home, &str) -> String] = &[
         assert_eq!(home.said(&id), ["go".to_owned(), format!("read\n{text}")]);
         id
     },
+    #[cfg(unix)]
     |home, text| {
         home.opencode(&ses(1), None, &["go"]);
         snapshot(home, &[text]);
         ses(1)
     },
     // Packed, where the first version is stored as a change to the second.
+    #[cfg(unix)]
     |home, text| {
         home.opencode(&ses(1), None, &["go"]);
         let filler: String = (0..500).map(|n| format!("line {n}\n")).collect();
@@ -165,14 +165,17 @@ const PLACES: &[fn(&Home, &str) -> String] = &[
     },
 ];
 
+/// Only on Unix is git sure to be on the tests' PATH.
+#[cfg(unix)]
 fn git(home: &Home, repository: &Path, arguments: &[&str]) {
-    let mut git = Command::new("git");
+    let mut git = std::process::Command::new("git");
     git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", home.path(""));
     git.env("GIT_DIR", repository).env("GIT_WORK_TREE", home.path("work"));
     git.args(["-c", "user.name=a", "-c", "user.email=a@example.com"]).args(arguments);
     assert!(git.current_dir(home.path("work")).output().unwrap().status.success(), "{arguments:?}");
 }
 
+#[cfg(unix)]
 fn snapshot(home: &Home, versions: &[&str]) -> PathBuf {
     let repository = home.path(".local/share/opencode/snapshot/project/tree");
     fs::create_dir_all(&repository).unwrap();
@@ -229,6 +232,7 @@ fn a_key_is_found_in_any_byte_and_a_word_only_where_it_was_said() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn text_that_is_no_chats_is_named_and_no_sign_in_is_read() {
     let home = Home::new();

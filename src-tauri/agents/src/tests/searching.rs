@@ -70,7 +70,7 @@ fn a_folders_name_is_matched_below_the_home_folder() {
 
     let found = home.list(Some("Globex")).chats.remove(0);
 
-    assert_eq!(found.snippet.as_deref(), Some("~/clients/globex"));
+    assert_eq!(found.snippet.map(PathBuf::from), Some("~/clients/globex".into()));
     assert_eq!(found.found_in.as_deref(), Some(Query::FOLDER));
     assert_eq!(home.ids(Some(&history::disk::name_of(home.folder.path())[..6])), [""; 0]);
 }

@@ -7,6 +7,7 @@ use super::Scope;
 use crate::testing::{App, call};
 
 #[tokio::test]
+#[cfg_attr(all(windows, target_env = "gnu"), ignore = "Wine has no PowerShell for its terminal")]
 async fn a_page_reaches_only_its_own_windows_chats() {
     let app = App::new().await;
     let [one, two] = [(); 2].map(|()| {

@@ -61,6 +61,7 @@ fn everything_in(folder: &Path) -> BTreeMap<PathBuf, impl PartialEq + std::fmt::
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs sh and git")]
 fn only_what_changed_during_a_turn_is_the_chats_even_if_it_was_committed() {
     let mut project = Project::made_by(
         "git init -q; for f in a b c d e; do seq 9 > $f; done; echo built > .gitignore
@@ -79,6 +80,7 @@ fn only_what_changed_during_a_turn_is_the_chats_even_if_it_was_committed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs sh and git")]
 fn a_folder_within_a_repository_works_before_its_first_commit_and_after() {
     let mut project = Project::made_by("git init -q; mkdir app; seq 2 > app/a; seq 2 > app/b");
     project.turn("app", "echo 3 >> app/a; echo 1 > app/c; git add .; git commit -qm first", &[]);
@@ -87,6 +89,7 @@ fn a_folder_within_a_repository_works_before_its_first_commit_and_after() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs sh and git")]
 fn looking_writes_nothing_to_the_repository_and_runs_none_of_its_programs() {
     let mut project = Project::made_by(
         "git init -q; seq 3 > a; seq 3 > b; git add .; git commit -qm first
@@ -105,6 +108,7 @@ fn looking_writes_nothing_to_the_repository_and_runs_none_of_its_programs() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs sh and git")]
 fn outside_a_repository_the_agents_own_edits_are_undone_to_find_what_was_there() {
     let mut project = Project::made_by("seq 9 > a; seq 2 > b");
     let [a, b, c] = ["a", "b", "c"].map(|name| project.root.path().join(name));
@@ -120,6 +124,7 @@ fn outside_a_repository_the_agents_own_edits_are_undone_to_find_what_was_there()
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs sh and git")]
 fn a_diff_of_part_of_a_file_is_numbered_only_where_its_place_is_certain() {
     let project = Project::made_by("seq 12 > a");
     let line = |old, new, status| {
