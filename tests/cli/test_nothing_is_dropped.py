@@ -37,7 +37,8 @@ def test_an_attachment_is_found_whatever_its_name(box, rpc, agent, canary):
     attachments = [{"type": "path", "path": path}]
     rpc.finish(chat, rpc.chat_send(chat=chat, text="see", attachments=attachments))
     # The adapters give the model the path, and the other two the text.
-    assert box.model.bodies(str(path) if agent in ("claude", "codex") else canary)
+    sent = str(path).replace("\\", "\\\\")
+    assert box.model.bodies(sent if agent in ("claude", "codex") else canary)
 
 
 def test_a_turn_with_no_reply_says_so(box):

@@ -193,6 +193,7 @@ def remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         return path.unlink(missing_ok=True)
     if WINDOWS:
+        atexit.register(shutil.rmtree, path, ignore_errors=True)
         return wait_for(lambda: _is_removed_on_windows(path), f"{path} to be let go")
     try:
         shutil.rmtree(path)
@@ -202,14 +203,16 @@ def remove(path: Path) -> None:
 
 
 def _is_removed_on_windows(path: Path) -> bool:
-    """A process keeps its files for a moment after it has ended."""
+    """A process keeps its files for a moment after it has ended. A program stays for as long as
+    another test runs it through another hard link.
+    """
 
     def make_writable(_: object, name: str, __: object) -> None:
         with contextlib.suppress(OSError):
             Path(name).chmod(stat.S_IWRITE)
 
     shutil.rmtree(rf"\\?\{path}", onerror=make_writable)
-    return not path.exists()
+    return all(name.endswith(".exe") for *_, names in os.walk(path) for name in names)
 
 
 @contextlib.contextmanager

@@ -33,8 +33,9 @@ def where(box, session):
 @pytest.mark.runs_a_tool
 def test_a_redacted_chat_and_its_fork_resume_and_send_only_the_placeholder(box, agent):
     key, spared, written = keys.token(), keys.token(), box.project / "notes.txt"
-    # Titles are cut at 100 and at 200 characters.
-    prompt = f"{'Deploy it':.<75} {key} {'.' * 60} {key} {spared}"
+    # Titles are cut at 100 and at 200 characters. Gemini CLI takes back a turn that repeats itself.
+    filler = " ".join(map(str, range(100, 140)))
+    prompt = f"Deploy it {filler[:65]} {key} {filler[-60:]} {key} {spared}"
     # Without the complaint of `yes`, which would land at a random place in the output.
     repeat = f"yes {key} 2>&- | head -4000"
     with chats.start_acp(box, agent) as client:

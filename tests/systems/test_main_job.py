@@ -4,7 +4,6 @@ import pytest
 
 from cli.steps import exchange, listed, new_chat, said
 from harness import PRINT_COMMANDS, new_canary, wait_for
-from harness.system import WINE
 from leaked import keys
 from systems.steps import age
 
@@ -79,8 +78,7 @@ def test_run_quick_is_a_chat_that_is_listed_continued_and_expires(box, agent, ca
     box.sennight("resume", chat, "--", "-p", "and now?")
     box.ask("and then?", "--chat", chat)
     assert remembers(box, "and now?", canary) and remembers(box, "and then?", canary)
-    # Wine gives a changed folder a new creation time, so it looks like one that was moved there.
-    assert WINE or box.json("held") == []
+    assert box.json("held") == []
     assert all(path.is_relative_to(box.data) for path in box.find(canary))
 
     age(box, chat, days=8)

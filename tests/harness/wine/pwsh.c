@@ -2,7 +2,10 @@
    would have given it unasked. */
 #include <windows.h>
 
+static BOOL WINAPI carry_on(DWORD event) { return event == CTRL_C_EVENT; }
+
 int main(void) {
+    SetConsoleCtrlHandler(carry_on, TRUE);
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
     DWORD both = GENERIC_READ | GENERIC_WRITE, shared = FILE_SHARE_READ | FILE_SHARE_WRITE;
     STARTUPINFOA start = {.cb = sizeof start, .dwFlags = STARTF_USESTDHANDLES};
