@@ -226,11 +226,10 @@ impl Walk<'_> {
         way: &Way,
     ) -> io::Result<()> {
         let Root { started, before, is_temporary, .. } = *self.root;
-        let file = now.as_ref().filter(|found| found.is_file());
-        let is_older = file.is_some_and(|found| self.came_from_outside(&private, &path, found));
         let listed =
             before.and_then(|_| self.before.remove(private.strip_prefix(&self.root.private).ok()?));
         let was_seen = !is_temporary && (before.is_none() || listed.is_some() || now.is_none());
+        let mut is_older = false;
         if let Some(found) = &now {
             let is_as_it_was = match before {
                 Some(_) => listed.is_some_and(|it| found.is_dir() || it == Listed::of(found)),
@@ -246,6 +245,7 @@ impl Walk<'_> {
             if is_as_it_was {
                 return Ok(());
             }
+            is_older = found.is_file() && self.came_from_outside(&private, &path, found);
         }
         let Way { is_below_new, repository, worktree, older_folder, .. } = way.clone();
         (self.visit)(Found {
@@ -264,15 +264,7 @@ impl Walk<'_> {
     /// `mv` keeps a file's times, and an edit after that leaves the time of its last reading.
     fn came_from_outside(&self, private: &Path, path: &Path, found: &Metadata) -> bool {
         let times = [found.modified(), found.accessed(), found.created()];
-        let is_listed = |name: &Path| self.before.contains_key(name);
         let was_here = || match self.root.before {
-            // Whatever takes a name there also takes its creation time, so the name tells as much.
-            Some(_)
-                if cfg!(windows)
-                    && private.strip_prefix(&self.root.private).is_ok_and(is_listed) =>
-            {
-                true
-            }
             Some(_) => self.identities.contains(&(Stamp::of(found).inode, found.created().ok())),
             None if self.root.is_temporary => false,
             // The kernel doesn't mark its copy of a file that has several names.
