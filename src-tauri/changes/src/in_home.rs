@@ -103,12 +103,13 @@ impl HomeNotes {
                 .flatten()
                 .filter_map(|entry| {
                     let name = entry.path().strip_prefix(&top).ok()?.into();
-                    Some((name, Listed::of(&entry.metadata().ok()?)))
+                    Some((name, Listed::of(entry.path(), &entry.metadata().ok()?)))
                 });
             folder.before = Listing(listed.collect());
         }
         for copy in &mut self.settings {
-            copy.copied = files::look(&self.home.join(&*copy.private))?.as_ref().map(Listed::of);
+            let path = self.home.join(&*copy.private);
+            copy.copied = files::look(&path)?.map(|found| Listed::of(&path, &found));
         }
         self.save()
     }
@@ -168,8 +169,8 @@ impl HomeNotes {
         let mut all = Vec::new();
         for SettingsCopy { private, real, keys, before, copied } in &self.settings {
             let copy = self.home.join(&**private);
-            let found =
-                files::look(&copy)?.filter(|it| Some(Listed::of(it)) != *copied && it.is_file());
+            let found = files::look(&copy)?
+                .filter(|it| Some(Listed::of(&copy, it)) != *copied && it.is_file());
             // One that no longer parses is of no use to its agent either.
             if found.is_some()
                 && let Some(now) = edits::parse(&copy, &fs_err::read(&copy)?)

@@ -37,8 +37,9 @@ pub struct Listed {
 }
 
 impl Listed {
-    pub fn of(found: &Metadata) -> Self {
-        Self { stamp: Stamp::of(found), changed: files::changed(found), born: found.created().ok() }
+    pub fn of(path: &Path, found: &Metadata) -> Self {
+        let (inode, born) = files::origin(path, found);
+        Self { stamp: Stamp { inode, ..Stamp::of(found) }, changed: files::changed(found), born }
     }
 }
 
@@ -232,7 +233,9 @@ impl Walk<'_> {
         let mut is_older = false;
         if let Some(found) = &now {
             let is_as_it_was = match before {
-                Some(_) => listed.is_some_and(|it| found.is_dir() || it == Listed::of(found)),
+                Some(_) => {
+                    listed.is_some_and(|it| found.is_dir() || it == Listed::of(&private, found))
+                }
                 // The keeper put it there.
                 None => {
                     found.is_file()
@@ -265,7 +268,7 @@ impl Walk<'_> {
     fn came_from_outside(&self, private: &Path, path: &Path, found: &Metadata) -> bool {
         let times = [found.modified(), found.accessed(), found.created()];
         let was_here = || match self.root.before {
-            Some(_) => self.identities.contains(&(Stamp::of(found).inode, found.created().ok())),
+            Some(_) => self.identities.contains(&files::origin(private, found)),
             None if self.root.is_temporary => false,
             // The kernel doesn't mark its copy of a file that has several names.
             None => match (upper::was_copied_up(private), path.symlink_metadata()) {

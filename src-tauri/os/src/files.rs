@@ -140,6 +140,15 @@ impl Identity {
     }
 }
 
+/// What stays the same for all of an entry's life, wherever it is moved on its disk.
+pub fn origin(path: &Path, found: &Metadata) -> (u64, Option<SystemTime>) {
+    // Windows gives a file the creation time of the one whose name it takes, and no number twice.
+    match (cfg!(windows) && !found.is_symlink()).then(|| Identity::of(path)) {
+        Some(Ok(identity)) => (identity.number, None),
+        _ => (Stamp::of(found).inode, found.created().ok()),
+    }
+}
+
 /// Whether it is this user's.
 pub fn is_own(path: &Path) -> bool {
     #[cfg(unix)]

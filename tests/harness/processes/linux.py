@@ -7,30 +7,21 @@ import os
 import re
 import resource
 import secrets
-import signal
 import subprocess
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from ..waiting import wait_for
+from .common import AnyFamily, AnyProcess
 
 _starting = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Process:
-    pid: int
-    parent: int
-    started: int
-    argv: tuple[str, ...]
-
-    @staticmethod
-    def read(pid: int) -> "Process | None":
-        """None for a process that has ended, reaped or not."""
+class Process(AnyProcess):
+    @classmethod
+    def read(cls, pid: int) -> Self | None:
         try:
             fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()
             argv = os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")[:-1]
@@ -39,20 +30,7 @@ class Process:
         # A zombie whose other threads are still ending still holds its pipes and locks.
         if not fields or (fields[0] in (b"Z", b"X") and int(fields[17]) <= 1):
             return None
-        return Process(pid, int(fields[1]), int(fields[19]), tuple(argv))
-
-    @property
-    def command(self) -> str:
-        return " ".join(self.argv)
-
-    @property
-    def program(self) -> str:
-        """Empty while the process is exiting."""
-        return "".join(self.argv[:1]).rpartition("/")[2]
-
-    def alive(self) -> bool:
-        now = Process.read(self.pid)
-        return now is not None and now.started == self.started
+        return cls(pid, int(fields[1]), int(fields[19]), tuple(argv))
 
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self.pid}/status").read_text()
@@ -62,29 +40,20 @@ class Process:
         """Of all its threads so far. This is the clock that `clock_getcpuclockid` gives."""
         return 1000 * time.clock_gettime(~self.pid << 3 | 2)
 
-    def kill(self, number: int = signal.SIGKILL) -> None:
-        if self.alive():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(self.pid, number)
 
-
-class Family:
-    """The processes started through `start`, and all that descend from them."""
-
+class Family(AnyFamily):
     def __init__(self, _folder: Path | None = None) -> None:
         self._mark = (1 << 60) + secrets.randbits(56)
-        self._children: list[subprocess.Popen[Any]] = []
+        super().__init__()
 
     def start(self, command: Sequence[object], **options: Any) -> subprocess.Popen[Any]:
         with _starting:
             own = resource.getrlimit(resource.RLIMIT_RSS)
             resource.setrlimit(resource.RLIMIT_RSS, (self._mark, own[1]))
             try:
-                child = subprocess.Popen([str(word) for word in command], **options)
+                return super().start(command, **options)
             finally:
                 resource.setrlimit(resource.RLIMIT_RSS, own)
-            self._children = [c for c in self._children if c.returncode is None] + [child]
-        return child
 
     def members(self) -> list[Process]:
         marked = re.compile(rf"Max resident set +{self._mark} ")
@@ -94,14 +63,3 @@ class Family:
                 if marked.search((folder / "limits").read_text()):
                     found.append(Process.read(int(folder.name)))
         return [process for process in found if process and process.pid != os.getpid()]
-
-    def end(self) -> None:
-        def kill_round() -> bool:
-            members = self.members()
-            for process in members:
-                process.kill()
-            return not members
-
-        wait_for(kill_round, "the test's processes to end")
-        for child in self._children:
-            child.wait()
