@@ -35,13 +35,13 @@ def call(driver, command, method, **params):
 
 
 def test_a_page_reaches_only_its_own_space_and_our_two_commands(box, desktop, driver, canary):
-    assert driver.js("return window.__SENNIGHT__") == {"incognito": False}
+    assert driver.js("return __SENNIGHT__.incognito") is False
     saved = box.ask("a saved chat")["chat"]
     other, _ = enter_incognito(box, desktop, driver)
     secret = box.ask(canary, "--space", other)["chat"]
     assert canary in str(call(driver, "engine", "chat_show", id=secret))
     own, _ = enter_incognito(box, desktop, driver)
-    assert driver.js("return window.__SENNIGHT__") == {"incognito": True}
+    assert driver.js("return __SENNIGHT__.incognito") is True
     assert call(driver, "desktop", "info")["space"] == own
     assert "error" in driver.invoke("engine", "chat_open", chat=saved)
 

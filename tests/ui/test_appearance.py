@@ -29,7 +29,7 @@ def test_a_chosen_theme_overrules_the_desktops_in_every_window(box, desktop):
     page.assert_accessible()
 
     page.open_incognito()
-    assert page.js("return __SENNIGHT_THEME__") == "light"
+    assert page.js("return __SENNIGHT__.theme") == "light"
     page.enter("main")
     choose(page, "theme system")
     wait_for(lambda: page.js(BACKGROUND) == DARK, "the desktop's theme")

@@ -20,6 +20,7 @@
   import { workspace } from "./state/workspace.svelte";
 
   const CLOCK_MS = 30_000;
+  const UNLOAD_MS = 5 * 60_000;
 
   const view = $derived(workspace.view);
   const compared = $derived(workspace.conversation?.changes.beside && workspace.conversation);
@@ -36,6 +37,16 @@
   $effect(() => {
     void system.now;
     workspace.countdown.refresh();
+  });
+
+  // A hidden page is freed, unless it holds something that the next one could not show again.
+  $effect(() => {
+    const holdsNothing = !workspace.unsent && !overlays.modal && !overlays.toasts.length;
+    if (incognito || visible === "visible" || !holdsNothing) return;
+    if ((view.type !== "chat" && view.type !== "new") || workspace.chat?.running) return;
+    const chat = view.id ?? null;
+    const timer = setTimeout(() => void desktop("unload", { chat }), UNLOAD_MS);
+    return () => clearTimeout(timer);
   });
 
   $effect(() => void desktop("set_unsent", { unsent: workspace.unsent }));

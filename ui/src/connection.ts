@@ -6,6 +6,7 @@ import { closeWindow, deleteChat, quit } from "./actions/closing";
 import { attachPaths, whileSwitching } from "./actions/compose";
 import { takeOver } from "./actions/launcher";
 import { showReceipt, showReview } from "./actions/receipts";
+import { earlyField } from "./chat/earlyField";
 import { count } from "./lib/format";
 import { desktop, incognito } from "./lib/ipc";
 import type { Attention, Event, WindowCommand } from "./lib/types";
@@ -21,11 +22,25 @@ export async function connect(): Promise<void> {
   const [first] = await Promise.all([desktop("first_commands", {}), whenLoaded]);
   // Before any key, since a command that came after one would undo what the key did.
   for (const command of first) await handleCommand(command).catch(report);
-  document.body.dataset.ready = "";
   // The shell replays keys typed during start-up at the first call, so their target must exist.
   if (workspace.view.type === "terminal") await import("./pages/TerminalView.svelte");
   await tick();
+  earlyField.handOver(typeInComposer);
+  document.body.dataset.ready = "";
   await followCommands(handleCommand);
+}
+
+function typeInComposer(text: string, [start, end]: [number, number]): void {
+  const field = document.querySelector<HTMLTextAreaElement>("#composer");
+  workspace.focus();
+  // A chat that is open in a terminal has no composer, but has a draft.
+  if (!field) return text ? workspace.draft.prepend(text) : undefined;
+  field.focus();
+  if (!text) return;
+  const at = field.value.length;
+  field.value += text;
+  field.setSelectionRange(at + start, at + end);
+  field.dispatchEvent(new InputEvent("input", { bubbles: true }));
 }
 
 async function load(): Promise<void> {

@@ -5,14 +5,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use model::{Closing, Error, Request, Result, SpaceId, Theme};
-use tauri::webview::{NewWindowResponse, PageLoadEvent, PermissionKind, PermissionResponse};
-use tauri::window::Color;
-use tauri::{
-    DragDropEvent, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent,
-};
+use model::{ChatId, Closing, Error, Request, Result, SpaceId};
+use tauri::{DragDropEvent, Manager, WebviewWindow, WindowEvent};
 
-use super::icons::Icon;
+use super::new_window::build;
 use super::page::Page;
 use super::protocol::WindowCommand;
 use super::shell::{Attempt, Shell, log_failure};
@@ -58,10 +54,16 @@ pub fn set_stay_on_top(shell: &Shell, wanted: bool) {
     }
 }
 
-pub async fn open_incognito(shell: &Shell, space: SpaceId, token: Option<String>) -> Result<()> {
-    shell
-        .on_main(move |shell| build(shell, shell.pages.add(&shell.link, Some(space))).map(drop))
-        .await?;
+pub async fn open_incognito(
+    shell: &Shell,
+    space: SpaceId,
+    on_a_terminal: bool,
+    token: Option<String>,
+) -> Result<()> {
+    let open = move |shell: &Shell| {
+        build(shell, shell.pages.add(&shell.link, Some(space)), !on_a_terminal).map(drop)
+    };
+    shell.on_main(open).await?;
     shell.receipts_due.lock().insert(space.to_string());
     // The space may have been purged while it had no window to close.
     close_orphans(shell).await;
@@ -184,7 +186,14 @@ fn raise(
 ) -> Result<Arc<Page>> {
     let (page, window) = match (find(shell, space), space) {
         (Some(found), _) => found,
-        (None, None) => build(shell, shell.pages.add(&shell.link, None))?,
+        (None, None) => {
+            use WindowCommand::{FocusComposer, NewChat, ShowChat};
+            let page = shell.pages.add(&shell.link, None);
+            if let Some(chat) = shell.last_shown.lock().take() {
+                page.tell(ShowChat { chat });
+            }
+            build(shell, page, matches!(command, FocusComposer | NewChat | ShowChat { .. }))?
+        }
         (None, Some(_)) => return Err(Error::not_found("That incognito window has closed.")),
     };
     if space.is_none() && !window.is_visible().unwrap_or(true) {
@@ -211,6 +220,16 @@ fn close_now(shell: &Shell, space: Option<SpaceId>) -> Result<()> {
     .attempt("Could not hide the window")
 }
 
+/// Main thread only.
+pub fn unload_main(shell: &Shell, chat: Option<ChatId>) -> Result<()> {
+    let hidden = find(shell, None).filter(|(_, window)| window.is_visible().is_ok_and(|it| !it));
+    let Some((page, window)) = hidden else { return Ok(()) };
+    *shell.last_shown.lock() = chat;
+    // The window goes a moment later, and must be given no command meanwhile.
+    shell.pages.remove(&page);
+    window.destroy().attempt("Could not close the window")
+}
+
 /// Its page stays loaded, which is why it comes back at once. Main thread only.
 pub fn hide_launcher(shell: &Shell) -> Result<()> {
     let Some((page, window)) = find_launcher(shell) else { return Ok(()) };
@@ -228,85 +247,4 @@ fn find(shell: &Shell, space: Option<SpaceId>) -> Option<(Arc<Page>, WebviewWind
     let page = shell.pages.showing(space)?;
     let window = shell.app.get_webview_window(&page.label)?;
     Some((page, window))
-}
-
-/// Gives a new page its window, which is hidden.
-pub fn build(shell: &Shell, page: Arc<Page>) -> Result<(Arc<Page>, WebviewWindow)> {
-    match build_hidden(shell, &page) {
-        Ok(window) => Ok((page, window)),
-        Err(error) => {
-            shell.pages.remove(&page);
-            Err(error).attempt("Could not open a window")
-        }
-    }
-}
-
-fn build_hidden(shell: &Shell, page: &Page) -> tauri::Result<WebviewWindow> {
-    let incognito = page.space.is_some();
-    let builder = if page.is_launcher {
-        WebviewWindowBuilder::new(&shell.app, &page.label, WebviewUrl::App("launcher.html".into()))
-            .title("Sennight Launcher")
-            .inner_size(640.0, 420.0)
-            // A tiling desktop floats a window of one size.
-            .min_inner_size(640.0, 420.0)
-            .max_inner_size(640.0, 420.0)
-            .decorations(false)
-            .always_on_top(true)
-    } else {
-        WebviewWindowBuilder::new(&shell.app, &page.label, WebviewUrl::default())
-            .title(if incognito { "Sennight Incognito" } else { "Sennight" })
-            .inner_size(480.0, 620.0)
-            .min_inner_size(340.0, 360.0)
-            .always_on_top(!incognito && shell.stay_on_top.load(Relaxed))
-    };
-    let builder = builder
-        .visible(false)
-        .enable_clipboard_access()
-        .general_autofill_enabled(false)
-        .initialization_script(format!(
-            "window.__SENNIGHT__ = Object.freeze({{ incognito: {incognito} }});"
-        ))
-        .on_navigation(is_ours)
-        .on_new_window(|_, _| NewWindowResponse::Deny)
-        .on_permission_request(|_, kind| match kind {
-            // For pasting an image.
-            PermissionKind::ClipboardRead => PermissionResponse::Allow,
-            _ => PermissionResponse::Deny,
-        })
-        .on_page_load(|window, load| {
-            if load.event() == PageLoadEvent::Started
-                && let Some(page) = Shell::of(&window).pages.labelled(window.label())
-            {
-                page.unload();
-            }
-        });
-    let theme = *shell.theme.lock();
-    let builder = builder.initialization_script(format!(
-        "window.__SENNIGHT_THEME__ = {};",
-        serde_json::json!(theme)
-    ));
-    let builder = if incognito { builder.icon(Icon::Incognito.image()?)? } else { builder };
-    // The main window is ephemeral too: deleting a chat must not depend on a browser's storage.
-    let window = platform::ephemeral(&shell.app, builder)?.build()?;
-    let dark = theme == Theme::Dark || (theme == Theme::System && platform::is_dark(&window));
-    window.set_background_color(Some(background(incognito, dark)))?;
-    platform::attach(&window, page)?;
-    Ok(window)
-}
-
-/// The page's own background, shown until it has painted.
-fn background(incognito: bool, dark: bool) -> Color {
-    match (incognito, dark) {
-        (false, false) => Color(0xfc, 0xfc, 0xfb, 0xff),
-        (false, true) => Color(0x1b, 0x1c, 0x1e, 0xff),
-        (true, false) => Color(0xfb, 0xfa, 0xff, 0xff),
-        (true, true) => Color(0x1a, 0x17, 0x23, 0xff),
-    }
-}
-
-fn is_ours(url: &Url) -> bool {
-    let origin = if cfg!(windows) { ("http", "tauri.localhost") } else { ("tauri", "localhost") };
-    (url.scheme(), url.host_str().unwrap_or_default()) == origin
-        && url.port().is_none()
-        && matches!(url.path(), "" | "/" | "/index.html" | "/launcher.html")
 }

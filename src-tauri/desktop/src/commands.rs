@@ -73,6 +73,9 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
             json!(shell.on_main(app_windows::hide_launcher).await?)
         }
         DesktopRequest::CloseWindow {} => json!(app_windows::close(&shell, page.space).await?),
+        DesktopRequest::Unload { chat } => {
+            json!(shell.on_main(move |shell| app_windows::unload_main(shell, chat)).await?)
+        }
         DesktopRequest::OpenLink { url } => json!(open(link(&url)?.as_str())?),
         DesktopRequest::OpenFolder { chat } => {
             let view: ChatView = page.engine.call(Request::ChatOpen { chat }).await?;

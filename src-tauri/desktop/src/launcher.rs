@@ -4,14 +4,14 @@ use model::{ChatId, Result, SpaceId};
 
 use super::protocol::{Unsent, WindowCommand};
 use super::shell::{Attempt, Shell};
-use super::{app_windows, platform};
+use super::{app_windows, new_window, platform};
 
 /// Brings it up, or puts it away if it is in front. `token` is a permission to take the focus.
 pub async fn toggle(shell: &Shell, token: Option<String>) -> Result<()> {
     let toggle = move |shell: &Shell| {
         let (page, window) = match app_windows::find_launcher(shell) {
             Some(found) => found,
-            None => app_windows::build(shell, shell.pages.add_launcher(&shell.link))?,
+            None => new_window::build(shell, shell.pages.add_launcher(&shell.link), false)?,
         };
         if !window.is_visible().unwrap_or(false) {
             platform::centre(&window).attempt("Could not place the launcher")?;

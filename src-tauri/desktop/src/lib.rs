@@ -9,6 +9,7 @@ mod commands;
 mod events;
 mod icons;
 mod launcher;
+mod new_window;
 mod notifications;
 mod open_file;
 mod page;
@@ -108,9 +109,9 @@ async fn answer(shell: Shell, mut wanted: Wanted) {
         Window::Earlier(id) => {
             app_windows::show(&shell, None, WindowCommand::ShowEarlier { id }, token).await
         }
-        Window::Incognito(space) => {
+        Window::Incognito { space, on_a_terminal } => {
             let token = token.or_else(|| shell.shortcut_token.lock().take());
-            app_windows::open_incognito(&shell, space, token).await
+            app_windows::open_incognito(&shell, space, on_a_terminal, token).await
         }
     };
     shell.link.shown(&wanted, outcome);

@@ -20,13 +20,20 @@ pub struct Page {
     pub space: Option<SpaceId>,
     pub is_launcher: bool,
     pub engine: Caller,
-    /// The page has loaded and takes keys.
-    pub ready: watch::Sender<bool>,
+    pub stage: watch::Sender<Stage>,
     pub focused: watch::Sender<bool>,
     /// It holds a draft that would go with it.
     pub unsent: AtomicBool,
     closed: watch::Sender<bool>,
     inbox: Mutex<Inbox>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
+pub enum Stage {
+    Loading,
+    /// The field in its HTML has the caret, and no script acts on keys yet.
+    TakesText,
+    Ready,
 }
 
 #[derive(Default)]
@@ -56,7 +63,7 @@ impl Page {
 
     /// Waits for commands. Returns none if the page goes away first.
     pub async fn commands(&self) -> Vec<WindowCommand> {
-        self.ready.send_if_modified(|ready| !std::mem::replace(ready, true));
+        self.advance(Stage::Ready);
         let (reader, commands) = oneshot::channel();
         {
             let mut inbox = self.inbox.lock();
@@ -66,9 +73,13 @@ impl Page {
         commands.await.unwrap_or_default()
     }
 
+    pub fn advance(&self, to: Stage) {
+        self.stage.send_if_modified(|stage| *stage < to && std::mem::replace(stage, to) != to);
+    }
+
     /// The document has gone, so its open request must not swallow the next one's commands.
     pub fn unload(&self) {
-        self.ready.send_replace(false);
+        self.stage.send_replace(Stage::Loading);
         self.inbox.lock().reader = None;
     }
 
@@ -118,7 +129,7 @@ impl Pages {
             space,
             is_launcher,
             engine,
-            ready: watch::Sender::new(false),
+            stage: watch::Sender::new(Stage::Loading),
             focused: watch::Sender::new(false),
             unsent: AtomicBool::new(false),
             closed: watch::Sender::new(false),

@@ -37,6 +37,10 @@ pub enum DesktopRequest {
     },
     /// Closes this window without asking, which purges an incognito one.
     CloseWindow {},
+    /// Main window only. Frees its page, if it is hidden. The next one opens on `chat`.
+    Unload {
+        chat: Option<ChatId>,
+    },
     /// Launcher only. Returns the text that is selected in any program, or the clipboard's, or null.
     ReadText {
         selection: bool,
@@ -118,6 +122,7 @@ impl DesktopRequest {
             | Self::SaveReceipt { .. }
             | Self::SetZoom { .. } => true,
             Self::CopyPrivately { .. } => incognito,
+            Self::Unload { .. } => !incognito && !launcher,
             Self::OpenTerminal { .. } => !incognito,
             Self::SetAutostart { .. } | Self::DismissLost {} | Self::SaveKeyList { .. } => {
                 !incognito

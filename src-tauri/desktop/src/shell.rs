@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager};
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::page::{Page, Pages};
+use super::page::{Page, Pages, Stage};
 use super::protocol::WindowCommand;
 
 #[derive(Clone)]
@@ -37,6 +37,8 @@ pub struct State {
     /// How many waiting changes went at a logout, until the user has dismissed that.
     pub lost_changes: watch::Sender<usize>,
     pub stay_on_top: AtomicBool,
+    /// What the main window showed when it gave up its page.
+    pub last_shown: Mutex<Option<ChatId>>,
     /// For the windows that have yet to open. An open page follows the settings itself.
     pub theme: Mutex<model::Theme>,
     actions: mpsc::UnboundedSender<Action>,
@@ -86,6 +88,7 @@ impl Shell {
             shortcut_token: Mutex::default(),
             lost_changes: watch::Sender::new(0),
             stay_on_top: AtomicBool::new(false),
+            last_shown: Mutex::default(),
             theme: Mutex::default(),
             actions,
         }));
@@ -138,7 +141,7 @@ impl Shell {
         // A page that has not collected the last question is hung, and cannot ask this one.
         // But Quit may only just have opened the main window.
         let is_hung = |page: Arc<Page>| {
-            page.is_holding(question) && (asker.is_some() || *page.ready.borrow())
+            page.is_holding(question) && (asker.is_some() || *page.stage.borrow() == Stage::Ready)
         };
         let unsent = self.pages.hold_unsent(closing);
         let losses = self.engine.call::<Option<Losses>>(Request::Losses { closing, unsent }).await;

@@ -14,6 +14,7 @@
   import Chips from "./Chips.svelte";
   import CompletionList from "./CompletionList.svelte";
   import { type Completion, Completions } from "./completions.svelte";
+  import { earlyField } from "./earlyField";
   import KeyOffer from "./KeyOffer.svelte";
   import MaskHint from "./MaskHint.svelte";
   import Options from "./Options.svelte";
@@ -42,7 +43,7 @@
 
   $effect(() => {
     void workspace.focusRequests;
-    field?.focus();
+    if (!earlyField.isOpen) field?.focus();
   });
 
   $effect(() => {

@@ -1,4 +1,5 @@
 import { invoke } from "@tauri-apps/api/core";
+import { opening } from "./opening";
 import type {
   DesktopInfo,
   DesktopRequest,
@@ -9,13 +10,7 @@ import type {
   WindowCommand,
 } from "./types";
 
-declare global {
-  interface Window {
-    __SENNIGHT__?: { incognito: boolean };
-  }
-}
-
-export const incognito = window.__SENNIGHT__?.incognito ?? false;
+export const { incognito } = opening;
 
 export type Params<M extends Request["method"]> = Extract<Request, { method: M }>["params"];
 

@@ -21,7 +21,10 @@ pub enum Window {
     Tray,
     Main,
     Launcher,
-    Incognito(SpaceId),
+    Incognito {
+        space: SpaceId,
+        on_a_terminal: bool,
+    },
     /// In the window of its incognito space, if it has one.
     Chat(ChatId, Option<SpaceId>),
     Earlier(String),
@@ -113,7 +116,7 @@ impl Client {
             .open_incognito(Opening { has_window: true, folder, caller: self.variables(), wishes })?
             .id;
         first.space = Some(space);
-        let window = self.request(Window::Incognito(space), display);
+        let window = self.request(Window::Incognito { space, on_a_terminal: terminal }, display);
         let opened = if terminal {
             async {
                 spaces.open_terminal(space, 80, 24, false).await?;

@@ -91,7 +91,7 @@ struct Served<'a> {
 
 impl Served<'_> {
     fn ask(&mut self, WindowRequest { window, display, done }: WindowRequest) {
-        if let Window::Incognito(space) = window {
+        if let Window::Incognito { space, .. } = window {
             self.spaces.retain(|space| self.engine.space_is_open(*space));
             self.spaces.push(space);
         }

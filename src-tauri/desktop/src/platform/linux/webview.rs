@@ -1,6 +1,7 @@
 //! WebKitGTK: storage that is never on disk, early keys, and pages that die.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use webkit2gtk::{
     WebViewExt,
 };
 
-use crate::page::Page;
+use crate::page::{Page, Stage};
 use crate::platform::WindowBuilder;
 use crate::protocol::WindowCommand;
 use crate::shell::Shell;
@@ -58,7 +59,7 @@ fn shared_context(app: &AppHandle) -> tauri::Result<WebContext> {
 }
 
 pub fn attach(window: &WebviewWindow, page: &Page) -> tauri::Result<()> {
-    hold_keys_until_ready(&window.gtk_window()?, page.ready.subscribe());
+    hold_keys_until_ready(&window.gtk_window()?, page.stage.subscribe());
     let (owner, shell, label) = (window.clone(), Shell::of(window), page.label.clone());
     window.with_webview(move |webview| {
         let webview = webview.inner();
@@ -81,17 +82,20 @@ pub fn attach(window: &WebviewWindow, page: &Page) -> tauri::Result<()> {
     })
 }
 
-/// A window takes the focus before its page has a composer. What is typed meanwhile waits here.
-fn hold_keys_until_ready(window: &gtk::ApplicationWindow, mut ready: watch::Receiver<bool>) {
-    let held = Rc::new(RefCell::new(Vec::<gdk::EventKey>::new()));
+/// A window takes the focus before its page can act on keys. They wait here, in their order.
+fn hold_keys_until_ready(window: &gtk::ApplicationWindow, mut stage: watch::Receiver<Stage>) {
+    let held = Rc::new(RefCell::new(VecDeque::<gdk::EventKey>::new()));
     let hold = {
-        let (held, ready) = (held.clone(), ready.clone());
+        let (held, stage) = (held.clone(), stage.clone());
         move |_: &gtk::ApplicationWindow, key: &gdk::EventKey| {
             let mut held = held.borrow_mut();
-            if *ready.borrow() && held.is_empty() {
+            if held.is_empty() && can_take(*stage.borrow(), key) {
                 return glib::Propagation::Proceed;
             }
-            held.push(key.clone());
+            // Each key says which of those were down with it.
+            if !key.is_modifier() {
+                held.push_back(key.clone());
+            }
             glib::Propagation::Stop
         }
     };
@@ -100,16 +104,27 @@ fn hold_keys_until_ready(window: &gtk::ApplicationWindow, mut ready: watch::Rece
 
     let window = window.downgrade();
     glib::spawn_future_local(async move {
-        while ready.changed().await.is_ok() {
-            if *ready.borrow()
-                && let Some(window) = window.upgrade()
-            {
-                for key in held.take() {
-                    window.propagate_key_event(&key);
-                }
+        while stage.changed().await.is_ok()
+            && let Some(window) = window.upgrade()
+        {
+            let now = *stage.borrow();
+            let next = || held.borrow_mut().pop_front_if(|key| can_take(now, key));
+            while let Some(key) = next() {
+                window.propagate_key_event(&key);
             }
         }
     });
+}
+
+/// Any other key than these may mean something to the page's script.
+fn can_take(stage: Stage, key: &gdk::EventKey) -> bool {
+    let modifiers = key.state() & gtk::accelerator_get_default_mod_mask();
+    let only_edits = match key.keyval().to_unicode() {
+        Some('a') if modifiers == gdk::ModifierType::CONTROL_MASK => true,
+        Some(letter) if gdk::ModifierType::SHIFT_MASK.contains(modifiers) => !letter.is_control(),
+        _ => false,
+    };
+    stage == Stage::Ready || stage == Stage::TakesText && only_edits
 }
 
 /// WebKit hides from the page which files a file manager has copied, so Ctrl+V drops them instead.

@@ -1,0 +1,28 @@
+// All that runs before a window's first frame. The rest loads once there is a caret.
+
+import "./styles/theme.css";
+import "./styles/base.css";
+import "./chat/early.css";
+import { earlyField } from "./chat/earlyField";
+import { opening } from "./lib/opening";
+
+/** A window that is out of sight draws no frame. */
+const FRAME_PATIENCE_MS = 100;
+
+const root = document.documentElement;
+root.classList.toggle("incognito", opening.incognito);
+const dark =
+  opening.theme === "system"
+    ? matchMedia("(prefers-color-scheme: dark)").matches
+    : opening.theme === "dark";
+root.dataset.theme = dark ? "dark" : "light";
+
+const loadTheRest = () => void import("./main");
+if (opening.onAChat) {
+  earlyField.open();
+  requestAnimationFrame(() => setTimeout(loadTheRest));
+  setTimeout(loadTheRest, FRAME_PATIENCE_MS);
+} else {
+  earlyField.remove();
+  loadTheRest();
+}
