@@ -99,8 +99,12 @@ pub fn private_folder(home: &Path, agent: &str) -> PathBuf {
 
 /// What an agent has recorded of its chats in a private home.
 pub fn holdings_in(home: &Path, agent: &dyn Agent) -> Option<Holdings> {
-    let Recipe { variable, twin, .. } = agent.recipe();
-    Some(history::holdings_in_twin(agent.history()?, home, (variable, &home.join(twin))))
+    let Recipe { variable, name_in_home, .. } = agent.recipe();
+    Some(history::holdings_in_private_home(
+        agent.history()?,
+        home,
+        (variable, &home.join(name_in_home)),
+    ))
 }
 
 /// An agent's sessions in a private home, followed for as long as this is kept.
@@ -109,9 +113,9 @@ pub fn chats_in(
     agent: &dyn Agent,
     on_change: impl Fn() + Send + Sync + 'static,
 ) -> Option<history::Earlier> {
-    let Recipe { variable, twin, .. } = agent.recipe();
+    let Recipe { variable, name_in_home, .. } = agent.recipe();
     let homes = ["HOME", "USERPROFILE", "TMPDIR"].map(|name| (name, home.to_owned()));
-    let user = homes.into_iter().chain([(*variable, home.join(twin))]).collect();
+    let user = homes.into_iter().chain([(*variable, home.join(name_in_home))]).collect();
     let sought = history::Sought { agents: vec![agent.history()?], ..Default::default() };
     Some(history::Earlier::new(sought, user, move |_| on_change()))
 }

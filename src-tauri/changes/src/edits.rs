@@ -50,13 +50,13 @@ fn pick(value: &Value, patterns: &[&[&str]], wanted: bool) -> Option<Value> {
 
 /// Null stands for a missing key.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Edit {
+pub struct KeyEdit {
     pub keys: Vec<String>,
     pub old: Value,
     pub new: Value,
 }
 
-pub fn between(old: &Value, new: &Value) -> Vec<Edit> {
+pub fn between(old: &Value, new: &Value) -> Vec<KeyEdit> {
     let none = Map::new();
     let (before, after) = match (old, new) {
         _ if old == new => return Vec::new(),
@@ -69,7 +69,7 @@ pub fn between(old: &Value, new: &Value) -> Vec<Edit> {
         {
             return Vec::new();
         }
-        _ => return vec![Edit { keys: Vec::new(), old: old.clone(), new: new.clone() }],
+        _ => return vec![KeyEdit { keys: Vec::new(), old: old.clone(), new: new.clone() }],
     };
     let keys = after.keys().chain(before.keys().filter(|key| !after.contains_key(*key)));
     let below = |key: &String| {
@@ -94,10 +94,10 @@ pub fn parse(file: &Path, bytes: &[u8]) -> Option<Value> {
 }
 
 /// The file with the edits made and its layout kept, and whether that overrules a newer value.
-pub fn apply(file: &Path, bytes: &[u8], edits: &[Edit]) -> Option<(String, bool)> {
+pub fn apply(file: &Path, bytes: &[u8], edits: &[KeyEdit]) -> Option<(String, bool)> {
     let real = parse(file, bytes)?;
     let mut overrules = false;
-    let values = edits.iter().map(|Edit { keys, old, new }| {
+    let values = edits.iter().map(|KeyEdit { keys, old, new }| {
         let now = keys.iter().fold(&real, |value, key| &value[key]);
         // Our copy of a list may be longer than the user's.
         if let (Value::Array(now), Value::Array(new)) = (now, new) {

@@ -11,7 +11,7 @@ use os::files;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::edits::{self, Edit, Keys};
+use crate::edits::{self, KeyEdit, Keys};
 use crate::project::Project;
 use crate::rules::Rules;
 use crate::scan::{Listed, Listing, Root};
@@ -165,7 +165,7 @@ impl HomeNotes {
     }
 
     /// Each real settings file, with what was changed in its copy.
-    pub(crate) fn edits(&self) -> io::Result<Vec<(&Path, Vec<Edit>)>> {
+    pub(crate) fn edits(&self) -> io::Result<Vec<(&Path, Vec<KeyEdit>)>> {
         let mut all = Vec::new();
         for SettingsCopy { private, real, keys, before, copied } in &self.settings {
             let copy = self.home.join(&**private);

@@ -8,7 +8,7 @@
 mod checkpoints;
 pub mod edits;
 mod fate;
-mod git;
+pub mod git;
 mod held;
 mod in_home;
 mod in_layer;

@@ -15,7 +15,7 @@ use notify::{RecursiveMode, Watcher};
 use os::change::{OnReceipt, OwnFolder, UsersFile};
 use os::files::{self, Stamp};
 
-use crate::edits::{self, Edit};
+use crate::edits::{self, KeyEdit};
 use crate::in_layer::LayerNotes;
 use crate::rules::{Role, Rules};
 use crate::table::Table;
@@ -234,7 +234,7 @@ impl<'a> Pass<'a> {
     }
 }
 
-fn edited(bytes: &[u8], edits: &[Edit]) -> io::Result<String> {
+fn edited(bytes: &[u8], edits: &[KeyEdit]) -> io::Result<String> {
     match edits::apply("json".as_ref(), bytes, edits) {
         Some((text, false)) => Ok(text),
         _ => Err(io::ErrorKind::ResourceBusy.into()),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::edits::{self, Edit};
+use crate::edits::{self, KeyEdit};
 
 const MAX_BYTES: u64 = 64 * 1024;
 /// If one of these differs, it is another sign-in and not a renewal.
@@ -20,7 +20,7 @@ pub struct JsonChange {
     pub is_new_sign_in: bool,
     has_same_access: bool,
     /// Without the renewed tokens.
-    edits: Vec<Edit>,
+    edits: Vec<KeyEdit>,
 }
 
 impl JsonChange {
@@ -70,15 +70,15 @@ pub fn has_refresh_token(value: &Value) -> bool {
 }
 
 /// What renews `old` to `new`: none if no token changed, or if it is another account's.
-pub fn renewal(old: &Value, new: &Value) -> Vec<Edit> {
+pub fn renewal(old: &Value, new: &Value) -> Vec<KeyEdit> {
     let all = edits::between(old, new);
-    let is_token = |edit: &Edit| {
+    let is_token = |edit: &KeyEdit| {
         ["access", "refresh", "idtoken", "accesstoken", "refreshtoken"]
             .contains(&last_key(edit).as_str())
             && is_opaque(&edit.old)
             && is_opaque(&edit.new)
     };
-    let is_time = |edit: &Edit| {
+    let is_time = |edit: &KeyEdit| {
         let is_stamp =
             |text: &str| text.parse::<jiff::Timestamp>().is_ok() || text.parse::<u64>().is_ok();
         (last_key(edit).starts_with("expir") || last_key(edit) == "lastrefresh")
@@ -120,12 +120,12 @@ fn stamp(value: &Value) -> Option<i128> {
     value.as_f64().map(|number| (number * 1000.0) as i128).or_else(|| Some(time()?.as_nanosecond()))
 }
 
-fn is_identity(edit: &Edit) -> bool {
+fn is_identity(edit: &KeyEdit) -> bool {
     let key = last_key(edit);
     edit.old.is_string() && edit.new.is_string() && IDENTITY.iter().any(|it| key.starts_with(it))
 }
 
-fn last_key(edit: &Edit) -> String {
+fn last_key(edit: &KeyEdit) -> String {
     edit.keys.last().map(|key| plain(key)).unwrap_or_default()
 }
 

@@ -12,7 +12,7 @@ use super::new_window::build;
 use super::page::Page;
 use super::protocol::WindowCommand;
 use super::shell::{Attempt, Shell, log_failure};
-use super::{notifications, place, platform};
+use super::{geometry, notifications, platform};
 
 /// A window manager may refuse the focus, and says nothing when it does.
 const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
@@ -121,7 +121,7 @@ pub fn note_what_is_on_show(shell: &Shell) {
 /// Main thread only.
 pub fn remember_place(shell: &Shell) {
     if let Some((_, window)) = find(shell, None) {
-        log_failure(place::remember(&window));
+        log_failure(geometry::remember(&window));
     }
 }
 
@@ -197,7 +197,7 @@ fn raise(
         (None, Some(_)) => return Err(Error::not_found("That incognito window has closed.")),
     };
     if space.is_none() && !window.is_visible().unwrap_or(true) {
-        place::restore(&window);
+        geometry::restore(&window);
     }
     page.tell(command);
     platform::present(&window, token).attempt("Could not show the window")?;
@@ -209,7 +209,7 @@ fn close_now(shell: &Shell, space: Option<SpaceId>) -> Result<()> {
     if space.is_some() {
         return window.destroy().attempt("Could not close the window");
     }
-    log_failure(place::remember(&window));
+    log_failure(geometry::remember(&window));
     // With no tray icon, the task bar is the way back to the app and to Quit.
     let has_tray = *shell.tray.borrow();
     match has_tray {

@@ -7,13 +7,13 @@ mod actions;
 mod app_windows;
 mod commands;
 mod events;
+mod geometry;
 mod icons;
 mod launcher;
 mod new_window;
 mod notifications;
 mod open_file;
 mod page;
-mod place;
 mod platform;
 #[cfg(target_os = "linux")]
 mod portal;

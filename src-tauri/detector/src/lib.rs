@@ -17,11 +17,11 @@ mod personal;
 mod phrase;
 mod pieces;
 mod placeholders;
-mod places;
 mod plain;
 mod scan;
 mod shapes;
 mod sieve;
+mod slots;
 #[cfg(test)]
 mod tests;
 mod text;

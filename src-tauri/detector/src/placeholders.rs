@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::personal::{self, Class, Detail};
-use crate::places::COOKIE;
+use crate::slots::COOKIE;
 use crate::{scan, words};
 
 /// `<COOKIE_`, nine digits and `>`.

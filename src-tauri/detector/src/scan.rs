@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use crate::found::Found;
-use crate::places::{self, PLACES, Place};
 use crate::shapes::{self, MARKED, Marked, SHAPES};
 use crate::sieve::Sieve;
+use crate::slots::{self, SLOTS, Slot};
 use crate::text::{has_at, is_in_blob, starts_word};
 use crate::{armour, named, names};
 
@@ -14,7 +14,7 @@ enum Clue {
     Prefix,
     Mark(&'static Marked),
     Armour,
-    Place(&'static Place),
+    Slot(&'static Slot),
     Url,
     Socket,
     Reader,
@@ -41,13 +41,13 @@ static CLUES: LazyLock<Clues> = LazyLock::new(|| {
     add(&[shapes::WEB_TOKEN], Clue::Prefix);
     MARKED.iter().for_each(|marked| add(marked.marks, Clue::Mark(marked)));
     add(&[armour::BEGIN], Clue::Armour);
-    PLACES.iter().for_each(|place| add(place.leads, Clue::Place(place)));
-    add(&[places::URL], Clue::Url);
-    add(&places::SOCKETS, Clue::Socket);
-    add(&places::READERS, Clue::Reader);
-    add(&places::AWS_IDS, Clue::AwsId);
+    SLOTS.iter().for_each(|slot| add(slot.leads, Clue::Slot(slot)));
+    add(&[slots::URL], Clue::Url);
+    add(&slots::SOCKETS, Clue::Socket);
+    add(&slots::READERS, Clue::Reader);
+    add(&slots::AWS_IDS, Clue::AwsId);
     add(&names::CLUES.split(' ').collect::<Vec<_>>(), Clue::Name);
-    add(&places::HINTS.split('|').collect::<Vec<_>>(), Clue::Hint);
+    add(&slots::HINTS.split('|').collect::<Vec<_>>(), Clue::Hint);
 
     // Three letters are too common to stop at, so a word of three is entered with every fourth.
     let starts = shelves.iter().flatten().flat_map(|(word, _)| {
@@ -114,16 +114,16 @@ fn follow(clue: Clue, word: &str, text: &[u8], at: usize, begun: bool) -> Option
         Clue::Name if has_at(text, at, word) => {
             named::assigned(text, at + word.trim_end_matches([':', '=']).len(), begun)
         }
-        Clue::Hint if has_at(text, at, word) => places::near_hint(text, at + word.len()),
+        Clue::Hint if has_at(text, at, word) => slots::near_hint(text, at + word.len()),
         _ if !text[at..].starts_with(word.as_bytes()) => None,
         Clue::Armour => armour::key_at(text, at, begun),
-        Clue::Place(place) => place.value(text, at, at + word.len()),
-        Clue::Url => places::in_url(text, at + word.len()),
-        Clue::Socket => places::before_socket(text, at),
-        Clue::Reader => places::piped(text, at),
+        Clue::Slot(slot) => slot.value(text, at, at + word.len()),
+        Clue::Url => slots::in_url(text, at + word.len()),
+        Clue::Socket => slots::before_socket(text, at),
+        Clue::Reader => slots::piped(text, at),
         Clue::Mark(marked) => marked.around(text, at),
         _ if !starts_word(text, at) || is_in_blob(text, at) => None,
-        Clue::AwsId => places::beside_aws_id(text, at),
+        Clue::AwsId => slots::beside_aws_id(text, at),
         Clue::Prefix => shapes::key_at(text, at, begun),
         Clue::Name | Clue::Hint => None,
     }

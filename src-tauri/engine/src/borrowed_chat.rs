@@ -16,9 +16,9 @@ use os::files::resolved;
 use os::processes::Grace;
 
 use crate::config::ConfigFile;
-use crate::seat::{Occupant, Seat, Seated, Stewards};
+use crate::manager::{Setup, SpaceManager};
+use crate::seat::{Occupant, Seat, SeatServices, Seated};
 use crate::space::Space;
-use crate::spaces::{Setup, Spaces};
 
 /// A command that starts a built-in agent.
 pub struct AgentCommand {
@@ -80,7 +80,7 @@ pub enum Wanted {
 /// Call [`Self::leave`].
 pub struct BorrowedChat {
     seated: Seated,
-    stewards: Arc<Stewards>,
+    services: Arc<SeatServices>,
     lock: File,
 }
 
@@ -88,7 +88,8 @@ impl BorrowedChat {
     /// Call it in a runtime. It blocks.
     pub fn open(setup: Setup, lent: &Lent, lock: File, wanted: Wanted) -> Result<Self> {
         let (mut user, space) = (setup.user.clone(), Space::saved(&setup.paths, lent.chat.id));
-        let spaces = Spaces::new(setup, Err(Error::failed("The engine has the saved chats.")));
+        let spaces =
+            SpaceManager::new(setup, Err(Error::failed("The engine has the saved chats.")));
         let mut profile = spaces.context.config.profile(&lent.chat.agent)?;
         let unknown = || Error::invalid("This chat's agent has no terminal interface.");
         let agent = agents::of(&profile).ok_or_else(unknown)?;
@@ -113,12 +114,12 @@ impl BorrowedChat {
         // So that what the profile shares comes in.
         profile.command = vec![agent.name().to_owned()];
 
-        let stewards = spaces.stewards.clone();
+        let services = spaces.services.clone();
         // After a kill, the chat stays locked until the guardian has ended its agent.
-        stewards.guardian.share_lock(Some(lock.try_clone()?));
+        services.guardian.share_lock(Some(lock.try_clone()?));
         let command = [program, arguments].concat();
-        let seated = seat.furnish(Occupant::Command(&[profile], &command), user, &stewards);
-        Ok(Self { seated: seated.context("Nothing was started")?, stewards, lock })
+        let seated = seat.furnish(Occupant::Command(&[profile], &command), user, &services);
+        Ok(Self { seated: seated.context("Nothing was started")?, services, lock })
     }
 
     /// Take it between `chat_lend` and hanging up.
@@ -151,7 +152,7 @@ impl BorrowedChat {
         let held = self.seated.seat.space.held();
         let mut receipt = self.seated.leave(Grace::Full);
         held.list_on(&mut receipt);
-        self.stewards.guardian.share_lock(None);
+        self.services.guardian.share_lock(None);
         (receipt, self.lock)
     }
 }

@@ -12,10 +12,10 @@ use os::processes::Grace;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::api::Engine;
+use crate::manager::{Opening, Setup, SpaceManager};
 use crate::seat::{Occupant, Seat, Seated};
 use crate::socket::server;
 use crate::space::layers::Wishes;
-use crate::spaces::{Opening, Setup, Spaces};
 
 pub struct CommandSpace {
     engine: Engine,
@@ -34,7 +34,7 @@ impl CommandSpace {
         let mut user = setup.user.clone();
         let command = home::fold_env(&mut user, command);
         let no_store = Error::failed("Saved chats are out of reach inside `sennight run`.");
-        let spaces = Spaces::new(setup, Err(no_store));
+        let spaces = SpaceManager::new(setup, Err(no_store));
         let loaded = spaces.context.config.load();
         // A profile that we can't read may hold the recipe that this command needs.
         loaded.problem.map_or(Ok(()), |problem| Err(Error::failed(problem)))?;
@@ -47,7 +47,7 @@ impl CommandSpace {
         let seat = Seat::new(space, std::env::current_dir().ok());
         let profiles = loaded.config.profiles();
         let seated =
-            match seat.furnish(Occupant::Command(&profiles, command), user, &spaces.stewards) {
+            match seat.furnish(Occupant::Command(&profiles, command), user, &spaces.services) {
                 Ok(seated) => seated,
                 Err(error) => {
                     engine.shut_down().await;

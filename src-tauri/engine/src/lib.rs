@@ -34,11 +34,11 @@ mod roster;
 mod chat;
 
 // The owner of every open space, and what works through it.
-mod spaces;
+mod manager;
 
-mod lookout;
 mod onboarding;
 pub mod retention;
+mod secret_watch;
 
 // The ways in.
 pub mod api;

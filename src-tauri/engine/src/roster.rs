@@ -14,12 +14,12 @@ use crate::bus::Topic;
 use crate::context::Context;
 use crate::locate::{self, Located, Locator, Unavailable};
 use crate::running::Running;
-use crate::seat::{Seat, Stewards};
+use crate::seat::{Seat, SeatServices};
 
 pub struct Roster {
     pub locator: Arc<Locator>,
     context: Arc<Context>,
-    stewards: Arc<Stewards>,
+    services: Arc<SeatServices>,
     /// What was last learnt of each agent, for as long as its profile stays the same.
     known: Mutex<HashMap<String, (Profile, AgentInfo)>>,
     /// The page that each agent's sign-in is waiting for.
@@ -27,8 +27,8 @@ pub struct Roster {
 }
 
 impl Roster {
-    pub fn new(context: Arc<Context>, locator: Arc<Locator>, stewards: Arc<Stewards>) -> Self {
-        Self { locator, context, stewards, known: Mutex::default(), links: Mutex::default() }
+    pub fn new(context: Arc<Context>, locator: Arc<Locator>, services: Arc<SeatServices>) -> Self {
+        Self { locator, context, services, known: Mutex::default(), links: Mutex::default() }
     }
 
     pub async fn list(&self, caller: Option<Environment>) -> Vec<AgentInfo> {
@@ -86,7 +86,7 @@ impl Roster {
         listener: Arc<impl Listener>,
     ) -> Result<Running> {
         self.locator.prefer_own_program(profile, &mut located.user).await;
-        Running::start(profile.clone(), located, seat, self.stewards.clone(), listener).await
+        Running::start(profile.clone(), located, seat, self.services.clone(), listener).await
     }
 
     /// The agent's program, and its environment outside any space.

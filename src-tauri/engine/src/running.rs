@@ -12,7 +12,7 @@ use os::processes::{self, Grace, Mark};
 use tokio::task::spawn_blocking;
 
 use crate::locate::Located;
-use crate::seat::{Occupant, Seat, Seated, Stewards};
+use crate::seat::{Occupant, Seat, SeatServices, Seated};
 
 /// Call [`Running::stop`].
 pub struct Running {
@@ -27,14 +27,14 @@ impl Running {
         profile: Profile,
         Located { program, mut user }: Located,
         seat: Seat,
-        stewards: Arc<Stewards>,
+        services: Arc<SeatServices>,
         listener: Arc<impl Listener>,
     ) -> Result<Self> {
         let task = spawn_blocking(move || {
             let work = seat.work();
             // Before the seat is covered, so that a layer has this account's folder too.
             profile.account.iter().for_each(|account| account.choose(&mut user));
-            let seated = seat.furnish(Occupant::Agent(&profile), user, &stewards)?;
+            let seated = seat.furnish(Occupant::Agent(&profile), user, &services)?;
             let mut command = command(&profile, &program, &seated.home.env, &work);
             let entered = seated.enter(&mut command).map_err(Into::into);
             match entered.and_then(|()| spawn(&profile, command, seated.mark, listener)) {

@@ -11,8 +11,8 @@ use tokio::sync::mpsc;
 
 use crate::api::{Engine, WindowRequest, settings};
 use crate::bus::Topic;
+use crate::manager::{Setup, SpaceManager};
 use crate::socket::server;
-use crate::spaces::{Setup, Spaces};
 use crate::store::Store;
 
 impl Engine {
@@ -40,8 +40,8 @@ impl Engine {
         ));
         let owns_saved_chats = store.is_ok();
         let store = store.and_then(|()| Store::open(&paths));
-        let spaces = Spaces::new(setup, store.inspect_err(|error| tracing::warn!("{error}")));
-        spaces.stewards.guardian.share_lock(Some(shared));
+        let spaces = SpaceManager::new(setup, store.inspect_err(|error| tracing::warn!("{error}")));
+        spaces.services.guardian.share_lock(Some(shared));
         spaces.purge_leftovers(owns_saved_chats).await;
 
         let (engine, windows) = Self::new(spaces.clone(), locks);
@@ -76,7 +76,7 @@ fn try_lock(folder: &Path) -> Result<Option<File>> {
 }
 
 /// A `sennight run` or a guardian holds changes too.
-async fn announce_held(spaces: Arc<Spaces>) {
+async fn announce_held(spaces: Arc<SpaceManager>) {
     let context = spaces.context.clone();
     match spaces.held().watch(move || context.bus.publish(Topic::App, Event::StatusChanged)) {
         Ok(_watcher) => spaces.context.stopping.cancelled().await,
@@ -84,7 +84,7 @@ async fn announce_held(spaces: Arc<Spaces>) {
     }
 }
 
-async fn announce_settings(spaces: Arc<Spaces>) {
+async fn announce_settings(spaces: Arc<SpaceManager>) {
     let touched = Arc::new(tokio::sync::Notify::new());
     let notify = touched.clone();
     let _watcher = match spaces.context.config.watch(move || notify.notify_one()) {

@@ -195,7 +195,7 @@ impl Earlier {
         self.watched.lock().clone()
     }
 
-    /// Copies a chat into `agent_folder`, the private twin of its agent's folder, for a chat that
+    /// Copies a chat into `agent_folder`, the private home's folder for its agent, for a chat that
     /// works in `work`. Returns the session id to load there, or `None` if the agent must be
     /// given the history as text.
     pub fn copy_for_continue(

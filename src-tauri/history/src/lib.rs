@@ -26,6 +26,7 @@ pub mod lines;
 mod marker;
 mod misfiled;
 mod pages;
+mod private_home;
 pub mod prompts;
 mod redact;
 mod said;
@@ -33,7 +34,6 @@ mod search;
 mod secrets;
 pub mod sqlite;
 mod storage;
-mod twin;
 mod wipe;
 
 pub use busy::{AtWork, running_on};
@@ -45,12 +45,14 @@ pub use described::{Described, Description};
 pub use earlier::{Earlier, Page, Wanted};
 pub use folders::Sought;
 pub use forget::{
-    Choice, Edit, Erasing, History, Ids, Residue, Schema, Shared, Site, Stores, Target, Twins,
-    plan_to_remove,
+    Choice, Edit, Erasing, History, Ids, PrivateFolders, Residue, Schema, Shared, Site, Stores,
+    Target, plan_to_remove,
 };
 pub use holdings::{Form, Holding, Holdings, Reading};
 pub use job::Job;
+pub use private_home::{holdings_in_private_home, match_in_private_home};
 pub use redact::Redaction;
 pub use search::Query;
-pub use secrets::{Arrivals, Findings, NoRows, Rows, Saved, SavedChat, Seen, Twin, secrets_in};
-pub use twin::{holdings_in_twin, match_in_twin};
+pub use secrets::{
+    AgentFolder, Arrivals, Findings, NoRows, Rows, Saved, SavedChat, Seen, secrets_in,
+};

@@ -8,13 +8,13 @@
 pub mod add_ons;
 mod backstop;
 mod credentials;
-mod duty;
 mod hand_back;
 mod local;
 mod manifest;
 mod prepare;
 mod profile;
 mod recipe;
+mod reconciler;
 mod shell;
 mod sources;
 mod unfurnish;
@@ -24,7 +24,6 @@ pub use backstop::backstop;
 pub use changes::edits::Keys;
 pub use changes::settings;
 pub use credentials::{Keyring, Renewal, Renewed};
-pub use duty::{Duty, Outcome, Pace, fail_to_save};
 pub use hand_back::hand_back;
 pub use local::Local;
 pub use manifest::{record_session, sessions};
@@ -35,6 +34,7 @@ pub use profile::{Account, Profile, is_a_shell, is_general, program_of};
 pub use recipe::{
     Builder, Layered, Plan, Recipe, Share, Strays, TEMP, project_folders, project_roots,
 };
+pub use reconciler::{Outcome, Pace, Reconciler, fail_to_save};
 pub use shell::{fold_env, leave_outer_space, quote, version_managers};
 pub use sources::Sources;
 pub use unfurnish::unfurnish;

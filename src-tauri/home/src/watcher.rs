@@ -1,4 +1,4 @@
-//! While an agent runs: tends its home's duties, so that a changed sign-in goes back at once.
+//! While an agent runs: tends its home's reconcilers, so that a changed sign-in goes back at once.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,10 +14,10 @@ use os::files;
 use parking_lot::Mutex;
 
 use crate::credentials::QUIET;
-use crate::duty::{Duty, Outcome, Pace};
-use crate::hand_back::{duties, hand_back};
+use crate::hand_back::{hand_back, reconcilers};
 use crate::manifest::Manifest;
 use crate::recipe::Recipe;
+use crate::reconciler::{Outcome, Pace, Reconciler};
 
 /// How often to look at what can't be watched, or when the system has no watch to spare.
 const POLL: Duration = Duration::from_millis(500);
@@ -47,11 +47,11 @@ impl Watcher {
         let home = OwnFolder::open(&path)?;
         let mut watcher = Self { threads: Vec::new(), recipes, home: path.clone() };
         let mut watched = Vec::new();
-        for mut duty in duties(recipes, &home, &manifest) {
+        for mut reconciler in reconcilers(recipes, &home, &manifest) {
             let path = path.clone();
-            match duty.pace(&home) {
-                Pace::OnChange(_) => watched.push(duty),
-                Pace::Polled => watcher.spawn(move |_, inbox| poll(duty, &path, &inbox))?,
+            match reconciler.pace(&home) {
+                Pace::OnChange(_) => watched.push(reconciler),
+                Pace::Polled => watcher.spawn(move |_, inbox| poll(reconciler, &path, &inbox))?,
                 Pace::Never => {}
             }
         }
@@ -82,25 +82,25 @@ impl Drop for Watcher {
     }
 }
 
-fn poll(mut duty: Box<dyn Duty>, home: &Path, inbox: &Receiver<Signal>) {
+fn poll(mut reconciler: Box<dyn Reconciler>, home: &Path, inbox: &Receiver<Signal>) {
     while inbox.recv_timeout(POLL).is_err() {
         if let Ok(home) = OwnFolder::open(home) {
-            duty.tend(&home);
+            reconciler.tend(&home);
         }
     }
 }
 
-/// The duties that wait for a file to change. They share one watch, of which a user has few.
+/// The reconcilers that wait for a file to change. They share one watch, of which a user has few.
 struct Watch {
     home: PathBuf,
-    duties: Vec<Box<dyn Duty>>,
+    reconcilers: Vec<Box<dyn Reconciler>>,
     watch: Option<RecommendedWatcher>,
     /// The paths whose events matter.
     wanted: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl Watch {
-    fn new(home: PathBuf, duties: Vec<Box<dyn Duty>>, changes: Sender<Signal>) -> Self {
+    fn new(home: PathBuf, reconcilers: Vec<Box<dyn Reconciler>>, changes: Sender<Signal>) -> Self {
         let wanted = Arc::<Mutex<BTreeSet<PathBuf>>>::default();
         let paths = wanted.clone();
         let watch = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
@@ -115,7 +115,7 @@ impl Watch {
                 let _ = changes.send(Signal::Changed);
             }
         });
-        Self { home, duties, watch: watch.ok(), wanted }
+        Self { home, reconcilers, watch: watch.ok(), wanted }
     }
 
     fn run(mut self, inbox: &Receiver<Signal>) {
@@ -142,8 +142,8 @@ impl Watch {
     fn watch_folders(&mut self) -> bool {
         let Ok(home) = &OwnFolder::open(&self.home) else { return true };
         let mut wanted = BTreeSet::new();
-        for duty in &mut self.duties {
-            if let Pace::OnChange(paths) = duty.pace(home) {
+        for reconciler in &mut self.reconcilers {
+            if let Pace::OnChange(paths) = reconciler.pace(home) {
                 wanted.extend(paths);
             }
         }
@@ -159,7 +159,7 @@ impl Watch {
     /// Whether nothing is left to do. One failure doesn't hold up the rest.
     fn settle(&mut self) -> bool {
         let Ok(home) = &OwnFolder::open(&self.home) else { return true };
-        let outcomes = self.duties.iter_mut().map(|duty| duty.tend(home));
+        let outcomes = self.reconcilers.iter_mut().map(|reconciler| reconciler.tend(home));
         outcomes.filter(|outcome| *outcome == Outcome::Unfinished).count() == 0
     }
 }

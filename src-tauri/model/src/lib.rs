@@ -41,7 +41,7 @@ pub type SpaceId = uuid::Uuid;
 pub type ChatId = uuid::Uuid;
 pub type TerminalId = uuid::Uuid;
 
-/// Declares API data: serializable both ways, with a TypeScript twin.
+/// Declares API data: serializable both ways, with a TypeScript type.
 macro_rules! data {
     ($($item:item)*) => {$(
         #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, ts_rs::TS)]

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use home::settings::{self, Dialect};
-use home::{Duty, Outcome, Pace, project_roots};
+use home::{Outcome, Pace, Reconciler, project_roots};
 use model::{PathOutcome, Receipt};
 use os::change::{OnReceipt, OwnFolder, UsersFile};
 use os::environment::Environment;
@@ -65,7 +65,7 @@ pub struct Projects {
     took_a_rule: bool,
 }
 
-impl Duty for Projects {
+impl Reconciler for Projects {
     fn pace(&mut self, home: &OwnFolder) -> Pace {
         let _ = self.note_running_sessions(home);
         let any_session = Self::sessions_folder(home.path()).join("*");

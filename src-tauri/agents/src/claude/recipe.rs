@@ -42,7 +42,7 @@ pub const RECIPE: Recipe = Recipe {
     name: "claude",
     variable: "CLAUDE_CONFIG_DIR",
     default: ".claude",
-    twin: "claude",
+    name_in_home: "claude",
     programs: &["claude", "claude-agent-acp", "claude-code"],
     shares: &[
         ("CLAUDE.md", Instructions),
@@ -94,7 +94,7 @@ pub const RECIPE: Recipe = Recipe {
     hooks: &["settings.local.json", "hooks"],
     add_ons: add_ons::find,
     furnish,
-    duty: |home| Some(Box::new(Projects::of(home)?)),
+    reconciler: |home| Some(Box::new(Projects::of(home)?)),
     strays: Strays { trees: &["projects"], depth: 2, folder_prefixes: &[""], ..Strays::NONE },
     ..Recipe::BLANK
 };
@@ -116,7 +116,7 @@ fn expires_ms(sign_in: &Value) -> Option<i64> {
     own.filter_map(|(_, token)| token["expiresAt"].as_i64()).min()
 }
 
-fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn furnish(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     let moved = builder.user.get(RECIPE.variable).map(OsString::from);
     let storage = builder.user.get(STORAGE).map_or(real.to_owned(), PathBuf::from);
     if let Some(side_path) = builder.side_path(&storage) {
@@ -128,7 +128,7 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     // An update that the end of the space cuts short is worse than none.
     builder.env.redirect("DISABLE_AUTOUPDATER", "1");
     if builder.user.get(RAW_BODIES).is_some_and(|to| to.as_encoded_bytes().starts_with(b"file:")) {
-        builder.redirect(RAW_BODIES, format!("file:{}", twin.join("bodies").display()));
+        builder.redirect(RAW_BODIES, format!("file:{}", ours.join("bodies").display()));
     }
     if let Some((variable, _)) = cache(System::THIS) {
         builder.move_for(RECIPE.programs, variable, builder.home.join("cache"));
@@ -141,23 +141,23 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
         }
     }
     builder.sources.tree(MANAGED.as_ref(), &[]);
-    state::copy(builder, &state_folder(&builder.user).join(STATE), &twin.join(STATE))?;
-    copy_memory(builder, &real.join("projects"), &twin.join("projects"))?;
-    copy_settings(builder, real, twin)
+    state::copy(builder, &state_folder(&builder.user).join(STATE), &ours.join(STATE))?;
+    copy_memory(builder, &real.join("projects"), &ours.join("projects"))?;
+    copy_settings(builder, real, ours)
 }
 
-fn copy_memory(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn copy_memory(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     let slugs = if builder.any_project {
         files::names(real)
     } else {
         project_roots(builder.plan.work).iter().map(|root| slug(root).into()).collect()
     };
     slugs.iter().try_for_each(|slug| {
-        builder.copy(&real.join(slug).join("memory"), &twin.join(slug).join("memory"), 2)
+        builder.copy(&real.join(slug).join("memory"), &ours.join(slug).join("memory"), 2)
     })
 }
 
-fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn copy_settings(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     let file = real.join(SETTINGS);
     let mut value = settings::read_json(&file, Dialect::Json)?;
     let mut pinned = builder.pinned_names();
@@ -191,9 +191,9 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
     telemetry::switch_off(builder, &mut value);
     local::point(builder, &mut value);
     anchor_paths(&mut value, real);
-    exclude_originals(&mut value, real, twin);
-    builder.notes.add_settings(&twin.join(SETTINGS), &file, &value, Keys::all_but(&PASSING));
-    builder.write_settings(&file, &twin.join(SETTINGS), &value, &[])
+    exclude_originals(&mut value, real, ours);
+    builder.notes.add_settings(&ours.join(SETTINGS), &file, &value, Keys::all_but(&PASSING));
+    builder.write_settings(&file, &ours.join(SETTINGS), &value, &[])
 }
 
 /// These paths are relative to the folder of the file that they are in.
@@ -216,13 +216,13 @@ fn anchor_paths(value: &mut Value, real: &Path) {
 }
 
 /// In any folder under HOME, the originals would be read again as a parent folder's instructions.
-fn exclude_originals(value: &mut Value, real: &Path, twin: &Path) {
+fn exclude_originals(value: &mut Value, real: &Path, ours: &Path) {
     const KEY: &str = "claudeMdExcludes";
-    let (own, twin) = (glob(real) + "/", glob(twin));
+    let (own, ours) = (glob(real) + "/", glob(ours));
     // What the user excludes stays out under its new path too.
     settings::extend(value, &format!("/{KEY}"), |pattern| {
         let rest = pattern.strip_prefix(&own).or(pattern.strip_prefix("**/.claude/"))?;
-        Some(format!("{twin}/{rest}"))
+        Some(format!("{ours}/{rest}"))
     });
     let mut patterns = value[KEY].as_array().cloned().unwrap_or_default();
     for folder in [real.to_owned(), files::real(real).unwrap_or_else(|_| real.to_owned())] {

@@ -271,7 +271,8 @@ fn add_pastes(pastes: &Path, target: &Target, residue: &mut Residue) {
 /// `.claude.json` and its backups. Each saved chat has a copy of them.
 fn state_files(site: &Site) -> Vec<PathBuf> {
     let own = [state_folder(site.user), site.folder.path.join("backups")];
-    let copies = site.twins.iter().flat_map(|twin| [twin.clone(), twin.join("backups")]);
+    let copies =
+        site.private_folders.iter().flat_map(|folder| [folder.clone(), folder.join("backups")]);
     let files = own.into_iter().chain(copies).flat_map(|folder| children(&folder));
     let is_state = |name: &str| name == STATE || name.starts_with(".claude.json.backup");
     files.filter(|path| is_state(name_of(path))).collect()

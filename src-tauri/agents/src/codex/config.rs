@@ -25,20 +25,20 @@ pub fn private_copy(
     mut config: DocumentMut,
     user: &Environment,
     real: &Path,
-    twin: &Path,
+    ours: &Path,
 ) -> DocumentMut {
     // Codex resolves the links in its home's path.
-    let twin = &files::real(twin).unwrap_or_else(|_| twin.to_owned());
+    let ours = &files::real(ours).unwrap_or_else(|_| ours.to_owned());
     let root = config.as_table_mut();
     rehome(root, real);
     // The daemon would outlive the terminal, and copies hundreds of megabytes into the home.
     set(root, &["features"], "daemon_auto_start", false.into());
     set(root, &[], "check_for_update_on_startup", false.into());
     if let Some(state) = root.get_mut("hooks").and_then(|hooks| hooks.get_mut("state")) {
-        move_hook_trust(state, real, twin);
+        move_hook_trust(state, real, ours);
     }
     if let Some(rules) = root.get_mut("skills").and_then(|skills| skills.get_mut("config")) {
-        repeat_skill_rules(rules, user, real, twin);
+        repeat_skill_rules(rules, user, real, ours);
     }
     config
 }
@@ -76,7 +76,7 @@ fn rehome(table: &mut dyn TableLike, real: &Path) {
 }
 
 /// Approval of a hook is filed under the path of the file that defines it.
-fn move_hook_trust(state: &mut Item, real: &Path, twin: &Path) {
+fn move_hook_trust(state: &mut Item, real: &Path, ours: &Path) {
     let Some(state) = state.as_table_like_mut() else { return };
     let keys: Vec<_> = state.iter().map(|(key, _)| key.to_owned()).collect();
     for key in keys {
@@ -87,13 +87,13 @@ fn move_hook_trust(state: &mut Item, real: &Path, twin: &Path) {
         if let Some(name) = name
             && let Some(item) = state.remove(&key)
         {
-            state.insert(&twin.join(name).to_string_lossy(), item);
+            state.insert(&ours.join(name).to_string_lossy(), item);
         }
     }
 }
 
 /// A skill is turned off by its path, and its copy has another.
-fn repeat_skill_rules(rules: &mut Item, user: &Environment, real: &Path, twin: &Path) {
+fn repeat_skill_rules(rules: &mut Item, user: &Environment, real: &Path, ours: &Path) {
     let Ok(Value::Array(old)) = rules.clone().into_value() else { return };
     let skills =
         walkdir::WalkDir::new(real.join("skills")).follow_links(true).max_depth(4).into_iter();
@@ -102,7 +102,7 @@ fn repeat_skill_rules(rules: &mut Item, user: &Environment, real: &Path, twin: &
         .filter_map(|entry| {
             Some((
                 entry.path().canonicalize().ok()?,
-                twin.join(entry.path().strip_prefix(real).ok()?),
+                ours.join(entry.path().strip_prefix(real).ok()?),
             ))
         })
         .collect();

@@ -33,7 +33,7 @@ pub const RECIPE: Recipe = Recipe {
     name: "codex",
     variable: "CODEX_HOME",
     default: ".codex",
-    twin: "codex",
+    name_in_home: "codex",
     programs: &["codex", "codex-acp"],
     shares: &[
         ("auth.json", Credentials),
@@ -107,35 +107,35 @@ fn uses_keyring(real: &Path) -> bool {
     matches!(mode, Some("keyring" | "auto")) || real.join("secrets").is_dir()
 }
 
-fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn furnish(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     for folder in ["/etc/codex".into(), builder.user.home().join(".agents")] {
         builder.sources.tree(&folder, &[]);
     }
     // The command's link leads through the one in here.
     builder.mend_links_in(real.join(INSTALLED));
     if uses_keyring(real) {
-        builder.share_keyring(real, twin);
+        builder.share_keyring(real, ours);
         for name in SECRETS.map(|name| Path::new("secrets").join(name)) {
-            builder.share(&real.join(&name), &twin.join(&name), Credentials)?;
+            builder.share(&real.join(&name), &ours.join(&name), Credentials)?;
         }
     }
     for name in files::names(real) {
         if name.as_encoded_bytes().ends_with(b".config.toml") {
             // Only a Codex that is started with a broken profile need stop, and it will.
             let text = match config::read(&real.join(&name)) {
-                Ok(profile) => config::private_copy(profile, &builder.user, real, twin).to_string(),
+                Ok(profile) => config::private_copy(profile, &builder.user, real, ours).to_string(),
                 Err(why) => why.message,
             };
             let (value, keys) =
                 (toml_edit::de::from_str(&text).unwrap_or_default(), Keys::all_but(&PASSING));
-            builder.notes.add_settings(&twin.join(&name), &real.join(&name), &value, keys);
-            builder.write_shared(&twin.join(name), &text)?;
+            builder.notes.add_settings(&ours.join(&name), &real.join(&name), &value, keys);
+            builder.write_shared(&ours.join(name), &text)?;
         }
     }
 
     let mut original = config::read(&real.join(CONFIG))?;
     add_ons::switch_off(builder.plan.add_ons, &mut original);
-    let mut copy = config::private_copy(original.clone(), &builder.user, real, twin);
+    let mut copy = config::private_copy(original.clone(), &builder.user, real, ours);
     if let Some(scratch) = builder.scratch() {
         config::set_trust(&mut copy, &scratch, "trusted");
     }
@@ -159,10 +159,10 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     }
     let value = toml_edit::de::from_document(copy.clone())?;
     builder.notes.add_settings(
-        &twin.join(CONFIG),
+        &ours.join(CONFIG),
         &real.join(CONFIG),
         &value,
         Keys::all_but(&PASSING),
     );
-    builder.write_shared(&twin.join(CONFIG), &copy.to_string())
+    builder.write_shared(&ours.join(CONFIG), &copy.to_string())
 }

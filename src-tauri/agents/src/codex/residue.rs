@@ -141,7 +141,7 @@ impl History for Codex {
             going.iter().for_each(|project| drop(projects.remove(project)));
             (!going.is_empty()).then(|| config.to_string())
         };
-        for folder in [&target.folder.path].into_iter().chain(&target.twins) {
+        for folder in [&target.folder.path].into_iter().chain(&target.private_folders) {
             residue.edit(Edit::text(folder.join(CONFIG), "the project's trust", without));
         }
     }

@@ -44,13 +44,13 @@ pub fn switch_off(add_ons: &AddOns, value: &mut Value) {
     }
 }
 
-pub fn link_extensions(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
-    let (real, twin) = (real.join(EXTENSIONS), twin.join(EXTENSIONS));
+pub fn link_extensions(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
+    let (real, ours) = (real.join(EXTENSIONS), ours.join(EXTENSIONS));
     builder.sources.tree(&real, &[]);
     let off: Vec<_> = builder.plan.add_ons.off(RECIPE.name, Plugin).map(|it| &it.file).collect();
     if off.is_empty() {
-        return builder.link(&real, &twin);
+        return builder.link(&real, &ours);
     }
     let wanted = files::names(&real).into_iter().filter(|name| !off.contains(&&real.join(name)));
-    wanted.into_iter().try_for_each(|name| builder.link(&real.join(&name), &twin.join(&name)))
+    wanted.into_iter().try_for_each(|name| builder.link(&real.join(&name), &ours.join(&name)))
 }

@@ -26,7 +26,7 @@ const PATH_LISTS: [&str; 3] = ["/policyPaths", "/adminPolicyPaths", "/context/in
 pub const RECIPE: Recipe = Recipe {
     name: "gemini",
     variable: "GEMINI_CLI_HOME",
-    twin: "gemini",
+    name_in_home: "gemini",
     inner: ".gemini",
     programs: &["gemini", "gemini-cli"],
     shares: &[
@@ -97,7 +97,7 @@ pub fn system_settings(user: &Environment) -> PathBuf {
     user.folder("GEMINI_CLI_SYSTEM_SETTINGS_PATH", usual)
 }
 
-fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn furnish(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     if builder.plan.local.is_some() {
         return Err(Error::invalid(
             "Gemini CLI speaks only Google's protocol, which no local model server does. Choose \
@@ -105,18 +105,18 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
         ));
     }
     builder.sources.tree(files::parent(&system_settings(&builder.user)), &[]);
-    add_ons::link_extensions(builder, real, twin)?;
-    copy_trust(builder, real, twin)?;
-    copy_memory(builder, &real.join("tmp"), &twin.join("tmp"))?;
+    add_ons::link_extensions(builder, real, ours)?;
+    copy_trust(builder, real, ours)?;
+    copy_memory(builder, &real.join("tmp"), &ours.join("tmp"))?;
     if builder.is_chat_with(&RECIPE) {
-        tool_hooks::restore(builder, real, twin)?;
+        tool_hooks::restore(builder, real, ours)?;
     }
-    copy_settings(builder, real, twin)
+    copy_settings(builder, real, ours)
 }
 
-fn copy_trust(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn copy_trust(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     let name = "trustedFolders.json";
-    let (moved, private) = (builder.user.get(TRUST).map(PathBuf::from), twin.join(name));
+    let (moved, private) = (builder.user.get(TRUST).map(PathBuf::from), ours.join(name));
     if moved.is_some() {
         builder.redirect(TRUST, &private);
     }
@@ -131,28 +131,28 @@ fn copy_trust(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
 }
 
 /// A project's memory is in a folder of any name, which a marker ties to the project.
-fn copy_memory(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn copy_memory(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     for name in files::names(real) {
-        let (real, twin) = (real.join(&name), twin.join(&name));
+        let (real, ours) = (real.join(&name), ours.join(&name));
         let is_wanted = || {
             let project = std::fs::read_to_string(real.join(PROJECT_ROOT)).unwrap_or_default();
             same_file::is_same_file(project.trim(), builder.plan.work).unwrap_or(false)
         };
         if real.join("memory").is_dir() && (builder.any_project || is_wanted()) {
             for entry in [PROJECT_ROOT, "memory"] {
-                builder.copy(&real.join(entry), &twin.join(entry), 4)?;
+                builder.copy(&real.join(entry), &ours.join(entry), 4)?;
             }
         }
     }
     Ok(())
 }
 
-fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn copy_settings(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     let file = real.join(SETTINGS);
     let mut value = settings::read_json(&file, Dialect::WithComments)?;
     // The variable also beats the original, which in HOME is read as the project's settings.
     if settings::remove(&mut value, "/telemetry", &["outfile"]) {
-        builder.redirect(TELEMETRY, twin.join("telemetry.log"));
+        builder.redirect(TELEMETRY, ours.join("telemetry.log"));
     }
     settings::remove(&mut value, "/general/plan", &["directory"]);
     // A lasting approval is saved in the project, and quotes the command.
@@ -175,11 +175,11 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
     // A theme's file is refused unless it is under that folder too.
     let theme = value["ui"]["theme"].as_str().map(PathBuf::from);
     if let Some(theme) = theme.filter(|theme| theme.is_absolute() && theme.is_file()) {
-        let private = twin.join("own-theme.json");
+        let private = ours.join("own-theme.json");
         builder.copy_whole(&theme, &private)?;
         value["ui"]["theme"] = json!(private.to_string_lossy());
     }
     let passing = Keys::all_but(&["/security/auth", "/ide/hasSeenNudge"]);
-    builder.notes.add_settings(&twin.join(SETTINGS), &file, &value, passing);
-    builder.write_settings(&file, &twin.join(SETTINGS), &value, &["/security/auth/selectedType"])
+    builder.notes.add_settings(&ours.join(SETTINGS), &file, &value, passing);
+    builder.write_settings(&file, &ours.join(SETTINGS), &value, &["/security/auth/selectedType"])
 }

@@ -63,7 +63,7 @@ impl History for Gemini {
                 residue.project_folder(project);
             }
         }
-        for folder in [root].into_iter().chain(&target.twins) {
+        for folder in [root].into_iter().chain(&target.private_folders) {
             residue.projects_in(folder.join("projects.json"), "/projects", |_| true);
             residue.projects_in(folder.join("trustedFolders.json"), "", |it| it != "DO_NOT_TRUST");
         }

@@ -11,11 +11,11 @@ use super::recipe::{RECIPE, SETTINGS, system_settings};
 
 const NODE_OPTIONS: &str = "NODE_OPTIONS";
 
-pub fn restore(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+pub fn restore(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     if !may_have_any(builder, real) {
         return Ok(());
     }
-    let module = twin.join("tool-hooks.mjs");
+    let module = ours.join("tool-hooks.mjs");
     builder.home.write(&module, include_str!("tool_hooks.mjs"))?;
     let Ok(url) = url::Url::from_file_path(&module) else { return Ok(()) };
     let own = builder.user.get(NODE_OPTIONS).unwrap_or_default().to_string_lossy();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use history::sqlite;
-use home::{Duty, Outcome, Pace, fail_to_save, settings};
+use home::{Outcome, Pace, Reconciler, fail_to_save, settings};
 use model::{Error, Receipt, Result};
 use os::change::OwnFolder;
 use os::files;
@@ -39,7 +39,7 @@ struct Login {
     updated: i64,
 }
 
-impl Duty for ConsoleLogin {
+impl Reconciler for ConsoleLogin {
     /// Its database changes with every message, so a watch would fire far more often.
     fn pace(&mut self, _: &OwnFolder) -> Pace {
         if self.known.is_empty() { Pace::Never } else { Pace::Polled }

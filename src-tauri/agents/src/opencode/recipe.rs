@@ -31,7 +31,7 @@ pub const RECIPE: Recipe = Recipe {
     name: "opencode",
     variable: DATA,
     default: ".local/share",
-    twin: "data",
+    name_in_home: "data",
     inner: "opencode",
     programs: &["opencode", "opencode-ai"],
     shares: &[("auth.json", Credentials), ("mcp-auth.json", Credentials), ("bin", Link)],
@@ -42,7 +42,7 @@ pub const RECIPE: Recipe = Recipe {
     markers: &["OPENCODE", "OPENCODE_PID"],
     add_ons: add_ons::find,
     furnish,
-    duty: |home| Some(Box::new(ConsoleLogin::of(home)?)),
+    reconciler: |home| Some(Box::new(ConsoleLogin::of(home)?)),
     ..Recipe::BLANK
 };
 
@@ -59,12 +59,12 @@ fn expires_ms(providers: &Value) -> Option<i64> {
     providers.as_object()?.values().filter_map(|sign_in| sign_in["expires"].as_i64()).min()
 }
 
-fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn furnish(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     let (state, private_state) = (state_folder(&builder.user), builder.home.join("state"));
     builder.move_for(RECIPE.programs, STATE, &private_state);
     builder.notes.stand_for(&private_state, &state);
     // Its terminal library's cache.
-    builder.notes.add_temporary(&twin.with_file_name("opentui"));
+    builder.notes.add_temporary(&ours.with_file_name("opentui"));
     for name in PREFERENCES {
         builder.copy(&state.join(name), &private_state.join(name), 0)?;
     }
@@ -90,7 +90,7 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
     local::point(builder)?;
 
     // Set for every process, so that the chat is private however OpenCode is started.
-    let private = builder.env.get(DATABASE).map_or(twin.join("opencode.db"), PathBuf::from);
+    let private = builder.env.get(DATABASE).map_or(ours.join("opencode.db"), PathBuf::from);
     builder.redirect(DATABASE, &private);
     let database = real.join(builder.user.get(DATABASE).unwrap_or("opencode.db".as_ref()));
     if !database.ends_with(":memory:") {
@@ -107,24 +107,24 @@ fn furnish_config(builder: &mut Builder) -> Result<()> {
     }
     let named = builder.user.folder("OPENCODE_CONFIG", ".config/opencode/opencode.json");
     builder.sources.file(&named);
-    let twin = builder.home.join("opencode-config");
+    let ours = builder.home.join("opencode-config");
     if let Some(own) = builder.user.get(CONFIG).map(PathBuf::from) {
         for name in files::names(&own) {
-            builder.copy(&own.join(&name), &twin.join(&name), 4)?;
+            builder.copy(&own.join(&name), &ours.join(&name), 4)?;
         }
-        builder.notes.stand_for(&twin, &own);
+        builder.notes.stand_for(&ours, &own);
     } else {
         let (real, private) =
-            (config_folder(&builder.user).join("AGENTS.md"), twin.join("AGENTS.md"));
+            (config_folder(&builder.user).join("AGENTS.md"), ours.join("AGENTS.md"));
         builder.copy_whole(&real, &private)?;
-        builder.notes.stand_for(&twin, files::parent(&real));
+        builder.notes.stand_for(&ours, files::parent(&real));
     }
-    PACKAGE_FILES.iter().for_each(|name| builder.notes.pass_over(&twin.join(name)));
-    if !twin.join("node_modules").exists() {
-        builder.home.create_folder(twin.join("node_modules"))?;
-        builder.home.write(twin.join("package-lock.json"), LOCK)?;
+    PACKAGE_FILES.iter().for_each(|name| builder.notes.pass_over(&ours.join(name)));
+    if !ours.join("node_modules").exists() {
+        builder.home.create_folder(ours.join("node_modules"))?;
+        builder.home.write(ours.join("package-lock.json"), LOCK)?;
     }
-    builder.home.write(twin.join("plugins/sennight.js"), include_str!("plugin.js"))?;
-    builder.redirect(CONFIG, twin);
+    builder.home.write(ours.join("plugins/sennight.js"), include_str!("plugin.js"))?;
+    builder.redirect(CONFIG, ours);
     Ok(())
 }

@@ -31,7 +31,7 @@ pub const RECIPE: Recipe = Recipe {
     name: "qwen",
     variable: "QWEN_HOME",
     default: ".qwen",
-    twin: "qwen",
+    name_in_home: "qwen",
     programs: &["qwen", "qwen-code"],
     shares: &[
         ("oauth_creds.json", Credentials),
@@ -80,10 +80,10 @@ fn slug_on(system: System, project: &Path) -> String {
     if system == System::Windows { slug.to_lowercase() } else { slug }
 }
 
-fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn furnish(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     refuse_if_moved_by_a_file(builder, real)?;
     // Even if they are unset, since a `.env` file or a setting could set them.
-    [RUNTIME, MEMORY].iter().for_each(|name| builder.redirect(name, twin));
+    [RUNTIME, MEMORY].iter().for_each(|name| builder.redirect(name, ours));
     PROJECT_MEMORY.iter().for_each(|name| builder.redirect(name, "0"));
     for folder in [real.join("extensions"), builder.user.home().join(".agents")] {
         builder.sources.tree(&folder, &[]);
@@ -93,17 +93,17 @@ fn furnish(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
         let extension = Path::new("extensions").join(name);
         let mut off = builder.plan.add_ons.off(RECIPE.name, AddOnKind::Plugin);
         if real.join(&extension).is_dir() && !off.any(|it| it.file == real.join(&extension)) {
-            builder.link(&real.join(&extension), &twin.join(&extension))?;
+            builder.link(&real.join(&extension), &ours.join(&extension))?;
         }
     }
     if let Some(scratch) = builder.scratch()
         && let Ok(mut folders) = settings::read_json(&real.join(TRUST), Dialect::WithComments)
     {
         folders[scratch] = json!("TRUST_FOLDER");
-        builder.write_settings(&real.join(TRUST), &twin.join(TRUST), &folders, &[])?;
+        builder.write_settings(&real.join(TRUST), &ours.join(TRUST), &folders, &[])?;
     }
-    copy_memory(builder, real, twin)?;
-    copy_settings(builder, real, twin)
+    copy_memory(builder, real, ours)?;
+    copy_settings(builder, real, ours)
 }
 
 /// `real` is then not its folder, and a space would go without the user's rules.
@@ -127,20 +127,20 @@ fn refuse_if_moved_by_a_file(builder: &Builder, real: &Path) -> Result<()> {
     Ok(())
 }
 
-fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn copy_settings(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     let file = real.join(SETTINGS);
     let mut own = settings::read_json(&file, Dialect::WithComments)?;
     if !builder.plan.add_ons.none {
         remove_hooks(own.get_mut("hooks"), builder.plan.add_ons.off(RECIPE.name, AddOnKind::Hook));
     }
-    let system = overrule_settings(builder, twin)?;
+    let system = overrule_settings(builder, ours)?;
     // Set for a user who has no such file, it would take the place of their collector.
     let has_file = |settings: &Value| {
         !(settings["telemetry"]["outfile"].is_null() && settings["env"][TELEMETRY].is_null())
     };
     let variables = settings::read_text(&real.join(".env")).unwrap_or_default();
     if has_file(&own) || has_file(&system) || variables.contains(TELEMETRY) {
-        builder.redirect(TELEMETRY, twin.join("telemetry.log"));
+        builder.redirect(TELEMETRY, ours.join("telemetry.log"));
     }
     // `/model` changes the selection too, and must not replace the user's own.
     let is_first = own.pointer("/security/auth/selectedType").is_none();
@@ -152,19 +152,19 @@ fn copy_settings(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> 
         &["/ui/autoModeAcknowledged"],
     ]
     .concat();
-    builder.notes.add_settings(&twin.join(SETTINGS), &file, &own, Keys::all_but(&passing));
-    builder.write_settings(&file, &twin.join(SETTINGS), &own, &handed_back)
+    builder.notes.add_settings(&ours.join(SETTINGS), &file, &own, Keys::all_but(&passing));
+    builder.write_settings(&file, &ours.join(SETTINGS), &own, &handed_back)
 }
 
 /// A project's memory is named after its working folder, or after the repository above that.
-fn copy_memory(builder: &mut Builder, real: &Path, twin: &Path) -> Result<()> {
+fn copy_memory(builder: &mut Builder, real: &Path, ours: &Path) -> Result<()> {
     let moved = builder.user.get(MEMORY).or(builder.user.get(RUNTIME));
     let projects = moved.map_or(real.into(), |moved| builder.user.expand(moved)).join("projects");
     let work = files::real(builder.plan.work).unwrap_or_else(|_| builder.plan.work.into());
     for name in files::names(&projects) {
         if builder.any_project || work.ancestors().any(|folder| name == *slug(folder)) {
             let memory = Path::new(&name).join("memory");
-            builder.copy(&projects.join(&memory), &twin.join("projects").join(&memory), 4)?;
+            builder.copy(&projects.join(&memory), &ours.join("projects").join(&memory), 4)?;
         }
     }
     Ok(())
@@ -180,8 +180,8 @@ pub fn system_settings(user: &Environment) -> PathBuf {
 }
 
 /// Adds to a copy of the system's settings, which beat both the user's and the project's.
-fn overrule_settings(builder: &mut Builder, twin: &Path) -> Result<Value> {
-    let (file, private) = (system_settings(&builder.user), twin.join("system.json"));
+fn overrule_settings(builder: &mut Builder, ours: &Path) -> Result<Value> {
+    let (file, private) = (system_settings(&builder.user), ours.join("system.json"));
     builder.sources.tree(files::parent(&file), &[]);
     let mut system = settings::read_json(&file, Dialect::WithComments)?;
     settings::set(&mut system, &["general", "enableAutoUpdate"], json!(false));

@@ -105,7 +105,7 @@ impl History for Qwen {
             let what = "the project's lines in the record of usage";
             residue.edit(Edit::lines(root.join("usage_record.jsonl"), what, is_its));
         }
-        for folder in roots(&target.site()).iter().chain(&target.twins) {
+        for folder in roots(&target.site()).iter().chain(&target.private_folders) {
             residue.projects_in(folder.join("trustedFolders.json"), "", |it| it != "DO_NOT_TRUST");
         }
     }

@@ -12,7 +12,7 @@ use os::files::{self, Stamp};
 use sha2::{Digest, Sha256};
 
 use super::{ABOUT, About, Action, CONTENT, Held, MOVED, STEPS, Step, entries_in};
-use crate::edits::{self, Edit};
+use crate::edits::{self, KeyEdit};
 use crate::questions::Question;
 use crate::renames::Renames;
 use crate::rules::{DATABASE_ENDINGS, database_of};
@@ -61,7 +61,7 @@ impl Shelf {
         &self,
         real: &Path,
         started: SystemTime,
-        mut edits: Vec<Edit>,
+        mut edits: Vec<KeyEdit>,
         renames: &Renames,
     ) -> io::Result<()> {
         // The copy held values of our own too. Only one that has changed outside is a conflict.
@@ -128,7 +128,8 @@ impl Shelf {
         renames: &Renames,
     ) -> io::Result<()> {
         self.put(under, name, |draft| {
-            let mut content = Content { file: BufWriter::new(draft.emptied(CONTENT)?), length: 0 };
+            let mut content =
+                ContentFile { file: BufWriter::new(draft.emptied(CONTENT)?), length: 0 };
             let steps = steps(changes, &mut content, renames)?;
             content.file.into_inner()?.sync_all()?;
             for (name, json) in
@@ -170,12 +171,12 @@ impl Shelf {
     }
 }
 
-struct Content {
+struct ContentFile {
     file: BufWriter<File>,
     length: u64,
 }
 
-impl Content {
+impl ContentFile {
     fn add(&mut self, private: &Path, found: &Metadata, renames: &Renames) -> io::Result<Action> {
         allow_reading(private, found)?;
         let (mut file, at) = (fs_err::File::open(private)?.into_file(), self.length);
@@ -193,7 +194,11 @@ impl Content {
     }
 }
 
-fn steps(changes: &[&Change], content: &mut Content, renames: &Renames) -> io::Result<Vec<Step>> {
+fn steps(
+    changes: &[&Change],
+    content: &mut ContentFile,
+    renames: &Renames,
+) -> io::Result<Vec<Step>> {
     let (mut steps, mut databases) = (Vec::with_capacity(changes.len()), BTreeMap::new());
     let step = |path: &Path, action, seen: Option<&Metadata>, since| Step {
         path: path.into(),

@@ -11,7 +11,7 @@ use os::files::{self, Stamp};
 use os::processes;
 
 use super::{About, Action, Entry, Held, Step};
-use crate::edits::{self, Edit};
+use crate::edits::{self, KeyEdit};
 use crate::git::git;
 use crate::rules::database_of;
 use crate::stored::{Stored, shown};
@@ -198,7 +198,7 @@ fn stage(
     tree.stage(path, now, put)
 }
 
-fn keep_edits(path: &Path, edits: &[Edit], receipt: &mut Receipt) -> io::Result<Kept> {
+fn keep_edits(path: &Path, edits: &[KeyEdit], receipt: &mut Receipt) -> io::Result<Kept> {
     let real = UsersFile::read(path)?;
     let (text, overrules) = edits::apply(path, real.bytes(), edits)
         .ok_or_else(|| io::Error::other("the real file can't be edited; mend it first"))?;

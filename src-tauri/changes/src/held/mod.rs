@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 pub use self::hold::Shelf;
-use crate::edits::Edit;
+use crate::edits::KeyEdit;
 use crate::stored::{Stored, shown};
 
 const FOLDER: &str = "held";
@@ -50,7 +50,7 @@ struct About {
     is_sign_in: bool,
     may_always_discard: bool,
     /// For a settings file, which has no steps.
-    edits: Vec<Edit>,
+    edits: Vec<KeyEdit>,
 }
 
 /// What one real path is to become.

@@ -33,7 +33,7 @@ impl<P: tauri::plugin::Plugin<tauri::Wry>> tauri::plugin::Plugin<tauri::Wry> for
 
 /// In logical pixels: the frame's corner, and the size inside the frame.
 #[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
-pub struct Place {
+pub struct Geometry {
     pub position: (i32, i32),
     pub size: (u16, u16),
 }

@@ -7,7 +7,7 @@ use tauri_plugin_autostart::ManagerExt;
 use tauri_plugin_global_shortcut::{GlobalShortcutExt, Shortcut, ShortcutState};
 use tauri_plugin_notification::NotificationExt;
 
-use super::Place;
+use super::Geometry;
 use super::WindowBuilder;
 use super::WithoutPageApi;
 use crate::page::Page;
@@ -132,15 +132,15 @@ pub fn is_in_front(_: &Shell, window: &WebviewWindow) -> bool {
     window.is_focused().unwrap_or(false)
 }
 
-pub fn place_of(window: &WebviewWindow) -> tauri::Result<Place> {
+pub fn geometry_of(window: &WebviewWindow) -> tauri::Result<Geometry> {
     let scale = window.scale_factor()?;
-    Ok(Place {
+    Ok(Geometry {
         position: window.outer_position()?.to_logical::<i32>(scale).into(),
         size: window.inner_size()?.to_logical::<u16>(scale).into(),
     })
 }
 
-pub fn set_place(
+pub fn set_geometry(
     window: &WebviewWindow,
     position: Option<(i32, i32)>,
     (width, height): (u16, u16),

@@ -10,8 +10,8 @@ use crate::blocking::blocking;
 use crate::bus::Topic;
 use crate::chat::{Check, Conversation};
 use crate::choices::Choices;
+use crate::manager::{NewChat, Source};
 use crate::retention;
-use crate::spaces::{NewChat, Source};
 use crate::store::Record;
 
 impl Client {

@@ -3,7 +3,7 @@
 use model::{Chat, EarlierChat, Kind, Result};
 
 use super::Client;
-use crate::spaces::{NewChat, Source};
+use crate::manager::{NewChat, Source};
 use crate::store::{Record, Records};
 
 /// Whether `copy` will last, and has all that was said in `original`.

@@ -11,8 +11,8 @@ use tokio_util::sync::CancellationToken;
 use super::Engine;
 use crate::bus::{Subscription, Topic};
 use crate::chat::Conversation;
+use crate::manager::{Likely, SpaceManager};
 use crate::space::Enclosing;
-use crate::spaces::{Likely, Spaces};
 use crate::store::no_such_chat;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -120,7 +120,7 @@ impl Client {
         self.jobs.lock().iter().filter_map(Weak::upgrade).collect()
     }
 
-    pub(super) fn spaces(&self) -> &Arc<Spaces> {
+    pub(super) fn spaces(&self) -> &Arc<SpaceManager> {
         &self.engine.spaces
     }
 

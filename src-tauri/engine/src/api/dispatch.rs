@@ -9,9 +9,9 @@ use tokio::task::spawn_blocking;
 
 use super::forget::Asked;
 use super::{Client, settings};
+use crate::manager::{NewChat, ToRedact};
 use crate::retention::Pace;
 use crate::space::layers::Wishes;
-use crate::spaces::{NewChat, ToRedact};
 use crate::terminal::OpenTerminal;
 use crate::{chat, onboarding};
 
@@ -171,11 +171,11 @@ impl Client {
             }
 
             Q::LayerCheck {} => {
-                let (user, stewards) = (
+                let (user, services) = (
                     spaces.roster.locator.user.of(self.variables()).await,
-                    spaces.stewards.clone(),
+                    spaces.services.clone(),
                 );
-                let tried = spawn_blocking(move || stewards.layers.probe(&user)).await?;
+                let tried = spawn_blocking(move || services.layers.probe(&user)).await?;
                 Ok(R::LayerCheck(tried.err().map(|why| why.message)))
             }
             Q::StartOutside { words, variables, folder } => {
@@ -318,7 +318,9 @@ impl Client {
                 let (spaces, job) = (spaces.clone(), self.new_job());
                 self.with_earlier(move |all| spaces.secrets(all, &job)).await.map(R::SecretList)
             }
-            Q::SecretWatch {} => self.wait(crate::lookout::run(spaces)).await?.map(R::SecretWatch),
+            Q::SecretWatch {} => {
+                self.wait(crate::secret_watch::run(spaces)).await?.map(R::SecretWatch)
+            }
             Q::RedactPlan { ids, text, only } => {
                 let (spaces, what) =
                     (spaces.clone(), ToRedact { ids, text, only, job: self.new_job() });
@@ -401,10 +403,10 @@ impl Client {
             store_problem: spaces.store().err().map(|error| error.message),
             unfinished: unfinished.collect(),
             held: if self.may_reach(None) { spaces.held().list().len() } else { 0 },
-            sealed: self.window_space().is_some_and(|id| spaces.stewards.layers.wishes(id).sealed),
-            local: self.window_space().and_then(|id| spaces.stewards.layers.wishes(id).local),
+            sealed: self.window_space().is_some_and(|id| spaces.services.layers.wishes(id).sealed),
+            local: self.window_space().and_then(|id| spaces.services.layers.wishes(id).local),
             layer_problem: spaces
-                .stewards
+                .services
                 .layers
                 .problem(self.window_space())
                 .map(|why| why.message),
@@ -415,7 +417,7 @@ impl Client {
                 .count(),
             waiting: spaces.conversations().iter().filter(|chat| chat.is_waiting()).count(),
             receipts: if self.may_reach(None) { spaces.receipts.count() } else { 0 },
-            add_ons: self.window_space().and_then(|space| spaces.stewards.add_ons.of(space)),
+            add_ons: self.window_space().and_then(|space| spaces.services.add_ons.of(space)),
         }
     }
 }

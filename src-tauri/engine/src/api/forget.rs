@@ -73,7 +73,7 @@ impl Chosen {
         Ok(chosen)
     }
 
-    fn twins(&self, agent: &str) -> Vec<PathBuf> {
+    fn private_folders(&self, agent: &str) -> Vec<PathBuf> {
         self.homes.iter().map(|home| agents::private_folder(home, agent)).collect()
     }
 }
@@ -156,7 +156,7 @@ impl Client {
                 by_age: by_age == Some(true),
                 leave_shared: leave_shared == Some(true),
                 has_more: !chosen.saved.is_empty(),
-                twins: &|agent| chosen.twins(agent),
+                private_folders: &|agent| chosen.private_folders(agent),
             };
             Ok((work(earlier, &choice, &job)?, chosen))
         })

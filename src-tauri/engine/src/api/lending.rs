@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use model::{Chat, ChatId, Holder, Lent, Result};
 
 use super::Client;
-use crate::spaces::NewChat;
+use crate::manager::NewChat;
 
 impl Client {
     pub(super) async fn lend(

@@ -29,13 +29,13 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 pub use window_requests::{Window, WindowRequest};
 
+pub use crate::manager::Setup;
+use crate::manager::SpaceManager;
 use crate::retention::Retention;
-pub use crate::spaces::Setup;
-use crate::spaces::Spaces;
 
 #[derive(Clone)]
 pub struct Engine {
-    pub(crate) spaces: Arc<Spaces>,
+    pub(crate) spaces: Arc<SpaceManager>,
     pub(crate) retention: Arc<Retention>,
     /// Cancelled when the engine has shut down.
     pub(crate) done: CancellationToken,
@@ -49,7 +49,7 @@ pub struct Engine {
 
 impl Engine {
     pub(crate) fn new(
-        spaces: Arc<Spaces>,
+        spaces: Arc<SpaceManager>,
         locks: Vec<File>,
     ) -> (Self, mpsc::UnboundedReceiver<WindowRequest>) {
         let (windows, requests) = mpsc::unbounded_channel();
@@ -103,7 +103,7 @@ impl Engine {
         if let Ok(store) = self.spaces.store() {
             store.disconnect();
         }
-        self.spaces.stewards.guardian.share_lock(None);
+        self.spaces.services.guardian.share_lock(None);
         self.locks.lock().clear();
     }
 }

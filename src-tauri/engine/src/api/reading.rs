@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 
 use super::Client;
-use crate::spaces::{Piece, Source};
+use crate::manager::{Piece, Source};
 use crate::store::no_such_chat;
 
 impl Client {

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use model::{ChatId, Error, Result, Settings, Swept};
 
 use crate::choices::Choices;
-use crate::spaces::Spaces;
+use crate::manager::SpaceManager;
 use crate::store::Records;
 
-pub async fn current(spaces: &Spaces) -> Settings {
+pub async fn current(spaces: &SpaceManager) -> Settings {
     let default_agent = spaces.roster.default_agent(None).await;
     let loaded = spaces.context.config.load();
     let tools = loaded.config.histories().into_iter();
@@ -32,7 +32,7 @@ pub async fn current(spaces: &Spaces) -> Settings {
 }
 
 pub async fn set_folder(
-    spaces: &Spaces,
+    spaces: &SpaceManager,
     dir: &Path,
     agent: Option<String>,
     incognito: Option<bool>,
@@ -58,14 +58,14 @@ pub async fn set_folder(
     Ok(current(spaces).await)
 }
 
-pub async fn remove_folder(spaces: &Spaces, dir: &Path) -> Result<Settings> {
+pub async fn remove_folder(spaces: &SpaceManager, dir: &Path) -> Result<Settings> {
     let (config, user) = (&spaces.context.config, spaces.roster.locator.user.inherited());
     config.remove_folder(&config.load().config.folders.key_of(dir, user))?;
     Ok(current(spaces).await)
 }
 
 /// The chats that go with an agent's profile: those that would have expired anyway.
-pub fn quick_chats(spaces: &Spaces, agent: &str) -> Result<Vec<ChatId>> {
+pub fn quick_chats(spaces: &SpaceManager, agent: &str) -> Result<Vec<ChatId>> {
     // Without its table a built-in agent is still there, and so its chats still work.
     if spaces.context.config.profile(agent)?.is_built_in() {
         return Ok(Vec::new());
@@ -77,7 +77,7 @@ pub fn quick_chats(spaces: &Spaces, agent: &str) -> Result<Vec<ChatId>> {
         .collect())
 }
 
-pub async fn remove_agent(spaces: &Arc<Spaces>, agent: &str) -> Result<Swept> {
+pub async fn remove_agent(spaces: &Arc<SpaceManager>, agent: &str) -> Result<Swept> {
     let chats = quick_chats(spaces, agent)?;
     // First, so that a file that can't be changed costs no chats.
     spaces.context.config.remove_agent(agent)?;

@@ -13,7 +13,7 @@ async fn a_page_reaches_only_its_own_windows_chats() {
     let [one, two] = [(); 2].map(|()| {
         app.engine
             .spaces
-            .open_incognito(crate::spaces::Opening { has_window: true, ..Default::default() })
+            .open_incognito(crate::manager::Opening { has_window: true, ..Default::default() })
             .unwrap()
             .id
     });

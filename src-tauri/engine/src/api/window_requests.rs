@@ -7,9 +7,9 @@ use model::{ChatId, Error, Result, SpaceId};
 use tokio::sync::oneshot;
 
 use super::Client;
+use crate::manager::{NewChat, Opening, Source};
 use crate::space::Space;
 use crate::space::layers::Wishes;
-use crate::spaces::{NewChat, Opening, Source};
 use crate::store::no_such_chat;
 
 type Display = BTreeMap<String, String>;

@@ -8,7 +8,7 @@ use model::{AccountOffer, Context, Error, FoundAccount, Result};
 use os::environment::Environment;
 use os::files;
 
-use crate::spaces::Spaces;
+use crate::manager::SpaceManager;
 
 const LONGEST_NAME: usize = 32;
 
@@ -22,7 +22,7 @@ struct Known {
 }
 
 impl Known {
-    async fn all(spaces: &Spaces) -> Vec<Self> {
+    async fn all(spaces: &SpaceManager) -> Vec<Self> {
         let user = spaces.roster.locator.user.of(None).await;
         let profiles = spaces.context.config.load().config.profiles();
         let of = |&agent: &&'static dyn Agent| {
@@ -103,7 +103,7 @@ fn checked_name(name: &str) -> Result<String> {
     Err(Error::invalid(why))
 }
 
-pub async fn account_offers(spaces: &Spaces) -> Vec<AccountOffer> {
+pub async fn account_offers(spaces: &SpaceManager) -> Vec<AccountOffer> {
     let offer = |known: &Known| AccountOffer {
         agent: known.agent.name().to_owned(),
         title: known.agent.launch().title.to_owned(),
@@ -113,7 +113,7 @@ pub async fn account_offers(spaces: &Spaces) -> Vec<AccountOffer> {
 }
 
 /// Returns the new profile's name. Nothing is copied from another account.
-pub async fn add_account(spaces: &Spaces, agent: &str, name: &str) -> Result<String> {
+pub async fn add_account(spaces: &SpaceManager, agent: &str, name: &str) -> Result<String> {
     let (all, config) = (Known::all(spaces).await, &spaces.context.config);
     let Some(known) = all.iter().find(|known| known.agent.name() == agent) else {
         let names: Vec<_> = all.iter().map(|known| known.agent.name()).collect();

@@ -14,14 +14,14 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use super::node::Fetch;
 use super::{check, in_spare_space};
 use crate::locate::{self, Located, NODE_MAJOR, Unavailable, own_node};
+use crate::manager::SpaceManager;
 use crate::seat::Seat;
-use crate::spaces::Spaces;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
 static INSTALLING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
-pub async fn install(spaces: &Arc<Spaces>, name: &str) -> Result<AgentInfo> {
+pub async fn install(spaces: &Arc<SpaceManager>, name: &str) -> Result<AgentInfo> {
     let profile = spaces.context.config.profile(name)?;
     // An agent that is there, and only lacks a Node, needs nothing from npm.
     let located = spaces.roster.locator.locate(&profile, None).await;
@@ -54,7 +54,7 @@ pub async fn install(spaces: &Arc<Spaces>, name: &str) -> Result<AgentInfo> {
 }
 
 /// Removes our own copy of an offered agent, if there is one.
-pub async fn uninstall(spaces: &Spaces, name: &str) -> Result<()> {
+pub async fn uninstall(spaces: &SpaceManager, name: &str) -> Result<()> {
     if agents::OFFERS.iter().any(|offer| offer.name() == name) {
         let (folder, _one_at_a_time) =
             (spaces.context.paths.adapter(name), INSTALLING.lock().await);
@@ -66,7 +66,7 @@ pub async fn uninstall(spaces: &Spaces, name: &str) -> Result<()> {
 }
 
 /// An agent may unpack itself on its first run. In a sealed layer it would do so for every chat.
-async fn unpack(spaces: &Spaces, profile: &Profile, seat: &Seat) -> Result<()> {
+async fn unpack(spaces: &SpaceManager, profile: &Profile, seat: &Seat) -> Result<()> {
     if agents::offer_of(profile).is_none() {
         return Ok(());
     }
@@ -81,7 +81,11 @@ async fn unpack(spaces: &Spaces, profile: &Profile, seat: &Seat) -> Result<()> {
 }
 
 /// The user's environment, with a Node that is new enough and its npm. It fetches them if need be.
-async fn with_node(spaces: &Arc<Spaces>, profile: &Profile, seat: &Seat) -> Result<Environment> {
+async fn with_node(
+    spaces: &Arc<SpaceManager>,
+    profile: &Profile,
+    seat: &Seat,
+) -> Result<Environment> {
     let locator = &spaces.roster.locator;
     let mut user = locator.user.with_shell().await.env.clone();
     if locator.prefer_node(&mut user, NODE_MAJOR, "It").await.is_ok() && npm(&user).is_some() {
@@ -111,7 +115,7 @@ fn npm(user: &Environment) -> Option<PathBuf> {
 }
 
 async fn npm_install(
-    spaces: &Spaces,
+    spaces: &SpaceManager,
     profile: &Profile,
     package: &str,
     user: &Environment,

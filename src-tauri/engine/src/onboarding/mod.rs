@@ -14,12 +14,12 @@ use model::{AgentInfo, AgentState, Error, Result};
 use os::environment::Environment;
 pub use sign_in::sign_in;
 
+use crate::manager::SpaceManager;
 use crate::seat::Seat;
-use crate::spaces::Spaces;
 
 /// Makes a real handshake.
 pub async fn check(
-    spaces: &Arc<Spaces>,
+    spaces: &Arc<SpaceManager>,
     name: &str,
     caller: Option<Environment>,
 ) -> Result<AgentInfo> {
@@ -53,7 +53,7 @@ pub async fn check(
 }
 
 /// Lends `work` a space of its own, and purges it afterwards, even if the caller has gone.
-async fn in_spare_space<T, F>(spaces: &Arc<Spaces>, work: impl FnOnce(Seat) -> F) -> Result<T>
+async fn in_spare_space<T, F>(spaces: &Arc<SpaceManager>, work: impl FnOnce(Seat) -> F) -> Result<T>
 where
     T: Send + 'static,
     F: Future<Output = Result<T>> + Send + 'static,

@@ -12,15 +12,15 @@ use tokio::sync::watch;
 
 use super::check;
 use crate::locate::Located;
+use crate::manager::SpaceManager;
 use crate::roster::Roster;
 use crate::running;
-use crate::spaces::Spaces;
 
 /// Runs with the user's real home, so that the login outlives every space, and outside them all,
 /// since the browser that it may open is not ours to end. `viewer` is the incognito space, if
 /// any, whose window will show the terminal.
 pub async fn sign_in(
-    spaces: &Arc<Spaces>,
+    spaces: &Arc<SpaceManager>,
     name: &str,
     method: &str,
     viewer: Option<SpaceId>,

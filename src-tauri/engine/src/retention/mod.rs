@@ -18,8 +18,8 @@ use warnings::Audience;
 
 use crate::bus::Topic;
 use crate::context::Context;
+use crate::manager::{SpaceManager, edits};
 use crate::space::Space;
-use crate::spaces::{Spaces, edits};
 pub use crate::store::LIFETIME;
 use crate::store::{DAY, Record, Records};
 
@@ -31,7 +31,7 @@ const TICK: SignedDuration = SignedDuration::from_millis(1);
 
 pub(crate) struct Retention {
     context: Arc<Context>,
-    spaces: Arc<Spaces>,
+    spaces: Arc<SpaceManager>,
     sweeping: Mutex<()>,
     sweep_wanted: Notify,
     has_swept: watch::Sender<bool>,
@@ -46,7 +46,7 @@ pub(crate) enum Pace {
 }
 
 impl Retention {
-    pub fn new(spaces: Arc<Spaces>) -> Arc<Self> {
+    pub fn new(spaces: Arc<SpaceManager>) -> Arc<Self> {
         let (sweeping, sweep_wanted, has_swept, stage) = Default::default();
         let context = spaces.context.clone();
         Arc::new(Self { context, spaces, sweeping, sweep_wanted, has_swept, stage })

@@ -7,8 +7,8 @@ use model::{ChatId, Event, ExpiryNews, Result};
 
 use super::{LIFETIME, Retention};
 use crate::bus::Topic;
+use crate::manager::SpaceManager;
 use crate::space::Space;
-use crate::spaces::Spaces;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Audience {
@@ -28,7 +28,7 @@ pub struct Stage {
 
 impl Stage {
     /// Credits the overdue chats with the time on show since the last call.
-    pub fn count(&mut self, spaces: &Spaces) -> Result<Audience> {
+    pub fn count(&mut self, spaces: &SpaceManager) -> Result<Audience> {
         let Some(counted_to) = &mut self.counted_to else {
             return Ok(if self.has_desktop { Audience::InReach } else { Audience::Nobody });
         };

@@ -45,7 +45,7 @@ pub enum Occupant<'a> {
 }
 
 /// What every seat relies on.
-pub struct Stewards {
+pub struct SeatServices {
     pub guardian: Guardian,
     pub layers: Layers,
     pub add_ons: SpacesAddOns,
@@ -59,7 +59,7 @@ pub struct Seated {
     /// What to run for a shell or a command.
     pub command: Vec<OsString>,
     pub layer: Option<Arc<OpenLayer>>,
-    stewards: Arc<Stewards>,
+    services: Arc<SeatServices>,
 }
 
 impl Seat {
@@ -76,9 +76,9 @@ impl Seat {
         mut self,
         occupant: Occupant,
         mut user: Environment,
-        stewards: &Arc<Stewards>,
+        services: &Arc<SeatServices>,
     ) -> Result<Seated> {
-        self.local = self.local.or(stewards.layers.wishes(self.space.id).local);
+        self.local = self.local.or(services.layers.wishes(self.space.id).local);
         if self.local.is_none() && self.space.is_tagged_as_local() {
             return Err(Error::invalid("A local chat goes on only in the window, or with `ask`."));
         }
@@ -97,11 +97,11 @@ impl Seat {
             return Err(Error::failed(format!("{}: {}", failure.path.display(), failure.reason)));
         }
         user.set(SPACE_VAR, self.space.id.to_string());
-        stewards.guardian.watch(&self.space)?;
-        let (space, owned) = (self.space.clone(), stewards.clone());
+        services.guardian.watch(&self.space)?;
+        let (space, owned) = (self.space.clone(), services.clone());
         self.furnish_home(occupant, &user, owned).inspect_err(|_| {
             if !space.incognito {
-                stewards.put_away(&space, &mut earlier);
+                services.put_away(&space, &mut earlier);
             }
         })
     }
@@ -110,15 +110,15 @@ impl Seat {
         self,
         occupant: Occupant,
         user: &Environment,
-        stewards: Arc<Stewards>,
+        services: Arc<SeatServices>,
     ) -> Result<Seated> {
         let work = self.work();
         let local = self.local.as_ref().map(crate::local::check).transpose()?;
-        let (add_ons, of_recorders) = stewards.add_ons.choose(&self, &occupant, user);
-        let mut additions = stewards.layers.additions(self.space.id, user)?;
+        let (add_ons, of_recorders) = services.add_ons.choose(&self, &occupant, user);
+        let mut additions = services.layers.additions(self.space.id, user)?;
         additions.recorders.clone_from(&add_ons.recorders);
         let Cover { layer, layered, notices } =
-            cover::arrange(&self, &occupant, (user, &additions), &stewards.layers)?;
+            cover::arrange(&self, &occupant, (user, &additions), &services.layers)?;
         let plan = Plan {
             recipes: &agents::RECIPES,
             table: &agents::TABLE,
@@ -142,11 +142,11 @@ impl Seat {
         home.notices.extend(notices.into_iter().chain(of_recorders));
         home.notices.extend(local.and_then(|local| local.notice));
         let mark = self.space.new_mark();
-        Ok(Seated { seat: self, mark, home, command, layer, stewards })
+        Ok(Seated { seat: self, mark, home, command, layer, services })
     }
 }
 
-impl Stewards {
+impl SeatServices {
     /// A saved chat has a layer and a guardian only while its agent runs.
     fn put_away(&self, space: &Space, receipt: &mut Receipt) {
         erase::put_away(space, &self.layers.close(space.id), receipt);
@@ -169,14 +169,14 @@ impl Seated {
 
     /// It blocks. The private home stays, for the next occupant or the purge.
     pub fn leave(self, grace: Grace) -> Receipt {
-        let Self { seat, mark, home, stewards, .. } = self;
+        let Self { seat, mark, home, services, .. } = self;
         let mut receipt = Receipt::new(seat.space.id);
         erase::end_processes(&seat.space, mark, grace, &mut receipt);
         drop(home);
         if seat.space.incognito {
             home::hand_back(&agents::RECIPES, &seat.home, &mut receipt);
         } else {
-            stewards.put_away(&seat.space, &mut receipt);
+            services.put_away(&seat.space, &mut receipt);
         }
         receipt
     }

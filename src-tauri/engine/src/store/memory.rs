@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 use super::{Draft, Pieces, Record, Records, no_such_chat, up_to};
 
 #[derive(Default)]
-pub struct Memory(Mutex<HashMap<ChatId, Held>>);
+pub struct Memory(Mutex<HashMap<ChatId, StoredChat>>);
 
-struct Held {
+struct StoredChat {
     record: Record,
     entries: Vec<Entry>,
     draft: Draft,
@@ -23,7 +23,7 @@ impl Memory {
         self.0.lock().remove(&id);
     }
 
-    fn with<T>(&self, id: ChatId, act: impl FnOnce(&mut Held) -> T) -> Result<T> {
+    fn with<T>(&self, id: ChatId, act: impl FnOnce(&mut StoredChat) -> T) -> Result<T> {
         self.0.lock().get_mut(&id).map(act).ok_or_else(|| no_such_chat(id))
     }
 }
@@ -32,7 +32,7 @@ impl Records for Memory {
     fn insert(&self, record: &Record, pieces: Pieces) -> Result<()> {
         let entries: Vec<_> = pieces.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         let record = Record { entries: entries.len(), ..record.clone() };
-        let held = Held { record: record.clone(), entries, draft: Draft::default() };
+        let held = StoredChat { record: record.clone(), entries, draft: Draft::default() };
         self.0.lock().insert(record.id, held);
         Ok(())
     }

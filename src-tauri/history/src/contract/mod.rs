@@ -203,7 +203,7 @@ pub trait Transcripts: Sync {
 pub struct Destination<'a> {
     pub original: &'a Summary,
     pub id: &'a str,
-    /// The private twin of the agent's folder.
+    /// The private home's folder for the agent.
     pub folder: &'a Path,
     /// The working folder, as the agent will see it.
     pub work: &'a Path,

@@ -75,7 +75,7 @@ pub trait History: Transcripts {
 pub(crate) static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 /// Gives what stands in for an agent's folder, by its name, in each of Sennight's saved chats.
-pub type Twins<'a> = dyn Fn(&str) -> Vec<PathBuf> + 'a;
+pub type PrivateFolders<'a> = dyn Fn(&str) -> Vec<PathBuf> + 'a;
 
 /// What to forget.
 pub struct Choice<'a> {
@@ -93,7 +93,7 @@ pub struct Choice<'a> {
     pub by_age: bool,
     /// The caller erases other chats too, so it is no error if all of these are blocked.
     pub has_more: bool,
-    pub twins: &'a Twins<'a>,
+    pub private_folders: &'a PrivateFolders<'a>,
 }
 
 impl<'a> Choice<'a> {
@@ -106,7 +106,7 @@ impl<'a> Choice<'a> {
             leave_shared: false,
             by_age: false,
             has_more: false,
-            twins: &|_| Vec::new(),
+            private_folders: &|_| Vec::new(),
         }
     }
 
@@ -125,7 +125,7 @@ pub(crate) fn holdings_of(
 ) -> Holdings {
     let mut holdings = Holdings::new(sources, unreadable);
     for (agent, folder) in folders {
-        let stores = agent.stores(&Site { folder, user: &folder.user, twins: &[] });
+        let stores = agent.stores(&Site { folder, user: &folder.user, private_folders: &[] });
         holdings.survey(folder, sources, stores.to_read());
     }
     holdings
@@ -138,7 +138,7 @@ pub(crate) fn busy(
     sessions: &[&Source],
     may_lock: bool,
 ) -> Busy {
-    let stores = agent.stores(&Site { folder, user: &folder.user, twins: &[] });
+    let stores = agent.stores(&Site { folder, user: &folder.user, private_folders: &[] });
     let databases = stores.to_read().flat_map(|store| {
         let may_lock: &[bool] = match store.reading {
             Reading::Shared(Form::Database(_)) if may_lock => &[true],

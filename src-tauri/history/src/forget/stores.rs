@@ -17,7 +17,7 @@ pub struct Site<'a> {
     pub folder: &'a Folder,
     pub user: &'a Environment,
     /// What stands in for that folder in each of Sennight's saved chats.
-    pub twins: &'a [PathBuf],
+    pub private_folders: &'a [PathBuf],
 }
 
 impl Site<'_> {

@@ -39,7 +39,7 @@ pub struct Target {
     pub user: Environment,
     pub folder: Arc<Folder>,
     /// What stands in for that folder in each of Sennight's saved chats.
-    pub twins: Vec<PathBuf>,
+    pub private_folders: Vec<PathBuf>,
     pub ids: Ids,
     /// Every file's record of those sessions.
     pub sources: Vec<Arc<Source>>,
@@ -181,7 +181,8 @@ impl Target {
         });
         others.retain(|other| !other.summary.is_remnant);
         sources.retain(|source| source.folder == *folder);
-        let (user, twins) = ((*folder.user).clone(), (forget.choice.twins)(agent.name()));
+        let (user, private_folders) =
+            ((*folder.user).clone(), (forget.choice.private_folders)(agent.name()));
         let folder = folder.clone();
         let unread = index.unreadable().into_iter().map(|note| note.path);
         let unread = unread.filter(|path| path.starts_with(&folder.path)).collect();
@@ -194,12 +195,16 @@ impl Target {
         let (prompts, own_prompts, own_commands, starts, own_starts, holdings, named_files) =
             Default::default();
         Self {
-            stores: agent.stores(&Site { folder: &folder, user: &user, twins: &twins }),
+            stores: agent.stores(&Site {
+                folder: &folder,
+                user: &user,
+                private_folders: &private_folders,
+            }),
             agent,
             chats,
             user,
             folder,
-            twins,
+            private_folders,
             ids,
             sources,
             others,
@@ -322,7 +327,7 @@ impl Target {
     }
 
     pub fn site(&self) -> Site<'_> {
-        Site { folder: &self.folder, user: &self.user, twins: &self.twins }
+        Site { folder: &self.folder, user: &self.user, private_folders: &self.private_folders }
     }
 
     /// The files in the stores that are `Erasing::Quoted`.

@@ -1,7 +1,7 @@
 //! A chat's entries, read a page at a time. Only where each one lies is kept in memory, so the
 //! chat's size hardly matters.
 
-mod content;
+mod bytes;
 mod recent;
 mod rows;
 

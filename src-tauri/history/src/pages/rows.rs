@@ -9,7 +9,7 @@ use std::ops::Range;
 use model::{Entry, Result};
 use os::files::Stamp;
 
-use super::content::{Content, Reader};
+use super::bytes::{Reader, TranscriptBytes};
 use super::damaged;
 use crate::contract::{Segment, Source, Stream, Transcripts};
 use crate::disk::is_compressed;
@@ -22,7 +22,7 @@ const SEAM: u64 = 256;
 
 /// The `nth` item of a line.
 #[derive(Clone, Copy)]
-struct Place {
+struct Position {
     /// Counted through the segments, as if they were one file.
     start: u64,
     length: NonZeroU32,
@@ -30,8 +30,8 @@ struct Place {
 }
 
 struct Row {
-    entry: Place,
-    outcome: Option<Place>,
+    entry: Position,
+    outcome: Option<Position>,
 }
 
 const _: () = assert!(size_of::<Row>() == 32);
@@ -39,8 +39,8 @@ const _: () = assert!(size_of::<Row>() == 32);
 pub struct Rows {
     agent: &'static dyn Transcripts,
     segments: Vec<Segment>,
-    contents: Vec<Content>,
-    /// Where each segment that has been reached starts, in the count of [`Place::start`].
+    contents: Vec<TranscriptBytes>,
+    /// Where each segment that has been reached starts, in the count of [`Position::start`].
     starts: Vec<u64>,
     stamp: Stamp,
     /// Where reading goes on in the last segment, and a hash of what lies just before.
@@ -93,7 +93,7 @@ impl Rows {
         stamp: Stamp,
     ) -> Result<Box<Self>> {
         let (resume, rows, keyed, seen, unpaired, open_call, hasher) = Default::default();
-        let contents = segments.iter().map(|(path, _)| Content::of(path));
+        let contents = segments.iter().map(|(path, _)| TranscriptBytes::of(path));
         let contents = contents.collect::<Result<_, _>>()?;
         let starts = vec![0];
         let mut this = Self {
@@ -127,10 +127,11 @@ impl Rows {
     }
 
     pub fn entries(&self, start: usize) -> Result<Stream<'_, Entry>> {
-        let mut files = self.contents.iter().map(Content::open).collect::<Result<Vec<_>, _>>()?;
+        let mut files =
+            self.contents.iter().map(TranscriptBytes::open).collect::<Result<Vec<_>, _>>()?;
         // Neighbouring rows often share a line, so the last one read stays parsed.
         let mut lines = [(None, Vec::new()), (None, Vec::new())];
-        let mut item = move |place: Place, slot: usize| -> Result<Option<Item>> {
+        let mut item = move |place: Position, slot: usize| -> Result<Option<Item>> {
             let (parsed, items) = &mut lines[slot];
             if parsed.replace(place.start) != *parsed {
                 let segment = self.starts.partition_point(|start| *start <= place.start) - 1;
@@ -178,7 +179,7 @@ impl Rows {
     fn add_line(&mut self, line: &Line) -> bool {
         let start = self.segment_start() + line.span.start;
         let length = NonZeroU32::new(line.bytes.len() as u32).unwrap_or(NonZeroU32::MIN);
-        let place = |nth: usize| Place { start, length, nth: nth as u32 };
+        let place = |nth: usize| Position { start, length, nth: nth as u32 };
         let text = decode(line.bytes);
         let whole = Object::parse(&text).map(|record| vec![record]);
         let is_whole = whole.is_some();
@@ -209,7 +210,7 @@ impl Rows {
         true
     }
 
-    fn add(&mut self, item: &Item, place: Place) {
+    fn add(&mut self, item: &Item, place: Position) {
         let next = self.rows.len();
         match item {
             Item::Outcome { call, .. } => {

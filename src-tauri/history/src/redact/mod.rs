@@ -4,8 +4,8 @@
 //! secret would be recognised go last, and only if the others have gone, so after a kill or a
 //! failure it is still listed and can be redacted again.
 
-mod blot;
 mod plan;
+mod spans;
 mod write;
 
 use std::collections::{BTreeSet, HashSet};
@@ -16,9 +16,9 @@ use std::sync::Arc;
 use detector::{Secret, Traces};
 use model::{Blocked, Error, PathNote, Receipt, RedactPlan, Result};
 
-pub use self::blot::Redaction;
-use self::blot::{Blot, blotted};
-use self::plan::{NOT_TEXT, Place, Plan, Scope};
+use self::plan::{Affected, NOT_TEXT, Plan, Scope};
+pub use self::spans::Redaction;
+use self::spans::{Hit, redacted};
 use crate::disk::culprits;
 use crate::earlier::Earlier;
 use crate::forget::ONE_AT_A_TIME;
@@ -73,7 +73,8 @@ impl Earlier {
         let plan = scope.plan(only, true)?;
         let mut failed: Vec<_> = plan.blocked.iter().map(Blocked::note).collect();
         failed.extend(plan.waiting.iter().cloned());
-        if let Some(first) = failed.first().filter(|_| !plan.places.iter().any(Place::will_change))
+        if let Some(first) =
+            failed.first().filter(|_| !plan.places.iter().any(Affected::will_change))
         {
             let reason = plan.blocked.first().map_or(&first.reason, |blocked| &blocked.reason);
             return Err(Error::failed(format!("{reason} Nothing was erased.")));
@@ -105,7 +106,7 @@ struct Run<'a> {
 impl Run<'_> {
     fn run(mut self) -> Receipt {
         let (job, places) = (self.scope.job, &self.plan.places);
-        let is_database = |place: &Place| place.holding.is_database();
+        let is_database = |place: &Affected| place.holding.is_database();
         // Wiping a database takes room on the disk, so it is tried before any last copy goes.
         self.overwrite("Overwriting copies", |it| it.has.1 || is_database(it), false);
         self.hold_back();
@@ -118,7 +119,7 @@ impl Run<'_> {
 
         let changed = self.changed.iter().map(|at| &places[*at]);
         let paths: BTreeSet<_> = changed.clone().map(|place| &place.holding.path).collect();
-        let chats: BTreeSet<_> = changed.flat_map(Place::chats_going).collect();
+        let chats: BTreeSet<_> = changed.flat_map(Affected::chats_going).collect();
         (self.receipt.files, self.receipt.chats) = (paths.len(), chats.len());
         for path in self.linked.iter().filter(|path| paths.contains(path)) {
             self.receipt
@@ -142,7 +143,7 @@ impl Run<'_> {
     }
 
     /// With `recognised`, the copies that a search would find go too.
-    fn overwrite(&mut self, doing: &str, wanted: impl Fn(&Place) -> bool, recognised: bool) {
+    fn overwrite(&mut self, doing: &str, wanted: impl Fn(&Affected) -> bool, recognised: bool) {
         let Scope { redaction, saved, job, .. } = self.scope;
         let places = self.plan.places.iter().enumerate();
         let places =
@@ -151,12 +152,12 @@ impl Run<'_> {
         job.begin(doing, places.len());
         for (at, place) in places.into_iter().take_while(|_| job.step()) {
             let goes =
-                |blot: &Blot| blot.shows.is_none_or(|it| recognised && !self.held.contains(&it));
+                |hit: &Hit| hit.shows.is_none_or(|it| recognised && !self.held.contains(&it));
             let has_changed = std::cell::Cell::new(place.needs_wiping);
             let change = |piece: &Piece| {
-                let blots = self.scope.whose(place.holding, piece, redaction.blots(piece).0);
-                let blots = blots.filter(|(blot, whose)| goes(blot) && place.may_change(whose));
-                blotted(piece.bytes, blots.map(|(blot, _)| blot)).inspect(|_| has_changed.set(true))
+                let hits = self.scope.whose(place.holding, piece, redaction.hits(piece).0);
+                let hits = hits.filter(|(hit, whose)| goes(hit) && place.may_change(whose));
+                redacted(piece.bytes, hits.map(|(hit, _)| hit)).inspect(|_| has_changed.set(true))
             };
             let path = &place.holding.path;
             let written = match place.rows_of {
@@ -197,9 +198,9 @@ impl Run<'_> {
                 continue;
             }
             let read = self.scope.read(holding, place.rows_of, |piece| {
-                let blots = self.scope.whose(holding, piece, redaction.blots(piece).0);
-                let stays = blots.filter(|(_, whose)| is_broken || !place.may_change(whose));
-                shown.extend(stays.filter_map(|(blot, _)| blot.shows));
+                let hits = self.scope.whose(holding, piece, redaction.hits(piece).0);
+                let stays = hits.filter(|(_, whose)| is_broken || !place.may_change(whose));
+                shown.extend(stays.filter_map(|(hit, _)| hit.shows));
                 note_copies(piece);
             });
             is_blind |= read.is_err();
@@ -250,8 +251,8 @@ impl Run<'_> {
         let (unticked, blocked) = (with(|tally| !tally.is_ticked), with(|tally| tally.is_blocked));
         let shows_held = |file: &Holding, rows_of| {
             let mut found = false;
-            let is_held = |blot: &Blot| blot.shows.is_some_and(|it| self.held.contains(&it));
-            let look = |piece: &Piece| found |= redaction.blots(piece).0.iter().any(is_held);
+            let is_held = |hit: &Hit| hit.shows.is_some_and(|it| self.held.contains(&it));
+            let look = |piece: &Piece| found |= redaction.hits(piece).0.iter().any(is_held);
             !self.held.is_empty() && self.scope.read(file, rows_of, look).is_ok() && found
         };
         let why = |file: &Holding, rows_of: Option<&str>| match self.scope.why_out_of_reach(file) {
@@ -264,7 +265,7 @@ impl Run<'_> {
             }
             None => NOT_TEXT,
         };
-        let still_holds = |place: &&Place| {
+        let still_holds = |place: &&Affected| {
             let mut found = false;
             let look = |piece: &Piece| found |= redaction.copies(piece).next().is_some();
             place.rows_of.is_some()

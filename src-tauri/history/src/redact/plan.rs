@@ -9,7 +9,7 @@ use std::sync::Arc;
 use model::{Blocked, EarlierChat, PathNote, RedactPlan, RedactedFile, Result};
 use rayon::prelude::*;
 
-use super::blot::{Blot, Redaction};
+use super::spans::{Hit, Redaction};
 use super::write;
 use crate::contract::{Folder, Source};
 use crate::earlier::Earlier;
@@ -46,7 +46,7 @@ pub struct Tally {
 }
 
 /// A file that holds a secret, or a saved chat's rows.
-pub struct Place<'a> {
+pub struct Affected<'a> {
     pub holding: &'a Holding,
     pub rows_of: Option<&'a SavedChat>,
     pub tallies: BTreeMap<Whose, Tally>,
@@ -60,7 +60,7 @@ pub struct Place<'a> {
 }
 
 pub struct Plan<'a> {
-    pub places: Vec<Place<'a>>,
+    pub places: Vec<Affected<'a>>,
     /// Those that are ticked and hold something that can go, by id.
     pub chats: BTreeMap<Arc<str>, EarlierChat>,
     pub blocked: Vec<Blocked>,
@@ -82,7 +82,7 @@ pub struct Scope<'a> {
     rows: Vec<Holding>,
 }
 
-impl Place<'_> {
+impl Affected<'_> {
     pub fn may_change(&self, whose: &Whose) -> bool {
         self.tallies.get(whose).is_some_and(|tally| tally.is_ticked && !tally.is_blocked)
     }
@@ -164,21 +164,21 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Each of `blots` with the chat that it is in.
+    /// Each of `hits` with the chat that it is in.
     pub fn whose<'b>(
         &'b self,
         holding: &'b Holding,
         piece: &'b Piece,
-        blots: Vec<Blot>,
-    ) -> impl Iterator<Item = (Blot, Whose)> + 'b {
+        hits: Vec<Hit>,
+    ) -> impl Iterator<Item = (Hit, Whose)> + 'b {
         // One long line can hold thousands.
         let (mut line, mut whose) = (0..0, None);
-        blots.into_iter().map(move |blot| {
-            if !line.contains(&blot.span.start) {
-                line = line_at(piece.bytes, blot.span.start);
-                whose = self.holdings.chat_at(holding, piece, blot.span.start).cloned();
+        hits.into_iter().map(move |hit| {
+            if !line.contains(&hit.span.start) {
+                line = line_at(piece.bytes, hit.span.start);
+                whose = self.holdings.chat_at(holding, piece, hit.span.start).cloned();
             }
-            (blot, whose.clone())
+            (hit, whose.clone())
         })
     }
 
@@ -186,19 +186,17 @@ impl<'a> Scope<'a> {
         &self,
         holding: &'b Holding,
         rows_of: Option<&'b SavedChat>,
-    ) -> Result<Option<Place<'b>>, PathNote> {
+    ) -> Result<Option<Affected<'b>>, PathNote> {
         let (mut tallies, mut has, mut has_others) = (BTreeMap::new(), (false, false), false);
         let mut has_word = false;
         let read = self.read(holding, rows_of, |piece| {
-            let (blots, others) = self.redaction.blots(piece);
+            let (hits, others) = self.redaction.hits(piece);
             has_others |= others;
-            has_word = has_word || self.redaction.has_word(piece, &blots);
-            for (blot, whose) in self.whose(holding, piece, blots) {
-                *if blot.shows.is_some() { &mut has.0 } else { &mut has.1 } = true;
-                let first = || Tally {
-                    line: self.redaction.line_of(piece, &blot.span),
-                    ..Tally::default()
-                };
+            has_word = has_word || self.redaction.has_word(piece, &hits);
+            for (hit, whose) in self.whose(holding, piece, hits) {
+                *if hit.shows.is_some() { &mut has.0 } else { &mut has.1 } = true;
+                let first =
+                    || Tally { line: self.redaction.line_of(piece, &hit.span), ..Tally::default() };
                 tallies.entry(whose).or_insert_with(first).places += 1;
             }
         });
@@ -219,7 +217,7 @@ impl<'a> Scope<'a> {
             tallies.clear();
         }
         let stays = out_of_reach.or(has_others.then_some(NOT_TEXT)).map(str::to_owned);
-        Ok(Some(Place { holding, rows_of, tallies, has, needs_wiping, stays, has_word }))
+        Ok(Some(Affected { holding, rows_of, tallies, has, needs_wiping, stays, has_word }))
     }
 
     pub fn why_out_of_reach(&self, holding: &Holding) -> Option<&'static str> {
@@ -254,13 +252,13 @@ impl<'a> Scope<'a> {
     }
 
     /// Those in which `places` will change.
-    pub fn folders_changing(&self, places: &[Place]) -> HashSet<PathBuf> {
+    pub fn folders_changing(&self, places: &[Affected]) -> HashSet<PathBuf> {
         let changing = places.iter().filter(|place| place.will_change());
         changing.filter_map(|place| Some(self.others_folder(place.holding)?.path.clone())).collect()
     }
 
     fn give_to_chats(&self, plan: &mut Plan, only: Option<&[String]>) {
-        let is_named = |place: &Place| place.holding.owner == Owner::WhoeverNamesIt;
+        let is_named = |place: &Affected| place.holding.owner == Owner::WhoeverNamesIt;
         let named: Vec<_> =
             plan.places.iter().filter(|it| is_named(it)).map(|it| it.holding).collect();
         let mut naming = self.holdings.chats_naming(&named).into_iter();
@@ -350,7 +348,7 @@ impl<'a> Scope<'a> {
                     || tally.chats.iter().any(|id| blocked.contains(&**id));
             }
         }
-        let going: HashSet<_> = plan.places.iter().flat_map(Place::chats_going).collect();
+        let going: HashSet<_> = plan.places.iter().flat_map(Affected::chats_going).collect();
         plan.chats.retain(|id, _| going.contains(id));
     }
 }

@@ -11,7 +11,7 @@ use os::change::{InPlace, OnReceipt, UsersFile, just_after};
 use os::files::Identity;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
-use super::blot::Redaction;
+use super::spans::Redaction;
 use crate::disk::{refuse_if_huge, unpacked};
 use crate::holdings::{At, Form, Holding, Piece};
 use crate::sqlite::quoted;
@@ -52,9 +52,9 @@ pub fn overwrite(
         }),
         _ if apart => replace(path, |old| {
             let mut new = old.to_vec();
-            each_change(redaction, holding, change, |offset, _, blotted| {
-                let there = new.get_mut(offset as usize..offset as usize + blotted.len());
-                there.ok_or_else(|| Error::failed("it grew meanwhile"))?.copy_from_slice(blotted);
+            each_change(redaction, holding, change, |offset, _, redacted| {
+                let there = new.get_mut(offset as usize..offset as usize + redacted.len());
+                there.ok_or_else(|| Error::failed("it grew meanwhile"))?.copy_from_slice(redacted);
                 Ok(())
             })?;
             Ok((new != old).then_some(new))

@@ -15,7 +15,7 @@ pub use self::arrivals::Arrivals;
 pub use self::findings::Findings;
 use self::findings::Sightings;
 pub(crate) use self::saved::own_row;
-pub use self::saved::{NoRows, Rows, Saved, SavedChat, Twin};
+pub use self::saved::{AgentFolder, NoRows, Rows, Saved, SavedChat};
 pub use self::seen::{Seen, secrets_in};
 pub(crate) use self::text::{line_around, read};
 use crate::earlier::Earlier;

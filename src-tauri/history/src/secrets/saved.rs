@@ -12,8 +12,8 @@ use walkdir::WalkDir;
 use crate::forget::History;
 use crate::holdings::{At, Form, Holding, Owner, Piece};
 use crate::lines::read_span;
+use crate::private_home::holdings_in_private_home;
 use crate::said::Shape;
-use crate::twin::holdings_in_twin;
 
 /// The part of a file in which to look for the id of a session.
 const HEAD: u64 = 64 << 10;
@@ -52,7 +52,7 @@ pub struct SavedChat {
     pub busy: Option<String>,
     pub home: PathBuf,
     /// Its own agent's, and those of any that it may have run.
-    pub twins: Vec<Twin>,
+    pub agent_folders: Vec<AgentFolder>,
     /// The folders in it that hold only what the chat was given or made.
     pub own_folders: Vec<PathBuf>,
     /// But for what has one of these names there, which is the user's sign-in or settings.
@@ -64,7 +64,7 @@ pub struct SavedChat {
 }
 
 /// The folder in a private home to which `variable` leads an agent.
-pub struct Twin {
+pub struct AgentFolder {
     pub agent: &'static dyn History,
     pub variable: &'static str,
     pub folder: PathBuf,
@@ -72,8 +72,8 @@ pub struct Twin {
 
 impl SavedChat {
     pub fn new(listed: EarlierChat, home: PathBuf) -> Self {
-        let (busy, twins, own_folders, shared, waiting, sessions) = Default::default();
-        Self { listed, busy, home, twins, own_folders, shared, waiting, sessions }
+        let (busy, agent_folders, own_folders, shared, waiting, sessions) = Default::default();
+        Self { listed, busy, home, agent_folders, own_folders, shared, waiting, sessions }
     }
 
     pub fn id(&self) -> &str {
@@ -84,15 +84,17 @@ impl SavedChat {
     /// change to a sign-in there would be handed back. So only what is known to be the chat's counts.
     pub(crate) fn holdings(&self) -> Vec<Holding> {
         let Ok(real_home) = self.home.canonicalize() else { return Vec::new() };
-        let twins = self.twins.iter().filter(|twin| twin.folder.is_dir());
-        let mut all: Vec<_> = twins
-            .flat_map(|it| holdings_in_twin(it.agent, &self.home, (it.variable, &it.folder)).all)
+        let agent_folders = self.agent_folders.iter().filter(|it| it.folder.is_dir());
+        let mut all: Vec<_> = agent_folders
+            .flat_map(|it| {
+                holdings_in_private_home(it.agent, &self.home, (it.variable, &it.folder)).all
+            })
             .collect();
         all.retain(|one| one.path.canonicalize().is_ok_and(|at| at.starts_with(&real_home)));
 
         let known: HashSet<_> = all.iter().map(|one| one.path.clone()).collect();
         let is_passed_over = |entry: &walkdir::DirEntry| {
-            self.twins.iter().any(|twin| twin.folder == entry.path())
+            self.agent_folders.iter().any(|it| it.folder == entry.path())
                 || entry.depth() > 1 && self.shared.iter().any(|name| name == entry.file_name())
         };
         let rest = WalkDir::new(&self.home).into_iter().filter_entry(|one| !is_passed_over(one));

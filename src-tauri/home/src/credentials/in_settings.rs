@@ -11,7 +11,7 @@ use os::files;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::duty::{Duty, Outcome, Pace, fail_to_save};
+use crate::reconciler::{Outcome, Pace, Reconciler, fail_to_save};
 use crate::settings::{self, Dialect, Editable};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub struct SignInSettings {
     pub account_id: Option<&'static str>,
 }
 
-impl Duty for SignInSettings {
+impl Reconciler for SignInSettings {
     fn pace(&mut self, home: &OwnFolder) -> Pace {
         Pace::OnChange(vec![home.join(&self.private)])
     }

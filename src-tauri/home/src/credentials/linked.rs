@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{digest, is_later};
-use crate::duty::{Duty, Outcome, Pace, fail_to_save};
+use crate::reconciler::{Outcome, Pace, Reconciler, fail_to_save};
 
 /// A file that isn't JSON gives no sign of being whole, except that it stops changing.
 pub const QUIET: Duration = Duration::from_millis(100);
@@ -35,7 +35,7 @@ pub struct Credential {
     pub is_copy: bool,
 }
 
-impl Duty for Credential {
+impl Reconciler for Credential {
     fn pace(&mut self, home: &OwnFolder) -> Pace {
         let real = self.is_copy.then(|| self.real.clone());
         Pace::OnChange([home.join(&self.private)].into_iter().chain(real).collect())

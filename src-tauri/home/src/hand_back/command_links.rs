@@ -45,6 +45,6 @@ fn counterpart(
     recipes.iter().find_map(|recipe| {
         let real = manifest.agent_folders.get(recipe.name)?;
         let real = if recipe.inner.is_empty() { real } else { files::parent(real) };
-        Some(real.join(target.strip_prefix(home.join(recipe.twin)).ok()?))
+        Some(real.join(target.strip_prefix(home.join(recipe.name_in_home)).ok()?))
     })
 }

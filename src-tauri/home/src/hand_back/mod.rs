@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use model::Receipt;
 use os::change::{OwnFolder, remove};
 
-use crate::duty::Duty;
 use crate::manifest::{self, Manifest};
 use crate::recipe::{Recipe, account_id};
+use crate::reconciler::Reconciler;
 use crate::shell::stand_ins;
 
 /// Call it once the home's processes have ended. It can be repeated.
@@ -22,8 +22,8 @@ pub fn hand_back(recipes: &[&Recipe], path: &Path, receipt: &mut Receipt) -> Vec
     let manifest = Manifest::read(path)
         .inspect_err(|_| tracing::warn!("a private home's manifest is unreadable"))
         .unwrap_or_default();
-    for mut duty in duties(recipes, home, &manifest) {
-        needed.extend(duty.finish(home, receipt));
+    for mut reconciler in reconcilers(recipes, home, &manifest) {
+        needed.extend(reconciler.finish(home, receipt));
     }
     // A tool can write to the manifest, so a path outside the home must also look like ours.
     let elsewhere =
@@ -40,20 +40,24 @@ pub fn hand_back(recipes: &[&Recipe], path: &Path, receipt: &mut Receipt) -> Vec
     needed
 }
 
-pub fn duties(recipes: &[&Recipe], home: &OwnFolder, manifest: &Manifest) -> Vec<Box<dyn Duty>> {
-    let mut duties = Vec::<Box<dyn Duty>>::new();
+pub fn reconcilers(
+    recipes: &[&Recipe],
+    home: &OwnFolder,
+    manifest: &Manifest,
+) -> Vec<Box<dyn Reconciler>> {
+    let mut reconcilers = Vec::<Box<dyn Reconciler>>::new();
     for credential in &manifest.credentials {
-        duties.push(Box::new(credential.clone()));
+        reconcilers.push(Box::new(credential.clone()));
     }
     for mut settings in manifest.sign_in_settings.iter().cloned() {
         settings.account_id = account_id(recipes, &settings.private);
-        duties.push(Box::new(settings));
+        reconcilers.push(Box::new(settings));
     }
     for recipe in recipes {
         for twins in manifest.twins().filter_map(|twins| recipe.claim(twins)) {
-            duties.push(Box::new(twins));
+            reconcilers.push(Box::new(twins));
         }
-        duties.extend((recipe.duty)(home));
+        reconcilers.extend((recipe.reconciler)(home));
     }
-    duties
+    reconcilers
 }

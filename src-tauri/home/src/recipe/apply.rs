@@ -13,9 +13,9 @@ use crate::profile::{Profile, is_general};
 impl Builder<'_> {
     pub(crate) fn apply(&mut self, recipe: &Recipe) -> Result<()> {
         let real = recipe.real_folder(&self.user);
-        let twin = recipe.private_folder(self.plan.home);
-        self.home.create_folder(&twin)?;
-        self.point(recipe.programs, recipe.variable, self.home.join(recipe.twin));
+        let ours = recipe.private_folder(self.plan.home);
+        self.home.create_folder(&ours)?;
+        self.point(recipe.programs, recipe.variable, self.home.join(recipe.name_in_home));
         // Each gets a stand-in, which sees to a second account.
         recipe
             .programs
@@ -23,7 +23,7 @@ impl Builder<'_> {
             .for_each(|name| _ = self.programs.entry((*name).into()).or_default());
         for name in recipe.escapes {
             if self.user.get(name).is_some() {
-                self.redirect(name, twin.join(name.to_lowercase()));
+                self.redirect(name, ours.join(name.to_lowercase()));
             }
         }
         let files = recipe.settings.into_iter().chain(recipe.renewed.map(|renewed| renewed.file));
@@ -31,24 +31,24 @@ impl Builder<'_> {
         for (pattern, share) in recipe.shares {
             self.note_matches(&real, pattern);
             for path in matches(&real, pattern) {
-                self.share(&join(&real, &path), &join(&twin, &path), *share)?;
+                self.share(&join(&real, &path), &join(&ours, &path), *share)?;
             }
         }
-        self.notes.stand_for(&twin, &real);
+        self.notes.stand_for(&ours, &real);
         if !recipe.inner.is_empty() {
-            self.notes.stand_for(files::parent(&twin), files::parent(&real));
+            self.notes.stand_for(files::parent(&ours), files::parent(&real));
         }
-        self.link_worktrees(recipe, &real, &twin)?;
-        match (recipe.furnish)(self, &real, &twin) {
+        self.link_worktrees(recipe, &real, &ours)?;
+        match (recipe.furnish)(self, &real, &ours) {
             Err(why) if why.code == Code::Invalid => {
                 // An agent that is started past its stand-in finds a broken file too, not none.
                 if let Some(name) = recipe.settings {
-                    self.write_shared(&twin.join(name), &why.message)?;
+                    self.write_shared(&ours.join(name), &why.message)?;
                 }
                 self.refuse(recipe, why, None);
                 Ok(())
             }
-            furnished => furnished.and_then(|()| self.share_what_is_named(recipe, &real, &twin)),
+            furnished => furnished.and_then(|()| self.share_what_is_named(recipe, &real, &ours)),
         }
     }
 
@@ -60,10 +60,10 @@ impl Builder<'_> {
     }
 
     /// A worktree is work, so it is made where it would be without Sennight.
-    fn link_worktrees(&mut self, recipe: &Recipe, real: &Path, twin: &Path) -> Result<()> {
+    fn link_worktrees(&mut self, recipe: &Recipe, real: &Path, ours: &Path) -> Result<()> {
         let row = self.plan.table.0.get(recipe.name);
         let Some(name) = row.and_then(|row| row.worktrees.as_ref()) else { return Ok(()) };
-        let (folder, private) = (real.join(name), twin.join(name));
+        let (folder, private) = (real.join(name), ours.join(name));
         // A layer has seen to it, and a chat over ACP makes none.
         if self.plan.layer.is_none() && self.chat.is_none() && real.is_dir() {
             drop(os::change::create_folder(&folder));
@@ -90,33 +90,33 @@ impl Builder<'_> {
         }
     }
 
-    fn point(&mut self, programs: &[&str], variable: &str, twin: PathBuf) {
+    fn point(&mut self, programs: &[&str], variable: &str, ours: PathBuf) {
         if is_general(variable) {
-            self.move_for(programs, variable, twin);
+            self.move_for(programs, variable, ours);
         } else {
-            self.redirect(variable, twin);
+            self.redirect(variable, ours);
         }
     }
 
     /// The recipe that a profile gives in `home_env` and `share`.
     pub(crate) fn apply_profile(&mut self, profile: &Profile) -> Result<()> {
         let variable = profile.home_env.as_deref();
-        let twin = match (self.plan.recipe_of(profile), variable) {
+        let ours = match (self.plan.recipe_of(profile), variable) {
             (Some(recipe), variable) if variable.is_none_or(|name| name == recipe.variable) => {
                 recipe.private_folder(self.plan.home)
             }
             (_, Some(variable)) => {
                 let safe = variable.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-                let twin = self.plan.home.join(format!("_{}", safe.to_lowercase()));
-                self.home.create_folder(&twin)?;
-                self.notes.add_temporary(&twin);
+                let ours = self.plan.home.join(format!("_{}", safe.to_lowercase()));
+                self.home.create_folder(&ours)?;
+                self.notes.add_temporary(&ours);
                 let name = profile.program();
-                self.point(&[&name], variable, twin.clone());
+                self.point(&[&name], variable, ours.clone());
                 if let Some(program) = self.programs.get_mut(&name) {
                     program.is_interpreter =
                         !name.contains(&profile.name) && !profile.name.contains(&name);
                 }
-                twin
+                ours
             }
             (_, None) => return Ok(()),
         };
@@ -145,7 +145,7 @@ impl Builder<'_> {
                 )));
             };
             let share = if real.is_dir() { Share::Link } else { Share::Credentials };
-            let private = twin.join(place);
+            let private = ours.join(place);
             // A folder that is shared may have brought it in already.
             let is_there = self.home.is_linked(files::parent(&private))
                 && files::parent(&private).canonicalize().ok()

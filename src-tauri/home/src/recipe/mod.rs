@@ -18,7 +18,7 @@ pub(crate) use self::apply::matches;
 pub use self::builder::{Builder, Layered, Plan, Program, TEMP};
 use crate::add_ons::Found;
 use crate::credentials::{Keyring, KeyringTwins, Renewed, Twins};
-use crate::duty::Duty;
+use crate::reconciler::Reconciler;
 
 /// Write one as `Recipe { name, variable, .., ..Recipe::BLANK }`.
 pub struct Recipe {
@@ -29,7 +29,7 @@ pub struct Recipe {
     /// What the variable stands for when it is unset, under the user's home folder.
     pub default: &'static str,
     /// What it points at in a space, under the private home.
-    pub twin: &'static str,
+    pub name_in_home: &'static str,
     /// The agent's folder, under the one that the variable names.
     pub inner: &'static str,
     /// The names by which the agent is started: its command first, then adapters and npm packages.
@@ -57,9 +57,9 @@ pub struct Recipe {
     /// Its hooks, plugins and MCP servers. `furnish` leaves out those that the plan says are off.
     pub add_ons: fn(user: &Environment, real: &Path, work: &Path) -> Vec<Found>,
     /// Does what a list can't say. An invalid file refuses this agent, and stops no other.
-    pub furnish: fn(&mut Builder, real: &Path, twin: &Path) -> Result<()>,
+    pub furnish: fn(&mut Builder, real: &Path, ours: &Path) -> Result<()>,
     /// What else must be put right for the user, going by notes that `furnish` left in the home.
-    pub duty: fn(home: &OwnFolder) -> Option<Box<dyn Duty>>,
+    pub reconciler: fn(home: &OwnFolder) -> Option<Box<dyn Reconciler>>,
     pub strays: Strays,
 }
 
@@ -68,7 +68,7 @@ impl Recipe {
         name: "",
         variable: "",
         default: "",
-        twin: "",
+        name_in_home: "",
         inner: "",
         programs: &[],
         shares: &[],
@@ -83,7 +83,7 @@ impl Recipe {
         hooks: &[],
         add_ons: |_, _, _| Vec::new(),
         furnish: |_, _, _| Ok(()),
-        duty: |_| None,
+        reconciler: |_| None,
         strays: Strays::NONE,
     };
 
@@ -95,7 +95,7 @@ impl Recipe {
 
     /// What takes that folder's place in a private home.
     pub fn private_folder(&self, home: &Path) -> PathBuf {
-        self.inside(home.join(self.twin))
+        self.inside(home.join(self.name_in_home))
     }
 
     fn inside(&self, folder: PathBuf) -> PathBuf {
@@ -111,7 +111,7 @@ impl Recipe {
 
 /// The [`Recipe::account_id`] for a file at this path in a home.
 pub fn account_id(recipes: &[&Recipe], private: &Path) -> Option<&'static str> {
-    recipes.iter().find(|recipe| private.starts_with(recipe.twin))?.account_id
+    recipes.iter().find(|recipe| private.starts_with(recipe.name_in_home))?.account_id
 }
 
 /// Where a session is found in the agent's normal folder, should the agent ignore the redirect.

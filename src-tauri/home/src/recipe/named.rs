@@ -23,12 +23,12 @@ impl Builder<'_> {
         &mut self,
         recipe: &Recipe,
         real: &Path,
-        twin: &Path,
+        ours: &Path,
     ) -> Result<()> {
         let Some(settings) = recipe.settings else { return Ok(()) };
         let names = files::names(real).into_iter().filter_map(|name| name.into_string().ok());
         let mut left: BTreeSet<_> =
-            names.filter(|name| !self.is_settled(recipe, twin, name)).collect();
+            names.filter(|name| !self.is_settled(recipe, ours, name)).collect();
         let hidden = if recipe.inner.is_empty() { recipe.default } else { recipe.inner };
         let projects = project_roots(self.plan.work).into_iter().map(|root| root.join(hidden));
         let mut unread: Vec<PathBuf> = (projects.chain([real.to_owned()]))
@@ -48,7 +48,7 @@ impl Builder<'_> {
                     // One that is named by its real path needs no copy, but may name others.
                     unread.push(real.join(&name));
                     if text.contains(recipe.variable) {
-                        self.copy(&real.join(&name), &twin.join(&name), 2)?;
+                        self.copy(&real.join(&name), &ours.join(&name), 2)?;
                         left.remove(&name);
                     }
                 }
@@ -58,12 +58,12 @@ impl Builder<'_> {
     }
 
     /// Whether the recipe has brought the entry in, or keeps it out.
-    fn is_settled(&self, recipe: &Recipe, twin: &Path, name: &str) -> bool {
+    fn is_settled(&self, recipe: &Recipe, ours: &Path, name: &str) -> bool {
         self.plan.table.0.get(recipe.name).is_some_and(|row| row.is_its_own(name))
             || RECORDS.contains(&name)
             || RECORD_ENDINGS.iter().any(|ending| name.ends_with(ending))
             || recipe.shares.iter().any(|(path, _)| Path::new(path).starts_with(name))
-            || self.manifest.shared.contains(self.home.relative(&twin.join(name)))
+            || self.manifest.shared.contains(self.home.relative(&ours.join(name)))
     }
 }
 

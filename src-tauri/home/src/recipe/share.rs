@@ -55,8 +55,8 @@ impl Builder<'_> {
     }
 
     /// Gives the agent's private folder twins of its real folder's entries in the keyring.
-    pub fn share_keyring(&mut self, real: &Path, twin: &Path) {
-        self.manifest.keyrings.push(Twins::new(&self.user, real, twin));
+    pub fn share_keyring(&mut self, real: &Path, ours: &Path) {
+        self.manifest.keyrings.push(Twins::new(&self.user, real, ours));
     }
 
     fn note_shared(&mut self, private: &Path) {

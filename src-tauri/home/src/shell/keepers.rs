@@ -100,9 +100,9 @@ fn atuin(builder: &mut Builder, folder: &Path) -> Result<()> {
     let text = fs_err::read_to_string(own.join("config.toml")).unwrap_or_default();
     let mut config: toml_edit::DocumentMut = text.parse().unwrap_or_default();
     config["history_filter"] = toml_edit::value(toml_edit::Array::from_iter([""]));
-    let twin = folder.join("atuin");
-    builder.home.write(twin.join("config.toml"), config.to_string())?;
-    builder.link(&own.join("themes"), &twin.join("themes"))?;
-    builder.redirect("ATUIN_CONFIG_DIR", twin);
+    let ours = folder.join("atuin");
+    builder.home.write(ours.join("config.toml"), config.to_string())?;
+    builder.link(&own.join("themes"), &ours.join("themes"))?;
+    builder.redirect("ATUIN_CONFIG_DIR", ours);
     Ok(())
 }

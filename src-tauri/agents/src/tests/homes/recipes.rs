@@ -103,9 +103,9 @@ fn a_profiles_own_recipe_links_its_shares_and_refuses_two_of_one_name() {
 
     let env = user.prepare(&home, &mine).unwrap().env;
 
-    let twin = Path::new(env.get("MINE_HOME").unwrap());
-    assert!(twin.starts_with(&home) && twin.join("auth.json").is_symlink());
-    assert_eq!(read(twin.join("skills/a")), "skill");
+    let ours = Path::new(env.get("MINE_HOME").unwrap());
+    assert!(ours.starts_with(&home) && ours.join("auth.json").is_symlink());
+    assert_eq!(read(ours.join("skills/a")), "skill");
     mine.share.push("~/.other/auth.json".into());
     assert!(user.prepare(&home, &mine).is_err());
 }
@@ -122,10 +122,10 @@ fn a_setting_brings_in_the_scripts_that_it_names_and_never_a_record_or_a_sign_in
     for name in kept_out.iter().chain(&["words.txt"]) {
         user.write(&format!(".claude/{name}"), "mine");
     }
-    let twin = user.crashed("a", "claude").join("claude");
+    let ours = user.crashed("a", "claude").join("claude");
 
-    assert_eq!(read(twin.join("words.txt")), "mine");
-    assert!(kept_out.iter().all(|name| !twin.join(name).exists()));
+    assert_eq!(read(ours.join("words.txt")), "mine");
+    assert!(kept_out.iter().all(|name| !ours.join(name).exists()));
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub use notices::notify;
 use tauri::{Builder, WebviewWindow, Wry};
 pub use webview::{attach, ephemeral};
 
-use super::Place;
+use super::Geometry;
 use crate::shell::Shell;
 
 const WITHOUT_GPU: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
@@ -142,13 +142,13 @@ pub fn can_stay_on_top() -> bool {
 }
 
 /// GTK's own figures, unlike Tauri's, leave out the shadows that it draws around a window.
-pub fn place_of(window: &WebviewWindow) -> tauri::Result<Place> {
+pub fn geometry_of(window: &WebviewWindow) -> tauri::Result<Geometry> {
     let window = window.gtk_window()?;
     let (width, height) = window.size();
-    Ok(Place { position: window.position(), size: (width as u16, height as u16) })
+    Ok(Geometry { position: window.position(), size: (width as u16, height as u16) })
 }
 
-pub fn set_place(
+pub fn set_geometry(
     window: &WebviewWindow,
     position: Option<(i32, i32)>,
     (width, height): (u16, u16),

@@ -7,13 +7,13 @@ use model::{Status, Tool, ToolContent};
 use super::content::{Content, FILE_BYTES};
 use crate::blocking::blocking;
 
-pub struct Edit {
+pub struct ReportedEdit {
     pub path: String,
     old_text: Option<String>,
     new_text: String,
 }
 
-impl Edit {
+impl ReportedEdit {
     pub fn made_by(tool: &Tool) -> impl Iterator<Item = Self> {
         let parts = tool.content.iter().filter(|_| tool.status == Status::Completed);
         parts.filter_map(|part| match part.clone() {
@@ -26,8 +26,10 @@ impl Edit {
 }
 
 /// What the file held before these edits of it, which are in the order that they were made.
-pub fn undo(file: &Path, edits: &[&Edit]) -> Content {
-    let step = |content, Edit { old_text, new_text, .. }: &&Edit| match (content, old_text) {
+pub fn undo(file: &Path, edits: &[&ReportedEdit]) -> Content {
+    let step = |content, ReportedEdit { old_text, new_text, .. }: &&ReportedEdit| match (
+        content, old_text,
+    ) {
         (_, None) => Content::Absent,
         (Content::Absent, Some(old)) if new_text.is_empty() => Content::Text(old.clone()),
         (Content::Text(text), Some(old)) if line_of(&text, new_text).is_some() => {

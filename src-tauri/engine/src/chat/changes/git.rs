@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use changes::git::{command, output};
+
 use super::content::{Content, text_of};
 
 pub struct Git {
@@ -66,21 +68,8 @@ impl Git {
     }
 
     fn command(&self, args: &[&str]) -> Command {
-        let mut git = Command::new("git");
-        git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(args);
-        // A partial clone would fetch what it lacks.
-        git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
-        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_CONFIG"] {
-            git.env_remove(name);
-        }
-        os::processes::unseen(&mut git);
-        git.current_dir(&self.folder).stdin(Stdio::null()).stderr(Stdio::null());
-        git
+        command(&self.folder, args)
     }
-}
-
-fn output(command: &mut Command) -> Option<Vec<u8>> {
-    command.output().ok().filter(|done| done.status.success()).map(|done| done.stdout)
 }
 
 fn names(command: &mut Command) -> Option<Vec<String>> {

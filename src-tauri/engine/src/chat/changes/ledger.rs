@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, DiffOp, TextDiff};
 
 use super::content::{Content, FILE_BYTES};
-use super::edits::{Edit, undo};
+use super::edits::{ReportedEdit, undo};
 use super::git::Git;
 use super::snapshot::{Snapshot, name_in};
 
@@ -27,7 +27,12 @@ pub struct Ledger {
 
 impl Ledger {
     /// Adds what one turn has changed. Returns whether any file is new to it.
-    pub fn note(&mut self, folder: &Path, snapshot: Option<&Snapshot>, edits: &[Edit]) -> bool {
+    pub fn note(
+        &mut self,
+        folder: &Path,
+        snapshot: Option<&Snapshot>,
+        edits: &[ReportedEdit],
+    ) -> bool {
         let known = self.before.len();
         let mut edited = BTreeMap::<_, Vec<_>>::new();
         for edit in edits {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use edits::Edit;
+use edits::ReportedEdit;
 pub use edits::number_lines;
 use git::Git;
 use ledger::Ledger;
@@ -90,11 +90,11 @@ impl Conversation {
         Ok(ledger)
     }
 
-    fn edits_from(&self, first: usize) -> Result<Vec<Edit>> {
+    fn edits_from(&self, first: usize) -> Result<Vec<ReportedEdit>> {
         let (state, mut edits) = (self.state.lock(), Vec::new());
         for entry in self.read(&state, first..state.transcript.len())? {
             if let Entry::Tool(tool) = entry {
-                edits.extend(Edit::made_by(&tool));
+                edits.extend(ReportedEdit::made_by(&tool));
             }
         }
         // An agent's plans and notes are no part of the project.

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use model::{ChangedFile, FileFate, Status, Tool, ToolContent};
 
-use super::{Edit, Git, Ledger, Snapshot, number_lines};
+use super::{Git, Ledger, ReportedEdit, Snapshot, number_lines};
 
 struct Project {
     root: tempfile::TempDir,
@@ -27,7 +27,7 @@ impl Project {
         assert!(done.status.success(), "{done:?}");
     }
 
-    fn turn(&mut self, folder: &str, script: &str, edits: &[Edit]) {
+    fn turn(&mut self, folder: &str, script: &str, edits: &[ReportedEdit]) {
         let folder = self.root.path().join(folder);
         let snapshot = Snapshot::take(&folder, false);
         self.run(script);
@@ -118,7 +118,7 @@ fn outside_a_repository_the_agents_own_edits_are_undone_to_find_what_was_there()
         edit(&b, Some("1"), "one", Status::Rejected),
         edit(&c, None, "new\n", Status::Completed),
     ];
-    let edits: Vec<_> = tools.iter().flat_map(Edit::made_by).collect();
+    let edits: Vec<_> = tools.iter().flat_map(ReportedEdit::made_by).collect();
     project.turn("", "{ seq 4; echo FIVE; echo SIX; seq 7 9; } > a; echo new > c", &edits);
     assert_eq!(project.summary(""), ["a Changed +2 -2", "c Added +1 -0"]);
 }

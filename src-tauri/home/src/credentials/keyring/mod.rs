@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use store::Store;
 
 use super::{digest, is_later};
-use crate::duty::{Duty, Outcome, Pace};
+use crate::reconciler::{Outcome, Pace, Reconciler};
 
 /// The note that exists for as long as the twins should.
 const WANTED: &str = "wanted";
@@ -67,7 +67,7 @@ pub struct KeyringTwins {
     store: Option<Store>,
 }
 
-impl Duty for KeyringTwins {
+impl Reconciler for KeyringTwins {
     /// gnome-keyring doesn't announce a changed secret, and nor do macOS and Windows.
     fn pace(&mut self, _: &OwnFolder) -> Pace {
         Pace::Polled

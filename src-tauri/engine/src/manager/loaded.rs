@@ -7,7 +7,7 @@ use std::time::Duration;
 use model::{Chat, ChatId, Result, SpaceId};
 use tokio::time::Instant;
 
-use super::Spaces;
+use super::SpaceManager;
 use crate::chat::{Conversation, Unstored, describe_unloaded};
 use crate::space::Space;
 use crate::store::{Record, no_such_chat};
@@ -20,7 +20,7 @@ pub struct Loaded {
     /// With when each was last asked for.
     chats: HashMap<ChatId, (Arc<Conversation>, Instant)>,
     /// What can't be loaded again, of those that have left.
-    put_by: HashMap<ChatId, Unstored>,
+    unloaded: HashMap<ChatId, Unstored>,
     is_tended: bool,
 }
 
@@ -30,7 +30,7 @@ impl Loaded {
     }
 
     pub fn remove(&mut self, id: ChatId) -> Option<Arc<Conversation>> {
-        self.put_by.remove(&id);
+        self.unloaded.remove(&id);
         self.chats.remove(&id).map(|(chat, _)| chat)
     }
 
@@ -44,7 +44,7 @@ impl Loaded {
         {
             let unstored = chat.unstored();
             if !unstored.is_empty() {
-                self.put_by.insert(id, unstored);
+                self.unloaded.insert(id, unstored);
             }
         }
         self.chats.shrink_to_fit();
@@ -52,7 +52,7 @@ impl Loaded {
     }
 }
 
-impl Spaces {
+impl SpaceManager {
     pub fn conversation(self: &Arc<Self>, id: ChatId) -> Result<Arc<Conversation>> {
         // Held across the query, so that a purge either hides the row or finds this in the map.
         let mut loaded = self.chats.lock();
@@ -65,7 +65,7 @@ impl Spaces {
             Err(_) if !space.root.exists() => return Err(no_such_chat(id)),
             store => store?.clone(),
         };
-        let unstored = loaded.put_by.get(&id).cloned().unwrap_or_default();
+        let unstored = loaded.unloaded.get(&id).cloned().unwrap_or_default();
         let chat = Conversation::load(&self.pool, space, store, id, unstored, None)?;
         Ok(self.hold_in(&mut loaded, chat))
     }
@@ -91,7 +91,7 @@ impl Spaces {
                 }
             });
         }
-        loaded.put_by.remove(&chat.id);
+        loaded.unloaded.remove(&chat.id);
         loaded.chats.entry(chat.id).or_insert((chat, Instant::now())).0.clone()
     }
 

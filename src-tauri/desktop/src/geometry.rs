@@ -4,7 +4,7 @@ use model::Result;
 use os::paths::Paths;
 use tauri::{LogicalPosition, Monitor, WebviewWindow};
 
-use super::platform::{self, Place};
+use super::platform::{self, Geometry};
 use super::shell::{Attempt, log_failure};
 
 const ATTEMPT: &str = "Could not keep the window's place";
@@ -14,7 +14,7 @@ pub fn remember(window: &WebviewWindow) -> Result<()> {
         Ok(window.is_visible()? && !window.is_minimized()? && !window.is_maximized()?)
     };
     if is_normal().attempt(ATTEMPT)? {
-        let place = platform::place_of(window).attempt(ATTEMPT)?;
+        let place = platform::geometry_of(window).attempt(ATTEMPT)?;
         let paths = Paths::of_this_user()?;
         os::change::OwnFolder::make(&paths.data)?
             .write(paths.window_place(), serde_json::to_vec(&place)?)?;
@@ -24,14 +24,14 @@ pub fn remember(window: &WebviewWindow) -> Result<()> {
 
 /// Window managers place a window afresh each time that it is shown.
 pub fn restore(window: &WebviewWindow) {
-    let Some(Place { position, size }) = saved() else { return };
+    let Some(Geometry { position, size }) = saved() else { return };
     let monitors = window.available_monitors().unwrap_or_default();
     // Its monitor may have been unplugged since.
     let position = monitors.iter().any(|monitor| reaches(monitor, position)).then_some(position);
-    log_failure(platform::set_place(window, position, size).attempt(ATTEMPT));
+    log_failure(platform::set_geometry(window, position, size).attempt(ATTEMPT));
 }
 
-fn saved() -> Option<Place> {
+fn saved() -> Option<Geometry> {
     serde_json::from_slice(&fs_err::read(Paths::of_this_user().ok()?.window_place()).ok()?).ok()
 }
 

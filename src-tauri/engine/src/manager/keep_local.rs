@@ -6,10 +6,10 @@ use model::{Error, LocalModel, LocalServer, Result};
 use os::environment::Environment;
 use tokio::task::spawn_blocking;
 
-use super::{NewChat, Source, Spaces};
+use super::{NewChat, Source, SpaceManager};
 use crate::local;
 
-impl Spaces {
+impl SpaceManager {
     pub async fn local_servers(&self, caller: Option<Environment>) -> Result<Vec<LocalServer>> {
         let (user, context) = (self.roster.locator.user.of(caller).await, self.context.clone());
         Ok(spawn_blocking(move || local::list(&context.config, &user)).await?)

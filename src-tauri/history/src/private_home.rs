@@ -15,7 +15,7 @@ use super::job::Job;
 use super::search::{Query, search};
 
 /// `variable` is the one that leads the agent to its folder in the private `home`, and its value.
-pub fn holdings_in_twin(
+pub fn holdings_in_private_home(
     agent: &'static dyn History,
     home: &Path,
     variable: (&str, &Path),
@@ -31,7 +31,7 @@ pub fn holdings_in_twin(
 }
 
 /// A snippet of a match in any chat there. What was only copied from the user is in no chat.
-pub fn match_in_twin(mut holdings: Holdings, query: &Query) -> Option<String> {
+pub fn match_in_private_home(mut holdings: Holdings, query: &Query) -> Option<String> {
     // A database is slow to open, and what was said in a transcript it only repeats.
     if !query.is_distinctive && holdings.all.iter().any(|one| one.what == Holding::TRANSCRIPT) {
         holdings.all.retain(|one| !one.is_database());

@@ -16,7 +16,7 @@ const LONGEST_TEXT: usize = 16 << 10;
 const MASK: &str = "••••";
 
 /// Some bytes to overwrite.
-pub struct Blot {
+pub struct Hit {
     pub span: Range<usize>,
     /// Which secret a search would find here, if any. A cut-off copy or a bare password is found
     /// only by way of such a place.
@@ -103,7 +103,7 @@ impl Redaction {
     }
 
     /// The copies that may be overwritten, in order, and whether there are others.
-    pub(super) fn blots(&self, piece: &Piece) -> (Vec<Blot>, bool) {
+    pub(super) fn hits(&self, piece: &Piece) -> (Vec<Hit>, bool) {
         let (text, mut reader) = (piece.bytes, piece.reader());
         let traces = self.traces.find(text);
         if traces.is_empty() {
@@ -116,7 +116,7 @@ impl Redaction {
             Some((found, shows.then_some(secret)))
         };
         let recognised: Vec<_> = detector::find_all(text).filter_map(ours).collect();
-        let (mut blots, mut has_others) = (Vec::new(), false);
+        let (mut hits, mut has_others) = (Vec::new(), false);
         let mut last_key = None;
         for trace in traces {
             let span = trace.span;
@@ -135,21 +135,21 @@ impl Redaction {
                 Some((key, shows)) if key.parts.len() > 1 => {
                     if last_key.replace(next) != Some(next) {
                         let lines = key.parts.iter().cloned();
-                        blots.extend(lines.map(|span| Blot { span, shows: *shows }));
+                        hits.extend(lines.map(|span| Hit { span, shows: *shows }));
                     }
                 }
-                _ => blots.push(Blot { span, shows: here.and_then(|(_, shows)| *shows) }),
+                _ => hits.push(Hit { span, shows: here.and_then(|(_, shows)| *shows) }),
             }
         }
-        (blots, has_others)
+        (hits, has_others)
     }
 
-    /// Whether a secret that could be a word was said anywhere but at `blots`.
-    pub(super) fn has_word(&self, piece: &Piece, blots: &[Blot]) -> bool {
+    /// Whether a secret that could be a word was said anywhere but at `hits`.
+    pub(super) fn has_word(&self, piece: &Piece, hits: &[Hit]) -> bool {
         let mut reader = piece.reader();
         self.words.iter().flat_map(|words| words.find(piece.bytes)).any(|Trace { span, .. }| {
-            let next = blots.partition_point(|blot| blot.span.end <= span.start);
-            blots.get(next).is_none_or(|blot| blot.span.start >= span.end)
+            let next = hits.partition_point(|hit| hit.span.end <= span.start);
+            hits.get(next).is_none_or(|hit| hit.span.start >= span.end)
                 && reader.part_at(&span) == Part::Said
         })
     }
@@ -176,10 +176,10 @@ impl Redaction {
 }
 
 /// `text` with placeholders, unless nothing in it changes.
-pub fn blotted(text: &[u8], blots: impl Iterator<Item = Blot>) -> Option<Vec<u8>> {
+pub fn redacted(text: &[u8], hits: impl Iterator<Item = Hit>) -> Option<Vec<u8>> {
     let mut new = None;
-    for blot in blots {
-        detector::placeholder(&mut new.get_or_insert_with(|| text.to_vec())[blot.span]);
+    for hit in hits {
+        detector::placeholder(&mut new.get_or_insert_with(|| text.to_vec())[hit.span]);
     }
     new.filter(|new| new != text)
 }

@@ -8,7 +8,7 @@ use model::{ChatId, Context, Entry, Error, Kind, LocalModel, Result, SpaceId, Sw
 use os::environment::Environment;
 use tokio::task::spawn_blocking;
 
-use super::{Source, Spaces};
+use super::{Source, SpaceManager};
 use crate::chat::{Conversation, Prepared, Unstored, name_from, restrictions};
 use crate::choices::Choices;
 use crate::space::Space;
@@ -78,7 +78,7 @@ impl Inheritance {
     }
 }
 
-impl Spaces {
+impl SpaceManager {
     pub async fn create(self: &Arc<Self>, mut new: NewChat) -> Result<Arc<Conversation>> {
         let inherited = new.from.as_ref().map(Inheritance::of).transpose()?;
         if let Some(space) = new.space.filter(|_| new.dir.is_none() && inherited.is_none()) {

@@ -38,7 +38,7 @@ use crate::earlier::EarlierChats;
 use crate::locate::Locator;
 use crate::receipts::Receipts;
 use crate::roster::Roster;
-use crate::seat::{Occupant, Seat, SpacesAddOns, Stewards};
+use crate::seat::{Occupant, Seat, SeatServices, SpacesAddOns};
 use crate::space::guardian::Guardian;
 use crate::space::layers::{Layers, Wishes};
 use crate::space::{Space, SpaceLock, erase};
@@ -55,9 +55,9 @@ pub struct Setup {
     pub program: Option<PathBuf>,
 }
 
-pub struct Spaces {
+pub struct SpaceManager {
     pub context: Arc<Context>,
-    pub stewards: Arc<Stewards>,
+    pub services: Arc<SeatServices>,
     pub roster: Arc<Roster>,
     pub earlier: EarlierChats,
     pub terminals: Terminals,
@@ -97,22 +97,22 @@ pub struct Incognito {
     _lock: SpaceLock,
 }
 
-impl Spaces {
+impl SpaceManager {
     /// Without a store it still serves incognito spaces.
     pub fn new(setup: Setup, store: Result<Store>) -> Arc<Self> {
         let context = Context::new(setup.paths.clone(), setup.clock);
         let layers = Layers::new(context.clone(), setup.program.clone());
         let (guardian, add_ons) =
             (Guardian::new(setup.program), SpacesAddOns::new(context.clone()));
-        let stewards = Arc::new(Stewards { guardian, layers, add_ons });
+        let services = Arc::new(SeatServices { guardian, layers, add_ons });
         let locator = Arc::new(Locator::new(setup.paths, setup.user));
-        let roster = Arc::new(Roster::new(context.clone(), locator.clone(), stewards.clone()));
+        let roster = Arc::new(Roster::new(context.clone(), locator.clone(), services.clone()));
         Arc::new(Self {
             earlier: EarlierChats::new(context.clone(), locator),
             pool: Pool::new(context.clone(), roster.clone()),
             store: store.map(Arc::new),
             context,
-            stewards,
+            services,
             roster,
             terminals: Default::default(),
             purges: Default::default(),
@@ -138,11 +138,11 @@ impl Spaces {
         space: Option<SpaceId>,
         caller: Option<Environment>,
     ) -> Result<()> {
-        if let Some(own) = space.and_then(|space| self.stewards.layers.get(space).pop()) {
+        if let Some(own) = space.and_then(|space| self.services.layers.get(space).pop()) {
             return own.map(drop);
         }
-        let (user, stewards) = (self.roster.locator.user.of(caller).await, self.stewards.clone());
-        spawn_blocking(move || stewards.layers.check(&user)).await?
+        let (user, services) = (self.roster.locator.user.of(caller).await, self.services.clone());
+        spawn_blocking(move || services.layers.check(&user)).await?
     }
 
     /// An incognito space's chats, or with `None` the saved ones.
@@ -157,13 +157,13 @@ impl Spaces {
         let space = Space::incognito(&self.context.paths, SpaceId::new_v4());
         let mut open = self.incognito.lock();
         self.context.check_running()?;
-        self.stewards.guardian.watch(&space)?;
+        self.services.guardian.watch(&space)?;
         let _lock = space.create_locked(&self.context.paths).inspect_err(|_| {
             erase::abandoned(&space);
-            self.stewards.guardian.release(&space);
+            self.services.guardian.release(&space);
         })?;
-        self.stewards.layers.set_wishes(space.id, opening.wishes.clone());
-        self.stewards.add_ons.open(space.id, opening.wishes.no_hooks);
+        self.services.layers.set_wishes(space.id, opening.wishes.clone());
+        self.services.add_ons.open(space.id, opening.wishes.no_hooks);
         let (closing, records, approvals, waiting, from_tabs) = Default::default();
         let incognito = Incognito {
             space: space.clone(),
@@ -216,7 +216,7 @@ impl Spaces {
             let seat = Seat::new(incognito.space.clone(), incognito.opening.folder.clone());
             let profiles = spaces.context.config.load().config.profiles();
             let shell = if no_layer { Occupant::ShellWithoutLayer } else { Occupant::Shell };
-            let seated = seat.furnish(shell(&profiles), user, &spaces.stewards)?;
+            let seated = seat.furnish(shell(&profiles), user, &spaces.services)?;
             spaces.terminals.open(seated, cols, rows)
         });
         task.await?

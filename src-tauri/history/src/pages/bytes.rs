@@ -12,12 +12,12 @@ pub trait Reader: Read + Seek {}
 impl<T: Read + Seek> Reader for T {}
 
 #[derive(Clone)]
-pub enum Content {
+pub enum TranscriptBytes {
     OnDisk(Arc<Path>),
     Unpacked(Arc<[u8]>),
 }
 
-impl Content {
+impl TranscriptBytes {
     pub fn of(path: &Arc<Path>) -> io::Result<Self> {
         if !is_compressed(path) {
             return Ok(Self::OnDisk(path.clone()));

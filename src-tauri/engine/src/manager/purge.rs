@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 use tokio_util::task::TaskTracker;
 
-use super::{Incognito, Spaces};
+use super::{Incognito, SpaceManager};
 use crate::blocking::blocking;
 use crate::bus::Topic;
 use crate::chat::{Conversation, Prepared};
@@ -61,7 +61,7 @@ impl Purges {
     }
 }
 
-impl Spaces {
+impl SpaceManager {
     /// Purges an incognito space or a saved chat. One that is already gone gives an empty receipt.
     pub async fn purge(self: &Arc<Self>, id: SpaceId) -> Result<Receipt> {
         self.run_purge(id, None).await
@@ -131,7 +131,7 @@ impl Spaces {
             .add_ended(Receipt { kept: incognito.from_tabs.lock().clone(), ..Receipt::default() });
         let receipt = self.erase(space, receipt).await?;
 
-        self.stewards.add_ons.close(space.id);
+        self.services.add_ons.close(space.id);
         self.incognito.lock().remove(&space.id);
         self.context.bus.publish(Topic::App, Event::StatusChanged);
         for chat in chats {
@@ -191,9 +191,9 @@ impl Spaces {
     async fn erase(self: &Arc<Self>, space: &Space, mut receipt: Receipt) -> Result<Receipt> {
         let (spaces, space) = (self.clone(), space.clone());
         let task = spawn_blocking(move || {
-            let open = spaces.stewards.layers.close(space.id);
+            let open = spaces.services.layers.close(space.id);
             erase::whole(&space, &open, &spaces.earlier.watched(), &mut receipt);
-            spaces.stewards.guardian.release(&space);
+            spaces.services.guardian.release(&space);
             spaces.purges.note_left(&receipt);
             receipt
         });
@@ -269,7 +269,7 @@ impl Spaces {
     ) -> Result<Receipt> {
         let spaces = self.clone();
         let task = spawn_blocking(move || {
-            let open = spaces.stewards.layers.get(space.id).into_iter().flatten();
+            let open = spaces.services.layers.get(space.id).into_iter().flatten();
             let uppers = open.map(|open| open.layer.upper().clone());
             let temps =
                 uppers.filter_map(|upper| Some((upper.clone(), upper.at(&seat::temp_of(&home)?)?)));

@@ -5,7 +5,7 @@ use std::path::Path;
 use home::Profile;
 use model::{ChatPlan, EarlierChat, Error, FolderRule, Kind, Result};
 
-use super::{NewChat, Source, Spaces};
+use super::{NewChat, Source, SpaceManager};
 use crate::chat::HISTORY_BYTES;
 
 /// The profile in whose folder an Earlier chat is, or else a name that is no profile's.
@@ -13,7 +13,7 @@ fn account_of(chat: &EarlierChat) -> &str {
     chat.account.as_deref().unwrap_or(&chat.agent)
 }
 
-impl Spaces {
+impl SpaceManager {
     pub fn folder_rule(&self, dir: &Path) -> FolderRule {
         self.context.config.load().config.folders.rule(dir, self.roster.locator.user.inherited())
     }

@@ -8,7 +8,7 @@ use model::{AddOnKind, ChatId, LocalModel, Result, SpaceId};
 use os::environment::Environment;
 use tokio::sync::Mutex;
 
-use super::{Opening, Spaces};
+use super::{Opening, SpaceManager};
 use crate::blocking::blocking;
 use crate::chat::{IDLE_TIME, Prepared};
 use crate::seat::Seat;
@@ -37,7 +37,7 @@ fn is_session_hook(found: &Found) -> bool {
     found.kind == AddOnKind::Hook && ["SessionStart", "SessionEnd"].contains(&&*found.name)
 }
 
-impl Spaces {
+impl SpaceManager {
     /// Replaces the spare, and ends the new one if it goes unused.
     pub fn keep_spare(self: &Arc<Self>, likely: Likely) {
         let spaces = self.clone();

@@ -10,13 +10,13 @@ use model::{ChatId, Event, Landing, Result};
 use tokio::task::spawn_blocking;
 
 use crate::bus::Topic;
-use crate::spaces::{Source, Spaces};
+use crate::manager::{Source, SpaceManager};
 
 /// Between two looks, so that a streaming reply is not read again for each word.
 const REST: Duration = Duration::from_millis(250);
 
 /// Runs until it is dropped. Turning it off forgets all that it knew.
-pub async fn run(spaces: &Arc<Spaces>) -> Result<()> {
+pub async fn run(spaces: &Arc<SpaceManager>) -> Result<()> {
     let context = &spaces.context;
     let is_on = || context.config.load().config.watch_secrets;
     loop {
@@ -29,7 +29,7 @@ pub async fn run(spaces: &Arc<Spaces>) -> Result<()> {
     }
 }
 
-async fn watch(spaces: &Arc<Spaces>, is_on: impl Fn() -> bool) -> Result<()> {
+async fn watch(spaces: &Arc<SpaceManager>, is_on: impl Fn() -> bool) -> Result<()> {
     // An incognito chat's events have another topic, and never get here.
     let events = spaces.context.bus.subscribe(|topic, event| match event {
         Event::EarlierChanged { .. } | Event::SettingsChanged { .. } => true,
@@ -38,25 +38,25 @@ async fn watch(spaces: &Arc<Spaces>, is_on: impl Fn() -> bool) -> Result<()> {
         }
         _ => false,
     });
-    let mut lookout = Lookout::default();
+    let mut secret_watch = SecretWatch::default();
     let mut now = spaces.context.clock.now();
     while is_on() {
         let (earlier, owned) = (spaces.earlier.of(None).await, spaces.clone());
-        let look = move || (lookout.look(&owned, earlier, now), lookout);
+        let look = move || (secret_watch.look(&owned, earlier, now), secret_watch);
         let landings;
-        (landings, lookout) = spawn_blocking(look).await?;
+        (landings, secret_watch) = spawn_blocking(look).await?;
         for landing in landings {
             spaces.context.bus.publish(Topic::Saved, Event::SecretsLanded { landing });
         }
         tokio::time::sleep(REST).await;
-        while !lookout.take_in(events.next().await) {}
+        while !secret_watch.take_in(events.next().await) {}
         now = spaces.context.clock.now();
     }
     Ok(())
 }
 
 #[derive(Default)]
-struct Lookout {
+struct SecretWatch {
     seen: Seen,
     arrivals: Option<Arrivals>,
     has_new_settings: bool,
@@ -68,7 +68,7 @@ struct Lookout {
     growing: HashMap<ChatId, usize>,
 }
 
-impl Lookout {
+impl SecretWatch {
     /// Whether they call for another look.
     fn take_in(&mut self, events: Vec<Event>) -> bool {
         for event in events {
@@ -94,7 +94,7 @@ impl Lookout {
 
     fn look(
         &mut self,
-        spaces: &Arc<Spaces>,
+        spaces: &Arc<SpaceManager>,
         earlier: Arc<Earlier>,
         now: Timestamp,
     ) -> Vec<Landing> {
@@ -117,7 +117,12 @@ impl Lookout {
         landings
     }
 
-    fn in_saved(&mut self, spaces: &Arc<Spaces>, id: ChatId, first: usize) -> Result<Landing> {
+    fn in_saved(
+        &mut self,
+        spaces: &Arc<SpaceManager>,
+        id: ChatId,
+        first: usize,
+    ) -> Result<Landing> {
         let chat = spaces.conversation(id)?;
         let (is_running, end) = (chat.is_running(), chat.len());
         let (mut found, mut next) = (Vec::new(), first);

@@ -12,7 +12,7 @@ use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::Spaces;
+use super::SpaceManager;
 use crate::space::Space;
 use crate::store::{Record, Records};
 
@@ -53,7 +53,7 @@ impl Watcher {
     }
 }
 
-pub async fn follow(spaces: Arc<Spaces>) {
+pub async fn follow(spaces: Arc<SpaceManager>) {
     let edits = Arc::new((Mutex::new(HashMap::<ChatId, Timestamp>::new()), Notify::new()));
     let (noted, chats, clock) =
         (edits.clone(), spaces.context.paths.chats(), spaces.context.clock.clone());

@@ -12,7 +12,7 @@ use crate::text::{
 };
 use crate::value::{self, PASSWORD};
 
-pub struct Place {
+pub struct Slot {
     /// What comes just before the value, or before the fields that lead to it.
     pub leads: &'static [&'static str],
     /// One of these stands earlier in the same command, unless there are none.
@@ -27,8 +27,8 @@ const fn place(
     needs: &'static str,
     fields: &'static str,
     claim: Claim,
-) -> Place {
-    Place { leads, needs, fields, claim }
+) -> Slot {
+    Slot { leads, needs, fields, claim }
 }
 
 const WORD: Claim = Claim::password(PASSWORD);
@@ -38,7 +38,7 @@ const SIGNATURE: Claim = Claim { stops: b"&", ..Claim::token(Kind::plain("Signed
 const QUERY_KEY: Claim = Claim { stops: b"&", ..Claim::token(Kind::plain("API key")) };
 
 #[rustfmt::skip]
-pub const PLACES: &[Place] = &[
+pub const SLOTS: &[Slot] = &[
     // Commands
     place(&[" -p"], "mysql mariadb sshpass 7z unrar", "", WORD),
     place(&[" -p "], "login keychain sshpass mongo twine cqlsh cypher-shell", "", WORD),
@@ -91,7 +91,7 @@ pub const HINTS: &str = "password|passwd|passphrase|pass |secret|token|api key|c
 
 const IN_URL: Claim = Claim::password(Kind::plain("Password in a URL"));
 
-impl Place {
+impl Slot {
     /// The lead begins at `lead`, and ends at `at`.
     pub fn value(&self, text: &[u8], lead: usize, mut at: usize) -> Option<Found> {
         let after_lead = at;

@@ -7,7 +7,7 @@ use model::Receipt;
 use os::change::OwnFolder;
 
 /// It is made anew from what the home holds, so that any process can finish it after a crash.
-pub trait Duty: Send {
+pub trait Reconciler: Send {
     /// When to call [`Self::tend`]. It is asked again before each call, but must keep to one kind.
     fn pace(&mut self, home: &OwnFolder) -> Pace;
 

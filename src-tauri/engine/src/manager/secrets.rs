@@ -5,12 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use history::disk::{children, name_of};
-use history::{Earlier, Job, NoRows, Redaction, Saved, SavedChat, Twin};
+use history::{AgentFolder, Earlier, Job, NoRows, Redaction, Saved, SavedChat};
 use home::Profile;
 use model::{ChatId, Error, Event, PathNote, Receipt, RedactPlan, Result, SecretList};
 use tokio::task::spawn_blocking;
 
-use super::Spaces;
+use super::SpaceManager;
 use crate::bus::Topic;
 use crate::chat::ATTACHMENTS;
 use crate::space::Space;
@@ -25,7 +25,7 @@ pub struct ToRedact {
     pub job: Arc<Job>,
 }
 
-impl Spaces {
+impl SpaceManager {
     /// It blocks.
     pub fn secrets(&self, earlier: &Earlier, job: &Job) -> Result<SecretList> {
         let mut list = earlier.secrets(&self.saved(|_| true)?, job)?.list();
@@ -129,11 +129,12 @@ impl Spaces {
     fn saved_chat(&self, record: &Record, profiles: &[Profile]) -> SavedChat {
         let home = Space::saved(&self.context.paths, record.id).new_home();
         let mut chat = SavedChat::new(self.as_listed(record), home.clone());
-        let twin = |agent: &&dyn agents::Agent| {
-            let (variable, folder) = (agent.recipe().variable, home.join(agent.recipe().twin));
-            Some(Twin { agent: agent.history()?, variable, folder })
+        let in_home = |agent: &&dyn agents::Agent| {
+            let (variable, folder) =
+                (agent.recipe().variable, home.join(agent.recipe().name_in_home));
+            Some(AgentFolder { agent: agent.history()?, variable, folder })
         };
-        chat.twins = agents::ALL.iter().filter_map(twin).collect();
+        chat.agent_folders = agents::ALL.iter().filter_map(in_home).collect();
         chat.own_folders = vec![home.join(home::TEMP), home.join(ATTACHMENTS)];
         // The folder to which a profile's `home_env` leads an agent that we know nothing else of.
         if let Some(profile) = profiles.iter().find(|profile| profile.name == record.agent) {

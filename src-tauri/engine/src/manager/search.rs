@@ -1,11 +1,11 @@
 //! Searches our own chats by reading them. An index would be one more copy to delete.
 
-use history::{Query, match_in_twin};
+use history::{Query, match_in_private_home};
 use home::Profile;
 use model::{ChatHit, EarlierChat, Kind, Result, SpaceId};
 use rayon::prelude::*;
 
-use super::Spaces;
+use super::SpaceManager;
 use crate::chat::masked_values;
 use crate::space::Space;
 use crate::store::{PIECE_BYTES, Record};
@@ -13,7 +13,7 @@ use crate::store::{PIECE_BYTES, Record};
 /// Enough to keep every core busy, and few enough that a search with a limit ends early.
 const AT_A_TIME: usize = 64;
 
-impl Spaces {
+impl SpaceManager {
     pub fn search(&self, space: Option<SpaceId>, text: &str, limit: usize) -> Result<Vec<ChatHit>> {
         let Some(query) = Query::new(text)? else { return Ok(Vec::new()) };
         let records = self.records(space)?.list()?;
@@ -85,6 +85,6 @@ impl Spaces {
             return Some(snippet);
         }
         let agent = agents::of(all.iter().find(|profile| profile.name == record.agent)?)?;
-        match_in_twin(agents::holdings_in(&home, agent)?, query)
+        match_in_private_home(agents::holdings_in(&home, agent)?, query)
     }
 }

@@ -14,7 +14,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::Spaces;
+use super::SpaceManager;
 use crate::blocking::blocking;
 use crate::chat::{Conversation, TerminalTurns, terminal_turns};
 use crate::space::{Space, erase};
@@ -28,7 +28,7 @@ const RETRY: Duration = Duration::from_secs(10);
 const UNREAD: &str = "Some of what was said in the terminal could not be read from the agent's \
                       records. `sennight resume` may still show it.";
 
-impl Spaces {
+impl SpaceManager {
     /// The chats that an agent's own command can mean, latest first: the one that has the session
     /// `named`, or else those in `dir` whose name holds that.
     pub fn resumable(
