@@ -17,6 +17,22 @@ except KeyboardInterrupt:
     print("interrupted".upper())
 """
 
+RAISE_CTRL_C = """import ctypes, sys
+system = ctypes.windll.kernel32
+system.FreeConsole()
+assert system.AttachConsole(int(sys.argv[1]))
+system.SetConsoleCtrlHandler(None, True)
+assert system.GenerateConsoleCtrlEvent(0, 0)
+"""
+
+
+def press_ctrl_c(box, tab):
+    """Wine closes any ConPTY at that key, so there the event that Windows would raise is raised."""
+    if WINE:
+        box.run([SYSTEM_PYTHON, "-c", RAISE_CTRL_C, box.processes("program.py")[-1].pid])
+    else:
+        tab.type("\x03")
+
 
 def test_ctrl_c_reaches_a_run_in_a_tab_and_closing_leaves_nothing(box, canary):
     box.write(box.project / "program.py", PROGRAM)
@@ -28,7 +44,7 @@ def test_ctrl_c_reaches_a_run_in_a_tab_and_closing_leaves_nothing(box, canary):
     tab.expect("terminal=True")
     assert box.in_ram(canary)
 
-    tab.type("\x03")
+    press_ctrl_c(box, tab)
     tab.expect("INTERRUPTED")
     wait_for(lambda: not box.processes("program.py"), "the run to end")
 
