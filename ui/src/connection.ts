@@ -22,6 +22,8 @@ export async function connect(): Promise<void> {
   const [first] = await Promise.all([desktop("first_commands", {}), whenLoaded]);
   // Before any key, since a command that came after one would undo what the key did.
   for (const command of first) await handleCommand(command).catch(report);
+  // What was typed goes after a saved draft, and Enter must send both.
+  await workspace.conversation?.opened;
   // The shell replays keys typed during start-up at the first call, so their target must exist.
   if (workspace.view.type === "terminal") await import("./pages/TerminalView.svelte");
   await tick();

@@ -15,7 +15,10 @@ export class Conversation {
   /** Undefined until the chat has loaded. */
   session = $state.raw<Session>();
   problem = $state<string>();
+  /** Resolves once the saved draft is in place, or can't be had. */
+  readonly opened: Promise<void>;
 
+  #markOpened = () => {};
   #rev = 0;
   #loads = 0;
   /** Changes that came while the chat was loading. */
@@ -25,6 +28,7 @@ export class Conversation {
   constructor(id: string, draft: Draft) {
     this.id = id;
     this.draft = draft;
+    this.opened = new Promise((resolve) => (this.#markOpened = resolve));
     this.changes = new ChatChanges(id);
     this.entries = new Entries((start, end) => engine("chat_entries", { chat: id, start, end }));
   }
@@ -51,6 +55,7 @@ export class Conversation {
       this.#held = undefined;
       this.problem = messageOf(error);
     }
+    this.#markOpened();
   }
 
   apply(change: Change): void {
