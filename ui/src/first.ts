@@ -4,6 +4,7 @@ import "./styles/theme.css";
 import "./styles/base.css";
 import "./chat/early.css";
 import { earlyField } from "./chat/earlyField";
+import { desktop } from "./lib/ipc";
 import { opening } from "./lib/opening";
 
 /** A window that is out of sight draws no frame. */
@@ -18,10 +19,16 @@ const dark =
 root.dataset.theme = dark ? "dark" : "light";
 
 const loadTheRest = () => void import("./main");
-if (opening.onAChat) {
+// After a reload the window may show anything.
+const [load] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+if (opening.onAChat && load?.type !== "reload") {
   earlyField.open();
-  requestAnimationFrame(() => setTimeout(loadTheRest));
-  setTimeout(loadTheRest, FRAME_PATIENCE_MS);
+  const patience = setTimeout(loadTheRest, FRAME_PATIENCE_MS);
+  // Before its first frame, WebKit drops a key that the field was given.
+  requestAnimationFrame(() => {
+    clearTimeout(patience);
+    void desktop("take_text", {}).finally(loadTheRest);
+  });
 } else {
   earlyField.remove();
   loadTheRest();

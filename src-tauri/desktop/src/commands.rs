@@ -15,7 +15,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::oneshot;
 
 use super::open_file::open_file;
-use super::page::Page;
+use super::page::{Page, Stage};
 use super::protocol::{DesktopInfo, DesktopRequest, TimesLeft, WindowCommand};
 use super::shell::{Attempt, Shell};
 use super::{app_windows, launcher, platform, tray};
@@ -42,6 +42,7 @@ pub async fn desktop(window: WebviewWindow, request: Value) -> Result<Value> {
     }
     Ok(match request {
         DesktopRequest::Info {} => json!(info(&shell, &page).await),
+        DesktopRequest::TakeText {} => json!(page.advance(Stage::TakesText)),
         DesktopRequest::FirstCommands {} => serde_json::to_value(page.first_commands())?,
         DesktopRequest::Commands {} => serde_json::to_value(page.commands().await)?,
         DesktopRequest::Losses { closing, unsent } => {

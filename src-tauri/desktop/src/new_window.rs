@@ -1,7 +1,6 @@
 //! Builds a window, and says what its page may do.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use model::{Result, Theme};
@@ -10,7 +9,7 @@ use tauri::window::Color;
 use tauri::{Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder};
 
 use super::icons::Icon;
-use super::page::{Page, Stage};
+use super::page::Page;
 use super::platform;
 use super::shell::{Attempt, Shell};
 
@@ -49,8 +48,6 @@ fn build_hidden(shell: &Shell, page: &Page, on_a_chat: bool) -> tauri::Result<We
     };
     let theme = *shell.theme.lock();
     let facts = serde_json::json!({"incognito": incognito, "onAChat": on_a_chat, "theme": theme});
-    // After a reload it may show anything.
-    let takes_text = AtomicBool::new(on_a_chat);
     let builder = builder
         .visible(false)
         .enable_clipboard_access()
@@ -63,12 +60,11 @@ fn build_hidden(shell: &Shell, page: &Page, on_a_chat: bool) -> tauri::Result<We
             PermissionKind::ClipboardRead => PermissionResponse::Allow,
             _ => PermissionResponse::Deny,
         })
-        .on_page_load(move |window, load| {
-            let Some(page) = Shell::of(&window).pages.labelled(window.label()) else { return };
-            if load.event() == PageLoadEvent::Started {
+        .on_page_load(|window, load| {
+            if load.event() == PageLoadEvent::Started
+                && let Some(page) = Shell::of(&window).pages.labelled(window.label())
+            {
                 page.unload();
-            } else if takes_text.swap(false, Relaxed) {
-                page.advance(Stage::TakesText);
             }
         });
     let builder = if incognito { builder.icon(Icon::Incognito.image()?)? } else { builder };

@@ -13,6 +13,8 @@ use ts_rs::TS;
 pub enum DesktopRequest {
     /// Returns a `DesktopInfo`.
     Info {},
+    /// Lets in the keys that only edit text, since the field in the page's HTML has the caret.
+    TakeText {},
     /// Returns the `WindowCommand[]` that came before this page did.
     FirstCommands {},
     /// Lets in the keys that were typed meanwhile. Waits, then returns a `WindowCommand[]`.
@@ -106,6 +108,7 @@ impl DesktopRequest {
         match self {
             Self::ReadText { .. } | Self::HandOver { .. } => launcher,
             Self::Info {}
+            | Self::TakeText {}
             | Self::FirstCommands {}
             | Self::Commands {}
             | Self::Losses { .. }

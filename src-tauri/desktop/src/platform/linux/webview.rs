@@ -92,8 +92,8 @@ fn hold_keys_until_ready(window: &gtk::ApplicationWindow, mut stage: watch::Rece
             if held.is_empty() && can_take(*stage.borrow(), key) {
                 return glib::Propagation::Proceed;
             }
-            // Each key says which of those were down with it.
-            if !key.is_modifier() {
+            // Each key says which modifiers were down with it.
+            if !is_modifier(key) {
                 held.push_back(key.clone());
             }
             glib::Propagation::Stop
@@ -114,6 +114,12 @@ fn hold_keys_until_ready(window: &gtk::ApplicationWindow, mut stage: watch::Rece
             }
         }
     });
+}
+
+/// The binding's own `is_modifier` misreads GDK's bit field.
+fn is_modifier(key: &gdk::EventKey) -> bool {
+    use gdk::keys::constants::{Hyper_R, ISO_Level3_Shift, Shift_L};
+    (*Shift_L..=*Hyper_R).contains(&*key.keyval()) || key.keyval() == ISO_Level3_Shift
 }
 
 /// Any other key than these may mean something to the page's script.
