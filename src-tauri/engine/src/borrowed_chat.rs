@@ -50,9 +50,8 @@ impl AgentCommand {
     /// With it comes why no chat in `dir` is saved, if none is.
     pub fn place(&self, setup: &Setup, dir: &Path) -> Result<(Profile, Option<String>)> {
         let file = ConfigFile::new(setup.paths.config_file());
-        let (loaded, user) = (file.load(), &setup.user);
-        loaded.problem.map_or(Ok(()), |problem| Err(Error::failed(problem)))?;
-        let rule = loaded.config.folders.rule(dir, user);
+        let (config, user) = (file.load_if_sound()?, &setup.user);
+        let rule = config.folders.rule(dir, user);
         let named = user.get(self.agent.recipe().variable).map(|it| resolved(&user.expand(it)));
         let is_meant = |profile: &Profile| match (&named, &profile.account) {
             _ if profile.agent != Some(self.agent.name()) => false,
@@ -60,7 +59,7 @@ impl AgentCommand {
             (Some(_), None) => false,
             (None, _) => rule.agent.as_ref() == Some(&profile.name),
         };
-        let profile = loaded.config.profiles().into_iter().find(is_meant);
+        let profile = config.profiles().into_iter().find(is_meant);
         Ok((profile.map_or_else(|| file.profile(self.agent.name()), Ok)?, rule.incognito))
     }
 

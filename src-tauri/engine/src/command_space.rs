@@ -35,9 +35,8 @@ impl CommandSpace {
         let command = home::fold_env(&mut user, command);
         let no_store = Error::failed("Saved chats are out of reach inside `sennight run`.");
         let spaces = SpaceManager::new(setup, Err(no_store));
-        let loaded = spaces.context.config.load();
         // A profile that we can't read may hold the recipe that this command needs.
-        loaded.problem.map_or(Ok(()), |problem| Err(Error::failed(problem)))?;
+        let profiles = spaces.context.config.load_if_sound()?.profiles();
         let choose = |name| crate::local::choose(name, &spaces.context.config, &user);
         wishes.local = local.map(choose).transpose()?;
         let space = spaces.open_incognito(Opening { wishes, ..Opening::default() })?;
@@ -45,7 +44,6 @@ impl CommandSpace {
         let (engine, _) = Engine::new(spaces.clone(), Vec::new());
         // A command can run in a folder that has been deleted.
         let seat = Seat::new(space, std::env::current_dir().ok());
-        let profiles = loaded.config.profiles();
         let seated =
             match seat.furnish(Occupant::Command(&profiles, command), user, &spaces.services) {
                 Ok(seated) => seated,

@@ -139,11 +139,9 @@ impl SecretWatch {
             let before = source.pieces_before(first).flatten().flatten();
             before.flat_map(|entry| secrets_in(&entry, false)).collect()
         });
-        let name = chat.record()?.agent;
-        let profile = spaces.context.config.profile(&name);
         Ok(Landing {
             chat: id.to_string(),
-            agent: profile.as_ref().map_or(&*name, agents::title).to_owned(),
+            agent: spaces.context.config.title_of(&chat.record()?.agent),
             kinds: kinds.into_iter().map(str::to_owned).collect(),
         })
     }

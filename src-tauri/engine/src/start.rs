@@ -97,10 +97,7 @@ async fn announce_settings(spaces: Arc<SpaceManager>) {
         tokio::time::sleep(Duration::from_millis(100)).await;
         let now = spaces.context.config.load();
         if std::mem::replace(&mut last, now) != last {
-            spaces.context.bus.publish(
-                Topic::App,
-                Event::SettingsChanged { settings: settings::current(&spaces).await },
-            );
+            settings::announce(&spaces).await;
         }
     }
 }

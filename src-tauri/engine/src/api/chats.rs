@@ -1,15 +1,15 @@
 //! Methods on chats that depend on who is calling.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use model::{Attachment, Chat, ChatId, ChatPlan, Error, Event, KeyChoice, Kind, Result};
+use model::{Attachment, Chat, ChatId, ChatPlan, Context, Error, KeyChoice, Kind, Result};
 
 use super::{Client, Scope, settings};
 use crate::blocking::blocking;
-use crate::bus::Topic;
-use crate::chat::{Check, Conversation};
+use crate::chat::{Check, Conversation, Terms};
 use crate::choices::Choices;
+use crate::config::Config;
 use crate::manager::{NewChat, Source};
 use crate::retention;
 use crate::store::Record;
@@ -97,33 +97,28 @@ impl Client {
             Some(KeyChoice::Typed) => false,
             Some(KeyChoice::File) | None => details.masking.is_some(),
         };
-        let near = near.filter(|near| details.folder.is_none() && self.has_terms(near));
-        let terms = is_masking.then(|| self.terms(&chat, near.clone())).transpose()?;
-        let check = Check { choice: keys, unmasked, terms, near };
+        let terms = is_masking.then(|| self.terms(&chat, near)).transpose()?;
+        let check = Check { choice: keys, unmasked, terms };
         let turn = blocking(|| chat.send(text, attachments, &check))?;
         self.note_sent(id, turn);
         self.remember(&chat).await;
         Ok(turn)
     }
 
-    /// The user's own words to mask in this chat.
-    pub(super) fn terms(&self, chat: &Conversation, near: Option<PathBuf>) -> Result<Vec<String>> {
-        let loaded = self.spaces().context.config.load();
-        if let Some(problem) = loaded.problem {
-            return Err(Error::failed(problem).while_trying("Could not read your terms to mask"));
-        }
-        let (mut terms, user) = (loaded.config.mask, self.spaces().roster.locator.user.inherited());
-        let details = chat.record()?.details;
-        let before = details.masking.unwrap_or_default().near;
-        for folder in details.folder.into_iter().chain(near).chain(before) {
-            terms.extend(loaded.config.folders.terms(&folder, user));
-        }
-        Ok(terms)
-    }
-
-    fn has_terms(&self, folder: &Path) -> bool {
+    /// `near` is the caller's folder, whose terms hold in a chat that has none of its own.
+    pub(super) fn terms(&self, chat: &Conversation, near: Option<PathBuf>) -> Result<Terms> {
+        let config = self.spaces().context.config.load_if_sound();
+        let Config { mask: mut words, folders, .. } =
+            config.context("Could not read your terms to mask")?;
         let user = self.spaces().roster.locator.user.inherited();
-        !self.spaces().context.config.load().config.folders.terms(folder, user).is_empty()
+        let details = chat.record()?.details;
+        let near =
+            near.filter(|near| details.folder.is_none() && !folders.terms(near, user).is_empty());
+        let before = details.masking.unwrap_or_default().near;
+        for folder in details.folder.iter().chain(&near).chain(&before) {
+            words.extend(folders.terms(folder, user));
+        }
+        Ok(Terms { words, near })
     }
 
     pub(super) async fn set_option(&self, id: ChatId, option: String, value: String) -> Result<()> {
@@ -142,13 +137,9 @@ impl Client {
         if details.folder.is_some_and(|dir| self.spaces().folder_rule(&dir).agent.is_some()) {
             return;
         }
-        let context = &self.spaces().context;
-        match Choices::note(context, agent, chat.lasting_choices()) {
+        match Choices::note(&self.spaces().context, agent, chat.lasting_choices()) {
             Ok(false) => {}
-            Ok(true) => {
-                let settings = settings::current(self.spaces()).await;
-                context.bus.publish(Topic::App, Event::SettingsChanged { settings });
-            }
+            Ok(true) => settings::announce(self.spaces()).await,
             Err(error) => tracing::warn!(%error, "could not note the last agent and model"),
         }
     }
@@ -161,12 +152,8 @@ impl Client {
             return Err(Error::invalid("A copy of an incognito chat stays in that chat's window."));
         }
         // A window shows which agent it got and what is wrong with the file; a script can't see.
-        let loaded = self.spaces().context.config.load();
-        if let Some(problem) = loaded.problem
-            && loaded.guessed
-            && self.scope == Scope::Socket
-        {
-            return Err(Error::failed(problem));
+        if self.scope == Scope::Socket {
+            self.spaces().context.config.load_if_known()?;
         }
         new.caller = self.variables();
         let chat = self.spaces().create(new).await?;

@@ -75,7 +75,7 @@ impl Client {
             Q::ChatKeyOffer { chat, text, attachments } => {
                 let (chat, attachments) = (self.chat(chat)?, attachments.unwrap_or_default());
                 let terms = self.terms(&chat, None).unwrap_or_default();
-                let offer = move || chat.key_offer(text, &attachments, &terms);
+                let offer = move || chat.key_offer(text, &attachments, &terms.words);
                 Ok(R::ChatKeyOffer(spawn_blocking(offer).await?))
             }
             Q::ChatProgress { chat, turn, cursor } => self

@@ -39,10 +39,9 @@ impl Client {
         let ExportCursor { entry: start, mut by_user } = cursor;
         let (fields, Piece { entries, next }) = self.read_piece(id, start).await?;
         let field = |name| fields[name].as_str().unwrap_or_default();
-        let profile = self.spaces().context.config.profile(field("agent"));
-        let agent = profile.as_ref().map_or(field("agent"), agents::title);
+        let agent = self.spaces().context.config.title_of(field("agent"));
         let title = (start == 0).then(|| format!("# {}\n", one_line(field("name"))));
-        let rest = entries.iter().map(|entry| markdown(entry, agent, &mut by_user));
+        let rest = entries.iter().map(|entry| markdown(entry, &agent, &mut by_user));
         let markdown = title.into_iter().chain(rest).collect();
         Ok(Exported { markdown, next: next.map(|entry| ExportCursor { entry, by_user }) })
     }

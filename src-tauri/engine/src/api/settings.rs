@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use model::{ChatId, Error, Result, Settings, Swept};
+use model::{ChatId, Error, Event, Result, Settings, Swept};
 
+use crate::bus::Topic;
 use crate::choices::Choices;
 use crate::manager::SpaceManager;
 use crate::store::Records;
@@ -29,6 +30,11 @@ pub async fn current(spaces: &SpaceManager) -> Settings {
         prompts: crate::config::prompts::all(loaded.config.prompts),
         problem: loaded.problem,
     }
+}
+
+pub async fn announce(spaces: &SpaceManager) {
+    let settings = current(spaces).await;
+    spaces.context.bus.publish(Topic::App, Event::SettingsChanged { settings });
 }
 
 pub async fn set_folder(

@@ -49,7 +49,7 @@ use model::{
 pub use options::restrictions;
 use os::environment::Environment;
 use os::processes::Mark;
-pub use outgoing::Check;
+pub use outgoing::{Check, Terms};
 use parking_lot::Mutex;
 pub use pool::{IDLE_TIME, Pool};
 pub use prepared::Prepared;

@@ -27,8 +27,14 @@ pub struct Check {
     /// The ids of what the user unticked in the preview.
     pub unmasked: Vec<String>,
     /// Set if the message is to be masked.
-    pub terms: Option<Vec<String>>,
-    /// The caller's folder, if some of the terms are its own.
+    pub terms: Option<Terms>,
+}
+
+/// The user's own words to mask in a chat.
+#[derive(Default)]
+pub struct Terms {
+    pub words: Vec<String>,
+    /// The caller's folder, if some of them are its own.
     pub near: Option<PathBuf>,
 }
 
@@ -114,7 +120,7 @@ impl Conversation {
         &self,
         text: String,
         mut attachments: Vec<Attachment>,
-        &Check { choice, ref unmasked, ref terms, ref near }: &Check,
+        &Check { choice, ref unmasked, ref terms }: &Check,
     ) -> Result<Prompt> {
         if choice == Some(KeyChoice::Typed) {
             return Prompt::new(text, attachments);
@@ -124,7 +130,7 @@ impl Conversation {
         let parts = Parts::of(text, &attachments);
         let (texts, masks) = (parts.texts(), self.state.lock().masks.clone());
         let mut found = match terms {
-            Some(terms) => masks.find_all(&texts, terms),
+            Some(terms) => masks.find_all(&texts, &terms.words),
             None => masks.find_known(&texts),
         };
         let files_keys = terms.is_none() || choice == Some(KeyChoice::File);
@@ -140,8 +146,8 @@ impl Conversation {
         }
         let (mut new, mut remarks) = (self.mask(&texts, &found)?, Vec::new());
         let names = new.split_off(parts.first_name());
-        if terms.is_some() {
-            self.note_masking(near.as_deref())?;
+        if let Some(terms) = terms {
+            self.note_masking(terms.near.as_deref())?;
         }
         if found.iter().any(|found| !found.is_empty()) {
             remarks.push(format!("Masked {}.", counted(&distinct(&texts, &found))));

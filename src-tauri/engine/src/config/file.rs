@@ -22,7 +22,7 @@ pub struct Loaded {
     pub config: Config,
     pub problem: Option<String>,
     /// The file has been broken since the start, so `config` is only the defaults.
-    pub guessed: bool,
+    guessed: bool,
 }
 
 impl ConfigFile {
@@ -40,6 +40,23 @@ impl ConfigFile {
             problem: problem.map(|error| error.message),
             guessed: last_good.is_none(),
         }
+    }
+
+    /// Fails if the file has a mistake now.
+    pub fn load_if_sound(&self) -> Result<Config> {
+        let Loaded { config, problem, .. } = self.load();
+        problem.map_or(Ok(config), |problem| Err(Error::failed(problem)))
+    }
+
+    /// The last good settings. Fails if there have been none, where the defaults would be a guess.
+    pub fn load_if_known(&self) -> Result<Config> {
+        let Loaded { config, problem, guessed } = self.load();
+        problem.filter(|_| guessed).map_or(Ok(config), |problem| Err(Error::failed(problem)))
+    }
+
+    /// Such as "Claude Code", or the name itself if no profile has it any more.
+    pub fn title_of(&self, name: &str) -> String {
+        self.profile(name).as_ref().map_or(name, agents::title).to_owned()
     }
 
     pub fn profile(&self, name: &str) -> Result<Profile> {
@@ -107,7 +124,7 @@ impl ConfigFile {
         self.edit(|document| {
             let table = document.entry("local").or_insert(Table::new().into()).as_table_like_mut();
             let table = table.ok_or_else(|| Error::invalid("`local` is not a table."))?;
-            put(table, "url", format!("http://127.0.0.1:{}", model.port).into());
+            put(table, "url", model.url().into());
             put(table, "model", model.name.as_str().into());
             Ok(())
         })

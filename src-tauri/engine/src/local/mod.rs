@@ -26,11 +26,7 @@ pub fn choose(name: &str, config: &ConfigFile, user: &Environment) -> Result<Loc
     if !cfg!(target_os = "linux") {
         return Err(not_started(Error::failed("only Linux can cut a program off the network")));
     }
-    let loaded = config.load();
-    if let Some(problem) = loaded.problem.filter(|_| loaded.guessed) {
-        return Err(Error::failed(problem));
-    }
-    let settings = loaded.config.local;
+    let settings = config.load_if_known()?.local;
     // Such a chat is made even if its server has stopped, so that what is typed has a local place.
     if let ("", Some(port), Some(name)) = (name, settings.port(), &settings.model) {
         return Ok(LocalModel { port, name: name.clone() });

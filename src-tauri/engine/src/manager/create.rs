@@ -148,9 +148,7 @@ impl SpaceManager {
             _ => None,
         };
         let handover = parent.as_ref().filter(|before| **before != agent).map(|before| {
-            let old = context.config.profile(before);
-            let (old, new) =
-                (old.as_ref().map_or(&**before, agents::title), agents::title(&profile));
+            let (old, new) = (context.config.title_of(before), agents::title(&profile));
             format!("The agent changed here, from {old} to {new}.")
         });
         let left_behind = space.incognito && parent.is_none() && !inherited.name.is_empty();

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use home::Profile;
-use model::{ChatPlan, EarlierChat, Error, FolderRule, Kind, Result};
+use model::{ChatPlan, Context, EarlierChat, Error, FolderRule, Kind, Result};
 
 use super::{NewChat, Source, SpaceManager};
 use crate::chat::HISTORY_BYTES;
@@ -20,13 +20,10 @@ impl SpaceManager {
 
     /// Refuses to save anything of a chat that works in `dir`, if that is always incognito.
     pub fn check_saveable(&self, dir: &Path) -> Result<()> {
-        let loaded = self.context.config.load();
-        if let Some(problem) = loaded.problem.filter(|_| loaded.guessed) {
-            let dir = dir.display();
-            let attempt = format!("Could not tell whether {dir} is always incognito");
-            return Err(Error::failed(problem).while_trying(attempt));
-        }
-        self.folder_rule(dir).incognito.map_or(Ok(()), |why| Err(Error::invalid(why)))
+        let attempt = format!("Could not tell whether {} is always incognito", dir.display());
+        let config = self.context.config.load_if_known().context(attempt)?;
+        let rule = config.folders.rule(dir, self.roster.locator.user.inherited());
+        rule.incognito.map_or(Ok(()), |why| Err(Error::invalid(why)))
     }
 
     /// The agent that `new` gets in `dir`, unless that is the last or the default one.
