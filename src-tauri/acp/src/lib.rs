@@ -14,5 +14,5 @@ mod wire;
 pub use incoming::{Listener, Responder};
 pub use peer::{Block, Peer};
 pub use quirks::Quirks;
-pub use updates::{Ask, Asked, MODE_OPTION, Update};
+pub use updates::{Ask, Asked, MODE_OPTION, ToolChange, Update};
 pub use wire::Streams;

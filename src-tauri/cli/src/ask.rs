@@ -229,6 +229,5 @@ fn decide(request: AgentRequest, allow: bool) -> Answer {
             false
         });
     let wanted = if allowed { PermissionKind::AllowOnce } else { PermissionKind::RejectOnce };
-    let option = options.into_iter().find(|option| option.kind == wanted);
-    option.map_or(Answer::Decline, |option| Answer::Option { option: option.id })
+    Answer::of_kind(wanted, &options).unwrap_or(Answer::Decline)
 }

@@ -157,6 +157,14 @@ data! {
     }
 }
 
+impl Answer {
+    /// Chooses the first option of this kind, if there is one.
+    pub fn of_kind(kind: PermissionKind, options: &[PermissionOption]) -> Option<Self> {
+        let option = options.iter().find(|option| option.kind == kind)?;
+        Some(Self::Option { option: option.id.clone() })
+    }
+}
+
 impl AgentRequest {
     pub fn id(&self) -> u64 {
         let (Self::Permission { id, .. } | Self::Question { id, .. } | Self::Link { id, .. }) =

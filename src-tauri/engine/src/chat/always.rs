@@ -60,11 +60,6 @@ impl Approval {
     }
 }
 
-pub fn allow_once(options: &[PermissionOption]) -> Option<String> {
-    let once = options.iter().find(|option| option.kind == PermissionKind::AllowOnce);
-    once.map(|option| option.id.clone())
-}
-
 /// The agent's own labels promise a wider rule than the one that we keep.
 pub fn relabel(options: &mut Vec<PermissionOption>) {
     let mut first = true;

@@ -72,12 +72,8 @@ impl Conversation {
     async fn end_agent(&self, running: Running) {
         let is_purged = self.space.incognito && self.state.lock().life.is_closed();
         let is_deleted = is_purged || self.record().is_err_and(|it| it.code == Code::NotFound);
-        let is_last_use = {
-            let state = self.state.lock();
-            // A saved chat's layer goes with its agent, so that session is never loaded again.
-            state.lacks_recipe
-                && (is_deleted || !self.space.incognito && state.layer.strong_count() > 0)
-        };
+        let lacks_recipe = self.state.lock().lacks_recipe;
+        let is_last_use = is_deleted && lacks_recipe || self.is_forgetful();
         let refused = is_last_use && running.peer.delete_session().await.is_err();
         let mut receipt =
             running.stop(if is_purged { Grace::WhileBusy } else { Grace::Full }).await;
@@ -127,7 +123,7 @@ impl Conversation {
         }
         let peer = running.insert(started).peer.clone();
         let talk = async {
-            let opened = self.open_session(&peer, &profile, &seat, &record.details).await;
+            let opened = self.open_session(&peer, &seat, &record.details).await;
             // A local chat says nothing of the user's sign-in.
             if seat.local.is_none() && (!is_spare || opened.is_err()) {
                 self.learn(&profile, &peer, opened.as_ref().map(drop));
@@ -154,16 +150,11 @@ impl Conversation {
     async fn open_session(
         &self,
         agent: &Arc<Peer>,
-        profile: &Profile,
         seat: &Seat,
         details: &Details,
     ) -> Result<Knows> {
         agent.initialize().await?;
-        // A saved chat's layer goes with its agent, and takes the session along. A local
-        // chat's built-in agent has one too, but keeps its session in its private home.
-        let is_forgetful = !self.space.incognito
-            && !profile.has_recipe()
-            && self.state.lock().layer.strong_count() > 0;
+        let is_forgetful = self.is_forgetful();
         let mut reopened = None;
         if let Some(session) = details
             .session
@@ -194,6 +185,13 @@ impl Conversation {
         };
         self.adopt(agent, options).await?;
         Ok(knows)
+    }
+
+    /// A saved chat's layer goes with its agent, and takes the session along. A local chat's
+    /// built-in agent has one too, but keeps its session in its private home.
+    fn is_forgetful(&self) -> bool {
+        let state = self.state.lock();
+        !self.space.incognito && state.lacks_recipe && state.layer.strong_count() > 0
     }
 
     fn is_safe_to_load(&self, agent: &Peer, details: &Details) -> bool {

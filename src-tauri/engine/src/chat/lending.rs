@@ -28,8 +28,8 @@ impl Conversation {
         {
             let state = &mut *self.state.lock();
             self.check_open(state)?;
-            let is_replying = state.turn.is_some() || !state.responders.is_empty();
-            if let Some(work) = is_replying.then_some("a reply").or(tools.first().map(|it| &**it)) {
+            let reply = state.is_at_work().then_some("a reply");
+            if let Some(work) = reply.or(tools.first().map(|it| &**it)) {
                 return Err(Error::failed(format!(
                     "Sennight's window or `ask` has this chat, and its agent is running {work}. \
                      Wait for that or stop it, then try again."
@@ -44,8 +44,7 @@ impl Conversation {
             (state.failed, state.session.problem) = (None, None);
             self.emit_session(state);
         }
-        let has_ended = |life: &Life| !matches!(life, Life::Ending { .. } | Life::Closing);
-        self.wait_for(|state| has_ended(&state.life).then_some(())).await;
+        self.agent_ended().await;
         Ok(())
     }
 

@@ -66,6 +66,11 @@ impl Life {
 }
 
 impl State {
+    /// A turn is running, or the agent awaits an answer.
+    pub(super) fn is_at_work(&self) -> bool {
+        self.turn.is_some() || !self.responders.is_empty()
+    }
+
     pub(super) fn session(&self) -> Session {
         let phase = match self.life {
             Life::Starting => Phase::Starting,
@@ -105,6 +110,12 @@ impl Conversation {
             state.life = Life::Ending { again: false };
         }
         self.cancel_requests(state);
+    }
+
+    /// Resolves once no agent is being ended.
+    pub(super) async fn agent_ended(&self) {
+        let has_ended = |life: &Life| !matches!(life, Life::Ending { .. } | Life::Closing);
+        self.wait_for(|state| has_ended(&state.life).then_some(())).await;
     }
 
     /// The agent has gone. Returns whether to start another.

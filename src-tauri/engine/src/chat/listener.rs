@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use acp::{Ask, Listener, Responder, Update};
+use acp::{Ask, Listener, Responder, ToolChange, Update};
 use model::limits::{ENTRY_BYTES, MB, TURN_BYTES, TURN_ENTRIES, shorten};
 use model::{Entry, Error, Event, Tool};
 
@@ -61,10 +61,7 @@ impl Conversation {
             Update::Tool(change) => {
                 self.add_begun_text(state);
                 self.show_notices(state);
-                let (index, mut tool) = held_tool(state, &change.id());
-                change.apply(&mut tool);
-                number_lines(&mut tool);
-                cautions::add(&mut tool, &state.masks);
+                let (index, tool) = changed_tool(state, change);
                 // With no title, this is news of a call from a turn that has been put away.
                 if index < state.transcript.len() || !tool.title.is_empty() {
                     self.put(state, index, Entry::Tool(tool));
@@ -143,6 +140,15 @@ impl Conversation {
             drop(self.save(state, |record| record.touch(now)));
         }
     }
+}
+
+/// The call as the change leaves it, and its index.
+pub(super) fn changed_tool(state: &State, change: ToolChange) -> (usize, Tool) {
+    let (index, mut tool) = held_tool(state, &change.id());
+    change.apply(&mut tool);
+    number_lines(&mut tool);
+    cautions::add(&mut tool, &state.masks);
+    (index, tool)
 }
 
 /// The call with this id and its index, or else a blank one and the next index.

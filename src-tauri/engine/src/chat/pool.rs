@@ -117,8 +117,7 @@ impl State {
 
     /// `None` while a turn or a request is open, and with no agent.
     fn idle_since(&self) -> Option<Instant> {
-        let is_idle = self.life.is_awake() && self.turn.is_none() && self.responders.is_empty();
-        self.last_used.filter(|_| is_idle)
+        self.last_used.filter(|_| self.life.is_awake() && !self.is_at_work())
     }
 }
 

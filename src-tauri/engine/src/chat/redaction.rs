@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use model::{Error, Result};
 
-use super::{Conversation, Life, State};
+use super::{Conversation, State};
 
 impl Conversation {
     /// Why its agent can't be ended now.
@@ -22,9 +22,7 @@ impl Conversation {
             self.retire(state);
             self.emit_session(state);
         }
-        let has_ended =
-            |state: &mut State| !matches!(state.life, Life::Ending { .. } | Life::Closing);
-        self.wait_for(|state| has_ended(state).then_some(())).await;
+        self.agent_ended().await;
         Ok(())
     }
 
@@ -41,7 +39,6 @@ fn at_work(state: &State, tools: &BTreeSet<String>) -> Option<String> {
     if let Err(why) = state.check_not_lent() {
         return Some(why.message);
     }
-    let is_replying = state.turn.is_some() || !state.responders.is_empty();
-    let work = tools.first().map(String::as_str).or(is_replying.then_some("a reply"))?;
+    let work = tools.first().map(String::as_str).or(state.is_at_work().then_some("a reply"))?;
     Some(format!("A saved chat's agent is running {work}. Stop that, then try again."))
 }

@@ -9,9 +9,8 @@ use model::{
     AgentRequest, Answer, Attention, Entry, Error, Event, PermissionKind, Result, Status, Tool,
 };
 
-use super::changes::number_lines;
-use super::listener::held_tool;
-use super::{Conversation, Life, State, always, cautions};
+use super::listener::{changed_tool, held_tool};
+use super::{Conversation, Life, State, always};
 use crate::bus::Topic;
 
 /// An agent has nothing to wait for after a rejection, so it goes on well within this.
@@ -33,17 +32,14 @@ impl Conversation {
             Ask::Question { message, fields } => AgentRequest::Question { id, message, fields },
             Ask::Link(link) => AgentRequest::Link { id, link },
             Ask::Permission { tool: change, mut options } => {
-                let (_, mut tool) = held_tool(state, &change.id());
-                change.apply(&mut tool);
-                number_lines(&mut tool);
-                cautions::add(&mut tool, &state.masks);
+                let (_, tool) = changed_tool(state, change);
                 if let Some(approval) = self.approval(&tool, &options) {
-                    match always::allow_once(&options) {
+                    match Answer::of_kind(PermissionKind::AllowOnce, &options) {
                         _ if !approval.is_exact() => {
                             options.retain(|option| option.kind != PermissionKind::AllowAlways);
                         }
-                        Some(option) if approved.lock().contains(&approval) => {
-                            return responder.answer(Answer::Option { option });
+                        Some(once) if approved.lock().contains(&approval) => {
+                            return responder.answer(once);
                         }
                         _ => always::relabel(&mut options),
                     }
@@ -104,10 +100,10 @@ impl Conversation {
                     Some(PermissionKind::AllowOnce) => {}
                     Some(PermissionKind::AllowAlways) => {
                         if let Some(approval) = self.approval(&tool, &options)
-                            && let Some(option) = always::allow_once(&options)
+                            && let Some(once) = Answer::of_kind(PermissionKind::AllowOnce, &options)
                         {
                             self.unstored.lock().approvals.lock().insert(approval);
-                            answer = Answer::Option { option };
+                            answer = once;
                         }
                     }
                     _ => {

@@ -22,7 +22,7 @@ impl Conversation {
     }
 
     pub fn sent_image(&self, entry: usize, position: usize) -> Option<String> {
-        String::from_utf8(self.read_shown(&format!("{entry}-{position}"))?).ok()
+        String::from_utf8(read(&self.home, &format!("{entry}-{position}"))?).ok()
     }
 
     /// Copies what goes with the entries that this chat has taken from `parent`.
@@ -32,16 +32,12 @@ impl Conversation {
             let name = name.to_string_lossy();
             let entry = name.split_once('-').and_then(|(entry, _)| entry.parse::<usize>().ok());
             if entry.map_or(name == LEDGER && same_folder, |entry| entry < self.len())
-                && let Some(bytes) = parent.read_shown(&name)
+                && let Some(bytes) = read(&parent.home, &name)
             {
                 self.write_shown(&self.state.lock(), &name, &bytes)?;
             }
         }
         Ok(())
-    }
-
-    pub(super) fn read_shown(&self, name: &str) -> Option<Vec<u8>> {
-        read(&self.home, name)
     }
 
     /// A purge closes the chat before it removes the folder, so `state` keeps the two apart.

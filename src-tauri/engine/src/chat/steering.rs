@@ -56,8 +56,8 @@ impl Conversation {
     fn reject_all(self: &Arc<Self>, state: &mut State) -> bool {
         let rejection = |request: &AgentRequest| {
             let AgentRequest::Permission { id, options, .. } = request else { return None };
-            let once = options.iter().find(|option| option.kind == PermissionKind::RejectOnce);
-            Some((*id, once.map_or(Answer::Decline, |it| Answer::Option { option: it.id.clone() })))
+            let once = Answer::of_kind(PermissionKind::RejectOnce, options);
+            Some((*id, once.unwrap_or(Answer::Decline)))
         };
         let answers: Vec<_> = state.session.requests.iter().filter_map(rejection).collect();
         let any = !answers.is_empty();

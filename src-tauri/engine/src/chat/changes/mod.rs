@@ -26,7 +26,7 @@ use snapshot::Snapshot;
 use tokio::task::spawn_blocking;
 
 use super::Conversation;
-use super::shown::LEDGER;
+use super::shown::{self, LEDGER};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -78,7 +78,8 @@ impl Conversation {
 
     /// The stored one, brought up to date with this turn.
     fn ledger(&self, turn: Option<&Tracked>) -> Result<Ledger> {
-        let stored = self.read_shown(LEDGER).and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let stored =
+            shown::read(&self.home, LEDGER).and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let mut ledger: Ledger = stored.unwrap_or_default();
         let Some(turn) = turn else { return Ok(ledger) };
         let edits = self.edits_from(turn.first_entry)?;
