@@ -37,7 +37,7 @@ mod chat;
 mod manager;
 
 mod onboarding;
-pub mod retention;
+mod retention;
 mod secret_watch;
 
 // The ways in.

@@ -160,7 +160,7 @@ impl App {
 
     /// `on_show` must be a change.
     pub async fn set_on_show(&self, on_show: bool) {
-        self.sweep_after(|| self.engine.set_on_show(on_show)).await;
+        self.sweep_after(|| self.engine.retention.set_on_show(on_show)).await;
     }
 
     async fn sweep_after(&self, change: impl FnOnce()) {

@@ -228,10 +228,10 @@ fn with_outcomes<S: serde::Serializer>(notes: &[PathNote], to: S) -> Result<S::O
 }
 
 impl Swept {
-    pub fn add(&mut self, chat: ChatId, whole: crate::Result<bool>) {
-        match whole {
-            Ok(true) => self.deleted.push(chat),
-            Ok(false) => self.failed.push(chat),
+    pub fn add(&mut self, chat: ChatId, purged: crate::Result<Receipt>) {
+        match purged {
+            Ok(receipt) if receipt.failed.is_empty() => self.deleted.push(chat),
+            Ok(_) => self.failed.push(chat),
             Err(error) => {
                 // The message may quote a path.
                 tracing::warn!(code = ?error.code, "could not delete a chat");

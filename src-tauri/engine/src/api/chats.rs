@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use model::{Attachment, Chat, ChatId, ChatPlan, Context, Error, KeyChoice, Kind, Result};
+use model::{Attachment, Chat, ChatId, ChatPlan, Context, Error, KeyChoice, Kind, Result, SOON};
 
 use super::{Client, Scope, settings};
 use crate::blocking::blocking;
@@ -11,8 +11,7 @@ use crate::chat::{Check, Conversation, Terms};
 use crate::choices::Choices;
 use crate::config::Config;
 use crate::manager::{NewChat, Source};
-use crate::retention;
-use crate::store::Record;
+use crate::store::{LIFETIME, Record};
 
 impl Client {
     pub(super) async fn list(&self, all: bool, expiring: bool) -> Result<Vec<Chat>> {
@@ -20,9 +19,8 @@ impl Client {
         let task = tokio::task::spawn_blocking(move || match space {
             Some(_) if expiring => Ok(Vec::new()),
             None if expiring => {
-                let records = spaces.store()?.idle_since(
-                    spaces.context.clock.now() - retention::LIFETIME + retention::SOON,
-                )?;
+                let records =
+                    spaces.store()?.idle_since(spaces.context.clock.now() - LIFETIME + SOON)?;
                 Ok(records.iter().map(|record| spaces.describe(record)).collect())
             }
             _ => spaces.list(space, |record| all || record.is_listed()),

@@ -382,7 +382,7 @@ impl Client {
             Q::Losses { closing, unsent } => self.losses(closing, unsent).map(R::Losses),
             Q::SpaceIsOpen { space } => Ok(R::SpaceIsOpen(self.engine.space_is_open(space))),
             Q::SetOnShow { on_show } => {
-                self.engine.set_on_show(on_show);
+                self.engine.retention.set_on_show(on_show);
                 Ok(R::SetOnShow(()))
             }
             Q::Quit {} => Ok(R::Quit(self.engine.shut_down().await)),

@@ -77,16 +77,11 @@ impl Engine {
         self.spaces.incognito(space).is_ok_and(|incognito| !incognito.closing.is_cancelled())
     }
 
-    /// Tells expiry whether its warning can be seen, in the tray or a window.
-    pub(crate) fn set_on_show(&self, on_show: bool) {
-        self.retention.set_on_show(on_show);
-    }
-
     /// Purges every incognito space and ends every agent. A second call waits for the first.
     pub async fn shut_down(&self) -> Vec<Receipt> {
         let shut_down = async || {
             self.spaces.context.stopping.cancel();
-            self.set_on_show(false);
+            self.retention.set_on_show(false);
             let receipts = self.spaces.close_all().await;
             self.done.cancel();
             receipts

@@ -93,7 +93,7 @@ pub async fn remove_agent(spaces: &Arc<SpaceManager>, agent: &str) -> Result<Swe
         // With no time limit, this still spares a chat that was kept in the meantime.
         match spaces.purge_if_idle(id, jiff::Timestamp::MAX).await {
             Ok(receipt) if receipt.chats == 0 => {}
-            outcome => swept.add(id, outcome.map(|receipt| receipt.failed.is_empty())),
+            outcome => swept.add(id, outcome),
         }
     }
     Ok(swept)

@@ -166,13 +166,13 @@ impl SpaceManager {
                 None => inherited.name,
             };
         }
-        record.details.origin = match &new.from {
-            Some(Source::Earlier(_, original)) => Some(original.id.clone()),
-            Some(Source::Chat(chat)) => chat.record()?.details.origin,
-            None => None,
-        };
-        if let Some(Source::Earlier(_, original)) = &new.from {
-            record.details.origin_as_of = Some(original.last_activity);
+        match &new.from {
+            Some(Source::Earlier(_, original)) => {
+                record.details.origin = Some(original.id.clone());
+                record.details.origin_as_of = Some(original.last_activity);
+            }
+            Some(Source::Chat(chat)) => record.details.origin = chat.record()?.details.origin,
+            None => {}
         }
         record.details.options = last.options.remove(&agent).unwrap_or_default();
         if inherited.agent == Some(agent) {

@@ -158,7 +158,7 @@ impl SpaceManager {
         let mut open = self.incognito.lock();
         self.context.check_running()?;
         self.services.guardian.watch(&space)?;
-        let _lock = space.create_locked(&self.context.paths).inspect_err(|_| {
+        let _lock = space.create_locked().inspect_err(|_| {
             erase::abandoned(&space);
             self.services.guardian.release(&space);
         })?;

@@ -145,7 +145,7 @@ impl SpaceManager {
 
     async fn purge_left(self: &Arc<Self>, id: SpaceId) -> Result<Receipt> {
         let space = Space::incognito(&self.context.paths, id);
-        let Some(_lock) = blocking(|| space.claim(&self.context.paths))? else {
+        let Some(_lock) = blocking(|| space.claim())? else {
             return Err(Error::failed(format!("{id} is in use by another sennight process.")));
         };
         self.erase(&space, Receipt::new(id)).await
@@ -323,7 +323,7 @@ impl SpaceManager {
             for id in paths::spaces_in(&on_disk) {
                 let root = on_disk.join(id.to_string());
                 let space = Space { root, ..Space::incognito(&self.context.paths, id) };
-                if let Ok(Some(_lock)) = space.claim(&self.context.paths) {
+                if let Ok(Some(_lock)) = space.claim() {
                     erase::abandoned(&space);
                 }
             }

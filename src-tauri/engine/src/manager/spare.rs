@@ -105,16 +105,15 @@ impl SpaceManager {
         caller: Option<Environment>,
         local: Option<LocalModel>,
     ) -> Result<SpaceId> {
-        if local.is_some() {
-            let wishes = Wishes { local, ..Wishes::default() };
-            return Ok(self.open_incognito(Opening { caller, wishes, ..Opening::default() })?.id);
+        if local.is_none()
+            && let Some(agent) = self.spare_for(true, caller.clone()).await
+        {
+            let id = agent.seat.space.id;
+            *self.incognito(id)?.waiting.lock() = Some(agent);
+            return Ok(id);
         }
-        let Some(agent) = self.spare_for(true, caller.clone()).await else {
-            return Ok(self.open_incognito(Opening { caller, ..Opening::default() })?.id);
-        };
-        let id = agent.seat.space.id;
-        *self.incognito(id)?.waiting.lock() = Some(agent);
-        Ok(id)
+        let wishes = Wishes { local, ..Wishes::default() };
+        Ok(self.open_incognito(Opening { caller, wishes, ..Opening::default() })?.id)
     }
 
     /// The agent for a new chat in a scratch folder, if one is waiting and nothing has changed.

@@ -102,10 +102,9 @@ async fn with_node(
             spaces.roster.set_state(&profile, AgentState::Installing, Some(text));
         };
         let source = spaces.context.config.load().config.node;
-        let fetch =
-            Fetch { source: &source, user: &user, mark: &|| space.new_mark(), progress: &progress };
-        let fetched = fetch.to_folder(&folder);
-        fetched.map(|()| user.clone())
+        Fetch { source: &source, user: &user, space: &space, progress: &progress }
+            .to_folder(&folder)?;
+        Ok(user)
     };
     tokio::task::spawn_blocking(fetch).await?
 }

@@ -8,11 +8,12 @@ use std::process::{Child, Command, Stdio};
 use model::{Context, Error, Receipt, Result};
 use os::change::{OwnFolder, remove};
 use os::environment::Environment;
-use os::processes::{self, Mark};
+use os::processes;
 use sha2::{Digest, Sha256};
 
 use crate::config::NodeSource;
 use crate::locate::{self, own_node};
+use crate::space::Space;
 
 const MIRROR: &str = "https://nodejs.org/dist";
 /// Several times its size. A mirror that sends more must not fill the disk.
@@ -21,8 +22,8 @@ const MOST_MEGABYTES: usize = 400;
 pub struct Fetch<'a> {
     pub source: &'a NodeSource,
     pub user: &'a Environment,
-    /// Ends curl and tar with the space that they were started for.
-    pub mark: &'a dyn Fn() -> Mark,
+    /// Its purge ends curl and tar.
+    pub space: &'a Space,
     pub progress: &'a dyn Fn(String),
 }
 
@@ -112,7 +113,7 @@ impl Fetch<'_> {
     fn start(&self, command: &mut Command) -> Result<Child> {
         command.env_clear().envs(self.user.iter());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Ok(processes::spawn(command, (self.mark)())?)
+        Ok(processes::spawn(command, self.space.new_mark())?)
     }
 }
 

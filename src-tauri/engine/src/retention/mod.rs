@@ -8,8 +8,7 @@ mod warnings;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-pub(crate) use model::SOON;
-use model::{ChatId, Code, Entry, Event, Result, Swept};
+use model::{ChatId, Code, Entry, Event, Result, SOON, Swept};
 use os::paths;
 use rule::Verdict;
 use tokio::sync::{Mutex, Notify, watch};
@@ -20,16 +19,15 @@ use crate::bus::Topic;
 use crate::context::Context;
 use crate::manager::{SpaceManager, edits};
 use crate::space::Space;
-pub use crate::store::LIFETIME;
-use crate::store::{DAY, Record, Records};
+use crate::store::{DAY, LIFETIME, Record, Records};
 
 /// An overdue chat is deleted once its warning has been on show for this long, or after a day.
-pub const LAST_WARNING: SignedDuration = SignedDuration::from_hours(8);
+const LAST_WARNING: SignedDuration = SignedDuration::from_hours(8);
 const RETRY: SignedDuration = SignedDuration::from_mins(10);
 /// Stored times are whole milliseconds, and "idle for longer" is strict.
 const TICK: SignedDuration = SignedDuration::from_millis(1);
 
-pub(crate) struct Retention {
+pub struct Retention {
     context: Arc<Context>,
     spaces: Arc<SpaceManager>,
     sweeping: Mutex<()>,
@@ -39,7 +37,7 @@ pub(crate) struct Retention {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Pace {
+pub enum Pace {
     /// Warn first.
     Timed,
     AtOnce,
@@ -100,7 +98,7 @@ impl Retention {
                 self.context.paths.chat(id).exists() || !self.context.paths.space(id).exists();
             let outcome = self.spaces.purge(id).await;
             if saved {
-                swept.add(id, outcome.map(|receipt| receipt.failed.is_empty()));
+                swept.add(id, outcome);
             }
         }
 
@@ -121,7 +119,7 @@ impl Retention {
                     if pace == Pace::Timed && outcome.is_ok() {
                         drop(self.spaces.store()?.count_expired());
                     }
-                    swept.add(id, outcome.map(|receipt| receipt.failed.is_empty()));
+                    swept.add(id, outcome);
                 }
             }
         }

@@ -140,7 +140,8 @@ impl Space {
     }
 
     /// Makes a new incognito space's folder and takes its lock.
-    pub fn create_locked(&self, paths: &Paths) -> Result<SpaceLock> {
+    pub fn create_locked(&self) -> Result<SpaceLock> {
+        let paths = &self.paths;
         let create = || -> Result<SpaceLock> {
             os::change::create_folder(&paths.spaces())?;
             check_room(&paths.spaces())?;
@@ -161,8 +162,8 @@ impl Space {
     }
 
     /// Takes the lock of a space that its owner has left. `None`: it is in use.
-    pub fn claim(&self, paths: &Paths) -> Result<Option<SpaceLock>> {
-        let found = gate(paths).map(|_gate| self.existing_lock())?;
+    pub fn claim(&self) -> Result<Option<SpaceLock>> {
+        let found = gate(&self.paths).map(|_gate| self.existing_lock())?;
         let Some(lock) = found else { return Ok(Some(SpaceLock(None))) };
         let owner =
             std::fs::read_to_string(self.root.join(OWNER)).ok().and_then(|id| id.parse().ok());
