@@ -10,12 +10,10 @@ data! {
         pub command: Vec<String>,
         pub built_in: bool,
         /// Set for one more account of a built-in agent: where its sign-in is.
-        #[serde(default)]
         pub account_folder: Option<PathBuf>,
         /// It has a recipe, so it may run in incognito.
         pub private: bool,
         /// Its saved chats can be opened in its own terminal interface.
-        #[serde(default)]
         pub resumable: bool,
         /// `agent_install` can fetch it, its adapter or a Node for it.
         pub installable: bool,
@@ -25,7 +23,6 @@ data! {
         /// Those that we can complete, and that remove no login.
         pub sign_in_methods: Vec<Choice>,
         /// How to sign in by a way that is not among those.
-        #[serde(default)]
         pub sign_in_advice: Option<String>,
         /// The page that a sign-in under way is waiting for.
         pub sign_in_link: Option<Link>,
@@ -64,24 +61,18 @@ data! {
         /// The agent of the main window's next chat: the last one used there, or else the default.
         pub next_agent: String,
         pub stay_on_top: bool,
-        #[serde(default)]
         pub theme: Theme,
         pub watch_secrets: bool,
         /// Such as "Ctrl+Alt+Space". Empty turns the shortcut off.
         pub quick_shortcut: String,
         pub incognito_shortcut: String,
         /// The model of a local chat that names none, and its server's port.
-        #[serde(default)]
         pub local_model: Option<String>,
-        #[serde(default)]
         pub local_port: Option<u16>,
         /// The launcher's.
-        #[serde(default)]
         pub prompts: Vec<SavedPrompt>,
-        #[serde(default)]
         pub folders: Vec<FolderSetting>,
         /// The title of each tool whose chats Earlier reads, by its name.
-        #[serde(default)]
         pub tools: std::collections::BTreeMap<String, String>,
         /// What is wrong with the file. The values here are the last good ones.
         pub problem: Option<String>,
@@ -92,6 +83,7 @@ data! {
         pub text: String,
     }
 
+    // The defaults let a command read an older engine's status, and so tell that it is running.
     pub struct EngineStatus {
         pub version: String,
         pub pid: u32,

@@ -21,13 +21,10 @@ data! {
         pub kind: Kind,
         pub archived: bool,
         /// It is among a window's tabs.
-        #[serde(default)]
         pub tab: bool,
         /// It is in the plain `list`, as the tabs are, but has no tab.
-        #[serde(default)]
         pub put_away: bool,
         /// Set while it is open in its agent's own terminal interface.
-        #[serde(default)]
         pub terminal: Option<Holder>,
         pub agent: String,
         /// The working directory.
@@ -45,7 +42,6 @@ data! {
         /// `folder` is the space's own, and goes with it.
         pub scratch: bool,
         /// It is saved, and files in its scratch folder would go with it.
-        #[serde(default)]
         pub has_files: bool,
         /// Nothing has been sent yet.
         pub empty: bool,
@@ -54,10 +50,8 @@ data! {
         /// A turn ended that no window has shown.
         pub unseen: bool,
         /// Set if it reaches this model and nothing else.
-        #[serde(default)]
         pub local: Option<super::LocalModel>,
         /// Each message is masked, unless it is sent as typed.
-        #[serde(default)]
         pub masked: bool,
     }
 

@@ -118,9 +118,7 @@ data! {
         pub elsewhere: Vec<PathNote>,
         pub unreadable: Vec<PathNote>,
         /// Where it looked, and the stores that are there and are not read. Only if it found nothing.
-        #[serde(default)]
         pub stores: Vec<ChatStore>,
-        #[serde(default)]
         pub passed_over: Vec<PathNote>,
     }
 
@@ -143,7 +141,6 @@ data! {
         /// Each note's reason says what goes from that path.
         pub erases: Vec<PathNote>,
         /// The paths among those that are only edited.
-        #[serde(default)]
         pub edits: Vec<PathBuf>,
         /// What is already known to stay, and why.
         pub stays: Vec<PathNote>,

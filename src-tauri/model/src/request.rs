@@ -59,7 +59,7 @@ methods! {
         dir: Option<PathBuf>,
         kind: Option<Kind>,
         space: Option<SpaceId>,
-        #[serde(skip_serializing_if = "Option::is_none")] local: Option<String>,
+        local: Option<String>,
         from: Option<String>
     } -> Chat;
     /// What `chat_create` would do. `near` is the caller's own folder, whose rule holds for a
@@ -88,7 +88,7 @@ methods! {
         attachments: Option<Vec<Attachment>>,
         keys: Option<KeyChoice>,
         unmasked: Option<Vec<String>>,
-        #[serde(skip_serializing_if = "Option::is_none")] near: Option<PathBuf>
+        near: Option<PathBuf>
     } -> u64;
     /// The secrets and personal details in a message. Ask before sending it.
     ChatKeyOffer { chat: ChatId, text: String, attachments: Option<Vec<Attachment>> } -> KeyOffer;
@@ -150,7 +150,7 @@ methods! {
     ExpiryNews {} -> ExpiryNews;
 
     /// Socket only: an incognito space with no window, purged when the connection closes.
-    SpaceOpen { #[serde(skip_serializing_if = "Option::is_none")] local: Option<String> } -> SpaceId;
+    SpaceOpen { local: Option<String> } -> SpaceId;
     /// A window may purge only its own space, or retry a purge that failed.
     WorkspacePurge { #[serde(rename = "workspaceId")] workspace_id: String } -> Receipt;
     /// Those of incognito windows, commands, deleted chats and reviews, newest first.
@@ -296,7 +296,7 @@ methods! {
         no_hooks: Option<bool>,
         no_layer: Option<bool>,
         sealed: Option<bool>,
-        #[serde(skip_serializing_if = "Option::is_none")] local: Option<String>,
+        local: Option<String>,
         display: Option<BTreeMap<String, String>>
     } -> SpaceId;
     /// Desktop only: what closing would destroy, or null if there is no need to ask.
