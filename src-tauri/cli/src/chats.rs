@@ -27,7 +27,7 @@ pub async fn list(
 ) -> Result<ExitCode> {
     let chats: Vec<Chat> =
         engine.call(Request::ChatList { all: Some(all), expiring: Some(expiring) }).await?;
-    out.result(&chats, || table(&chats.iter().map(row).collect::<Vec<_>>()))
+    out.result(&chats, || table(chats.iter().map(row)))
 }
 
 pub async fn change(
@@ -40,8 +40,13 @@ pub async fn change(
     for id in ids::chats(&mut engine, prefixes).await? {
         chats.push(engine.call(request(id)).await?);
     }
-    let rows = || table(&chats.iter().map(row).collect::<Vec<_>>());
-    if prefixes.len() == 1 { out.result(&chats[0], rows) } else { out.result(&chats, rows) }
+    print(&chats, prefixes.len() == 1, out)
+}
+
+/// `is_one`: a single id was given, so the JSON is no list.
+pub fn print(chats: &[Chat], is_one: bool, out: Output) -> Result<ExitCode> {
+    let rows = || table(chats.iter().map(row));
+    if is_one { out.result(&chats[0], rows) } else { out.result(&chats, rows) }
 }
 
 pub async fn open(
@@ -181,7 +186,7 @@ fn folder(chat: &Chat) -> String {
     }
 }
 
-pub fn row(chat: &Chat) -> [String; 5] {
+fn row(chat: &Chat) -> [String; 5] {
     let state = match (chat.due(), chat.kind) {
         _ if chat.running => "running".to_owned(),
         _ if chat.terminal.is_some() => "in a terminal".to_owned(),

@@ -4,11 +4,10 @@ use std::process::ExitCode;
 
 use engine::socket::Connection;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use model::text::counted;
-use model::{Chat, ChatId, Code, EarlierChat, EarlierView, Request, Result, TimeLeft, ToolStorage};
+use model::{Chat, ChatId, Code, EarlierChat, Request, Result, TimeLeft, ToolStorage};
 
-use super::output::{Output, note, table};
+use super::output::{Output, local_time, note, table};
 use super::{chats, ids};
 
 #[derive(PartialEq)]
@@ -30,7 +29,7 @@ pub async fn keep(
         let id = ids::saved_or_earlier(&mut engine, id).await?;
         let target = match id.parse().ok() {
             Some(chat) if saved.contains(&chat) => Target::Saved(chat),
-            whole => match (earlier(&mut engine, id).await, whole) {
+            whole => match (ids::earlier(&mut engine, id).await, whole) {
                 (Ok(_), _) if undo => {
                     let why = "That is another program's chat. Give the id of its kept copy.";
                     return Err(model::Error::invalid(why));
@@ -55,20 +54,14 @@ pub async fn keep(
         };
         kept.push(engine.call(request).await?);
     }
-    let rows = || table(&kept.iter().map(chats::row).collect::<Vec<_>>());
-    if is_one { out.result(&kept[0], rows) } else { out.result(&kept, rows) }
-}
-
-async fn earlier(engine: &mut Connection, id: String) -> Result<String> {
-    let request = Request::EarlierRead { id, start: Some(0), end: Some(0) };
-    engine.call::<EarlierView>(request).await.map(|view| view.chat.id)
+    chats::print(&kept, is_one, out)
 }
 
 /// For a list's column. Empty if its agent deletes nothing.
-pub fn date(chat: &EarlierChat, zone: &TimeZone) -> String {
+pub fn date(chat: &EarlierChat) -> String {
     match chat.cleanup_at {
         Some(time) if time <= Timestamp::now() => "overdue".to_owned(),
-        Some(time) => time.to_zoned_datetime(zone.clone()).strftime("expires %F").to_string(),
+        Some(time) => local_time(time, "expires %F"),
         None => String::new(),
     }
 }
@@ -103,9 +96,7 @@ pub async fn storage(mut engine: Connection, out: Output) -> Result<ExitCode> {
     let advice = tools.iter().find(|tool| !tool.read_only).map(|ToolStorage { agent, .. }| {
         format!("\nTo make room: sennight forget --agent {agent} --older-than 30d\n")
     });
-    out.result(&tools, || {
-        table(&Vec::from_iter(tools.iter().map(row))) + &advice.unwrap_or_default()
-    })
+    out.result(&tools, || table(tools.iter().map(row)) + &advice.unwrap_or_default())
 }
 
 fn size(bytes: usize) -> String {

@@ -34,7 +34,7 @@ pub async fn agents(mut engine: Connection, out: Output) -> Result<ExitCode> {
     let agents: Vec<AgentInfo> = engine.call(Request::AgentList {}).await?;
     let row =
         |agent: &AgentInfo| [agent.name.clone(), state(agent).to_owned(), agent.command.join(" ")];
-    out.result(&agents, || table(&agents.iter().map(row).collect::<Vec<_>>()))
+    out.result(&agents, || table(agents.iter().map(row)))
 }
 
 pub async fn doctor(paths: &Paths, out: Output) -> Result<ExitCode> {
@@ -101,7 +101,7 @@ pub async fn doctor(paths: &Paths, out: Output) -> Result<ExitCode> {
         };
         [level.to_owned(), check.name.clone(), check.detail.clone()]
     };
-    out.result(&checks, || table(&checks.iter().map(row).collect::<Vec<_>>()))?;
+    out.result(&checks, || table(checks.iter().map(row)))?;
     Ok(exit_code(checks.iter().all(|check| check.level != Level::Problem)))
 }
 

@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use clap::Args;
 use engine::socket::Connection;
-use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use model::text::counted;
 use model::{AgentInfo, EarlierFilter, EarlierList, Error, Request, Result, Settings};
@@ -82,9 +81,7 @@ pub async fn list(
         Request::EarlierList { text, whole_words: None, limit: None, skip_open, saved, filter };
     let found: EarlierList = engine.call(request).await?;
     check_agent(&mut engine, &wanted, &found).await?;
-    for file in &found.unreadable {
-        note(&format!("Could not read {}: {}", file.path.display(), file.reason));
-    }
+    stores::note_unreadable(&found.unreadable);
     for file in found.elsewhere.iter().take(NAMED) {
         note(&format!("Also in {}: {}", file.path.display(), file.reason));
     }
@@ -95,10 +92,9 @@ pub async fn list(
         let text = format!("Nothing was found{}.\n", stores::among(&found.stores));
         (text + &stores::not_read(&found.passed_over)).lines().for_each(note);
     }
-    let zone = TimeZone::system();
     let dated = |chat| {
-        let [id, agent, when, title] = row(chat, &zone);
-        [id, agent, when, super::cleanup::date(chat, &zone), title]
+        let [id, agent, when, title] = row(chat);
+        [id, agent, when, super::cleanup::date(chat), title]
     };
-    out.result(&found.chats, || table(&Vec::from_iter(found.chats.iter().map(dated))))
+    out.result(&found.chats, || table(found.chats.iter().map(dated)))
 }

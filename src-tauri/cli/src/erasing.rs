@@ -5,13 +5,12 @@ use std::pin::Pin;
 use std::time::Duration;
 
 use engine::socket::Connection;
-use jiff::tz::TimeZone;
 use model::text::counted;
 use model::{Blocked, EarlierChat, Error, PathNote, Request, Result, Work};
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, interval_at};
 
-use super::output::{answer, note, table};
+use super::output::{answer, is_yes, local_time, note, table};
 use super::process::termination;
 
 const QUIET: Duration = Duration::from_secs(1);
@@ -115,12 +114,8 @@ impl Watched {
     }
 }
 
-pub fn nothing_erased() -> Error {
+fn nothing_erased() -> Error {
     Error::failed("Nothing was erased.")
-}
-
-fn is_yes(line: &str) -> bool {
-    ["y", "yes"].contains(&line)
 }
 
 fn show(Work { doing, done, files }: &Work) {
@@ -152,8 +147,8 @@ pub fn except(names: &mut Vec<String>, left_out: &[String]) -> Result<()> {
     Ok(())
 }
 
-pub fn row(chat: &EarlierChat, zone: &TimeZone) -> [String; 4] {
-    let when = chat.last_activity.to_zoned_datetime(zone.clone()).strftime("%F %R").to_string();
+pub fn row(chat: &EarlierChat) -> [String; 4] {
+    let when = local_time(chat.last_activity, "%F %R");
     let marks = [
         (chat.saved, "saved"),
         (chat.kept, "kept"),
@@ -168,8 +163,7 @@ pub fn row(chat: &EarlierChat, zone: &TimeZone) -> [String; 4] {
 
 /// Each with its match under it.
 pub fn numbered(chats: &[EarlierChat]) -> String {
-    let zone = TimeZone::system();
-    let rows = table(&chats.iter().map(|chat| row(chat, &zone)).collect::<Vec<_>>());
+    let rows = table(chats.iter().map(row));
     let item = |(at, (row, chat)): (usize, (&str, &EarlierChat))| {
         let place = chat.found_in.as_ref().map(|place| format!("In {place}: "));
         let places = chat.places.map(|places| counted(places, "place", "places") + ": ");

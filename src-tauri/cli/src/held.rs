@@ -28,7 +28,7 @@ pub async fn held(
             let notes: Vec<_> =
                 all.into_iter().map(|it| PathNote::new(it.path, it.reason)).collect();
             let row = |note: &PathNote| [note.path.display().to_string(), note.reason.clone()];
-            return out.result(&notes, || table(&notes.iter().map(row).collect::<Vec<_>>()));
+            return out.result(&notes, || table(notes.iter().map(row)));
         }
         Some(HeldCommand::Diff { paths }) => {
             let mut diffs = Vec::new();

@@ -43,6 +43,11 @@ pub fn runtime() -> Result<Runtime> {
     Ok(tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?)
 }
 
+/// For a command that only talks to an engine. It starts no worker.
+pub fn command_runtime() -> Result<Runtime> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
+}
+
 /// Shuts the engine down once `serve` returns. `guardian` is the program that cleans up a crash.
 pub fn run(
     paths: Paths,

@@ -75,12 +75,17 @@ pub async fn saved_or_earlier(engine: &mut Connection, id: String) -> Result<Str
         Err(error) if error.code == Code::Invalid => return Err(error),
         _ => return Ok(id),
     };
-    let earlier = Request::EarlierRead { id, start: Some(0), end: Some(0) };
-    match engine.call::<EarlierView>(earlier).await {
+    match earlier(engine, id).await {
         Ok(_) => Err(prefix.is_ambiguous()),
         Err(error) if error.code == Code::Invalid => Err(error),
         Err(_) => Ok(chat.to_string()),
     }
+}
+
+/// The whole id of the Earlier chat that starts so.
+pub async fn earlier(engine: &mut Connection, id: String) -> Result<String> {
+    let request = Request::EarlierRead { id, start: Some(0), end: Some(0) };
+    engine.call::<EarlierView>(request).await.map(|view| view.chat.id)
 }
 
 /// The listed chat in which something was last said.

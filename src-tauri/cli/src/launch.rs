@@ -38,7 +38,7 @@ pub trait Desktop {
 /// `sennight` with no command.
 pub fn app(paths: &Paths, tray: bool) -> Result<()> {
     let show = Request::WindowShow { tray: Some(tray), display: Some(display::own()?) };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = host::command_runtime()?;
     if let Some(mut engine) = runtime.block_on(Connection::open_if_serving(&paths.socket())) {
         return runtime.block_on(engine.call(show));
     }
@@ -65,7 +65,7 @@ pub fn app(paths: &Paths, tray: bool) -> Result<()> {
 /// `sennight --launcher`.
 pub fn launcher(paths: &Paths) -> Result<()> {
     let show = Request::WindowLauncher { display: Some(display::own()?) };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = host::command_runtime()?;
     runtime.block_on(async { crate::connect::engine(paths).await?.call(show).await })
 }
 

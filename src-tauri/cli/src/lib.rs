@@ -60,7 +60,7 @@ pub fn main() -> ExitCode {
         mistake.exit()
     });
     let out = Output { json: cli.json };
-    exit(dispatch(cli).inspect_err(|error| out.failure(error)))
+    exit(dispatch(cli, out).inspect_err(|error| out.failure(error)))
 }
 
 /// The main function of `sennight-desktop`.
@@ -87,7 +87,7 @@ fn exit(outcome: Result<ExitCode>) -> ExitCode {
     })
 }
 
-fn dispatch(cli: Cli) -> Result<ExitCode> {
+fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
     match cli.command {
         None if cli.launcher => launch::launcher(&Paths::of_this_user()?)?,
         None => launch::app(&Paths::of_this_user()?, cli.tray)?,
@@ -119,7 +119,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             );
         }
         Some(Command::Doctor { privacy: true }) => {
-            return privacy::check(Paths::of_this_user()?, Output { json: cli.json });
+            return privacy::check(Paths::of_this_user()?, out);
         }
         Some(Command::Guardian) => guardian::serve(),
         Some(Command::Keeper) => layer::keep(),
@@ -132,12 +132,8 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             output::write(&String::from_utf8_lossy(&script))?;
         }
         Some(command) => {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-            let outcome = runtime.block_on(request(
-                &Paths::of_this_user()?,
-                command,
-                Output { json: cli.json },
-            ));
+            let runtime = host::command_runtime()?;
+            let outcome = runtime.block_on(request(&Paths::of_this_user()?, command, out));
             // A question on the terminal may still be waiting for its line.
             runtime.shutdown_background();
             return outcome;

@@ -30,7 +30,7 @@ pub async fn list(mut engine: Connection, out: Output) -> Result<ExitCode> {
         if rows.is_empty() {
             "No Ollama, llama.cpp or LM Studio was found on this machine.\n".to_owned()
         } else {
-            table(&rows)
+            table(rows)
         }
     })
 }

@@ -3,6 +3,8 @@
 use std::io::{BufRead, BufReader, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use model::text::counted;
 use model::{PathNote, PathOutcome, Receipt, Result, Swept};
 use os::paths::{Paths, is_in_ram};
@@ -114,8 +116,14 @@ pub fn note(text: &str) {
     drop(writeln!(std::io::stderr(), "{}", plain(text)));
 }
 
+/// In the user's own time zone, in the notation of `strftime`.
+pub fn local_time(time: Timestamp, format: &str) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
+}
+
 /// Lines up every column but the last.
-pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
+pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows = Vec::from_iter(rows);
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: [usize; N] =
@@ -132,7 +140,11 @@ pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
 
 /// `None` if there is no terminal to ask on. `stdin_is_spent`: it was read for the prompt.
 pub fn confirm(question: &str, stdin_is_spent: bool) -> Option<bool> {
-    answer(question, stdin_is_spent).map(|line| line == "y" || line == "yes")
+    answer(question, stdin_is_spent).map(|line| is_yes(&line))
+}
+
+pub fn is_yes(line: &str) -> bool {
+    ["y", "yes"].contains(&line)
 }
 
 /// The line that was typed at such a question, trimmed and in lower case.

@@ -9,12 +9,12 @@ use model::text::counted;
 use os::paths::Paths;
 
 use super::output::{Output, exit_code, note, table};
-use crate::host;
+use crate::{host, programs};
 use privacy_check::{Finding, Mode, Verdict};
 
 pub fn check(paths: Paths, out: Output) -> Result<ExitCode> {
-    let Setup { paths, user, program, .. } = host::setup(paths)?;
-    let program = program.map_or_else(std::env::current_exe, Ok)?;
+    let Setup { paths, user, .. } = host::setup(paths)?;
+    let program = programs::own()?;
     let mut findings = Vec::new();
     for profile in ConfigFile::new(paths.config_file()).load().config.profiles() {
         let agent = agents::of(&profile).filter(|_| profile.is_built_in());
@@ -64,5 +64,5 @@ fn report(findings: &[Finding]) -> String {
             paths.chain(problem).map(|line| [String::new(), String::new(), format!("  {line}")]),
         );
     }
-    table(&rows)
+    table(rows)
 }

@@ -5,11 +5,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use engine::socket::Connection;
-use jiff::tz::TimeZone;
 use model::{PastReceipt, Receipt, ReceiptOf, Request, Result};
 use os::paths::Paths;
 
-use super::output::{Output, failures, paths_on};
+use super::output::{Output, failures, local_time, paths_on};
 
 const PATIENCE: Duration = Duration::from_millis(500);
 
@@ -32,7 +31,7 @@ fn text(PastReceipt { of, at, receipt }: &PastReceipt) -> String {
         ReceiptOf::Chat => "Deleted chat",
         ReceiptOf::Review => "Review",
     };
-    let time = at.to_zoned_datetime(TimeZone::system()).strftime("%F %R");
+    let time = local_time(*at, "%F %R");
     let lines = paths_on(receipt).into_iter().chain(failures(receipt));
     let lines: String = lines.map(|line| format!("  {line}\n")).collect();
     format!("{time}  {what}: {}\n{lines}", receipt.summary())
@@ -48,7 +47,7 @@ pub fn hand_in(socket: &Path, receipts: &[Receipt]) {
         Some(())
     };
     // Whatever came of it, the terminal has the receipt.
-    if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() {
+    if let Ok(runtime) = crate::host::command_runtime() {
         runtime.block_on(async { drop(tokio::time::timeout(PATIENCE, hand_in).await) });
     }
 }

@@ -6,8 +6,6 @@ use std::process::ExitCode;
 
 use clap::Args;
 use engine::socket::Connection;
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use model::text::counted;
 use model::{
     Blocked, Error, Receipt, RedactPlan, RedactedFile, Request, Result, Secret, SecretList,
@@ -15,7 +13,7 @@ use model::{
 use serde_json::json;
 
 use super::erasing::{self, Answer, Watched};
-use super::output::{Output, exit_code, note, table};
+use super::output::{Output, exit_code, local_time, note, table};
 use super::stores;
 
 const ROTATE: &str = "What was in a chat has reached the model's provider, so rotate it first.";
@@ -49,7 +47,7 @@ pub async fn list(engine: Connection, places: bool, out: Output) -> Result<ExitC
     if places {
         return list_places(found, out);
     }
-    note_unreadable(&found);
+    stores::note_unreadable(&found.unreadable);
     let (doubtful, sure): (Vec<_>, Vec<_>) = found.secrets.iter().partition(|it| it.doubtful);
     let mut text = match stores::among(&found.stores) {
         _ if !sure.is_empty() => format!("{ROTATE}\n\n{}", rows(&sure)),
@@ -59,7 +57,7 @@ pub async fn list(engine: Connection, places: bool, out: Output) -> Result<ExitC
     if !doubtful.is_empty() {
         let row = |it: &&Secret| [it.id.clone(), it.line.clone().unwrap_or_default()];
         text += "\nDoubtful, and so no part of `redact --all`:\n";
-        text += &table(&doubtful.iter().map(row).collect::<Vec<_>>());
+        text += &table(doubtful.iter().map(row));
     }
     text += &stores::not_read(&found.passed_over);
     text += match found.secrets.is_empty() {
@@ -91,7 +89,7 @@ pub async fn redact(engine: Connection, options: Redact, out: Output) -> Result<
     let mut secrets = Vec::new();
     if all || text.is_none() && (asks || !out.json) {
         let found: SecretList = engine.call(Request::SecretList {}).await?;
-        note_unreadable(&found);
+        stores::note_unreadable(&found.unreadable);
         let starts: BTreeSet<_> = ids.iter().map(String::as_str).collect();
         let is_named = |it: &Secret| (1..=it.id.len()).any(|end| starts.contains(&it.id[..end]));
         let others;
@@ -209,12 +207,6 @@ fn dry_run_of(plan: &RedactPlan) -> serde_json::Value {
     receipt
 }
 
-fn note_unreadable(found: &SecretList) {
-    for file in &found.unreadable {
-        note(&format!("Could not read {}: {}", file.path.display(), file.reason));
-    }
-}
-
 fn read_text() -> Result<String> {
     if std::io::stdin().is_terminal() {
         note("Paste the text, then press Enter and Ctrl+D.");
@@ -225,8 +217,6 @@ fn read_text() -> Result<String> {
 }
 
 fn rows(secrets: &[&Secret]) -> String {
-    let zone = TimeZone::system();
-    let day = |time: Timestamp| time.to_zoned_datetime(zone.clone()).strftime("%F").to_string();
     let row = |secret: &&Secret| {
         let doubt = if secret.doubtful { ", doubtful" } else { "" };
         let label = secret.label.as_ref().map(|label| format!(" ({label})")).unwrap_or_default();
@@ -235,13 +225,13 @@ fn rows(secrets: &[&Secret]) -> String {
             format!("{}{label}{doubt}", secret.kind),
             secret.masked.clone(),
             secret.chats.len().to_string(),
-            day(secret.first_seen),
-            day(secret.last_seen),
+            local_time(secret.first_seen, "%F"),
+            local_time(secret.last_seen, "%F"),
             secret.revoke.clone().unwrap_or_default(),
         ]
     };
     let heading = ["ID", "KIND", "VALUE", "CHATS", "FIRST", "LAST", "REVOKE AT"].map(str::to_owned);
-    let rows = table(&[heading].into_iter().chain(secrets.iter().map(row)).collect::<Vec<_>>());
+    let rows = table([heading].into_iter().chain(secrets.iter().map(row)));
     let seen = [None].into_iter().chain(secrets.iter().map(|secret| secret.line.as_ref()));
     let with_line = |(row, line): (&str, Option<&String>)| match line {
         Some(line) => format!("{row}\n    {line}\n"),

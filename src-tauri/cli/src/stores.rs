@@ -3,7 +3,7 @@
 use model::text::counted;
 use model::{ChatStore, PathNote};
 
-use super::output::table;
+use super::output::{note, table};
 
 /// Such as " in the chats of A, B (work)", or nothing if there are none.
 pub fn among(stores: &[ChatStore]) -> String {
@@ -13,6 +13,12 @@ pub fn among(stores: &[ChatStore]) -> String {
         String::new()
     } else {
         format!(" in the chats of {}", titles.join(", "))
+    }
+}
+
+pub fn note_unreadable(files: &[PathNote]) {
+    for file in files {
+        note(&format!("Could not read {}: {}", file.path.display(), file.reason));
     }
 }
 
@@ -30,7 +36,7 @@ pub fn rows(stores: &[ChatStore]) -> String {
             format!("{}{mark}", store.path.display()),
         ]
     };
-    table(&Vec::from_iter(stores.iter().map(row)))
+    table(stores.iter().map(row))
 }
 
 fn title(ChatStore { title, account, .. }: &ChatStore) -> String {

@@ -17,7 +17,7 @@ use tokio::runtime::Runtime;
 use super::relay::Relay;
 use crate::chats::short_id;
 use crate::ids::{self, Prefix};
-use crate::output::{ask_for_line, note, report, table};
+use crate::output::{ask_for_line, local_time, note, report, table};
 use crate::{connect, host};
 
 /// How long to wait in silence for a chat.
@@ -81,15 +81,10 @@ fn choose(chats: &[Chat], meant: &Meant) -> Result<Option<ChatId>> {
     }
     let offered = &chats[..chats.len().min(MOST_OFFERED)];
     let row = |(at, chat): (usize, &Chat)| {
-        let time = chat.last_activity.to_zoned_datetime(jiff::tz::TimeZone::system());
-        [
-            (at + 1).to_string(),
-            short_id(chat),
-            time.strftime("%F %R").to_string(),
-            chat.name.clone(),
-        ]
+        let time = local_time(chat.last_activity, "%F %R");
+        [(at + 1).to_string(), short_id(chat), time, chat.name.clone()]
     };
-    note(table(&offered.iter().enumerate().map(row).collect::<Vec<_>>()).trim_end());
+    note(table(offered.iter().enumerate().map(row)).trim_end());
     if chats.len() > offered.len() {
         note(&format!("and {} more, in `sennight list`", chats.len() - offered.len()));
     }
