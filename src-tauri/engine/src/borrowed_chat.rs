@@ -70,7 +70,7 @@ impl AgentCommand {
 }
 
 /// What is to run in a chat.
-pub enum Wanted {
+pub enum ToRun {
     Command(AgentCommand),
     /// The chat's own agent, with these arguments.
     Resume(Vec<OsString>),
@@ -85,7 +85,7 @@ pub struct BorrowedChat {
 
 impl BorrowedChat {
     /// Call it in a runtime. It blocks.
-    pub fn open(setup: Setup, lent: &Lent, lock: File, wanted: Wanted) -> Result<Self> {
+    pub fn open(setup: Setup, lent: &Lent, lock: File, to_run: ToRun) -> Result<Self> {
         let (mut user, space) = (setup.user.clone(), Space::saved(&setup.paths, lent.chat.id));
         let spaces =
             SpaceManager::new(setup, Err(Error::failed("The engine has the saved chats.")));
@@ -95,9 +95,9 @@ impl BorrowedChat {
         let resuming = agent.resuming().ok_or_else(unknown)?;
         let seat = Seat::new(space, (!lent.chat.scratch).then(|| lent.chat.folder.clone()));
 
-        let (program, arguments) = match wanted {
-            Wanted::Command(AgentCommand { program, arguments, .. }) => (program, arguments),
-            Wanted::Resume(arguments) => {
+        let (program, arguments) = match to_run {
+            ToRun::Command(AgentCommand { program, arguments, .. }) => (program, arguments),
+            ToRun::Resume(arguments) => {
                 profile.set_variables(&mut user);
                 let own = profile.command.first().map(|program| [user.expand(program).into()]);
                 let own = own.filter(|own| home::program_of(own) == agent.name());

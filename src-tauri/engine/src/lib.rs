@@ -51,7 +51,7 @@ mod start;
 #[cfg(test)]
 mod testing;
 
-pub use borrowed_chat::{AgentCommand, BorrowedChat, Wanted};
+pub use borrowed_chat::{AgentCommand, BorrowedChat, ToRun};
 pub use changes::Held;
 pub use command_space::CommandSpace;
 pub use space::layers::Wishes;

@@ -9,7 +9,7 @@ use agents::Meant;
 use engine::api::Setup;
 use engine::socket::Connection;
 use engine::space::Enclosing;
-use engine::{AgentCommand, BorrowedChat, Held, Wanted, Wishes};
+use engine::{AgentCommand, BorrowedChat, Held, ToRun, Wishes};
 use model::{Chat, ChatId, EngineStatus, Error, Holder, Lent, Request, Result};
 use os::paths::Paths;
 use tokio::runtime::Runtime;
@@ -60,7 +60,7 @@ pub fn quick(paths: Paths, words: &[OsString]) -> Result<ExitCode> {
         }
     }
     let lend = Request::ChatLend { chat, agent: Some(agent), dir: Some(dir), holder: holder() };
-    borrow(runtime, setup, engine, lend, Wanted::Command(command))
+    borrow(runtime, setup, engine, lend, ToRun::Command(command))
 }
 
 pub fn resume(paths: Paths, id: Option<Prefix>, arguments: Vec<OsString>) -> Result<ExitCode> {
@@ -71,7 +71,7 @@ pub fn resume(paths: Paths, id: Option<Prefix>, arguments: Vec<OsString>) -> Res
         None => runtime.block_on(ids::latest(&mut engine))?,
     };
     let lend = Request::ChatLend { chat: Some(chat), agent: None, dir: None, holder: holder() };
-    borrow(runtime, setup, engine, lend, Wanted::Resume(arguments))
+    borrow(runtime, setup, engine, lend, ToRun::Resume(arguments))
 }
 
 /// Each chat has a home of its own, so the agent's own list would have only one of them.
@@ -115,7 +115,7 @@ fn borrow(
     setup: Setup,
     mut engine: Connection,
     lend: Request,
-    wanted: Wanted,
+    to_run: ToRun,
 ) -> Result<ExitCode> {
     let (paths, is_watched) = (setup.paths.clone(), std::io::stderr().is_terminal());
     let (lent, lock) = runtime.block_on(async {
@@ -130,7 +130,7 @@ fn borrow(
         Result::<_>::Ok((lent, lock))
     })?;
     let mut relay = runtime.block_on(async { Relay::new() })?;
-    let opened = runtime.block_on(async { BorrowedChat::open(setup, &lent, lock, wanted) });
+    let opened = runtime.block_on(async { BorrowedChat::open(setup, &lent, lock, to_run) });
     let chat = opened.inspect_err(|_| drop(runtime.block_on(give_back(&paths, &lent))))?;
     if lent.chat.masked {
         note("sennight: This chat is masked, but what you type in this terminal is not masked.");

@@ -164,7 +164,7 @@ impl Client {
     /// An id opens no incognito space to a program: it must have opened that one, or run in it.
     pub(super) fn may_read(&self, space: Option<SpaceId>) -> bool {
         match (self.scope, space) {
-            (Scope::Socket, Some(id)) => self.has_borrowed(id) || self.enclosing().space() == space,
+            (Scope::Socket, Some(id)) => self.has_opened(id) || self.enclosing().space() == space,
             _ => self.may_reach(space),
         }
     }
@@ -172,7 +172,7 @@ impl Client {
     /// What a program in an incognito space says stays there, or in a space that it has opened.
     pub(super) fn check_text_stays_in(&self, target: Option<SpaceId>) -> Result<()> {
         let why = match self.enclosing() {
-            _ if target.is_some_and(|target| self.has_borrowed(target)) => return Ok(()),
+            _ if target.is_some_and(|target| self.has_opened(target)) => return Ok(()),
             Enclosing::None => return Ok(()),
             Enclosing::Space(own) if target == Some(own) => return Ok(()),
             Enclosing::Space(_) => "From inside an incognito window or run, `ask` stays in there.",

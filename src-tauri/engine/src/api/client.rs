@@ -33,7 +33,7 @@ pub struct Client {
     pub(super) scope: Scope,
     subscription: Mutex<Option<Arc<Subscription>>>,
     /// Spaces with no window, which go when this caller does.
-    borrowed: Arc<Mutex<Vec<SpaceId>>>,
+    opened: Arc<Mutex<Vec<SpaceId>>>,
     program: Mutex<Program>,
     /// Its searches and erasures, oldest first.
     jobs: Mutex<Vec<Weak<Job>>>,
@@ -53,8 +53,8 @@ struct Program {
 impl Client {
     pub(super) fn new(engine: Engine, scope: Scope) -> Self {
         let gone = engine.done.child_token();
-        let (subscription, borrowed, program, jobs) = Default::default();
-        Self { engine, scope, subscription, borrowed, program, jobs, gone }
+        let (subscription, opened, program, jobs) = Default::default();
+        Self { engine, scope, subscription, opened, program, jobs, gone }
     }
 
     /// A caller on the socket, whose process tells which space it runs in.
@@ -91,7 +91,7 @@ impl Client {
 
     /// A command that starts a chat in a scratch folder will often be run again.
     pub(super) fn note_new(&self, agent: &str, space: Option<SpaceId>) {
-        let is_own = space.is_none_or(|space| self.has_borrowed(space));
+        let is_own = space.is_none_or(|space| self.has_opened(space));
         let program = &mut *self.program.lock();
         if is_own && program.enclosing == Enclosing::None && program.variables.is_some() {
             let (agent, caller) = (agent.to_owned(), program.variables.clone());
@@ -104,8 +104,8 @@ impl Client {
         self.program.lock().turns.iter().any(is_it)
     }
 
-    pub(super) fn has_borrowed(&self, space: SpaceId) -> bool {
-        self.borrowed.lock().contains(&space)
+    pub(super) fn has_opened(&self, space: SpaceId) -> bool {
+        self.opened.lock().contains(&space)
     }
 
     /// It counts as running until it is dropped.
@@ -138,7 +138,7 @@ impl Client {
 
     /// The space that this caller's terminals open in.
     pub(super) fn own_space(&self) -> Result<SpaceId> {
-        let space = self.window_space().or(self.borrowed.lock().last().copied());
+        let space = self.window_space().or(self.opened.lock().last().copied());
         space.ok_or_else(|| Error::invalid("Terminals open only in an incognito window."))
     }
 
@@ -148,10 +148,10 @@ impl Client {
         if self.may_reach(chat.incognito()) { Ok(chat) } else { Err(no_such_chat(id)) }
     }
 
-    pub(super) async fn borrow_space(&self, local: Option<String>) -> Result<SpaceId> {
+    pub(super) async fn open_space(&self, local: Option<String>) -> Result<SpaceId> {
         let local = self.spaces().local_model(local, self.variables()).await?;
         let id = self.spaces().open_for_command(self.variables(), local).await?;
-        self.borrowed.lock().push(id);
+        self.opened.lock().push(id);
         Ok(id)
     }
 
@@ -171,14 +171,14 @@ impl Client {
     }
 
     pub(super) fn subscribe(&self) {
-        let (scope, borrowed) = (self.scope, self.borrowed.clone());
+        let (scope, opened) = (self.scope, self.opened.clone());
         let may_see = move |topic, event: &Event| match (scope, topic) {
             (Scope::Shell, _) => {
                 !matches!(event, Event::Entry { .. } | Event::Text { .. } | Event::Session { .. })
             }
             (Scope::Incognito(_), Topic::App) => !matches!(event, Event::Purged { .. }),
             (_, Topic::App) | (Scope::Main | Scope::Socket, Topic::Saved) => true,
-            (Scope::Socket, Topic::Incognito(space)) => borrowed.lock().contains(&space),
+            (Scope::Socket, Topic::Incognito(space)) => opened.lock().contains(&space),
             (Scope::Incognito(own), Topic::Incognito(space)) => own == space,
             _ => false,
         };
@@ -217,7 +217,7 @@ impl Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
-        for space in std::mem::take(&mut *self.borrowed.lock()) {
+        for space in std::mem::take(&mut *self.opened.lock()) {
             self.spaces().purge_later(space);
         }
         if let Some(likely) = self.program.lock().likely.take() {

@@ -160,7 +160,7 @@ impl Client {
             Q::Sweep {} => self.engine.retention.sweep(Pace::AtOnce).await.map(R::Sweep),
             Q::ExpiryNews {} => self.engine.retention.news().await.map(R::ExpiryNews),
 
-            Q::SpaceOpen { local } => self.borrow_space(local).await.map(R::SpaceOpen),
+            Q::SpaceOpen { local } => self.open_space(local).await.map(R::SpaceOpen),
             Q::WorkspacePurge { workspace_id } => {
                 self.purge(&workspace_id).await.map(R::WorkspacePurge)
             }

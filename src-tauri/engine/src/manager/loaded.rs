@@ -16,7 +16,7 @@ use crate::store::{Record, no_such_chat};
 const REST: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
-pub struct Loaded {
+pub struct LoadedChats {
     /// With when each was last asked for.
     chats: HashMap<ChatId, (Arc<Conversation>, Instant)>,
     /// What can't be loaded again, of those that have left.
@@ -24,7 +24,7 @@ pub struct Loaded {
     is_tended: bool,
 }
 
-impl Loaded {
+impl LoadedChats {
     pub fn get(&self, id: ChatId) -> Option<Arc<Conversation>> {
         self.chats.get(&id).map(|(chat, _)| chat.clone())
     }
@@ -73,7 +73,7 @@ impl SpaceManager {
     /// Returns the one that is there already, if any is.
     pub(super) fn hold_in(
         self: &Arc<Self>,
-        loaded: &mut Loaded,
+        loaded: &mut LoadedChats,
         chat: Arc<Conversation>,
     ) -> Arc<Conversation> {
         // The timer runs only while there is something to let go of.

@@ -67,7 +67,7 @@ pub struct SpaceManager {
     store: Result<Arc<Store>>,
     incognito: Mutex<HashMap<SpaceId, Arc<Incognito>>>,
     /// Never lock a conversation while holding this.
-    chats: Mutex<loaded::Loaded>,
+    chats: Mutex<loaded::LoadedChats>,
     pub edits: edits::Watcher,
     spare: spare::Slot,
 }

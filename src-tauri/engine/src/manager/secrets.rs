@@ -37,7 +37,7 @@ impl SpaceManager {
 
     /// It blocks.
     pub fn redact_plan(self: &Arc<Self>, earlier: &Earlier, what: &ToRedact) -> Result<RedactPlan> {
-        let (redaction, ids) = self.aim(earlier, what)?;
+        let (redaction, ids) = self.find_targets(earlier, what)?;
         let why = |id: &ChatId| Some((*id, self.conversation(*id).ok()?.why_busy()?));
         let saved = self.saved_to_redact(&ids, ids.iter().filter_map(why).collect())?;
         let mut plan = earlier.redact_plan(&redaction, &saved, what.only.as_deref(), &what.job)?;
@@ -54,7 +54,8 @@ impl SpaceManager {
         // Its own task, so that a caller who goes away doesn't let an agent start too soon.
         let task = tokio::spawn(async move {
             let (owned, reader, asked) = (spaces.clone(), earlier.clone(), what.clone());
-            let (redaction, ids) = spawn_blocking(move || owned.aim(&reader, &asked)).await??;
+            let (redaction, ids) =
+                spawn_blocking(move || owned.find_targets(&reader, &asked)).await??;
             let is_ticked =
                 |id: &&ChatId| what.only.as_ref().is_none_or(|it| it.contains(&id.to_string()));
             let chats = ids.iter().filter(is_ticked).map(|id| spaces.conversation(*id));
@@ -90,7 +91,7 @@ impl SpaceManager {
     }
 
     /// What to overwrite, and the saved chats that hold it.
-    fn aim(&self, earlier: &Earlier, what: &ToRedact) -> Result<(Redaction, Vec<ChatId>)> {
+    fn find_targets(&self, earlier: &Earlier, what: &ToRedact) -> Result<(Redaction, Vec<ChatId>)> {
         let saved = self.saved(|_| true)?;
         let redaction = match &what.text {
             Some(text) if what.ids.is_empty() => Redaction::of_text(text)?,

@@ -12,7 +12,7 @@ use os::processes;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::node::Fetch;
-use super::{check, in_spare_space};
+use super::{check, in_throwaway_space};
 use crate::locate::{self, Located, NODE_MAJOR, Unavailable, own_node};
 use crate::manager::SpaceManager;
 use crate::seat::Seat;
@@ -32,7 +32,7 @@ pub async fn install(spaces: &Arc<SpaceManager>, name: &str) -> Result<AgentInfo
         return Err(Error::invalid(format!("Sennight has nothing to install for {title}.")));
     }
     let (owned, installed) = (spaces.clone(), profile.clone());
-    let installing = in_spare_space(spaces, |seat| async move {
+    let installing = in_throwaway_space(spaces, |seat| async move {
         let _one_at_a_time = INSTALLING.lock().await;
         let user = with_node(&owned, &installed, &seat).await.context("Could not fetch Node")?;
         let Some(package) = package else { return Ok(()) };

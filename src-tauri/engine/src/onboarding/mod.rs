@@ -34,7 +34,7 @@ pub async fn check(
         // A handshake has no text to protect, so any agent may make one.
         checked.home_env = Some("SENNIGHT_UNUSED_HOME".to_owned());
     }
-    let handshake = in_spare_space(spaces, |seat| async move {
+    let handshake = in_throwaway_space(spaces, |seat| async move {
         let work = seat.work();
         let running = {
             let _held = owned.hold_incognito(seat.space.id).await?;
@@ -53,7 +53,10 @@ pub async fn check(
 }
 
 /// Lends `work` a space of its own, and purges it afterwards, even if the caller has gone.
-async fn in_spare_space<T, F>(spaces: &Arc<SpaceManager>, work: impl FnOnce(Seat) -> F) -> Result<T>
+async fn in_throwaway_space<T, F>(
+    spaces: &Arc<SpaceManager>,
+    work: impl FnOnce(Seat) -> F,
+) -> Result<T>
 where
     T: Send + 'static,
     F: Future<Output = Result<T>> + Send + 'static,
