@@ -86,13 +86,6 @@ impl Secret {
         Self { kind, value, is_doubtful: false, could_be_word: false, prefix: 0 }
     }
 
-    /// Takes in another finding of the same value. One sure finding ends the doubt.
-    pub fn merge(&mut self, other: Self) {
-        if self.is_doubtful && !other.is_doubtful {
-            *self = other;
-        }
-    }
-
     /// Enough to pick it from a provider's list of keys.
     pub fn masked(&self) -> String {
         let (prefix, rest) = self.value.split_at(self.prefix);

@@ -1,6 +1,8 @@
 //! Text with something else in place of its secrets.
 
 use std::borrow::Cow;
+use std::fmt::{Display, Write};
+use std::ops::Range;
 
 use crate::found::Found;
 use crate::scan::find_begun;
@@ -16,12 +18,19 @@ pub fn replace(
     found: impl IntoIterator<Item = Found>,
     mut with: impl FnMut(&Found) -> String,
 ) -> Cow<'_, str> {
+    splice(text, found.into_iter().map(|found| (with(&found), found.span)))
+}
+
+/// Puts each part in place of its span. The spans are in order, and hold whole characters.
+pub fn splice(
+    text: &str,
+    parts: impl Iterator<Item = (impl Display, Range<usize>)>,
+) -> Cow<'_, str> {
     let (mut new, mut done) = (String::new(), 0);
-    for found in found {
-        // A span holds whole characters.
-        new += &text[done..found.span.start];
-        new += &with(&found);
-        done = found.span.end;
+    for (part, span) in parts {
+        new += &text[done..span.start];
+        write!(new, "{part}").expect("a string takes any text");
+        done = span.end;
     }
     if done == 0 { text.into() } else { (new + &text[done..]).into() }
 }

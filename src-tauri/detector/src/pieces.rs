@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::sieve::Sieve;
 
 /// A text is looked for by pieces of this size, and each match is then followed both ways.
-pub const PIECE: usize = 6;
+const PIECE: usize = 6;
 const STEP: usize = 8;
 
 /// A stretch of the text that was searched, and the same stretch of the one numbered `index`.

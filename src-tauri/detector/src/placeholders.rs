@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
-use std::fmt::{self, Write};
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::mask::splice;
 use crate::personal::{self, Class, Detail};
 use crate::slots::COOKIE;
 use crate::{scan, words};
@@ -202,17 +203,4 @@ fn complete<'a>(
         });
     }
     found
-}
-
-fn splice(
-    text: &str,
-    parts: impl Iterator<Item = (impl fmt::Display, Range<usize>)>,
-) -> Cow<'_, str> {
-    let (mut new, mut done) = (String::new(), 0);
-    for (part, span) in parts {
-        new += &text[done..span.start];
-        write!(new, "{part}").expect("a string takes any text");
-        done = span.end;
-    }
-    if done == 0 { text.into() } else { (new + &text[done..]).into() }
 }
