@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use os::environment::Environment;
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::json::decode;
@@ -100,12 +99,6 @@ fn not_zstd(_: impl std::error::Error) -> io::Error {
 pub(crate) fn stream(path: &Path) -> io::Result<Box<dyn Read>> {
     let file = File::open(path)?;
     Ok(if is_compressed(path) { Box::new(unpacked(file)?) } else { Box::new(file) })
-}
-
-/// The folder that an agent uses for temporary files.
-pub(crate) fn temporary(user: &Environment) -> PathBuf {
-    let named = ["TMPDIR", "TMP", "TEMP"].iter().find_map(|name| user.get(name));
-    named.map_or_else(|| "/tmp".into(), PathBuf::from)
 }
 
 /// Those of `all` for which `test` holds. It is asked of many at once, and few are expected.

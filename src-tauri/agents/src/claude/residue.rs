@@ -13,7 +13,6 @@ use history::{
     AtWork, Edit, Erasing, Folder, Form, History, Holding, Ids, Reading, Residue, Site, Source,
     Stores, Target,
 };
-use os::environment::Environment;
 use os::processes;
 use serde_json::Value;
 
@@ -88,10 +87,10 @@ impl History for Claude {
                 By(add_state),
             );
         }
-        for project in children(&scratch(site.user, site.temporary())) {
+        for project in children(&scratch(site)) {
             all.add(project, "a scratch file", Work, Named(&["{}"]));
         }
-        let projects = children(&mcp_logs(os::System::THIS, site.user));
+        let projects = children(&mcp_logs(os::System::THIS, &site.folder.user));
         for log in projects.iter().flat_map(|at| children(at)).flat_map(|server| children(&server))
         {
             all.add(log, Holding::LOG, Shared(Form::Plain), Lines("sessionId"));
@@ -129,7 +128,7 @@ impl History for Claude {
             ));
         }
         let root = &target.folder.path;
-        let outside = [scratch(site.user, site.temporary()), mcp_logs(os::System::THIS, site.user)];
+        let outside = [scratch(&site), mcp_logs(os::System::THIS, &site.folder.user)];
         for parent in [root.join("projects")].into_iter().chain(outside) {
             residue.named_after(&parent, &projects, slug);
         }
@@ -270,7 +269,7 @@ fn add_pastes(pastes: &Path, target: &Target, residue: &mut Residue) {
 
 /// `.claude.json` and its backups. Each saved chat has a copy of them.
 fn state_files(site: &Site) -> Vec<PathBuf> {
-    let own = [state_folder(site.user), site.folder.path.join("backups")];
+    let own = [state_folder(&site.folder.user), site.folder.path.join("backups")];
     let copies =
         site.private_folders.iter().flat_map(|folder| [folder.clone(), folder.join("backups")]);
     let files = own.into_iter().chain(copies).flat_map(|folder| children(&folder));
@@ -292,10 +291,10 @@ fn add_state<'a>(path: &Path, target: &'a Target, residue: &mut Residue<'a>) {
     }));
 }
 
-fn scratch(user: &Environment, temporary: PathBuf) -> PathBuf {
+fn scratch(site: &Site) -> PathBuf {
     #[cfg(unix)]
     let name = format!("claude-{}", rustix::process::getuid().as_raw());
     #[cfg(windows)]
     let name = "claude";
-    user.get("CLAUDE_CODE_TMPDIR").map_or(temporary, Into::into).join(name)
+    site.folder.user.get("CLAUDE_CODE_TMPDIR").map_or(site.temporary(), Into::into).join(name)
 }

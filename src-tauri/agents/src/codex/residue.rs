@@ -108,7 +108,7 @@ impl History for Codex {
             ["threads", "turns", "facts"].contains(&table)
                 || columns.iter().any(|column| column == "thread_id" || column == "job_key")
         });
-        for path in databases(root, site.user) {
+        for path in databases(root, &site.folder.user) {
             let name = name_of(&path);
             let what = if name.starts_with("logs") { Holding::LOG } else { Holding::MESSAGES };
             let schema = DATABASES.iter().find(|(known, _)| *known == name).map(|(_, it)| *it);

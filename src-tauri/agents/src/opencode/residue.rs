@@ -67,7 +67,7 @@ impl History for OpenCode {
         }
         all.add(root.join("snapshot"), "snapshots", IdsOnly, By(add_snapshots));
         all.add(root.join("log"), Holding::LOG, Reading::Shared(Form::Plain), By(add_logs));
-        let state = state_folder(site.user).join("opencode");
+        let state = state_folder(&site.folder.user).join("opencode");
         for name in ["prompt-history.jsonl", "prompt-stash.jsonl"] {
             all.add(state.join(name), "a prompt history", Files, By(add_prompts));
         }

@@ -116,7 +116,7 @@ impl History for Qwen {
 }
 
 fn roots(site: &Site) -> BTreeSet<PathBuf> {
-    BTreeSet::from([site.folder.path.clone(), RECIPE.real_folder(site.user)])
+    BTreeSet::from([site.folder.path.clone(), RECIPE.real_folder(&site.folder.user)])
 }
 
 fn add_mentions<'a>(path: &Path, target: &'a Target, residue: &mut Residue<'a>) {

@@ -70,7 +70,7 @@ impl History for Described {
         let (outside, inside): (Vec<_>, Vec<_>) =
             row.lines.iter().partition(|it| it.starts_with('$'));
         let inside = inside.into_iter().flat_map(|it| Pattern::new(it).below(root));
-        for path in inside.chain(outside.into_iter().flat_map(|it| site.user.places(it))) {
+        for path in inside.chain(outside.into_iter().flat_map(|it| site.folder.user.places(it))) {
             let below = path.strip_prefix(root).unwrap_or(Path::new("")).to_string_lossy();
             let (what, erasing) =
                 match below.split(['/', '\\', '.']).any(|it| it == "log" || it == "logs") {

@@ -125,7 +125,7 @@ pub(crate) fn holdings_of(
 ) -> Holdings {
     let mut holdings = Holdings::new(sources, unreadable);
     for (agent, folder) in folders {
-        let stores = agent.stores(&Site { folder, user: &folder.user, private_folders: &[] });
+        let stores = agent.stores(&Site { folder, private_folders: &[] });
         holdings.survey(folder, sources, stores.to_read());
     }
     holdings
@@ -138,7 +138,7 @@ pub(crate) fn busy(
     sessions: &[&Source],
     may_lock: bool,
 ) -> Busy {
-    let stores = agent.stores(&Site { folder, user: &folder.user, private_folders: &[] });
+    let stores = agent.stores(&Site { folder, private_folders: &[] });
     let databases = stores.to_read().flat_map(|store| {
         let may_lock: &[bool] = match store.reading {
             Reading::Shared(Form::Database(_)) if may_lock => &[true],

@@ -19,9 +19,9 @@ pub struct Shared {
 /// Fails with the reason. What the agent prints may quote the chat, so it is not part of that.
 pub fn run(target: &Target, arguments: &[String]) -> Result<(), String> {
     let (agent, folder) = (target.agent, &target.folder.path);
-    let program = which::which_in(agent.name(), target.user.get("PATH"), folder)
+    let program = which::which_in(agent.name(), target.folder.user.get("PATH"), folder)
         .map_err(|_| format!("{} is not installed", agent.title()))?;
-    let mut command = os::shims::command(&program, &target.user);
+    let mut command = os::shims::command(&program, &target.folder.user);
     command.args(arguments).current_dir(folder);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]

@@ -3,19 +3,16 @@
 
 use std::path::{Path, PathBuf};
 
-use os::environment::Environment;
-
 use super::database::Schema;
 use super::residue::Residue;
 use super::target::Target;
 use crate::contract::Folder;
-use crate::disk::temporary;
 use crate::holdings::{Reading, Store};
 
 /// Where one user's agent keeps things.
 pub struct Site<'a> {
     pub folder: &'a Folder,
-    pub user: &'a Environment,
+
     /// What stands in for that folder in each of Sennight's saved chats.
     pub private_folders: &'a [PathBuf],
 }
@@ -23,7 +20,8 @@ pub struct Site<'a> {
 impl Site<'_> {
     /// The folder that the agent uses for temporary files.
     pub fn temporary(&self) -> PathBuf {
-        temporary(self.user)
+        let named = ["TMPDIR", "TMP", "TEMP"].iter().find_map(|name| self.folder.user.get(name));
+        named.map_or_else(|| "/tmp".into(), PathBuf::from)
     }
 }
 

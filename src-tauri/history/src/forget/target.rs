@@ -6,7 +6,6 @@ use std::sync::{Arc, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use model::{Blocked, EarlierChat, Entry};
-use os::environment::Environment;
 use rayon::prelude::*;
 
 use super::own_delete::Shared;
@@ -36,7 +35,6 @@ type NamedFile = (Arc<Path>, BTreeSet<Arc<str>>);
 pub struct Target {
     pub(super) agent: &'static dyn History,
     pub chats: Vec<EarlierChat>,
-    pub user: Environment,
     pub folder: Arc<Folder>,
     /// What stands in for that folder in each of Sennight's saved chats.
     pub private_folders: Vec<PathBuf>,
@@ -62,6 +60,12 @@ pub struct Target {
     pub(super) noted: marker::Noted,
     /// Those of an earlier run that was cut short.
     pub(super) markers: BTreeSet<Arc<Path>>,
+    lazy: Lazy,
+}
+
+/// What is slow to work out and seldom needed. Each is kept once it has been asked for.
+#[derive(Default)]
+struct Lazy {
     own_prompts: OnceLock<HashSet<String>>,
     own_commands: OnceLock<HashSet<String>>,
     starts: OnceLock<HashSet<String>>,
@@ -181,8 +185,7 @@ impl Target {
         });
         others.retain(|other| !other.summary.is_remnant);
         sources.retain(|source| source.folder == *folder);
-        let (user, private_folders) =
-            ((*folder.user).clone(), (forget.choice.private_folders)(agent.name()));
+        let private_folders = (forget.choice.private_folders)(agent.name());
         let folder = folder.clone();
         let unread = index.unreadable().into_iter().map(|note| note.path);
         let unread = unread.filter(|path| path.starts_with(&folder.path)).collect();
@@ -192,17 +195,11 @@ impl Target {
             .filter_map(|other| other.summary.folder.as_ref());
         let folders_in_use =
             worked.chain(busy.folders()).chain(forget.choice.in_use).cloned().collect();
-        let (prompts, own_prompts, own_commands, starts, own_starts, holdings, named_files) =
-            Default::default();
+
         Self {
-            stores: agent.stores(&Site {
-                folder: &folder,
-                user: &user,
-                private_folders: &private_folders,
-            }),
+            stores: agent.stores(&Site { folder: &folder, private_folders: &private_folders }),
             agent,
             chats,
-            user,
             folder,
             private_folders,
             ids,
@@ -213,15 +210,10 @@ impl Target {
             held_up: None,
             folders_in_use,
             pages: Vec::new(),
-            prompts,
+            prompts: HashSet::new(),
             noted,
             markers,
-            own_prompts,
-            own_commands,
-            starts,
-            own_starts,
-            holdings,
-            named_files,
+            lazy: Lazy::default(),
         }
     }
 
@@ -258,13 +250,13 @@ impl Target {
     pub fn is_own_prompt(&self, text: &str) -> bool {
         let own = || self.without_others(self.prompts.clone(), pages::typed);
         self.prompts.contains(text.trim())
-            && self.own_prompts.get_or_init(own).contains(text.trim())
+            && self.lazy.own_prompts.get_or_init(own).contains(text.trim())
     }
 
     /// The same for a command that was run.
     pub fn is_own_command(&self, text: &str) -> bool {
         let own = || self.without_others(self.gathered(commands).into_iter().collect(), commands);
-        self.own_commands.get_or_init(own).contains(text.trim())
+        self.lazy.own_commands.get_or_init(own).contains(text.trim())
     }
 
     /// Tests a log's lines in order. One that names no session, by an id that starts with `id`, is
@@ -288,13 +280,13 @@ impl Target {
     /// A prompt history keeps a long paste apart from its prompt, or only the start of it.
     pub fn has_own_start(&self, text: &str) -> bool {
         let all = || self.prompts.iter().flat_map(|it| line_starts(it)).collect();
-        let own = self.starts.get_or_init(all);
+        let own = self.lazy.starts.get_or_init(all);
         let of_other =
             |it: &Source| pages::typed(it).iter().flat_map(|it| line_starts(it)).collect();
         let only_own = || self.without_others(own.clone(), of_other);
         let start = line_starts(text.trim_start_matches('[')).next();
         start.is_some_and(|it| {
-            own.contains(&it) && self.own_starts.get_or_init(only_own).contains(&it)
+            own.contains(&it) && self.lazy.own_starts.get_or_init(only_own).contains(&it)
         })
     }
 
@@ -327,12 +319,12 @@ impl Target {
     }
 
     pub fn site(&self) -> Site<'_> {
-        Site { folder: &self.folder, user: &self.user, private_folders: &self.private_folders }
+        Site { folder: &self.folder, private_folders: &self.private_folders }
     }
 
     /// The files in the stores that are `Erasing::Quoted`.
     pub(super) fn named_files(&self) -> &[NamedFile] {
-        self.named_files.get_or_init(|| {
+        self.lazy.named_files.get_or_init(|| {
             let stores = self.stores.0.iter().filter(|(_, how)| matches!(how, Erasing::Quoted));
             let stores: HashSet<_> = stores.map(|(store, _)| store.path.as_path()).collect();
             let is_one = |file: &&Holding| file.path.ancestors().any(|at| stores.contains(at));
@@ -349,7 +341,7 @@ impl Target {
 
     /// All that the agent held of any chat, when this was first asked.
     pub(super) fn holdings(&self) -> &Holdings {
-        self.holdings.get_or_init(|| {
+        self.lazy.holdings.get_or_init(|| {
             let sources = [&self.sources[..], &self.others].concat();
             let mut holdings = Holdings::new(&sources, Vec::new());
             holdings.survey(&self.folder, &sources, self.stores.to_read());
