@@ -114,8 +114,7 @@ pub fn chats_in(
     on_change: impl Fn() + Send + Sync + 'static,
 ) -> Option<history::Earlier> {
     let Recipe { variable, name_in_home, .. } = agent.recipe();
-    let homes = ["HOME", "USERPROFILE", "TMPDIR"].map(|name| (name, home.to_owned()));
-    let user = homes.into_iter().chain([(*variable, home.join(name_in_home))]).collect();
+    let user = history::private_home_variables(home, (variable, &home.join(name_in_home)));
     let sought = history::Sought { agents: vec![agent.history()?], ..Default::default() };
     Some(history::Earlier::new(sought, user, move |_| on_change()))
 }

@@ -26,6 +26,12 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
+/// `text` as JSON spells it between the quotation marks.
+pub(crate) fn escaped(text: &str) -> String {
+    let quoted = serde_json::json!(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
 /// Text that may have JSON in it, as a log does, with the commonest escapes undone.
 pub(crate) fn unescaped(text: &str) -> String {
     let escapes = [("\\n", "\n"), ("\\t", "\t"), ("\\\"", "\""), ("\\/", "/")];
@@ -148,12 +154,12 @@ impl<'a> Object<'a> {
     }
 
     pub fn get(&self, key: &str) -> Json<'a> {
-        self.0.iter().find(|(name, _)| name == key).map_or(Json("null"), |(_, value)| *value)
+        self.0.iter().find(|(name, _)| name == key).map_or(Json::NULL, |(_, value)| *value)
     }
 
     /// The first of `keys` that has a value, for a field that was renamed.
     pub fn any(&self, keys: &[&str]) -> Json<'a> {
-        keys.iter().map(|key| self.get(key)).find(|value| !value.is_null()).unwrap_or(Json("null"))
+        keys.iter().map(|key| self.get(key)).find(|value| !value.is_null()).unwrap_or(Json::NULL)
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (&str, Json<'a>)> {

@@ -50,7 +50,7 @@ pub use forget::{
 };
 pub use holdings::{Form, Holding, Holdings, Reading};
 pub use job::Job;
-pub use private_home::{holdings_in_private_home, match_in_private_home};
+pub use private_home::{holdings_in_private_home, match_in_private_home, private_home_variables};
 pub use redact::Redaction;
 pub use search::Query;
 pub use secrets::{

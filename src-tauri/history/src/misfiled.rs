@@ -10,9 +10,8 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
 use crate::contract::{Kind, Source, Transcripts};
-use crate::disk::{stream, text_of};
-use crate::json::{Object, decode};
-use crate::lines::Lines;
+use crate::disk::text_of;
+use crate::json::Object;
 use crate::prompts::Prompt;
 
 /// How many milliseconds after its row a prompt reaches the transcript.
@@ -40,21 +39,16 @@ impl Typed {
         let mut this = Self { agent, by_text: HashMap::new(), chats: HashSet::new() };
         for source in sources.into_iter().filter(|source| is_beside(log, source)) {
             let chat: Arc<str> = source.summary.id.as_str().into();
-            let mut note = |record: &Object| {
+            let note = |record: &Object| {
                 for (text, time) in agent.timed_prompts(record) {
                     let times = this.by_text.entry(text.trim().to_owned()).or_default();
                     times.insert((time, chat.clone()));
                 }
             };
-            if source.kind != Kind::Lines {
+            if source.kind == Kind::Lines {
+                agent.for_prompt_records(&source.path, note);
+            } else {
                 Object::parse(&text_of(&source.path)).iter().for_each(note);
-            } else if let Ok(file) = stream(&source.path) {
-                let mut lines = Lines::new(file, 0..u64::MAX);
-                while let Ok(Some(line)) = lines.read() {
-                    if agent.may_hold_prompt(line.bytes) {
-                        Object::all_in(&decode(line.bytes)).iter().for_each(&mut note);
-                    }
-                }
             }
             this.chats.insert(chat);
         }

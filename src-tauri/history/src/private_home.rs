@@ -1,7 +1,6 @@
 //! The agent's own records of one of Sennight's saved chats. They hold more than our history does,
 //! such as the files that were attached.
 
-use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,15 +13,19 @@ use super::index::{Changes, Index};
 use super::job::Job;
 use super::search::{Query, search};
 
-/// `variable` is the one that leads the agent to its folder in the private `home`, and its value.
+/// The variables by which an agent finds its records in the private `home`. `variable` is the one
+/// that leads it to its folder there, and its value.
+pub fn private_home_variables(home: &Path, variable: (&str, &Path)) -> Environment {
+    let homes = ["HOME", "USERPROFILE", "TMPDIR"].map(|name| (name, home));
+    homes.into_iter().chain([variable]).collect()
+}
+
 pub fn holdings_in_private_home(
     agent: &'static dyn History,
     home: &Path,
     variable: (&str, &Path),
 ) -> Holdings {
-    let homes = ["HOME", "USERPROFILE", "TMPDIR"].map(|name| (name, home));
-    let variables = homes.into_iter().chain([variable]);
-    let user: Environment = variables.map(|(name, value)| (OsStr::new(name), value)).collect();
+    let user = private_home_variables(home, variable);
     let folders = Folder::all(agent, &Arc::new(user)).into_iter().map(Arc::new);
     let mut index = Index::new(folders.collect());
     index.rescan(&mut Changes::default());

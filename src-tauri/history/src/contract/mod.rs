@@ -17,6 +17,7 @@ pub use self::folder::{Folder, Kind, MARKER_PREFIX, Places};
 pub use self::source::{Base, Messages, Segment, Source, Stream, Summary};
 use super::item::Item;
 use super::json::{Object, decode};
+use super::lines::Lines;
 
 /// Where an agent keeps its chats, and in what form. A reader skips what it does not know.
 ///
@@ -228,6 +229,18 @@ impl Placement {
 impl dyn Transcripts {
     pub(super) fn items_in_line(&self, line: &[u8]) -> Vec<Item> {
         Object::all_in(&decode(line)).iter().flat_map(|record| self.items(record)).collect()
+    }
+
+    /// Visits the records of a `Kind::Lines` that may hold a prompt, for as far as it can be read.
+    /// Most of a transcript is passed over unparsed.
+    pub(super) fn for_prompt_records(&self, path: &Path, mut visit: impl FnMut(&Object)) {
+        let Ok(file) = crate::disk::stream(path) else { return };
+        let mut lines = Lines::new(file, 0..u64::MAX);
+        while let Ok(Some(line)) = lines.read() {
+            if self.may_hold_prompt(line.bytes) {
+                Object::all_in(&decode(line.bytes)).iter().for_each(&mut visit);
+            }
+        }
     }
 }
 

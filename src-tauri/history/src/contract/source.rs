@@ -69,6 +69,11 @@ impl Summary {
     /// The `parent` of a sub-agent that does not say whose it is.
     pub const UNKNOWN_PARENT: &str = "";
 
+    /// A sub-agent's parent's id, or else its own.
+    pub fn chat_id(&self) -> &String {
+        self.parent.as_ref().unwrap_or(&self.id)
+    }
+
     pub fn is_stray(&self) -> bool {
         self.parent.as_deref() == Some(Self::UNKNOWN_PARENT)
     }

@@ -10,7 +10,6 @@ use super::target::Target;
 use crate::disk::name_of;
 use crate::holdings::{Form, Holding, note_leftovers};
 use crate::job::Job;
-use crate::sqlite;
 
 const NOT_ITS_OWN: &str = "but is not known to be only that chat's";
 /// A phrase of this many bytes is unlikely to be elsewhere by chance.
@@ -53,11 +52,7 @@ impl<'a> Needles<'a> {
 
     /// In any of its bytes, freed pages too.
     pub fn are_in_database(&self, path: &Path) -> bool {
-        let holds = |file: &Path| self.find(&Holding::raw(file));
-        [path, &sqlite::beside(path, "-wal")]
-            .map(holds)
-            .iter()
-            .any(|found| !matches!(found, Ok(None)))
+        Holding::raw_database(path).iter().any(|file| !matches!(self.find(file), Ok(None)))
     }
 
     pub fn are_under(&self, path: &Path) -> bool {

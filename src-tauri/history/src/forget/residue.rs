@@ -14,7 +14,7 @@ use super::stores::{Erasing, Stores};
 use super::target::{DISTINCTIVE_PROMPT, Target};
 use crate::disk::{children, name_of, text_of};
 use crate::holdings::{Reading, Store};
-use crate::json::Object;
+use crate::json::{Object, escaped};
 use crate::prompts::{self, Prompt};
 
 pub struct Residue<'a> {
@@ -217,10 +217,7 @@ impl<'a> Residue<'a> {
         let target = self.target;
         let prompts = target.prompts.iter().filter(|it| it.len() >= DISTINCTIVE_PROMPT);
         let prompts = Vec::from_iter(prompts);
-        let as_typed_and_escaped = |prompt: &&String| {
-            let quoted = serde_json::json!(prompt).to_string();
-            [(*prompt).clone(), quoted[1..quoted.len() - 1].to_owned()]
-        };
+        let as_typed_and_escaped = |prompt: &&String| [(*prompt).clone(), escaped(prompt)];
         // The quicker kinds take minutes to build for a long paste that repeats itself.
         let spellings = AhoCorasick::builder()
             .kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA))

@@ -369,7 +369,7 @@ fn spare_what_forks_read<'a>(
                 return true;
             };
             let (chat, agent) = (&family[0].summary.id, fork.agent.title());
-            let fork = fork.summary.parent.as_ref().unwrap_or(&fork.summary.id);
+            let fork = fork.summary.chat_id();
             let reason = format!(
                 "The chat {fork} is a fork of {chat}, and {agent} reads its first turns from that \
                  one's transcript. Forget the fork too."

@@ -11,12 +11,18 @@ use super::{Form, Holding, Owner};
 use crate::contract::MARKER_PREFIX;
 use crate::disk::name_of;
 use crate::job::Job;
+use crate::sqlite;
 
 impl Holding {
     /// Any file, as the bytes that it has on the disk.
     pub(crate) fn raw(path: &Path) -> Self {
         let path = path.into();
         Self { folder: None, path, what: "a file", form: Form::Bytes, owner: Owner::Unknown }
+    }
+
+    /// The same of a database and its write-ahead log, freed pages too.
+    pub(crate) fn raw_database(path: &Path) -> [Self; 2] {
+        [path, &sqlite::beside(path, "-wal")].map(Self::raw)
     }
 
     /// Every file in `folders`. No link is followed but one of those.

@@ -55,10 +55,6 @@ pub struct Index {
 type Sighting<'a> = Result<(&'a Arc<Folder>, Kind, PathBuf), PathNote>;
 
 impl Source {
-    fn owner(&self) -> String {
-        self.summary.parent.as_ref().unwrap_or(&self.summary.id).clone()
-    }
-
     /// The copy of a session that is shown has the highest rank.
     fn rank(&self) -> impl Ord {
         let (kind, time) = (self.kind, self.summary.last_activity);
@@ -204,11 +200,11 @@ impl Index {
                     self.unlink(old);
                 }
                 self.link(source);
-                changes.chats.insert(source.owner());
+                changes.chats.insert(source.summary.chat_id().clone());
             }
         }
         for source in gone.into_values() {
-            changes.chats.insert(source.owner());
+            changes.chats.insert(source.summary.chat_id().clone());
             self.unlink(source);
         }
         if let Some(new) = new {

@@ -10,9 +10,7 @@ use model::{Entry, Result};
 pub use self::recent::Open;
 use self::rows::Rows;
 use super::contract::{Kind, Messages, Segment, Source, Stream};
-use super::disk::stream;
 use super::item::Item;
-use super::lines::Lines;
 use super::prompts;
 
 #[derive(Default)]
@@ -97,7 +95,7 @@ pub fn picked<T>(source: &Source, pick: impl FnMut(Entry) -> Option<T>) -> Vec<T
     entries.into_iter().flatten().map_while(Result::ok).filter_map(pick).collect()
 }
 
-/// What the user typed in one file, trimmed. Most of a transcript is passed over unparsed.
+/// What the user typed in one file, trimmed.
 pub fn typed(source: &Source) -> Vec<String> {
     let text = |entry| match entry {
         Entry::User { text, .. } if !text.trim().is_empty() => Some(text.trim().to_owned()),
@@ -106,14 +104,10 @@ pub fn typed(source: &Source) -> Vec<String> {
     if source.kind != Kind::Lines {
         return picked(source, text);
     }
-    let Ok(file) = stream(&source.path) else { return Vec::new() };
-    let (mut lines, mut typed) = (Lines::new(file, 0..u64::MAX), Vec::new());
-    while let Ok(Some(line)) = lines.read() {
-        if source.agent.may_hold_prompt(line.bytes) {
-            let items = source.agent.items_in_line(line.bytes).into_iter();
-            typed.extend(items.map(Item::into_entry).filter_map(text));
-        }
-    }
+    let mut typed = Vec::new();
+    source.agent.for_prompt_records(&source.path, |record| {
+        typed.extend(source.agent.items(record).into_iter().map(Item::into_entry).filter_map(text));
+    });
     typed
 }
 

@@ -25,7 +25,6 @@ use crate::forget::ONE_AT_A_TIME;
 use crate::holdings::{Form, Holding, Piece, note_leftovers, unchecked};
 use crate::job::Job;
 use crate::secrets::{Saved, SavedChat, own_row};
-use crate::sqlite;
 
 const NO_CHATS: &str = "it is also here, outside any chat, as in a sign-in or a setting";
 const UNTICKED: &str = "you left it out";
@@ -205,9 +204,8 @@ impl Run<'_> {
             });
             is_blind |= read.is_err();
             if holding.is_database() {
-                for file in [&*holding.path, &sqlite::beside(&holding.path, "-wal")] {
-                    is_blind |=
-                        self.scope.read(&Holding::raw(file), None, &mut note_copies).is_err();
+                for file in Holding::raw_database(&holding.path) {
+                    is_blind |= self.scope.read(&file, None, &mut note_copies).is_err();
                 }
             }
         }

@@ -9,7 +9,7 @@ use model::{Error, Result};
 use crate::holdings::{Holding, Piece};
 use crate::json::decode;
 use crate::said::Part;
-use crate::{secrets, sqlite};
+use crate::secrets;
 
 /// Twice the largest private key in use.
 const LONGEST_TEXT: usize = 16 << 10;
@@ -97,8 +97,7 @@ impl Redaction {
 
     /// A database can hold a secret in a freed page or its log, and in no row.
     pub(super) fn is_in_pages(&self, database: &Holding) -> bool {
-        let files =
-            [&database.path, sqlite::beside(&database.path, "-wal").as_path()].map(Holding::raw);
+        let files = Holding::raw_database(&database.path);
         files.iter().any(|file| self.is_in(file).unwrap_or(false))
     }
 

@@ -10,6 +10,7 @@ use model::{Entry, Error, Result};
 use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
+use crate::json::escaped;
 use crate::said::is_chance;
 
 /// The length from which a word is unlikely to be anywhere by chance: with letters and digits, and
@@ -136,10 +137,7 @@ fn spellings(letter: char, raw: bool) -> String {
     if letter.is_ascii_alphanumeric() || " -_.,:".contains(letter) {
         return regex::escape(&letter.to_string());
     }
-    let escaped = |text: &str| {
-        let quoted = serde_json::json!(text).to_string();
-        quoted[1..quoted.len() - 1].to_owned()
-    };
+
     let mut forms = vec![escaped(&letter.to_string())];
     forms.extend((letter == '/').then(|| r"\/".to_owned()));
     let mut cases = ClassUnicode::new([ClassUnicodeRange::new(letter, letter)]);

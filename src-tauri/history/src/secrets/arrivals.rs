@@ -64,7 +64,7 @@ impl Arrivals {
                 this.turns.insert(source.summary.id.clone(), None);
                 this.is_active(&source)
             };
-            changed.extend(is_changed.then(|| chat_of(&source).clone()));
+            changed.extend(is_changed.then(|| source.summary.chat_id().clone()));
         }
         (this, changed)
     }
@@ -81,13 +81,14 @@ impl Arrivals {
     /// Reads what these chats have gained. A file that can't be read is tried at its next change.
     pub fn look(&mut self, chats: &HashSet<String>, seen: &mut Seen) -> Vec<Landing> {
         let mut landings = BTreeMap::new();
-        for source in sources(&self.earlier, |source| chats.contains(chat_of(source))) {
+        for source in sources(&self.earlier, |source| chats.contains(source.summary.chat_id())) {
             let kinds = match source.kind {
                 Kind::Lines => self.in_lines(&source, seen),
                 _ => self.in_messages(&source, seen),
             };
             for kind in kinds.unwrap_or_default() {
-                let (chat, agent) = (chat_of(&source).clone(), source.agent.title().to_owned());
+                let (chat, agent) =
+                    (source.summary.chat_id().clone(), source.agent.title().to_owned());
                 let first = Landing { chat: chat.clone(), agent, kinds: Vec::new() };
                 landings.entry(chat).or_insert(first).kinds.push(kind.to_owned());
             }
@@ -148,7 +149,7 @@ impl Arrivals {
             return Ok(Vec::new());
         }
         if source.kind == Kind::Database {
-            self.earlier.follow_rows(chat_of(source));
+            self.earlier.follow_rows(source.summary.chat_id());
         }
         let messages = source.agent.messages(source)?;
         let known = self.turns.get(id).copied().unwrap_or(Some(0));
@@ -202,10 +203,6 @@ fn sources(earlier: &Earlier, wanted: impl Fn(&Source) -> bool) -> Vec<Arc<Sourc
             && !is_compressed(&source.path)
     };
     earlier.live().index().sources().filter(|it| wanted(it) && grows(it)).cloned().collect()
-}
-
-fn chat_of(source: &Source) -> &String {
-    source.summary.parent.as_ref().unwrap_or(&source.summary.id)
 }
 
 /// Gives `note` each line that holds sure secrets. Returns where the last whole line ends.
