@@ -15,9 +15,9 @@ impl Earlier {
         let index = self.live().index();
         let sources: Vec<_> = chats.iter().map(|chat| index.chat(&chat.id).cloned()).collect();
         drop(index);
-        let mut rules = Rules::default();
+        let mut rules = Rules::new();
         for (chat, source) in chats.iter_mut().zip(&sources) {
-            chat.cleanup_at = source.as_ref().and_then(|source| rules.date_of(source));
+            chat.cleanup_at = source.as_ref().and_then(|source| date_of(source, &mut rules));
         }
     }
 
@@ -34,22 +34,15 @@ impl Earlier {
     }
 }
 
-/// Reads an agent's settings once for each folder of transcripts.
-#[derive(Default)]
-struct Rules<'a> {
-    by_folder: HashMap<&'a Path, Option<Cleanup>>,
-}
+/// By the folder of transcripts, so that an agent's settings are read once for each.
+type Rules<'a> = HashMap<&'a Path, Option<Cleanup>>;
 
-impl<'a> Rules<'a> {
-    fn date_of(&mut self, chat: &'a Source) -> Option<Timestamp> {
-        let folder = chat.path.parent().filter(|_| chat.kind.is_one_session())?;
-        let read = || chat.agent.cleanup(chat);
-        let (from, wait) = match (*self.by_folder.entry(folder).or_insert_with(read))? {
-            Cleanup::AfterLastWrite(wait) => {
-                (os::files::modified(&chat.path)?.try_into().ok()?, wait)
-            }
-            Cleanup::AfterLastMessage(wait) => (chat.summary.last_activity?, wait),
-        };
-        from.checked_add(wait).ok()
-    }
+fn date_of<'a>(chat: &'a Source, rules: &mut Rules<'a>) -> Option<Timestamp> {
+    let folder = chat.path.parent().filter(|_| chat.kind.is_one_session())?;
+    let read = || chat.agent.cleanup(chat);
+    let (from, wait) = match (*rules.entry(folder).or_insert_with(read))? {
+        Cleanup::AfterLastWrite(wait) => (os::files::modified(&chat.path)?.try_into().ok()?, wait),
+        Cleanup::AfterLastMessage(wait) => (chat.summary.last_activity?, wait),
+    };
+    from.checked_add(wait).ok()
 }

@@ -1,18 +1,16 @@
 //! What reading needs of an agent.
 
-mod cleanup;
 mod folder;
 mod source;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use model::{Error, Result};
 use os::environment::Environment;
 use rusqlite::Connection;
 
-pub use self::cleanup::Cleanup;
 pub use self::folder::{Folder, Kind, MARKER_PREFIX, Places};
 pub use self::source::{Base, Messages, Segment, Source, Stream, Summary};
 use super::item::Item;
@@ -198,6 +196,15 @@ pub trait Transcripts: Sync {
     fn place_copy(&self, _path: &Path, _to: &Destination) -> Option<Placement> {
         None
     }
+}
+
+/// An agent deletes a chat at its next start, once that has been idle for so long.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Cleanup {
+    /// By the time of the transcript's file.
+    AfterLastWrite(SignedDuration),
+    /// By the times in the transcript.
+    AfterLastMessage(SignedDuration),
 }
 
 /// The session that a chat is being copied to.

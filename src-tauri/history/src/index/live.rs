@@ -32,6 +32,7 @@ enum Look {
     Files,
 }
 
+#[derive(Default)]
 struct State {
     index: Index,
     /// With the time they were asked for.
@@ -47,9 +48,7 @@ pub struct Live {
 
 impl Live {
     pub fn new(find: Box<Find>) -> Self {
-        let state =
-            State { index: Index::new([].into()), watches: None, unreported: Changes::default() };
-        Self { state: Mutex::new(state), inbox: Arc::default(), find }
+        Self { state: Mutex::default(), inbox: Arc::default(), find }
     }
 
     /// The index, with every event so far applied.

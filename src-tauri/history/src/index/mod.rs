@@ -38,6 +38,7 @@ pub struct Changes {
     pub databases: HashSet<PathBuf>,
 }
 
+#[derive(Default)]
 pub struct Index {
     pub folders: Arc<[Arc<Folder>]>,
     files: BTreeMap<Arc<Path>, Known>,
@@ -67,15 +68,7 @@ impl Source {
 
 impl Index {
     pub fn new(folders: Arc<[Arc<Folder>]>) -> Self {
-        Self {
-            folders,
-            files: BTreeMap::new(),
-            problems: BTreeMap::new(),
-            sessions: HashMap::new(),
-            children: HashMap::new(),
-            sub_agents: HashMap::new(),
-            names: HashMap::new(),
-        }
+        Self { folders, ..Self::default() }
     }
 
     /// Looks at every file, and reads those that changed.

@@ -59,6 +59,7 @@ pub struct Affected<'a> {
     has_word: bool,
 }
 
+#[derive(Default)]
 pub struct Plan<'a> {
     pub places: Vec<Affected<'a>>,
     /// Those that are ticked and hold something that can go, by id.
@@ -133,9 +134,7 @@ impl<'a> Scope<'a> {
         let looked = all.into_par_iter().filter(|_| self.job.step());
         let looked: Vec<_> = looked.map(|(holding, chat)| self.look_in(holding, chat)).collect();
         self.job.check()?;
-        let (places, chats, blocked, waiting) = Default::default();
-        let unreadable = self.holdings.unreadable.clone();
-        let mut plan = Plan { places, chats, blocked, waiting, unreadable };
+        let mut plan = Plan { unreadable: self.holdings.unreadable.clone(), ..Plan::default() };
         for place in looked {
             match place {
                 Ok(place) => plan.places.extend(place),
