@@ -5,6 +5,7 @@
 #![cfg_attr(test, allow(clippy::disallowed_methods))]
 
 mod agent;
+mod common;
 mod offer;
 mod resuming;
 #[cfg(test)]

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use super::project_rules::{self, Projects};
 use super::systems::{cache, rule_path};
 use super::{add_ons, local, state, telemetry};
+use crate::common::slug;
 
 pub const STATE: &str = ".claude.json";
 pub const SETTINGS: &str = "settings.json";
@@ -98,12 +99,6 @@ pub const RECIPE: Recipe = Recipe {
     strays: Strays { trees: &["projects"], depth: 2, folder_prefixes: &[""], ..Strays::NONE },
     ..Recipe::BLANK
 };
-
-/// The name of a project's folder under `projects/`. It counts in UTF-16, as JavaScript does.
-pub fn slug(project: &Path) -> String {
-    let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
-    project.to_string_lossy().encode_utf16().map(|u| plain(u).unwrap_or(b'-') as char).collect()
-}
 
 /// Where [`STATE`] is: beside the usual folder, but inside a moved one.
 pub fn state_folder(user: &Environment) -> PathBuf {

@@ -17,8 +17,9 @@ use os::processes;
 use serde_json::Value;
 
 use super::Claude;
-use super::recipe::{RECIPE, STATE, slug, state_folder};
+use super::recipe::{RECIPE, STATE, state_folder};
 use super::systems::{mcp_logs, state_key};
+use crate::common::{session_in, slug};
 
 /// Each folder, what is in it, and how a chat's part is named.
 const BY_NAME: &[(&str, &str, &[&str])] = &[
@@ -37,7 +38,7 @@ const BY_NAME: &[(&str, &str, &[&str])] = &[
 
 impl History for Claude {
     fn stores(&self, site: &Site) -> Stores {
-        use Erasing::{By, Lines, Named, Nothing, Whole};
+        use Erasing::{By, Lines, Link, Named, Nothing, Whole};
         use Reading::{Files, IdsOnly, NamedFiles, Session, Shared, Work};
         let (root, mut all) = (&site.folder.path, Stores::default());
         all.add(root.join("paste-cache"), "pasted text", NamedFiles, By(add_pastes));
@@ -62,8 +63,7 @@ impl History for Claude {
         for (folder, what, names) in BY_NAME {
             all.add(root.join(folder), what, Files, Named(names));
         }
-        let latest = By(|link, _, residue| residue.link(link.into(), "a link to its debug log"));
-        all.add(root.join("debug/latest"), Holding::LOG, IdsOnly, latest);
+        all.add(root.join("debug/latest"), "a link to its debug log", IdsOnly, Link);
         all.add(root.clone(), "its warnings", IdsOnly, Named(&["security_warnings_state_{}.json"]));
         for process in children(&root.join("sessions")) {
             if let Some(id) = session_in(&process) {
@@ -161,10 +161,6 @@ impl History for Claude {
     }
 }
 
-fn session_in(file: &Path) -> Option<String> {
-    Object::parse(&text_of(file))?.get("sessionId").non_empty()
-}
-
 /// Older versions kept the whole prompt history in `.claude.json`.
 fn last_prompts<'a>(state: Json<'a>) -> Vec<Json<'a>> {
     let of_project = |project: Json<'a>| {
@@ -177,34 +173,25 @@ fn last_prompts<'a>(state: Json<'a>) -> Vec<Json<'a>> {
     state.object().object("projects").values().flat_map(of_project).collect()
 }
 
-fn add_index<'a>(path: &Path, target: &'a Target, residue: &mut Residue<'a>) {
-    residue.edit(json(path, "its entry in the project's index", &target.ids, |index, ids| {
+fn add_index(path: &Path, _: &Target, residue: &mut Residue) {
+    residue.json_with_ids(path, "its entry in the project's index", |index, ids| {
         if let Some(Value::Array(entries)) = index.get_mut("entries") {
             entries.retain(|entry| !is_id(&entry["sessionId"], ids));
         }
-    }));
+    });
 }
 
-fn add_plugin_notes<'a>(path: &Path, target: &'a Target, residue: &mut Residue<'a>) {
-    residue.edit(json(path, "a plugin's note of it", &target.ids, |store, ids| {
+fn add_plugin_notes(path: &Path, _: &Target, residue: &mut Residue) {
+    residue.json_with_ids(path, "a plugin's note of it", |store, ids| {
         if let Value::Object(notes) = store {
             let first_word = |note: &Value| Some(note.as_str()?.split(' ').next()?.to_owned());
             notes.retain(|_, note| !first_word(note).is_some_and(|word| ids.contains(&word)));
         }
-    }));
+    });
 }
 
 fn is_id(value: &Value, ids: &Ids) -> bool {
     value.as_str().is_some_and(|id| ids.contains(id))
-}
-
-fn json<'a>(
-    path: &Path,
-    what: &'static str,
-    ids: &'a Ids,
-    change: fn(&mut Value, &Ids),
-) -> Edit<'a> {
-    Edit::json(path.into(), what, |text| ids.occur_in(text), move |value| change(value, ids))
 }
 
 /// A plan is named after the chat's slug, which a fork inherits.
@@ -278,9 +265,9 @@ fn state_files(site: &Site) -> Vec<PathBuf> {
 }
 
 /// Each project notes its last session.
-fn add_state<'a>(path: &Path, target: &'a Target, residue: &mut Residue<'a>) {
+fn add_state(path: &Path, _: &Target, residue: &mut Residue) {
     let what = "its mention as the project's last session";
-    residue.edit(json(path, what, &target.ids, |state, ids| {
+    residue.json_with_ids(path, what, |state, ids| {
         let Some(Value::Object(projects)) = state.get_mut("projects") else { return };
         for project in projects.values_mut().filter_map(Value::as_object_mut) {
             if project.get("lastSessionId").is_some_and(|last| is_id(last, ids)) {
@@ -288,7 +275,7 @@ fn add_state<'a>(path: &Path, target: &'a Target, residue: &mut Residue<'a>) {
             }
             project.retain(|_, value| !is_id(value, ids));
         }
-    }));
+    });
 }
 
 fn scratch(site: &Site) -> PathBuf {

@@ -41,8 +41,8 @@ pub fn rule_path(system: System, path: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::recipe::slug;
     use super::*;
+    use crate::common::slug;
 
     #[test]
     fn mcp_logs_follow_the_variable_that_a_space_moves() {

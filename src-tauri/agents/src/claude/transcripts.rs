@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use history::item::{
-    Item, agent, error, joined, notice, starts_with_any, texts, thought, title, tool_call, user,
+    Item, agent, error, joined, notice, starts_with_any, thought, title, tool_call, user,
 };
 use history::json::{Json, Object};
 use history::lines::{has, last_with};
@@ -11,9 +11,10 @@ use history::{Cleanup, Destination, Kind, Placement, Places, Source, Summary, Tr
 use model::Entry;
 use os::environment::Environment;
 
-use super::recipe::{RECIPE, slug};
+use super::recipe::RECIPE;
 use super::systems::CACHE;
 use super::{Claude, TITLE};
+use crate::common::slug;
 
 /// Text in a user record that the user did not type.
 const INJECTED: &[&str] =
@@ -229,7 +230,7 @@ fn outcome(block: &Object) -> Item {
     Item::Outcome {
         call: block.text("tool_use_id").into_owned(),
         failed: block.get("is_error").is_true(),
-        text: texts(block.any(&["content", "output"])).join("\n"),
+        text: joined(block.any(&["content", "output"])),
     }
 }
 

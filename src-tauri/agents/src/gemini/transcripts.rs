@@ -21,6 +21,7 @@ use serde_json::json;
 use super::recipe::{PROJECT_ROOT, RECIPE};
 use super::residue::root_of;
 use super::{Gemini, TITLE};
+use crate::common::inline_attachments;
 
 /// Text in a user message that the user did not type.
 const INJECTED: &[&str] = &["<session_context>", "<hook_context>", "System: Please continue."];
@@ -226,8 +227,7 @@ fn prompt(content: Json) -> Option<Entry> {
     if let Some((command, output)) = shell {
         return notice(format!("!{command}\n{}", output.trim_end_matches("\n```")));
     }
-    let attached = |part: Json| part.object().object("inlineData").get("mimeType").non_empty();
-    user(said, content.items().into_iter().filter_map(attached).collect())
+    user(said, inline_attachments(content))
 }
 
 fn call(call: Json) -> Entry {

@@ -148,9 +148,8 @@ fn loose_parts(storage: &Path) -> HashMap<String, Vec<PathBuf>> {
         return parts;
     }
     for path in json_files(&folder) {
-        let bytes = read_document(&path).unwrap_or_default();
         let message =
-            Object::parse(&decode(&bytes)).and_then(|part| part.get("messageID").non_empty());
+            Object::parse(&text_of(&path)).and_then(|part| part.get("messageID").non_empty());
         if let Some(message) = message {
             parts.entry(message).or_default().push(path);
         }

@@ -12,6 +12,7 @@ use os::{System, files};
 use serde_json::{Value, json};
 
 use super::add_ons;
+use crate::common;
 
 /// Moves most of its records out of its own folder, and beats any setting that does.
 pub const RUNTIME: &str = "QWEN_RUNTIME_DIR";
@@ -73,10 +74,7 @@ pub fn slug(project: &Path) -> String {
 }
 
 fn slug_on(system: System, project: &Path) -> String {
-    let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
-    let path = project.to_string_lossy();
-    let slug: String =
-        path.encode_utf16().map(|unit| plain(unit).unwrap_or(b'-') as char).collect();
+    let slug = common::slug(project);
     if system == System::Windows { slug.to_lowercase() } else { slug }
 }
 

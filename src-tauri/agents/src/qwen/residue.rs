@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use history::disk::{children, name_of, text_of};
+use history::disk::{children, name_of};
 use history::json::Object;
 use history::{
     AtWork, Edit, Erasing, Folder, Form, History, Holding, Ids, Reading, Residue, Site, Source,
@@ -17,6 +17,7 @@ use sha2::{Digest, Sha256};
 
 use super::Qwen;
 use super::recipe::{RECIPE, slug};
+use crate::common::session_in;
 
 /// Each folder, what is in it, and how a chat's part is named. These are in the agent's own
 /// folder, or in the one that its records were moved to.
@@ -35,7 +36,7 @@ const PROJECT_NOTES: [&str; 3] =
 
 impl History for Qwen {
     fn stores(&self, site: &Site) -> Stores {
-        use Erasing::{By, Lines, Named, Nothing, Quoted, Whole};
+        use Erasing::{By, Lines, Link, Named, Nothing, Quoted, Whole};
         use Reading::{Files, IdsOnly, NamedFiles, Session, Shared};
         let mut all = Stores::default();
         for root in roots(site) {
@@ -45,14 +46,9 @@ impl History for Qwen {
             for (folder, what, names) in BY_NAME {
                 all.add(root.join(folder), what, Files, Named(names));
             }
-            let latest =
-                By(|link, _, residue| residue.link(link.into(), "a link to its debug log"));
-            all.add(root.join("debug/latest"), Holding::LOG, IdsOnly, latest);
+            all.add(root.join("debug/latest"), "a link to its debug log", IdsOnly, Link);
             for process in children(&root.join("sessions")) {
-                let text = text_of(&process);
-                if let Some(id) =
-                    Object::parse(&text).and_then(|it| it.get("sessionId").non_empty())
-                {
+                if let Some(id) = session_in(&process) {
                     all.add(process, "the record of its process", Session(id), Whole);
                 }
             }
@@ -119,14 +115,8 @@ fn roots(site: &Site) -> BTreeSet<PathBuf> {
     BTreeSet::from([site.folder.path.clone(), RECIPE.real_folder(&site.folder.user)])
 }
 
-fn add_mentions<'a>(path: &Path, target: &'a Target, residue: &mut Residue<'a>) {
-    let (ids, what) = (&target.ids, "its entries in a history or a project's notes");
-    residue.edit(Edit::json(
-        path.into(),
-        what,
-        |text| ids.occur_in(text),
-        |it| drop_mentions(it, ids),
-    ));
+fn add_mentions(path: &Path, _: &Target, residue: &mut Residue) {
+    residue.json_with_ids(path, "its entries in a history or a project's notes", drop_mentions);
 }
 
 /// Drops each key, value and list item that is one of the ids, and each record of those sessions.

@@ -13,6 +13,7 @@ use serde_json::json;
 
 use super::recipe::{RECIPE, RUNTIME, slug};
 use super::{Qwen, TITLE};
+use crate::common::inline_attachments;
 
 impl Transcripts for Qwen {
     fn name(&self) -> &'static str {
@@ -110,9 +111,8 @@ impl Transcripts for Qwen {
 
 /// `typed` is noted when the parts hold more, such as what a hook added.
 fn prompt(parts: Json, typed: Json) -> Option<Entry> {
-    let attached = |part: Json| part.object().object("inlineData").get("mimeType").non_empty();
     let said = typed.non_empty().map_or_else(|| texts(parts), |typed| vec![typed]);
-    user(said, parts.items().into_iter().filter_map(attached).collect())
+    user(said, inline_attachments(parts))
 }
 
 fn reply(part: Json) -> Option<Item> {

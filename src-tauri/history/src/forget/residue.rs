@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
 use model::PathNote;
+use serde_json::Value;
 
 use super::database::{Database, Schema};
 use super::edit::Edit;
 use super::needles::Needles;
 use super::stores::{Erasing, Stores};
-use super::target::{DISTINCTIVE_PROMPT, Target};
+use super::target::{DISTINCTIVE_PROMPT, Ids, Target};
 use crate::disk::{children, name_of, text_of};
 use crate::holdings::{Reading, Store};
 use crate::json::{Object, escaped};
@@ -76,6 +77,11 @@ impl<'a> Residue<'a> {
             }
             Erasing::Quoted => self.quoted(path, what),
             Erasing::Lines(field) => self.keyed_lines(path.clone(), field, what),
+            Erasing::Link => {
+                if path.read_link().is_ok_and(|file| self.target.ids.occur_in(name_of(&file))) {
+                    self.side_file(path.clone(), what);
+                }
+            }
             Erasing::Rows(schema) => self.database(path.clone(), *schema),
             Erasing::Cache if Needles::of(self.target).are_under(path) => {
                 self.side_file(path.clone(), what);
@@ -107,13 +113,6 @@ impl<'a> Residue<'a> {
     pub fn side_file(&mut self, path: PathBuf, what: &str) {
         if path.symlink_metadata().is_ok() && self.listed.insert(path.clone()) {
             self.side_files.push(PathNote::new(path, what));
-        }
-    }
-
-    /// Adds a link, if it leads to a file that is named after one of the chats.
-    pub fn link(&mut self, path: PathBuf, what: &str) {
-        if path.read_link().is_ok_and(|file| self.target.ids.occur_in(name_of(&file))) {
-            self.side_file(path, what);
         }
     }
 
@@ -195,9 +194,8 @@ impl<'a> Residue<'a> {
                 what,
                 |_| true,
                 move |commands| {
-                    let is_ours = |one: &serde_json::Value| {
-                        one.as_str().is_some_and(|one| only_own.contains(one.trim()))
-                    };
+                    let is_ours =
+                        |one: &Value| one.as_str().is_some_and(|one| only_own.contains(one.trim()));
                     commands
                         .as_array_mut()
                         .into_iter()
@@ -211,6 +209,13 @@ impl<'a> Residue<'a> {
 
     pub fn edit(&mut self, edit: Edit<'a>) {
         self.edits.push(edit);
+    }
+
+    /// Applies `change` to a JSON document, if its text has one of the chats' ids.
+    pub fn json_with_ids(&mut self, path: &Path, what: &str, change: fn(&mut Value, &Ids)) {
+        let ids = &self.target.ids;
+        let mentions = |text: &str| ids.occur_in(text);
+        self.edit(Edit::json(path.into(), what, mentions, move |value| change(value, ids)));
     }
 
     fn log(&mut self, path: &Path, words: Option<&'static [String; 2]>) {

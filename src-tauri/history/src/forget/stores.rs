@@ -36,6 +36,8 @@ pub enum Erasing {
     Quoted,
     /// The lines in which this field is one of the chat's ids.
     Lines(&'static str),
+    /// The store itself, if it is a link to a file that is named after the chat.
+    Link,
     /// The chat's rows. `None` is for a database whose name we do not know.
     Rows(Option<Schema>),
     /// The lines that name the chat or quote one of its prompts. With the two words of
