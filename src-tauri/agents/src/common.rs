@@ -12,7 +12,7 @@ pub fn slug(project: &Path) -> String {
 }
 
 /// The session that the record of a process or of a job names.
-pub fn session_in(file: &Path) -> Option<String> {
+pub fn session_named_in(file: &Path) -> Option<String> {
     Object::parse(&text_of(file))?.get("sessionId").non_empty()
 }
 

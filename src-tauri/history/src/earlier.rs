@@ -21,7 +21,7 @@ use super::forget::{Choice, Forget, History, ONE_AT_A_TIME, holdings_of};
 use super::holdings::Holdings;
 use super::index::{Index, Live, UNTITLED};
 use super::job::Job;
-use super::pages::{Open, Transcript};
+use super::pages::{OpenTranscripts, Transcript};
 use super::search::{Query, search};
 
 /// Entries in a page, when the caller names no range and at most.
@@ -65,7 +65,7 @@ pub struct Earlier {
 /// With the thread that follows the files.
 struct Shared {
     live: Live,
-    open: Open,
+    open: OpenTranscripts,
     on_change: Box<dyn Fn(Vec<String>) + Send + Sync>,
 }
 
@@ -79,8 +79,11 @@ impl Earlier {
         let sought = Arc::new(Mutex::new(sought));
         let (asked, whose) = (sought.clone(), user.clone());
         let live = Live::new(Box::new(move |projects| asked.lock().folders(&whose, projects)));
-        let shared =
-            Arc::new(Shared { live, open: Open::new(KEPT_OPEN), on_change: Box::new(on_change) });
+        let shared = Arc::new(Shared {
+            live,
+            open: OpenTranscripts::new(KEPT_OPEN),
+            on_change: Box::new(on_change),
+        });
         Self { sought, user, watched: Mutex::default(), shared, started: Once::new() }
     }
 

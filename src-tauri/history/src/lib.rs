@@ -45,7 +45,7 @@ pub use described::{Described, Description};
 pub use earlier::{Earlier, Page, Wanted};
 pub use folders::Sought;
 pub use forget::{
-    Choice, Edit, Erasing, History, Ids, PrivateFolders, Residue, Schema, Shared, Site, Stores,
+    Choice, Edit, Erasing, History, Ids, PrivateFolders, Residue, Schema, SharedPage, Site, Stores,
     Target, plan_to_remove,
 };
 pub use holdings::{Form, Holding, Holdings, Reading};

@@ -19,7 +19,7 @@ use serde_json::Value;
 use super::Claude;
 use super::recipe::{RECIPE, STATE, state_folder};
 use super::systems::{mcp_logs, state_key};
-use crate::common::{session_in, slug};
+use crate::common::{session_named_in, slug};
 
 /// Each folder, what is in it, and how a chat's part is named.
 const BY_NAME: &[(&str, &str, &[&str])] = &[
@@ -66,12 +66,12 @@ impl History for Claude {
         all.add(root.join("debug/latest"), "a link to its debug log", IdsOnly, Link);
         all.add(root.clone(), "its warnings", IdsOnly, Named(&["security_warnings_state_{}.json"]));
         for process in children(&root.join("sessions")) {
-            if let Some(id) = session_in(&process) {
+            if let Some(id) = session_named_in(&process) {
                 all.add(process, "the record of its process", Session(id), Whole);
             }
         }
         for job in children(&root.join("jobs")).into_iter().filter(|job| job.is_dir()) {
-            let id = session_in(&job.join("state.json")).unwrap_or_default();
+            let id = session_named_in(&job.join("state.json")).unwrap_or_default();
             let routed = root.join("daemon/gateway-routed").join(name_of(&job));
             all.add(routed, "a background job", Session(id.clone()), Whole);
             all.add(job, "a background job", Session(id), Whole);

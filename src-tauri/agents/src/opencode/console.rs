@@ -57,7 +57,7 @@ impl Reconciler for ConsoleLogin {
     fn finish(&mut self, home: &OwnFolder, receipt: &mut Receipt) -> Vec<PathBuf> {
         let Err(cause) = self.hand_back(home) else { return Vec::new() };
         fail_to_save(receipt, &self.real, cause);
-        vec![home.join(NOTES), self.held(home)]
+        vec![home.join(NOTES), self.unsaved(home)]
     }
 }
 
@@ -93,7 +93,7 @@ impl ConsoleLogin {
     }
 
     /// Where a login that could not be saved waits, apart from the chats.
-    fn held(&self, home: &OwnFolder) -> PathBuf {
+    fn unsaved(&self, home: &OwnFolder) -> PathBuf {
         home.join(&self.private).with_added_extension("held")
     }
 
@@ -111,18 +111,18 @@ impl ConsoleLogin {
 
     /// The cause of a failure names no path.
     fn hand_back(&self, home: &OwnFolder) -> Result<(), &'static str> {
-        let held = self.held(home);
-        for file in [&held, &home.join(&self.private)].into_iter().filter(|f| home.has_file(f)) {
+        let unsaved = self.unsaved(home);
+        for file in [&unsaved, &home.join(&self.private)].into_iter().filter(|f| home.has_file(f)) {
             let Ok(from) = sqlite::open_to_read(file) else { continue };
             if self.copy_out(home, &from).is_err() {
-                if *file != held {
+                if *file != unsaved {
                     let _ = logins(&from)
-                        .and_then(|all| copy(&from, &private_path(home, &held)?, &all));
+                        .and_then(|all| copy(&from, &private_path(home, &unsaved)?, &all));
                 }
                 return Err("the database can't be written to");
             }
         }
-        home.unlink(&held).map_err(|_| "its spare copy can't be removed")
+        home.unlink(&unsaved).map_err(|_| "its spare copy can't be removed")
     }
 
     fn open_private(&self, home: &OwnFolder) -> Option<Connection> {

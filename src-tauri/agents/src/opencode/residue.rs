@@ -9,8 +9,8 @@ use std::sync::Arc;
 use history::disk::{children, name_of, read_document, text_of};
 use history::json::{Object, decode};
 use history::{
-    Edit, Erasing, Folder, Form, History, Holding, Kind, Reading, Residue, Schema, Shared, Site,
-    Source, Stores, Target, Transcripts, sqlite,
+    Edit, Erasing, Folder, Form, History, Holding, Kind, Reading, Residue, Schema, SharedPage,
+    Site, Source, Stores, Target, Transcripts, sqlite,
 };
 use jiff::Timestamp;
 
@@ -49,7 +49,7 @@ const SCHEMA: Schema = Schema::of(&[
 impl History for OpenCode {
     fn stores(&self, site: &Site) -> Stores {
         use Erasing::{By, Named, Nothing, Rows};
-        use Reading::{Files, IdsOnly, Messages, NamedFiles, Snapshots};
+        use Reading::{Files, IdsOnly, Messages, NamedFiles, Shared, Snapshots};
         let (root, mut all) = (&site.folder.path, Stores::default());
         let storage = root.join("storage");
         all.add(root.join("tool-output"), "saved tool output", NamedFiles, By(add_tool_output));
@@ -66,7 +66,7 @@ impl History for OpenCode {
             all.add(repository, "a snapshot of a project's files", Snapshots(worktree), Nothing);
         }
         all.add(root.join("snapshot"), "snapshots", IdsOnly, By(add_snapshots));
-        all.add(root.join("log"), Holding::LOG, Reading::Shared(Form::Plain), By(add_logs));
+        all.add(root.join("log"), Holding::LOG, Shared(Form::Plain), By(add_logs));
         let state = state_folder(&site.folder.user).join("opencode");
         for name in ["prompt-history.jsonl", "prompt-stash.jsonl"] {
             all.add(state.join(name), "a prompt history", Files, By(add_prompts));
@@ -77,7 +77,7 @@ impl History for OpenCode {
                 || columns.iter().any(|column| column == "session_id" || column == "aggregate_id")
         });
         for path in databases(site.folder) {
-            all.add(path, Holding::MESSAGES, Reading::Shared(of_chats), Rows(Some(SCHEMA)));
+            all.add(path, Holding::MESSAGES, Shared(of_chats), Rows(Some(SCHEMA)));
         }
         all
     }
@@ -105,11 +105,11 @@ impl History for OpenCode {
     }
 
     /// Plugins would be fetched from the network.
-    fn shared_pages(&self, folder: &Folder) -> Vec<Shared> {
+    fn shared_pages(&self, folder: &Folder) -> Vec<SharedPage> {
         let shared = databases(folder).into_iter().filter_map(|path| shared_in(&path).ok());
         let page = |(session, address): (String, String)| {
             let arguments = ["session", "delete", "--pure", &session].map(str::to_owned).into();
-            Shared { session, address, arguments }
+            SharedPage { session, address, arguments }
         };
         shared.flatten().filter(|(id, _)| self.is_generated(id)).map(page).collect()
     }

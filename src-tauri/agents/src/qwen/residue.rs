@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 
 use super::Qwen;
 use super::recipe::{RECIPE, slug};
-use crate::common::session_in;
+use crate::common::session_named_in;
 
 /// Each folder, what is in it, and how a chat's part is named. These are in the agent's own
 /// folder, or in the one that its records were moved to.
@@ -48,7 +48,7 @@ impl History for Qwen {
             }
             all.add(root.join("debug/latest"), "a link to its debug log", IdsOnly, Link);
             for process in children(&root.join("sessions")) {
-                if let Some(id) = session_in(&process) {
+                if let Some(id) = session_named_in(&process) {
                     all.add(process, "the record of its process", Session(id), Whole);
                 }
             }

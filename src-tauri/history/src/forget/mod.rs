@@ -28,7 +28,7 @@ use self::database::Database;
 pub use self::database::Schema;
 pub use self::edit::Edit;
 use self::needles::Needles;
-pub use self::own_delete::Shared;
+pub use self::own_delete::SharedPage;
 pub use self::residue::Residue;
 pub use self::stores::{Erasing, Site, Stores};
 pub(crate) use self::target::DISTINCTIVE_PROMPT;
@@ -66,7 +66,7 @@ pub trait History: Transcripts {
     }
 
     /// Its chats that have a page on the web, which only the agent can take down.
-    fn shared_pages(&self, _folder: &Folder) -> Vec<Shared> {
+    fn shared_pages(&self, _folder: &Folder) -> Vec<SharedPage> {
         Vec::new()
     }
 }
@@ -270,7 +270,7 @@ impl Forget<'_> {
         for (agent, folder) in &self.folders {
             let here = self.choice.share_of(folder, &families, stays);
             for mut target in Target::find(self, (*agent, folder), here, may_lock, blocked) {
-                if let Some(why) = &target.held_up {
+                if let Some(why) = &target.why_busy {
                     let reason = format!("any entries for the folder stay. {why}");
                     stays.push(PathNote::new(&target.folder.path, reason));
                     continue;
@@ -330,7 +330,7 @@ impl Forget<'_> {
         receipt: &mut Receipt,
     ) -> Result<(), PathNote> {
         let title = target.agent.title();
-        for Shared { session, address, arguments } in &target.pages {
+        for SharedPage { session, address, arguments } in &target.pages {
             self.job.begin("Taking down a shared page", 0);
             let outcome = match residue.understood {
                 true => own_delete::run(target, arguments),

@@ -64,7 +64,7 @@ impl<'a> Needles<'a> {
     pub fn note_leftovers(&self, receipt: &mut Receipt, job: &Job) {
         let Target { folder, ids, .. } = self.target;
         // What is outside the folder or compressed would be missed by a look at the folder's bytes.
-        let held = self.target.holdings().all.iter().filter(|holding| match holding.form {
+        let missed = self.target.holdings().all.iter().filter(|holding| match holding.form {
             Form::Zstd | Form::GitObject | Form::GitPack => true,
             _ => !holding.path.starts_with(&folder.path) || !folder.agent.owns_folder(),
         });
@@ -72,7 +72,7 @@ impl<'a> Needles<'a> {
         let linked = folder.trees.iter().filter(|tree| tree.is_symlink());
         let roots = [&folder.path].into_iter().chain(linked).filter(|_| folder.agent.owns_folder());
         let files = Holding::all_under(roots.cloned());
-        note_leftovers(held.chain(&files), receipt, job, |file| {
+        note_leftovers(missed.chain(&files), receipt, job, |file| {
             if ids.occur_in(name_of(&file.path)) && file.path.exists() {
                 return Ok(Some(format!("it is named after the chat, {NOT_ITS_OWN}")));
             }

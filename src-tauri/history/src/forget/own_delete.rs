@@ -9,7 +9,7 @@ use super::target::Target;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A chat that has a page on the web.
-pub struct Shared {
+pub struct SharedPage {
     pub session: String,
     pub address: String,
     /// The arguments of the agent's command that takes it down.

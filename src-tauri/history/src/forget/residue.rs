@@ -163,8 +163,8 @@ impl<'a> Residue<'a> {
     }
 
     pub(super) fn commands_among(&mut self, history: PathBuf, prompts: Vec<Prompt>) {
-        let held = text_of(&history);
-        if held.is_empty() {
+        let text = text_of(&history);
+        if text.is_empty() {
             return;
         }
         let (mut own, mut others) = (HashSet::new(), HashSet::new());
@@ -173,7 +173,7 @@ impl<'a> Residue<'a> {
                 if self.target.ids.contains(&prompt.session) { &mut own } else { &mut others };
             whose.insert(prompt.text.trim().to_owned());
         }
-        let listed = serde_json::from_str::<Vec<String>>(&held).ok();
+        let listed = serde_json::from_str::<Vec<String>>(&text).ok();
         let is_array = listed.is_some();
         let lines = |texts: HashSet<String>| -> HashSet<String> {
             if is_array {
@@ -182,7 +182,7 @@ impl<'a> Residue<'a> {
             texts.iter().flat_map(|text| text.lines()).map(|line| line.trim().to_owned()).collect()
         };
         let (own, others) = (lines(own), lines(others));
-        let commands = listed.unwrap_or_else(|| held.lines().map(str::to_owned).collect());
+        let commands = listed.unwrap_or_else(|| text.lines().map(str::to_owned).collect());
         if commands.iter().any(|one| own.contains(one.trim()) && others.contains(one.trim())) {
             self.keep(&history, "a `!` command that another chat ran too");
         }

@@ -12,7 +12,6 @@ use crate::holdings::{Reading, Store};
 /// Where one user's agent keeps things.
 pub struct Site<'a> {
     pub folder: &'a Folder,
-
     /// What stands in for that folder in each of Sennight's saved chats.
     pub private_folders: &'a [PathBuf],
 }

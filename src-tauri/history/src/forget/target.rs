@@ -8,7 +8,7 @@ use aho_corasick::AhoCorasick;
 use model::{Blocked, EarlierChat, Entry};
 use rayon::prelude::*;
 
-use super::own_delete::Shared;
+use super::own_delete::SharedPage;
 use super::stores::{Erasing, Site, Stores};
 use super::{Forget, History};
 use crate::busy::Busy;
@@ -48,11 +48,11 @@ pub struct Target {
     /// The folder that is forgotten with them.
     pub dir: Option<PathBuf>,
     /// Why nothing of this agent's can be changed now. Such a target has no chats.
-    pub(super) held_up: Option<String>,
+    pub(super) why_busy: Option<String>,
     /// Where those others work, and where the agent runs now.
     pub(super) folders_in_use: BTreeSet<PathBuf>,
     /// The pages on the web, which only a target of one chat has.
-    pub(super) pages: Vec<Shared>,
+    pub(super) pages: Vec<SharedPage>,
     pub(super) stores: Stores,
     /// What the user typed, trimmed.
     pub prompts: HashSet<String>,
@@ -147,7 +147,7 @@ impl Target {
         let mut targets = Vec::new();
         families.retain(|family| {
             let is_its =
-                |page: &mut Shared| family.iter().any(|one| one.summary.id == page.session);
+                |page: &mut SharedPage| family.iter().any(|one| one.summary.id == page.session);
             let pages: Vec<_> = pages.extract_if(.., is_its).collect();
             let has_none = pages.is_empty();
             targets.extend((!has_none).then(|| Self { pages, ..of(std::slice::from_ref(family)) }));
@@ -155,7 +155,7 @@ impl Target {
         });
         let dir = dir.map(Path::to_owned);
         if !families.is_empty() || dir.is_some() {
-            targets.insert(0, Self { dir, held_up: busy.wholly.clone(), ..of(&families) });
+            targets.insert(0, Self { dir, why_busy: busy.wholly.clone(), ..of(&families) });
         }
         targets
     }
@@ -195,7 +195,6 @@ impl Target {
             .filter_map(|other| other.summary.folder.as_ref());
         let folders_in_use =
             worked.chain(busy.folders()).chain(forget.choice.in_use).cloned().collect();
-
         Self {
             stores: agent.stores(&Site { folder: &folder, private_folders: &private_folders }),
             agent,
@@ -207,7 +206,7 @@ impl Target {
             others,
             unread,
             dir: None,
-            held_up: None,
+            why_busy: None,
             folders_in_use,
             pages: Vec::new(),
             prompts: HashSet::new(),

@@ -147,8 +147,8 @@ impl Watches {
     }
 
     pub fn add(&mut self, folders: &[Arc<Folder>]) {
-        let (mut seen, all) = (HashSet::new(), folders.iter().flat_map(|folder| places(folder)));
-        let there = all.filter(|place| place.0.is_dir() && seen.insert(*place));
+        let (mut seen, all) = (HashSet::new(), folders.iter().flat_map(|folder| watched(folder)));
+        let there = all.filter(|watch| watch.0.is_dir() && seen.insert(*watch));
         self.watch(there.map(|(path, mode)| (path.to_owned(), mode)).collect());
         self.walk(folders.iter().map(|folder| (&**folder, folder.path.clone())).collect());
     }
@@ -198,18 +198,18 @@ fn is_walked(folder: &Folder) -> bool {
 }
 
 /// Each tree, and the folders above it that would see it come or go, outermost first.
-fn places(folder: &Folder) -> Vec<(&Path, RecursiveMode)> {
+fn watched(folder: &Folder) -> Vec<(&Path, RecursiveMode)> {
     let top = folder.path.ancestors().skip(1).find(|path| path.is_dir()).unwrap_or(&folder.path);
     let mode =
         if is_walked(folder) { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive };
-    let mut places = Vec::new();
+    let mut watched = Vec::new();
     for tree in &folder.trees {
-        places.push((tree.as_path(), mode));
+        watched.push((tree.as_path(), mode));
         let above = tree.ancestors().skip(1).take_while(|path| path.starts_with(top));
-        places.extend(above.map(|path| (path, RecursiveMode::NonRecursive)));
+        watched.extend(above.map(|path| (path, RecursiveMode::NonRecursive)));
     }
     let moved = folder.database.as_deref().and_then(Path::parent).filter(|it| *it != folder.path);
-    places.extend(moved.map(|path| (path, RecursiveMode::NonRecursive)));
-    places.reverse();
-    places
+    watched.extend(moved.map(|path| (path, RecursiveMode::NonRecursive)));
+    watched.reverse();
+    watched
 }

@@ -7,7 +7,7 @@ mod rows;
 
 use model::{Entry, Result};
 
-pub use self::recent::Open;
+pub use self::recent::OpenTranscripts;
 use self::rows::Rows;
 use super::contract::{Kind, Messages, Segment, Source, Stream};
 use super::item::Item;

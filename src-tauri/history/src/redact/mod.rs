@@ -80,13 +80,9 @@ impl Earlier {
         }
         let going = plan.places.iter().filter(|it| it.will_change() && it.rows_of.is_none());
         let linked = write::linked_elsewhere(going.map(|place| place.holding));
-        let (receipt, changed, broken, held) = (
-            Receipt { failed, ..Receipt::default() },
-            BTreeSet::new(),
-            BTreeSet::new(),
-            HashSet::new(),
-        );
-        Ok(Run { scope: &scope, plan: &plan, linked, receipt, changed, broken, held }.run())
+        let receipt = Receipt { failed, ..Receipt::default() };
+        let (changed, broken, held_back) = Default::default();
+        Ok(Run { scope: &scope, plan: &plan, linked, receipt, changed, broken, held_back }.run())
     }
 }
 
@@ -99,7 +95,7 @@ struct Run<'a> {
     changed: BTreeSet<usize>,
     broken: BTreeSet<usize>,
     /// The secrets that must stay where they are recognised.
-    held: HashSet<usize>,
+    held_back: HashSet<usize>,
 }
 
 impl Run<'_> {
@@ -107,14 +103,14 @@ impl Run<'_> {
         let (job, places) = (self.scope.job, &self.plan.places);
         let is_database = |place: &Affected| place.holding.is_database();
         // Wiping a database takes room on the disk, so it is tried before any last copy goes.
-        self.overwrite("Overwriting copies", |it| it.has.1 || is_database(it), false);
+        self.overwrite("Overwriting copies", |it| it.has_unrecognised || is_database(it), false);
         self.hold_back();
         let failures = self.broken.len();
-        self.overwrite("Overwriting secrets", |it| it.has.0 && is_database(it), true);
+        self.overwrite("Overwriting secrets", |it| it.has_recognised && is_database(it), true);
         if self.broken.len() > failures {
             self.hold_back();
         }
-        self.overwrite("Overwriting secrets", |it| it.has.0 && !is_database(it), true);
+        self.overwrite("Overwriting secrets", |it| it.has_recognised && !is_database(it), true);
 
         let changed = self.changed.iter().map(|at| &places[*at]);
         let paths: BTreeSet<_> = changed.clone().map(|place| &place.holding.path).collect();
@@ -151,7 +147,7 @@ impl Run<'_> {
         job.begin(doing, places.len());
         for (at, place) in places.into_iter().take_while(|_| job.step()) {
             let goes =
-                |hit: &Hit| hit.shows.is_none_or(|it| recognised && !self.held.contains(&it));
+                |hit: &Hit| hit.shows.is_none_or(|it| recognised && !self.held_back.contains(&it));
             let has_changed = std::cell::Cell::new(place.needs_wiping);
             let change = |piece: &Piece| {
                 let hits = self.scope.whose(place.holding, piece, redaction.hits(piece).0);
@@ -218,7 +214,7 @@ impl Run<'_> {
                 copies.iter().any(|it| !traces.find(it).is_empty())
             }
         };
-        self.held.extend(culprits(&unshown, &has_copy).into_iter().map(|(at, _)| *at));
+        self.held_back.extend(culprits(&unshown, &has_copy).into_iter().map(|(at, _)| *at));
         // A file that could not be opened may have any of them, but a key shows itself.
         let needs_its_name = |secret: &Secret| {
             !secret.could_be_word
@@ -234,7 +230,7 @@ impl Run<'_> {
                 self.receipt.fail(path, unchecked(reason));
             }
         }
-        self.held.extend(unseen);
+        self.held_back.extend(unseen);
     }
 
     /// Searches again, and lists what still holds a secret.
@@ -247,20 +243,19 @@ impl Run<'_> {
             places.map(|place| &place.holding.path).collect()
         };
         let (unticked, blocked) = (with(|tally| !tally.is_ticked), with(|tally| tally.is_blocked));
-        let shows_held = |file: &Holding, rows_of| {
+        let shows_held_back = |file: &Holding, rows_of: Option<&str>| {
+            let rows_of = saved.chats.iter().find(|it| Some(it.id()) == rows_of);
             let mut found = false;
-            let is_held = |hit: &Hit| hit.shows.is_some_and(|it| self.held.contains(&it));
-            let look = |piece: &Piece| found |= redaction.hits(piece).0.iter().any(is_held);
-            !self.held.is_empty() && self.scope.read(file, rows_of, look).is_ok() && found
+            let is_held_back = |hit: &Hit| hit.shows.is_some_and(|it| self.held_back.contains(&it));
+            let look = |piece: &Piece| found |= redaction.hits(piece).0.iter().any(is_held_back);
+            !self.held_back.is_empty() && self.scope.read(file, rows_of, look).is_ok() && found
         };
         let why = |file: &Holding, rows_of: Option<&str>| match self.scope.why_out_of_reach(file) {
             Some(reason) => reason,
             None if matches!(file.form, Form::Bytes) && rows_of.is_none() => NO_CHATS,
             None if blocked.contains(&file.path) => "a chat that is in use holds it here",
             None if unticked.contains(&file.path) => UNTICKED,
-            None if shows_held(file, saved.chats.iter().find(|it| Some(it.id()) == rows_of)) => {
-                HELD_BACK
-            }
+            None if shows_held_back(file, rows_of) => HELD_BACK,
             None => NOT_TEXT,
         };
         let still_holds = |place: &&Affected| {

@@ -50,8 +50,10 @@ pub struct Affected<'a> {
     pub holding: &'a Holding,
     pub rows_of: Option<&'a SavedChat>,
     pub tallies: BTreeMap<Whose, Tally>,
-    /// Whether it has copies that a search would recognise, and copies that it would not.
-    pub has: (bool, bool),
+    /// Whether it has copies that a search would recognise.
+    pub has_recognised: bool,
+    /// Whether it has copies that a search would not.
+    pub has_unrecognised: bool,
     /// A database's freed pages or its log hold one.
     pub needs_wiping: bool,
     /// Why some or all of its copies can never be overwritten.
@@ -186,14 +188,15 @@ impl<'a> Scope<'a> {
         holding: &'b Holding,
         rows_of: Option<&'b SavedChat>,
     ) -> Result<Option<Affected<'b>>, PathNote> {
-        let (mut tallies, mut has, mut has_others) = (BTreeMap::new(), (false, false), false);
-        let mut has_word = false;
+        let (mut tallies, mut has_others, mut has_word) = (BTreeMap::new(), false, false);
+        let (mut has_recognised, mut has_unrecognised) = (false, false);
         let read = self.read(holding, rows_of, |piece| {
             let (hits, others) = self.redaction.hits(piece);
             has_others |= others;
             has_word = has_word || self.redaction.has_word(piece, &hits);
             for (hit, whose) in self.whose(holding, piece, hits) {
-                *if hit.shows.is_some() { &mut has.0 } else { &mut has.1 } = true;
+                has_recognised |= hit.shows.is_some();
+                has_unrecognised |= hit.shows.is_none();
                 let first =
                     || Tally { line: self.redaction.line_of(piece, &hit.span), ..Tally::default() };
                 tallies.entry(whose).or_insert_with(first).places += 1;
@@ -216,7 +219,16 @@ impl<'a> Scope<'a> {
             tallies.clear();
         }
         let stays = out_of_reach.or(has_others.then_some(NOT_TEXT)).map(str::to_owned);
-        Ok(Some(Affected { holding, rows_of, tallies, has, needs_wiping, stays, has_word }))
+        Ok(Some(Affected {
+            holding,
+            rows_of,
+            tallies,
+            has_recognised,
+            has_unrecognised,
+            needs_wiping,
+            stays,
+            has_word,
+        }))
     }
 
     pub fn why_out_of_reach(&self, holding: &Holding) -> Option<&'static str> {
@@ -320,7 +332,8 @@ impl<'a> Scope<'a> {
         let (earlier, wholly) =
             self.busy(plan.chats.keys(), &self.folders_changing(&plan.places), may_lock);
         // A prompt history's line is known to be a chat's only while the two are spelled alike.
-        let held: BTreeMap<_, _> = earlier.iter().map(|(it, why)| (&it.folder.path, why)).collect();
+        let in_use: BTreeMap<_, _> =
+            earlier.iter().map(|(it, why)| (&it.folder.path, why)).collect();
         let earlier = earlier.iter().map(|(chat, why)| (&*chat.summary.id, &*chat.path, why));
         let saved = self.saved.chats.iter();
         let saved = saved.filter_map(|chat| Some((chat.id(), &*chat.home, chat.busy.as_ref()?)));
@@ -334,7 +347,7 @@ impl<'a> Scope<'a> {
         for place in &mut plan.places {
             let folder = self.others_folder(place.holding).map(|it| &it.path);
             let wholly = folder.and_then(|it| wholly.get(it));
-            let waits = wholly.or_else(|| held.get(folder?).copied());
+            let waits = wholly.or_else(|| in_use.get(folder?).copied());
             let is_no_chats =
                 place.needs_wiping || place.going().any(|tally| tally.chats.is_empty());
             if let Some(why) = waits.filter(|_| is_no_chats) {

@@ -137,7 +137,6 @@ fn spellings(letter: char, raw: bool) -> String {
     if letter.is_ascii_alphanumeric() || " -_.,:".contains(letter) {
         return regex::escape(&letter.to_string());
     }
-
     let mut forms = vec![escaped(&letter.to_string())];
     forms.extend((letter == '/').then(|| r"\/".to_owned()));
     let mut cases = ClassUnicode::new([ClassUnicodeRange::new(letter, letter)]);

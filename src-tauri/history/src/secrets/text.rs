@@ -10,7 +10,7 @@ use crate::json::unescaped;
 use crate::said::{Quoted, Shape};
 
 /// So that a file of nothing but unfinished keys is still read in flat memory.
-const MOST_HELD: usize = 4 << 20;
+const MOST_PENDING: usize = 4 << 20;
 
 /// Pieces are whole lines, and some secrets have several. One for which `goes_on` holds is joined
 /// to the next.
@@ -21,23 +21,23 @@ pub fn read(
     mut visit: impl FnMut(&Piece) -> ControlFlow<()>,
 ) -> Result<()> {
     let is_in_lines = !matches!(holding.form, Form::Values(_)) && !holding.is_database();
-    let (mut held, mut held_at, mut shape) = (Vec::new(), At::Unpacked, Shape::Text);
+    let (mut pending, mut pending_at, mut shape) = (Vec::new(), At::Unpacked, Shape::Text);
     holding.read(buffer, |piece| {
-        if held.is_empty() {
+        if pending.is_empty() {
             if !(is_in_lines && goes_on(piece.bytes)) {
                 return visit(&piece);
             }
             shape = piece.shape;
-            held_at = if let At::Offset(at) = piece.at { At::Offset(at) } else { At::Unpacked };
+            pending_at = if let At::Offset(at) = piece.at { At::Offset(at) } else { At::Unpacked };
         }
-        held.extend_from_slice(piece.bytes);
-        if goes_on(&held) && held.len() < MOST_HELD {
+        pending.extend_from_slice(piece.bytes);
+        if goes_on(&pending) && pending.len() < MOST_PENDING {
             return ControlFlow::Continue(());
         }
-        visit(&Piece { bytes: &std::mem::take(&mut held), at: held_at, shape })
+        visit(&Piece { bytes: &std::mem::take(&mut pending), at: pending_at, shape })
     })?;
-    if !held.is_empty() {
-        let _ = visit(&Piece { bytes: &held, at: held_at, shape });
+    if !pending.is_empty() {
+        let _ = visit(&Piece { bytes: &pending, at: pending_at, shape });
     }
     Ok(())
 }
