@@ -27,7 +27,7 @@ mod marker;
 mod misfiled;
 mod pages;
 mod private_home;
-pub mod prompts;
+mod prompts;
 mod redact;
 mod said;
 mod search;

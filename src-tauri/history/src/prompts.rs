@@ -15,12 +15,12 @@ pub struct Prompt {
     pub session: String,
     pub text: String,
     folder: Option<PathBuf>,
-    pub(crate) time: Option<Timestamp>,
+    pub time: Option<Timestamp>,
 }
 
 impl Prompt {
     /// What the record lacks is empty.
-    pub(crate) fn of(record: &str) -> Self {
+    pub fn of(record: &str) -> Self {
         let record = Object::parse(record).unwrap_or_default();
         let seconds = || Timestamp::from_second(record.get("ts").number()?).ok();
         Self {
@@ -40,7 +40,7 @@ pub fn read(path: &Path) -> Vec<Prompt> {
 }
 
 /// One for each record, from JSON Lines or from one array.
-pub(crate) fn rows(text: &str) -> Vec<Prompt> {
+pub fn rows(text: &str) -> Vec<Prompt> {
     if text.trim_start().starts_with('[') {
         let records = Json::parse(text).map(Json::items).unwrap_or_default();
         records.into_iter().map(|record| Prompt::of(record.raw())).collect()
@@ -49,7 +49,7 @@ pub(crate) fn rows(text: &str) -> Vec<Prompt> {
     }
 }
 
-pub(crate) fn sessions(path: &Path, blank: &Summary) -> Vec<Summary> {
+pub fn sessions(path: &Path, blank: &Summary) -> Vec<Summary> {
     let mut sessions = BTreeMap::new();
     for Prompt { session, text, folder, time } in read(path) {
         let summary = sessions.entry(session).or_insert_with_key(|id| Summary {
@@ -64,7 +64,7 @@ pub(crate) fn sessions(path: &Path, blank: &Summary) -> Vec<Summary> {
     sessions.into_values().collect()
 }
 
-pub(crate) fn entries(path: &Path, session: &str) -> Vec<Entry> {
+pub fn entries(path: &Path, session: &str) -> Vec<Entry> {
     let notice = "Only the prompts of this chat are left.".to_owned();
     let own = read(path).into_iter().filter(|prompt| prompt.session == session);
     let own = own.map(|Prompt { text, .. }| Entry::User { text, attachments: Vec::new() });

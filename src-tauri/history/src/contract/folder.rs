@@ -19,7 +19,7 @@ pub enum Kind {
     Document,
     /// A JSON document about a session whose messages are in other files.
     Header,
-    /// What was typed in many sessions. See [`crate::prompts`].
+    /// What was typed in many sessions. See `prompts.rs`.
     Prompts,
     /// Many sessions, in SQLite.
     Database,
