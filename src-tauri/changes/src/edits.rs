@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use crate::settings::{self, Dialect, Editable};
+use crate::settings::{self, Editable};
 
 /// JSON pointers, in which `*` stands for any key.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -85,11 +85,10 @@ fn is_toml(file: &Path) -> bool {
 }
 
 pub fn parse(file: &Path, bytes: &[u8]) -> Option<Value> {
-    let text = settings::decode(bytes);
     if is_toml(file) {
-        toml_edit::de::from_str(&text).ok()
+        toml_edit::de::from_str(&settings::decode(bytes)).ok()
     } else {
-        settings::parse_json(&text, Dialect::WithComments).ok()
+        settings::object_in(bytes)
     }
 }
 

@@ -1,7 +1,7 @@
 //! How a private home was when its occupant started. It is noted in the home, so that any process
 //! can tell afterwards what was changed there.
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -115,10 +115,8 @@ impl HomeNotes {
     }
 
     pub(crate) fn read(home: &Path) -> io::Result<Option<Self>> {
-        match fs_err::read(home.join(FILE)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            bytes => Ok(Some(Self { home: home.to_owned(), ..serde_json::from_slice(&bytes?)? })),
-        }
+        let notes = files::load_json(&home.join(FILE))?;
+        Ok(notes.map(|notes| Self { home: home.to_owned(), ..notes }))
     }
 
     pub(crate) fn forget(&self) -> io::Result<()> {

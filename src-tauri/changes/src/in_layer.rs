@@ -2,7 +2,7 @@
 //! as long as they do, and any process can use it.
 
 use std::collections::BTreeSet;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use layer::Upper;
@@ -39,10 +39,7 @@ pub struct LayerNotes {
 
 impl LayerNotes {
     pub fn read(upper: &Upper) -> io::Result<Self> {
-        match fs_err::read(upper.path().join(FILE)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            bytes => Ok(serde_json::from_slice(&bytes?)?),
-        }
+        Ok(files::load_json(&upper.path().join(FILE))?.unwrap_or_default())
     }
 
     pub fn write(&self, upper: &Upper) -> io::Result<()> {

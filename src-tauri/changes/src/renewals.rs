@@ -19,7 +19,7 @@ use crate::edits::{self, KeyEdit};
 use crate::in_layer::LayerNotes;
 use crate::rules::{Role, Rules};
 use crate::table::Table;
-use crate::tokens;
+use crate::{settings, tokens};
 
 /// A program saves a file in several steps.
 const SETTLING: Duration = Duration::from_millis(20);
@@ -204,7 +204,7 @@ impl<'a> Pass<'a> {
     ) -> io::Result<Option<Stamp>> {
         let _turn = files::lock_folder(files::parent(path));
         let real = UsersFile::read(path)?;
-        let outside = edits::parse("json".as_ref(), real.bytes()).filter(tokens::has_refresh_token);
+        let outside = settings::object_in(real.bytes()).filter(tokens::has_refresh_token);
         let Some(outside) = outside else { return Ok(None) };
         let bring_in = |content: &[u8]| {
             let Some(view) = self.layer.map(|layer| layer.view(path)) else { return Ok(None) };

@@ -50,6 +50,11 @@ pub fn read_json(file: &Path, dialect: Dialect) -> Result<Value> {
     parse_json(&read_text(file)?, dialect).map_err(|cause| unreadable(file, cause))
 }
 
+/// The object in a JSON file's bytes, which may hold comments.
+pub fn object_in(bytes: &[u8]) -> Option<Value> {
+    parse_json(&decode(bytes), Dialect::WithComments).ok()
+}
+
 /// Gives an object, or the cause.
 pub fn parse_json(text: &str, dialect: Dialect) -> Result<Value, String> {
     // The strict parser is much the faster, and some of these files run to megabytes.

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::edits::{self, KeyEdit};
+use crate::settings;
 
 const MAX_BYTES: u64 = 64 * 1024;
 /// If one of these differs, it is another sign-in and not a renewal.
@@ -58,7 +59,7 @@ pub fn read_json(file: &Path) -> Option<Value> {
     file.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_BYTES)?;
     let bytes = std::fs::read(file).ok()?;
     let is_object = bytes.trim_ascii_end().ends_with(b"}");
-    is_object.then(|| edits::parse("json".as_ref(), &bytes))?
+    is_object.then(|| settings::object_in(&bytes))?
 }
 
 pub fn has_refresh_token(value: &Value) -> bool {

@@ -1,12 +1,12 @@
 //! What a private home notes about itself, so that any later process can finish with it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use model::Result;
 use os::change::OwnFolder;
+use os::files;
 use serde::{Deserialize, Serialize};
 
 use crate::credentials::{Credential, SignInSettings, Twins};
@@ -45,11 +45,7 @@ pub struct Manifest {
 impl Manifest {
     /// A home that was never prepared has an empty one.
     pub fn read(home: &Path) -> Result<Self> {
-        match fs_err::read(home.join(MANIFEST)) {
-            Ok(bytes) => Ok(serde_json::from_slice(&bytes)?),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            Err(error) => Err(error.into()),
-        }
+        Ok(files::load_json(&home.join(MANIFEST))?.unwrap_or_default())
     }
 
     pub fn write(&self, home: &OwnFolder) -> Result<()> {

@@ -91,6 +91,14 @@ pub fn look(path: &Path) -> io::Result<Option<Metadata>> {
     }
 }
 
+/// One of our own JSON files. `None` only if there is no such file.
+pub fn load_json<T: serde::de::DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
+    match fs_err::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        bytes => Ok(Some(serde_json::from_slice(&bytes?)?)),
+    }
+}
+
 /// Who may use it. Windows has no modes, so there all are alike.
 pub fn mode(found: &Metadata) -> u32 {
     #[cfg(unix)]

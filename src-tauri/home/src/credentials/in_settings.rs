@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::reconciler::{Outcome, Pace, Reconciler, fail_to_save};
-use crate::settings::{self, Dialect, Editable};
+use crate::settings::{Editable, object_in};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SignInSettings {
@@ -70,7 +70,7 @@ impl SignInSettings {
         if files::modified(&home.join(&self.private)) == self.copied {
             return Ok(());
         }
-        let Some(copy) = parse(&home.read(&self.private).unwrap_or_default()) else {
+        let Some(copy) = object_in(&home.read(&self.private).unwrap_or_default()) else {
             return Ok(());
         };
         let mut changed: Vec<_> = (self.keys.iter())
@@ -82,7 +82,7 @@ impl SignInSettings {
         }
         let _turn = files::lock_folder(files::parent(&self.real));
         let file = UsersFile::read(&self.real)?;
-        let Some((real, editable)) = parse(file.bytes()).zip(Editable::of(file.bytes())) else {
+        let Some((real, editable)) = object_in(file.bytes()).zip(Editable::of(file.bytes())) else {
             let reason = "it can't be edited, so it lacks the new sign-in";
             home.note(PathOutcome::OnDisk, &self.real, reason);
             return Ok(());
@@ -97,10 +97,6 @@ impl SignInSettings {
         let reason = "the sign-in that was made in this chat was saved in it";
         file.replace(editable.text().as_bytes(), OnReceipt::Listed(home, reason))
     }
-}
-
-fn parse(bytes: &[u8]) -> Option<Value> {
-    settings::parse_json(&settings::decode(bytes), Dialect::WithComments).ok()
 }
 
 fn digest(settings: &Value, key: &str, account_id: Option<&str>) -> String {
