@@ -105,7 +105,7 @@ impl HomeNotes {
                     let name = entry.path().strip_prefix(&top).ok()?.into();
                     Some((name, Listed::of(entry.path(), &entry.metadata().ok()?)))
                 });
-            folder.before = Listing(listed.collect());
+            folder.before = listed.collect();
         }
         for copy in &mut self.settings {
             let path = self.home.join(&*copy.private);
@@ -128,7 +128,7 @@ impl HomeNotes {
         for Folder { private, before, .. } in &mut self.folders {
             // Otherwise the next try would take all the rest for deleted.
             let top = self.home.join(&**private);
-            before.0.retain(|(name, _)| needed.contains(&top.join(&**name)));
+            before.retain(|(name, _)| needed.contains(&top.join(&**name)));
         }
         self.save()?;
         needed.extend(self.settings.iter().map(|copy| self.home.join(&*copy.private)));

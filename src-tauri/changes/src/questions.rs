@@ -24,7 +24,6 @@ pub struct Candidate {
 pub enum Kind {
     /// Unless it turns out to be a file of the user's that was moved there, or is in a folder that was.
     Record,
-    MovedIn,
     Ask {
         whole: PathBuf,
         collection: Option<PathBuf>,
@@ -48,11 +47,7 @@ pub struct Question {
     is_in_a_place: bool,
 }
 
-pub fn gather(
-    mut candidates: Vec<Candidate>,
-    projects: &[&Path],
-    renames: &Renames,
-) -> Vec<Question> {
+pub fn gather(candidates: Vec<Candidate>, projects: &[&Path], renames: &Renames) -> Vec<Question> {
     let deleted = deleted_files(&candidates);
     let moved_from = |change: &Change| {
         let mut alike = deleted.get(&likeness(change.file()?))?.iter();
@@ -77,7 +72,7 @@ pub fn gather(
 
     let (mut all, mut ties) = (BTreeMap::<(PathBuf, usize), Question>::new(), Vec::new());
     let mut versions = HashMap::<OsString, usize>::new();
-    for Candidate { mut change, kind, older_folder, started } in candidates.drain(..) {
+    for Candidate { mut change, kind, older_folder, started } in candidates {
         let source = moved_from(&change);
         change.is_older &= source.is_none() && !copies.contains(&change.private);
         let (whole, question) = match kind {
@@ -89,7 +84,7 @@ pub fn gather(
             _ if change.is_older || older_folder.is_some_and(was_moved) => {
                 (PathBuf::new(), Question { is_moved_in: true, ..Question::default() })
             }
-            Kind::MovedIn | Kind::Record => continue,
+            Kind::Record => continue,
         };
         // Two tabs may each have their own version of a file.
         let version = if change.is_folder() {

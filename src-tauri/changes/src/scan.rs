@@ -26,8 +26,7 @@ pub struct Root<'a> {
     pub passed_over: Vec<PathBuf>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-pub struct Listing(pub Vec<(Stored, Listed)>);
+pub type Listing = Vec<(Stored, Listed)>;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Listed {
@@ -102,7 +101,7 @@ impl Root<'_> {
         if !files::look(&self.private)?.is_some_and(|found| found.is_dir()) {
             return Ok(());
         }
-        let listed = self.before.iter().flat_map(|it| &it.0);
+        let listed = self.before.into_iter().flatten();
         let mut walk = Walk {
             root: self,
             before: listed.clone().map(|(path, it)| (&**path, *it)).collect(),

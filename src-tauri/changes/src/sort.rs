@@ -46,8 +46,9 @@ pub fn sort_out(
         sorter.read_homes(homes)?;
         for upper in layers {
             let notes = LayerNotes::read(upper)?;
-            renewals::save_last(upper, &notes.rules(table), &shelf.space, receipt)?;
-            sorter.sort(&notes.roots(upper)?, &notes.rules(table))?;
+            let rules = notes.rules(table);
+            renewals::save_last(upper, &rules, &shelf.space, receipt)?;
+            sorter.sort(&notes.roots(upper)?, &rules)?;
         }
         sorter.in_layers = sorter.records.len();
         sorter.sort_homes(table)
@@ -145,7 +146,8 @@ impl Sorter {
         let kind = match fate(facts, rules) {
             Fate::Discard if first == Fate::Discard => Kind::Record,
             Fate::Discard | Fate::Renewal => return Ok(()),
-            Fate::MovedIn => Kind::MovedIn,
+            // `gather` tells whether the project still has it.
+            Fate::MovedIn => Kind::Record,
             Fate::Ask { whole } => {
                 let is_collected = role == Some(&Role::Collection) && repository.is_none();
                 let collection = is_collected.then(|| files::parent(&whole).to_owned());
@@ -184,10 +186,9 @@ impl Sorter {
         let Self { candidates, records, in_layers, discarded, homes: mut notes, .. } = self;
         let mut needed: Vec<_> = homes.to_vec();
         let held = sorted.and_then(|()| {
-            let candidates_of = |it: &Candidate| it.change.private.clone();
-            let in_homes =
-                |it: &&Candidate| homes.iter().any(|home| it.change.private.starts_with(home));
-            needed = candidates.iter().filter(in_homes).map(candidates_of).collect();
+            let in_homes = |path: &&PathBuf| homes.iter().any(|home| path.starts_with(home));
+            needed =
+                candidates.iter().map(|it| &it.change.private).filter(in_homes).cloned().collect();
             hold(candidates, &notes, shelf)?;
             notes.iter().try_for_each(HomeNotes::forget)
         });
