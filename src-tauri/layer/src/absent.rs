@@ -63,6 +63,14 @@ pub fn probe(_: &Path, _: &Path, _: &Environment) -> Result<()> {
     Err(Error::failed("private folders need Linux"))
 }
 
+pub fn sealed_folders(_: &Environment) -> Vec<PathBuf> {
+    Vec::new()
+}
+
+pub fn sockets(_: &Environment) -> Vec<PathBuf> {
+    Vec::new()
+}
+
 pub fn enclosing() -> Option<Inside> {
     None
 }

@@ -6,11 +6,8 @@
 //!
 //! **Invariant:** it writes nothing to a disk, and judges no change.
 
-#![cfg_attr(test, allow(clippy::disallowed_methods))]
-
 mod inside;
 mod plan;
-mod sealed;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "absent.rs")]
 mod system;
@@ -18,8 +15,7 @@ pub mod upper;
 
 pub use inside::{Inside, folder_in};
 pub use plan::{Exposed, Mount, Plan};
-pub use sealed::{sealed_folders, sockets};
-pub use system::{Layer, enclosing, end_keeper, find, keep, probe};
+pub use system::{Layer, enclosing, end_keeper, find, keep, probe, sealed_folders, sockets};
 pub use upper::Upper;
 
 /// The hidden subcommand that calls [`keep`].

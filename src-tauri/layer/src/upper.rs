@@ -56,10 +56,6 @@ impl Upper {
         overlays.find_map(|it| Some(it.changes.join(real.strip_prefix(&it.real).ok()?)))
     }
 
-    pub fn stopped_for(&self) -> Option<PathBuf> {
-        self.path.join(STOPPED).read_link().ok()
-    }
-
     pub fn path(&self) -> &Path {
         &self.path
     }

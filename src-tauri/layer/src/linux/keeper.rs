@@ -51,10 +51,10 @@ pub fn keep() {
     let mut orders = lines.filter_map(|line| serde_json::from_str(&line).ok());
     let Some(Order::Build { at, home, size, port, is_trial }) = orders.next() else { return };
     let watch = Arc::new(Watch::new());
+    let is_local = port.is_some();
     let built = enter_namespaces()
         .and_then(|()| port.map_or(Ok(()), |port| network::enter(port, std::io::stdin())))
-        .and_then(|()| Mounts::build(at.as_ref(), home.as_ref(), &size, watch.clone()))
-        .and_then(|mounts| port.map_or(Ok(()), |_| mounts.mark_as_local()).map(|()| mounts));
+        .and_then(|()| Mounts::build(at.as_ref(), home.as_ref(), &size, is_local, watch.clone()));
     reply(built.as_ref().map(|_| Vec::new()).map_err(Clone::clone));
     let Some(mounts) = built.ok().filter(|_| !is_trial).map(Mutex::new) else { return };
     std::thread::scope(|scope| {

@@ -4,6 +4,7 @@ mod keeper;
 mod mounts;
 mod network;
 mod rebuilt;
+mod sealed;
 mod ssh;
 mod table;
 mod watch;
@@ -28,8 +29,9 @@ use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 
 use self::keeper::Order;
 pub use self::keeper::keep;
+pub use self::sealed::{sealed_folders, sockets};
 pub use self::table::enclosing;
-use crate::upper::OVERLAYS;
+use crate::upper::{OVERLAYS, STOPPED};
 use crate::{COMMAND, Exposed, Granted, Inside, Mount, Plan, SIZE_VAR, Upper};
 
 /// With less room than this, a program fails in ways that don't name the cause.
@@ -156,7 +158,7 @@ impl Layer {
 
     /// Fails if it is full, or has had to stop its programs.
     pub fn check(&self) -> Result<()> {
-        if let Some(folder) = self.upper.stopped_for() {
+        if let Ok(folder) = self.upper.path().join(STOPPED).read_link() {
             return Err(Error::failed(format!(
                 "{} was removed or renamed, so Sennight could no longer keep it private, and \
                  stopped the programs here. Start a new window or run.",

@@ -44,8 +44,7 @@ impl Watch {
 
     /// The paths that have changed. `None`: any may have.
     pub fn wait(&self, patience: Option<Duration>) -> Option<BTreeSet<PathBuf>> {
-        let is_blind = self.is_blind.load(Ordering::Relaxed);
-        if is_blind {
+        if self.is_blind.load(Ordering::Relaxed) {
             std::thread::sleep(BLIND_PAUSE);
             return None;
         }

@@ -51,7 +51,7 @@ impl Mounts {
     }
 
     /// Watches `top` and the folders in it, the nearest first, and returns them.
-    pub(super) fn watch_below(&self, top: &Path) -> Vec<PathBuf> {
+    fn watch_below(&self, top: &Path) -> Vec<PathBuf> {
         let (mut waiting, mut found) = (VecDeque::from([top.to_owned()]), Vec::new());
         while let Some(folder) = waiting.pop_front().filter(|_| found.len() < MOST_FOLDERS) {
             let real = self.real(&folder);

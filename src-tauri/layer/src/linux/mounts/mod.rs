@@ -57,7 +57,13 @@ struct Overlay {
 }
 
 impl Mounts {
-    pub fn build(at: &Path, home: &Path, size: &str, watch: Arc<Watch>) -> Result<Self> {
+    pub fn build(
+        at: &Path,
+        home: &Path,
+        size: &str,
+        is_local: bool,
+        watch: Arc<Watch>,
+    ) -> Result<Self> {
         let taken = table::mounts();
         // Later mounts reach us, and none of ours leaves.
         mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)
@@ -85,6 +91,9 @@ impl Mounts {
         ram.create_folder(&lower)?;
         overlay(&ram, &trial, &lower, &lower).context("the kernel is older than Linux 5.11")?;
         ssh::adopt_settings(&ram, home)?;
+        if is_local {
+            ram.write(LOCAL, "")?;
+        }
 
         let (at, home) = (at.to_owned(), home.to_owned());
         let (bound, mount_points, overlays, rebuilt, exposed, stale) = Default::default();
@@ -104,10 +113,6 @@ impl Mounts {
         };
         mounts.watch_above(&files::resolved(&mounts.at));
         Ok(mounts)
-    }
-
-    pub fn mark_as_local(&self) -> Result<()> {
-        Ok(self.ram.write(LOCAL, "")?)
     }
 
     /// One folder that can't be overlaid stays real, and takes no other with it.

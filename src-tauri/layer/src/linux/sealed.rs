@@ -1,5 +1,6 @@
 //! What a sealed layer covers, and the sockets that must still be reached through it.
 
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use os::environment::{COMMON_FOLDERS, Environment};
@@ -39,24 +40,12 @@ fn links_in(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
 }
 
 /// Nothing can be written to a folder of the system's, so it needs no overlay.
-#[cfg(target_os = "linux")]
 fn is_own_folder(path: &Path) -> bool {
     path.is_dir() && rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
 }
 
-#[cfg(not(target_os = "linux"))]
-fn is_own_folder(_: &Path) -> bool {
-    false
-}
-
-#[cfg(target_os = "linux")]
 fn is_socket(path: &Path) -> bool {
-    path.metadata().is_ok_and(|it| std::os::unix::fs::FileTypeExt::is_socket(&it.file_type()))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn is_socket(_: &Path) -> bool {
-    false
+    path.metadata().is_ok_and(|it| it.file_type().is_socket())
 }
 
 /// Those that a variable names, such as `SSH_AUTH_SOCK` or `DOCKER_HOST`, and the well-known ones.
