@@ -94,9 +94,10 @@ impl Paths {
         self.chats().join(id.to_string())
     }
 
-    /// Holds the incognito spaces.
+    /// Holds the incognito spaces: the runtime folder, unless that is on a disk and RAM is to be had.
     pub fn ram(&self) -> PathBuf {
-        ram_for(&self.runtime)
+        let shared = shared_runtime();
+        if is_in_ram(&self.runtime) || !is_in_ram(&shared) { self.runtime.clone() } else { shared }
     }
 
     pub fn spaces(&self) -> PathBuf {
@@ -139,19 +140,11 @@ fn run_socket_name(system: System) -> &'static str {
     if system == System::MacOs { "s" } else { "sock" }
 }
 
-/// The runtime folder, unless that is on a disk and RAM is to be had.
-pub fn ram_for(runtime: &Path) -> PathBuf {
+/// Whether [`shared_runtime`] is in RAM and now ours, for what would crowd the desktop's small
+/// runtime folder.
+pub fn claim_spare_ram() -> bool {
     let shared = shared_runtime();
-    if is_in_ram(runtime) || !is_in_ram(&shared) { runtime.to_owned() } else { shared }
-}
-
-/// A folder of ours in RAM, for what would crowd the desktop's small runtime folder.
-pub fn spare_ram() -> Result<PathBuf> {
-    let shared = shared_runtime();
-    if !is_in_ram(&shared) {
-        return Err(Error::failed("There is no folder in RAM."));
-    }
-    crate::change::claim_folder(&shared).map(|()| shared)
+    is_in_ram(&shared) && crate::change::claim_folder(&shared).is_ok()
 }
 
 /// Whether a folder is in RAM, or will be once it is made.
@@ -191,12 +184,9 @@ pub fn shared_runtime() -> PathBuf {
 
 /// The spaces whose folders are in `parent`. Any other name is not ours.
 pub fn spaces_in(parent: &Path) -> Vec<SpaceId> {
-    let names = std::fs::read_dir(parent).into_iter().flatten().flatten();
+    let names = crate::files::names(parent).into_iter().filter_map(|name| name.into_string().ok());
     names
-        .filter_map(|entry| {
-            let name = entry.file_name().into_string().ok()?;
-            name.parse().ok().filter(|id: &SpaceId| id.to_string() == name)
-        })
+        .filter_map(|name| name.parse().ok().filter(|id: &SpaceId| id.to_string() == name))
         .collect()
 }
 

@@ -115,8 +115,7 @@ impl Shelf {
         // The desktop's other programs need the runtime folder too, and at logout it goes.
         let has_room = os::change::create_folder(ram).is_ok()
             && files::room(ram).is_none_or(|(free, size)| free >= bytes + size / 2);
-        let may_use_spare = || os::paths::spare_ram().is_ok();
-        Ok(if !has_room && may_use_spare() { spare_ram } else { ram }.clone())
+        Ok(if !has_room && os::paths::claim_spare_ram() { spare_ram } else { ram }.clone())
     }
 
     fn add(

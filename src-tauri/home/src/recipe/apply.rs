@@ -17,10 +17,9 @@ impl Builder<'_> {
         self.home.create_folder(&ours)?;
         self.point(recipe.programs, recipe.variable, self.home.join(recipe.name_in_home));
         // Each gets a stand-in, which sees to a second account.
-        recipe
-            .programs
-            .iter()
-            .for_each(|name| _ = self.programs.entry((*name).into()).or_default());
+        for name in recipe.programs {
+            self.program(name);
+        }
         for name in recipe.escapes {
             if self.user.get(name).is_some() {
                 self.redirect(name, ours.join(name.to_lowercase()));

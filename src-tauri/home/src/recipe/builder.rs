@@ -182,20 +182,23 @@ impl<'a> Builder<'a> {
         self.redirect(name, ours);
     }
 
+    /// Adds it to `programs` if need be.
+    pub(super) fn program(&mut self, name: &str) -> &mut Program {
+        self.programs.entry(name.to_owned()).or_default()
+    }
+
     /// Sets a variable that all programs go by, for these alone.
     pub fn move_for(&mut self, programs: &[&str], name: &str, value: impl Into<OsString>) {
         let value = value.into();
         for program in programs {
-            let program = self.programs.entry((*program).to_owned()).or_default();
-            program.variables.insert(name.to_owned(), value.clone());
+            self.program(program).variables.insert(name.to_owned(), value.clone());
         }
     }
 
     /// Keeps an agent from starting, anywhere or in one folder.
     pub fn refuse(&mut self, recipe: &Recipe, why: Error, only_in: Option<&Path>) {
         for program in recipe.programs {
-            let program = self.programs.entry((*program).to_owned()).or_default();
-            program.refusal = Some((why.clone(), only_in.map(Path::to_owned)));
+            self.program(program).refusal = Some((why.clone(), only_in.map(Path::to_owned)));
         }
     }
 

@@ -39,8 +39,8 @@ pub fn users_shell(user: &Environment) -> Vec<OsString> {
         let found = find(user, "pwsh".as_ref());
         return vec![found.map_or("powershell.exe".into(), Into::into)];
     }
-    let names = user.get("SHELL").into_iter().chain(["bash".as_ref()]);
-    let shell = names.filter_map(|name| find(user, name)).next();
+    let mut names = user.get("SHELL").into_iter().chain(["bash".as_ref()]);
+    let shell = names.find_map(|name| find(user, name));
     let login = cfg!(target_os = "macos").then(|| "-l".into());
     [shell.map_or("/bin/sh".into(), Into::into)].into_iter().chain(login).collect()
 }

@@ -49,7 +49,7 @@ pub fn enter(builder: &mut Builder, name: &str) -> Result<()> {
 }
 
 /// The names that may be the program that `command` starts.
-pub fn programs_in(command: &[OsString]) -> impl Iterator<Item = String> {
+fn programs_in(command: &[OsString]) -> impl Iterator<Item = String> {
     let is_runner =
         command.first().is_some_and(|word| RUNNERS.contains(&program_name(word).as_str()));
     command.iter().take(if is_runner { usize::MAX } else { 1 }).map(program_name)

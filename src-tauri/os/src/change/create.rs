@@ -21,13 +21,13 @@ pub fn claim_folder(folder: &Path) -> Result<()> {
     create_folder(folder)?;
     #[cfg(unix)]
     {
-        use std::os::unix::fs::{MetadataExt, PermissionsExt};
+        use std::os::unix::fs::MetadataExt;
         let found = fs_err::symlink_metadata(folder)?;
         if !found.is_dir() || found.uid() != rustix::process::geteuid().as_raw() {
             return Err(model::Error::failed("it is a link, or another user's"));
         }
         if found.mode() & 0o077 != 0 {
-            fs_err::set_permissions(folder, PermissionsExt::from_mode(0o700))?;
+            super::set_mode(folder, 0o700)?;
         }
     }
     #[cfg(target_os = "macos")]

@@ -170,8 +170,7 @@ impl OwnFolder {
     /// By its path, since a socket can't be opened.
     #[cfg(unix)]
     pub fn close_to_others(&self, socket: &Path) -> io::Result<()> {
-        let mode = std::os::unix::fs::PermissionsExt::from_mode(0o600);
-        fs_err::set_permissions(self.join(self.relative(socket)), mode)
+        super::set_mode(&self.join(self.relative(socket)), 0o600)
     }
 
     /// Removes a file or a link, if it is there.
