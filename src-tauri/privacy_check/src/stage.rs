@@ -1,6 +1,7 @@
 //! A throwaway user, whose agents have no account and know only the loopback model.
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use agents::Rehearsal;
 use model::Result;
@@ -16,6 +17,8 @@ pub struct Stage {
     pub disk: TempDir,
     /// Where its spaces go.
     pub memory: TempDir,
+    /// The text of the chat, which nothing else on this machine holds.
+    pub canary: String,
 }
 
 impl Stage {
@@ -26,8 +29,12 @@ impl Stage {
         let in_ram = user.get("XDG_RUNTIME_DIR").map(Path::new).into_iter();
         let places = in_ram.chain(["/dev/shm", "/tmp"].map(Path::new));
         let memory = places.filter(|_| cfg!(unix)).find_map(|place| folder(place).ok());
-        let stage =
-            Self { disk: folder(&temp)?, memory: memory.map_or_else(|| folder(&temp), Ok)? };
+        let canary = format!("canary{}", uuid::Uuid::new_v4().simple());
+        let stage = Self {
+            disk: folder(&temp)?,
+            memory: memory.map_or_else(|| folder(&temp), Ok)?,
+            canary,
+        };
         for folder in [stage.project(), stage.disk.path().join("tmp")] {
             change::create_folder(&folder)?;
         }
@@ -36,6 +43,14 @@ impl Stage {
 
     pub fn project(&self) -> PathBuf {
         self.disk.path().join("project")
+    }
+
+    /// Runs in the project, with no variables but `env`, and with no input or output.
+    pub fn command(&self, program: &Path, env: &Environment) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(env.iter()).current_dir(self.project());
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
     }
 
     /// A path as the user would know it, since the throwaway folders won't be there to look at.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use agents::Rehearsal;
 use model::{Error, Result};
@@ -32,19 +32,17 @@ pub fn check_layer(user: &Environment, sennight: &Path, ram: &Path) -> Finding {
 }
 
 fn try_it(user: &Environment, sennight: &Path, finding: &mut Finding) -> Result<()> {
-    let (stage, canary) = (Stage::new(user)?, format!("canary{}", uuid::Uuid::new_v4().simple()));
-    let mut command = Command::new(sennight);
-    command.env_clear().envs(stage.furnish(user, &Rehearsal::USUAL, "")?.iter());
+    let stage = Stage::new(user)?;
+    let mut command = stage.command(sennight, &stage.furnish(user, &Rehearsal::USUAL, "")?);
     command
-        .args(["run", "--sealed", "--", "/bin/sh", "-c", SCRIPT, &canary])
+        .args(["run", "--sealed", "--", "/bin/sh", "-c", SCRIPT, &stage.canary])
         .arg(stage.disk.path().join("tmp"));
-    command.current_dir(stage.project()).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut child = command.stderr(Stdio::null()).spawn()?;
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let said = child.stdout.take().and_then(|out| BufReader::new(out).lines().next()?.ok());
     finding.contained = said.and_then(|count| count.parse().ok()).unwrap_or(0);
 
-    let markers = BTreeSet::from([canary]);
-    let mut escaped = BTreeSet::from_iter(scan::holding(stage.disk.path(), &markers));
+    let markers = BTreeSet::from([stage.canary.clone()]);
+    let mut escaped = scan::holding(stage.disk.path(), &markers);
     child.wait()?;
     // In RAM, they wait for an answer.
     escaped.extend(scan::holding(stage.disk.path(), &markers));

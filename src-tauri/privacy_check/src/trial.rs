@@ -137,7 +137,6 @@ impl Evidence {
 struct Trial<'a> {
     sennight: &'a Path,
     env: Environment,
-    canary: String,
     evidence: Arc<Mutex<Evidence>>,
     _model: Model,
     stage: Arc<Stage>,
@@ -145,11 +144,10 @@ struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     fn new(user: &Environment, sennight: &'a Path, rehearsal: &'static Rehearsal) -> Result<Self> {
-        let canary = format!("canary{}", uuid::Uuid::new_v4().simple());
         let stage = Arc::new(Stage::new(user)?);
         let evidence = Arc::new(Mutex::new(Evidence {
             started: SystemTime::now(),
-            markers: [canary.clone()].into(),
+            markers: [stage.canary.clone()].into(),
             real_folders: agents::RECIPES
                 .iter()
                 .map(|recipe| recipe.real_folder(user))
@@ -159,20 +157,20 @@ impl<'a> Trial<'a> {
             escaped: BTreeSet::new(),
         }));
         let (seen, place) = (evidence.clone(), stage.clone());
-        let model = Model::start(&canary, rehearsal, move || {
+        let model = Model::start(&stage.canary, rehearsal, move || {
             // Agents save a turn a moment after they send it.
             std::thread::sleep(Duration::from_millis(300));
             seen.lock().look_while_open(&place, rehearsal.session_id);
         })?;
         let env = stage.furnish(user, rehearsal, &model.url())?;
-        Ok(Self { sennight, env, canary, evidence, _model: model, stage })
+        Ok(Self { sennight, env, evidence, _model: model, stage })
     }
 
     fn run(&self, command: &[OsString], finding: &mut Finding) -> Result<()> {
         let stderr = match finding.mode {
             Mode::Acp => self.chat(&finding.agent, command)?,
             Mode::Print => {
-                finish(self.sennight().args(["run", "--"]).args(command).arg(&self.canary))?
+                finish(self.sennight().args(["run", "--"]).args(command).arg(&self.stage.canary))?
             }
         };
         let mut evidence = self.evidence.lock();
@@ -197,7 +195,7 @@ impl<'a> Trial<'a> {
         let ready = engine.stdout.take().and_then(|out| BufReader::new(out).lines().next());
         // Only an engine that we started may be told to quit.
         let asked = if ready.is_some() {
-            let ask = ["ask", "--incognito", "--allow", "--agent", agent, &self.canary];
+            let ask = ["ask", "--incognito", "--allow", "--agent", agent, &self.stage.canary];
             let asked = finish(self.sennight().args(ask).arg("--dir").arg(self.stage.project()));
             finish(self.sennight().arg("quit")).and(asked)
         } else {
@@ -208,10 +206,7 @@ impl<'a> Trial<'a> {
     }
 
     fn sennight(&self) -> Command {
-        let mut command = Command::new(self.sennight);
-        command.env_clear().envs(self.env.iter()).current_dir(self.stage.project());
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        command
+        self.stage.command(self.sennight, &self.env)
     }
 }
 
