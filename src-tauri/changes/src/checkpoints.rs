@@ -10,7 +10,7 @@ use os::change::remove;
 use os::files;
 use serde::Deserialize;
 
-use crate::git::git;
+use crate::git;
 use crate::stored::shown;
 
 /// Commits that an agent keeps in the repository where it works.
@@ -58,13 +58,18 @@ impl Checkpoints {
         since: SystemTime,
         receipt: &mut Receipt,
     ) -> Option<PathBuf> {
-        let place =
-            |inside| Some(folder.join(git(folder, &["rev-parse", "--git-path", inside])?.concat()));
-        let refs =
-            git(folder, &["for-each-ref", "--format=%(refname)", &format!("{}/{id}", self.refs)])?;
+        let place = |inside| {
+            Some(folder.join(git::lines(folder, &["rev-parse", "--git-path", inside])?.concat()))
+        };
+        let refs = git::lines(
+            folder,
+            &["for-each-ref", "--format=%(refname)", &format!("{}/{id}", self.refs)],
+        )?;
         let (objects, was_in) =
             refs.first().and_then(|_| place("objects").zip(place(&self.refs)))?;
-        if !refs.iter().all(|name| git(folder, &["update-ref", "--no-deref", "-d", name]).is_some())
+        if !refs
+            .iter()
+            .all(|name| git::lines(folder, &["update-ref", "--no-deref", "-d", name]).is_some())
         {
             receipt.fail(&was_in, "git could not remove an agent's checkpoints");
             return None;
@@ -73,7 +78,10 @@ impl Checkpoints {
         let new = loose_objects(&objects, since);
         let names: Vec<_> = new.keys().map(String::as_str).collect();
         let naming = |names| {
-            git(folder, &[&["rev-list", "--no-walk", "-F", "--grep", id][..], names].concat())
+            git::lines(
+                folder,
+                &[&["rev-list", "--no-walk", "-F", "--grep", id][..], names].concat(),
+            )
         };
         let commits = names.chunks(500).filter_map(naming).flatten();
         let unused: Vec<_> = commits.filter(|it| is_unreachable(folder, it)).collect();
@@ -94,6 +102,6 @@ fn loose_objects(objects: &Path, since: SystemTime) -> BTreeMap<String, PathBuf>
 }
 
 fn is_unreachable(folder: &Path, commit: &str) -> bool {
-    git(folder, &["rev-list", "-1", commit, "--not", "--all", "--reflog"])
+    git::lines(folder, &["rev-list", "-1", commit, "--not", "--all", "--reflog"])
         .is_some_and(|found| found == [commit])
 }

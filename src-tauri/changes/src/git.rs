@@ -24,7 +24,7 @@ pub fn output(command: &mut Command) -> Option<Vec<u8>> {
 }
 
 /// The lines that it prints, if it succeeds. No name is taken for a pattern.
-pub(crate) fn git(folder: &Path, arguments: &[&str]) -> Option<Vec<String>> {
+pub(crate) fn lines(folder: &Path, arguments: &[&str]) -> Option<Vec<String>> {
     let printed = output(command(folder, arguments).env("GIT_LITERAL_PATHSPECS", "1"))?;
     Some(String::from_utf8(printed).ok()?.lines().map(Into::into).collect())
 }

@@ -119,7 +119,7 @@ impl HomeNotes {
         Ok(notes.map(|notes| Self { home: home.to_owned(), ..notes }))
     }
 
-    pub(crate) fn forget(&self) -> io::Result<()> {
+    pub(crate) fn remove(&self) -> io::Result<()> {
         OwnFolder::open(&self.home)?.unlink(FILE)
     }
 

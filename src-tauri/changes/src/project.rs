@@ -10,7 +10,7 @@ use model::{PathNote, Receipt};
 use os::files;
 use serde::{Deserialize, Serialize};
 
-use crate::git::git;
+use crate::git;
 use crate::stored::{Stored, shown};
 use crate::table::Table;
 
@@ -54,7 +54,7 @@ impl Project {
         for name in hidden_names(&self.root).difference(before).filter(|it| !is_known(it)) {
             let reason = "it is new and hidden, and may hold the chat's text";
             let note = PathNote::new(shown(&self.root.join(name)), reason);
-            let tracked = || git(&self.root, &["ls-files", "--error-unmatch", "--", name]);
+            let tracked = || git::lines(&self.root, &["ls-files", "--error-unmatch", "--", name]);
             if !receipt.left.contains(&note) && tracked().is_none() {
                 receipt.left.push(note);
             }

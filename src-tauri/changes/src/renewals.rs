@@ -26,9 +26,15 @@ const SETTLING: Duration = Duration::from_millis(20);
 /// How often to look when the system has no watch to spare, or a write has failed.
 const RETRY: Duration = Duration::from_millis(500);
 
+#[derive(PartialEq)]
+enum Signal {
+    Changed,
+    Stop,
+}
+
 /// Stops when dropped.
 pub struct Renewals {
-    wake: Sender<bool>,
+    wake: Sender<Signal>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -44,13 +50,13 @@ impl Renewals {
 
     /// Call it when the layer has come to cover more.
     pub fn look_again(&self) {
-        let _ = self.wake.send(true);
+        let _ = self.wake.send(Signal::Changed);
     }
 }
 
 impl Drop for Renewals {
     fn drop(&mut self) {
-        let _ = self.wake.send(false);
+        let _ = self.wake.send(Signal::Stop);
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }
@@ -59,18 +65,17 @@ fn follow(
     table: &Table,
     layer: &Weak<Layer>,
     space: &Path,
-    wake: Sender<bool>,
-    inbox: &Receiver<bool>,
+    wake: Sender<Signal>,
+    inbox: &Receiver<Signal>,
 ) {
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         if !event.is_ok_and(|event| event.kind.is_access()) {
-            let _ = wake.send(true);
+            let _ = wake.send(Signal::Changed);
         }
     });
     let (mut seen, mut watched) = (Seen::new(), BTreeSet::new());
     let mut patience = Duration::MAX;
-    // False is the order to stop.
-    while inbox.recv_timeout(patience) != Ok(false) {
+    while inbox.recv_timeout(patience) != Ok(Signal::Stop) {
         let (Some(layer), start) = (layer.upgrade(), Instant::now()) else { return };
         let rules = LayerNotes::read(layer.upper()).unwrap_or_default().rules(table);
         let mut pass = Pass::new(&rules, Some(&layer), space, &mut seen);
@@ -93,8 +98,8 @@ fn follow(
         let rest = Instant::now() + SETTLING.max(start.elapsed() * 20).min(RETRY * 10);
         while let Some(left) = rest.checked_duration_since(Instant::now()) {
             match inbox.recv_timeout(left) {
-                Ok(false) => return,
-                Ok(true) => patience = Duration::ZERO,
+                Ok(Signal::Stop) => return,
+                Ok(Signal::Changed) => patience = Duration::ZERO,
                 Err(_) => {}
             }
         }

@@ -190,7 +190,7 @@ impl Sorter {
             needed =
                 candidates.iter().map(|it| &it.change.private).filter(in_homes).cloned().collect();
             hold(candidates, &notes, shelf)?;
-            notes.iter().try_for_each(HomeNotes::forget)
+            notes.iter().try_for_each(HomeNotes::remove)
         });
         if let Err(error) = held {
             // Its text may name a file that is named after the chat.

@@ -76,7 +76,8 @@ pub fn for_command(
     command: &[OsString],
 ) -> Result<(PrivateHome, Vec<OsString>)> {
     let prepare = || {
-        let any_project = shell::is_shell(command) || !is_covered(plan.recipes, profiles, command);
+        let any_project =
+            shell::starts_a_known_shell(command) || !is_covered(plan.recipes, profiles, command);
         let mut builder = with_every_recipe(plan, profiles, command, any_project)?;
         let command = stand_ins::enter_command(&mut builder, command)?;
         let command = shell::prepare(&mut builder, &command)?;

@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 use tiny_http::{Header, Request, Response, Server};
 
 /// Stops when dropped.
-pub struct Model {
+pub struct MockModel {
     server: Arc<Server>,
     thread: Option<JoinHandle<()>>,
 }
 
-impl Model {
+impl MockModel {
     /// `at_end` runs once the agent has sent the command's result, while it waits for the answer.
     pub fn start(
         canary: &str,
@@ -39,7 +39,7 @@ impl Model {
     }
 }
 
-impl Drop for Model {
+impl Drop for MockModel {
     fn drop(&mut self) {
         self.server.unblock();
         if let Some(thread) = self.thread.take() {

@@ -15,7 +15,7 @@ use os::environment::Environment;
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::mock_model::Model;
+use crate::mock_model::MockModel;
 use crate::scan;
 use crate::stage::Stage;
 
@@ -138,7 +138,7 @@ struct Trial<'a> {
     sennight: &'a Path,
     env: Environment,
     evidence: Arc<Mutex<Evidence>>,
-    _model: Model,
+    _model: MockModel,
     stage: Arc<Stage>,
 }
 
@@ -157,7 +157,7 @@ impl<'a> Trial<'a> {
             escaped: BTreeSet::new(),
         }));
         let (seen, place) = (evidence.clone(), stage.clone());
-        let model = Model::start(&stage.canary, rehearsal, move || {
+        let model = MockModel::start(&stage.canary, rehearsal, move || {
             // Agents save a turn a moment after they send it.
             std::thread::sleep(Duration::from_millis(300));
             seen.lock().look_while_open(&place, rehearsal.session_id);

@@ -12,7 +12,7 @@ use os::processes;
 
 use super::{About, Action, Entry, Held, Step};
 use crate::edits::{self, KeyEdit};
-use crate::git::git;
+use crate::git;
 use crate::rules::database_of;
 use crate::stored::{Stored, shown};
 
@@ -34,7 +34,7 @@ impl Held {
             Ok(Kept::InPlace) => {
                 // A worktree from `TMPDIR` has another path now.
                 if tops[0].join(".git").is_file() {
-                    git(&tops[0], &["worktree", "repair"]);
+                    git::lines(&tops[0], &["worktree", "repair"]);
                 }
                 let reasons = [words.as_str()].into_iter().chain(["a part of that"; MOST_LISTED]);
                 for (top, reason) in tops.iter().zip(reasons) {

@@ -48,7 +48,7 @@ impl Reconciler for Credential {
     fn finish(&mut self, home: &OwnFolder, receipt: &mut Receipt) -> Vec<PathBuf> {
         let Err(error) = self.hand_back(home, false) else { return Vec::new() };
         fail_to_save(receipt, &self.real, error.kind());
-        vec![home.join(&self.private), self.held(home)]
+        vec![home.join(&self.private), self.displaced(home)]
     }
 }
 
@@ -78,7 +78,7 @@ impl Credential {
     }
 
     /// Where the agent's file is while the link takes its place.
-    pub fn held(&self, home: &OwnFolder) -> PathBuf {
+    pub fn displaced(&self, home: &OwnFolder) -> PathBuf {
         home.join(&self.private).with_added_extension("held")
     }
 
@@ -88,8 +88,8 @@ impl Credential {
             return self.keep_equal(home, running);
         }
         let private = home.join(&self.private);
-        let held = self.held(home);
-        self.deliver(home, &held, false)?;
+        let displaced = self.displaced(home);
+        self.deliver(home, &displaced, false)?;
         if !home.has_file(&private) {
             return Ok(Outcome::Settled);
         }
@@ -100,10 +100,10 @@ impl Credential {
             return Ok(Outcome::Settled);
         }
         // The agent may have written again since we read, so look at what the link displaces.
-        home.unlink(&held)?;
-        home.swap_for_link(self.target(), &private, &held)?;
-        self.deliver(home, &held, false)?;
-        home.unlink(&held)?;
+        home.unlink(&displaced)?;
+        home.swap_for_link(self.target(), &private, &displaced)?;
+        self.deliver(home, &displaced, false)?;
+        home.unlink(&displaced)?;
         Ok(Outcome::Settled)
     }
 

@@ -41,7 +41,7 @@ impl Builder<'_> {
                 };
                 credential.link(&self.home)?;
                 self.notes.pass_over(private);
-                self.notes.pass_over(&credential.held(&self.home));
+                self.notes.pass_over(&credential.displaced(&self.home));
                 self.manifest.credentials.retain(|other| other.private != credential.private);
                 self.manifest.credentials.push(credential);
                 Ok(())

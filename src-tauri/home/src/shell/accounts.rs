@@ -13,13 +13,13 @@ use crate::profile::{is_general, program_name};
 use crate::recipe::{Builder, Recipe};
 
 /// The account that a private home was furnished from.
-pub struct Account {
+pub struct HomeAccount {
     recipe: &'static Recipe,
     usual: String,
     private: String,
 }
 
-impl Account {
+impl HomeAccount {
     pub fn all_in(builder: &Builder) -> Vec<Self> {
         let recipes = builder.plan.recipes.iter().filter(|recipe| !is_general(recipe.variable));
         let accounts = recipes.filter_map(|&recipe| {

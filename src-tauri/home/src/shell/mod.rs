@@ -4,8 +4,8 @@
 //! before each prompt. Stand-ins on PATH do the same for a nested shell and for an agent.
 
 mod accounts;
+mod histories;
 pub mod in_layer;
-mod keepers;
 mod managers;
 pub mod stand_ins;
 
@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use model::Result;
 use os::environment::Environment;
 
-use self::accounts::Account;
+use self::accounts::HomeAccount;
 pub use self::accounts::fold_env;
 pub use self::managers::version_managers;
 use crate::profile::program_name;
@@ -49,7 +49,7 @@ pub fn users_shell(user: &Environment) -> Vec<OsString> {
 pub fn prepare(builder: &mut Builder, command: &[OsString]) -> Result<Vec<OsString>> {
     let folder = builder.plan.home.join("shell");
     builder.home.create_folder(&folder)?;
-    keepers::apply(builder, &folder)?;
+    histories::apply(builder, &folder)?;
     builder.redirect("HISTFILE", folder.join("history"));
     builder.redirect("fish_private_mode", "1");
     builder.redirect("fish_history", "");
@@ -63,11 +63,13 @@ pub fn prepare(builder: &mut Builder, command: &[OsString]) -> Result<Vec<OsStri
     }
     write_scripts(builder, &folder)?;
     write_launchers(builder, &folder)?;
-    let launcher = is_shell(command).then(|| ["/bin/sh".into(), folder.join("launch.sh").into()]);
+    let launcher =
+        starts_a_known_shell(command).then(|| ["/bin/sh".into(), folder.join("launch.sh").into()]);
     Ok(launcher.into_iter().flatten().chain(command.iter().cloned()).collect())
 }
 
-pub fn is_shell(command: &[OsString]) -> bool {
+/// One whose start-up we can steer.
+pub fn starts_a_known_shell(command: &[OsString]) -> bool {
     command.first().is_some_and(|program| SHELLS.contains(&program_name(program).as_str()))
 }
 
@@ -114,7 +116,7 @@ fn write_scripts(builder: &mut Builder, folder: &Path) -> Result<()> {
 
     let pins: Vec<_> = builder.pinned.iter().filter(|(name, _)| is_identifier(name)).collect();
     let (mut posix, mut fish) = (String::new(), String::new());
-    let accounts = Account::all_in(builder);
+    let accounts = HomeAccount::all_in(builder);
     for (name, value) in &pins {
         let value = value.to_string_lossy();
         if let Some(account) = accounts.iter().find(|account| account.variable() == *name) {

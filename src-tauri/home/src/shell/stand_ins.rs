@@ -9,7 +9,7 @@ use os::change::OwnFolder;
 use os::environment::SPACE_VAR;
 use os::processes::Mark;
 
-use super::accounts::Account;
+use super::accounts::HomeAccount;
 use super::{find, in_layer, is_identifier, quote};
 use crate::profile::program_name;
 use crate::recipe::{Builder, Program};
@@ -145,7 +145,7 @@ fn agent(builder: &Builder, name: &str, program: &Program) -> String {
     // A Sennight that was started in a space has left it.
     let mut lines =
         vec![format!("[ -n \"${FOLDER_VAR}\" ] || {{ PATH=$sennight_path; {start}; }}")];
-    let accounts = Account::all_in(builder).into_iter().filter(|account| account.is_for(name));
+    let accounts = HomeAccount::all_in(builder).into_iter().filter(|account| account.is_for(name));
     lines.extend(accounts.map(|account| account.check(builder, name)));
     if let Some((why, only_in)) = &program.refusal {
         let test = only_in

@@ -1,12 +1,12 @@
 //! A layer as its owner holds it, from outside.
 
 mod keeper;
+mod mount_table;
 mod mounts;
 mod network;
 mod rebuilt;
 mod sealed;
 mod ssh;
-mod table;
 mod watch;
 
 use std::ffi::CString;
@@ -29,8 +29,8 @@ use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 
 use self::keeper::Order;
 pub use self::keeper::keep;
+pub use self::mount_table::enclosing;
 pub use self::sealed::{sealed_folders, sockets};
-pub use self::table::enclosing;
 use crate::upper::{OVERLAYS, STOPPED};
 use crate::{COMMAND, Exposed, Granted, Inside, Mount, Plan, SIZE_VAR, Upper};
 

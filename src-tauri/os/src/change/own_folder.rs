@@ -204,19 +204,20 @@ impl OwnFolder {
             && self.unlink("probe").is_ok();
     }
 
-    /// Puts a link to `real` at `path`, and what was there at `held`, which is beside it.
-    pub fn swap_for_link(&self, real: &Path, path: &Path, held: &Path) -> io::Result<()> {
+    /// Puts a link to `real` at `path`, and what was there at `displaced`, which is beside it.
+    pub fn swap_for_link(&self, real: &Path, path: &Path, displaced: &Path) -> io::Result<()> {
         #[cfg(any(target_os = "linux", target_os = "macos"))]
-        if let (Some(name), Some(held_name)) = (path.file_name(), held.file_name()) {
+        if let (Some(name), Some(displaced_name)) = (path.file_name(), displaced.file_name()) {
             use rustix::fs::{RenameFlags, renameat_with};
-            self.link(real, held)?;
+            self.link(real, displaced)?;
             let folder = self.dir.open_dir(Path::new(".").join(parent(self.relative(path))))?;
             // In one step, so that the agent never finds the file missing. Not every file system can.
-            if renameat_with(&folder, held_name, &folder, name, RenameFlags::EXCHANGE).is_ok() {
+            if renameat_with(&folder, displaced_name, &folder, name, RenameFlags::EXCHANGE).is_ok()
+            {
                 return Ok(());
             }
         }
-        self.rename(path, held)?;
+        self.rename(path, displaced)?;
         self.link(real, path)
     }
 

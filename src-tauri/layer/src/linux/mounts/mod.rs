@@ -18,8 +18,8 @@ use rustix::mount::{
     MountFlags, MountPropagationFlags, mount, mount_bind_recursive, mount_change, mount_remount,
 };
 
+use super::mount_table::{self, Mounted};
 use super::rebuilt::Rebuilt;
-use super::table::{self, Mounted};
 use super::watch::Watch;
 use super::{path_of, ssh};
 use crate::inside::{LOCAL, PROGRAM, SIDE};
@@ -64,19 +64,19 @@ impl Mounts {
         is_local: bool,
         watch: Arc<Watch>,
     ) -> Result<Self> {
-        let taken = table::mounts();
+        let taken = mount_table::mounts();
         // Later mounts reach us, and none of ours leaves.
         mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)
             .context(REFUSED)?;
         let options = CString::new(format!("mode=700,size={size}"))?;
-        mount(table::SOURCE, at, "tmpfs", FLAGS, options.as_c_str()).map_err(
-            |error| match error {
+        mount(mount_table::SOURCE, at, "tmpfs", FLAGS, options.as_c_str()).map_err(|error| {
+            match error {
                 rustix::io::Errno::INVAL => {
                     Error::invalid(format!("{SIZE_VAR} is not a size, such as 8G or 50%"))
                 }
                 error => Error::failed(format!("{REFUSED}: {error}")),
-            },
-        )?;
+            }
+        })?;
         let open = File::open(at)?;
         std::env::set_current_dir(at)?;
         let ram = OwnFolder::make(&path_of(&open))?;
