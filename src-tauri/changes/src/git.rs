@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use os::environment::REPOSITORY_VARS;
+
 /// It runs no program that the repository's settings name, and fetches nothing.
 pub fn command(folder: &Path, arguments: &[&str]) -> Command {
     let mut git = Command::new("git");
@@ -10,7 +12,7 @@ pub fn command(folder: &Path, arguments: &[&str]) -> Command {
     git.arg("--no-optional-locks").args(arguments);
     // A partial clone would fetch what it lacks.
     git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
-    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_CONFIG"] {
+    for name in REPOSITORY_VARS.into_iter().chain(["GIT_CONFIG"]) {
         git.env_remove(name);
     }
     os::processes::unseen(&mut git);

@@ -1,6 +1,7 @@
 //! The icons of the tray, and of an incognito window.
 
 use tauri::image::Image;
+use tauri::include_image;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Icon {
@@ -11,12 +12,12 @@ pub enum Icon {
 }
 
 impl Icon {
-    pub fn image(self) -> tauri::Result<Image<'static>> {
-        Image::from_bytes(match self {
-            Self::Plain => include_bytes!("../../../icons/tray-plain.png"),
-            Self::Expiring => include_bytes!("../../../icons/tray-expiring.png"),
-            Self::Waiting => include_bytes!("../../../icons/tray-waiting.png"),
-            Self::Incognito => include_bytes!("../../../icons/tray-incognito.png"),
-        })
+    pub fn image(self) -> Image<'static> {
+        match self {
+            Self::Plain => include_image!("../../icons/tray-plain.png"),
+            Self::Expiring => include_image!("../../icons/tray-expiring.png"),
+            Self::Waiting => include_image!("../../icons/tray-waiting.png"),
+            Self::Incognito => include_image!("../../icons/tray-incognito.png"),
+        }
     }
 }

@@ -67,7 +67,7 @@ fn build_hidden(shell: &Shell, page: &Page, on_a_chat: bool) -> tauri::Result<We
                 page.unload();
             }
         });
-    let builder = if incognito { builder.icon(Icon::Incognito.image()?)? } else { builder };
+    let builder = if incognito { builder.icon(Icon::Incognito.image())? } else { builder };
     // The main window is ephemeral too: deleting a chat must not depend on a browser's storage.
     let window = platform::ephemeral(&shell.app, builder)?.build()?;
     let dark = theme == Theme::Dark || (theme == Theme::System && platform::is_dark(&window));

@@ -44,7 +44,7 @@ pub struct Manifest {
 
 impl Manifest {
     /// A home that was never prepared has an empty one.
-    pub fn read(home: &Path) -> Result<Self> {
+    pub fn read(home: &Path) -> std::io::Result<Self> {
         Ok(files::load_json(&home.join(MANIFEST))?.unwrap_or_default())
     }
 

@@ -90,9 +90,11 @@ pub fn is_general(variable: &str) -> bool {
         || variable.starts_with("XDG_")
 }
 
+/// These start the program that one of their arguments names.
+pub const RUNNERS: [&str; 6] = ["bunx", "env", "node", "nohup", "npx", "uvx"];
+
 /// The name of the program that `command` starts, past `env`, `npx` and their like.
 pub fn program_of(command: &[OsString]) -> String {
-    const RUNNERS: [&str; 6] = ["bunx", "env", "node", "nohup", "npx", "uvx"];
     let mut words = command.iter().map(|word| word.to_string_lossy());
     while let Some(word) = words.next() {
         let name = program_name(&*word);

@@ -79,7 +79,7 @@ const WINDOWS_SESSION_VARS: [&str; 26] = [
 /// How our own program finds its helpers and its libraries, and so which clock it has.
 const LOADER_VARS: [&str; 4] = ["PATH", "LD_*", "FAKETIME*", "NO_FAKE_STAT"];
 /// `git rev-parse --local-env-vars`, less the settings: they tie git to one repository.
-const REPOSITORY_VARS: [&str; 12] = [
+pub const REPOSITORY_VARS: [&str; 12] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_DIR",

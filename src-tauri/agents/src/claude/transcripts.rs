@@ -62,7 +62,7 @@ impl Transcripts for Claude {
     }
 
     fn variables(&self) -> &'static [&'static str] {
-        &[RECIPE.variable, CACHE]
+        &[RECIPE.variable, CACHE, "CLAUDE_CODE_TMPDIR"]
     }
 
     fn places(&self, user: &Environment) -> Vec<Places> {

@@ -126,7 +126,7 @@ async fn keep_current(shell: Shell, mut facts: watch::Receiver<Facts>) -> Result
 
 fn create(shell: &Shell, view: &View) -> tauri::Result<()> {
     let builder = TrayIconBuilder::with_id(ID)
-        .icon(view.icon.image()?)
+        .icon(view.icon.image())
         .tooltip(view.tooltip())
         .menu(&menu(&shell.app, view, false)?)
         .show_menu_on_left_click(cfg!(target_os = "macos"))
@@ -150,7 +150,7 @@ fn create(shell: &Shell, view: &View) -> tauri::Result<()> {
 
 fn redraw(tray: &TrayIcon, old: &View, new: &View) -> tauri::Result<()> {
     if new.icon != old.icon {
-        tray.set_icon(Some(new.icon.image()?))?;
+        tray.set_icon(Some(new.icon.image()))?;
     }
     tray.set_tooltip(Some(new.tooltip()))?;
     // On Linux an item's id follows its position for as long as the menu keeps its shape, so an

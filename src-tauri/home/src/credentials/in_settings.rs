@@ -70,9 +70,8 @@ impl SignInSettings {
         if files::modified(&home.join(&self.private)) == self.copied {
             return Ok(());
         }
-        let Some(copy) = object_in(&home.read(&self.private).unwrap_or_default()) else {
-            return Ok(());
-        };
+        let bytes = home.has_file(&self.private).then(|| home.read(&self.private)).transpose()?;
+        let Some(copy) = bytes.as_deref().and_then(object_in) else { return Ok(()) };
         let mut changed: Vec<_> = (self.keys.iter())
             .filter(|(key, before)| digest(&copy, key, self.account_id) != *before)
             .filter_map(|(key, before)| Some((key, before, copy.pointer(key)?)))

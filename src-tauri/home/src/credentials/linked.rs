@@ -108,7 +108,7 @@ impl Credential {
     }
 
     fn keep_equal(&self, home: &OwnFolder, running: bool) -> io::Result<Outcome> {
-        let own = home.read(&self.private).ok();
+        let own = home.has_file(&self.private).then(|| home.read(&self.private)).transpose()?;
         let is_new = own.as_ref().is_some_and(|own| !self.was_seen(home, own));
         if is_new && self.deliver(home, &self.private, running)? == Outcome::Unfinished {
             return Ok(Outcome::Unfinished);

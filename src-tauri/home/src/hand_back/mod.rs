@@ -2,6 +2,7 @@
 
 mod command_links;
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use model::Receipt;
@@ -18,10 +19,19 @@ use crate::shell::stand_ins;
 pub fn hand_back(recipes: &[&Recipe], path: &Path, receipt: &mut Receipt) -> Vec<PathBuf> {
     let Ok(home) = &OwnFolder::open(path) else { return Vec::new() };
     let mut needed = Vec::from(manifest::FILES.map(|name| home.join(name)));
-    // No retry could mend a manifest, and the chat's text must not stay for that.
-    let manifest = Manifest::read(path)
-        .inspect_err(|_| tracing::warn!("a private home's manifest is unreadable"))
-        .unwrap_or_default();
+    let manifest = match Manifest::read(path) {
+        Ok(manifest) => manifest,
+        // No retry could mend it, and the chat's text must not stay for that.
+        Err(error) if is_lasting(&error) => {
+            tracing::warn!("a private home's manifest is damaged");
+            Manifest::default()
+        }
+        // Any file here may be the only copy of a renewed sign-in.
+        Err(error) => {
+            receipt.fail(path, format!("its sign-ins could not be checked: {}", error.kind()));
+            return vec![path.to_owned()];
+        }
+    };
     for mut reconciler in reconcilers(recipes, home, &manifest) {
         needed.extend(reconciler.finish(home, receipt));
     }
@@ -38,6 +48,11 @@ pub fn hand_back(recipes: &[&Recipe], path: &Path, receipt: &mut Receipt) -> Vec
     command_links::mend(recipes, home, &manifest, receipt);
     home.list_changes(receipt);
     needed
+}
+
+fn is_lasting(error: &io::Error) -> bool {
+    use io::ErrorKind::{InvalidData, IsADirectory, PermissionDenied, UnexpectedEof};
+    matches!(error.kind(), InvalidData | UnexpectedEof | IsADirectory | PermissionDenied)
 }
 
 pub fn reconcilers(

@@ -11,7 +11,7 @@ use os::processes::Mark;
 
 use super::accounts::HomeAccount;
 use super::{find, in_layer, is_identifier, quote};
-use crate::profile::program_name;
+use crate::profile::{RUNNERS, program_name};
 use crate::recipe::{Builder, Program};
 
 pub const FOLDER: &str = "sennight-programs";
@@ -28,8 +28,6 @@ const OPENERS: [&str; 9] = [
     "x-www-browser",
     "xdg-open",
 ];
-/// These start the program that one of their arguments names.
-const RUNNERS: [&str; 3] = ["env", "node", "npx"];
 
 /// Does for the space's first process what the program's stand-in would.
 pub fn enter(builder: &mut Builder, name: &str) -> Result<()> {

@@ -30,6 +30,27 @@ fn a_token_saved_by_rename_reaches_the_real_file_at_once_and_then_the_other_spac
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_home_whose_manifest_cannot_be_read_just_now_is_kept_for_another_try() {
+    let user = User::new();
+    user.write(REAL, &token(0));
+    let home = user.crashed("a", "gemini");
+    replace(&home.join(PRIVATE), &token(1), SystemTime::now());
+    let (manifest, aside) = (home.join("manifest.json"), home.join("aside"));
+    fs::rename(&manifest, &aside).unwrap();
+    // Reading its start gives an I/O error.
+    std::os::unix::fs::symlink("/proc/self/mem", &manifest).unwrap();
+
+    let mut receipt = Receipt::default();
+    assert_eq!(hand_back(&RECIPES, &home, &mut receipt), [home.as_path()]);
+    assert_eq!(receipt.failed.len(), 1);
+
+    fs::rename(&aside, &manifest).unwrap();
+    assert!(handed_back(&home).failed.is_empty());
+    assert_eq!(read(user.path(REAL)), token(1));
+}
+
+#[test]
 fn whatever_the_order_of_refreshes_and_purges_the_newest_token_is_the_one_that_stays() {
     for seed in 0..40 {
         let mut random = fastrand::Rng::with_seed(seed);
