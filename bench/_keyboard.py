@@ -11,6 +11,9 @@ from ctypes import c_char_p, c_int, c_uint, c_ulong, c_void_p
 PRIMARY = 1
 RETRY_SECONDS = 0.01
 TIMEOUT_SECONDS = 60
+SELECT_ALL = ("Control_L", "a")
+SELECT_TO_START = ("Shift_L", "Home")
+"""Sennight holds this back, as it does Enter, until the whole page is ready."""
 
 _x11 = ctypes.CDLL("libX11.so.6")
 _x11.XOpenDisplay.argtypes, _x11.XOpenDisplay.restype = [c_char_p], c_void_p
@@ -41,11 +44,11 @@ class Keyboard:
                 _xtest.XTestFakeKeyEvent(self._display, code, down, 0)
         _x11.XFlush(self._display)
 
-    def type_until_taken(self) -> None:
+    def type_until_taken(self, select: tuple[str, str] = SELECT_ALL) -> None:
         _x11.XSetSelectionOwner(self._display, PRIMARY, 0, 0)
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while not _x11.XGetSelectionOwner(self._display, PRIMARY):
             assert time.monotonic() < deadline, "no text box took the keys"
             self.press("x")
-            self.press("Control_L", "a")
+            self.press(*select)
             time.sleep(RETRY_SECONDS)

@@ -4,6 +4,7 @@ import time
 
 from harness import AGENTS, PRINT_COMMANDS, Sandbox, isolate
 from harness.bench import milliseconds, report, side_by_side
+from harness.reports import taking_reports
 
 PAUSE_SECONDS = 4
 """Between two questions. The spare agent starts in it, and so disturbs neither side."""
@@ -27,18 +28,19 @@ def measure(box: Sandbox, agent: str) -> None:
         return taken
 
     own = PRINT_COMMANDS[agent]
+    with_spare = 0.33 if agent == "claude" else 0.5
     for work, ours, target in (
-        ("The first `ask`", first, 1.2),
-        ("`ask`", ask, 0.33 if agent == "claude" else 0.5),
-        ("`ask --incognito`", lambda: ask("--incognito"), 0.5),
+        ("The first `ask`", first, 1.1),
+        ("`ask`", ask, with_spare),
+        ("`ask --incognito`", lambda: ask("--incognito"), with_spare),
     ):
-        mine, peer = side_by_side(ours, lambda: time_of(*own), 5)
+        mine, peer = side_by_side(ours, lambda: time_of(*own), 9 if agent == "claude" else 5)
         report(f"{work}, {agent}", mine, f"`{' '.join(own)}`", peer, "ms", target)
 
 
 def main() -> None:
     for agent in AGENTS:
-        with Sandbox() as box:
+        with Sandbox() as box, taking_reports(box):
             box.env["TERM"] = "xterm"  # As in a terminal, where the login shell need not be asked.
             measure(box, agent)
 

@@ -4,6 +4,7 @@ import json
 
 from harness import AGENTS, Sandbox, isolate, walk
 from harness.bench import milliseconds, report, row, side_by_side
+from harness.reports import taking_reports
 
 COMMAND = ["claude", "-p", "hi"]
 
@@ -45,7 +46,7 @@ def measure_disk(box: Sandbox) -> None:
 
 
 def main() -> None:
-    with Sandbox() as box:
+    with Sandbox() as box, taking_reports(box):
         box.env["TERM"] = "xterm"  # As in a terminal, where the login shell need not be asked.
         measure_run(box, "usual set-up")
         add_heavy_set_up(box)

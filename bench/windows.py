@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from _keyboard import Keyboard
+from _keyboard import SELECT_ALL, SELECT_TO_START, Keyboard
 from harness import (
     INCOGNITO_TITLE,
     LAUNCHER_TITLE,
@@ -39,11 +39,15 @@ IDLE_SECONDS = 60
 class Bench:
     def __init__(self, box: Sandbox, desktop: Desktop, keyboard: Keyboard) -> None:
         self.box, self.desktop, self.keyboard = box, desktop, keyboard
+        self.select = SELECT_ALL
 
     # Timing
 
     def until_typing(self, begin: Callable[[], object]) -> float:
-        elapsed = milliseconds(lambda: (begin(), self.keyboard.type_until_taken()))
+        elapsed = milliseconds(lambda: (begin(), self.keyboard.type_until_taken(self.select)))
+        # A key that only selects to the start could leave letters behind.
+        time.sleep(0.3)
+        self.keyboard.press(*SELECT_ALL)
         # A draft would make the window ask before it closes, and the next selection must be new.
         self.keyboard.press("BackSpace")
         # Keys that are still on their way would make a selection during the next measurement.
@@ -105,6 +109,20 @@ class Bench:
         maps = (Path(f"/proc/{p.pid}/smaps_rollup").read_text() for p in self.processes())
         return sum(int(re.search(r"^Pss: +(\d+)", text, re.M)[1]) for text in maps) / 1024
 
+    def report_idle(self, work: str, at_most: float) -> None:
+        seconds = IDLE_SECONDS if runs(2) > 1 else 10
+        # WebKit tidies up for a while after a page has changed.
+        time.sleep(seconds / 2)
+        everyone = self.box.processes()
+        hosts = {p.pid for p in everyone if p.program.startswith("sennight")}
+        ours = [
+            p for p in everyone if p.pid in hosts or (p.parent in hosts and "WebKit" in p.program)
+        ]
+        before = sum(p.processor_ms() for p in ours)
+        time.sleep(seconds)
+        percent = (sum(p.processor_ms() for p in ours) - before) / seconds / 10
+        row(work, f"{percent:.3f}% of a core", "", "", f"{at_most}%", met=percent < at_most)
+
     def descriptors(self) -> int:
         return sum(len(list(Path(f"/proc/{p.pid}/fd").iterdir())) for p in self.processes())
 
@@ -118,7 +136,7 @@ class Bench:
 def measure_windows(bench: Bench) -> None:
     ours = bench.box.binary
     times = side_by_side(lambda: bench.start(ours), lambda: bench.start(EMPTY_APP), 11)
-    report("Start to a composer that takes keys", times[0], "empty app", times[1], "ms", 1.25)
+    report("Start to a composer that takes keys", times[0], "empty app", times[1], "ms", 1.15)
 
     with bench.running(ours, "--tray"), bench.running(EMPTY_APP, "--tray") as empty:
         bench.box.rpc().close()
@@ -127,9 +145,15 @@ def measure_windows(bench: Bench) -> None:
             return bench.empty_window(empty)
 
         times = side_by_side(bench.incognito_window, peer, 15)
-        report("A new incognito window", times[0], "empty window", times[1], "ms", 1.25)
+        report("A new incognito window", times[0], "empty window", times[1], "ms", 1.2)
         times = side_by_side(bench.shortcut, peer, 15)
         report("Shortcut to the launcher's caret", times[0], "empty window", times[1], "ms", 0.25)
+
+        bench.select = SELECT_TO_START
+        ours, empty_ms = side_by_side(bench.incognito_window, peer, 15)
+        work, beside = "A new incognito window, to its whole page", f"empty: {empty_ms:.1f} ms"
+        row(work, f"{ours:.1f} ms", beside, f"{ours / empty_ms:.3g}x", "", met=True)
+        bench.select = SELECT_ALL
 
 
 def measure_memory(bench: Bench) -> None:
@@ -141,22 +165,31 @@ def measure_memory(bench: Bench) -> None:
         report(f"Memory {work}, 50 chats", ours, "empty app", peer, "MiB", at_most)
 
 
-def measure_idle(bench: Bench) -> None:
-    def nanoseconds() -> int:
-        # The id that clock_getcpuclockid gives. Its clock counts threads that have ended too.
-        return sum(time.clock_gettime_ns((~p.pid << 3) | 2) for p in bench.processes())
-
-    seconds = IDLE_SECONDS if runs(2) > 1 else 10
+def measure_hidden(bench: Bench) -> None:
+    peer = bench.memory(EMPTY_APP)
     with bench.running(bench.box.binary):
         bench.keyboard.type_until_taken()
+        bench.keyboard.press("BackSpace")
         bench.close(MAIN_TITLE)
-        # WebKit tidies up for a while after a page is hidden.
-        time.sleep(seconds / 2)
-        before = nanoseconds()
-        time.sleep(seconds)
-        percent = (nanoseconds() - before) / seconds / 1e7
-    ours = f"{percent:.3f}% of a core"
-    row("Idle in the tray, window hidden", ours, "", "", "0.2%", met=percent < 0.2)
+        bench.report_idle("Idle in the tray, window hidden", 0.2)
+        bench.shortcut()
+        wait_for(lambda: len(bench.box.processes("WebKitWebProcess")) == 1, "the page to go", 600)
+        work = "Memory with the launcher ready, once the hidden window's page has gone"
+        report(work, bench.mebibytes(), "empty app with one window", peer, "MiB", 0.9)
+
+
+def measure_open_spaces(bench: Bench) -> None:
+    """With real Claude Code, whose processes are not counted."""
+    with bench.running(bench.box.binary, "--tray"):
+        bench.box.ask("hi", "--agent", "claude")
+        for _ in range(3):
+            space = bench.box.json("incognito", "--agent", "claude")["space"]
+            bench.box.ask("hi", "--agent", "claude", "--space", space)
+        assert len(bench.box.processes("claude-agent-acp")) >= 4, "three agents and a spare"
+        work = "Idle with three incognito windows and a spare"
+        bench.report_idle(f"{work}, one with a blinking caret", 0.1)
+        with bench.running(EMPTY_APP):
+            bench.report_idle(f"{work}, behind another app", 0.1)
 
 
 def measure_leaks(bench: Bench) -> None:
@@ -175,6 +208,9 @@ def measure_leaks(bench: Bench) -> None:
     row(f"Processes and descriptors {work}", left, f"after 5: {were}", "", "no more", met=flat)
 
 
+MEASURES = (measure_windows, measure_memory, measure_hidden, measure_open_spaces, measure_leaks)
+
+
 def main() -> None:
     isolate()
     with Sandbox() as box, Desktop(box) as desktop:
@@ -187,7 +223,7 @@ def main() -> None:
         box.quit()
         with contextlib.closing(Keyboard(box.env["DISPLAY"])) as keyboard:
             bench = Bench(box, desktop, keyboard)
-            for measure in (measure_windows, measure_memory, measure_idle, measure_leaks):
+            for measure in MEASURES:
                 measure(bench)
 
 

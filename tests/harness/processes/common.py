@@ -6,6 +6,7 @@ import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from ..waiting import wait_for
@@ -30,7 +31,7 @@ class AnyProcess(ABC):
     @property
     def program(self) -> str:
         """Empty while the process is exiting."""
-        return os.path.basename("".join(self.argv[:1]))
+        return Path("".join(self.argv[:1])).name
 
     def alive(self) -> bool:
         now = self.read(self.pid)
