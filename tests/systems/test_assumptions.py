@@ -126,7 +126,8 @@ def test_one_open_file_is_named_and_the_rest_of_a_chat_still_goes(box, canary):
 
     with stuck.open():
         done = box.sennight("delete", chat, "--json", check=False)
-        assert [item["path"] for item in json.loads(done.stdout)["failed"]] == [str(stuck)]
+        (failure,) = json.loads(done.stdout)["failed"]
+        assert failure["path"] == str(stuck) and "close that program" in failure["reason"]
         assert box.find(canary) == [stuck]
 
     assert box.json("purge", chat)["failed"] == []

@@ -104,3 +104,18 @@ def test_an_earlier_chat_is_found_redacted_and_forgotten_and_another_stays(box, 
     assert box.find(canary) == []
     assert [found["id"] for found in box.json("earlier")] == [kept["id"]]
     assert said(box, kept["id"]) == before == exchange(other)
+
+
+def test_forgetting_a_folder_takes_its_name_out_of_the_agents_list_of_projects(box, agent, canary):
+    """On Windows, Gemini CLI lists a project in lower case."""
+    other = new_canary()
+    without_sennight(box, agent, other)
+    client = box.write(box.project / "Acme-Client/README", "").parent
+    box.run([*PRINT_COMMANDS[agent], canary], cwd=client)
+    names, records = ("Acme-Client", "acme-client"), [box.home / f".{agent}"]
+    assert box.find(*names, under=records)
+
+    assert box.json("forget", "--dir", client, "--yes")["failed"] == []
+
+    assert box.find(canary) == [] and box.find(*names, under=records) == []
+    assert len(box.json("earlier", other)) == 1 and (client / "README").exists()

@@ -108,7 +108,7 @@ pub fn tell_of_lost(count: usize) {
             "change that was waiting for you was",
             "changes that were waiting for you were",
         );
-        note(&format!("sennight: {changes} only in memory, and went at a logout or a restart."));
+        note(&format!("sennight: {changes} lost at a logout, a restart or a disk clean-up."));
     }
 }
 

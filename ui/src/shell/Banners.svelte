@@ -82,7 +82,7 @@
           "change that was waiting for you was",
           "changes that were waiting for you were",
         )}
-        only in memory, and went at a logout or a restart.
+        lost at a logout, a restart or a disk clean-up.
       </p>
       <button class="link" onclick={() => desktop("dismiss_lost", {})}>Dismiss</button>
     </div>

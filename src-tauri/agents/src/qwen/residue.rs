@@ -136,15 +136,14 @@ fn drop_mentions(value: &mut Value, ids: &Ids) {
 
 /// Long output is saved under a name that says nothing of the chat. A fork names the same files.
 fn add_saved_output(projects: &Path, target: &Target, residue: &mut Residue) {
-    let named = |sources: &[Arc<Source>]| -> Option<BTreeSet<_>> {
-        let each = sources.iter().map(|source| outputs_named_in(&source.path).ok());
-        Some(each.collect::<Option<Vec<_>>>()?.concat().into_iter().collect())
-    };
-    let ours = named(&target.sources).unwrap_or_default();
+    let named = |source: &Arc<Source>| outputs_named_in(&source.path).ok();
+    let ours: BTreeSet<_> = target.sources.iter().filter_map(named).flatten().collect();
     if ours.is_empty() {
         return;
     }
-    let others = named(&target.others);
+    // Another chat that can't be read may name any of them.
+    let others = target.others.iter().map(named).collect::<Option<Vec<_>>>();
+    let others = others.map(|each| BTreeSet::from_iter(each.concat()));
     for project in children(projects) {
         for file in children(&project).into_iter().chain(children(&project.join("tool-results"))) {
             let name = (name_of(&project).to_owned(), name_of(&file).to_owned());

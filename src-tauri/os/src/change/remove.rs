@@ -49,17 +49,21 @@ mod windows {
     /// A virus scanner, or a process that is just ending, holds a file for a moment. Until
     /// `patience`, that is waited for.
     pub fn remove(path: &Path, patience: Instant, receipt: &mut Receipt) {
+        let code = |error: &io::Error| error.raw_os_error().unwrap_or_default() as u32;
         let is_passing = |error: &io::Error| {
-            let code = error.raw_os_error().unwrap_or_default() as u32;
-            [ERROR_SHARING_VIOLATION, ERROR_DIR_NOT_EMPTY].contains(&code)
+            [ERROR_SHARING_VIOLATION, ERROR_DIR_NOT_EMPTY].contains(&code(error))
         };
         loop {
             match try_remove(path, patience, receipt) {
                 Err(error) if is_passing(&error) && Instant::now() < patience => {
                     std::thread::sleep(Duration::from_millis(10))
                 }
+                Err(error) if code(&error) == ERROR_SHARING_VIOLATION => {
+                    let why = "another program has it open; close that program and try again";
+                    return receipt.fail(crate::files::plain(path.to_owned()), why);
+                }
                 Err(error) if error.kind() != ErrorKind::NotFound => {
-                    return receipt.fail(&crate::files::plain(path.to_owned()), error);
+                    return receipt.fail(crate::files::plain(path.to_owned()), error);
                 }
                 _ => return,
             }
