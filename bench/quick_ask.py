@@ -1,6 +1,7 @@
 """A whole `ask` with each real agent, beside that agent's own print mode."""
 
 import time
+from contextlib import nullcontext
 
 from harness import AGENTS, PRINT_COMMANDS, Sandbox, isolate
 from harness.bench import milliseconds, report, side_by_side
@@ -40,7 +41,8 @@ def measure(box: Sandbox, agent: str) -> None:
 
 def main() -> None:
     for agent in AGENTS:
-        with Sandbox() as box, taking_reports(box):
+        # Behind a proxy that refuses npm, `opencode run` leaves a lock that the next one waits for.
+        with Sandbox() as box, taking_reports(box) if agent == "claude" else nullcontext():
             box.env["TERM"] = "xterm"  # As in a terminal, where the login shell need not be asked.
             measure(box, agent)
 

@@ -94,9 +94,10 @@ class Bench:
         return elapsed
 
     def shortcut(self) -> float:
+        agents = len(self.box.processes("scripted_agent"))
         elapsed = self.until_typing(lambda: self.keyboard.press(*SHORTCUT_KEYS))
         self.close(LAUNCHER_TITLE)
-        wait_for(lambda: not self.box.processes("scripted_agent"), "the unused chat to go")
+        wait_for(lambda: len(self.box.processes("scripted_agent")) <= agents, "the unused chat")
         return elapsed
 
     # Resources
