@@ -9,25 +9,15 @@ use home::{Builder, project_roots};
 use model::AddOnKind::{Hook, Plugin, Server};
 use os::System;
 use os::environment::Environment;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::recipe::{MANAGED, RECIPE, SETTINGS, STATE, state_folder};
+use super::state;
 use super::systems::state_key;
 
 /// A program that is given each command line to run: a hook's, a tool's or a server's.
 const PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
 const NO_HOOKS: &str = "disableAllHooks";
-
-/// The little that matters here of a file that can run to megabytes.
-#[derive(Deserialize, Default)]
-#[serde(rename_all = "camelCase", default)]
-struct State {
-    mcp_servers: Value,
-    disabled_mcp_servers: Vec<String>,
-    disabled_mcpjson_servers: Vec<String>,
-    projects: BTreeMap<String, State>,
-}
 
 fn read(file: &Path) -> Value {
     settings::read_json(file, Dialect::Json).unwrap_or_default()
@@ -79,21 +69,22 @@ fn passes_the_prefix(hook: &Found) -> bool {
 
 fn servers(user: &Environment, work: &Path) -> Vec<Found> {
     let file = state_folder(user).join(STATE);
-    let text = settings::read_text(&file).unwrap_or_default();
-    let state: State = serde_json::from_str(&text).unwrap_or_default();
-    let keys =
-        project_roots(work).into_iter().map(|it| state_key(System::THIS, &it.to_string_lossy()));
-    let here: Vec<_> = keys.filter_map(|key| state.projects.get(&key)).collect();
+    let key = |root: &PathBuf| state_key(System::THIS, &root.to_string_lossy());
+    let keys: Vec<_> = project_roots(work).iter().map(key).collect();
+    let near: Vec<_> = keys.iter().map(PathBuf::from).collect();
+    let state = state::read(&file, Some(&near)).unwrap_or_default();
+    let here: Vec<_> = keys.iter().map(|key| &state["projects"][key]).collect();
 
     let own = here.iter().copied().chain([&state]);
     let mut found: Vec<_> =
-        own.flat_map(|it| Found::named(Server, &it.mcp_servers, &file, Switch::Own)).collect();
+        own.flat_map(|it| Found::named(Server, &it["mcpServers"], &file, Switch::Own)).collect();
     for file in work.ancestors().map(|folder| folder.join(".mcp.json")) {
         found.extend(Found::named(Server, &read(&file)["mcpServers"], &file, Switch::Own));
     }
-    let lists = here.iter().flat_map(|it| [&it.disabled_mcp_servers, &it.disabled_mcpjson_servers]);
-    let disabled: Vec<_> = lists.flatten().collect();
-    found.retain(|server| !disabled.contains(&&server.name));
+    let lists =
+        here.iter().flat_map(|it| [&it["disabledMcpServers"], &it["disabledMcpjsonServers"]]);
+    let disabled: Vec<_> = lists.filter_map(Value::as_array).flatten().collect();
+    found.retain(|server| disabled.iter().all(|name| **name != server.name));
     found.iter_mut().filter(|it| !can_be_denied(it)).for_each(|it| it.switch = Switch::Shared);
     found
 }
@@ -132,5 +123,30 @@ pub fn switch_off(builder: &mut Builder, value: &mut Value) {
     if !lines.is_empty() {
         let script = include_str!("skip_hooks.sh").replace("SKIPPED", &lines.join(" | "));
         builder.scripts.insert(PREFIX, script);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use os::change::OwnFolder;
+
+    use super::*;
+
+    #[test]
+    fn a_large_state_file_gives_the_same_servers_as_a_small_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = OwnFolder::open(folder.path()).unwrap();
+        let mut user = Environment::default();
+        user.set(RECIPE.variable, home.path());
+        let here = state_key(System::THIS, &project_roots(home.path())[0].to_string_lossy());
+        for padding in [0, 2 << 20] {
+            let state = json!({"mcpServers": {"user": {}, "off": {}}, "projects": {
+                &here: {"mcpServers": {"project": {}}, "disabledMcpServers": ["off"]},
+                "/far": {"mcpServers": {"far": {}}, "notes": "x".repeat(padding)},
+            }});
+            home.write(STATE, state.to_string()).unwrap();
+            let found = servers(&user, home.path());
+            assert_eq!(Vec::from_iter(found.iter().map(|it| &it.name)), ["project", "user"]);
+        }
     }
 }

@@ -36,7 +36,7 @@ pub fn copy(builder: &mut Builder, real: &Path, private: &Path) -> Result<()> {
 }
 
 /// Of a large file, only the projects above and below those that are `near` are whole.
-fn read(file: &Path, near: Option<&[PathBuf]>) -> Option<Value> {
+pub fn read(file: &Path, near: Option<&[PathBuf]>) -> Option<Value> {
     let near = near.filter(|_| file.metadata().is_ok_and(|found| found.len() > LARGE_BYTES));
     let trimmed = near.and_then(|near| without_far_projects(&std::fs::read(file).ok()?, near).ok());
     trimmed.or_else(|| settings::read_json(file, Dialect::Json).ok())
