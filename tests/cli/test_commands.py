@@ -39,6 +39,7 @@ def test_help_completions_and_the_man_page_need_no_display_and_start_nothing(box
         "ask --incognito --kind kept hi",
         f"ask --incognito --chat {uuid.UUID(int=1)} hi",
         "ask what does --allow do",
+        "ask explain wc -c",
         "ask -c --agent codex hi",
         "run",
         "rename",

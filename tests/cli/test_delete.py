@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cli.steps import AGENT, exchange, listed, new_chat, said, session_of, start_long_turn
-from harness import RpcError, Sandbox, Terminal, new_canary, small_disk, wait_for
+from harness import PRINT_COMMANDS, RpcError, Sandbox, Terminal, new_canary, small_disk, wait_for
 
 
 def test_deleted_text_is_in_no_file_while_the_engine_still_runs(box, rpc, canary):
@@ -192,3 +192,19 @@ def test_delete_asks_about_a_chats_files_and_frees_the_branch_of_its_worktree(bo
     assert sorted(Path(note["path"]).name for note in kept) == ["fix", "loose"]
     assert sorted(p.name for p in box.project.glob(".git/worktrees/*")) == ["loose", "mine"]
     box.run(["git", "switch", "fix"])
+
+
+def test_deleting_a_chat_that_is_in_its_agents_own_files_points_to_forget(box, canary):
+    box.run([*PRINT_COMMANDS["claude"], canary])
+    (chat,) = box.json("earlier", canary)
+
+    for command in ("delete", "purge"):
+        for name in (chat["id"], chat["id"][:8]):
+            done = box.sennight(command, name, check=False)
+            assert done.returncode == 1 and f"sennight forget {chat['id']}" in done.stderr
+
+
+def test_an_ask_whose_message_is_refused_leaves_no_empty_chat(box, rpc):
+    box.write(box.config, box.config.read_text() + "\nbroken")
+    assert box.sennight("ask", "--mask", "hello", check=False).returncode == 1
+    assert listed(box, "--all") == []

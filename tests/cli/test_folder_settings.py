@@ -94,7 +94,8 @@ def test_no_way_in_saves_a_chat_in_a_folder_that_is_always_incognito(box, rpc, c
         done = box.sennight("ask", *options, "-", input=canary, cwd=cwd)
         assert canary in done.stdout
         assert WHY in done.stderr
-    for options in (["--chat", old], ["-c"], ["--kind", "kept"]):
+    elsewhere = box.ask("In a scratch folder")["chat"]
+    for options in (["--chat", old], ["--chat", elsewhere], ["-c"], ["--kind", "kept"]):
         done = box.sennight("ask", *options, "-", input=canary, cwd=deep, check=False)
         assert (done.returncode, done.stdout) == (1, "")
         assert WHY in done.stderr
@@ -115,7 +116,7 @@ def test_no_way_in_saves_a_chat_in_a_folder_that_is_always_incognito(box, rpc, c
 
     assert box.find(canary) == []
     assert box.on_disk(control)
-    assert {chat["id"] for chat in box.json("list", "--all")} == {old, empty, saved}
+    assert {chat["id"] for chat in box.json("list", "--all")} == {old, elsewhere, empty, saved}
     assert len(box.json("show", old)["messages"]) == 2
 
 

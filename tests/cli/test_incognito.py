@@ -29,6 +29,21 @@ def test_ask_incognito_is_purged_before_the_command_returns(box, rpc, canary):
     assert box.find(canary, answer["chat"]) == []
 
 
+@pytest.mark.parametrize("typed", ["y\n", "\n", "\x03"])
+def test_ask_incognito_offers_the_files_that_its_scratch_folder_would_take(box, rpc, canary, typed):
+    prompt = f"RUN:echo {canary} > report.md"
+    assert "holds report.md" in box.sennight("ask", "--incognito", prompt).stderr
+    assert box.sennight("ask", "--incognito", "hello").stderr == ""
+
+    terminal = Terminal(box, [box.binary, "ask", "--incognito", prompt])
+    terminal.expect("Copy them")
+    terminal.type(typed)
+
+    assert terminal.process.wait(60) == 0
+    copies = list(box.project.glob("sennight-*/report.md"))
+    assert box.find(canary) == copies and len(copies) == (typed == "y\n")
+
+
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_ask_incognito_leaves_nothing(box, rpc, canary, name):
     terminal = Terminal(box, [box.binary, "ask", "--incognito", f"{canary} STREAM:36000:0.1"])

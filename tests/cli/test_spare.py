@@ -78,6 +78,7 @@ def test_it_is_not_used_once_anything_that_it_started_from_has_changed(box):
         _, spare = ask_and_find_spare(box, prompt, "--agent", "claude")
         assert not worked_in(box, prompt, old), name
         wait_for(lambda old=old: not old.exists(), "the old spare to go")
+    assert box.json("receipts") == []
 
 
 def test_it_has_no_old_folder_and_a_session_hook_runs_only_for_a_real_chat(box, canary):

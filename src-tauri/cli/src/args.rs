@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
+use clap::parser::ValueSource;
 use clap::{
-    ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint,
+    ArgMatches, Args, CommandFactory, FromArgMatches, Id, Parser, Subcommand, ValueEnum, ValueHint,
 };
 use engine::space::guardian;
 use model::Kind;
@@ -51,7 +52,7 @@ impl Cli {
     pub fn read(mut words: Vec<OsString>) -> Result<Self, clap::Error> {
         let error = match Self::command().try_get_matches_from(&words) {
             Ok(matches) if splits_the_prompt(&matches) => {
-                let why = "an option stands among the prompt's words. Put it first, or quote the \
+                let why = "an option stands among or after the prompt's words. Put it first, or quote the \
                            prompt if it is a part of it";
                 return Err(Self::command().error(ErrorKind::ArgumentConflict, why));
             }
@@ -68,11 +69,14 @@ impl Cli {
     }
 }
 
-/// `ask what does --allow do` must not allow anything.
+/// `ask what does --allow do` must not allow anything, nor `ask explain wc -c` continue a chat.
 fn splits_the_prompt(matches: &ArgMatches) -> bool {
-    let words = matches.subcommand_matches("ask").and_then(|ask| ask.indices_of("prompt"));
-    let places: Vec<_> = words.into_iter().flatten().collect();
-    places.windows(2).any(|pair| pair[1] != pair[0] + 1)
+    let Some(ask) = matches.subcommand_matches("ask") else { return false };
+    let places = |id: &str| ask.indices_of(id).into_iter().flatten();
+    let [first, _, ..] = places("prompt").collect::<Vec<_>>()[..] else { return false };
+    let is_typed = |id: &&str| ask.value_source(id) == Some(ValueSource::CommandLine);
+    let options = ask.ids().map(Id::as_str).filter(|id| *id != "prompt").filter(is_typed);
+    options.flat_map(places).any(|place| place > first)
 }
 
 /// Sennight's windows and tray. `sennight` starts this when it is needed.
@@ -212,7 +216,7 @@ pub enum Command {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<Prefix>,
     },
-    /// Delete an incognito window, a private run or a saved chat at once
+    /// Delete an incognito window, a private run or a saved chat, without asking
     Purge {
         #[arg(value_name = "ID")]
         space: Prefix,
@@ -230,7 +234,7 @@ pub enum Command {
         #[arg(long, conflicts_with_all = ["text", "older_than", "agent", "dir"])]
         storage: bool,
     },
-    /// Erase Earlier chats from their agents' own files
+    /// Erase Earlier chats from their agents' own files, and any saved chats that are chosen
     Forget(crate::forget::Forget),
     /// List the keys, tokens and passwords in every chat on this device, masked
     Secrets {
@@ -337,7 +341,7 @@ pub struct Ask {
     /// Send placeholders for secrets and personal details, and show their values in the reply
     #[arg(long)]
     pub mask: bool,
-    /// Send secrets as they are. Otherwise each is passed as a file
+    /// Send this message unchanged, even in a masked chat. Otherwise a secret is passed as a file
     #[arg(long, conflicts_with = "mask")]
     pub as_typed: bool,
     /// Stop the turn, and fail, if it has not ended after this long, such as 90, 90s or 5m

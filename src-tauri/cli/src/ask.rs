@@ -4,14 +4,14 @@ use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use engine::socket::Connection;
-use engine::space::Enclosing;
+use engine::space::{Enclosing, Space};
 use model::{Error, Request, Result, *};
 use os::paths::Paths;
 
 use super::args::Ask;
 use super::output::{self, Output, confirm, note};
 use super::plain::Plain;
-use super::{absolute, connect, ids, prompt};
+use super::{absolute, connect, ids, prompt, scratch};
 use crate::process;
 
 pub async fn ask(paths: &Paths, mut ask: Ask, out: Output) -> Result<ExitCode> {
@@ -20,9 +20,7 @@ pub async fn ask(paths: &Paths, mut ask: Ask, out: Output) -> Result<ExitCode> {
     let inside = Enclosing::of_this_process(paths).space();
     let joined = inside.or(named).filter(|_| !ask.incognito);
     let mut engine = connect::owner(paths, joined).await?;
-    if ask.chat.is_none() {
-        follow_plan(&mut engine, &mut ask, named.or(joined)).await?;
-    }
+    follow_plan(&mut engine, &mut ask, named.or(joined)).await?;
     let own: Option<SpaceId> = if ask.incognito {
         engine.call(Request::SpaceOpen { local: ask.only.local.clone() }).await?
     } else {
@@ -31,8 +29,11 @@ pub async fn ask(paths: &Paths, mut ask: Ask, out: Output) -> Result<ExitCode> {
 
     let outcome = turn(&mut engine, &ask, text, own.or(named).or(joined), out).await;
     let Some(space) = own else { return outcome };
+    // `--allow` is how a script says that it wants no questions.
+    let may_ask = !ask.allow && outcome.as_ref().is_ok_and(|code| *code == ExitCode::SUCCESS);
+    let offered = scratch::offer_files(&Space::incognito(paths, space), may_ask).await;
     let receipt = engine.call(Request::WorkspacePurge { workspace_id: space.to_string() }).await;
-    let purged = receipt.map(|receipt| output::report(&[receipt]));
+    let purged = offered.and(receipt.map(|receipt| output::report(&[receipt])));
     outcome.and_then(|code| if code == ExitCode::SUCCESS { purged } else { Ok(code) })
 }
 
@@ -49,9 +50,14 @@ async fn follow_plan(engine: &mut Connection, ask: &mut Ask, space: Option<Space
         plan => plan?,
     };
     if let Some(why) = plan.incognito.filter(|_| !ask.incognito) {
+        let refuse =
+            |option| Err(Error::invalid(format!("{why} Nothing was sent. Leave out {option}.")));
+        if let Some(prefix) = &ask.chat {
+            let is_saved = ids::saved(engine).await?.contains(&prefix.chat(engine).await?);
+            return if is_saved { refuse("--chat") } else { Ok(()) };
+        }
         if ask.latest || ask.kind.is_some() {
-            let option = if ask.latest { "-c" } else { "--kind" };
-            return Err(Error::invalid(format!("{why} Nothing was sent. Leave out {option}.")));
+            return refuse(if ask.latest { "-c" } else { "--kind" });
         }
         note(&format!("· {why}"));
         ask.incognito = true;
@@ -91,29 +97,22 @@ async fn turn(
         None if ask.latest => ids::latest(engine).await?,
         None => create(engine, ask, space).await?,
     };
-    if let Some(model) = ask.model.clone() {
-        let chosen = tokio::select! {
+    let prepared = async {
+        let Some(model) = ask.model.clone() else { return Ok(()) };
+        tokio::select! {
             chosen = engine.call::<()>(Request::ChatSetModel { chat, model }) => chosen,
             () = &mut interrupted => Err(Error::failed("Nothing was sent.")),
             _ = &mut late => Err(Error::failed("Timed out, and nothing was sent.")),
-        };
-        if chosen.is_err() && ask.chat.is_none() && !ask.latest {
-            drop(engine.call::<Receipt>(Request::ChatDelete { chat }).await);
         }
-        chosen?;
+    };
+    let sent = match prepared.await {
+        Ok(()) => send(engine, ask, chat, text).await,
+        Err(error) => Err(error),
+    };
+    if sent.is_err() && ask.chat.is_none() && !ask.latest {
+        drop(engine.call::<Receipt>(Request::ChatDelete { chat }).await);
     }
-    let keys = ask.mask.then_some(KeyChoice::Mask).or(ask.as_typed.then_some(KeyChoice::Typed));
-    let send = || {
-        let (text, near) = (text.clone(), here().filter(|_| ask.mask));
-        Request::ChatSend { chat, text, attachments: None, keys, unmasked: None, near }
-    };
-    let turn: u64 = match engine.call(send()).await {
-        Err(error) if error.message.contains(SECRETS_FORGOTTEN) => {
-            warn(SECRETS_FORGOTTEN)?;
-            engine.call(send()).await?
-        }
-        turn => turn?,
-    };
+    let turn = sent?;
     let mut reply = String::new();
     let followed = tokio::select! {
         followed = follow(engine, ask, chat, turn, &mut reply, out) => Some(followed),
@@ -141,6 +140,22 @@ async fn turn(
         String::new,
     )?;
     Ok(output::exit_code(stop_reason != "cancelled"))
+}
+
+/// Returns the turn's number.
+async fn send(engine: &mut Connection, ask: &Ask, chat: ChatId, text: String) -> Result<u64> {
+    let keys = ask.mask.then_some(KeyChoice::Mask).or(ask.as_typed.then_some(KeyChoice::Typed));
+    let send = || {
+        let (text, near) = (text.clone(), here().filter(|_| ask.mask));
+        Request::ChatSend { chat, text, attachments: None, keys, unmasked: None, near }
+    };
+    match engine.call(send()).await {
+        Err(error) if error.message.contains(SECRETS_FORGOTTEN) => {
+            warn(SECRETS_FORGOTTEN)?;
+            engine.call(send()).await
+        }
+        turn => turn,
+    }
 }
 
 async fn create(engine: &mut Connection, ask: &Ask, space: Option<SpaceId>) -> Result<ChatId> {

@@ -133,6 +133,10 @@ pub async fn export(mut engine: Connection, id: String, out: Output) -> Result<E
 }
 
 pub async fn delete(mut engine: Connection, prefixes: &[Prefix], out: Output) -> Result<ExitCode> {
+    let saved = ids::saved(&mut engine).await?;
+    for prefix in prefixes.iter().filter(|prefix| !prefix.starts_any(&saved)) {
+        prefix.refuse_if_earlier(&mut engine).await?;
+    }
     let chats = ids::chats(&mut engine, prefixes).await?;
     for &chat in chats.iter().filter(|_| std::io::stdin().is_terminal()) {
         if let Ok(view) = engine.call::<ChatView>(Request::ChatOpen { chat }).await
@@ -153,6 +157,16 @@ pub async fn delete(mut engine: Connection, prefixes: &[Prefix], out: Output) ->
         }
     }
     out.receipt(&all)
+}
+
+/// What has already gone is no failure, so a script can call it again.
+pub async fn purge(paths: &Paths, prefix: &Prefix, out: Output) -> Result<ExitCode> {
+    if !prefix.starts_any(&ids::spaces(paths)) {
+        prefix.refuse_if_earlier(&mut connect::engine(paths).await?).await?;
+    }
+    let space = prefix.space(paths)?;
+    let request = Request::WorkspacePurge { workspace_id: space.to_string() };
+    out.receipt(&connect::owner(paths, Some(space)).await?.call(request).await?)
 }
 
 pub async fn remove_agent(mut engine: Connection, name: String, out: Output) -> Result<ExitCode> {
@@ -191,7 +205,9 @@ fn row(chat: &Chat) -> [String; 5] {
         _ if chat.running => "running".to_owned(),
         _ if chat.terminal.is_some() => "in a terminal".to_owned(),
         _ if chat.archived => "archived".to_owned(),
-        (Some(due), _) => TimeLeft::new(due, Timestamp::now()).in_words().unwrap_or("due".into()),
+        (Some(due), _) => {
+            TimeLeft::new(due, Timestamp::now()).in_words().unwrap_or("overdue".into())
+        }
         (None, Kind::Settings) => "settings".to_owned(),
         (None, Kind::Automation) => "automation".to_owned(),
         (None, _) => "kept".to_owned(),

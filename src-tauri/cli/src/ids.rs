@@ -29,9 +29,15 @@ impl Prefix {
             ids.into_iter().filter(|id| id.to_string().starts_with(&self.0)).collect();
         match found[..] {
             [id] => Ok(id),
-            [] => Err(Error::not_found(format!("No {what}'s id starts with {}.", self.0))),
+            [] => {
+                Err(Error::not_found(format!("No {what} has an id that starts with {}.", self.0)))
+            }
             _ => Err(self.is_ambiguous()),
         }
+    }
+
+    pub fn starts_any(&self, ids: &[Uuid]) -> bool {
+        ids.iter().any(|id| id.to_string().starts_with(&self.0))
     }
 
     fn is_ambiguous(&self) -> Error {
@@ -45,11 +51,22 @@ impl Prefix {
         }
     }
 
+    /// For a command that found nothing of Sennight's to delete.
+    pub async fn refuse_if_earlier(&self, engine: &mut Connection) -> Result<()> {
+        let Ok(id) = earlier(engine, self.0.clone()).await else { return Ok(()) };
+        let why =
+            format!("That chat is in its agent's own files. `sennight forget {id}` erases it.");
+        Err(Error::invalid(why))
+    }
+
     /// An incognito space, or a saved chat's own.
     pub fn space(&self, paths: &Paths) -> Result<SpaceId> {
-        let all = || [paths.spaces(), paths.chats()].map(|folder| spaces_in(&folder)).concat();
-        self.0.parse().or_else(|_| self.among(all(), "space"))
+        self.0.parse().or_else(|_| self.among(spaces(paths), "window, run or saved chat"))
     }
+}
+
+pub fn spaces(paths: &Paths) -> Vec<SpaceId> {
+    [paths.spaces(), paths.chats()].map(|folder| spaces_in(&folder)).concat()
 }
 
 /// Each is found before any is acted on, so that one mistake changes nothing.

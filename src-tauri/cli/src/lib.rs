@@ -28,6 +28,7 @@ mod programs;
 mod prompt;
 mod receipts;
 mod run;
+mod scratch;
 mod secrets;
 mod stores;
 mod timeout;
@@ -192,11 +193,7 @@ async fn request(paths: &Paths, command: Command, out: Output) -> Result<ExitCod
         }
         Command::Export { id } => chats::export(engine().await?, id, out).await,
         Command::Delete { ids } => chats::delete(engine().await?, &ids, out).await,
-        Command::Purge { space } => {
-            let space = space.space(paths)?;
-            let request = Request::WorkspacePurge { workspace_id: space.to_string() };
-            out.receipt(&connect::owner(paths, Some(space)).await?.call(request).await?)
-        }
+        Command::Purge { space } => chats::purge(paths, &space, out).await,
         Command::Receipts => receipts::list(paths, out).await,
         Command::Sweep => out.swept(&engine().await?.call(Request::Sweep {}).await?),
         Command::Earlier { storage: true, .. } => cleanup::storage(engine().await?, out).await,

@@ -143,7 +143,7 @@ impl Holder {
     pub fn has_it(&self) -> Error {
         let tty = self.tty.as_ref().map(|tty| format!("{tty}, ")).unwrap_or_default();
         Error::failed(format!(
-            "This chat is open in a terminal ({tty}process {}). Leave its agent there first.",
+            "This chat is open in a terminal ({tty}process {}). Exit the agent there first.",
             self.process
         ))
     }

@@ -71,7 +71,7 @@
   {#if chat?.terminal}
     {const { tty, process } = $derived(chat.terminal)}
     <p class="callout" role="status">
-      This chat is open in a terminal ({tty ? `${tty}, ` : ""}process {process}). Leave its agent
+      This chat is open in a terminal ({tty ? `${tty}, ` : ""}process {process}). Exit the agent
       there to carry on here.
     </p>
   {:else if chat && rule.why}

@@ -61,10 +61,17 @@ impl Purges {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Cause {
+    Asked,
+    IdleSince(Timestamp),
+    Unused,
+}
+
 impl SpaceManager {
     /// Purges an incognito space or a saved chat. One that is already gone gives an empty receipt.
     pub async fn purge(self: &Arc<Self>, id: SpaceId) -> Result<Receipt> {
-        self.run_purge(id, None).await
+        self.run_purge(id, Cause::Asked).await
     }
 
     /// Purges a quick chat only if it has had no activity since `cutoff`.
@@ -73,7 +80,12 @@ impl SpaceManager {
         id: SpaceId,
         cutoff: Timestamp,
     ) -> Result<Receipt> {
-        self.run_purge(id, Some(cutoff)).await
+        self.run_purge(id, Cause::IdleSince(cutoff)).await
+    }
+
+    /// Purges a spare agent's space, which has a chat's row but never had a chat.
+    pub(super) async fn purge_unused(self: &Arc<Self>, id: SpaceId) -> Result<Receipt> {
+        self.run_purge(id, Cause::Unused).await
     }
 
     /// For callers that can't wait, such as a destructor.
@@ -82,11 +94,7 @@ impl SpaceManager {
         self.purges.tasks.spawn_on(async move { owned.purge(id).await }, &self.context.runtime);
     }
 
-    async fn run_purge(
-        self: &Arc<Self>,
-        id: SpaceId,
-        idle_since: Option<Timestamp>,
-    ) -> Result<Receipt> {
+    async fn run_purge(self: &Arc<Self>, id: SpaceId, cause: Cause) -> Result<Receipt> {
         let tasks = &self.purges.tasks;
         let spaces = self.clone();
         // Its own task, so that a caller who goes away doesn't stop it halfway.
@@ -101,7 +109,7 @@ impl SpaceManager {
             let outcome = match open {
                 Ok(incognito) => spaces.purge_open(&incognito).await,
                 Err(_) if spaces.context.paths.space(id).exists() => spaces.purge_left(id).await,
-                Err(_) => spaces.purge_saved(id, idle_since).await,
+                Err(_) => spaces.purge_saved(id, cause).await,
             };
             outcome.inspect(|receipt| spaces.note_outcome(id, of, receipt))
         });
@@ -151,11 +159,7 @@ impl SpaceManager {
         self.erase(&space, Receipt::new(id)).await
     }
 
-    async fn purge_saved(
-        self: &Arc<Self>,
-        id: SpaceId,
-        idle_since: Option<Timestamp>,
-    ) -> Result<Receipt> {
+    async fn purge_saved(self: &Arc<Self>, id: SpaceId, cause: Cause) -> Result<Receipt> {
         let mut receipt = Receipt::new(id);
         let space = Space::saved(&self.context.paths, id);
         let store = match self.store() {
@@ -164,11 +168,12 @@ impl SpaceManager {
             Err(_) => return Ok(receipt),
         };
         self.check_not_in_terminal(id).await?;
+        let idle_since = if let Cause::IdleSince(cutoff) = cause { Some(cutoff) } else { None };
         let marked = store.mark_closing(id, idle_since)?;
         if !marked && !self.purges.unfinished.lock().contains_key(&id) {
             return Ok(receipt);
         }
-        receipt.chats = marked.into();
+        receipt.chats = (marked && cause != Cause::Unused).into();
         let chat = self.chats.lock().remove(id);
         if let Some(chat) = chat {
             receipt.ended = chat.tools();

@@ -155,6 +155,6 @@ impl SpaceManager {
         let id = agent.seat.space.id;
         agent.stop().await;
         // A failure is shown and tried again, like any other.
-        drop(self.purge(id).await);
+        drop(self.purge_unused(id).await);
     }
 }
