@@ -1,7 +1,7 @@
 """A window takes text before its script has loaded, and a hidden one gives up its page."""
 
 from desktop.steps import make_chats, open_incognito, say, wait_label
-from harness import MAIN_TITLE, wait_for
+from harness import INCOGNITO_TITLE, MAIN_TITLE, wait_for
 from harness.page import Page
 
 HURRY = """
@@ -32,6 +32,32 @@ def test_a_terminal_gets_the_keys_typed_as_its_window_opens(box, desktop):
     open_incognito(box, desktop, "--terminal")
     say(desktop, f"touch {box.project}/made")
     wait_for((box.project / "made").exists, "the command")
+
+
+def say_straight_after(desktop, shortcut, text):
+    desktop.tool("xdotool", "key", shortcut, "type", "--args", 1, text, "key", "Return")
+
+
+def test_what_is_typed_straight_after_asking_for_incognito_is_not_saved(box, desktop, page, canary):
+    page.keys("a draft")
+    desktop.focus(desktop.wait_window(MAIN_TITLE))
+
+    say_straight_after(desktop, "ctrl+shift+n", canary)
+
+    window = desktop.wait_window(INCOGNITO_TITLE)
+    wait_for(lambda: desktop.focused() == window, "the focus")
+    say(desktop, "a later question")
+    wait_for(lambda: box.in_ram("a later question"), "the prompt")
+    assert page.js("return composer.value") == "a draft"
+    assert box.on_disk(canary[-8:]) == []
+
+
+def test_a_new_terminal_gets_the_whole_of_a_command_that_is_typed_at_once(box, desktop):
+    box.add_scripted()
+    box.launch("--tray")
+    open_incognito(box, desktop)
+    say_straight_after(desktop, "ctrl+shift+t", f"touch {box.project}/Made")
+    wait_for((box.project / "Made").exists, "the command")
 
 
 def hide(desktop, page):

@@ -5,7 +5,7 @@
   import ChatPane from "./chat/ChatPane.svelte";
   import { copyText, takeOverCopy } from "./lib/clipboard";
   import { desktop, incognito } from "./lib/ipc";
-  import { isComposing, mac, matches } from "./lib/keys";
+  import { isComposing, keyIsModifier, mac, matches } from "./lib/keys";
   // Not loaded lazily: the keys that follow Ctrl+L would be lost.
   import Chats from "./pages/Chats.svelte";
   import Banners from "./shell/Banners.svelte";
@@ -66,7 +66,7 @@
   }
 
   function onShortcut(event: KeyboardEvent) {
-    if (["Control", "Alt", "Shift", "Meta", "Super"].includes(event.key)) return keepInPage(event);
+    if (keyIsModifier(event)) return keepInPage(event);
     if (!(event.ctrlKey || event.metaKey || event.key === "F2")) return;
     if (overlays.modal || belongsToTerminal(event)) return;
     if (event.target instanceof Element && event.target.matches("[data-recording]")) return;

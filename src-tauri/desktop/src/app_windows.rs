@@ -15,7 +15,7 @@ use super::shell::{Attempt, Shell, log_failure};
 use super::{geometry, notifications, platform};
 
 /// A window manager may refuse the focus, and says nothing when it does.
-const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
+pub const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
 /// At login, and when a panel restarts, the tray's host can be a moment late.
 const HOST_PATIENCE: Duration = Duration::from_secs(3);
 

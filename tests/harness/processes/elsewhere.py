@@ -37,8 +37,8 @@ class Family(AnyFamily):
         with contextlib.suppress(*ENDED):
             found = psutil.Process(pid)
             signs = [*found.cmdline(), *found.environ().values(), found.cwd()]
-            # Windows starts a conhost.exe for each console, and ends it too.
-            is_ours = Path("".join(signs[:1])).name.lower() != "conhost.exe"
+            # Windows starts the first for each console, and Wine the second as its desktop.
+            is_ours = Path("".join(signs[:1])).name.lower() not in ("conhost.exe", "explorer.exe")
             return is_ours and any(self._mark in sign.lower() for sign in signs)
         return False
 

@@ -1,7 +1,9 @@
 // What a person does to whole chats and tabs.
 
+import { tick } from "svelte";
 import { copyText } from "../lib/clipboard";
 import { desktop, engine, type Params } from "../lib/ipc";
+import { catchingKeys } from "../lib/typeAhead";
 import type { Chat } from "../lib/types";
 import { ask, confirm, toast } from "../state/overlays.svelte";
 import { system } from "../state/system.svelte";
@@ -37,9 +39,18 @@ export async function newChat(): Promise<void> {
 }
 
 export async function newTerminal({ no_layer = false } = {}): Promise<void> {
-  const terminal = await engine("terminal_open", { cols: 80, rows: 24, no_layer });
-  workspace.addTerminal(terminal);
-  workspace.show({ type: "terminal", id: terminal.id });
+  let terminal = "";
+  const text = await catchingKeys(async () => {
+    const opened = await engine("terminal_open", { cols: 80, rows: 24, no_layer });
+    terminal = opened.id;
+    workspace.addTerminal(opened);
+    workspace.show({ type: "terminal", id: terminal });
+    // Its screen takes the focus once its code has loaded.
+    await tick();
+    await import("../pages/TerminalView.svelte");
+    await new Promise((resolve) => setTimeout(resolve));
+  });
+  if (text) await engine("terminal_write", { terminal, text });
 }
 
 /** An agent can't unload them, and this window's chats stay as they are. */

@@ -37,6 +37,7 @@ import {
 } from "lucide";
 import { isListed } from "../lib/chats";
 import { desktop, engine, incognito } from "../lib/ipc";
+import { catchingKeys } from "../lib/typeAhead";
 import { mac } from "../lib/keys";
 import { serial } from "../lib/tasks";
 import type { Chat } from "../lib/types";
@@ -193,7 +194,7 @@ function commandGroups(): Action[][] {
       label: "New incognito window",
       icon: HatGlasses,
       shortcut: "Mod+Shift+N",
-      run: () => engine("window_incognito", {}),
+      run: () => catchingKeys(() => engine("window_incognito", {})),
     },
     ...localActions(),
   ]);

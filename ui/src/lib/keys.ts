@@ -36,3 +36,7 @@ export function arrowTarget(event: KeyboardEvent, index: number, length: number)
   if (event.key === "ArrowUp") return (Math.max(index, 0) + length - 1) % length;
   return undefined;
 }
+
+export function keyIsModifier({ key }: KeyboardEvent): boolean {
+  return ["Control", "Alt", "AltGraph", "Shift", "Meta", "Super"].includes(key);
+}

@@ -2,6 +2,7 @@
 
 mod autostart;
 mod clipboard;
+mod early_keys;
 mod hotkeys;
 mod notices;
 mod webview;

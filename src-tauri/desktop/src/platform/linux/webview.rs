@@ -1,20 +1,18 @@
-//! WebKitGTK: storage that is never on disk, early keys, and pages that die.
+//! WebKitGTK: storage that is never on disk, and pages that die.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::VecDeque;
-use std::rc::Rc;
+use std::cell::OnceCell;
 use std::time::Duration;
 
 use gtk::prelude::*;
 use gtk::{gdk, glib};
 use tauri::{AppHandle, WebviewUrl, WebviewWindow, WebviewWindowBuilder};
-use tokio::sync::watch;
 use webkit2gtk::{
     ContextMenuAction, ContextMenuExt, ContextMenuItemExt, WebContext, WebContextExt, WebView,
     WebViewExt,
 };
 
-use crate::page::{Page, Stage};
+use super::early_keys;
+use crate::page::Page;
 use crate::platform::WindowBuilder;
 use crate::protocol::WindowCommand;
 use crate::shell::Shell;
@@ -59,7 +57,7 @@ fn shared_context(app: &AppHandle) -> tauri::Result<WebContext> {
 }
 
 pub fn attach(window: &WebviewWindow, page: &Page) -> tauri::Result<()> {
-    hold_keys_until_ready(&window.gtk_window()?, page.stage.subscribe());
+    early_keys::hold_until_ready(&window.gtk_window()?, page);
     let (owner, shell, label) = (window.clone(), Shell::of(window), page.label.clone());
     window.with_webview(move |webview| {
         let webview = webview.inner();
@@ -80,57 +78,6 @@ pub fn attach(window: &WebviewWindow, page: &Page) -> tauri::Result<()> {
             glib::idle_add_local_once(move || drop(owner.destroy()));
         });
     })
-}
-
-/// A window takes the focus before its page can act on keys. They wait here, in their order.
-fn hold_keys_until_ready(window: &gtk::ApplicationWindow, mut stage: watch::Receiver<Stage>) {
-    let held = Rc::new(RefCell::new(VecDeque::<gdk::EventKey>::new()));
-    let hold = {
-        let (held, stage) = (held.clone(), stage.clone());
-        move |_: &gtk::ApplicationWindow, key: &gdk::EventKey| {
-            let mut held = held.borrow_mut();
-            if held.is_empty() && can_take(*stage.borrow(), key) {
-                return glib::Propagation::Proceed;
-            }
-            // Each key says which modifiers were down with it.
-            if !is_modifier(key) {
-                held.push_back(key.clone());
-            }
-            glib::Propagation::Stop
-        }
-    };
-    window.connect_key_press_event(hold.clone());
-    window.connect_key_release_event(hold);
-
-    let window = window.downgrade();
-    glib::spawn_future_local(async move {
-        while stage.changed().await.is_ok()
-            && let Some(window) = window.upgrade()
-        {
-            let now = *stage.borrow();
-            let next = || held.borrow_mut().pop_front_if(|key| can_take(now, key));
-            while let Some(key) = next() {
-                window.propagate_key_event(&key);
-            }
-        }
-    });
-}
-
-/// The binding's own `is_modifier` misreads GDK's bit field.
-fn is_modifier(key: &gdk::EventKey) -> bool {
-    use gdk::keys::constants::{Hyper_R, ISO_Level3_Shift, Shift_L};
-    (*Shift_L..=*Hyper_R).contains(&*key.keyval()) || key.keyval() == ISO_Level3_Shift
-}
-
-/// Any other key than these may mean something to the page's script.
-fn can_take(stage: Stage, key: &gdk::EventKey) -> bool {
-    let modifiers = key.state() & gtk::accelerator_get_default_mod_mask();
-    let only_edits = match key.keyval().to_unicode() {
-        Some('a') if modifiers == gdk::ModifierType::CONTROL_MASK => true,
-        Some(letter) if gdk::ModifierType::SHIFT_MASK.contains(modifiers) => !letter.is_control(),
-        _ => false,
-    };
-    stage == Stage::Ready || stage == Stage::TakesText && only_edits
 }
 
 /// WebKit hides from the page which files a file manager has copied, so Ctrl+V drops them instead.
