@@ -73,10 +73,12 @@ impl Cli {
 fn splits_the_prompt(matches: &ArgMatches) -> bool {
     let Some(ask) = matches.subcommand_matches("ask") else { return false };
     let places = |id: &str| ask.indices_of(id).into_iter().flatten();
-    let [first, _, ..] = places("prompt").collect::<Vec<_>>()[..] else { return false };
+    let [first, .., last] = places("prompt").collect::<Vec<_>>()[..] else { return false };
     let is_typed = |id: &&str| ask.value_source(id) == Some(ValueSource::CommandLine);
-    let options = ask.ids().map(Id::as_str).filter(|id| *id != "prompt").filter(is_typed);
-    options.flat_map(places).any(|place| place > first)
+    let mut options = ask.ids().map(Id::as_str).filter(|id| *id != "prompt").filter(is_typed);
+    // At the end, `--json` changes nothing that is sent.
+    let splits = |id, place| place > first && (id != "json" || place < last);
+    options.any(|id| places(id).any(|place| splits(id, place)))
 }
 
 /// Sennight's windows and tray. `sennight` starts this when it is needed.
