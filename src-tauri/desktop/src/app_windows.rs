@@ -9,13 +9,11 @@ use model::{ChatId, Closing, Error, Request, Result, SpaceId};
 use tauri::{DragDropEvent, Manager, WebviewWindow, WindowEvent};
 
 use super::new_window::build;
-use super::page::Page;
+use super::page::{FOCUS_PATIENCE, Page};
 use super::protocol::WindowCommand;
 use super::shell::{Attempt, Shell, log_failure};
 use super::{geometry, notifications, platform};
 
-/// A window manager may refuse the focus, and says nothing when it does.
-pub const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
 /// At login, and when a panel restarts, the tray's host can be a moment late.
 const HOST_PATIENCE: Duration = Duration::from_secs(3);
 

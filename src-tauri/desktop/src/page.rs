@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use engine::api::Scope;
 use engine::socket::link::{Caller, Link};
@@ -12,6 +13,9 @@ use tokio::sync::{oneshot, watch};
 use uuid::Uuid;
 
 use super::protocol::WindowCommand;
+
+/// A window manager may refuse the focus, and says nothing when it does.
+pub const FOCUS_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Page {
     /// The window's label. Tauri cannot reuse one soon after its window is destroyed.

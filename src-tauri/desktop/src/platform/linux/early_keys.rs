@@ -8,8 +8,7 @@ use gtk::prelude::*;
 use gtk::{gdk, glib};
 use tokio::sync::watch;
 
-use crate::app_windows::FOCUS_PATIENCE;
-use crate::page::{Page, Stage};
+use crate::page::{FOCUS_PATIENCE, Page, Stage};
 
 thread_local! {
     /// An incognito window that is about to take the focus. What is typed in another of our
