@@ -1,7 +1,7 @@
 """A whole `ask` with each real agent, beside that agent's own print mode."""
 
+import shutil
 import time
-from contextlib import nullcontext
 
 from harness import AGENTS, PRINT_COMMANDS, Sandbox, isolate
 from harness.bench import milliseconds, report, side_by_side
@@ -28,6 +28,11 @@ def measure(box: Sandbox, agent: str) -> None:
         box.quit()
         return taken
 
+    def own_command() -> float:
+        # With no npm in reach, `opencode run` can leave a lock that the next waits a minute for.
+        shutil.rmtree(box.home / ".local/state/opencode/locks", ignore_errors=True)
+        return time_of(*own)
+
     own = PRINT_COMMANDS[agent]
     with_spare = 0.33 if agent == "claude" else 0.5
     for work, ours, target in (
@@ -35,14 +40,13 @@ def measure(box: Sandbox, agent: str) -> None:
         ("`ask`", ask, with_spare),
         ("`ask --incognito`", lambda: ask("--incognito"), with_spare),
     ):
-        mine, peer = side_by_side(ours, lambda: time_of(*own), 9 if agent == "claude" else 5)
+        mine, peer = side_by_side(ours, own_command, 9 if agent == "claude" else 5)
         report(f"{work}, {agent}", mine, f"`{' '.join(own)}`", peer, "ms", target)
 
 
 def main() -> None:
     for agent in AGENTS:
-        # Behind a proxy that refuses npm, `opencode run` leaves a lock that the next one waits for.
-        with Sandbox() as box, taking_reports(box) if agent == "claude" else nullcontext():
+        with Sandbox() as box, taking_reports(box):
             box.env["TERM"] = "xterm"  # As in a terminal, where the login shell need not be asked.
             measure(box, agent)
 
