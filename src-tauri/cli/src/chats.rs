@@ -9,8 +9,8 @@ use engine::socket::Connection;
 use jiff::Timestamp;
 use model::text::{counted, short_line};
 use model::{
-    Chat, ChatId, ChatView, Error, Exported, FolderRule, Kind, Receipt, Request, Result, Role,
-    Shown, TimeLeft,
+    Chat, ChatId, ChatView, Code, Error, Exported, FolderRule, Kind, Receipt, Request, Result,
+    Role, Shown, TimeLeft,
 };
 use os::paths::Paths;
 
@@ -133,11 +133,18 @@ pub async fn export(mut engine: Connection, id: String, out: Output) -> Result<E
 }
 
 pub async fn delete(mut engine: Connection, prefixes: &[Prefix], out: Output) -> Result<ExitCode> {
-    let saved = ids::saved(&mut engine).await?;
-    for prefix in prefixes.iter().filter(|prefix| !prefix.starts_any(&saved)) {
-        prefix.refuse_if_earlier(&mut engine).await?;
+    let deleted = delete_saved(&mut engine, prefixes).await;
+    if deleted.as_ref().is_err_and(|error| error.code == Code::NotFound) {
+        let saved = ids::saved(&mut engine).await?;
+        for prefix in prefixes.iter().filter(|prefix| !prefix.starts_any(&saved)) {
+            prefix.refuse_if_earlier(&mut engine).await?;
+        }
     }
-    let chats = ids::chats(&mut engine, prefixes).await?;
+    out.receipt(&deleted?)
+}
+
+async fn delete_saved(engine: &mut Connection, prefixes: &[Prefix]) -> Result<Receipt> {
+    let chats = ids::chats(engine, prefixes).await?;
     for &chat in chats.iter().filter(|_| std::io::stdin().is_terminal()) {
         if let Ok(view) = engine.call::<ChatView>(Request::ChatOpen { chat }).await
             && view.chat.has_files
@@ -156,7 +163,7 @@ pub async fn delete(mut engine: Connection, prefixes: &[Prefix], out: Output) ->
             Err(error) => all.fail(chat.to_string(), error),
         }
     }
-    out.receipt(&all)
+    Ok(all)
 }
 
 /// What has already gone is no failure, so a script can call it again.

@@ -2,7 +2,7 @@
   import { Bot } from "lucide";
   import { isUsable, STATE_LABELS } from "../lib/agents";
   import { desktop, engine } from "../lib/ipc";
-  import { isComposing, matches, shortcutLabel } from "../lib/keys";
+  import { isComposing, keyIsModifier, matches, shortcutLabel } from "../lib/keys";
   import Toasts from "../shell/Toasts.svelte";
   import { type MenuSection, overlays } from "../state/overlays.svelte";
   import { system } from "../state/system.svelte";
@@ -54,7 +54,7 @@
 
   function onShortcut(event: KeyboardEvent) {
     // WebKitGTK hands an unused key back to its window, which loses the next one if it has hidden.
-    if (["Control", "Alt", "Shift", "Meta", "Super"].includes(event.key)) event.preventDefault();
+    if (keyIsModifier(event)) event.preventDefault();
     if (overlays.modal || !(event.ctrlKey || event.metaKey)) return;
     const all = [...commands(), ...prompts(), { shortcut: ACTIONS, run: toggleActions }];
     const command = all.find(({ shortcut }) => shortcut && matches(event, shortcut));
