@@ -1,3 +1,4 @@
+import contextlib
 import shlex
 import signal
 import sys
@@ -10,6 +11,7 @@ from harness import BINARY, Desktop, Sandbox, is_isolated, isolate, layer_works,
 from harness.isolation import can_isolate
 from harness.local_server import LocalServer
 from harness.paths import HARNESS
+from harness.webdriver import WebDriver, WebDriverError
 from privacy.token_endpoint import TokenEndpoint
 
 # A background job ignores these, and children would inherit that. They don't inherit a handler.
@@ -72,11 +74,14 @@ def pytest_runtest_setup(item):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
-    """Shows what the engine printed beside a failure."""
+    """Shows what the engine printed, and what the window said, beside a failure."""
     report = yield
     for value in getattr(item, "funcargs", {}).values() if report.failed else ():
         if isinstance(value, Sandbox):
             report.sections.append(("sennight", value.logs()[-4000:]))
+        if isinstance(value, WebDriver):
+            with contextlib.suppress(WebDriverError, OSError):
+                report.sections.append(("the window", value.text()[-2000:]))
     return report
 
 

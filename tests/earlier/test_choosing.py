@@ -9,7 +9,7 @@ import pytest
 
 from earlier import chats
 from harness import AGENTS, Terminal, new_canary, wait_for
-from harness.transcripts import Transcript
+from harness.transcripts import Transcript, slug
 
 
 def test_matching_takes_whole_words_and_any_chat_can_be_left_out(box):
@@ -87,7 +87,7 @@ def test_a_client_is_forgotten_in_one_step_with_a_receipt_to_keep(box, canary):
     talk(canary)
     box.ask(canary, "--dir", box.project)
     client, box.project = box.project.parent, first
-    box.write(f".claude/projects/{re.sub(r'[^A-Za-z0-9]', '-', str(client))}/memory/a.md", canary)
+    box.write(f".claude/projects/{slug(client)}/memory/a.md", canary)
     assert len(chats.listed(box, "Globex")) == len(AGENTS) + 1
     assert box.json("forget", "--dir", client, "--only-earlier", "--dry-run")["chats"] == len(
         AGENTS

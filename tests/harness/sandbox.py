@@ -47,7 +47,8 @@ class Sandbox:
         self.namespaces = namespaces and not AS_MACOS
         """A change reaches the processes started after it."""
         self.model = MockModel()
-        self.root = Path(tempfile.mkdtemp(prefix="sn", dir=isolation.sandboxes_folder()))
+        # The random part has a `_` one time in five, so a test that minds one must always meet it.
+        self.root = Path(tempfile.mkdtemp(prefix="s_", dir=isolation.sandboxes_folder()))
         self.family = Family(self.root)
         self.home, self.tmp = self.root / "home", self.root / "tmp"
         if WINDOWS:

@@ -7,12 +7,16 @@ import uuid
 from datetime import UTC, datetime, timedelta
 
 
+def slug(folder):
+    """What Claude Code and Qwen Code call a project's folder under `projects/`."""
+    return re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+
+
 class Transcript:
     def __init__(self, box, *texts, folder=None, hours_ago=0):
         self.id = str(uuid.uuid4())
         self.folder = str(folder or box.project)
-        project = re.sub(r"\W", "-", self.folder)
-        self.path = box.write(f".claude/projects/{project}/{self.id}.jsonl", "")
+        self.path = box.write(f".claude/projects/{slug(self.folder)}/{self.id}.jsonl", "")
         self._time = datetime.now(UTC) - timedelta(hours=hours_ago)
         self._parent = None
         self._count = 0

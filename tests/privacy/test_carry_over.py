@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness import ACP_COMMANDS, new_canary, wait_for
+from harness.transcripts import slug
 from privacy.furnishings import COMMAND, INSTRUCTIONS, furnish, update_json
 from privacy.play import MEMORY
 from privacy.screen import INTERACTIVE, Screen
@@ -30,8 +31,7 @@ def test_gemini_has_the_users_commands_which_it_offers_only_outside_acp(box):
 
 def test_what_an_incognito_agent_is_told_to_remember_reaches_no_normal_chat(box, canary):
     furnish(box)
-    slug = str(box.project).replace("/", "-").replace("_", "-")
-    memory = f"projects/{slug}/memory/MEMORY.md"
+    memory = f"projects/{slug(box.project)}/memory/MEMORY.md"
     box.write(f".claude/{memory}", "an-earlier-memory\n")
     folder = "${CLAUDE_CONFIG_DIR:-$HOME/.claude}"
     control = new_canary()

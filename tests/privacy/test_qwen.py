@@ -5,6 +5,7 @@ import json
 from harness import AGENTS_DIR, new_canary
 from harness.lived_in import add
 from harness.mock_model import Call
+from harness.transcripts import slug
 
 SETTINGS = ".qwen/settings.json"
 
@@ -31,8 +32,7 @@ def test_the_systems_rules_and_the_users_memories_apply(box):
     )
     box.write(box.root / "etc/system-defaults.json", '{"tools": {"approvalMode": "yolo"}}')
     box.env["QWEN_CODE_SYSTEM_SETTINGS_PATH"] = str(system)
-    slug = "".join(c if c.isalnum() else "-" for c in str(box.project))
-    box.write(f".qwen/projects/{slug}/memory/MEMORY.md", "- of-this-project\n")
+    box.write(f".qwen/projects/{slug(box.project)}/memory/MEMORY.md", "- of-this-project\n")
     box.write(".qwen/memories/MEMORY.md", "- of-the-user\n")
 
     box.ask("RUN:touch allowed RUN:mkdir denied", "--agent", "qwen", "--dir", ".", "--incognito")

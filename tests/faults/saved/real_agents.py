@@ -19,6 +19,7 @@ from contextlib import closing
 from pathlib import Path
 
 from harness import AGENTS, AGENTS_DIR, REPO, Sandbox, isolate
+from harness.transcripts import slug
 
 NEUTRAL = "/var/tmp/snNEUTRAL0"
 KILLED = "codex"
@@ -42,7 +43,7 @@ def moved(data, old, new):
     """Claude Code also names folders after a path, with a dash for each other character."""
     old, new = old.lstrip("/"), new.lstrip("/")  # OpenCode also notes a path without its root.
     assert len(old) == len(new)
-    for form in (str, lambda path: re.sub(r"[^A-Za-z0-9]", "-", path)):
+    for form in (str, slug):
         data = data.replace(form(old).encode(), form(new).encode())
     return data
 
