@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from earlier import chats
-from harness import AGENTS, Terminal, new_canary, wait_for
+from harness import AGENTS, PRINT_COMMANDS, Terminal, new_canary, wait_for
 from harness.transcripts import Transcript, slug
 
 
@@ -109,6 +109,39 @@ def test_a_client_is_forgotten_in_one_step_with_a_receipt_to_keep(box, canary):
         where = {"sessionId": others["opencode"], "cwd": str(first), "mcpServers": []}
         client.request("session/load", where)
         assert "still here" in client.prompt(others["opencode"], "still here")
+
+
+def test_a_folder_whose_name_claude_code_cuts_short_has_its_notes_read_and_forgotten(box, canary):
+    chats.work_in(box, f"{'a' * 100}/{'b' * 100}/café")
+    box.run([*PRINT_COMMANDS["claude"], "a question"])
+    (own,) = (box.home / ".claude/projects").glob("*bbb-*")
+    box.write(own / "memory/MEMORY.md", canary)
+    (chat,) = chats.listed(box)
+
+    box.ask("and another", "--from", chat, "--incognito")
+    assert any(canary in body and "a question" in body for body in box.model.bodies("and another"))
+
+    assert box.json("forget", "--dir", box.project, "--yes")["kept"] == []
+    assert not own.exists() and box.find(canary) == []
+
+
+def test_notes_under_a_name_that_is_not_the_folders_stay_and_are_named(box):
+    chat = Transcript(box, "Filed elsewhere", folder=box.home / "client")
+    odd = chat.path.parent.rename(chat.path.parent.with_name("another-name"))
+    note = box.write(odd / "memory/MEMORY.md", "a note")
+
+    receipt = box.json("forget", "--dir", chat.folder, "--yes")
+
+    assert (receipt["chats"], [it["path"] for it in receipt["kept"]]) == (1, [str(odd)])
+    assert note.exists()
+
+
+def test_the_receipt_of_a_chat_whose_agent_runs_counts_the_files_of_its_preview(box):
+    box.add_scripted()
+    chat = box.ask("a question")["chat"]
+    plan = box.json("forget", chat, "--dry-run")
+
+    assert box.json("forget", chat, "--yes")["files"] == plan["files"]
 
 
 @pytest.mark.parametrize("agent", ["claude", "gemini", "qwen"])

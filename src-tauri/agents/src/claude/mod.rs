@@ -7,6 +7,7 @@ mod open_calls;
 mod project_rules;
 mod recipe;
 mod residue;
+mod slug;
 mod state;
 mod systems;
 mod telemetry;

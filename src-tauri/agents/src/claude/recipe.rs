@@ -12,9 +12,9 @@ use os::{System, files};
 use serde_json::{Value, json};
 
 use super::project_rules::{self, Projects};
+use super::slug::slug;
 use super::systems::{cache, rule_path};
 use super::{add_ons, local, state, telemetry};
-use crate::common::slug;
 
 pub const STATE: &str = ".claude.json";
 pub const SETTINGS: &str = "settings.json";

@@ -18,8 +18,9 @@ use serde_json::Value;
 
 use super::Claude;
 use super::recipe::{RECIPE, STATE, state_folder};
+use super::slug::slug;
 use super::systems::{mcp_logs, state_key};
-use crate::common::{session_named_in, slug};
+use crate::common::session_named_in;
 
 /// Each folder, what is in it, and how a chat's part is named.
 const BY_NAME: &[(&str, &str, &[&str])] = &[

@@ -42,7 +42,7 @@ pub fn rule_path(system: System, path: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::common::slug;
+    use crate::claude::slug::slug;
 
     #[test]
     fn mcp_logs_follow_the_variable_that_a_space_moves() {

@@ -12,9 +12,9 @@ use model::Entry;
 use os::environment::Environment;
 
 use super::recipe::RECIPE;
+use super::slug::slug;
 use super::systems::CACHE;
 use super::{Claude, TITLE};
-use crate::common::slug;
 
 /// Text in a user record that the user did not type.
 const INJECTED: &[&str] =
@@ -49,8 +49,6 @@ const BOILERPLATE: &[&str] = &[
 
 /// The fields that hold a title, the best first. They are repeated, to stay near the end.
 const TITLE_FIELDS: [&str; 2] = ["customTitle", "aiTitle"];
-/// A longer folder name ends with a hash of Claude Code's own.
-const MAX_SLUG: usize = 200;
 
 impl Transcripts for Claude {
     fn name(&self) -> &'static str {
@@ -172,8 +170,7 @@ impl Transcripts for Claude {
     }
 
     fn place_copy(&self, _: &Path, to: &Destination) -> Option<Placement> {
-        let slug = Some(slug(to.work)).filter(|slug| slug.len() <= MAX_SLUG)?;
-        let path = to.folder.join("projects").join(slug).join(format!("{}.jsonl", to.id));
+        let path = to.folder.join("projects").join(slug(to.work)).join(format!("{}.jsonl", to.id));
         Some(Placement::new(path, |record| {
             record.text("type") == "user"
                 && !record.get("uuid").is_null()

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
 use futures::future::join_all;
+use history::disk::files_under;
 use jiff::Timestamp;
 use model::{Error, Event, Receipt, ReceiptOf, Result, SpaceId};
 use os::{paths, processes};
@@ -175,13 +176,19 @@ impl SpaceManager {
         }
         receipt.chats = (marked && cause != Cause::Unused).into();
         let chat = self.chats.lock().remove(id);
+        // Ending the agent removes files too, which a preview has counted.
+        let mut files = 0;
         if let Some(chat) = chat {
+            files = blocking(|| files_under(&space.root).count());
             receipt.ended = chat.tools();
             receipt.add_ended(chat.close().await);
         }
         // On Windows a folder keeps its name for as long as it is watched.
         blocking(|| self.edits.set_watched(&space, false));
         let mut receipt = self.erase(&space, receipt).await?;
+        if !space.root.exists() {
+            receipt.files = receipt.files.max(files);
+        }
         os::change::remove::tree(&self.context.paths.keys(id), &mut receipt);
 
         // After a failure the text still goes, but the closing mark stays for the next try.

@@ -97,12 +97,18 @@ impl Residue<'_> {
                 .collect()
         };
         let (going, staying, below) = (names(true), names(false), name(&dir.join("")));
+        let sources = &self.target.sources;
+        let has_theirs = |path: &Path| sources.iter().any(|it| it.path.starts_with(path));
         for path in children(parent) {
             let own = name_of(&path);
             match (going.contains(own), staying.contains(own)) {
                 (true, false) => self.project_folder(path),
                 (false, true) => {}
-                (false, false) if !own.starts_with(&below) => {}
+                (false, false) if !own.starts_with(&below) => {
+                    if has_theirs(&path) {
+                        self.keep(path, "a chat was filed here, but it has another folder's name");
+                    }
+                }
                 (false, false) if children(&path).is_empty() => self.project_folder(path),
                 _ => self.keep(path, "its name fits the folder, but may be another project's"),
             }
