@@ -44,7 +44,8 @@ need_packages() {
   # One broken third-party source fails the update, but not the installation.
   "${as_root[@]}" apt-get update -q >&2 || true
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qy --no-install-recommends "${missing[@]}" >&2
+    apt-get install -qy --no-remove --no-install-recommends "${missing[@]}" >&2 ||
+    fail "apt failed, or would remove a package of yours. Run: apt-get install ${missing[*]}"
 }
 
 rust_is_new_enough() { at_least "$(cargo -V 2>/dev/null | cut -d' ' -f2)" "$rust_version"; }
