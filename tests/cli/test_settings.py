@@ -140,3 +140,12 @@ def test_a_link_to_missing_settings_sends_no_prompt_to_another_agent(box, canary
     real.rename(box.home / "unmounted.toml")
     box.ask(canary)
     assert [chat["agent"] for chat in box.json("list")] == ["scripted"]
+
+
+def test_settings_saved_as_utf16_are_refused_with_the_way_out(box, canary):
+    text = box.config.read_text()
+    box.config.write_text(text, encoding="utf-16")
+    refused = box.sennight("ask", canary, check=False)
+    assert f"{box.config} is not UTF-8 text. Save it again as UTF-8" in refused.stderr
+    assert not box.model.bodies(canary)
+    assert box.config.read_text(encoding="utf-16") == text

@@ -207,7 +207,7 @@ impl<'a> Pass<'a> {
         path: &Path,
         is_renewed_outside: bool,
     ) -> io::Result<Option<Stamp>> {
-        let _turn = files::lock_folder(files::parent(path));
+        let _turn = os::turn::take(files::parent(path));
         let real = UsersFile::read(path)?;
         let outside = settings::object_in(real.bytes()).filter(tokens::has_refresh_token);
         let Some(outside) = outside else { return Ok(None) };

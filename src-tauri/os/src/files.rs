@@ -1,9 +1,9 @@
 //! Looks at files, and changes none.
 
-use std::fs::{File, Metadata, TryLockError};
+use std::fs::Metadata;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
@@ -212,18 +212,6 @@ pub fn room(folder: &Path) -> Option<(u64, u64)> {
 pub fn names(folder: &Path) -> Vec<std::ffi::OsString> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     entries.map(|entry| entry.file_name()).collect()
-}
-
-/// Makes hand-backs into `folder` take turns, across processes, until the result is dropped.
-/// Locking the folder itself leaves no file of ours in it. Windows can't, and goes without.
-pub fn lock_folder(folder: &Path) -> Option<File> {
-    let folder = File::open(folder).ok()?;
-    // The holder may be a `sennight run` stopped with Ctrl-Z, and a purge can't wait for that.
-    let deadline = Instant::now() + Duration::from_secs(5);
-    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    Some(folder)
 }
 
 /// Differs whenever a file's content may have.

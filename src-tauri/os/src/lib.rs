@@ -9,6 +9,7 @@ pub mod paths;
 pub mod places;
 pub mod processes;
 pub mod shims;
+pub mod turn;
 
 /// For a rule that differs between systems, so that it can be tested on any of them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

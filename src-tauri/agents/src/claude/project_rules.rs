@@ -159,7 +159,7 @@ impl Projects {
         let (Some(before), true) = (self.before.get_mut(path), path.exists()) else {
             return Ok(Outcome::Settled);
         };
-        let _turn = files::lock_folder(files::parent(path));
+        let _turn = os::turn::take(files::parent(path));
         let file = UsersFile::read(path)?;
         let Some(mut now) = parse(file.bytes()) else { return Ok(Outcome::Settled) };
         let old = parse(before.text.as_deref().unwrap_or_default().as_bytes()).unwrap_or_default();

@@ -191,7 +191,7 @@ impl Held {
         act: impl Fn(&Entry, &mut Receipt) -> Result<()>,
     ) -> Result<Receipt> {
         os::change::create_folder(&self.ram)?;
-        let _turn = files::lock_folder(&self.ram);
+        let _turn = os::turn::take(&self.ram);
         let entries: Vec<_> = ids.iter().map(|id| self.find(id)).collect::<Result<_>>()?;
         let mut receipt = Receipt::default();
         entries.iter().try_for_each(|entry| act(entry, &mut receipt))?;

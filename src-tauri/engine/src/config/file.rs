@@ -83,6 +83,10 @@ impl ConfigFile {
                     Err(Error::invalid(why))
                 })
             }
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                let path = self.path.display();
+                Err(Error::invalid(format!("{path} is not UTF-8 text. Save it again as UTF-8.")))
+            }
             read => Ok(read?),
         }
     }

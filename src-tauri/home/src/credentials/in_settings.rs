@@ -79,7 +79,7 @@ impl SignInSettings {
         if changed.is_empty() {
             return Ok(());
         }
-        let _turn = files::lock_folder(files::parent(&self.real));
+        let _turn = os::turn::take(files::parent(&self.real));
         let file = UsersFile::read(&self.real)?;
         let Some((real, editable)) = object_in(file.bytes()).zip(Editable::of(file.bytes())) else {
             let reason = "it can't be edited, so it lacks the new sign-in";

@@ -159,7 +159,7 @@ impl Credential {
         }
 
         os::change::create_folder(files::parent(&self.real))?;
-        let _turn = files::lock_folder(files::parent(&self.real));
+        let _turn = os::turn::take(files::parent(&self.real));
         let real = UsersFile::read(&self.real)?;
         let old = real.bytes();
         let old_json = parse(old);

@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 use model::{Receipt, Result};
 use os::change::OwnFolder;
 use os::environment::Environment;
-use os::files;
 use serde::{Deserialize, Serialize};
 use store::Store;
 
@@ -117,7 +116,7 @@ impl KeyringTwins {
     /// Does nothing after a hand-back, which a watcher can outlive.
     fn sync(&self, home: &OwnFolder, store: &Store) -> Result<()> {
         // Twins of other spaces are writing to the same entries.
-        let _turn = files::lock_folder(&self.twins.real);
+        let _turn = os::turn::take(&self.twins.real);
         if !home.has_file(&note(WANTED)) {
             return Ok(());
         }
@@ -161,7 +160,7 @@ impl KeyringTwins {
     }
 
     fn hand_back(&self, home: &OwnFolder) -> Result<()> {
-        let _turn = files::lock_folder(&self.twins.real);
+        let _turn = os::turn::take(&self.twins.real);
         home.unlink(note(WANTED))?;
         let store = &self.connect()?;
         for entry in self.keyring.entries {
