@@ -3,7 +3,7 @@
 use std::fs::Metadata;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
@@ -19,7 +19,7 @@ pub fn changed(metadata: &Metadata) -> SystemTime {
     {
         use std::os::unix::fs::MetadataExt;
         let (seconds, nanos) = (metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-        SystemTime::UNIX_EPOCH + Duration::new(seconds, nanos)
+        SystemTime::UNIX_EPOCH + std::time::Duration::new(seconds, nanos)
     }
     #[cfg(windows)]
     metadata.modified().ok().max(metadata.created().ok()).unwrap_or(SystemTime::UNIX_EPOCH)
