@@ -143,7 +143,24 @@ def test_a_click_shows_the_secret_and_settings_turns_the_watch_off(box, desktop)
     chat = Transcript(box, f"Deploy with {missed}")
     wait_for(lambda: chat.id in chats.listed(box), "the chat")
     switch(True)
-    # The file is read a moment after it changes.
+    assert count_github_once_watching(box, desktop) == 1
+
+
+def test_what_lands_while_the_watch_is_off_for_a_moment_is_not_told_of(box, desktop):
+    start_tray(box, desktop)
+    assert count_github_once_watching(box, desktop) == 0
+
+    with box.rpc() as rpc:
+        # Each look is followed by a rest, in which the setting is not read.
+        rpc.settings_set(watch_secrets=False)
+        Transcript(box, f"Deploy with {keys.token()}")
+        rpc.settings_set(watch_secrets=True)
+
+    assert count_github_once_watching(box, desktop) == 0
+
+
+def count_github_once_watching(box, desktop):
+    """The notices of GitHub tokens, by the time that a later secret has been told of."""
     before = len(desktop.notifications)
 
     def is_watching():
@@ -151,4 +168,4 @@ def test_a_click_shows_the_secret_and_settings_turns_the_watch_off(box, desktop)
         return len(desktop.notifications) > before
 
     wait_for(is_watching, "the watch", every=1)
-    assert sum(one["summary"] == GITHUB for one in desktop.notifications) == 1
+    return sum(one["summary"] == GITHUB for one in desktop.notifications)

@@ -49,10 +49,23 @@ async fn watch(spaces: &Arc<SpaceManager>, is_on: impl Fn() -> bool) -> Result<(
             spaces.context.bus.publish(Topic::Saved, Event::SecretsLanded { landing });
         }
         tokio::time::sleep(REST).await;
-        while !secret_watch.take_in(events.next().await) {}
+        loop {
+            let events = events.next().await;
+            // It may be on again by now, and what landed meanwhile is still not to be told of.
+            if events.iter().any(turns_it_off) {
+                return Ok(());
+            }
+            if secret_watch.take_in(events) {
+                break;
+            }
+        }
         now = spaces.context.clock.now();
     }
     Ok(())
+}
+
+fn turns_it_off(event: &Event) -> bool {
+    matches!(event, Event::SettingsChanged { settings } if !settings.watch_secrets)
 }
 
 #[derive(Default)]

@@ -137,7 +137,7 @@ impl Client {
         }
         match Choices::note(&self.spaces().context, agent, chat.lasting_choices()) {
             Ok(false) => {}
-            Ok(true) => settings::announce(self.spaces()).await,
+            Ok(true) => drop(settings::announce(self.spaces()).await),
             Err(error) => tracing::warn!(%error, "could not note the last agent and model"),
         }
     }

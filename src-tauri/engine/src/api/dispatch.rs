@@ -280,7 +280,8 @@ impl Client {
                     ("watch_secrets", watch_secrets.map(Into::into)),
                     ("stay_on_top", stay_on_top.map(Into::into)),
                 ])?;
-                Ok(R::SettingsSet(settings::current(spaces).await))
+                // The file's watcher would miss a change that is soon undone.
+                Ok(R::SettingsSet(settings::announce(spaces).await))
             }
 
             Q::EarlierList { text, whole_words, limit, skip_open, saved, filter } => {

@@ -32,9 +32,10 @@ pub async fn current(spaces: &SpaceManager) -> Settings {
     }
 }
 
-pub async fn announce(spaces: &SpaceManager) {
+pub async fn announce(spaces: &SpaceManager) -> Settings {
     let settings = current(spaces).await;
-    spaces.context.bus.publish(Topic::App, Event::SettingsChanged { settings });
+    spaces.context.bus.publish(Topic::App, Event::SettingsChanged { settings: settings.clone() });
+    settings
 }
 
 pub async fn set_folder(
