@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from harness import AGENTS, PRINT_COMMANDS, lived_in, new_canary, wait_for
+from harness import AGENTS, PRINT_COMMANDS, lived_in, new_canary, wait_for, walk
 
 KINDS = {"saved": [], "incognito": ["--incognito"]}
 
@@ -21,7 +21,7 @@ def ask_and_find_spare(box, prompt, *flags, **options):
 
     def spare():
         new = [path for path in folders(box) - before if path.name != answer["chat"]]
-        return next((path for path in new if any(path.glob("home/**/manifest.json"))), None)
+        return next((path for path in new if walk(path / "home", "manifest.json")), None)
 
     return answer, wait_for(spare, "a spare")
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from earlier import chats
-from harness import ACP_COMMANDS, PRINT_COMMANDS, new_canary
+from harness import ACP_COMMANDS, PRINT_COMMANDS, new_canary, walk
 from leaked import keys
 from privacy.test_accounts import VARIABLES, sign_in
 
@@ -28,7 +28,7 @@ def test_a_profiles_folder_and_a_sibling_home_are_read_redacted_and_forgotten(bo
     chat_as(box, agent, f".{agent}-old", f"{words[f'.{agent}-old']} {key}")
     variable = VARIABLES[agent]
     box.add_agent("work", ACP_COMMANDS[agent], home_env=variable, env={variable: "~/profiles/a"})
-    signed_in = {path: path.read_bytes() for path in box.home.glob(f"**/{SIGN_INS[agent]}")}
+    signed_in = {path: path.read_bytes() for path in walk(box.home, SIGN_INS[agent])}
 
     found = {chat["account"]: chat for chat in box.json("earlier")}
     assert found.keys() == words.keys()

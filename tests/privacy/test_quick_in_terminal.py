@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from cli.steps import exchange, listed, said
-from harness import AGENTS, Terminal, new_canary, wait_for
+from harness import AGENTS, Terminal, new_canary, wait_for, walk
 from harness.agent_home import PRINT_COMMANDS
 from harness.lived_in import add
 
@@ -132,7 +132,7 @@ def test_a_new_conversation_in_the_same_terminal_stays_in_the_chat(box):
     (chat,) = listed(box)
     say(box, screen, chat, "before-clearing")
     screen.type("/clear")
-    screen.press_until("\r", lambda: len(list(box.chats.rglob("projects/*/*.jsonl"))) > 1, "/clear")
+    screen.press_until("\r", lambda: len(walk(box.chats, "projects/*/*.jsonl")) > 1, "/clear")
     say(box, screen, chat, "after-clearing")
     screen.process.send_signal(signal.SIGKILL)
 
