@@ -443,3 +443,14 @@ def test_a_run_that_outlives_its_runtime_folder_still_saves_the_work(box):
 
     box.sennight("held", "keep", box.home)
     assert (box.home / ".claude/thesis.txt").read_text() == "only copy"
+
+
+def test_a_new_file_is_not_tied_to_a_changed_one_by_a_shared_time(box):
+    old = box.write("old.md", "old")
+    later = int(old.stat().st_mtime) + 3600
+    os.utime(old, (later, old.stat().st_mtime))
+
+    script = f"cd; echo changed > old.md; echo new > new.md; touch -a -d @{later} new.md"
+    in_space(box, script, "--sealed")
+
+    assert set(held(box)) == {"old.md", "new.md"}

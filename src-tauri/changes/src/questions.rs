@@ -94,8 +94,8 @@ pub fn gather(candidates: Vec<Candidate>, projects: &[&Path], renames: &Renames)
         };
         // An edit after a move leaves only the time of its last reading.
         let renamed = change.file().filter(|_| source.is_none() && change.replaced.is_none());
-        let source =
-            source.or(renamed.and_then(|it| last_read.get(&Some(it.accessed().ok()?)).copied()));
+        let read = renamed.and_then(inherited_reading);
+        let source = source.or(read.and_then(|it| last_read.get(&Some(it)).copied()));
         let target = change.link_target(renames);
         ties.extend(source.cloned().into_iter().chain(target).map(|other| (whole.clone(), other)));
         let is_inside = !question.is_moved_in && change.real.starts_with(&whole);
@@ -108,6 +108,12 @@ pub fn gather(candidates: Vec<Candidate>, projects: &[&Path], renames: &Renames)
     let wholes: BTreeSet<_> = all.keys().map(|(whole, _)| whole.clone()).collect();
     all.retain(|(whole, _), question| !question.is_only_a_way(whole, &wholes));
     join(all, ties)
+}
+
+/// When it was last read, if that was before it was made here. A later time is its own, and two
+/// files that are touched in one tick of the clock share it by chance.
+fn inherited_reading(file: &Metadata) -> Option<SystemTime> {
+    file.accessed().ok().filter(|read| file.created().ok().is_none_or(|made| *read < made))
 }
 
 /// A file, when it was last read, and the whole that it belongs to.
