@@ -106,6 +106,7 @@ impl Conversation {
     /// Has the present agent ended. The next turn starts another.
     pub(super) fn retire(&self, state: &mut State) {
         self.show_notices(state);
+        state.mark = None;
         if state.life.is_awake() {
             state.life = Life::Ending { again: false };
         }
@@ -120,7 +121,6 @@ impl Conversation {
 
     /// The agent has gone. Returns whether to start another.
     pub(super) fn after_agent(&self, state: &mut State) -> bool {
-        state.mark = None;
         state.life = match state.life {
             Life::Closing => Life::Closed,
             Life::Ending { again } if again || state.turn.is_some() => Life::Starting,

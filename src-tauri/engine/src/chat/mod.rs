@@ -136,7 +136,7 @@ struct State {
     /// `last_request` when the last turn ended.
     earlier_requests: u64,
     last_used: Option<Instant>,
-    /// Marks the present agent's processes.
+    /// Marks the present agent's processes, until it is being ended.
     mark: Option<Mark>,
     layer: std::sync::Weak<crate::space::layers::OpenLayer>,
     /// Its agent has no recipe, and so may keep the chat where we can't reach, as on a server.

@@ -122,10 +122,12 @@ impl State {
 }
 
 impl Conversation {
-    /// The programs, such as a dev server, that would end with its agent.
+    /// The programs, such as a dev server, that would end with its agent. An agent that is already
+    /// being ended has none: what it runs as it goes is nobody's work.
     pub fn tools(&self) -> BTreeSet<String> {
         let mark = self.state.lock().mark;
-        seat::tools(mark)
+        let tools = seat::tools(mark);
+        if self.state.lock().mark == mark { tools } else { BTreeSet::new() }
     }
 
     /// Has the next turn run under `variables`. An agent that is at work keeps the ones it has.

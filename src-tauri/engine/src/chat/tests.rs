@@ -244,3 +244,28 @@ async fn whatever_happens_in_whatever_order_every_turn_ends_and_closing_finishes
         assert!(turns.iter().all(|turn| state.outcomes.contains_key(turn)), "seed {seed}");
     }
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_tool_makes_a_chat_busy_only_until_its_agent_is_being_ended() {
+    use os::processes::{self, Grace, Mark};
+
+    let mut bench = Bench::new();
+    bench.chat.wake().unwrap();
+    let _agent = bench.agent().await;
+    bench.reaches(|life| matches!(life, Life::Ready(_))).await;
+    let mark = Mark::of_space(&bench.chat.space.root);
+    let mut command = std::process::Command::new("/bin/sh");
+    command.args(["-c", "/bin/sleep 60 </dev/null; :"]);
+    let mut shell = processes::spawn(&mut command, mark).unwrap();
+    bench.chat.state.lock().mark = Some(mark);
+    let mut reasons = (0..20_000).filter_map(|_| bench.chat.why_busy());
+    assert!(reasons.any(|why| why.contains("running sleep")));
+
+    bench.chat.retire(&mut bench.chat.state.lock());
+    let why = bench.chat.why_busy();
+
+    assert!(processes::end(mark, Grace::Full).tools.contains("sleep"));
+    shell.wait().unwrap();
+    assert_eq!(why, None);
+}

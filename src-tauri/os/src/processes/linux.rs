@@ -150,8 +150,11 @@ pub fn signal(process: Process, signal: Signal) {
 pub fn wait_for_all(processes: &[Process], timeout: Duration) {
     let deadline = Instant::now() + timeout;
     for handle in processes.iter().copied().filter_map(open) {
-        let left = Timespec::try_from(deadline.saturating_duration_since(Instant::now())).ok();
-        if poll(&mut [PollFd::new(&handle, PollFlags::IN)], left.as_ref()) == Ok(0) {
+        let wait = || {
+            let left = Timespec::try_from(deadline.saturating_duration_since(Instant::now())).ok();
+            poll(&mut [PollFd::new(&handle, PollFlags::IN)], left.as_ref())
+        };
+        if rustix::io::retry_on_intr(wait) == Ok(0) {
             return;
         }
     }

@@ -23,13 +23,15 @@ pub fn tools(mark: Mark) -> BTreeSet<String> {
 
 /// If all are new, it waits a moment to see whether they stay.
 pub(super) fn among(members: &[&Seen]) -> BTreeSet<String> {
-    let mut tools = pick(members, std::process::id(), system::is_fed);
+    // One that is exiting has lost its input. It would look like a tool, or like a terminal's shell.
+    let is_exiting =
+        |id| members.iter().any(|it| it.process.id == id && !system::lives(it.process));
+    let mut tools = pick(members, std::process::id(), |id| system::is_fed(id) || is_exiting(id));
     let processes: Vec<_> = tools.iter().map(|seen| seen.process).collect();
     let oldest = processes.iter().copied().map(system::age).max();
     if let Some(left) = oldest.and_then(|age| PASSING.checked_sub(age)) {
         system::wait_for_all(&processes, left);
     }
-    // A helper that is exiting has lost its input, and so looks like a tool.
     tools.retain(|seen| system::lives(seen.process));
     names(&tools)
 }
@@ -59,10 +61,35 @@ fn names(tools: &[&Seen]) -> BTreeSet<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::unix::Process;
+    use std::process::{Command, Stdio};
+
+    use super::super::Grace;
+    use super::super::unix::{Process, Scan};
     use super::*;
 
     const OWNER: u32 = 2;
+
+    #[test]
+    fn a_helper_is_no_tool_when_the_agent_exits_while_it_is_looked_at() {
+        let folder = tempfile::tempdir().unwrap();
+        let mark = Mark::of_space(folder.path());
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", "/bin/sleep 60 & /bin/cat; :"]).stdin(Stdio::piped());
+        let mut agent = system::spawn(&mut command, mark).unwrap();
+        let _input = agent.stdin.take();
+        let has_both = |scan: &Scan| {
+            let found = members(scan, mark, &HashSet::new());
+            ["sleep", "cat"].iter().all(|name| found.iter().any(|seen| seen.name == *name))
+        };
+        let scan = std::iter::repeat_with(system::scan).take(20_000).find(has_both).unwrap();
+
+        agent.kill().unwrap();
+        agent.wait().unwrap();
+        let tools = among(&members(&scan, mark, &HashSet::new()));
+
+        system::end(mark, Grace::Full);
+        assert_eq!(Vec::from_iter(tools), ["sleep"]);
+    }
 
     #[test]
     fn every_tool_is_named_without_its_arguments_and_no_helper_is() {
