@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from earlier import chats
-from harness import AGENTS, PRINT_COMMANDS, Terminal, new_canary, wait_for
+from harness import AGENTS, PRINT_COMMANDS, Terminal, new_canary, wait_for, walk
 from harness.transcripts import Transcript, slug
 
 
@@ -112,17 +112,25 @@ def test_a_client_is_forgotten_in_one_step_with_a_receipt_to_keep(box, canary):
 
 
 def test_a_folder_whose_name_claude_code_cuts_short_has_its_notes_read_and_forgotten(box, canary):
-    chats.work_in(box, f"{'a' * 100}/{'b' * 100}/café")
+    projects, above = box.home / ".claude/projects", f"{'a' * 100}/{'b' * 100}"
+    chats.work_in(box, f"{above}/neighbour")
+    box.run([*PRINT_COMMANDS["claude"], "next door"])
+    (neighbour,), (other,) = projects.glob("*bbb-*"), chats.listed(box)
+    box.write(neighbour / "memory/MEMORY.md", "the neighbour's note")
+    before = {path: path.read_bytes() for path in walk(neighbour) if path.is_file()}
+    chats.work_in(box, f"{above}/café")
     box.run([*PRINT_COMMANDS["claude"], "a question"])
-    (own,) = (box.home / ".claude/projects").glob("*bbb-*")
+    (own,) = set(projects.glob("*bbb-*")) - {neighbour}
     box.write(own / "memory/MEMORY.md", canary)
-    (chat,) = chats.listed(box)
+    (chat,) = set(chats.listed(box)) - {other}
 
     box.ask("and another", "--from", chat, "--incognito")
     assert any(canary in body and "a question" in body for body in box.model.bodies("and another"))
 
     assert box.json("forget", "--dir", box.project, "--yes")["kept"] == []
     assert not own.exists() and box.find(canary) == []
+    assert len(before) > 1 and {path: path.read_bytes() for path in before} == before
+    assert box.model.bodies("the neighbour's note") == []
 
 
 def test_notes_under_a_name_that_is_not_the_folders_stay_and_are_named(box):
