@@ -77,6 +77,23 @@ def test_closing_a_window_raises_a_review_of_what_it_changed(box, desktop, page)
 
 
 @pytest.mark.needs_layer
+def test_an_answer_leaves_the_other_diffs_in_place_and_brings_them_up_to_date(box, desktop, page):
+    files, edits = change_agents(box, ["one", "two"])
+    in_space(box, f"{edits}; seq 100 >> {files['one']}")
+    page.button("Review", ".banner")
+    diff = f"{question('one')} .diff"
+    page.wait_text("-old", diff)
+    page.js("document.querySelector(arguments[0]).scrollTop = 300", diff)
+    files["one"].write_text("newer\n")
+
+    page.button("Discard", question("two"))
+
+    page.wait_text("Keep this change?")
+    page.wait_text("-newer", diff)
+    assert page.js("return document.querySelector(arguments[0]).scrollTop", diff) == 300
+
+
+@pytest.mark.needs_layer
 def test_the_tray_leads_to_what_a_command_left_and_to_every_receipt(box, desktop, page):
     files, edits = change_agents(box, ["one"])
     page.open_incognito("--terminal", "--sealed")

@@ -1,25 +1,38 @@
 <script lang="ts">
   import { engine, messageOf } from "../lib/ipc";
+  import type { HeldChange } from "../lib/types";
 
   const KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "heading" };
 
-  let { id, label }: { id: string; label: string } = $props();
+  let { change, label }: { change: HeldChange; label: string } = $props();
 
-  const diff = $derived(engine("held_diff", { id }));
+  let shown = $state.raw<{ diff?: string; error?: string }>({});
+
+  // Each answer lists the changes anew. The old diff stays meanwhile, or the buttons would jump.
+  $effect(() => {
+    let isCurrent = true;
+    void engine("held_diff", { id: change.id })
+      .then(
+        (diff) => ({ diff }),
+        (error: unknown) => ({ error: messageOf(error) }),
+      )
+      .then((next) => {
+        if (isCurrent) shown = next;
+      });
+    return () => (isCurrent = false);
+  });
 </script>
 
-{#await diff then text}
-  {#if text}
-    <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
-    <div class="diff" role="group" aria-label={label} tabindex="0">
-      {#each text.trimEnd().split("\n") as line, index (index)}
-        <div class={["verbatim", KINDS[line.charAt(0)]]}>{line.replace(/^@ /, "")}</div>
-      {/each}
-    </div>
-  {/if}
-{:catch error}
-  <p class="hint">{messageOf(error)}</p>
-{/await}
+{#if shown.diff}
+  <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
+  <div class="diff" role="group" aria-label={label} tabindex="0">
+    {#each shown.diff.trimEnd().split("\n") as line, index (index)}
+      <div class={["verbatim", KINDS[line.charAt(0)]]}>{line.replace(/^@ /, "")}</div>
+    {/each}
+  </div>
+{:else if shown.error}
+  <p class="hint">{shown.error}</p>
+{/if}
 
 <style>
   .diff {

@@ -92,7 +92,7 @@
               <h3 class="verbatim">{system.short(change.reason)}</h3>
               <code class="hint">{system.short(change.path)}</code>
             </div>
-            <HeldDiff id={change.id} label="What changes in {system.short(change.path)}" />
+            <HeldDiff {change} label="What changes in {system.short(change.path)}" />
             <div class="row">
               {#snippet button(label: string, answer: Answer)}
                 <button
