@@ -1,10 +1,8 @@
 """Drives the app's real webviews through WebKitWebDriver."""
 
-import base64
 import http.client
 import json
 import socket
-from pathlib import Path
 from typing import Any
 
 from .sandbox import Sandbox
@@ -137,7 +135,3 @@ class WebDriver:
 
     def reload(self) -> None:
         self.post("/refresh")
-
-    def screenshot(self, path: Path) -> Path:
-        path.write_bytes(base64.b64decode(self.get("/screenshot")))
-        return path

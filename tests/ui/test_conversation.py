@@ -53,9 +53,12 @@ def test_a_first_chat_with_claude_code_goes_from_typing_to_an_approved_edit(box,
     desktop.spawn(["xclip", "-selection", "clipboard", "-t", "image/png", "red.png"]).wait()
     desktop.key("ctrl+v")
     wait_for(lambda: page.texts(".chip") == ["note.txt", "image.png"], "both attachments")
+    width = "return document.querySelector(arguments[0])?.naturalWidth"
+    wait_for(lambda: page.js(width, ".chip img") == 8, "its preview")
     assert page.draft() == "read @note.txt "
     page.press(ENTER)
     wait_for(lambda: box.model.bodies('"image/png"'), "the image to reach the model")
+    wait_for(lambda: page.js(width, "[data-entry=user] img") == 8, "the sent picture")
     page.wait_idle()
     assert note.read_text() == "approved words\n"
 

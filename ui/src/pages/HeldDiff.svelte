@@ -1,37 +1,29 @@
 <script lang="ts">
   import { engine, messageOf } from "../lib/ipc";
   import type { HeldChange } from "../lib/types";
+  import { latest } from "../state/latest.svelte";
 
   const KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "heading" };
 
   let { change, label }: { change: HeldChange; label: string } = $props();
 
-  let shown = $state.raw<{ diff?: string; error?: string }>({});
-
-  // Each answer lists the changes anew. The old diff stays meanwhile, or the buttons would jump.
-  $effect(() => {
-    let isCurrent = true;
-    void engine("held_diff", { id: change.id })
-      .then(
-        (diff) => ({ diff }),
-        (error: unknown) => ({ error: messageOf(error) }),
-      )
-      .then((next) => {
-        if (isCurrent) shown = next;
-      });
-    return () => (isCurrent = false);
-  });
+  const shown = latest<{ diff?: string; error?: string }>(() =>
+    engine("held_diff", { id: change.id }).then(
+      (diff) => ({ diff }),
+      (error: unknown) => ({ error: messageOf(error) }),
+    ),
+  );
 </script>
 
-{#if shown.diff}
+{#if shown.value?.diff}
   <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
   <div class="diff" role="group" aria-label={label} tabindex="0">
-    {#each shown.diff.trimEnd().split("\n") as line, index (index)}
+    {#each shown.value.diff.trimEnd().split("\n") as line, index (index)}
       <div class={["verbatim", KINDS[line.charAt(0)]]}>{line.replace(/^@ /, "")}</div>
     {/each}
   </div>
-{:else if shown.error}
-  <p class="hint">{shown.error}</p>
+{:else if shown.value?.error}
+  <p class="hint">{shown.value.error}</p>
 {/if}
 
 <style>

@@ -1,4 +1,6 @@
 <script lang="ts">
+  import { latest } from "../state/latest.svelte";
+
   /** `source` gives a `data:` address, or null if there is no picture to show. */
   let {
     source,
@@ -6,13 +8,17 @@
     small = false,
   }: { source: Promise<string | null>; name: string; small?: boolean } = $props();
   let broken = $state(false);
+  const picture = latest(() => source.catch(() => null));
 </script>
 
-{#await source.catch(() => null) then src}
-  {#if src && !broken}
-    <img {src} class={{ small }} alt="Preview of {name}" onerror={() => (broken = true)} />
-  {/if}
-{/await}
+{#if picture.value && !broken}
+  <img
+    src={picture.value}
+    class={{ small }}
+    alt="Preview of {name}"
+    onerror={() => (broken = true)}
+  />
+{/if}
 
 <style>
   img {
