@@ -15,6 +15,11 @@ const command = document.querySelector(".request .input").getBoundingClientRect(
 const frame = transcript.getBoundingClientRect();
 return command.top >= frame.top && command.bottom <= frame.bottom;
 """
+# As when a row turns out taller than the list had guessed. It returns once that has been drawn.
+GROW_ABOVE = """
+transcript.querySelector(".after").style.marginTop = arguments[0];
+return new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+"""
 
 
 def until(gate):
@@ -125,6 +130,12 @@ def test_claude_code_is_approved_redirected_and_steered_and_its_changes_are_show
     page.send("RUN:touch stopped")
     page.find("[data-armed]")
     wait_for(lambda: page.js(COMMAND_IN_SIGHT), "the command to be in sight")
+    page.js(GROW_ABOVE, "200px")
+    wait_for(lambda: page.js(COMMAND_IN_SIGHT), "it to stay in sight")
+    page.press(PAGE_UP)
+    wait_for(lambda: not page.js(COMMAND_IN_SIGHT), "the reader to move away")
+    page.js(GROW_ABOVE, "300px")
+    assert not page.js(COMMAND_IN_SIGHT)
     page.assert_accessible()
     page.press(ESCAPE)
     page.wait_idle()

@@ -26,6 +26,7 @@
   /** How long rows may take to load and to be measured. */
   const SETTLE_MS = 1500;
   const UP_KEYS = ["ArrowUp", "PageUp", "Home"];
+  const READER_EVENTS = ["wheel", "touchmove", "keydown", "focusin", "mousedown"];
 
   let { id, entries, folder, running = false, asking = false, children: after }: Props = $props();
   let scroller = $state<HTMLElement>();
@@ -36,6 +37,8 @@
   /** The pointer is down, as on the scrollbar. */
   let held = false;
   let lastCard: Element | undefined;
+  /** It stays at the top until the reader moves, since the rows above it may yet be measured. */
+  let shown: Element | undefined;
 
   // The list needs only a length: each row finds its own entry.
   const rows = $derived(new Array<undefined>(entries.total));
@@ -49,6 +52,7 @@
 
   function show(element: Element) {
     following = false;
+    shown = element;
     element.scrollIntoView({ block: "start" });
     lastTop = scroller?.scrollTop ?? 0;
   }
@@ -56,6 +60,7 @@
   $effect(() => {
     entries.show = show;
     entries.turnPage = (step) => {
+      shown = undefined;
       if (step < 0) stopFollowing();
       scroller?.scrollBy(0, step * scroller.clientHeight * 0.85);
     };
@@ -71,6 +76,7 @@
       return show(card.querySelector(".subject") ?? card);
     }
     following = true;
+    shown = undefined;
     away = false;
     scroller.scrollTop = scroller.scrollHeight;
     lastTop = scroller.scrollTop;
@@ -96,7 +102,12 @@
   }
 
   function follow(content: HTMLElement) {
-    const observer = new ResizeObserver(onmove);
+    const observer = new ResizeObserver(() => {
+      if (shown?.isConnected) show(shown);
+      onmove();
+    });
+    for (const type of READER_EVENTS)
+      content.parentElement?.addEventListener(type, () => (shown = undefined), { passive: true });
     observer.observe(content);
     if (content.parentElement) observer.observe(content.parentElement);
     return () => observer.disconnect();
@@ -121,6 +132,7 @@
   /** Keeps one of a row's marks in view while the rows around it settle, or until the reader moves. */
   function reveal(index: number, mark: number) {
     following = false;
+    shown = undefined;
     entries.unfolded.add(index);
     let deadline = Infinity;
     const stop = () => (deadline = 0);
