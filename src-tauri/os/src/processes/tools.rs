@@ -71,8 +71,7 @@ mod tests {
 
     #[test]
     fn a_helper_is_no_tool_when_the_agent_exits_while_it_is_looked_at() {
-        let folder = tempfile::tempdir().unwrap();
-        let mark = Mark::of_space(folder.path());
+        let mark = Mark::of_space(format!("/test-{}", std::process::id()).as_ref());
         let mut command = Command::new("/bin/sh");
         command.args(["-c", "/bin/sleep 60 & /bin/cat; :"]).stdin(Stdio::piped());
         let mut agent = system::spawn(&mut command, mark).unwrap();
